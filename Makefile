@@ -1,0 +1,35 @@
+# Needs only Python 3.11+ and make: uv is installed into .uv, and builds .venv from uv.lock.
+PYTHON ?= python3
+PORT ?= 8000
+UV := .uv/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo test lint messages bench install
+
+demo: install
+	$(BIN)/sombench demo --port $(PORT)
+
+test: install
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/django-admin makemigrations --check --dry-run --settings tests.settings --pythonpath .
+
+# Needs GNU gettext. The compiled catalogue is committed, so that running the product doesn't.
+messages: install
+	$(BIN)/django-admin makemessages -l zh_Hans --no-location --no-obsolete --no-wrap -i tests -i benchmarks -i docs --settings tests.settings --pythonpath .
+	msgfmt --check -o locale/zh_Hans/LC_MESSAGES/django.mo locale/zh_Hans/LC_MESSAGES/django.po
+
+bench: install
+	$(BIN)/python -m benchmarks.review_steps
+
+install: $(UV)
+	$(UV) sync --locked --quiet --python $(PYTHON)
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet --disable-pip-version-check uv==0.13.15

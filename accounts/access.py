@@ -1,0 +1,74 @@
+"""The only ways into a project. To someone outside it, a project and all in it don't exist."""
+
+from typing import cast
+
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from accounts.models import Member, Project, Role, User
+from sombench_core.errors import Forbidden, NotFound
+
+
+def user_of(request: HttpRequest) -> User:
+    """Pages and API views run only after a login, so the user is never anonymous."""
+    return cast(User, request.user)
+
+
+def check_role(member: Member, *roles: str) -> Member:
+    """Any one of the roles will do; none means any member."""
+    if member.paused:
+        raise Forbidden(_("You are paused in this project. A lead can resume you."))
+    if roles and not any(member.has(role) for role in roles):
+        names = " / ".join(str(Role(role).label) for role in roles)
+        raise Forbidden(_("This needs another role: %(roles)s.") % {"roles": names})
+    return member
+
+
+def _member(user: User, roles: tuple[str, ...], **project: object) -> Member:
+    try:
+        member = Member.objects.select_related("project").get(user=user, **project)
+    except Member.DoesNotExist:
+        raise NotFound from None
+    member.user = user
+    return check_role(member, *roles)
+
+
+def member_of(request: HttpRequest, slug: str, *roles: str) -> Member:
+    return _member(user_of(request), roles, project__slug=slug)
+
+
+def member_by_project_id(request: HttpRequest, project_id: int, *roles: str) -> Member:
+    return _member(user_of(request), roles, project_id=project_id)
+
+
+def site_admin(request: HttpRequest) -> User:
+    user = user_of(request)
+    if not user.is_admin:
+        raise Forbidden(_("Only a site admin can do this."))
+    return user
+
+
+def project_named(slug: str) -> Project:
+    """For commands: whoever runs one has the database, so there is nothing to hide."""
+    project = Project.objects.filter(slug=slug).first()
+    if project is None:
+        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none"
+        raise NotFound(f'There is no project "{slug}". Projects: {known}.')
+    return project
+
+
+def user_named(name: str) -> User:
+    user = User.objects.filter(username=User.normalize_username(name)).first()
+    if user is None:
+        raise NotFound(f'There is no user "{name}".')
+    return user
+
+
+def acting_lead(project: Project, name: str | None) -> User | None:
+    """The user behind a command's `--as`, or None for the operator."""
+    if name is None:
+        return None
+    user = user_named(name)
+    if not Member.objects.filter(project=project, user=user, is_lead=True, paused=False).exists():
+        raise Forbidden(f'"{name}" is not an active lead of "{project.slug}".')
+    return user

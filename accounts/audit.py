@@ -1,0 +1,46 @@
+"""The audit log. Leads who also review can read it, so an event's detail never holds a key."""
+
+from typing import Any
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import AuditEvent, Project, User
+
+
+class Action(models.TextChoices):
+    USER_CREATED = "user.created", _("Account created")
+    PASSWORD_LINK = "user.password_link", _("Password link made")
+    PASSWORD_SET = "user.password_set", _("Password set")
+    TOKEN_CREATED = "token.created", _("API token made")
+    TOKEN_REVOKED = "token.revoked", _("API token revoked")
+    PROJECT_CREATED = "project.created", _("Project created")
+    SETTINGS_CHANGED = "project.settings", _("Settings changed")
+    INVITED = "invitation.created", _("Invitation made")
+    INVITATION_REVOKED = "invitation.revoked", _("Invitation revoked")
+    JOINED = "member.joined", _("Member joined")
+    MEMBER_CHANGED = "member.changed", _("Member changed")
+    IMPORTED = "bank.imported", _("Items imported")
+    EXPORTED = "bank.exported", _("Items exported")
+    ITEM_WRITTEN = "item.written", _("Item written")
+    ITEM_REVISED = "item.revised", _("Item revised")
+    ITEM_SENT = "item.sent", _("Sent to review")
+    ITEM_DISCARDED = "item.discarded", _("Discarded by a lead")
+    ITEM_RESTORED = "item.restored", _("Discard undone")
+    ITEM_REOPENED = "item.reopened", _("Reopened")
+    ITEM_HELD = "item.held", _("Put on hold")
+    ITEM_UNHELD = "item.unheld", _("Taken off hold")
+    ITEM_PRIORITY = "item.priority", _("Priority set")
+    ITEM_META = "item.meta", _("Extra fields changed")
+    FROZEN = "release.frozen", _("Release frozen")
+    RELEASE_EXPORTED = "release.exported", _("Release exported")
+
+
+def event(
+    action: Action, *, actor: User | None, project: Project | None, target: str = "", **detail: Any
+) -> AuditEvent:
+    return AuditEvent(action=action, actor=actor, project=project, target=target, detail=detail)
+
+
+def record(action: Action, *, actor: User | None, project: Project | None, target: str = "", **detail: Any) -> None:
+    event(action, actor=actor, project=project, target=target, **detail).save()

@@ -1,0 +1,124 @@
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from sombench_core.guards import AppendOnly
+
+OPERATOR = "operator"
+
+
+class Language(models.TextChoices):
+    ZH = "zh", _("Chinese")
+    EN = "en", _("English")
+
+
+class Role(models.TextChoices):
+    LEAD = "lead", _("Lead")
+    REVIEWER = "reviewer", _("Reviewer")
+    ADJUDICATOR = "adjudicator", _("Adjudicator")
+    EDITOR = "editor", _("Editor")
+
+
+class User(AbstractBaseUser):
+    username = models.CharField(max_length=60, unique=True)
+    is_admin = models.BooleanField(default=False)
+    is_scripted = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = BaseUserManager["User"]()
+    USERNAME_FIELD = "username"
+
+
+class Project(models.Model):
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+    language = models.CharField(max_length=8, choices=Language, default=Language.ZH)
+    canary = models.CharField(max_length=100)
+    require_two_matches = models.BooleanField(default=False)
+    allow_exposed = models.BooleanField(default=True)
+    lease_minutes = models.PositiveIntegerField(default=120)
+    active_hours = models.PositiveIntegerField(default=48)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    pseudonym = models.CharField(max_length=20)
+    is_lead = models.BooleanField(default=False)
+    is_reviewer = models.BooleanField(default=False)
+    is_adjudicator = models.BooleanField(default=False)
+    is_editor = models.BooleanField(default=False)
+    paused = models.BooleanField(default=False)
+    joined_at = models.DateTimeField(default=timezone.now)
+    active_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_membership"),
+            models.UniqueConstraint(fields=["project", "pseudonym"], name="one_pseudonym"),
+        ]
+
+    def has(self, role: str) -> bool:
+        return getattr(self, f"is_{role}")
+
+    @property
+    def roles(self) -> list[Role]:
+        return [role for role in Role if self.has(role)]
+
+    @property
+    def takes_seats(self) -> bool:
+        return self.is_reviewer or self.is_adjudicator
+
+
+class OneTimeLink(models.Model):
+    secret_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    spent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @staticmethod
+    def usable() -> Q:
+        return Q(spent_at=None, expires_at__gt=timezone.now())
+
+
+class PasswordLink(OneTimeLink):
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+
+class Invitation(OneTimeLink):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="invitations")
+    roles = models.JSONField()
+    label = models.CharField(max_length=100, blank=True)
+
+    @property
+    def role_labels(self) -> list[str]:
+        return [str(Role(role).label) for role in self.roles]
+
+
+class ApiToken(models.Model):
+    user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
+    name = models.CharField(max_length=100, blank=True)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    last_characters = models.CharField(max_length=4)
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class AuditEvent(AppendOnly):
+    """No project means the site; no actor means the operator at the command line."""
+
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="events")
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=40)
+    target = models.CharField(max_length=200, blank=True, db_index=True)
+    detail = models.JSONField(default=dict)
+    at = models.DateTimeField(default=timezone.now)

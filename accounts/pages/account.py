@@ -1,0 +1,45 @@
+"""One's own password and API tokens."""
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST
+
+from accounts import people, tokens
+from accounts.access import user_of
+from accounts.forms import ChangePasswordForm, TokenForm
+from sombench_core.errors import Invalid
+from sombench_core.pages import errors_into, posted, render_form
+
+
+@require_http_methods(["GET", "POST"])
+def account(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = TokenForm(posted(request))
+    secret = tokens.make_token(user=user, actor=user, name=form.cleaned_data["name"]) if form.is_valid() else ""
+    live = user.tokens.filter(revoked_at=None).order_by("-created_at")
+    return render_form(request, "accounts/account.html", form, secret=secret, tokens=live)
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    tokens.revoke_tokens(user=user_of(request), actor=user_of(request), token_id=token_id)
+    messages.success(request, _("The token is revoked."))
+    return redirect("account")
+
+
+@require_http_methods(["GET", "POST"])
+def change_password(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = ChangePasswordForm(posted(request))
+    if form.is_valid():
+        with errors_into(form):
+            if not user.check_password(form.cleaned_data["current"]):
+                raise Invalid({"current": _("This isn't your current password.")})
+            people.set_password(user=user, password=form.cleaned_data["password"])
+            update_session_auth_hash(request, user)
+            messages.success(request, _("Your password is changed."))
+            return redirect("account")
+    return render_form(request, "accounts/set_password.html", form, username=user.username)

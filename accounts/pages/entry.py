@@ -1,0 +1,60 @@
+"""Getting in: logging in, setting a password, accepting an invitation."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from accounts import people, team
+from accounts.access import user_of
+from accounts.forms import JoinForm, LoginForm, PasswordForm
+from accounts.models import User
+from sombench_core.pages import errors_into, posted, render_form
+
+login = LoginView.as_view(template_name="accounts/login.html", authentication_form=LoginForm)
+
+
+def locked_out(request: HttpRequest, *args: Any) -> HttpResponse:
+    minutes = settings.AXES_COOLOFF_TIME.total_seconds() // 60
+    message = _("Too many failed logins. Try again in %(minutes)d minutes.") % {"minutes": minutes}
+    return render(request, "error.html", {"message": message}, status=429)
+
+
+def _log_in(request: HttpRequest, user: User) -> None:
+    auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def set_password(request: HttpRequest, secret: str) -> HttpResponse:
+    link = people.find_password_link(secret)
+    form = PasswordForm(posted(request))
+    if form.is_valid():
+        with errors_into(form):
+            people.set_password(user=link.user, password=form.cleaned_data["password"], link=link)
+            _log_in(request, link.user)
+            return redirect("home")
+    return render_form(request, "accounts/set_password.html", form, username=link.user.username)
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    invitation = team.find_invitation(secret)
+    if request.method == "POST" and request.user.is_authenticated:
+        team.accept_invitation(invitation=invitation, user=user_of(request))
+        return redirect("project", invitation.project.slug)
+    form = JoinForm(posted(request))
+    if form.is_valid():
+        with errors_into(form):
+            user = people.new_user(name=form.cleaned_data["username"], password=form.cleaned_data["password"])
+            team.accept_invitation(invitation=invitation, user=user)
+            _log_in(request, user)
+            return redirect("project", invitation.project.slug)
+    return render_form(request, "accounts/join.html", form, invitation=invitation)

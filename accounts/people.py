@@ -1,0 +1,98 @@
+"""Accounts and their passwords."""
+
+import re
+from datetime import timedelta
+
+from axes.utils import reset as forget_failed_logins
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import OPERATOR, PasswordLink, User
+from sombench_core.errors import Invalid, NotFound
+from sombench_core.ids import hash_secret, new_secret
+
+LINK_LIFETIME = timedelta(days=7)
+
+
+def new_user(*, name: str, password: str | None = None, admin: bool = False, scripted: bool = False) -> User:
+    """A checked user, not yet saved. Hashing a password is slow, so it happens here, before any transaction."""
+    name = User.normalize_username(name.strip())
+    if not re.fullmatch(r"\w[\w.@+-]{0,59}", name):
+        raise Invalid({"username": _("Use up to 60 letters, Chinese characters, digits or . @ + - _, with no spaces.")})
+    if name.lower() == OPERATOR or User.objects.filter(username__iexact=name).exists():
+        raise Invalid({"username": _("This name is taken.")})
+    user = User(username=name, is_admin=admin, is_scripted=scripted)
+    if password is not None:
+        _check_password(password, user)
+    user.set_password(password)
+    return user
+
+
+def save_user(user: User, *, actor: User | None) -> User:
+    try:
+        with transaction.atomic():
+            user.save()
+            audit.record(
+                Action.USER_CREATED,
+                actor=actor,
+                project=None,
+                target=user.username,
+                admin=user.is_admin,
+                scripted=user.is_scripted,
+            )
+    except IntegrityError:
+        raise Invalid({"username": _("This name is taken.")}) from None
+    return user
+
+
+def _check_password(password: str, user: User) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid({"password": " ".join(error.messages)}) from None
+
+
+def make_password_link(*, user: User, actor: User | None) -> str:
+    """Returns the link's secret. Earlier links for the user stop working."""
+    secret, secret_hash = new_secret()
+    now = timezone.now()
+    with transaction.atomic():
+        PasswordLink.objects.filter(user=user, spent_at=None).update(spent_at=now)
+        PasswordLink.objects.create(user=user, secret_hash=secret_hash, expires_at=now + LINK_LIFETIME)
+        audit.record(Action.PASSWORD_LINK, actor=actor, project=None, target=user.username)
+    return secret
+
+
+def dead_link() -> NotFound:
+    return NotFound(_("This link has been used or has expired. Ask for a new one."))
+
+
+def find_password_link(secret: str) -> PasswordLink:
+    link = PasswordLink.objects.filter(PasswordLink.usable(), secret_hash=hash_secret(secret)).first()
+    if link is None:
+        raise dead_link()
+    return link
+
+
+def set_password(*, user: User, password: str, link: PasswordLink | None = None) -> None:
+    _check_password(password, user)
+    user.set_password(password)
+    with transaction.atomic():
+        # Conditional, so that of two people who hold one link only the first gets in.
+        if link and not PasswordLink.objects.filter(PasswordLink.usable(), pk=link.pk).update(spent_at=timezone.now()):
+            raise dead_link()
+        user.save(update_fields=["password"])
+        audit.record(Action.PASSWORD_SET, actor=user, project=None, target=user.username)
+    forget_failed_logins(username=user.username)
+
+
+def attempted_name(request: HttpRequest, credentials: dict[str, str] | None) -> str:
+    """The name that failed logins are counted under, spelt as the login form will read it."""
+    name = (credentials or {}).get("username") or request.POST.get("username", "")
+    return User.normalize_username(name.strip())[:150]

@@ -1,0 +1,114 @@
+"""Who is in a project, in which roles, and the invitations that bring them."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts import audit, people
+from accounts.audit import Action
+from accounts.models import Invitation, Member, Project, Role, User
+from sombench_core.db import lock_rows
+from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.ids import hash_secret, new_secret, random_text
+from sombench_core.text import clean_text
+
+# "Active" is measured in hours, so most requests can skip the write.
+_ACTIVITY_GRAIN = timedelta(minutes=5)
+
+
+def _clean_roles(roles: Collection[str]) -> list[str]:
+    if not roles or not set(roles) <= set(Role.values):
+        raise Invalid({"roles": _("Choose at least one of: %(roles)s.") % {"roles": ", ".join(Role.values)}})
+    return [role for role in Role.values if role in roles]
+
+
+@transaction.atomic
+def add_member(*, project: Project, user: User, roles: Collection[str], actor: User | None) -> Member:
+    """Someone who is a member already gains the roles."""
+    roles = _clean_roles(roles)
+    member, _created = Member.objects.get_or_create(
+        project=project, user=user, defaults={"pseudonym": f"P-{random_text(6)}"}
+    )
+    for role in roles:
+        setattr(member, f"is_{role}", True)
+    member.save(update_fields=[f"is_{role}" for role in roles])
+    audit.record(Action.JOINED, actor=actor, project=project, target=user.username, roles=roles)
+    return member
+
+
+@transaction.atomic
+def change_member(
+    *, project: Project, member_id: int, actor: User, roles: Collection[str] | None = None, paused: bool | None = None
+) -> Member:
+    lock_rows(Project, project.pk)  # or two leads could each pause the other
+    member = project.members.select_related("user").filter(pk=member_id).first()
+    if member is None:
+        raise NotFound
+    if roles is not None:
+        roles = _clean_roles(roles)
+        for role in Role.values:
+            setattr(member, f"is_{role}", role in roles)
+    if paused is not None:
+        if member.paused and not paused:
+            member.active_at = timezone.now()
+        member.paused = paused
+    member.save()
+    if not project.members.filter(is_lead=True, paused=False).exists():
+        raise Conflict(_("A project needs at least one lead who isn't paused."))
+    audit.record(
+        Action.MEMBER_CHANGED,
+        actor=actor,
+        project=project,
+        target=member.user.username,
+        roles=member.roles,
+        paused=member.paused,
+    )
+    return member
+
+
+def mark_active(member: Member) -> None:
+    now = timezone.now()
+    if now - member.active_at > _ACTIVITY_GRAIN:
+        Member.objects.filter(pk=member.pk).update(active_at=now)
+        member.active_at = now
+
+
+def invite(*, project: Project, roles: Collection[str], actor: User, label: str = "") -> str:
+    """Returns the secret of a link that lets one person join."""
+    roles = _clean_roles(roles)
+    label = clean_text(label, "label", limit=100)
+    secret, secret_hash = new_secret()
+    with transaction.atomic():
+        project.invitations.create(
+            roles=roles, label=label, secret_hash=secret_hash, expires_at=timezone.now() + people.LINK_LIFETIME
+        )
+        audit.record(Action.INVITED, actor=actor, project=project, target=label, roles=roles)
+    return secret
+
+
+@transaction.atomic
+def revoke_invitation(*, project: Project, invitation_id: int, actor: User) -> None:
+    if not project.invitations.filter(pk=invitation_id, spent_at=None).update(spent_at=timezone.now()):
+        raise NotFound
+    audit.record(Action.INVITATION_REVOKED, actor=actor, project=project, invitation=invitation_id)
+
+
+def find_invitation(secret: str) -> Invitation:
+    invitation = Invitation.objects.filter(Invitation.usable(), secret_hash=hash_secret(secret)).first()
+    if invitation is None:
+        raise people.dead_link()
+    return invitation
+
+
+@transaction.atomic
+def accept_invitation(*, invitation: Invitation, user: User) -> Member:
+    """`user` may be unsaved, from `people.new_user`: the account and the membership are then made together."""
+    # Conditional, so that of two people who hold one link only the first gets in.
+    if not Invitation.objects.filter(Invitation.usable(), pk=invitation.pk).update(spent_at=timezone.now()):
+        raise people.dead_link()
+    if user.pk is None:
+        people.save_user(user, actor=user)
+    return add_member(project=invitation.project, user=user, roles=invitation.roles, actor=user)

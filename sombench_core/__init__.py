@@ -1,0 +1,1 @@
+"""What every app shares. It has no tables and knows none of the apps."""

@@ -1,0 +1,72 @@
+"""Keeping transactions short: SQLite has one writer, so rows are prepared before the lock is taken."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+
+T = TypeVar("T")
+
+
+class LiteralJSON(json.JSONEncoder):
+    """Stores Chinese as it is, so that SQLite can search it."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{**options, "ensure_ascii": False})
+
+
+def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    for start in range(0, len(values), size):
+        yield values[start : start + size]
+
+
+class Insert:
+    """`bulk_create` in two steps: building this does the Python work, and `run` only talks to the database."""
+
+    def __init__(self, rows: Sequence[models.Model], *, skip_existing: bool = False) -> None:
+        self.sql = ""
+        self.names: list[str] = []
+        self.values: list[list[Any]] = []
+        if not rows:
+            return
+        database = connections[DEFAULT_DB_ALIAS]
+        meta = rows[0]._meta
+        fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+        self.names = [field.name for field in fields]
+        columns = ", ".join(database.ops.quote_name(str(field.column)) for field in fields)
+        self.sql = f"INSERT INTO {meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+        if skip_existing:
+            self.sql += " ON CONFLICT DO NOTHING"
+        self.values = [
+            [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields] for row in rows
+        ]
+
+    def shift(self, name: str, by: int) -> None:
+        """Add to a column whose starting number is known only under the lock."""
+        for row in self.values:
+            row[self.names.index(name)] += by
+
+    def run(self) -> None:
+        if self.values:
+            with connection.cursor() as cursor:
+                cursor.executemany(self.sql, self.values)
+
+
+def query(sql: str, params: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    """Run SQL with `%(name)s` parameters. Returns its rows, if it has any."""
+    adapted = {
+        name: connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+        for name, value in params.items()
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(sql, adapted)
+        return cursor.fetchall() if cursor.description else []
+
+
+def lock_rows(model: type[models.Model], *keys: object) -> None:
+    """Hold these rows to the end of the transaction. On SQLite the transaction already excludes every other writer."""
+    if connection.features.has_select_for_update:
+        # In key order, so that two lockers can't deadlock; NO KEY, so that others may still refer to the rows.
+        list(model._default_manager.filter(pk__in=keys).order_by("pk").select_for_update(no_key=True).values_list("pk"))

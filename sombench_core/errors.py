@@ -1,0 +1,36 @@
+"""The ways a rule says no. Pages, the API and commands each show them in their own form."""
+
+from collections.abc import Mapping
+
+from django.utils.translation import gettext as _
+
+
+class Refusal(Exception):
+    status = 400
+
+
+class Invalid(Refusal):
+    """Bad input, as a message for each field at fault."""
+
+    def __init__(self, fields: Mapping[str, str]) -> None:
+        self.fields = dict(fields)
+        super().__init__("; ".join(f"{name}: {message}" for name, message in self.fields.items()))
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    """Absent, or another's. The caller can't tell which."""
+
+    status = 404
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message or _("There is nothing here, or it isn't yours to see."))
+
+
+class Conflict(Refusal):
+    """The wrong stage, a stale revision, or a resubmission that differs."""
+
+    status = 409
