@@ -1,0 +1,1 @@
+"""The item bank: taxonomy, scenarios, items, revisions, exposure, import and export."""

@@ -1,0 +1,36 @@
+"""Who may reach which items."""
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from accounts.access import member_by_project_id
+from accounts.models import Member, Role
+from annotation.models import Item, Scenario
+from annotation.vocabulary import Status
+from sombench_core.errors import NotFound
+
+LEAD_OR_EDITOR = (Role.LEAD, Role.EDITOR)
+
+
+def visible_items(member: Member) -> QuerySet[Item]:
+    items = Item.objects.filter(project=member.project)
+    return items if member.is_lead else items.filter(status=Status.NEEDS_REVISION)
+
+
+def find_item(request: HttpRequest, item_id: str, *roles: str) -> tuple[Member, Item]:
+    """Checks the role alone. What an editor may do with an item that needs no revision is the caller's to decide."""
+    item = Item.objects.select_related("current__paradigm", "scenario__current", "batch").filter(pk=item_id).first()
+    if item is None:
+        raise NotFound
+    return member_by_project_id(request, item.project_id, *roles), item
+
+
+def find_scenario(member: Member, scenario_id: str) -> Scenario:
+    scenario = member.project.scenarios.select_related("current").filter(pk=scenario_id).first()
+    if scenario is None:
+        raise NotFound
+    return scenario
+
+
+def may_open(member: Member, item: Item) -> bool:
+    return member.is_lead or item.status == Status.NEEDS_REVISION

@@ -1,0 +1,138 @@
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import api_view, parser_classes
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import check_role, member_of
+from accounts.models import Member, Role
+from annotation import api_shapes as shapes
+from annotation import editing, triage
+from annotation.access import LEAD_OR_EDITOR, find_item, find_scenario, may_open
+from annotation.filters import ItemFilter
+from annotation.importing.columns import clean_mapping
+from annotation.importing.files import Source
+from annotation.importing.run import Options, import_files
+from annotation.listing import matching_items, rows_of
+from annotation.models import Item
+from annotation.records import Record
+from annotation.taxonomy import taxonomy_records
+from annotation.vocabulary import Via
+from sombench_core.api import NoteInput, list_shape, page_of, read
+from sombench_core.errors import NotFound
+
+
+def _wants_keys(member: Member, asked: bool | None) -> bool:
+    return not member.takes_seats if asked is None else asked
+
+
+def item_reply(member: Member, item_id: str, *, keys: bool = False) -> Record:
+    item = Item.objects.select_related("batch").get(pk=item_id)
+    return rows_of(viewer=member.user, items=[item], keys=keys, via=Via.API)[0]
+
+
+@extend_schema(methods=["GET"], parameters=[shapes.ItemsQuery], responses=list_shape("ItemList", shapes.ItemShape))
+@extend_schema(methods=["POST"], request=shapes.NewItemInput, responses={201: shapes.ItemShape})
+@api_view(["GET", "POST"])
+def items(request: Request, slug: str) -> Response:
+    """List the bank (an editor gets what needs revision), or as a lead write a new item."""
+    member = member_of(request, slug, *LEAD_OR_EDITOR)
+    if request.method == "POST":
+        check_role(member, Role.LEAD)
+        values = read(shapes.NewItemInput, request.data)
+        scenario = find_scenario(member, values["scenario_id"]) if "scenario_id" in values else None
+        item = editing.write_item(member=member, values=values, scenario=scenario, draft=values["draft"])
+        return Response(item_reply(member, item.pk, keys=True), status=201)
+    asked = read(shapes.ItemsQuery, request.query_params)
+    keys = _wants_keys(member, asked["keys"])
+    found = matching_items(member=member, wanted=ItemFilter.clean(member.project, asked), keys=keys)
+    page, next_url = page_of(request, found, by="position")
+    return Response({"results": rows_of(viewer=member.user, items=page, keys=keys, via=Via.API), "next": next_url})
+
+
+@extend_schema(parameters=[shapes.KeysQuery], responses=shapes.ItemShape)
+@api_view(["GET"])
+def item_detail(request: Request, item_id: str) -> Response:
+    """One item, at its current revision."""
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    if not may_open(member, item):
+        raise NotFound
+    return Response(
+        item_reply(member, item.pk, keys=_wants_keys(member, read(shapes.KeysQuery, request.query_params)["keys"]))
+    )
+
+
+@extend_schema(request=NoteInput, responses=shapes.ItemShape)
+@api_view(["POST"])
+def discard(request: Request, item_id: str) -> Response:
+    """Discard an item. Leads only."""
+    member, item = find_item(request, item_id, Role.LEAD)
+    triage.discard(member=member, item=item, **read(NoteInput, request.data))
+    return Response(item_reply(member, item.pk))
+
+
+@extend_schema(request=NoteInput, responses=shapes.ItemShape)
+@api_view(["POST"])
+def restore(request: Request, item_id: str) -> Response:
+    """Undo a discard, back into review. Leads only."""
+    member, item = find_item(request, item_id, Role.LEAD)
+    editing.restore(member=member, item=item, **read(NoteInput, request.data))
+    return Response(item_reply(member, item.pk))
+
+
+@extend_schema(request=NoteInput, responses=shapes.ItemShape)
+@api_view(["POST"])
+def reopen(request: Request, item_id: str) -> Response:
+    """Send an item, unchanged, to two reviewers again. Leads only."""
+    member, item = find_item(request, item_id, Role.LEAD)
+    editing.reopen(member=member, item=item, **read(NoteInput, request.data))
+    return Response(item_reply(member, item.pk))
+
+
+@extend_schema(request=shapes.MetaInput, responses=shapes.ItemShape)
+@api_view(["PUT"])
+def meta(request: Request, item_id: str) -> Response:
+    """Replace an item's `meta`. It needs no new review. Leads only."""
+    member, item = find_item(request, item_id, Role.LEAD)
+    triage.set_meta(member=member, item=item, **read(shapes.MetaInput, request.data))
+    return Response(item_reply(member, item.pk))
+
+
+@extend_schema(
+    request=shapes.BulkInput, responses=inline_serializer("Changed", {"changed": serializers.IntegerField()})
+)
+@api_view(["POST"])
+def bulk(request: Request, slug: str) -> Response:
+    """Act on every item that a filter matches. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    asked = read(shapes.BulkInput, request.data)
+    wanted = ItemFilter.clean(member.project, asked.pop("filter"))
+    return Response({"changed": triage.act_on_filter(member=member, wanted=wanted, **asked)})
+
+
+@extend_schema(request=shapes.ImportInput, responses={200: shapes.ImportShape, 400: shapes.ImportShape})
+@api_view(["POST"])
+@parser_classes([MultiPartParser])
+def imports(request: Request, slug: str) -> Response:
+    """Import files, as `sombench import` does. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    asked = read(shapes.ImportInput, request.data)
+    sources = [Source.read(file.name, file) for file in asked.pop("files")]
+    options = Options(mapping=clean_mapping(asked.pop("map")), **asked)
+    report = import_files(project=member.project, actor=member.user, sources=sources, options=options)
+    body = {
+        **report.counts,
+        "batch": report.batch,
+        "problems": [vars(each) for each in report.problems],
+        "warnings": report.warnings,
+    }
+    return Response(body, status=400 if report.refused else 200)
+
+
+@extend_schema(responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def taxonomy(request: Request, slug: str) -> Response:
+    """Every dimension, sub-dimension and paradigm, as one list."""
+    return Response({"results": taxonomy_records(member_of(request, slug).project), "next": None})

@@ -1,0 +1,220 @@
+"""New scenarios, items and revisions, gathered in memory and then stored whole or not at all."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Case, Max, Value, When
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import AuditEvent, Project, User
+from annotation.content import JUDGMENT_OPTIONS, ItemContent, ScenarioContent, fingerprint, story_hash
+from annotation.exposure import exposures
+from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
+from annotation.records import item_content
+from annotation.taxonomy import paradigm_id, paradigm_ids
+from annotation.vocabulary import Change, ItemType, QueuePlace, Status, Variant, Via
+from sombench_core.db import Insert, chunks, lock_rows
+from sombench_core.errors import Conflict
+from sombench_core.ids import new_id
+
+Origin = dict[str, Any]
+
+
+class Stale(Conflict):
+    def __init__(self) -> None:
+        super().__init__(_("Someone else changed this in the meantime. Nothing was saved."))
+
+
+class Changeset:
+    """Use each once. The model instances given to it are moved on to their new revisions as it goes."""
+
+    def __init__(self, *, project: Project, author: User | None, note: str = "") -> None:
+        self.project = project
+        self.author = author
+        self.note = note
+        self.now = timezone.now()
+        self.batches: list[Batch] = []
+        self.families: list[Family] = []
+        self.scenarios: list[Scenario] = []
+        self.items: list[Item] = []
+        self.scenario_revisions: list[ScenarioRevision] = []
+        self.item_revisions: list[ItemRevision] = []
+        self.events: list[AuditEvent] = []
+        # What was read while gathering, and must still be so when it is stored.
+        self.revised_items: list[tuple[Item, str]] = []
+        self._scenarios_read: dict[str, tuple[Scenario, str]] = {}
+        self._siblings_read: dict[str, set[str]] = {}
+
+    @cached_property
+    def paradigms(self) -> dict[str, str]:
+        return paradigm_ids(self.project.pk)
+
+    def add_family(self) -> str:
+        self.families.append(Family(id=new_id("fa"), project=self.project))
+        return self.families[-1].id
+
+    def add_scenario(
+        self,
+        content: ScenarioContent,
+        *,
+        origin: Origin,
+        family_id: str = "",
+        variant: str = Variant.ORIGINAL,
+        **lineage: Any,
+    ) -> Scenario:
+        scenario = Scenario(
+            id=new_id("sc"), project=self.project, family_id=family_id or self.add_family(), variant=variant, **lineage
+        )
+        self._scenario_revision(scenario, content, 1, origin)
+        self.scenarios.append(scenario)
+        return scenario
+
+    def add_item(
+        self,
+        scenario: Scenario,
+        content: ItemContent,
+        *,
+        origin: Origin,
+        draft: bool,
+        model_written: bool = False,
+        **extra: Any,
+    ) -> Item:
+        self._depend_on(scenario)
+        item = Item(
+            id=new_id("it"),
+            project=self.project,
+            position=len(self.items) + 1,
+            scenario=scenario,
+            family_id=scenario.family_id,
+            status=Status.DRAFT if draft else Status.IN_REVIEW,
+            **extra,
+        )
+        self._item_revision(item, scenario, content, 1, Change.CREATED, origin, model_written)
+        self.items.append(item)
+        return item
+
+    def revise_item(
+        self, item: Item, scenario: Scenario, content: ItemContent, *, change: Change, origin: Origin
+    ) -> None:
+        self._depend_on(scenario)
+        old = item.current
+        self.revised_items.append((item, old.pk))
+        self._item_revision(item, scenario, content, old.number + 1, change, origin, old.model_written)
+
+    def revise_scenario(
+        self,
+        scenario: Scenario,
+        content: ScenarioContent,
+        edited: Sequence[tuple[Item, ItemContent]],
+        *,
+        origin: Origin,
+    ) -> None:
+        """Items pin their story, so each that isn't discarded gets a new revision, edited or not."""
+        self._depend_on(scenario)
+        others = scenario.items.exclude(status=Status.DISCARDED).exclude(pk__in=[item.pk for item, _content in edited])
+        carried = [(item, item_content(item.current)) for item in others.select_related("current__paradigm")]
+        self._siblings_read[scenario.pk] = {item.pk for item, _content in [*edited, *carried]}
+        self._scenario_revision(scenario, content, scenario.current.number + 1, origin)
+        for change, entries in ((Change.EDITED, edited), (Change.STORY, carried)):
+            for item, new in entries:
+                self.revise_item(item, scenario, new, change=change, origin=origin)
+
+    def _depend_on(self, scenario: Scenario) -> None:
+        if not scenario._state.adding:
+            self._scenarios_read.setdefault(scenario.pk, (scenario, scenario.current_id))
+
+    def _stamp(self, owner: Item | Scenario, number: int, origin: Origin) -> dict[str, Any]:
+        return {
+            "id": f"{owner.pk}.{number}",
+            "number": number,
+            "origin": origin,
+            "author": self.author,
+            "note": self.note,
+            "created_at": self.now,
+        }
+
+    def _scenario_revision(self, scenario: Scenario, content: ScenarioContent, number: int, origin: Origin) -> None:
+        scenario.current = ScenarioRevision(
+            scenario_id=scenario.pk,
+            story_hash=story_hash(content.story),
+            **vars(content),
+            **self._stamp(scenario, number, origin),
+        )
+        self.scenario_revisions.append(scenario.current)
+
+    def _item_revision(
+        self,
+        item: Item,
+        scenario: Scenario,
+        content: ItemContent,
+        number: int,
+        change: Change,
+        origin: Origin,
+        model_written: bool,
+    ) -> None:
+        if content.type == ItemType.JUDGMENT:
+            content = replace(content, options=JUDGMENT_OPTIONS[scenario.current.language])
+        values = dict(vars(content))
+        item.current = ItemRevision(
+            item_id=item.pk,
+            scenario_revision=scenario.current,
+            change=change,
+            model_written=model_written,
+            paradigm_id=paradigm_id(values.pop("paradigm"), self.paradigms),
+            fingerprint=fingerprint(scenario.current.story, content),
+            **values,
+            **self._stamp(item, number, origin),
+        )
+        self.item_revisions.append(item.current)
+
+    def store(self, *, check: Callable[[], None] | None = None) -> None:
+        """Raises `Stale` if what this rests on has changed. `check` runs under the lock, and may raise too."""
+        touched = [*self.items, *(item for item, _old in self.revised_items)]
+        items = Insert(self.items)
+        tables: Sequence[Sequence[Any]] = (
+            self.batches,
+            self.families,
+            self.scenarios,
+            self.scenario_revisions,
+            self.item_revisions,
+            self.events,
+        )
+        inserts = [*(Insert(rows) for rows in tables), items]
+        if self.author:
+            inserts.append(exposures(self.author, ((item.current_id, item.family_id) for item in touched), Via.WROTE))
+        with transaction.atomic():
+            lock_rows(Project, self.project.pk)
+            lock_rows(Family, *{scenario.family_id for scenario, _old in self._scenarios_read.values()})
+            if check:
+                check()
+            self._move_scenarios()
+            self._move_items()
+            if self.items:
+                items.shift("position", self.project.items.aggregate(last=Max("position"))["last"] or 0)
+            for insert in inserts:
+                insert.run()
+
+    def _move_scenarios(self) -> None:
+        read = list(self._scenarios_read.values())
+        for chunk in chunks(read):
+            if Scenario.objects.filter(current_id__in=[old for _scenario, old in chunk]).count() != len(chunk):
+                raise Stale
+        for scenario_id, siblings in self._siblings_read.items():
+            live = Item.objects.filter(scenario_id=scenario_id).exclude(status=Status.DISCARDED)
+            if set(live.values_list("pk", flat=True)) != siblings:
+                raise Stale
+            Scenario.objects.filter(pk=scenario_id).update(current_id=self._scenarios_read[scenario_id][0].current_id)
+
+    def _move_items(self) -> None:
+        status = Case(When(status=Status.DRAFT, then=Value(Status.DRAFT)), default=Value(Status.IN_REVIEW))
+        for item, old in self.revised_items:
+            # Conditional, so that of two editors who started from one revision only the first is stored.
+            row = Item.objects.filter(pk=item.pk, current_id=old)
+            restoring = item.current.change == Change.RESTORED
+            row = row.filter(status=Status.DISCARDED) if restoring else row.exclude(status=Status.DISCARDED)
+            if not row.update(current_id=item.current_id, status=status, queue_place=QueuePlace.REPAIRED):
+                raise Stale

@@ -1,0 +1,177 @@
+"""What a revision holds, and what makes it well-formed. Pure: every way of writing an item passes through here."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts.models import Language
+from annotation.vocabulary import ItemType, Length, Perspective
+from sombench_core.errors import Invalid
+from sombench_core.text import clean_text
+
+JUDGMENT_OPTIONS = {"zh": ["是", "否", "无法确定"], "en": ["Yes", "No", "Cannot tell"]}
+MAX_LIST = 100
+MAX_NESTING = 12
+
+
+@dataclass(frozen=True)
+class ScenarioContent:
+    story: str
+    language: str
+    perspective: str = ""
+    length: str = ""
+    knowledge: list[dict[str, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ItemContent:
+    type: str
+    question: str
+    options: list[str]
+    answer: list[str]
+    reference: str = ""
+    rationale: str = ""
+    evidence: list[str] = field(default_factory=list)
+    option_reasons: list[str] = field(default_factory=list)
+    paradigm: str = ""
+
+
+SCENARIO_FIELDS = tuple(each.name for each in fields(ScenarioContent))
+ITEM_FIELDS = tuple(each.name for each in fields(ItemContent))
+
+
+def story_hash(story: str) -> str:
+    return hashlib.sha256(story.encode()).hexdigest()[:32]
+
+
+def fingerprint(story: str, item: ItemContent) -> str:
+    """Over the fields that every layout has, so that a row's possible equals are found by index."""
+    return story_hash(json.dumps([story, item.type, item.question, item.options, item.answer]))
+
+
+def detect_language(text: str) -> str:
+    return Language.ZH.value if re.search("[\u3400-\u9fff]", text) else Language.EN.value
+
+
+def clean_choice(value: object, name: str, allowed: Sequence[str], *, required: bool = False) -> str:
+    text = clean_text(value, name, required=required)
+    if text and text not in allowed:
+        message = _("“%(value)s” isn't one of: %(allowed)s.") % {"value": text[:40], "allowed": ", ".join(allowed)}
+        raise Invalid({name: message})
+    return text
+
+
+def _list(value: object, name: str, limit: int = MAX_LIST) -> list[Any]:
+    if value is None:
+        return []
+    if not isinstance(value, list):
+        raise Invalid({name: _("This must be a list.")})
+    if len(value) > limit:
+        raise Invalid({name: _("This has more than %(limit)d entries.") % {"limit": limit}})
+    return value
+
+
+def clean_letters(value: object, name: str, *, item_type: str, option_count: int) -> list[str]:
+    """A key or a person's answer. The messages depend on nothing that a blind reviewer may not know."""
+    letters = sorted({clean_text(letter, name).upper() for letter in _list(value, name)})
+    allowed = list(LETTERS[:option_count])
+    for letter in letters:
+        if letter not in allowed:
+            message = _("“%(letter)s” isn't one of the options A–%(last)s.") % {
+                "letter": letter[:40],
+                "last": allowed[-1],
+            }
+            raise Invalid({name: message})
+    if item_type != ItemType.MULTI and len(letters) != 1:
+        raise Invalid({name: _("Choose exactly one option.")})
+    if not letters:
+        raise Invalid({name: _("Choose at least one option.")})
+    return letters
+
+
+def clean_json(value: Any, name: str, depth: int = 0) -> Any:
+    """Free-form data, made safe for both databases. NaN, which tables use for an empty cell, becomes null."""
+    if depth > MAX_NESTING:
+        raise Invalid({name: _("This is nested more than %(limit)d deep.") % {"limit": MAX_NESTING}})
+    if isinstance(value, str):
+        clean_text(value, name)
+    elif isinstance(value, float) and not math.isfinite(value):
+        return None
+    elif isinstance(value, list):
+        return [clean_json(each, name, depth + 1) for each in value]
+    elif isinstance(value, dict):
+        return {clean_json(key, name): clean_json(each, name, depth + 1) for key, each in value.items()}
+    return value
+
+
+def _knowledge(value: object) -> list[dict[str, str]]:
+    rows = []
+    for row in _list(value, "knowledge"):
+        if not isinstance(row, dict) or len(row) > 10:
+            raise Invalid({"knowledge": _("Each row must be an object of up to 10 texts, such as who, knows and how.")})
+        cells = {
+            clean_text(key, "knowledge", required=True, limit=40): clean_text(cell, "knowledge")
+            for key, cell in row.items()
+        }
+        if filled := {key: cell for key, cell in cells.items() if cell}:
+            rows.append(filled)
+    return rows
+
+
+def clean_scenario(values: Mapping[str, Any]) -> ScenarioContent:
+    return ScenarioContent(
+        story=clean_text(values.get("story"), "story"),
+        language=clean_choice(values.get("language"), "language", Language.values, required=True),
+        perspective=clean_choice(values.get("perspective"), "perspective", Perspective.values),
+        length=clean_choice(values.get("length"), "length", Length.values),
+        knowledge=_knowledge(values.get("knowledge")),
+    )
+
+
+def _options(value: object, item_type: str, language: str) -> list[str]:
+    options = [clean_text(option, "options") for option in _list(value, "options", len(LETTERS))]
+    if item_type == ItemType.OPEN:
+        if options:
+            raise Invalid({"options": _("An open item has no options.")})
+    elif item_type == ItemType.JUDGMENT:
+        if options and options not in JUDGMENT_OPTIONS.values():
+            fixed = " / ".join(JUDGMENT_OPTIONS[language])
+            raise Invalid({"options": _("A judgment item's options are always: %(options)s.") % {"options": fixed}})
+        return list(JUDGMENT_OPTIONS[language])
+    elif "" in options:
+        raise Invalid({"options": _("Option %(letter)s is empty.") % {"letter": LETTERS[options.index("")]}})
+    elif len(options) < 2:
+        raise Invalid({"options": _("Give at least two options.")})
+    return options
+
+
+def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
+    item_type = clean_choice(values.get("type"), "type", ItemType.values, required=True)
+    question = clean_text(values.get("question"), "question", required=True)
+    options = _options(values.get("options"), item_type, language)
+    if item_type != ItemType.OPEN:
+        answer = clean_letters(values.get("answer"), "answer", item_type=item_type, option_count=len(options))
+    elif answer := _list(values.get("answer"), "answer"):
+        raise Invalid({"answer": _("An open item has a reference answer, and no letters.")})
+    reasons = [clean_text(reason, "option_reasons") for reason in _list(values.get("option_reasons"), "option_reasons")]
+    if any(reasons) and len(reasons) != len(options):
+        raise Invalid({"option_reasons": _("Give one reason for each option, or none.")})
+    quotes = [clean_text(quote, "evidence") for quote in _list(values.get("evidence"), "evidence")]
+    return ItemContent(
+        type=item_type,
+        question=question,
+        options=options,
+        answer=answer,
+        reference=clean_text(values.get("reference"), "reference", required=item_type == ItemType.OPEN),
+        rationale=clean_text(values.get("rationale"), "rationale"),
+        evidence=[quote for quote in quotes if quote],
+        option_reasons=reasons if any(reasons) else [],
+        paradigm=clean_text(values.get("paradigm"), "paradigm", limit=20),
+    )

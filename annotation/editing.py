@@ -1,0 +1,105 @@
+"""Writing an item in the editor, and changing one. Every change is a new revision, which is reviewed afresh."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Member
+from annotation.changeset import Changeset
+from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario
+from annotation.models import Batch, Item, Scenario
+from annotation.records import item_content, scenario_content
+from annotation.vocabulary import Change, ItemType, Status
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.ids import new_id
+from sombench_core.text import clean_note
+
+BY_PERSON = {"kind": "person"}
+
+
+def write_item(
+    *, member: Member, values: Mapping[str, Any], scenario: Scenario | None = None, draft: bool = False
+) -> Item:
+    """A new item, on a new scenario unless one is given."""
+    changes = Changeset(project=member.project, author=member.user)
+    if scenario is None:
+        scenario = changes.add_scenario(
+            clean_scenario({"language": member.project.language, **values}), origin=BY_PERSON
+        )
+    elif given := [name for name in SCENARIO_FIELDS if name in values]:
+        raise Invalid({given[0]: _("This belongs to the scenario, which exists. Edit it through one of its items.")})
+    elif not scenario.current.story:
+        raise Invalid({"scenario_id": _("An item without a story stands alone.")})
+    content = clean_item(values, language=scenario.current.language)
+    item = changes.add_item(scenario, content, origin=BY_PERSON, draft=draft)
+    item.batch, _created = member.project.batches.get_or_create(
+        name=Batch.MANUAL, defaults={"id": new_id("ba"), "kind": Batch.MANUAL}
+    )
+    changes.events.append(audit.event(Action.ITEM_WRITTEN, actor=member.user, project=member.project, target=item.pk))
+    changes.store()
+    return item
+
+
+def check_base(item: Item, base: int) -> None:
+    if base != item.current.number:
+        message = _(
+            "This item is now at revision %(current)d, and your edit started from revision %(base)d. Nothing was saved."
+        )
+        raise Conflict(message % {"current": item.current.number, "base": base})
+    if item.status == Status.DISCARDED:
+        raise Conflict(_("This item is discarded. Undo that before you edit it."))
+
+
+def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioContent, ItemContent]:
+    """The item's content with `values` laid over it."""
+    old = vars(item_content(item.current)).copy()
+    scenario = clean_scenario({**vars(scenario_content(item.scenario.current)), **values})
+    if values.get("type", old["type"]) != old["type"] and values["type"] in (ItemType.JUDGMENT, ItemType.OPEN):
+        old.update(options=[], answer=[], option_reasons=[])
+    return scenario, clean_item({**old, **values}, language=scenario.language)
+
+
+def plan_edit(*, member: Member, item: Item, base: int, note: str, values: Mapping[str, Any]) -> Changeset:
+    """The revisions that this edit makes, checked and not yet stored."""
+    check_base(item, base)
+    scenario, content = edited_content(item, values)
+    changes = Changeset(project=member.project, author=member.user, note=clean_note(note, required=True))
+    if scenario != scenario_content(item.scenario.current):
+        changes.revise_scenario(item.scenario, scenario, [(item, content)], origin=BY_PERSON)
+    elif content != item_content(item.current):
+        changes.revise_item(item, item.scenario, content, change=Change.EDITED, origin=BY_PERSON)
+    else:
+        raise Invalid({"base": _("Nothing differs from this revision.")})
+    changes.events += [
+        audit.event(
+            Action.ITEM_REVISED, actor=member.user, project=member.project, target=each.pk, revision=each.current.number
+        )
+        for each, _old in changes.revised_items
+    ]
+    return changes
+
+
+def _send_back(member: Member, item: Item, note: str, change: Change, action: Action) -> None:
+    changes = Changeset(project=member.project, author=member.user, note=clean_note(note, required=True))
+    changes.revise_item(item, item.scenario, item_content(item.current), change=change, origin=BY_PERSON)
+    changes.events.append(
+        audit.event(action, actor=member.user, project=member.project, target=item.pk, revision=item.current.number)
+    )
+    changes.store()
+
+
+def restore(*, member: Member, item: Item, note: str) -> None:
+    """Undo a discard: the item goes back into review, on the scenario as it now stands."""
+    if item.status != Status.DISCARDED:
+        raise Conflict(_("This item isn't discarded."))
+    _send_back(member, item, note, Change.RESTORED, Action.ITEM_RESTORED)
+
+
+def reopen(*, member: Member, item: Item, note: str) -> None:
+    """Send the item, as it is, to two reviewers again."""
+    if item.status in (Status.DRAFT, Status.DISCARDED):
+        raise Conflict(_("A draft or a discarded item can't be reopened."))
+    _send_back(member, item, note, Change.REOPENED, Action.ITEM_REOPENED)

@@ -1,0 +1,82 @@
+"""Choosing items: one filter for the bank's list, its bulk actions and a release."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from accounts.models import Project
+from annotation.content import clean_choice
+from annotation.models import Item
+from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
+from sombench_core.errors import Invalid
+from sombench_core.text import clean_text
+
+_CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
+# Whether an item matches one of these tells part of its key.
+KEY_FILTERS = ("paradigm", "variant")
+
+
+@dataclass(frozen=True)
+class ItemFilter:
+    q: str = ""
+    status: str = ""
+    type: str = ""
+    perspective: str = ""
+    length: str = ""
+    variant: str = ""
+    paradigm: str = ""
+    held: bool | None = None
+    batch: list[str] = field(default_factory=list)
+    without_batch: list[str] = field(default_factory=list)
+
+    @classmethod
+    def clean(cls, project: Project, values: Mapping[str, Any]) -> "ItemFilter":
+        given = {each.name: values[each.name] for each in fields(cls) if values.get(each.name) not in (None, "", [])}
+        for name in given.keys() & _CHOICES.keys():
+            given[name] = clean_choice(given[name], name, _CHOICES[name].values)
+        for name in given.keys() & {"q", "paradigm"}:
+            given[name] = clean_text(given[name], name, limit=200)
+        if "paradigm" in given and not project.taxonomy.filter(code=given["paradigm"]).exists():
+            raise Invalid({"paradigm": _("The taxonomy has no code “%(code)s”.") % {"code": given["paradigm"]}})
+        for name in given.keys() & {"batch", "without_batch"}:
+            given[name] = [given[name]] if isinstance(given[name], str) else given[name]
+            known = list(project.batches.order_by("created_at").values_list("name", flat=True))
+            for batch in given[name]:
+                clean_choice(batch, name, known)
+        return cls(**given)
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value not in (None, "", [])}
+
+    def without_keys(self) -> "ItemFilter":
+        return replace(self, paradigm="", variant="")
+
+    def apply(self, items: QuerySet[Item], *, search_keys: bool = False) -> QuerySet[Item]:
+        equal = {
+            "status": self.status,
+            "current__type": self.type,
+            "current__scenario_revision__perspective": self.perspective,
+            "current__scenario_revision__length": self.length,
+            "scenario__variant": self.variant,
+            "held": self.held,
+            "batch__name__in": self.batch,
+        }
+        items = items.filter(**{name: value for name, value in equal.items() if value not in (None, "", [])})
+        if self.without_batch:
+            items = items.exclude(batch__name__in=self.without_batch)
+        if self.paradigm:
+            code = "current__paradigm__code"
+            items = items.filter(Q(**{code: self.paradigm}) | Q(**{f"{code}__startswith": f"{self.paradigm}."}))
+        # Substrings, not words: Chinese has no spaces to find words by.
+        columns = ["current__scenario_revision__story", "current__question", "current__options"]
+        if search_keys:
+            columns += ["current__reference", "current__rationale", "source_id"]
+        for term in self.q.split():
+            match = Q(pk=term) | Q(scenario_id=term)
+            for column in columns:
+                match |= Q(**{f"{column}__icontains": term})
+            items = items.filter(match)
+        return items

@@ -1,0 +1,86 @@
+"""Forms for choosing items, and for uploading them."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Language, Project
+from annotation.filters import KEY_FILTERS, ItemFilter
+from annotation.taxonomy import label_of, nodes_of
+from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
+from sombench_core.errors import Invalid
+from sombench_core.pages import Form
+
+_ANY = _("All")
+
+
+def optional_choice(label: Any, choices: Any = (), blank: Any = _ANY) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=[("", blank), *choices], required=False)
+
+
+def paradigm_choices(project: Project, blank: Any) -> list[tuple[Any, Any]]:
+    """Paradigms, grouped by sub-dimension."""
+    groups: list[tuple[Any, Any]] = [("", blank)]
+    for node in nodes_of(project):
+        if len(node.path) == 2:
+            groups.append((label_of(node), []))
+        elif node.is_paradigm:
+            groups[-1][1].append((node.code, label_of(node)))
+    return groups
+
+
+class SubsetForm(Form):
+    type = optional_choice(_("Type"), ItemType.choices)
+    perspective = optional_choice(_("Perspective"), Perspective.choices)
+    length = optional_choice(_("Length"), Length.choices)
+    variant = optional_choice(_("Variant"), Variant.choices)
+
+    def __init__(self, data: Any, *, project: Project, keys: bool = True) -> None:
+        super().__init__(data)
+        self.project = project
+        self.batches = [(name, name) for name in project.batches.order_by("created_at").values_list("name", flat=True)]
+        codes = [(node.code, "\u3000" * (len(node.path) - 1) + label_of(node)) for node in nodes_of(project)]
+        self.fields["paradigm"] = optional_choice(_("Dimension or paradigm"), codes)
+        for name in () if keys else KEY_FILTERS:
+            del self.fields[name]
+
+    def wanted(self) -> ItemFilter:
+        if not self.is_valid():
+            raise Invalid({name: " ".join(map(str, messages)) for name, messages in self.errors.items()})
+        return ItemFilter.clean(self.project, self.cleaned_data)
+
+
+class FilterForm(SubsetForm):
+    q = forms.CharField(label=_("Search"), required=False, max_length=200, widget=forms.SearchInput)
+    status = optional_choice(_("Status"), Status.choices)
+    held = forms.NullBooleanField(
+        label=_("Hold"), widget=forms.Select(choices=[("", _ANY), ("true", _("On hold")), ("false", _("Not on hold"))])
+    )
+
+    def __init__(self, data: Any, *, project: Project, keys: bool) -> None:
+        super().__init__(data, project=project, keys=keys)
+        self.fields["batch"] = optional_choice(_("Batch"), self.batches)
+        self.order_fields(["q", "status", "batch"])
+
+
+class _SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class ImportForm(Form):
+    # Read from the request: a FileField takes one file.
+    uploads = forms.Field(label=_("JSON Lines files"), required=False, widget=_SeveralFiles)
+    batch = forms.CharField(
+        label=_("Batch name"), help_text=_("Left empty, it is the first file's name."), required=False, max_length=100
+    )
+    language = optional_choice(_("If a file has two languages, take"), Language.choices, _("The project's language"))
+    draft = forms.BooleanField(label=_("Keep the items as drafts, out of review for now"), required=False)
+    skip_invalid = forms.BooleanField(label=_("Import the good rows even if some are bad"), required=False)
+    update = forms.BooleanField(label=_("Make new revisions from changed rows whose id is in the bank"), required=False)
+    map = forms.CharField(
+        label=_("Columns with unusual names"),
+        help_text=_("One FIELD=COLUMN on each line, such as story=background."),
+        required=False,
+        widget=forms.Textarea({"rows": 1}),
+    )

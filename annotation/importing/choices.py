@@ -1,0 +1,105 @@
+"""Options and keys as people write them. What could mean two things is refused, never guessed."""
+
+import re
+import unicodedata
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotation.content import LETTERS
+from sombench_core.errors import Invalid
+from sombench_core.text import clean_text, printable
+
+_JUDGMENT_WORDS = {
+    "A": "是 是的 对 正确 √ ✓ yes true",
+    "B": "否 不是 不对 错 错误 × ✗ no false",
+    "C": "无法确定 无法判断 不能确定 不确定 cannottell can'ttell cannotbedetermined undetermined unknown",
+}
+_JUDGMENT_LETTER = {word: letter for letter, words in _JUDGMENT_WORDS.items() for word in words.split()}
+# After the label's own mark, a stray second one is part of the label too: "C. : text", "D.. text".
+_LABEL = re.compile(r"(?:[(（]([A-Za-zＡ-Ｚ])[)）]|([A-Za-zＡ-Ｚ])\s*[.．:：、)）])(?:\s*[:：]|\.(?=\s))?\s*(?=\S)")
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip()
+
+
+def cell_text(value: Any, field: str) -> str:
+    """A number in a cell is the text that it shows."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(int(value) if value == int(value) else value)
+    return clean_text(value, field)
+
+
+def judgment_letter(value: Any) -> str | None:
+    return _JUDGMENT_LETTER.get(re.sub(r"[\s。.]", "", fold(str(value)).lower()))
+
+
+def by_letter(value: dict[str, Any], field: str) -> list[Any]:
+    """`{"A": …, "B": …}` as a list."""
+    lettered = {fold(letter).upper(): text for letter, text in value.items()}
+    if len(lettered) < len(value) or not lettered.keys() <= set(LETTERS):
+        raise Invalid({field: _("This must be a list, or an object with the keys A, B, C and so on.")})
+    return [lettered.get(letter) for letter in LETTERS[: LETTERS.index(max(lettered)) + 1]] if lettered else []
+
+
+def read_options(value: Any, *, keep_labels: bool) -> list[str]:
+    if isinstance(value, dict):
+        value = by_letter(value, "options")
+    if value in (None, ""):
+        return []
+    if not isinstance(value, list):
+        raise Invalid({"options": _("This must be a list.")})
+    options = [cell_text(option, "options") for option in value]
+    while options and not options[-1]:
+        options.pop()
+    labels = [_LABEL.match(option) for option in options]
+    fitting = [
+        label if label and fold(label[1] or label[2]).upper() == LETTERS[index : index + 1] else None
+        for index, label in enumerate(labels)
+    ]
+    # One "A. Smith" among plain options is a name; labels come in company.
+    if keep_labels or sum(map(bool, fitting)) < 2:
+        return options
+    return [option[label.end() :] if label else option for option, label in zip(options, fitting, strict=True)]
+
+
+def _letters_of(value: Any, options: list[str], judgment: bool) -> list[str]:
+    text = str(value).lower() if isinstance(value, bool) else cell_text(value, "answer")
+    folded = fold(text)
+    bare = re.sub(r"[\s,，、;/&+.:。()\[\]'\"和与]|\band\b", "", folded)
+    letters = list(bare.upper()) if re.fullmatch(r"[A-Za-z]+", bare) else []
+    if len(letters) == 1 and (letters[0] in LETTERS[: len(options)] or text not in options):
+        return letters
+    if folded.isdecimal() and int(folded) <= len(options):
+        message = _("“%(key)s” could count the options from 0 or from 1. Write the option's letter.")
+        raise Invalid({"answer": message % {"key": folded}})
+    label = _LABEL.match(text)
+    for wanted in (text, text[label.end() :] if label else text):
+        named = [LETTERS[index] for index, option in enumerate(options) if fold(option).lower() == fold(wanted).lower()]
+        if len(named) == 1 and (wanted == text or not label or fold(label[1] or label[2]).upper() == named[0]):
+            return named
+    if judgment and (meaning := judgment_letter(text)):
+        return [LETTERS[index] for index, option in enumerate(options) if judgment_letter(option) == meaning]
+    # "A、F" is letters, one of them wrong; "Bad" is a word.
+    if (
+        letters
+        and len(set(letters)) == len(letters)
+        and (bare.isupper() or bare != folded or letters == sorted(letters))
+    ):
+        return letters
+    raise Invalid(
+        {"answer": _("“%(key)s” is neither option letters nor one option's text.") % {"key": printable(text, 40)}}
+    )
+
+
+def read_key(value: Any, options: list[str], *, judgment: bool) -> list[str]:
+    parts = value if isinstance(value, list) else [value]
+    return sorted(
+        {
+            letter
+            for part in parts
+            if part not in (None, "")
+            for letter in _letters_of(part, options[: len(LETTERS)], judgment)
+        }
+    )

@@ -1,0 +1,47 @@
+"""Items as rows of a list or an export, with or without their keys."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Member, Project, User
+from annotation.access import visible_items
+from annotation.exposure import reveal
+from annotation.filters import KEY_FILTERS, ItemFilter
+from annotation.models import Item, ItemRevision
+from annotation.records import Record, keyless_record
+from annotation.vocabulary import Via
+from sombench_core.db import chunks
+from sombench_core.errors import Invalid
+from sombench_core.text import to_json
+
+
+def matching_items(*, member: Member, wanted: ItemFilter, keys: bool) -> QuerySet[Item]:
+    if not keys and (leaks := [name for name in KEY_FILTERS if getattr(wanted, name)]):
+        raise Invalid({leaks[0]: _("You take seats in this project, and this filter would tell you part of a key.")})
+    return wanted.apply(visible_items(member), search_keys=keys).select_related("batch").order_by("position")
+
+
+def rows_of(*, viewer: User, items: Sequence[Item], keys: bool, via: Via) -> list[Record]:
+    revision_ids = [item.current_id for item in items]
+    if keys:
+        records = reveal(viewer=viewer, revision_ids=revision_ids, via=via)
+    else:
+        found = ItemRevision.objects.select_related("scenario_revision").in_bulk(revision_ids)
+        records = [keyless_record(found[revision_id]) for revision_id in revision_ids]
+    return [
+        {**record, "status": item.status, "batch": item.batch.name, "priority": item.priority, "held": item.held}
+        for item, record in zip(items, records, strict=True)
+    ]
+
+
+def export_lines(*, project: Project, viewer: User | None) -> Iterator[str]:
+    """The whole working bank as JSON Lines, in the order of creation."""
+    revision_ids = list(project.items.order_by("position").values_list("current_id", flat=True))
+    audit.record(Action.EXPORTED, actor=viewer, project=project, items=len(revision_ids))
+    for chunk in chunks(revision_ids):
+        for record in reveal(viewer=viewer, revision_ids=chunk, via=Via.EXPORT):
+            yield to_json(record) + "\n"

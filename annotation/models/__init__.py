@@ -1,0 +1,15 @@
+from annotation.models.bank import Batch, Discard, Exposure, Family, Item, ItemRevision, Scenario, ScenarioRevision
+from annotation.models.taxonomy import TaxonomyNode, TaxonomyRevision
+
+__all__ = [
+    "Batch",
+    "Discard",
+    "Exposure",
+    "Family",
+    "Item",
+    "ItemRevision",
+    "Scenario",
+    "ScenarioRevision",
+    "TaxonomyNode",
+    "TaxonomyRevision",
+]

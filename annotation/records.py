@@ -1,0 +1,58 @@
+"""Revisions as plain data: the item record, and the part of it that gives nothing away."""
+
+from typing import Any
+
+from annotation.content import ITEM_FIELDS, SCENARIO_FIELDS, ItemContent, ScenarioContent
+from annotation.models import ItemRevision, ScenarioRevision
+
+Record = dict[str, Any]
+RECORD_RELATIONS = ("item__scenario", "scenario_revision", "paradigm")
+
+
+def scenario_content(revision: ScenarioRevision) -> ScenarioContent:
+    return ScenarioContent(**{name: getattr(revision, name) for name in SCENARIO_FIELDS})
+
+
+def item_content(revision: ItemRevision) -> ItemContent:
+    values = {name: getattr(revision, name) for name in ITEM_FIELDS if name != "paradigm"}
+    return ItemContent(**values, paradigm=revision.paradigm.code if revision.paradigm else "")
+
+
+def question_of(revision: ItemRevision) -> Record:
+    """All that a person solving the item may see."""
+    return {"id": revision.item_id, "type": revision.type, "question": revision.question, "options": revision.options}
+
+
+def keyless_record(revision: ItemRevision) -> Record:
+    scenario = revision.scenario_revision
+    return {
+        "id": revision.item_id,
+        "revision": revision.number,
+        "scenario_id": scenario.scenario_id,
+        "story": scenario.story,
+        **question_of(revision),
+        "language": scenario.language,
+        "perspective": scenario.perspective or None,
+        "length": scenario.length or None,
+    }
+
+
+def unrecorded_full_record(revision: ItemRevision) -> Record:
+    """The record with its key. For a reader, call `exposure.reveal`; this is for files that stay on the server."""
+    item = revision.item
+    return {
+        **keyless_record(revision),
+        "answer": revision.answer,
+        "reference": revision.reference,
+        "rationale": revision.rationale,
+        "evidence": revision.evidence,
+        "option_reasons": revision.option_reasons,
+        "knowledge": revision.scenario_revision.knowledge,
+        "paradigm": revision.paradigm.code if revision.paradigm else None,
+        "variant": item.scenario.variant,
+        "source_id": item.source_id or None,
+        "family_id": item.family_id,
+        "parent_id": item.parent_id.rpartition(".")[0] if item.parent_id else None,
+        "origin": {**revision.origin, "model_written": revision.model_written},
+        "meta": item.meta,
+    }

@@ -1,0 +1,95 @@
+"""What a lead changes without touching content: drafts, holds, priority, discards and `meta`. All of it is audited."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Member
+from annotation.content import clean_choice, clean_json
+from annotation.exposure import record_exposure
+from annotation.filters import ItemFilter
+from annotation.listing import matching_items
+from annotation.models import Discard, Family, Item
+from annotation.vocabulary import Status, Via
+from sombench_core.db import Insert, chunks, lock_rows
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.text import clean_note
+
+MAX_PRIORITY = 100
+
+
+def _update(member: Member, item_ids: Sequence[str], where: Q, action: Action, **values: Any) -> int:
+    count = 0
+    for chunk in chunks(item_ids, 200):
+        items = Item.objects.filter(pk__in=chunk, project=member.project)
+        with transaction.atomic():
+            lock_rows(Family, *items.values_list("family_id", flat=True))
+            changed = list(items.filter(where).values_list("pk", flat=True))
+            count += Item.objects.filter(pk__in=changed).update(**values)
+            Insert(
+                [audit.event(action, actor=member.user, project=member.project, target=pk, **values) for pk in changed]
+            ).run()
+    return count
+
+
+def send_to_review(*, member: Member, item_ids: Sequence[str]) -> int:
+    return _update(member, item_ids, Q(status=Status.DRAFT), Action.ITEM_SENT, status=Status.IN_REVIEW)
+
+
+def set_hold(*, member: Member, item_ids: Sequence[str], held: bool) -> int:
+    return _update(member, item_ids, ~Q(held=held), Action.ITEM_HELD if held else Action.ITEM_UNHELD, held=held)
+
+
+def set_priority(*, member: Member, item_ids: Sequence[str], priority: int | None) -> int:
+    if priority is None or abs(priority) > MAX_PRIORITY:
+        raise Invalid({"priority": _("Give a whole number from −%(max)d to %(max)d.") % {"max": MAX_PRIORITY}})
+    return _update(member, item_ids, ~Q(priority=priority), Action.ITEM_PRIORITY, priority=priority)
+
+
+BULK_ACTIONS = ("send", "hold", "unhold", "priority")
+
+
+def act_on(*, member: Member, item_ids: Sequence[str], action: str, priority: int | None = None) -> int:
+    """Returns how many items it changed."""
+    if clean_choice(action, "action", BULK_ACTIONS, required=True) == "send":
+        return send_to_review(member=member, item_ids=item_ids)
+    if action == "priority":
+        return set_priority(member=member, item_ids=item_ids, priority=priority)
+    return set_hold(member=member, item_ids=item_ids, held=action == "hold")
+
+
+def act_on_filter(*, member: Member, wanted: ItemFilter, action: str, priority: int | None = None) -> int:
+    items = matching_items(member=member, wanted=wanted, keys=not member.takes_seats)
+    return act_on(member=member, item_ids=list(items.values_list("pk", flat=True)), action=action, priority=priority)
+
+
+def set_meta(*, member: Member, item: Item, meta: Any) -> None:
+    if not isinstance(meta, dict):
+        raise Invalid({"meta": _("This must be an object.")})
+    meta = clean_json(meta, "meta")
+    record_exposure(viewer=member.user, revision_ids=[item.current_id], via=Via.API)
+    # Names only: the values are part of the key.
+    changed = sorted(name for name in {*meta, *item.meta} if meta.get(name, ...) != item.meta.get(name, ...))
+    if changed:
+        with transaction.atomic():
+            Item.objects.filter(pk=item.pk).update(meta=meta)
+            audit.record(Action.ITEM_META, actor=member.user, project=member.project, target=item.pk, fields=changed)
+
+
+def discard(*, member: Member, item: Item, note: str) -> None:
+    note = clean_note(note, required=True)
+    with transaction.atomic():
+        lock_rows(Family, item.family_id)
+        earlier = Discard.objects.filter(revision_id=item.current_id).first()
+        if earlier and (earlier.author_id, earlier.note) == (member.user_id, note):
+            return
+        row = Item.objects.filter(pk=item.pk, current_id=item.current_id).exclude(status=Status.DISCARDED)
+        if not row.update(status=Status.DISCARDED):
+            raise Conflict(_("This item is already discarded, or has just changed."))
+        Discard.objects.create(revision_id=item.current_id, author=member.user, note=note)
+        audit.record(Action.ITEM_DISCARDED, actor=member.user, project=member.project, target=item.pk)

@@ -1,0 +1,72 @@
+"""The bank's fixed words."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+
+class ItemType(models.TextChoices):
+    SINGLE = "single", _("Single choice")
+    MULTI = "multi", _("Multi-select")
+    JUDGMENT = "judgment", _("Judgment")
+    OPEN = "open", _("Open answer")
+
+
+class Status(models.TextChoices):
+    DRAFT = "draft", _("Draft")
+    IN_REVIEW = "in_review", _("In review")
+    IN_ADJUDICATION = "in_adjudication", _("In adjudication")
+    NEEDS_REVISION = "needs_revision", _("Needs revision")
+    VERIFIED = "verified", _("Verified")
+    DISCARDED = "discarded", _("Discarded")
+
+
+class Perspective(models.TextChoices):
+    FIRST = "first_person", _("First person")
+    THIRD = "third_person", _("Third person")
+
+
+class Length(models.TextChoices):
+    SHORT = "short", _("Short")
+    LONG = "long", _("Long")
+
+
+class Variant(models.TextChoices):
+    ORIGINAL = "original", _("Original")
+    PERSPECTIVE = "perspective", _("Rewrite: perspective")
+    LENGTH = "length", _("Rewrite: length")
+    SURFACE = "surface", _("Rewrite: surface details")
+    DISTRACTOR = "distractor", _("Rewrite: distractors")
+    KNOWLEDGE = "knowledge", _("Rewrite: who knows what")
+    POWER = "power", _("Rewrite: who has authority")
+    HARDENED = "hardened", _("Hardened")
+
+
+class Change(models.TextChoices):
+    """Why a revision exists."""
+
+    CREATED = "created", pgettext_lazy("revision", "Created")
+    EDITED = "edited", _("Edited")
+    STORY = "story", _("The scenario was edited")
+    RESTORED = "restored", _("Discard undone")
+    REOPENED = "reopened", _("Reopened")
+
+
+class QueuePlace(models.IntegerChoices):
+    """Among items of one priority, lower goes first: finish what is begun, then check repairs."""
+
+    IN_ROUND = 0
+    REPAIRED = 1
+    NEW = 2
+
+
+class Via(models.TextChoices):
+    """How a key reached someone."""
+
+    WROTE = "wrote", _("wrote, imported or edited it")
+    FILE = "file", _("imported a file that holds it")
+    INSPECT = "inspect", _("stage 3 of a review")
+    PAGE = "page", _("a page of the bank")
+    API = "api", _("the API")
+    EXPORT = "export", _("an export")
+    RELEASE = "release", _("a release")
