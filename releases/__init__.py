@@ -1,0 +1,1 @@
+"""Freezing, exporting and verifying releases."""

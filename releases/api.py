@@ -1,0 +1,72 @@
+from django.http import FileResponse
+from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import member_of
+from accounts.models import Role
+from annotation.api_shapes import KeysQuery, SubsetFields
+from annotation.filters import ItemFilter
+from releases.exporting import export_zip, find_release
+from releases.freeze import freeze
+from releases.preview import preview
+from sombench_core.api import Input, list_shape, read
+from sombench_core.errors import Invalid
+
+
+class ReleaseShape(serializers.Serializer):
+    version = serializers.CharField()
+    digest = serializers.CharField()
+    items = serializers.IntegerField(source="manifest.counts.items")
+    manifest = serializers.DictField()
+
+
+class FreezeInput(Input, SubsetFields):
+    version = serializers.CharField()
+    selection = serializers.CharField(default="", help_text="From the preview. If the items differ from it, 409.")
+
+
+@extend_schema(methods=["GET"], responses=list_shape("ReleaseList", ReleaseShape))
+@extend_schema(methods=["POST"], request=FreezeInput, responses={201: ReleaseShape})
+@api_view(["GET", "POST"])
+def releases(request: Request, slug: str) -> Response:
+    """List the releases, or freeze one. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    if request.method == "GET":
+        return Response(
+            {"results": ReleaseShape(member.project.releases.order_by("created_at"), many=True).data, "next": None}
+        )
+    asked = read(FreezeInput, request.data)
+    wanted = ItemFilter.clean(member.project, asked)
+    release = freeze(
+        project=member.project, version=asked["version"], wanted=wanted, actor=member.user, expected=asked["selection"]
+    )
+    return Response(ReleaseShape(release).data, status=201)
+
+
+@extend_schema(parameters=[SubsetFields], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def release_preview(request: Request, slug: str) -> Response:
+    """What a freeze would hold, what is pending, and what changed since the last release. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    return Response(
+        preview(member=member, wanted=ItemFilter.clean(member.project, read(SubsetFields, request.query_params)))
+    )
+
+
+@extend_schema(parameters=[KeysQuery], responses={(200, "application/zip"): OpenApiTypes.BINARY})
+@api_view(["GET"])
+def download(request: Request, slug: str, version: str) -> FileResponse:
+    """The release's folder as a zip. Leads only; one who also takes seats must send `keys=true`."""
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    if member.takes_seats and not read(KeysQuery, request.query_params)["keys"]:
+        raise Invalid(
+            {"keys": _("You take seats in this project, and this file holds keys. Send keys=true to get it.")}
+        )
+    name, file = export_zip(release=release, viewer=member.user)
+    return FileResponse(file, as_attachment=True, filename=name)

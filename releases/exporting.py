@@ -1,0 +1,59 @@
+"""Handing out a release's stored files, byte for byte."""
+
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import IO
+
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Project, User
+from annotation.exposure import record_exposure
+from annotation.vocabulary import Via
+from releases.format import MANIFEST
+from releases.models import Release
+from releases.storage import folder_of
+from releases.verify import check_files
+from sombench_core.errors import Conflict, NotFound
+
+
+def find_release(project: Project, version: str) -> Release:
+    release = project.releases.filter(version=version).first()
+    if release is None:
+        raise NotFound(_("This project has no release %(version)s.") % {"version": version})
+    return release
+
+
+def _hand_out(release: Release, viewer: User | None) -> list[str]:
+    """The names of the files, once they are found whole and the sight of their keys is recorded."""
+    if damage := check_files(folder_of(release), digest=release.digest).differences:
+        message = _("The stored copy of this release is damaged. Restore it from a backup. %(damage)s")
+        raise Conflict(message % {"damage": " ".join(damage)})
+    record_exposure(
+        viewer=viewer, revision_ids=list(release.entries.values_list("revision_id", flat=True)), via=Via.RELEASE
+    )
+    audit.record(Action.RELEASE_EXPORTED, actor=viewer, project=release.project, target=release.version)
+    # The manifest goes last, so that a copy cut short never looks like a release.
+    return [*sorted(release.manifest["files"]), MANIFEST]
+
+
+def export_folder(*, release: Release, viewer: User | None, target: Path) -> None:
+    if target.exists() and any(target.iterdir()) and check_files(target, digest=release.digest).differences:
+        raise Conflict(_("%(folder)s holds other files. Name an empty or a new folder.") % {"folder": target})
+    for name in _hand_out(release, viewer):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(folder_of(release) / name, target / name)
+
+
+def export_zip(*, release: Release, viewer: User) -> tuple[str, IO[bytes]]:
+    """A file name, and an open file that vanishes when it is closed."""
+    names = _hand_out(release, viewer)
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.write(folder_of(release) / name, name)
+    file.seek(0)
+    return f"{release.project.slug}-{release.version}.zip", file

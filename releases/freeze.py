@@ -1,0 +1,90 @@
+"""Freezing: write every file, and only then record the release."""
+
+import re
+import shutil
+from importlib.metadata import version as installed_version
+from pathlib import Path
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Project, User
+from accounts.projects import review_settings
+from annotation.filters import ItemFilter
+from annotation.taxonomy import taxonomy_records
+from releases.format import FORMAT, FORMAT_VERSION, ITEMS, MANIFEST, REVIEWS, TAXONOMY, Counts, sha256_of
+from releases.models import Release, ReleaseItem
+from releases.selection import Selection, release_rows, select
+from releases.storage import folder_of, whole_folder
+from sombench_core.db import Insert
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.ids import new_id
+from sombench_core.text import to_json
+
+
+def _version_used(version: str) -> Conflict:
+    return Conflict(
+        _("Version %(version)s exists, and a release never changes. Choose another.") % {"version": version}
+    )
+
+
+def freeze(*, project: Project, version: str, wanted: ItemFilter, actor: User | None, expected: str = "") -> Release:
+    """`expected` is a preview's `selection`: if the items are no longer those, nothing is frozen."""
+    if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?", version):
+        raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
+    if project.releases.filter(version__iexact=version).exists():
+        raise _version_used(version)
+    selection = select(project, wanted)
+    if not selection.revision_ids:
+        raise Conflict(_("No verified item matches, and a release can't be empty."))
+    if expected and expected != selection.fingerprint:
+        raise Conflict(_("The verified items have changed since the preview. Look at it again, then freeze."))
+    release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
+    with whole_folder(folder_of(release)) as folder:
+        release.manifest = _write_files(folder, release, selection, wanted)
+        release.digest = _hash(folder / MANIFEST)
+    entries = Insert([ReleaseItem(release_id=release.pk, revision_id=each) for each in selection.revision_ids])
+    try:
+        with transaction.atomic():
+            release.save(force_insert=True)
+            entries.run()
+            audit.record(Action.FROZEN, actor=actor, project=project, target=version, digest=release.digest)
+    except IntegrityError:
+        shutil.rmtree(folder_of(release))
+        raise _version_used(version) from None
+    return release
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return sha256_of(file)
+
+
+def _write_files(folder: Path, release: Release, selection: Selection, wanted: ItemFilter) -> dict[str, Any]:
+    project, counts = release.project, Counts()
+    with (folder / ITEMS).open("wb") as items, (folder / REVIEWS).open("wb") as reviews:
+        for item, reviewed in release_rows(selection):
+            counts.add(item, reviewed)
+            items.write(f"{to_json(item | {'canary': project.canary})}\n".encode())
+            reviews.write(f"{to_json(reviewed)}\n".encode())
+    (folder / TAXONOMY).write_bytes(f"{to_json(taxonomy_records(project), indent=1)}\n".encode())
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "sombench": installed_version("sombench"),
+        "project": {"slug": project.slug, "name": project.name, "language": project.language, "canary": project.canary},
+        "version": release.version,
+        "frozen_at": release.created_at.isoformat(timespec="seconds"),
+        "filter": wanted.given(),
+        "settings": review_settings(project),
+        **counts.as_manifest(),
+        "funnel": selection.funnel,
+        "files": {
+            path.name: {"sha256": _hash(path), "bytes": path.stat().st_size} for path in sorted(folder.iterdir())
+        },
+    }
+    (folder / MANIFEST).write_bytes(f"{to_json(manifest, indent=2)}\n".encode())
+    return manifest

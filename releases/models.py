@@ -1,0 +1,43 @@
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from accounts.models import Project, User
+from annotation.models import ItemRevision
+from sombench_core.db import LiteralJSON
+from sombench_core.guards import AppendOnly, Guard
+from sombench_core.ids import ID_LENGTH
+
+
+class Release(AppendOnly):
+    """Its files are in the data folder. `manifest` is a copy for pages to read."""
+
+    id = models.CharField(primary_key=True, max_length=ID_LENGTH)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="releases")
+    version = models.CharField(max_length=40)
+    digest = models.CharField(max_length=64)
+    manifest = models.JSONField(encoder=LiteralJSON)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", Lower("version"), name="one_release_per_version")]
+
+
+class ReleaseItem(AppendOnly):
+    release = models.ForeignKey(Release, models.PROTECT, related_name="entries", db_index=False)
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="released_in")
+
+    guards = [
+        Guard(
+            "released_is_verified",
+            "releases_releaseitem",
+            "INSERT",
+            "only a verified revision is released",
+            "NOT EXISTS (SELECT 1 FROM review_outcome o "
+            "WHERE o.revision_id = NEW.revision_id AND o.result = 'verified')",
+        )
+    ]
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["release", "revision"], name="one_entry_per_revision")]

@@ -1,0 +1,94 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.access import member_of
+from accounts.models import Project, Role
+from annotation.forms import SubsetForm
+from annotation.taxonomy import label_of, nodes_of
+from releases.exporting import export_zip, find_release
+from releases.freeze import freeze
+from releases.preview import preview
+from sombench_core.pages import Form, errors_into, posted, render_form
+
+
+class ContentsForm(SubsetForm):
+    def __init__(self, data: Any, *, project: Project) -> None:
+        super().__init__(data, project=project)
+        self.fields["without_batch"] = forms.MultipleChoiceField(
+            label=_("Leave out these batches"),
+            choices=self.batches,
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        )
+
+
+class VersionForm(Form):
+    version = forms.CharField(
+        label=gettext_lazy("Version"), help_text=gettext_lazy("Such as 1.0. It can never be used again.")
+    )
+
+
+def _dimensions(project: Project) -> dict[str, str]:
+    return {node.code: label_of(node) for node in nodes_of(project) if len(node.path) == 1}
+
+
+@require_GET
+def release_list(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    return render(
+        request, "releases/list.html", {"member": member, "releases": member.project.releases.order_by("-created_at")}
+    )
+
+
+@require_http_methods(["GET", "POST"])
+def new_release(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    contents = ContentsForm(request.GET, project=member.project)
+    form = VersionForm(posted(request))
+    if form.is_valid():
+        with errors_into(form):
+            release = freeze(
+                project=member.project,
+                version=form.cleaned_data["version"],
+                wanted=contents.wanted(),
+                actor=member.user,
+                expected=request.POST.get("selection", ""),
+            )
+            messages.success(request, _("The release is frozen."))
+            return redirect("release", slug, release.version)
+    return render_form(
+        request,
+        "releases/new.html",
+        form,
+        member=member,
+        contents=contents,
+        figures=preview(member=member, wanted=contents.wanted()),
+        dimensions=_dimensions(member.project),
+    )
+
+
+@require_GET
+def release_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    context = {
+        "member": member,
+        "release": release,
+        "figures": release.manifest,
+        "dimensions": _dimensions(member.project),
+    }
+    return render(request, "releases/release.html", context)
+
+
+@require_POST
+def download(request: HttpRequest, slug: str, version: str) -> FileResponse:
+    member = member_of(request, slug, Role.LEAD)
+    name, file = export_zip(release=find_release(member.project, version), viewer=member.user)
+    return FileResponse(file, as_attachment=True, filename=name)

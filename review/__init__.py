@@ -1,0 +1,1 @@
+"""Rounds, blind assignments, adjudication and repair."""

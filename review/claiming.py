@@ -1,0 +1,147 @@
+"""Giving a person their next round."""
+
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.access import check_role
+from accounts.models import Member
+from accounts.team import mark_active
+from annotation.models import Family
+from annotation.vocabulary import ItemType, QueuePlace
+from review import seat_rules as rules
+from review import seats
+from review.models import Assignment, Round, RoundItem
+from review.vocabulary import WAITS_IN, Purpose, SeatState, Stage
+from sombench_core.db import Insert, lock_rows, query
+from sombench_core.ids import new_id
+
+_OPEN_SEAT = "SELECT id FROM review_assignment WHERE member_id = %(member)s AND role = %(role)s AND state = 'open'"
+_ROUND_CONTENTS = f"""
+    SELECT i.id, i.current_id, r.type, r.scenario_revision_id, s.story <> ''
+    FROM {rules.ITEMS} JOIN annotation_itemrevision r ON r.id = i.current_id
+      JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
+    WHERE i.scenario_id = %(scenario)s AND i.status = %(status)s
+      AND (ri.round_id = %(round)s OR (%(round)s = '' AND ri.round_id IS NULL AND NOT i.held))"""
+_ENTER_ROUND = f"""
+    UPDATE annotation_item SET queue_place = {QueuePlace.IN_ROUND.value}
+    WHERE id IN (SELECT item_id FROM review_rounditem WHERE round_id = %(round)s)"""
+
+
+class Offer(NamedTuple):
+    item_id: str
+    scenario_id: str
+    family_id: str
+    round_id: str | None
+
+
+def _offer_sql(condition: str, only: str = "") -> str:
+    # The member is read in a subquery so that the queue's index, already in order, drives the search.
+    return f"""
+        SELECT i.id, i.scenario_id, i.family_id, ri.round_id FROM {rules.ITEMS}
+        WHERE {rules.WAITS} {only}
+          AND EXISTS (SELECT 1 FROM accounts_member m WHERE m.id = %(member)s AND {condition})
+        ORDER BY {rules.QUEUE_ORDER} LIMIT 1"""
+
+
+# For each kind of offer, best first: the search, and the same question about the one item that it found.
+_OFFERS = [
+    (_offer_sql(condition), _offer_sql(condition, "AND i.id = %(item)s"))
+    for condition in (f"{rules.serves('m')} AND {rules.offered_unexposed('m')}", rules.offered_as_last_resort("m"))
+]
+
+
+def open_seat(member: Member, role: str) -> Assignment | None:
+    found = query(_OPEN_SEAT, {"member": member.pk, "role": str(role)})
+    return member.assignments.get(pk=found[0][0]) if found else None
+
+
+def _resume(member: Member, role: str) -> Assignment | None:
+    assignment = open_seat(member, role)
+    if assignment is None:
+        return None
+    with transaction.atomic():
+        lock_rows(Family, assignment.family_id)
+        standing = seats.standing_of(assignment)
+        if standing.state != SeatState.OPEN:
+            return None
+        if standing.blindness_lost:
+            seats.update(assignment, state=SeatState.SAW_KEY)
+            return None
+        seats.update(assignment, touched_at=timezone.now())
+    return assignment
+
+
+def find_offer(member: Member, role: str) -> tuple[Offer, str] | None:
+    """The best round for the member now, with the query that confirms it. It takes no lock and no seat."""
+    parameters = {**rules.parameters(member.project, role), "member": member.pk}
+    for search, confirm in _OFFERS:
+        if found := query(search, parameters):
+            return Offer(*found[0]), confirm
+    return None
+
+
+def claim_next(*, member: Member, role: str) -> Assignment | None:
+    """The member's open assignment in this role, else a new one, else None."""
+    check_role(member, role)
+    mark_active(member)
+    # Searching happens outside the lock, so another person may get there first. Each such loss is someone's progress.
+    while True:
+        if assignment := _resume(member, role):
+            return assignment
+        found = find_offer(member, role)
+        if found is None:
+            return None
+        offer, confirm = found
+        parameters = {**rules.parameters(member.project, role), "member": member.pk, "item": offer.item_id}
+        with transaction.atomic():
+            lock_rows(Family, offer.family_id)
+            lock_rows(Member, member.pk)  # the same person, in a second tab
+            if not query(_OPEN_SEAT, parameters) and (still := query(confirm, parameters)):
+                return _take_seat(member, role, Offer(*still[0]))
+
+
+def _take_seat(member: Member, role: str, offer: Offer) -> Assignment:
+    contents = query(
+        _ROUND_CONTENTS, {"scenario": offer.scenario_id, "status": str(WAITS_IN[role]), "round": offer.round_id or ""}
+    )
+    # By type, then by random id: the order in which items were written could hint at their keys.
+    contents.sort(key=lambda row: (ItemType.values.index(row[2]), row[0]))
+    _item, _revision, _type, scenario_revision_id, has_story = contents[0]
+    round_id = offer.round_id or new_id("ro")
+    if offer.round_id:
+        seat = _clear_seat(member, role, round_id)
+    else:
+        seat = 1
+        Insert([Round(id=round_id, scenario_revision_id=scenario_revision_id, purpose=Purpose.REVIEW)]).run()
+        Insert(
+            [RoundItem(round_id=round_id, item_id=row[0], revision_id=row[1], verifies=True) for row in contents]
+        ).run()
+        query(_ENTER_ROUND, {"round": round_id})
+    assignment = Assignment(
+        id=new_id("as"),
+        round_id=round_id,
+        family_id=offer.family_id,
+        member=member,
+        role=role,
+        seat=seat,
+        revision_ids=[row[1] for row in contents],
+        stage=Stage.SCENARIO if has_story else Stage.SOLVE,
+    )
+    Insert([assignment]).run()
+    return assignment
+
+
+def _clear_seat(member: Member, role: str, round_id: str) -> int:
+    """An empty seat if there is one, so that nobody loses theirs needlessly."""
+    holders = seats.holders_of(member.project, round_id, role)
+    if seat := seats.empty_seat(holders, role):
+        return seat
+    # Resuming a paused holder takes no family lock, so they may look secure again by now: hence min, not a filter.
+    lapsed = min((holder for holder in holders if holder.stage != Stage.DONE), key=lambda holder: holder.secure)
+    Assignment.objects.filter(pk=lapsed.assignment_id).update(
+        state=SeatState.SAW_KEY if lapsed.blindness_lost else SeatState.TAKEN_OVER,
+        left_with_key=lapsed.stage == Stage.INSPECT,
+    )
+    return lapsed.seat

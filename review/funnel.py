@@ -1,0 +1,50 @@
+"""How many candidates there are, and what became of them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from annotation.models import Item
+from annotation.vocabulary import Status
+from review.models import Outcome
+
+
+def with_review_history(items: QuerySet[Item]) -> QuerySet[Any]:
+    """An item whose earlier revision had any outcome, even a dispute that was never settled, is no first pass."""
+    earlier = Outcome.objects.filter(revision__item=OuterRef("pk")).exclude(revision=OuterRef("current"))
+    return items.annotate(reviewed_before=Exists(earlier))
+
+
+def tally(groups: Iterable[tuple[str, bool, int]]) -> dict[str, int]:
+    """From (status, reviewed before, count) groups."""
+    counts: Counter[str] = Counter()
+    for status, reviewed_before, count in groups:
+        counts["candidates"] += count
+        counts[status if status in (Status.VERIFIED, Status.DISCARDED) else "pending"] += count
+        if status == Status.VERIFIED:
+            counts["revised" if reviewed_before else "first_pass"] += count
+    return {name: counts[name] for name in ("candidates", "first_pass", "revised", "verified", "discarded", "pending")}
+
+
+def funnel_of(items: QuerySet[Item]) -> dict[str, int]:
+    groups = with_review_history(items).order_by().values_list("status", "reviewed_before").annotate(Count("pk"))
+    return tally(groups)
+
+
+def by_status(items: QuerySet[Item]) -> dict[str, int]:
+    counts = dict(items.order_by().values_list("status").annotate(Count("pk")))
+    return {status: counts.get(status, 0) for status in Status.values}
+
+
+def marks_of(items: QuerySet[Item]) -> dict[str, int]:
+    """What a reader of the funnel must know: how much of it is no person's work."""
+    outcomes = Outcome.objects.filter(revision=OuterRef("current"), result=Status.VERIFIED)
+    scripted = Q()
+    for review in ("first", "second", "adjudication"):
+        scripted |= Q(**{f"{review}__answer__assignment__member__user__is_scripted": True})
+    return {
+        "model_written": items.filter(current__model_written=True).count(),
+        "verified_by_scripts": items.filter(Exists(outcomes.filter(scripted)), status=Status.VERIFIED).count(),
+    }

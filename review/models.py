@@ -1,0 +1,168 @@
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from accounts.models import Member, Role
+from annotation.models import Family, Item, ItemRevision, ScenarioRevision
+from annotation.vocabulary import Status
+from review.vocabulary import Problem, Purpose, Reason, SeatState, Stage, Verdict
+from sombench_core.db import LiteralJSON
+from sombench_core.guards import AppendOnly, Guard
+from sombench_core.ids import ID_LENGTH
+
+
+class Round(AppendOnly):
+    id = models.CharField(primary_key=True, max_length=ID_LENGTH)
+    scenario_revision = models.ForeignKey(ScenarioRevision, models.PROTECT, related_name="rounds")
+    purpose = models.CharField(max_length=20, choices=Purpose)
+    opened_at = models.DateTimeField(default=timezone.now)
+
+
+class RoundItem(AppendOnly):
+    round = models.ForeignKey(Round, models.PROTECT, related_name="entries")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="+", db_index=False)
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="+")
+    # True in a review round. It stands here so that the constraint can see it.
+    verifies = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["revision"], condition=Q(verifies=True), name="one_review_round")
+        ]
+
+
+class Assignment(models.Model):
+    """One person's seat in a round, and how far they have come."""
+
+    id = models.CharField(primary_key=True, max_length=ID_LENGTH)
+    round = models.ForeignKey(Round, models.PROTECT, related_name="assignments", db_index=False)
+    family = models.ForeignKey(Family, models.PROTECT, related_name="+", db_index=False)
+    member = models.ForeignKey(Member, models.PROTECT, related_name="assignments")
+    role = models.CharField(max_length=20, choices=Role)
+    seat = models.PositiveSmallIntegerField()
+    # Those of the round's revisions that still waited when the seat was taken, in the order shown.
+    revision_ids = models.JSONField()
+    state = models.CharField(max_length=20, choices=SeatState, default=SeatState.OPEN)
+    stage = models.CharField(max_length=20, choices=Stage)
+    exposed = models.BooleanField(default=False)
+    left_with_key = models.BooleanField(default=False)
+    coherent = models.BooleanField(null=True)
+    boundaries_clear = models.BooleanField(null=True)
+    scenario_note = models.TextField(blank=True)
+    skip_reason = models.TextField(blank=True)
+    claimed_at = models.DateTimeField(default=timezone.now)
+    touched_at = models.DateTimeField(default=timezone.now)
+    checked_at = models.DateTimeField(null=True)
+    answered_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    guards = [
+        Guard("assignment_kept", "review_assignment", "DELETE", "an assignment is never deleted"),
+        Guard(
+            "scenario_check_locked",
+            "review_assignment",
+            "UPDATE",
+            "a submitted scenario check is locked",
+            "OLD.checked_at IS NOT NULL AND NOT (OLD.coherent = NEW.coherent "
+            "AND OLD.boundaries_clear = NEW.boundaries_clear AND OLD.scenario_note = NEW.scenario_note)",
+        ),
+    ]
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["round", "member"], name="nobody_twice_in_a_round"),
+            models.UniqueConstraint(
+                fields=["round", "role", "seat"], condition=Q(state__in=["open", "done"]), name="one_holder_per_seat"
+            ),
+            models.UniqueConstraint(
+                fields=["member", "family"], condition=Q(state="open"), name="one_open_seat_per_family"
+            ),
+            models.UniqueConstraint(
+                fields=["member", "role"], condition=Q(state="open"), name="one_open_seat_per_role"
+            ),
+            models.CheckConstraint(
+                condition=Q(role="reviewer", seat__in=[1, 2]) | Q(role="adjudicator", seat=1),
+                name="two_reviewers_one_adjudicator",
+            ),
+        ]
+
+    @property
+    def scenario_failed(self) -> bool:
+        return self.coherent is False or self.boundaries_clear is False
+
+    @property
+    def can_submit(self) -> bool:
+        return self.state in (SeatState.OPEN, SeatState.TAKEN_OVER) and self.stage != Stage.DONE
+
+
+class Answer(AppendOnly):
+    """A blind answer: letters, or the text written for an open item."""
+
+    id = models.CharField(primary_key=True, max_length=ID_LENGTH)
+    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="answers", db_index=False)
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="+")
+    given = models.JSONField(encoder=LiteralJSON)
+    # Null for an open item, where the person says so in their review.
+    matched = models.BooleanField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assignment", "revision"], name="one_answer_each")]
+
+
+class Review(AppendOnly):
+    """One person's verdict on one revision. It counts once an outcome names it."""
+
+    answer = models.OneToOneField(Answer, models.PROTECT, primary_key=True, related_name="review")
+    verdict = models.CharField(max_length=10, choices=Verdict)
+    problems = models.JSONField()
+    note = models.TextField(blank=True)
+    matched = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(verdict="pass") | (Q(verdict__in=["revise", "discard"]) & ~Q(note="")),
+                name="objection_has_a_note",
+            )
+        ]
+
+    @property
+    def problem_labels(self) -> list[str]:
+        return [str(Problem(problem).label) for problem in self.problems]
+
+
+_NOT_VERIFIED = (
+    "NEW.status = 'verified' AND NOT EXISTS "
+    "(SELECT 1 FROM review_outcome o WHERE o.revision_id = NEW.current_id AND o.result = 'verified')"
+)
+
+
+class Outcome(AppendOnly):
+    """What two reviews came to; and in a second row, if they were disputed, what the adjudicator decided."""
+
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="outcomes")
+    result = models.CharField(max_length=20, choices=Status)
+    reason = models.CharField(max_length=20, choices=Reason)
+    first = models.ForeignKey(Review, models.PROTECT, related_name="+", db_index=False)
+    second = models.ForeignKey(Review, models.PROTECT, related_name="+", db_index=False)
+    adjudication = models.ForeignKey(Review, models.PROTECT, null=True, related_name="+", db_index=False)
+    settings = models.JSONField()
+    at = models.DateTimeField(default=timezone.now)
+
+    guards = [
+        Guard(f"verified_{event.lower()}", "annotation_item", event, "only an outcome verifies an item", _NOT_VERIFIED)
+        for event in ("INSERT", "UPDATE")
+    ]
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["revision"], condition=Q(adjudication=None), name="one_review_outcome"),
+            models.UniqueConstraint(
+                fields=["revision"], condition=~Q(result="in_adjudication"), name="one_final_outcome"
+            ),
+            models.CheckConstraint(condition=~Q(first=F("second")), name="two_different_reviews"),
+        ]
+
+    @property
+    def review_ids(self) -> list[str]:
+        return [each for each in (self.first_id, self.second_id, self.adjudication_id) if each]

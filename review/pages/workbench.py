@@ -1,0 +1,160 @@
+"""The reviewer's and adjudicator's page. Its template gets `present`'s data, and nothing else of the round."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HttpResponseClientRedirect, replace_url
+
+from accounts.access import member_of
+from accounts.models import Member
+from annotation.models import Item
+from annotation.taxonomy import text_of
+from annotation.vocabulary import ItemType
+from review import stages
+from review.access import own_assignment
+from review.claiming import claim_next
+from review.models import Assignment
+from review.presenting import present
+from review.vocabulary import WAITS_IN, Problem, Stage, Verdict
+from sombench_core.errors import Invalid
+
+_YES_NO = {"yes": True, "no": False}
+
+
+def _is_fragment(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers
+
+
+def _typed(post: QueryDict, item_id: str) -> dict[str, Any]:
+    return {
+        "letters": post.getlist(f"answer-{item_id}"),
+        "text": post.get(f"answer-{item_id}", ""),
+        "problems": post.getlist(f"problems-{item_id}"),
+        **{name: post.get(f"{name}-{item_id}", "") for name in ("verdict", "note", "matched")},
+    }
+
+
+def _show(request: HttpRequest, assignment: Assignment, errors: dict[str, str] | None = None) -> HttpResponse:
+    shown = present(assignment)
+    typed = request.POST if errors else QueryDict()
+    paradigms = {}
+    if codes := {item["paradigm"] for item in shown["items"] if item.get("paradigm")}:
+        nodes = assignment.member.project.taxonomy.filter(code__in=codes).select_related("current")
+        paradigms = {node.code: text_of(node) for node in nodes}
+    for item in shown["items"]:
+        item["typed"] = _typed(typed, item["id"])
+        item["errors"] = [message for field, message in (errors or {}).items() if item["id"] in field.split(".")]
+        item["paradigm_text"] = paradigms.get(item.get("paradigm"))
+    waiting = Item.objects.filter(current_id__in=assignment.revision_ids, status=WAITS_IN[assignment.role])
+    context = {
+        "member": assignment.member,
+        "assignment": shown,
+        "typed": typed,
+        "errors": errors,
+        "outdated": assignment.stage in (Stage.SCENARIO, Stage.SOLVE) and not waiting.exists(),
+        "verdicts": Verdict.choices,
+        "problems": Problem.choices,
+    }
+    template = "review/round.html" if _is_fragment(request) else "review/assignment.html"
+    return render(request, template, context, status=400 if errors else 200)
+
+
+def _go_to(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    address = reverse("assignment", args=[assignment.pk])
+    return replace_url(_show(request, assignment), address) if _is_fragment(request) else redirect(address)
+
+
+def _go_home(request: HttpRequest, member: Member, message: str) -> HttpResponse:
+    messages.success(request, message)
+    address = reverse("project", args=[member.project.slug])
+    return HttpResponseClientRedirect(address) if _is_fragment(request) else redirect(address)
+
+
+def _go_on(request: HttpRequest, member: Member, role: str, done: str = "") -> HttpResponse:
+    if assignment := claim_next(member=member, role=role):
+        return _go_to(request, assignment)
+    return _go_home(request, member, f"{done} {_('No round waits for you now.')}".strip())
+
+
+@require_POST
+def next_round(request: HttpRequest, slug: str, role: str) -> HttpResponse:
+    return _go_on(request, member_of(request, slug), role)
+
+
+@require_GET
+def assignment_page(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    return _show(request, own_assignment(request, assignment_id))
+
+
+def _submit(
+    request: HttpRequest,
+    assignment_id: str,
+    act: Callable[[Assignment], None],
+    then: Callable[[Assignment], HttpResponse] | None = None,
+) -> HttpResponse:
+    assignment = own_assignment(request, assignment_id)
+    try:
+        act(assignment)
+    except Invalid as invalid:
+        return _show(request, assignment, invalid.fields)
+    return then(assignment) if then else _go_to(request, assignment)
+
+
+@require_POST
+def scenario_check(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    said = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
+    return _submit(
+        request,
+        assignment_id,
+        lambda seat: stages.submit_scenario_check(assignment=seat, note=request.POST.get("note"), **said),
+    )
+
+
+@require_POST
+def answers(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    def act(assignment: Assignment) -> None:
+        given = {
+            each.item_id: _typed(request.POST, each.item_id)["text" if each.type == ItemType.OPEN else "letters"]
+            for each in stages.revisions_of(assignment)
+        }
+        stages.submit_answers(assignment=assignment, answers=given)
+
+    return _submit(request, assignment_id, act)
+
+
+@require_POST
+def verdicts(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    def act(assignment: Assignment) -> None:
+        given = {}
+        for revision_id in assignment.revision_ids:
+            item_id = revision_id.rpartition(".")[0]
+            typed = _typed(request.POST, item_id)
+            # The problems are hidden while "pass" is chosen, but stay ticked in case the person changes their mind.
+            problems = [] if typed["verdict"] == Verdict.PASS else typed["problems"]
+            given[item_id] = {
+                "verdict": typed["verdict"],
+                "problems": problems,
+                "note": typed["note"],
+                "matched": _YES_NO.get(typed["matched"]),
+            }
+        stages.submit_verdicts(assignment=assignment, verdicts=given)
+
+    def then(assignment: Assignment) -> HttpResponse:
+        if "stop" in request.POST:
+            return _go_home(request, assignment.member, _("Your review is saved."))
+        return _go_on(request, assignment.member, assignment.role, _("Your review is saved."))
+
+    return _submit(request, assignment_id, act, then)
+
+
+@require_POST
+def skip(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    assignment = own_assignment(request, assignment_id)
+    stages.skip(assignment=assignment, reason=request.POST.get("reason"))
+    return _go_on(request, assignment.member, assignment.role, _("You skipped the round."))

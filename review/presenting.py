@@ -1,0 +1,73 @@
+"""An assignment as its holder may see it at its stage. Pages and the API get this, and never the rows behind it."""
+
+from typing import Any
+
+from accounts.models import Role
+from annotation.exposure import reveal
+from annotation.models import ScenarioRevision
+from annotation.records import Record, question_of
+from annotation.vocabulary import Via
+from review import seats
+from review.models import Assignment, Outcome, Review
+from review.stages import revisions_of
+from review.vocabulary import SeatState, Stage
+
+_KEY_FIELDS = ("answer", "reference", "rationale", "evidence", "option_reasons", "paradigm")
+
+
+def present(assignment: Assignment) -> dict[str, Any]:
+    shown = {"id": assignment.pk, "role": assignment.role, "stage": assignment.stage, "state": assignment.state}
+    if assignment.stage in (Stage.INSPECT, Stage.DONE):
+        return shown | _with_keys(assignment)
+    if assignment.can_submit and seats.standing_of(assignment).blindness_lost:
+        shown["state"] = SeatState.SAW_KEY
+    story = ScenarioRevision.objects.values("story", "language").get(rounds=assignment.round_id)
+    items = [question_of(each) for each in revisions_of(assignment)] if assignment.stage == Stage.SOLVE else []
+    return shown | {"scenario": dict(story), "items": items}
+
+
+def _with_keys(assignment: Assignment) -> dict[str, Any]:
+    records = reveal(viewer=assignment.member.user, revision_ids=assignment.revision_ids, via=Via.INSPECT)
+    own = {answer.revision_id: answer for answer in assignment.answers.select_related("review")}
+    disputes = _disputes(assignment) if assignment.role == Role.ADJUDICATOR else {}
+    items = []
+    for revision_id, record in zip(assignment.revision_ids, records, strict=True):
+        answer = own[revision_id]
+        item = {name: record[name] for name in ("id", "type", "question", "options", *_KEY_FIELDS)}
+        item |= {"own_answer": answer.given, "matched": answer.matched, **disputes.get(revision_id, {})}
+        if assignment.stage == Stage.DONE:
+            review = answer.review
+            item |= {
+                "matched": review.matched,
+                "verdict": review.verdict,
+                "problems": review.problems,
+                "note": review.note,
+            }
+        items.append(item)
+    return {"scenario": {name: records[0][name] for name in ("story", "language", "knowledge")}, "items": items}
+
+
+def unnamed(review: Review) -> Record:
+    seat = review.answer.assignment
+    return {
+        "role": seat.role,
+        "answer": review.answer.given,
+        "matched": review.matched,
+        "verdict": review.verdict,
+        "problems": review.problems,
+        "note": review.note,
+        "coherent": seat.coherent,
+        "boundaries_clear": seat.boundaries_clear,
+        "scenario_note": seat.scenario_note,
+    }
+
+
+def _disputes(assignment: Assignment) -> dict[str, Record]:
+    outcomes = Outcome.objects.filter(revision_id__in=assignment.revision_ids, adjudication=None)
+    return {
+        outcome.revision_id: {
+            "disputed_because": outcome.reason,
+            "reviews": [unnamed(outcome.first), unnamed(outcome.second)],
+        }
+        for outcome in outcomes.select_related("first__answer__assignment", "second__answer__assignment")
+    }

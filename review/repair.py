@@ -1,0 +1,42 @@
+"""Editing an item, with what that costs in reviews."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from accounts.models import Member
+from annotation.access import may_open
+from annotation.changeset import Changeset
+from annotation.editing import check_base, plan_edit
+from annotation.exposure import record_exposure
+from annotation.models import Item
+from annotation.vocabulary import Via
+from review.models import Review
+from review.vocabulary import SeatState
+from sombench_core.errors import NotFound
+
+
+@dataclass(frozen=True)
+class Repair:
+    changes: Changeset
+    others: list[Item]  # the scenario's other items that go back to review, with the status that they have now
+    reviews_reopened: int
+
+    @property
+    def impact(self) -> dict[str, int]:
+        return {"items": len(self.others) + 1, "reviews": self.reviews_reopened}
+
+
+def plan_repair(*, member: Member, item: Item, base: int, note: str, values: Mapping[str, Any], via: Via) -> Repair:
+    """Checks the edit and counts its cost. `repair.changes.store()` then makes it."""
+    # An editor who lost a race is told so, though the item has left their list.
+    if not may_open(member, item) and base >= item.current.number:
+        raise NotFound
+    check_base(item, base)
+    # Before checking the edit: "nothing differs" would confirm a guess at the key.
+    record_exposure(viewer=member.user, revision_ids=[item.current_id], via=via)
+    changes = plan_edit(member=member, item=item, base=base, note=note, values=values)
+    reviews = Review.objects.filter(
+        answer__revision_id__in=[old for _item, old in changes.revised_items], answer__assignment__state=SeatState.DONE
+    )
+    return Repair(changes, [each for each, _old in changes.revised_items if each.pk != item.pk], reviews.count())

@@ -1,0 +1,154 @@
+"""Submitting the three stages, and skipping. A stage is stored once; sending the same again changes nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import Role
+from accounts.team import mark_active
+from annotation.exposure import exposures
+from annotation.models import Family, ItemRevision
+from annotation.vocabulary import ItemType, Via
+from review import seats, submissions
+from review.models import Answer, Assignment, Review
+from review.seats import Standing
+from review.settling import settle
+from review.vocabulary import SeatState, Stage
+from sombench_core.db import Insert, lock_rows
+from sombench_core.errors import Conflict, Forbidden
+from sombench_core.ids import new_id
+from sombench_core.text import clean_note
+
+
+def revisions_of(assignment: Assignment) -> list[ItemRevision]:
+    found = ItemRevision.objects.only("item_id", "type", "question", "options", "answer").in_bulk(
+        assignment.revision_ids
+    )
+    return [found[revision_id] for revision_id in assignment.revision_ids]
+
+
+def _check_reached(assignment: Assignment, stage: Stage) -> None:
+    if Stage.values.index(assignment.stage) < Stage.values.index(stage):
+        raise Conflict(_("This round is still at an earlier stage."))
+
+
+def seat_gone(state: str) -> Conflict:
+    if state == SeatState.SKIPPED:
+        return Conflict(_("You skipped this round."))
+    return Conflict(_("You gave up this seat by opening a key. Go on to another round."))
+
+
+def _submit(assignment: Assignment, stage: Stage, store: Callable[[Standing], None], same: Callable[[], bool]) -> None:
+    """`store` runs under the lock if the stage is still open. If it was submitted before, `same` says whether alike."""
+    mark_active(assignment.member)
+    with transaction.atomic():
+        lock_rows(Family, assignment.family_id)
+        standing = seats.standing_of(assignment)
+        if not standing.serves:
+            raise Forbidden(_("You are paused in this project. A lead can resume you."))
+        assignment.state, assignment.stage = standing.state, standing.stage
+        if standing.stage == stage and assignment.can_submit:
+            if not standing.blindness_lost:
+                store(standing)
+                return
+            seats.update(assignment, state=SeatState.SAW_KEY)
+    if standing.stage == stage:
+        raise seat_gone(assignment.state)
+    assignment.refresh_from_db()
+    if not same():
+        raise Conflict(_("This stage is already submitted, and can't be changed."))
+
+
+def submit_scenario_check(
+    *, assignment: Assignment, coherent: object, boundaries_clear: object, note: object = ""
+) -> None:
+    check = submissions.clean_check(coherent, boundaries_clear, note)
+
+    def store(standing: Standing) -> None:
+        now = timezone.now()
+        seats.update(assignment, **check, stage=Stage.SOLVE, checked_at=now, touched_at=now)
+
+    _submit(
+        assignment,
+        Stage.SCENARIO,
+        store,
+        lambda: all(getattr(assignment, name) == value for name, value in check.items()),
+    )
+
+
+def submit_answers(*, assignment: Assignment, answers: object) -> None:
+    _check_reached(assignment, Stage.SOLVE)
+    revisions = revisions_of(assignment)
+    given = submissions.clean_answers(answers, revisions)
+    rows = Insert(
+        [
+            Answer(
+                id=new_id("an"),
+                assignment_id=assignment.pk,
+                revision_id=each.pk,
+                given=given[each.pk],
+                matched=None if each.type == ItemType.OPEN else given[each.pk] == each.answer,
+            )
+            for each in revisions
+        ]
+    )
+    # From this commit on the person may fetch the keys, so the queue must know at once.
+    seen = exposures(assignment.member.user, ((each.pk, assignment.family_id) for each in revisions), Via.INSPECT)
+
+    def store(standing: Standing) -> None:
+        now = timezone.now()
+        seats.update(assignment, stage=Stage.INSPECT, exposed=bool(standing.exposed), answered_at=now, touched_at=now)
+        rows.run()
+        seen.run()
+
+    _submit(
+        assignment, Stage.SOLVE, store, lambda: dict(assignment.answers.values_list("revision_id", "given")) == given
+    )
+
+
+def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
+    _check_reached(assignment, Stage.INSPECT)
+    given = submissions.clean_verdicts(
+        verdicts, revisions_of(assignment), adjudicating=assignment.role == Role.ADJUDICATOR
+    )
+    reviews = []
+    for answer_id, revision_id, matched in assignment.answers.values_list("pk", "revision_id", "matched"):
+        values = given[revision_id]._asdict() | ({} if matched is None else {"matched": matched})
+        reviews.append(Review(answer_id=answer_id, **values))
+    rows = Insert(reviews)
+
+    def store(standing: Standing) -> None:
+        now = timezone.now()
+        seat: int | None = assignment.seat
+        if standing.state == SeatState.TAKEN_OVER:
+            # Late: it counts if a seat has come free again, and is kept either way.
+            seat = seats.empty_seat(
+                seats.holders_of(assignment.member.project, assignment.round_id, assignment.role), assignment.role
+            )
+        seated = {"state": SeatState.DONE, "seat": seat} if seat else {}
+        seats.update(assignment, stage=Stage.DONE, finished_at=now, touched_at=now, **seated)
+        rows.run()
+        if seat:
+            settle(assignment)
+
+    def same() -> bool:
+        def told(review: Review) -> tuple[Any, ...]:
+            return review.pk, review.verdict, review.problems, review.note, review.matched
+
+        return sorted(map(told, Review.objects.filter(answer__assignment=assignment))) == sorted(map(told, reviews))
+
+    _submit(assignment, Stage.INSPECT, store, same)
+
+
+def skip(*, assignment: Assignment, reason: object) -> None:
+    text = clean_note(reason, "reason", required=True)
+    with transaction.atomic():
+        lock_rows(Family, assignment.family_id)
+        standing = seats.standing_of(assignment)
+        if standing.stage in (Stage.INSPECT, Stage.DONE):
+            raise Conflict(_("You have seen this round's keys, so it can't be skipped any more."))
+        if standing.state in (SeatState.OPEN, SeatState.TAKEN_OVER):
+            seats.update(assignment, state=SeatState.SKIPPED, skip_reason=text, touched_at=timezone.now())

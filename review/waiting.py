@@ -1,0 +1,102 @@
+"""For the lead: whom each round waits for, and what nobody on the team can take."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+from accounts.models import Member, Project
+from annotation.models import Exposure, Item
+from annotation.vocabulary import Status, Via
+from review import seat_rules as rules
+from review.models import Assignment
+from review.vocabulary import SeatState
+from sombench_core.db import query
+
+# Counting stops at two, which is all the seats that a round has.
+_TAKERS = f"(SELECT COUNT(*) FROM (SELECT 1 FROM accounts_member m WHERE {rules.could_take('m')} LIMIT 2) takers)"
+# An idle holder may still come back, so their seat doesn't make a round stuck.
+_OCCUPIED = f"""(a.state = 'done' OR (
+    a.state = 'open' AND {rules.serves("holder")} AND NOT {rules.blindness_lost("a", "holder")}))"""
+_STUCK = f"{rules.seats_without(_OCCUPIED)} > {_TAKERS}"
+_WAITS = f"""
+    SELECT i.id, ri.round_id, w.items, {_STUCK} FROM (
+        SELECT MIN(i.id) AS item_id, COUNT(*) AS items FROM {rules.ITEMS}
+        WHERE {rules.WAITS} AND (%(scenario)s = '' OR i.scenario_id = %(scenario)s)
+        GROUP BY i.scenario_id, ri.round_id HAVING %(item)s = '' OR COUNT(CASE WHEN i.id = %(item)s THEN 1 END) > 0
+    ) w JOIN ({rules.ITEMS}) ON i.id = w.item_id ORDER BY {rules.QUEUE_ORDER}"""
+
+
+@dataclass
+class Wait:
+    """A round, or the one that would open on a scenario. `item_id` is one of its items."""
+
+    role: str
+    item_id: str
+    round_id: str | None
+    item_count: int
+    stuck: bool
+    holders: list[Assignment] = field(default_factory=list)
+    free_seats: int = 0
+    unexposed: list[Member] = field(default_factory=list)
+    last_resort: list[Member] = field(default_factory=list)
+
+
+def waits_of(project: Project, role: str, *, item: Item | None = None) -> list[Wait]:
+    """All of them in the queue's order, or the one that `item` is in. `describe` fills in the people."""
+    rows = query(
+        _WAITS,
+        {
+            **rules.parameters(project, role),
+            "scenario": item.scenario_id if item else "",
+            "item": item.pk if item else "",
+        },
+    )
+    return [Wait(role, item_id, round_id, count, bool(stuck)) for item_id, round_id, count, stuck in rows]
+
+
+def describe(project: Project, waits: list[Wait]) -> list[Wait]:
+    members = project.members.select_related("user").in_bulk()
+    holders = defaultdict(list)
+    seated = Assignment.objects.filter(
+        round_id__in=[wait.round_id for wait in waits], state__in=[SeatState.OPEN, SeatState.DONE]
+    )
+    for assignment in seated.order_by("seat"):
+        assignment.member = members[assignment.member_id]
+        holders[assignment.round_id, assignment.role].append(assignment)
+    for role in {wait.role for wait in waits}:
+        by_item = {wait.item_id: wait for wait in waits if wait.role == role}
+        ids = {f"i{index}": item_id for index, item_id in enumerate(by_item)}
+        sql = f"""
+            SELECT i.id, {rules.FREE_SEATS}, m.id, {rules.exposed("m")}
+            FROM {rules.ITEMS} LEFT JOIN accounts_member m ON {rules.could_take("m")}
+            WHERE i.id IN ({", ".join(f"%({name})s" for name in ids)}) ORDER BY m.id"""
+        for item_id, free_seats, member_id, exposed in query(sql, {**rules.parameters(project, role), **ids}):
+            wait = by_item[item_id]
+            wait.free_seats, wait.holders = free_seats, holders[wait.round_id or "", role]
+            if member_id in members:
+                (wait.last_resort if exposed else wait.unexposed).append(members[member_id])
+    return waits
+
+
+def _can_staff(members: list[Member]) -> bool:
+    reviewers = {member.pk for member in members if member.is_reviewer}
+    return any(len(reviewers - {member.pk}) >= 2 for member in members if member.is_adjudicator)
+
+
+def team_warning(project: Project) -> str:
+    """Empty if the team can take every pending item through review and adjudication."""
+    team = [member for member in project.members.filter(paused=False).select_related("user") if member.takes_seats]
+    if not _can_staff(team):
+        return _("The team is too small. It needs two reviewers and, besides them, an adjudicator.")
+    pending = Item.objects.filter(project=project).exclude(status__in=[Status.VERIFIED, Status.DISCARDED])
+    wrote = Exposure.objects.filter(via=Via.WROTE, item__in=pending)
+    author_ids = set(wrote.values_list("user_id", flat=True).distinct())
+    if not _can_staff([member for member in team if member.user_id not in author_ids]):
+        message = _(
+            "The team may be too small. Nobody reviews what they wrote, imported or edited, "
+            "and that is so of %(names)s. "
+            "Each item needs two reviewers and an adjudicator who wrote none of it."
+        )
+        return message % {"names": ", ".join(member.user.username for member in team if member.user_id in author_ids)}
+    return ""
