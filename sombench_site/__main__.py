@@ -1,0 +1,3 @@
+from sombench_site.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""The `sombench` command, and `manage.py`."""
+
+import io
+import os
+import sys
+from importlib.metadata import version
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, load_command_class
+
+from sombench_site.home import prepare_home, use_demo_home
+
+COMMANDS = {
+    "demo": "sombench_site",
+    "serve": "sombench_site",
+    "project": "annotation",
+    "user": "accounts",
+    "import": "annotation",
+    "export": "annotation",
+    "status": "review",
+    "release": "releases",
+    "verify": "releases",
+}
+
+
+def _usage() -> str:
+    lines = [f"  {name:<10}{load_command_class(app, name).help}" for name, app in COMMANDS.items()]
+    return "\n".join(["Usage: sombench COMMAND [options]", "", *lines, "", "More on one: sombench COMMAND --help"])
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "sombench_site.settings"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = sys.argv[1:]
+    command = arguments[0] if arguments else "--help"
+    try:
+        if command in ("--version", "version"):
+            print(version("sombench"))
+            return
+        if command in ("--help", "-h") or arguments == ["help"]:
+            django.setup()
+            print(_usage())
+            return
+        if command == "demo":
+            use_demo_home()
+        if command != "verify":
+            prepare_home()
+        django.setup()
+    except OSError as error:
+        sys.exit(f"The data folder can't be used: {error}. Set SOMBENCH_HOME to a folder that you can write to.")
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    try:
+        execute_from_command_line(["sombench", *arguments])
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""The sample project. Its scenarios are model-written, and four items have a planted flaw."""

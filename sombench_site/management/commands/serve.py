@@ -1,0 +1,41 @@
+import os
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+from accounts.models import User
+from sombench_core import commands
+from sombench_core.schema import migrate
+from sombench_site import server
+
+
+class Command(commands.Command):
+    help = "Bring the database up to date, and run the web server."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine alone")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--processes", type=int, default=min(os.cpu_count() or 1, 4), metavar="N")
+
+    def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
+        if processes < 1:
+            raise CommandError("--processes must be at least 1.")
+        listener = server.listen(host, port)
+        # Also puts back the database's guards, should a crash in a migration have left them off.
+        migrate(even_if_current=True)
+        address = server.address_of(listener, host)
+        # Commands that print a link read it from here.
+        (settings.HOME / "address").write_text(address)
+        lines = [f"SoMBench is at {address}", *self.prepare(options)]
+
+        def ready() -> None:
+            self.stdout.write("\n".join(lines))
+            self.stdout.flush()
+
+        self.warn(f"Data folder: {settings.HOME}. Stop with Ctrl-C.")
+        server.run(listener, processes=processes, ready=ready)
+
+    def prepare(self, options: dict[str, Any]) -> list[str]:
+        """Returns what else to tell whoever started it."""
+        return [] if User.objects.exists() else ["Nobody can log in yet. Run: sombench user add NAME --admin"]

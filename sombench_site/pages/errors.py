@@ -1,0 +1,41 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from sombench_core.errors import NotFound
+
+
+def error_response(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": message}, status=status, json_dumps_params={"ensure_ascii": False})
+    if request.headers.get("HX-Request"):
+        # Above the form, not in its place, so that what was typed stays.
+        response = render(request, "parts/alert.html", {"message": message}, status=status)
+        response["HX-Retarget"], response["HX-Reswap"] = "#alerts", "innerHTML show:window:top"
+        response["HX-Reselect"], response["HX-Replace-Url"] = ".notice", "false"
+        return response
+    return render(request, "error.html", {"message": message}, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = _(
+        "The server can't accept this request. It may be too large, or use an address that isn't listed in "
+        "SOMBENCH_URL or SOMBENCH_ALLOWED_HOSTS."
+    )
+    return error_response(request, message, 400)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, str(NotFound()), 404)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    message = _("Something went wrong on the server. Try again; the cause is in the server's log.")
+    if request.path.startswith("/api/") or request.headers.get("HX-Request"):
+        return error_response(request, message, 500)
+    # No template: the page's frame reads the database, which may be what failed.
+    return HttpResponse(message, content_type="text/plain; charset=utf-8", status=500)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_response(request, _("This page is out of date. Reload it and try again."), 403)

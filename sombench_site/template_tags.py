@@ -1,0 +1,74 @@
+"""Filters that every template has."""
+
+from typing import Any
+
+from django import template
+from django.db.models import TextChoices
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action
+from accounts.models import Language, Role
+from annotation.content import LETTERS
+from annotation.knowledge import knowledge_columns, knowledge_heading
+from annotation.records import Record
+from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
+from releases.format import UNSPECIFIED
+from review.vocabulary import Problem, Reason, Stage, Verdict
+from sombench_core.text import to_json
+
+register = template.Library()
+register.filter("knowledge_columns", knowledge_columns)
+register.filter("knowledge_heading", knowledge_heading)
+
+_VOCABULARY: dict[str, type[TextChoices]] = {
+    "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
+    "reason": Reason, "role": Role, "stage": Stage, "status": Status,
+    "type": ItemType, "variant": Variant, "verdict": Verdict,
+}  # fmt: skip
+
+
+@register.filter
+def word(value: str | None, kind: str) -> str:
+    """A stored word as the reader's language has it."""
+    if not value or value == UNSPECIFIED:
+        return _("Not given")
+    return str(_VOCABULARY[kind](value).label) if value in _VOCABULARY[kind].values else value
+
+
+@register.filter
+def at(mapping: dict[str, Any], key: str) -> Any:
+    return mapping.get(key, "")
+
+
+@register.filter
+def plain(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+@register.filter
+def html_lang(language: str) -> str:
+    return "zh-Hans" if language == Language.ZH else language
+
+
+@register.filter
+def option_rows(item: Record) -> list[dict[str, Any]]:
+    reasons = dict(zip(LETTERS, item.get("option_reasons", []), strict=False))
+    return [
+        {
+            "letter": letter,
+            "text": text,
+            "reason": reasons.get(letter, ""),
+            "right": letter in item.get("answer", []),
+            "own": letter in item.get("own_answer", []),
+        }
+        for letter, text in zip(LETTERS, item["options"], strict=False)
+    ]
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.RequestContext, route: str, slug: str, label: str) -> str:
+    address = reverse(route, args=[slug])
+    current = "page" if context.request.path == address else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', address, current, label)

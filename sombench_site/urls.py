@@ -1,0 +1,30 @@
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+from django.views.i18n import set_language
+from drf_spectacular.views import SpectacularJSONAPIView
+
+import accounts.urls
+import annotation.urls
+import releases.urls
+import review.urls
+from sombench_site.pages import admin, errors, home, item
+
+_APPS = (accounts.urls, annotation.urls, review.urls, releases.urls)
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("healthz", home.health, name="health"),
+    path("language", login_not_required(set_language), name="language"),
+    path("site", admin.site, name="site"),
+    path("site/projects/<slug:slug>/invite-lead", admin.invite_lead, name="invite-lead"),
+    path("site/users/<int:user_id>/password-link", admin.password_link, name="password-link"),
+    path("p/<slug:slug>", home.project_home, name="project"),
+    path("items/<slug:item_id>", item.item_page, name="item"),
+    *(route for app in _APPS for route in app.pages),
+    path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/v1/", include([route for app in _APPS for route in app.api_routes])),
+]
+
+handler400 = errors.bad_request
+handler404 = errors.not_found
+handler500 = errors.server_error

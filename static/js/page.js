@@ -1,0 +1,37 @@
+// Small helps that every page has.
+
+function showNotice(text, kind) {
+  const notice = document.createElement("p");
+  notice.className = `notice ${kind}`;
+  notice.textContent = text;
+  document.getElementById("alerts").replaceChildren(notice);
+  return notice;
+}
+
+function showFirstFault() {
+  document.querySelector(".fault")?.scrollIntoView({ block: "center" });
+}
+
+for (const name of ["htmx:sendError", "htmx:responseError"]) {
+  document.addEventListener(name, () => showNotice(document.body.dataset.offline, "error").scrollIntoView());
+}
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (event.detail.requestConfig.verb === "post") document.getElementById("alerts").replaceChildren();
+});
+// After htmx has done its own scrolling.
+document.addEventListener("htmx:afterSettle", () => requestAnimationFrame(showFirstFault));
+showFirstFault();
+
+document.addEventListener("focusin", (event) => {
+  if (event.target.matches("[data-select-all]")) event.target.select();
+});
+
+// A submitted stage is locked for good, so Enter on an option must not submit it.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("[data-draft] input")) event.preventDefault();
+});
+
+// The back button may bring a page back from memory, with a key on it or a stage that is over.
+window.addEventListener("pageshow", (event) => {
+  if (event.persisted) location.reload();
+});

@@ -1,0 +1,122 @@
+"""A real site: the `sombench` command in processes of its own, with its own data folder and database."""
+
+import json
+import os
+import re
+import secrets
+import signal
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import httpx
+import psycopg
+import pytest
+
+from tests.support.rows import jsonl
+
+POSTGRES = os.environ.get("SOMBENCH_TEST_POSTGRES", "")
+
+
+def missing(what):
+    """In CI nothing may skip."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+class Site:
+    def __init__(self, home):
+        self.home = home
+        self.database = f"sombench_{secrets.token_hex(6)}"
+        self.environment = {**os.environ, "SOMBENCH_HOME": str(home), "DATABASE_URL": ""}
+        self.server = None
+        self.url = ""
+        self.clients = []
+
+    def __enter__(self):
+        if POSTGRES:
+            self._postgres(f"CREATE DATABASE {self.database}")
+            self.environment["DATABASE_URL"] = urlsplit(POSTGRES)._replace(path=f"/{self.database}").geturl()
+        return self
+
+    def __exit__(self, *error):
+        for client in self.clients:
+            client.close()
+        self.kill()
+        if POSTGRES:
+            self._postgres(f"DROP DATABASE {self.database} WITH (FORCE)")
+
+    def _postgres(self, statement):
+        with psycopg.connect(POSTGRES, autocommit=True) as connection:
+            connection.execute(statement)
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "sombench_site", *map(str, arguments)]
+
+    def run(self, *arguments, ok=True):
+        done = subprocess.run(
+            self.command(*arguments), env=self.environment, capture_output=True, text=True, timeout=120
+        )
+        assert (done.returncode == 0) == ok, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def python(self, code):
+        """Runs code inside the site, and returns what it prints, read as JSON. Faster than a command for each user."""
+        self.run("project", "list")
+        return json.loads(self.run("shell", "--no-imports", "-c", code).stdout)
+
+    def team(self, roles, *, password=None, slug="som"):
+        """Creates the project with people, given as {name: [role, …]}. Returns their API tokens."""
+        return self.python(
+            "import json\n"
+            "from accounts import people, team, tokens\n"
+            "from annotation.taxonomy import create_project\n"
+            f"project, made = create_project(slug={slug!r}, actor=None), {{}}\n"
+            f"for name, roles in {roles!r}.items():\n"
+            f"    user = people.save_user(people.new_user(name=name, password={password!r}), actor=None)\n"
+            "    team.add_member(project=project, user=user, roles=roles, actor=None)\n"
+            "    made[name] = tokens.make_token(user=user, actor=None)\n"
+            "print(json.dumps(made))"
+        )
+
+    def load(self, rows, slug="som"):
+        file = self.home.parent / "rows.jsonl"
+        file.write_bytes(jsonl(rows))
+        return self.json("import", slug, file)
+
+    @property
+    def log(self):
+        return self.home.parent / "server.log"
+
+    def serve(self, command="serve", *flags):
+        """On a free port; after a kill, on the same one again."""
+        with self.log.open("a") as log:
+            self.server = subprocess.Popen(
+                self.command(command, "--port", urlsplit(self.url).port or 0, *flags),
+                env=self.environment,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                start_new_session=True,
+            )
+        first_line = self.server.stdout.readline()
+        assert "http://" in first_line, self.log.read_text()
+        self.url = re.search(r"http://\S+", first_line)[0]
+        assert httpx.get(f"{self.url}/healthz", timeout=60, trust_env=False).status_code == 200
+        return self.url
+
+    def kill(self):
+        """`kill -9` on the server and all its processes. Returns the rest of what it printed."""
+        if self.server is None:
+            return ""
+        server, self.server = self.server, None
+        os.killpg(server.pid, signal.SIGKILL)
+        return server.communicate()[0]
+
+    def client(self, token):
+        headers = {"Authorization": f"Bearer {token}"}
+        self.clients.append(httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False))
+        return self.clients[-1]
