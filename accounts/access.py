@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member, Project, Role, User
 from sombench_core.errors import Forbidden, NotFound
+from sombench_core.text import is_storable
 
 
 def user_of(request: HttpRequest) -> User:
@@ -50,7 +51,7 @@ def site_admin(request: HttpRequest) -> User:
 
 def project_named(slug: str) -> Project:
     """For commands: whoever runs one has the database, so there is nothing to hide."""
-    project = Project.objects.filter(slug=slug).first()
+    project = Project.objects.filter(slug=slug).first() if is_storable(slug) else None
     if project is None:
         known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none"
         raise NotFound(f'There is no project "{slug}". Projects: {known}.')
@@ -58,7 +59,7 @@ def project_named(slug: str) -> Project:
 
 
 def user_named(name: str) -> User:
-    user = User.objects.filter(username=User.normalize_username(name)).first()
+    user = User.objects.filter(username=User.normalize_username(name)).first() if is_storable(name) else None
     if user is None:
         raise NotFound(f'There is no user "{name}".')
     return user

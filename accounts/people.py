@@ -58,13 +58,16 @@ def _check_password(password: str, user: User) -> None:
         raise Invalid({"password": " ".join(error.messages)}) from None
 
 
+def _end_password_links(user: User) -> None:
+    PasswordLink.objects.filter(user=user, spent_at=None).update(spent_at=timezone.now())
+
+
 def make_password_link(*, user: User, actor: User | None) -> str:
     """Returns the link's secret. Earlier links for the user stop working."""
     secret, secret_hash = new_secret()
-    now = timezone.now()
     with transaction.atomic():
-        PasswordLink.objects.filter(user=user, spent_at=None).update(spent_at=now)
-        PasswordLink.objects.create(user=user, secret_hash=secret_hash, expires_at=now + LINK_LIFETIME)
+        _end_password_links(user)
+        PasswordLink.objects.create(user=user, secret_hash=secret_hash, expires_at=timezone.now() + LINK_LIFETIME)
         audit.record(Action.PASSWORD_LINK, actor=actor, project=None, target=user.username)
     return secret
 
@@ -87,6 +90,8 @@ def set_password(*, user: User, password: str, link: PasswordLink | None = None)
         # Conditional, so that of two people who hold one link only the first gets in.
         if link and not PasswordLink.objects.filter(PasswordLink.usable(), pk=link.pk).update(spent_at=timezone.now()):
             raise dead_link()
+        # Or whoever holds a link made earlier could replace this password.
+        _end_password_links(user)
         user.save(update_fields=["password"])
         audit.record(Action.PASSWORD_SET, actor=user, project=None, target=user.username)
     forget_failed_logins(username=user.username)

@@ -47,6 +47,7 @@ def change_member(
     member = project.members.select_related("user").filter(pk=member_id).first()
     if member is None:
         raise NotFound
+    before = member.roles, member.paused
     if roles is not None:
         roles = _clean_roles(roles)
         for role in Role.values:
@@ -55,6 +56,8 @@ def change_member(
         if member.paused and not paused:
             member.active_at = timezone.now()
         member.paused = paused
+    if (member.roles, member.paused) == before:
+        return member
     member.save()
     if not project.members.filter(is_lead=True, paused=False).exists():
         raise Conflict(_("A project needs at least one lead who isn't paused."))

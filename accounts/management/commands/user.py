@@ -9,6 +9,7 @@ from accounts import people, team, tokens
 from accounts.access import project_named, user_named
 from accounts.models import Role, User
 from sombench_core import commands
+from sombench_core.text import is_storable
 
 
 class Command(commands.Command):
@@ -52,7 +53,7 @@ class Command(commands.Command):
     def add(self, name: str, options: dict[str, Any]) -> User:
         if bool(options["project"]) != bool(options["role"]):
             raise CommandError("--project and --role go together.")
-        if User.objects.filter(username=name).exists():
+        if is_storable(name) and User.objects.filter(username=name).exists():
             raise CommandError(f'"{name}" exists. For more roles: sombench user join {name} --project SLUG --role ROLE')
         user = people.new_user(name=name, admin=options["admin"], scripted=options["scripted"])
         people.save_user(user, actor=None)

@@ -1,0 +1,21 @@
+import pytest
+from django.apps import apps
+from django.db import IntegrityError, connection, transaction
+
+from sombench_core.guards import AppendOnly
+from tests.support import rows
+
+
+def test_the_database_refuses_to_change_or_delete_a_row_of_any_append_only_table(cast):
+    [item] = cast.verified(rows.single())
+    cast.lead.post("projects/som/releases", version="1.0")
+    cast.lead.post(f"items/{item.pk}/discard", note="不要了。")
+    models = [model for model in apps.get_models() if issubclass(model, AppendOnly)]
+    assert {"AuditEvent", "ItemRevision", "Exposure", "Review", "Outcome", "Release"} <= {m.__name__ for m in models}
+    for model in models:
+        table, key = model._meta.db_table, model._meta.pk.column
+        assert model.objects.exists(), f"give {table} a row above: a trigger fires only on a row"
+        for statement in (f"UPDATE {table} SET {key} = {key}", f"DELETE FROM {table}"):
+            refused = pytest.raises(IntegrityError, match=f"{table} is append-only")
+            with refused, transaction.atomic(), connection.cursor() as cursor:
+                cursor.execute(statement)
