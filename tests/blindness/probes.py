@@ -1,0 +1,68 @@
+"""What the sweep sends besides a bare GET and POST, so that it gets past each route's first check."""
+
+from dataclasses import dataclass
+
+from tests.blindness.world import KEYS
+
+
+@dataclass(frozen=True)
+class Probe:
+    method: str
+    query: dict | None = None
+    body: dict | None = None
+    # The caller asks for a key, or writes one. The reply may then hold marks, if the sight is recorded.
+    opens: bool = False
+
+
+def get(*, opens=False, **query):
+    return Probe("get", query=query, opens=opens)
+
+
+def post(*, opens=False, **body):
+    return Probe("post", body=body, opens=opens)
+
+
+def probes_for(world):
+    """By route name. Nothing here may depend on the keys of the rounds that wait."""
+    filters = [{"q": "zqrationale"}, {"paradigm": KEYS["paradigm"]}, {"variant": KEYS["variant"]}]
+    lists = [get(**each) for each in filters]
+    note = [post(note="理由。")]
+    open_key = post(open_key="1", opens=True)
+    new_item = {"type": "open", "question": "为什么？", "reference": "因为。"}
+    answers, form_answers = [], []
+    for scenario in (world.fresh, world.disputed):
+        given = {item.pk: "回答。" if kind == "open" else ["A"] for kind, item in scenario.items()}
+        # With one answer missing, the others must not be marked right or wrong.
+        for sent, opens in ((given, True), ({**given, scenario["open"].pk: ""}, False)):
+            answers.append(post(answers=sent, opens=opens))
+            form_answers.append(post(**{f"answer-{pk}": each for pk, each in sent.items()}, opens=opens))
+    return {
+        "bank": lists,
+        "bulk": [Probe("post", query=each, body={"action": "hold"}) for each in [{}, *filters]],
+        "item": [open_key, post(action="discard", base="1")],
+        "edit": [open_key, post(base="1")],
+        "revision": [open_key],
+        "new-item": [get(scenario=world.fresh["open"].scenario_id)],
+        "scenario-check": [post(coherent="yes", boundaries_clear="yes")],
+        "answers": form_answers,
+        "skip": [post(reason="理由。")],
+        "new-release": [get(paradigm=KEYS["paradigm"], opens=True), post(version="2.0")],
+        "download": [post(opens=True)],
+        "api-items": [
+            *lists,
+            get(keys="true", opens=True),
+            post(**new_item, scenario_id=world.fresh["open"].scenario_id, opens=True),
+        ],
+        "api-item": [get(keys="true", opens=True)],
+        "api-bulk": [post(action="hold", filter=each) for each in [{}, *filters]],
+        "api-discard": note,
+        "api-restore": note,
+        "api-reopen": note,
+        "api-meta": [Probe("put", body={"meta": {}}, opens=True)],
+        "api-revisions": [post(base=2, note="修改。", question="为什么？", opens=True), post(base=0, note="过时。")],
+        "api-scenario-check": [post(coherent=True, boundaries_clear=True)],
+        "api-answers": answers,
+        "api-skip": [post(reason="理由。")],
+        "api-releases": [post(version="2.0")],
+        "api-download": [get(keys="true", opens=True)],
+    }

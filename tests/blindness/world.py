@@ -1,0 +1,147 @@
+"""A project in which every part of every key carries a mark of its own, so that a leak can be seen and traced."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from itertools import count
+
+from accounts import people, team, tokens
+from annotation.models import Exposure, ItemRevision
+from review.models import Answer, Assignment, Review
+from tests.support import rows
+from tests.support.cast import PASS, REVISE, answers_for
+
+MARK = re.compile(r"zq[a-z]+\d+x")
+SCRIPT = "<script>x</script>"
+OF_THE_ITEM = {"reference", "rationale", "evidence", "reason", "knowledge"}
+OF_THE_BANK = {"source", "meta", "origin", "edit"}
+OF_OTHERS = {"answer", "note", "check"}
+
+# What can't carry a mark. The two sets differ in every part.
+KEYS = {"single": ["A"], "multi": ["A", "C"], "judgment": ["C"], "paradigm": "1.1.1", "variant": "surface"}
+OTHER_KEYS = {"single": ["D"], "multi": ["B", "C", "D"], "judgment": ["A"], "paradigm": "2.3.2", "variant": "power"}
+
+
+def marks_in(text):
+    return set(MARK.findall(text))
+
+
+def parts_of(marks):
+    return {re.match(r"zq([a-z]+)", mark)[1] for mark in marks}
+
+
+def seen_by(person):
+    """The revisions whose keys the person is on record as having seen. None is the operator."""
+    return set(Exposure.objects.filter(user=person and person.user).values_list("revision_id", flat=True))
+
+
+class World:
+    """Four scenarios, each a dict of items by type. Ann and Ben did the reviews, and the cast's lead the edits.
+
+    `released` is in release 1.0, `faulty` needs revision, `disputed` waits for an adjudicator, and `fresh` has Ann's
+    review and one free seat. `keys` are those of the last two.
+    """
+
+    def __init__(self, cast, keys=KEYS):
+        self.cast = cast
+        self.numbers = count(1)
+        self.released, _seat = self._scenario("一", KEYS, PASS, PASS)
+        assert cast.lead.post("projects/som/releases", version="1.0").status_code == 201
+        self.faulty, _seat = self._scenario("二", KEYS, REVISE, REVISE)
+        self.disputed, _seat = self._scenario("三", keys, PASS, REVISE)
+        self.fresh, self.anns_seat = self._scenario("四", keys, REVISE)
+
+    def mark(self, part):
+        return f"zq{part}{next(self.numbers)}x"
+
+    def _scenario(self, name, keys, *verdicts):
+        shared = {"paradigm": keys["paradigm"], "variant": keys["variant"]}
+        shared["knowledge"] = [{"who": "林晓", "knows": self.mark("knowledge")}]
+        made = [self._marked(row, keys) for row in rows.scenario(f"{SCRIPT}{name}{rows.STORY}", **shared)]
+        items = {item.current.type: item for item in self.cast.load(*made)}
+        # So that one item has two revisions, whose keys differ.
+        rationale = f"{items['open'].current.rationale} {self.mark('rationale')}"
+        assert self.cast.lead.edit(items["open"], note=self.mark("edit"), rationale=rationale).status_code == 201
+        items["open"].refresh_from_db()
+        reviewers = (self.cast.ann, self.cast.ben)
+        return items, [self._review(*each) for each in zip(reviewers, verdicts, strict=False)][-1]
+
+    def _marked(self, row, keys):
+        row |= {
+            "question": SCRIPT + row["question"],
+            "rationale": SCRIPT + self.mark("rationale"),
+            "evidence": [self.mark("evidence")],
+            "source_id": self.mark("source"),
+            "meta": {"hint": self.mark("meta")},
+            "origin": {"author": self.mark("origin")},
+        }
+        if row["type"] == "open":
+            return row | {"reference": self.mark("reference")}
+        reasons = [self.mark("reason") for _option in row.get("options", "ABC")]
+        return row | {"answer": keys[row["type"]], "option_reasons": reasons}
+
+    def _review(self, person, verdict):
+        note = SCRIPT + self.mark("check")
+        seat = person.step(person.take(), "scenario-check", coherent=True, boundaries_clear=True, note=note)
+        answers = {
+            item_id: SCRIPT + self.mark("answer") if isinstance(given, str) else given
+            for item_id, given in answers_for(seat).items()
+        }
+        seat = person.step(seat, "answers", answers=answers)
+        return person.judge(seat, lambda item: verdict | {"note": SCRIPT + self.mark("note")})
+
+    @cached_property
+    def holders(self):
+        """For each mark, the revisions to whose key it belongs."""
+        return self._find_holders()
+
+    def unrecorded(self, marks, seen):
+        """The marks that belong to none of the revisions in `seen`."""
+        left = {mark for mark in marks if not self.holders[mark] & seen}
+        # The call may have made a revision.
+        now = self._find_holders() if left else {}
+        return {mark for mark in left if not now[mark] & seen}
+
+    def _find_holders(self):
+        texts = [
+            (each.pk, vars(each), each.scenario_revision.knowledge, vars(each.item))
+            for each in ItemRevision.objects.select_related("item", "scenario_revision")
+        ]
+        texts += Answer.objects.values_list("revision_id", "given", "assignment__scenario_note")
+        texts += Review.objects.values_list("answer__revision_id", "note")
+        holders = defaultdict(set)
+        for revision_id, *text in texts:
+            for mark in marks_in(repr(text)):
+                holders[mark].add(revision_id)
+        return dict(holders)
+
+    def marks_of(self, scenario):
+        revisions = set(ItemRevision.objects.filter(item__in=scenario.values()).values_list("pk", flat=True))
+        return {mark for mark, holders in self.holders.items() if holders & revisions}
+
+    def seat(self, person, stage, queue="reviews"):
+        """Takes the person to stage 1, 2 or 3 of the one round that waits in the queue."""
+        seat = person.take(queue)
+        if stage > 1:
+            seat = person.check(seat)
+        return person.solve(seat) if stage > 2 else seat
+
+    def addresses(self, person):
+        """The values to try for each path parameter, by its name. A route with a new parameter needs a line here."""
+        cast, user = self.cast, (person or self.cast.ben).user
+        tokens.make_token(user=user, actor=None)
+        invitation = team.invite(project=cast.project, roles=["reviewer"], actor=cast.lead.user)
+        own = Assignment.objects.filter(member__user=person and person.user).order_by("role")
+        in_hand = self.disputed if {seat.role for seat in own} == {"adjudicator"} else self.fresh
+        return {
+            "slug": ["som"],
+            "item_id": [in_hand["open"].pk, self.faulty["open"].pk],
+            "number": [2],
+            "assignment_id": [*(seat.pk for seat in own), self.anns_seat["id"]],
+            "version": ["1.0"],
+            "secret": [invitation, people.make_password_link(user=cast.ben.user, actor=None)],
+            "member_id": [cast.ben.member.pk],
+            "user_id": [cast.ben.user.pk],
+            "token_id": [user.tokens.latest("pk").pk],
+            "invitation_id": [cast.project.invitations.latest("pk").pk],
+        }
