@@ -92,7 +92,8 @@ def claim_next(*, member: Member, role: str) -> Assignment | None:
             return assignment
         found = find_offer(member, role)
         if found is None:
-            return None
+            # The other half of a double click may have just taken the last seat for this same person.
+            return _resume(member, role)
         offer, confirm = found
         parameters = {**rules.parameters(member.project, role), "member": member.pk, "item": offer.item_id}
         with transaction.atomic():
@@ -135,13 +136,12 @@ def _take_seat(member: Member, role: str, offer: Offer) -> Assignment:
 
 def _clear_seat(member: Member, role: str, round_id: str) -> int:
     """An empty seat if there is one, so that nobody loses theirs needlessly."""
-    holders = seats.holders_of(member.project, round_id, role)
+    holders = seats.remaining_holders(member.project, round_id, role)
     if seat := seats.empty_seat(holders, role):
         return seat
     # Resuming a paused holder takes no family lock, so they may look secure again by now: hence min, not a filter.
     lapsed = min((holder for holder in holders if holder.stage != Stage.DONE), key=lambda holder: holder.secure)
     Assignment.objects.filter(pk=lapsed.assignment_id).update(
-        state=SeatState.SAW_KEY if lapsed.blindness_lost else SeatState.TAKEN_OVER,
-        left_with_key=lapsed.stage == Stage.INSPECT,
+        state=SeatState.TAKEN_OVER, left_with_key=lapsed.stage == Stage.INSPECT
     )
     return lapsed.seat

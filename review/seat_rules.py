@@ -13,11 +13,14 @@ from typing import Any
 from django.utils import timezone
 
 from accounts.models import Project
+from annotation.vocabulary import QueuePlace
 from review.vocabulary import SEATS, WAITS_IN
 
 ITEMS = "annotation_item i LEFT JOIN review_rounditem ri ON ri.revision_id = i.current_id AND ri.verifies"
 WAITS = "i.project_id = %(project)s AND i.status = %(status)s AND NOT i.held"
 QUEUE_ORDER = "i.priority DESC, i.queue_place, i.scenario_id"
+# The first two terms of that order as one number, for finding the item that brings its round up.
+QUEUE_RANK = f"(i.queue_place - {len(QueuePlace)} * i.priority)"
 
 
 def parameters(project: Project, role: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from accounts.models import Project
 from review import seat_rules as rules
 from review.models import Assignment
-from review.vocabulary import SEATS
+from review.vocabulary import SEATS, SeatState
 from sombench_core.db import query
 
 _ASSIGNMENTS = "review_assignment a JOIN accounts_member m ON m.id = a.member_id"
@@ -39,9 +39,12 @@ def standing_of(assignment: Assignment) -> Standing:
     return Standing(*query(_STANDING, {**parameters, "assignment": assignment.pk})[0])
 
 
-def holders_of(project: Project, round_id: str, role: str) -> list[Holder]:
-    """The longest idle first."""
-    return [Holder(*row) for row in query(_HOLDERS, {**rules.parameters(project, role), "round": round_id})]
+def remaining_holders(project: Project, round_id: str, role: str) -> list[Holder]:
+    """Unseats those who gave up their seat by opening a key, and returns the others, the longest idle first."""
+    holders = [Holder(*row) for row in query(_HOLDERS, {**rules.parameters(project, role), "round": round_id})]
+    if gone := [holder.assignment_id for holder in holders if holder.blindness_lost]:
+        Assignment.objects.filter(pk__in=gone).update(state=SeatState.SAW_KEY)
+    return [holder for holder in holders if not holder.blindness_lost]
 
 
 def empty_seat(holders: list[Holder], role: str) -> int | None:

@@ -125,9 +125,8 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
         seat: int | None = assignment.seat
         if standing.state == SeatState.TAKEN_OVER:
             # Late: it counts if a seat has come free again, and is kept either way.
-            seat = seats.empty_seat(
-                seats.holders_of(assignment.member.project, assignment.round_id, assignment.role), assignment.role
-            )
+            holders = seats.remaining_holders(assignment.member.project, assignment.round_id, assignment.role)
+            seat = seats.empty_seat(holders, assignment.role)
         seated = {"state": SeatState.DONE, "seat": seat} if seat else {}
         seats.update(assignment, stage=Stage.DONE, finished_at=now, touched_at=now, **seated)
         rows.run()

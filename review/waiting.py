@@ -10,7 +10,6 @@ from annotation.models import Exposure, Item
 from annotation.vocabulary import Status, Via
 from review import seat_rules as rules
 from review.models import Assignment
-from review.vocabulary import SeatState
 from sombench_core.db import query
 
 # Counting stops at two, which is all the seats that a round has.
@@ -21,10 +20,15 @@ _OCCUPIED = f"""(a.state = 'done' OR (
 _STUCK = f"{rules.seats_without(_OCCUPIED)} > {_TAKERS}"
 _WAITS = f"""
     SELECT i.id, ri.round_id, w.items, {_STUCK} FROM (
-        SELECT MIN(i.id) AS item_id, COUNT(*) AS items FROM {rules.ITEMS}
+        SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({rules.QUEUE_RANK}) AS place FROM {rules.ITEMS}
         WHERE {rules.WAITS} AND (%(scenario)s = '' OR i.scenario_id = %(scenario)s)
         GROUP BY i.scenario_id, ri.round_id HAVING %(item)s = '' OR COUNT(CASE WHEN i.id = %(item)s THEN 1 END) > 0
-    ) w JOIN ({rules.ITEMS}) ON i.id = w.item_id ORDER BY {rules.QUEUE_ORDER}"""
+    ) w JOIN ({rules.ITEMS}) ON i.id = w.item_id ORDER BY w.place, i.scenario_id"""
+_SEATED = f"""
+    SELECT a.* FROM review_assignment a JOIN accounts_member holder ON holder.id = a.member_id
+    WHERE a.round_id IN (SELECT ri.round_id FROM {rules.ITEMS} WHERE i.id IN ({{}})) AND a.role = %(role)s
+      AND a.state IN ('open', 'done') AND NOT {rules.blindness_lost("a", "holder")}
+    ORDER BY a.seat"""
 
 
 @dataclass
@@ -57,23 +61,21 @@ def waits_of(project: Project, role: str, *, item: Item | None = None) -> list[W
 
 def describe(project: Project, waits: list[Wait]) -> list[Wait]:
     members = project.members.select_related("user").in_bulk()
-    holders = defaultdict(list)
-    seated = Assignment.objects.filter(
-        round_id__in=[wait.round_id for wait in waits], state__in=[SeatState.OPEN, SeatState.DONE]
-    )
-    for assignment in seated.order_by("seat"):
-        assignment.member = members[assignment.member_id]
-        holders[assignment.round_id, assignment.role].append(assignment)
     for role in {wait.role for wait in waits}:
         by_item = {wait.item_id: wait for wait in waits if wait.role == role}
         ids = {f"i{index}": item_id for index, item_id in enumerate(by_item)}
+        listed, parameters = ", ".join(f"%({name})s" for name in ids), {**rules.parameters(project, role), **ids}
+        holders: dict[str | None, list[Assignment]] = defaultdict(list)
+        for assignment in Assignment.objects.raw(_SEATED.format(listed), parameters):
+            assignment.member = members[assignment.member_id]
+            holders[assignment.round_id].append(assignment)
         sql = f"""
             SELECT i.id, {rules.FREE_SEATS}, m.id, {rules.exposed("m")}
             FROM {rules.ITEMS} LEFT JOIN accounts_member m ON {rules.could_take("m")}
-            WHERE i.id IN ({", ".join(f"%({name})s" for name in ids)}) ORDER BY m.id"""
-        for item_id, free_seats, member_id, exposed in query(sql, {**rules.parameters(project, role), **ids}):
+            WHERE i.id IN ({listed}) ORDER BY m.id"""
+        for item_id, free_seats, member_id, exposed in query(sql, parameters):
             wait = by_item[item_id]
-            wait.free_seats, wait.holders = free_seats, holders[wait.round_id or "", role]
+            wait.free_seats, wait.holders = free_seats, holders[wait.round_id]
             if member_id in members:
                 (wait.last_resort if exposed else wait.unexposed).append(members[member_id])
     return waits
