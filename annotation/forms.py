@@ -55,7 +55,9 @@ class FilterForm(SubsetForm):
     q = forms.CharField(label=_("Search"), required=False, max_length=200, widget=forms.SearchInput)
     status = optional_choice(_("Status"), Status.choices)
     held = forms.NullBooleanField(
-        label=_("Hold"), widget=forms.Select(choices=[("", _ANY), ("true", _("On hold")), ("false", _("Not on hold"))])
+        required=False,
+        label=_("Hold"),
+        widget=forms.Select(choices=[("", _ANY), ("true", _("On hold")), ("false", _("Not on hold"))]),
     )
 
     def __init__(self, data: Any, *, project: Project, keys: bool) -> None:

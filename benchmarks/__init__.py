@@ -1,0 +1,1 @@
+"""Speed measurements. `docs/performance.md` has the figures and how to run them."""

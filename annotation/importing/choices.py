@@ -58,8 +58,9 @@ def read_options(value: Any, *, keep_labels: bool) -> list[str]:
         label if label and fold(label[1] or label[2]).upper() == LETTERS[index : index + 1] else None
         for index, label in enumerate(labels)
     ]
-    # One "A. Smith" among plain options is a name; labels come in company.
-    if keep_labels or sum(map(bool, fitting)) < 2:
+    # One "A. Smith" among plain options is a name.
+    found = [label for label in fitting if label]
+    if keep_labels or (len(found) == 1 and found[0].string[found[0].end()].isascii()):
         return options
     return [option[label.end() :] if label else option for option, label in zip(options, fitting, strict=True)]
 

@@ -70,6 +70,18 @@ def _field_of(header: str) -> str | None:
     return None
 
 
+def _keep_to_one_language(fields: dict[str, str], candidates: dict[str, list[str]], language: str) -> None:
+    """A column that is absent in the chosen language must not be filled in from the other."""
+    letters = [field for field in fields if len(field) == 1]
+    if any(len(candidates[letter]) > 1 for letter in letters):
+        for letter in letters:
+            if detect_language(fields[letter]) != language:
+                del fields[letter]
+    for field in candidates.keys() & {"story", "question"}:
+        if detect_language(fields[field]) != language:
+            raise Invalid({field: _("This is given only in the other language.")})
+
+
 def find_columns(headers: Sequence[str], *, language: str, mapping: Mapping[str, str]) -> Columns:
     fields = {}
     for field, column in mapping.items():
@@ -92,6 +104,8 @@ def find_columns(headers: Sequence[str], *, language: str, mapping: Mapping[str,
             message = _("Several columns could hold this: %(columns)s. Name one with FIELD=COLUMN.")
             raise Invalid({field: message % {"columns": ", ".join(map(printable, options))}})
         fields[field] = field if field in options else options[0]
+    if bilingual:
+        _keep_to_one_language(fields, candidates, language)
     if "options" in fields:
         fields = {field: header for field, header in fields.items() if field not in set(LETTERS)}
     unused = [header for header in headers if header not in fields.values()]

@@ -80,7 +80,11 @@ class Plan:
     def _edit(self, row: Row, item: Item) -> None:
         if not self.update:
             raise Invalid(
-                {"id": _("This item exists with other content. To make a new revision, import with --update.")}
+                {
+                    "id": _(
+                        "This item exists with other content. To make a new revision, tick that box, or add --update."
+                    )
+                }
             )
         if row.revision not in (None, item.current.number):
             message = _("The item is now at revision %(current)d, so this row is stale. Export it again.")

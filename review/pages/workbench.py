@@ -79,7 +79,7 @@ def _go_home(request: HttpRequest, member: Member, message: str) -> HttpResponse
 def _go_on(request: HttpRequest, member: Member, role: str, done: str = "") -> HttpResponse:
     if assignment := claim_next(member=member, role=role):
         return _go_to(request, assignment)
-    return _go_home(request, member, f"{done} {_('No round waits for you now.')}".strip())
+    return _go_home(request, member, " ".join(filter(None, [done, _("No round waits for you now.")])))
 
 
 @require_POST

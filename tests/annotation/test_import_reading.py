@@ -167,6 +167,12 @@ def test_a_bilingual_file_gives_the_chosen_language_and_keeps_the_other_in_meta(
     assert record["meta"][other] == BILINGUAL[other]
 
 
+@pytest.mark.parametrize(("absent", "column"), [("选项A", "options"), ("故事", "story")])
+def test_a_cell_absent_in_one_language_is_not_filled_in_from_the_other(cast, absent, column):
+    row = {name: value for name, value in BILINGUAL.items() if name != absent}
+    assert [problem.column for problem in cast.import_bytes(rows.jsonl([row])).problems] == [column]
+
+
 def test_an_unknown_story_column_is_warned_of_and_can_be_mapped(cast):
     row = rows.single()
     row["背景材料"] = row.pop("story")

@@ -1,0 +1,54 @@
+"""A throwaway site for a benchmark: set up in this process, and served by the real command."""
+
+import os
+import platform
+import re
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import django
+
+from sombench_site.home import prepare_home
+
+
+@contextmanager
+def scratch_site() -> Iterator[None]:
+    """The default set-up, SQLite, in a temporary folder. Import the apps only inside this."""
+    with tempfile.TemporaryDirectory(prefix="sombench-bench-") as home:
+        os.environ.update(SOMBENCH_HOME=home, DATABASE_URL="", DJANGO_SETTINGS_MODULE="sombench_site.settings")
+        os.environ.pop("CELERY_BROKER_URL", None)
+        prepare_home()
+        django.setup()
+        from sombench_core.schema import migrate
+
+        migrate()
+        print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+        yield
+
+
+@contextmanager
+def served() -> Iterator[str]:
+    command = [sys.executable, "-m", "sombench_site", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout is not None
+            yield re.findall(r"http://\S+", server.stdout.readline())[0]
+        finally:
+            server.send_signal(signal.SIGTERM)
+
+
+def tombench_files() -> list[Path]:
+    files = sorted(Path(os.environ.get("SOMBENCH_PUBLIC_DATA", "."), "tombench").glob("*.jsonl"))
+    if not files:
+        sys.exit("Set SOMBENCH_PUBLIC_DATA to a folder that holds ToMBench as tombench/*.jsonl.")
+    return files
+
+
+def median_and_p95(seconds: Sequence[float]) -> str:
+    return f"{statistics.median(seconds) * 1000:.1f} / {statistics.quantiles(seconds, n=20)[-1] * 1000:.1f}"
