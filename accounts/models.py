@@ -96,6 +96,7 @@ class PasswordLink(OneTimeLink):
 
 class Invitation(OneTimeLink):
     project = models.ForeignKey(Project, models.PROTECT, related_name="invitations")
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     roles = models.JSONField()
     label = models.CharField(max_length=100, blank=True)
 

@@ -61,6 +61,9 @@ def change_member(
     member.save()
     if not project.members.filter(is_lead=True, paused=False).exists():
         raise Conflict(_("A project needs at least one lead who isn't paused."))
+    if (member.paused or not member.is_lead) and not member.user.is_admin:
+        # Or a former lead could let themselves back in.
+        project.invitations.filter(created_by=member.user, spent_at=None).update(spent_at=timezone.now())
     audit.record(
         Action.MEMBER_CHANGED,
         actor=actor,
@@ -86,7 +89,11 @@ def invite(*, project: Project, roles: Collection[str], actor: User, label: str 
     secret, secret_hash = new_secret()
     with transaction.atomic():
         project.invitations.create(
-            roles=roles, label=label, secret_hash=secret_hash, expires_at=timezone.now() + people.LINK_LIFETIME
+            created_by=actor,
+            roles=roles,
+            label=label,
+            secret_hash=secret_hash,
+            expires_at=timezone.now() + people.LINK_LIFETIME,
         )
         audit.record(Action.INVITED, actor=actor, project=project, target=label, roles=roles)
     return secret

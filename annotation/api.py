@@ -47,7 +47,9 @@ def items(request: Request, slug: str) -> Response:
         return Response(item_reply(member, item.pk, keys=True), status=201)
     asked = read(shapes.ItemsQuery, request.query_params)
     keys = _wants_keys(member, asked["keys"])
-    found = matching_items(member=member, wanted=ItemFilter.clean(member.project, asked), keys=keys)
+    # A search that finds nothing tells part of a key too, and leaves no item to record it on.
+    wanted = ItemFilter.clean(member.project, asked)
+    found = matching_items(member=member, wanted=wanted, keys=keys and not member.takes_seats)
     page, next_url = page_of(request, found, by="position")
     return Response({"results": rows_of(viewer=member.user, items=page, keys=keys, via=Via.API), "next": next_url})
 

@@ -13,8 +13,10 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
 from accounts.projects import review_settings
+from annotation.exposure import record_exposure
 from annotation.filters import ItemFilter
 from annotation.taxonomy import taxonomy_records
+from annotation.vocabulary import Via
 from releases.format import FORMAT, FORMAT_VERSION, ITEMS, MANIFEST, REVIEWS, TAXONOMY, Counts, sha256_of
 from releases.models import Release, ReleaseItem
 from releases.selection import Selection, release_rows, select
@@ -42,6 +44,10 @@ def freeze(*, project: Project, version: str, wanted: ItemFilter, actor: User | 
         raise Conflict(_("No verified item matches, and a release can't be empty."))
     if expected and expected != selection.fingerprint:
         raise Conflict(_("The verified items have changed since the preview. Look at it again, then freeze."))
+    if actor and wanted != wanted.without_keys():
+        # The funnel counts every item that matches, the pending ones too.
+        matching = wanted.apply(project.items.all()).values_list("current_id", flat=True)
+        record_exposure(viewer=actor, revision_ids=list(matching), via=Via.RELEASE)
     release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
     with whole_folder(folder_of(release)) as folder:
         release.manifest = _write_files(folder, release, selection, wanted)

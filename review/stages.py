@@ -66,6 +66,8 @@ def submit_scenario_check(
     *, assignment: Assignment, coherent: object, boundaries_clear: object, note: object = ""
 ) -> None:
     check = submissions.clean_check(coherent, boundaries_clear, note)
+    if assignment.stage != Stage.SCENARIO and assignment.checked_at is None:
+        raise Conflict(_("This item stands alone, with no story."))
 
     def store(standing: Standing) -> None:
         now = timezone.now()

@@ -1,5 +1,6 @@
 """The production web server: gunicorn, or waitress on Windows, where gunicorn doesn't run."""
 
+import gc
 import os
 import socket
 import sys
@@ -38,6 +39,7 @@ def run(listener: socket.socket, *, processes: int, ready: Callable[[], None]) -
     application = get_wsgi_application()
     get_resolver().url_patterns  # noqa: B018 - import the views once, before the processes fork
     connections.close_all()
+    gc.freeze()  # what is loaded now lives for good, so collections during a request needn't walk it
     if sys.platform == "win32":
         import waitress
 

@@ -149,8 +149,19 @@ def _attempt(
     return report
 
 
+def _record_guesses(project: Project, actor: User, rows: list[Row]) -> None:
+    """Even a checked or refused import tells whether a row's key is the bank's."""
+    asked = {(row.scenario.story, row.item.question) for row in rows}
+    items = project.items.values_list("current_id", "current__scenario_revision__story", "current__question")
+    found = lookup(items, "current__question", (question for _story, question in asked))
+    guessed = [revision_id for revision_id, story, question in found if (story, question) in asked]
+    record_exposure(viewer=actor, revision_ids=guessed, via=Via.FILE)
+
+
 def import_files(*, project: Project, actor: User | None, sources: Sequence[Source], options: Options) -> Report:
     rows, problems = _read(sources, options.language or project.language, options.mapping)
+    if actor:
+        _record_guesses(project, actor, rows)
     for _retry in range(_ATTEMPTS - 1):
         try:
             return _attempt(project, actor, sources, rows, problems, options)

@@ -120,3 +120,11 @@ def test_only_a_lead_invites(cast):
     assert cast.ann.post("projects/som/invitations", roles=["lead"]).status_code == 403
     assert cast.editor.browser.post("/p/som/team", {"roles": ["lead"]}).status_code == 403
     assert not Invitation.objects.exists()
+
+
+def test_a_lead_who_is_paused_leaves_no_working_invitation_behind(cast, client):
+    leaving = cast.add("leaving", "lead")
+    link = leaving.post("projects/som/invitations", roles=["lead"]).json()["url"]
+    assert client.get(link).status_code == 200
+    cast.pause(leaving)
+    assert client.get(link).status_code == 404

@@ -73,9 +73,17 @@ def test_an_untouched_form_changes_nothing_for_any_type(cast, faulted, index):
 
 @pytest.mark.parametrize(
     ("fields", "named"),
-    [({"answer": ["E"]}, "answer"), ({"question": ""}, "question"), ({"anwser": ["B"]}, "anwser"), ({"status": "verified"}, "status"),
-     ({"paradigm": "1.1"}, "paradigm"), ({"note": "", "answer": ["B"]}, "note"), ({"type": "open"}, "reference"), ({}, "base")],
-)  # fmt: skip
+    [
+        ({"answer": ["E"]}, "answer"),
+        ({"question": ""}, "question"),
+        ({"anwser": ["B"]}, "anwser"),
+        ({"status": "verified"}, "status"),
+        ({"paradigm": "1.1"}, "paradigm"),
+        ({"note": "", "answer": ["B"]}, "note"),
+        ({"type": "open"}, "reference"),
+        ({}, "base"),
+    ],
+)
 def test_a_bad_edit_names_the_field_and_stores_nothing(cast, faulted, fields, named):
     response = cast.lead.edit(faulted[0], **fields)
     assert (response.status_code, list(response.json())) == (400, [named])

@@ -19,7 +19,7 @@ def test_tombench_imports_whole_and_only_once(site, tombench):
     options = {option for record in records for option in record["options"]}
     assert "Asteria上水晶的螺旋生长。" in options
     assert not [
-        option for option in options if option.lower() == "nan" or option[1:2] in (".", ":") and option[0] in "ABCD"
+        option for option in options if option.lower() == "nan" or (option[1:2] in (".", ":") and option[0] in "ABCD")
     ]
     assert len({record["scenario_id"] for record in records}) == len({record["story"] for record in records})
 

@@ -145,10 +145,19 @@ def test_an_unreadable_file_is_refused_even_when_invalid_rows_are_skipped(cast, 
 
 
 BILINGUAL = {
-    "能力\nABILITY": "Belief", "故事": "小明走了。", "问题": "他知道吗？", "选项A": "A. 知道", "选项B": "B.不知道", "选项C": float("nan"),
-    "STORY": "Ming left.", "QUESTION": "Does he know?", "OPTION-A": "Yes", "OPTION-B": "No", "OPTION-C": float("nan"),
+    "能力\nABILITY": "Belief",
+    "故事": "小明走了。",
+    "问题": "他知道吗？",
+    "选项A": "A. 知道",
+    "选项B": "B.不知道",
+    "选项C": float("nan"),
+    "STORY": "Ming left.",
+    "QUESTION": "Does he know?",
+    "OPTION-A": "Yes",
+    "OPTION-B": "No",
+    "OPTION-C": float("nan"),
     "答案\nANSWER": "B. ",
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,6 @@ def test_an_adjudicator_is_not_told_who_wrote_the_reviews(world, cast):
     assert not names & {str(value) for review in reviews for value in review.values()}
 
 
-@pytest.mark.xfail(strict=True, reason="a checked import says whether a guess equals the bank's key")
 @pytest.mark.parametrize("guess", ["A", "B"])
 def test_trying_a_guess_at_a_key_in_a_checked_import_counts_as_seeing_it(pat, item, guess):
     file = SimpleUploadedFile("guess.jsonl", rows.jsonl([rows.single(answer=[guess])]))
@@ -129,13 +128,11 @@ def test_trying_a_guess_at_a_key_in_a_checked_import_counts_as_seeing_it(pat, it
     assert seen_by(pat) == {item.current_id}
 
 
-@pytest.mark.xfail(strict=True, reason="keys=true turns the key filters on, and a miss is not recorded")
 @pytest.mark.parametrize("miss", [{"paradigm": "2"}, {"variant": "original"}])
 def test_asking_for_keys_does_not_let_one_rule_out_a_paradigm_or_variant_unrecorded(pat, item, miss):
     assert pat.get("projects/som/items", keys="true", **miss).status_code == 400 or seen_by(pat)
 
 
-@pytest.mark.xfail(strict=True, reason="the manifest's funnel counts the pending items that match the filter")
 def test_freezing_by_paradigm_does_not_tell_the_paradigm_of_what_waits_unrecorded(cast, pat):
     cast.verified(rows.single(story="另一个故事。", paradigm=KEYS["paradigm"]))
     [waiting] = cast.load(rows.single(paradigm=KEYS["paradigm"]))
@@ -144,7 +141,6 @@ def test_freezing_by_paradigm_does_not_tell_the_paradigm_of_what_waits_unrecorde
     assert waiting.current_id in seen_by(pat)
 
 
-@pytest.mark.xfail(strict=True, reason="the warning looks only at the round's own items")
 def test_where_exposed_reviews_are_forbidden_the_warning_says_that_a_siblings_key_costs_the_seat(cast, pat, item):
     cast.set(allow_exposed=False)
     seat = pat.take()
