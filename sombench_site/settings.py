@@ -66,9 +66,13 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Django's admin is left out on purpose: it would show keys without recording who saw them.
 INSTALLED_APPS = [
     "sombench_site",
+    "generation",
+    "evaluation",
     "releases",
     "review",
     "annotation",
+    "gateway",
+    "jobs",
     "accounts",
     "django.contrib.auth",
     "django.contrib.contenttypes",

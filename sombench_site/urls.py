@@ -5,11 +5,14 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 import accounts.urls
 import annotation.urls
+import gateway.urls
+import generation.urls
+import jobs.urls
 import releases.urls
 import review.urls
 from sombench_site.pages import admin, errors, home, item
 
-_APPS = (accounts.urls, annotation.urls, review.urls, releases.urls)
+_APPS = (accounts.urls, jobs.urls, gateway.urls, annotation.urls, review.urls, releases.urls, generation.urls)
 
 urlpatterns = [
     path("", home.home, name="home"),
