@@ -1,0 +1,1 @@
+"""Resumable background work. The database is the truth; Celery only wakes a worker."""

@@ -63,6 +63,30 @@ def _database() -> dict[str, Any]:
 DATABASES = {"default": _database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+
+def _lease_seconds() -> float:
+    try:
+        seconds = float(os.environ.get("SOMBENCH_LEASE_SECONDS") or 15)
+    except ValueError:
+        seconds = 0
+    if not 1 <= seconds <= 3600:
+        raise ImproperlyConfigured("SOMBENCH_LEASE_SECONDS must be a number from 1 to 3600.")
+    return seconds
+
+
+# How long after a worker's last sign of life its units go to another.
+JOB_LEASE_SECONDS = _lease_seconds()
+
+CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+if CELERY_BROKER_URL.startswith("redis"):
+    # A silent broker must not hold up the request that starts a job.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5}
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "sombench"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
 # Django's admin is left out on purpose: it would show keys without recording who saw them.
 INSTALLED_APPS = [
     "sombench_site",

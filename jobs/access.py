@@ -1,0 +1,23 @@
+from django.http import HttpRequest
+
+from accounts.access import member_by_project_id
+from accounts.models import Member, Role
+from jobs.models import Job
+from sombench_core.errors import NotFound
+from sombench_core.text import is_storable, printable
+
+
+def find_job(request: HttpRequest, job_id: str) -> tuple[Member, Job]:
+    """Leads only."""
+    job = Job.objects.select_related("project", "created_by").filter(pk=job_id).first()
+    if job is None:
+        raise NotFound
+    return member_by_project_id(request, job.project_id, Role.LEAD), job
+
+
+def job_named(job_id: str) -> Job:
+    """For commands."""
+    job = Job.objects.filter(pk=job_id).first() if is_storable(job_id) else None
+    if job is None:
+        raise NotFound(f'There is no job "{printable(job_id)}". List a project\'s jobs with: sombench job list SLUG')
+    return job

@@ -1,0 +1,92 @@
+"""A job's changes of state: by a person, by a unit that can't go on, or because nothing is left."""
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from jobs.models import CODE_LENGTH, Job, Unit
+from jobs.starting import check_budget
+from jobs.storable import short_detail
+from jobs.units import lease_end
+from jobs.vocabulary import Cause, JobState, UnitState
+from jobs.waking import wake_a_worker
+from sombench_core.db import lock_rows
+from sombench_core.errors import Conflict, Invalid
+
+
+def pause(job_id: str, *, cause: str, detail: str = "") -> None:
+    """The first cause stays."""
+    job = Job.objects.filter(pk=job_id, state=JobState.RUNNING)
+    if cause == Cause.BUDGET:
+        # A lead may have raised the budget since the unit looked.
+        job = job.exclude(token_budget__gt=F("tokens"))
+    job.update(state=JobState.PAUSED, cause=cause[:CODE_LENGTH], detail=short_detail(detail))
+
+
+def close_finished() -> None:
+    """Mark as done each job that has no unit left."""
+    left = Unit.objects.filter(job=OuterRef("pk"), state__in=[UnitState.WAITING, UnitState.RUNNING])
+    finished = Job.objects.filter(~Exists(left), state__in=[JobState.RUNNING, JobState.PAUSED, JobState.CANCELLED])
+    if ids := list(finished.values_list("pk", flat=True)):
+        with transaction.atomic():
+            # Asked again under the lock, since "retry failed" may have sent units back meanwhile.
+            lock_rows(Job, *ids)
+            finished.filter(pk__in=ids).update(state=JobState.DONE, cause="", detail="", finished_at=timezone.now())
+
+
+def cancel(*, job: Job, actor: User | None) -> None:
+    """Calls in flight are stored, and no more are made. What is done is kept, and the job can be resumed."""
+    with transaction.atomic():
+        _lock(job)
+        if job.state == JobState.DONE:
+            raise Conflict(_("This job has already finished."))
+        if job.state != JobState.CANCELLED:
+            job.state, job.cause, job.detail = JobState.CANCELLED, "", ""
+            job.save(update_fields=["state", "cause", "detail"])
+            audit.record(audit.Action.JOB_CANCELLED, actor=actor, project=job.project, target=job.pk)
+
+
+def resume(*, job: Job, actor: User | None, token_budget: int | None = None, wake: bool = True) -> None:
+    """`token_budget` is a new total; None keeps the present one."""
+    with transaction.atomic():
+        _lock(job)
+        if job.state == JobState.DONE:
+            raise Conflict(_("This job has already finished."))
+        _run(job, actor=actor, token_budget=token_budget, wake=wake)
+
+
+def retry_failed(*, job: Job, actor: User | None, token_budget: int | None = None, wake: bool = True) -> None:
+    """Send the failed units back, and resume the job."""
+    with transaction.atomic():
+        _lock(job)
+        retried = job.units.filter(state=UnitState.FAILED).update(
+            state=UnitState.WAITING, retries=F("retries") + 1, crashes=0, cause="", detail=""
+        )
+        if not retried:
+            raise Conflict(_("This job has no failed units."))
+        _run(job, actor=actor, token_budget=token_budget, wake=wake, retried=retried)
+
+
+def _lock(job: Job) -> None:
+    lock_rows(Job, job.pk)
+    job.refresh_from_db()
+
+
+def _run(job: Job, *, actor: User | None, token_budget: int | None, wake: bool, **detail: int) -> None:
+    check_budget(token_budget)
+    budget = token_budget or job.token_budget
+    if budget is not None and budget <= job.tokens:
+        message = _("The job has used %(tokens)d tokens. Give it a budget above that.")
+        raise Invalid({"token_budget": message % {"tokens": job.tokens}})
+    job.state, job.cause, job.detail, job.finished_at, job.token_budget = JobState.RUNNING, "", "", None, budget
+    if wake:
+        transaction.on_commit(wake_a_worker)
+    else:
+        job.attended_until = lease_end()
+    job.save(update_fields=["state", "cause", "detail", "finished_at", "token_budget", "attended_until"])
+    if token_budget:
+        detail["token_budget"] = token_budget
+    audit.record(audit.Action.JOB_RESUMED, actor=actor, project=job.project, target=job.pk, **detail)

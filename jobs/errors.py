@@ -1,0 +1,30 @@
+"""How a handler ends a unit without a result."""
+
+from jobs.vocabulary import Cause, label_of
+
+
+class _Caused(Exception):
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause, detail)
+        self.cause = str(cause)
+        self.detail = detail
+
+    def __str__(self) -> str:
+        label = label_of(Cause, self.cause)
+        return f"{label}: {self.detail}" if self.detail else label
+
+
+class UnitFailed(_Caused):
+    """Fails this unit alone."""
+
+
+class PauseJob(_Caused):
+    """No unit can succeed until a person acts. The job pauses, and this unit waits again."""
+
+
+class Stopped(Exception):
+    """The job no longer runs, or this process is ending. The unit waits again."""
+
+
+class LeaseLost(Stopped):
+    """This worker no longer holds the unit, so what it did must not be kept."""

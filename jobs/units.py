@@ -1,0 +1,135 @@
+"""A unit's life: claimed with a lease, then finished, failed or put back, each by a conditional update."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from jobs.errors import LeaseLost
+from jobs.models import CODE_LENGTH, Job, Unit
+from jobs.storable import short_detail, storable
+from jobs.vocabulary import Cause, JobState, UnitState
+from sombench_core.db import query
+from sombench_core.ids import new_id
+
+MOST_THREADS = 128
+# A crash counts against every unit that was running. So a suspect runs last and alone, and only the guilty one fails.
+SUSPECT_CRASHES = 3
+MOST_CRASHES = 5
+_CLAIM_LOCK = 0x534F4D
+_UNHELD = {"holder": "", "leased_until": None}
+
+
+def lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+@cache
+def site_capacity() -> int:
+    """Each running unit holds a connection. A third of PostgreSQL's are left for the web server and commands."""
+    if connection.vendor != "postgresql":
+        return MOST_THREADS
+    return max(1, int(query("SHOW max_connections", {})[0][0]) * 2 // 3)
+
+
+def claim(*, job_id: str | None = None, most: int = 1) -> list[Unit]:
+    """Take up to `most` waiting units: of one job, or of all the jobs that no command attends."""
+    wanted = Q(pk=job_id) if job_id else Q(attended_until=None) | Q(attended_until__lt=timezone.now())
+    waits = Exists(Unit.objects.filter(job=OuterRef("pk"), state=UnitState.WAITING))
+    open_jobs = Job.objects.filter(wanted, waits, state=JobState.RUNNING).order_by("created_at")
+    widths = dict(open_jobs.values_list("pk", "width"))
+    if not widths:
+        return []
+    holder, capacity = new_id("hold"), site_capacity()
+    taken: list[str] = []
+    # Plain SQL, because every unit passes through this lock. Under it, two workers can't both fill the same room.
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            query("SELECT pg_advisory_xact_lock(%(key)s)", {"key": _CLAIM_LOCK})
+        running = Counter(dict(query("SELECT job_id, COUNT(*) FROM jobs_unit WHERE state = 'running' GROUP BY 1", {})))
+        for job, count in _shares(widths, running, min(most, capacity - running.total())).items():
+            found = _take(job, holder, count, crashes_below=SUSPECT_CRASHES)
+            if not found and not running[job]:
+                found = _take(job, holder, 1, crashes_below=MOST_CRASHES)
+            taken += found
+    return list(Unit.objects.filter(pk__in=taken, holder=holder).order_by("number")) if taken else []
+
+
+def _shares(widths: dict[str, int], running: Counter[str], room: int) -> Counter[str]:
+    """Each place goes to the job with the fewest running, so that a pilot needn't wait for a long job to end."""
+    shares: Counter[str] = Counter()
+    for _ in range(room):
+        load = {job: running[job] + shares[job] for job in widths if running[job] + shares[job] < widths[job]}
+        if not load:
+            break
+        shares[min(load, key=load.__getitem__)] += 1
+    return shares
+
+
+def _take(job_id: str, holder: str, count: int, *, crashes_below: int) -> list[str]:
+    rows = query(
+        "UPDATE jobs_unit SET state = 'running', holder = %(holder)s, leased_until = %(until)s "
+        "WHERE state = 'waiting' AND id IN (SELECT id FROM jobs_unit WHERE state = 'waiting' AND job_id = %(job)s "
+        "AND crashes < %(crashes)s ORDER BY number LIMIT %(count)s) RETURNING id",
+        {"holder": holder, "until": lease_end(), "job": job_id, "crashes": crashes_below, "count": count},
+    )
+    return [row[0] for row in rows]
+
+
+def _held(unit: Unit) -> QuerySet[Unit]:
+    return Unit.objects.filter(pk=unit.pk, state=UnitState.RUNNING, holder=unit.holder)
+
+
+def finish(unit: Unit, result: dict[str, Any] | None = None) -> None:
+    """Call this inside the transaction that stores the unit's work: if another worker has taken over, both roll back."""
+    result = storable(result or {})
+    outcome = str(result.get("outcome") or "")[:CODE_LENGTH]
+    if not _held(unit).update(state=UnitState.DONE, result=result, outcome=outcome, leased_until=None):
+        raise LeaseLost
+    unit.state, unit.result, unit.outcome = UnitState.DONE, result, outcome
+
+
+def fail(unit: Unit, *, cause: str, detail: str = "") -> None:
+    _held(unit).update(state=UnitState.FAILED, cause=cause[:CODE_LENGTH], detail=short_detail(detail), **_UNHELD)
+
+
+def put_back(unit: Unit) -> None:
+    _held(unit).update(state=UnitState.WAITING, **_UNHELD)
+
+
+def count_as_crashed(unit: Unit) -> None:
+    _after_crash(_held(unit))
+
+
+def renew(units: Collection[Unit]) -> None:
+    if units:
+        ids, holders = [unit.pk for unit in units], {unit.holder for unit in units}
+        with transaction.atomic():
+            held = Unit.objects.filter(pk__in=ids, holder__in=holders, state=UnitState.RUNNING)
+            _unlocked(held).update(leased_until=lease_end())
+
+
+def requeue_lost() -> None:
+    lost = Unit.objects.filter(state=UnitState.RUNNING, leased_until__lt=timezone.now())
+    if lost.exists():
+        _after_crash(lost)
+
+
+def _after_crash(lost: QuerySet[Unit]) -> None:
+    with transaction.atomic():
+        lost = _unlocked(lost)
+        change = {"crashes": F("crashes") + 1, **_UNHELD}
+        lost.filter(crashes__gte=MOST_CRASHES - 1).update(state=UnitState.FAILED, cause=Cause.CRASHED, **change)
+        lost.filter(state=UnitState.RUNNING).update(state=UnitState.WAITING, **change)
+
+
+def _unlocked(units: QuerySet[Unit]) -> QuerySet[Unit]:
+    """Locks the rows that nobody else has. To wait for one that a handler is finishing could end in a deadlock."""
+    ids = list(units.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+    return Unit.objects.filter(pk__in=ids)
