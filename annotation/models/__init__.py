@@ -1,5 +1,5 @@
 from annotation.models.bank import Batch, Discard, Exposure, Family, Item, ItemRevision, Scenario, ScenarioRevision
-from annotation.models.taxonomy import TaxonomyNode, TaxonomyRevision
+from annotation.models.taxonomy import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
 
 __all__ = [
     "Batch",
@@ -12,4 +12,5 @@ __all__ = [
     "ScenarioRevision",
     "TaxonomyNode",
     "TaxonomyRevision",
+    "TaxonomySignOff",
 ]

@@ -14,6 +14,7 @@ class TaxonomyNode(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="taxonomy")
     code = models.CharField(max_length=20)
     current = models.ForeignKey("TaxonomyRevision", models.PROTECT, related_name="+")
+    retired = models.BooleanField(default=False)
 
     guards = [Guard("taxonomy_node_kept", "annotation_taxonomynode", "DELETE", "a taxonomy code is never reused")]
 
@@ -28,6 +29,10 @@ class TaxonomyNode(models.Model):
     def is_paradigm(self) -> bool:
         return len(self.path) == 3
 
+    @property
+    def parent_code(self) -> str:
+        return self.code.rpartition(".")[0]
+
 
 class TaxonomyRevision(AppendOnly):
     id = models.CharField(primary_key=True, max_length=ID_LENGTH)
@@ -41,3 +46,11 @@ class TaxonomyRevision(AppendOnly):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["node", "number"], name="one_taxonomy_revision_per_number")]
+
+
+class TaxonomySignOff(AppendOnly):
+    """A lead's approval of one revision. The next revision has none."""
+
+    revision = models.OneToOneField(TaxonomyRevision, models.PROTECT, primary_key=True, related_name="sign_off")
+    lead = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
