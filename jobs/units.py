@@ -87,7 +87,7 @@ def _held(unit: Unit) -> QuerySet[Unit]:
 
 
 def finish(unit: Unit, result: dict[str, Any] | None = None) -> None:
-    """Call this inside the transaction that stores the unit's work: if another worker has taken over, both roll back."""
+    """Call this inside the transaction that stores the work: if another worker has taken over, both roll back."""
     result = storable(result or {})
     outcome = str(result.get("outcome") or "")[:CODE_LENGTH]
     if not _held(unit).update(state=UnitState.DONE, result=result, outcome=outcome, leased_until=None):

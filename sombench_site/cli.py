@@ -14,10 +14,12 @@ from sombench_site.home import prepare_home, use_demo_home
 COMMANDS = {
     "demo": "sombench_site",
     "serve": "sombench_site",
+    "worker": "sombench_site",
     "project": "annotation",
     "user": "accounts",
     "import": "annotation",
     "export": "annotation",
+    "job": "jobs",
     "status": "review",
     "release": "releases",
     "verify": "releases",

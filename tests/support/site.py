@@ -31,6 +31,7 @@ class Site:
         self.server = None
         self.url = ""
         self.clients = []
+        self.started = []
 
     def __enter__(self):
         if POSTGRES:
@@ -42,6 +43,9 @@ class Site:
         for client in self.clients:
             client.close()
         self.kill()
+        for process in self.started:
+            process.kill()
+            process.communicate()
         if POSTGRES:
             self._postgres(f"DROP DATABASE {self.database} WITH (FORCE)")
 
@@ -59,6 +63,15 @@ class Site:
         assert (done.returncode == 0) == ok, done.stderr
         assert "Traceback" not in done.stderr
         return done
+
+    def start(self, *arguments):
+        """A command in the background, such as `worker`. It is killed at the end of the test, if not before."""
+        with self.log.open("a") as log:
+            process = subprocess.Popen(
+                self.command(*arguments), env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True
+            )
+        self.started.append(process)
+        return process
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
@@ -91,8 +104,10 @@ class Site:
     def log(self):
         return self.home.parent / "server.log"
 
-    def serve(self, command="serve", *flags):
-        """On a free port; after a kill, on the same one again."""
+    def serve(self, command="serve", *flags, worker=None):
+        """On a free port; after a kill, on the same one again. Only the demo starts a worker unless asked."""
+        if not (command == "demo" if worker is None else worker):
+            flags = (*flags, "--no-worker")
         with self.log.open("a") as log:
             self.server = subprocess.Popen(
                 self.command(command, "--port", urlsplit(self.url).port or 0, *flags),

@@ -1,24 +1,27 @@
 import os
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from accounts.models import User
+from jobs.supervisor import supervised
 from sombench_core import commands
 from sombench_core.schema import migrate
 from sombench_site import server
 
 
 class Command(commands.Command):
-    help = "Bring the database up to date, and run the web server."
+    help = "Bring the database up to date, and run the web server and a worker."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine alone")
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--processes", type=int, default=min(os.cpu_count() or 1, 4), metavar="N")
+        parser.add_argument("--no-worker", action="store_true", help="leave jobs to `sombench worker`")
 
-    def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, processes: int, no_worker: bool, **options: Any) -> None:
         if processes < 1:
             raise CommandError("--processes must be at least 1.")
         listener = server.listen(host, port)
@@ -34,7 +37,8 @@ class Command(commands.Command):
             self.stdout.flush()
 
         self.warn(f"Data folder: {settings.HOME}. Stop with Ctrl-C.")
-        server.run(listener, processes=processes, ready=ready)
+        with nullcontext() if no_worker else supervised("sombench_site", "worker", "--until-stdin-closes"):
+            server.run(listener, processes=processes, ready=ready)
 
     def prepare(self, options: dict[str, Any]) -> list[str]:
         """Returns what else to tell whoever started it."""

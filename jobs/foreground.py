@@ -1,0 +1,102 @@
+"""For commands: work a job in this process, with no server or worker, and say how it ended."""
+
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.db import connection
+from tqdm import tqdm
+
+from jobs import control
+from jobs.crew import GRACE_SECONDS, Crew
+from jobs.models import Job
+from jobs.progress import Progress, progress_of
+from jobs.running import work_here
+from jobs.signals import Told, told_to_end
+from jobs.vocabulary import Cause, JobState, UnitState
+from sombench_core.commands import Command
+from sombench_core.text import printable
+
+_INTERRUPTED = 130
+
+
+def work_to_the_end(command: Command, job: Job) -> dict[str, Any]:
+    """Returns the summary once the job is finished, paused or cancelled. Ctrl-C pauses it, and raises."""
+    if connection.in_atomic_block:
+        # Other threads couldn't see the job.
+        work_here(job)
+        return progress_of(job).summary()
+    crew = Crew(job.pk)
+    with told_to_end() as told:
+        command.warn(f"Job {job.pk}. Ctrl-C pauses it.")
+        crew.start()
+        try:
+            _watch(job, crew, told)
+        finally:
+            # Also if the progress bar fails: a job whose command has ended must not go on spending.
+            control.pause(job.pk, cause=Cause.INTERRUPTED)
+            if told.once.is_set() and crew.held():
+                with suppress(OSError):  # the terminal may be gone
+                    command.warn(f"Waiting up to {GRACE_SECONDS} s for calls in flight. Ctrl-C again drops them.")
+            crew.stop(told.twice)
+    job.refresh_from_db()
+    if job.cause == Cause.INTERRUPTED:
+        raise CommandError(f"The job is paused. Go on with: sombench job resume {job.pk}", returncode=_INTERRUPTED)
+    return progress_of(job).summary()
+
+
+def _watch(job: Job, crew: Crew, told: Told) -> None:
+    now = progress_of(job)
+    # In a log file each update is a line of its own.
+    interval = 0.2 if sys.stderr.isatty() else 10
+    with tqdm(total=now.total, initial=now.ended, unit="unit", mininterval=interval, miniters=0) as bar:
+        while not told.once.is_set() and (job.state == JobState.RUNNING or crew.held()):
+            time.sleep(0.2)
+            job.refresh_from_db(fields=["state", "tokens"])
+            now = progress_of(job)
+            bar.set_postfix_str(f"{job.tokens:,} tokens, {now.units[UnitState.FAILED]} failed", refresh=False)
+            bar.update(now.ended - bar.n)
+
+
+def describe(progress: Progress) -> str:
+    job = progress.job
+    counts = ", ".join(f"{count} {state}" for state, count in progress.units.items() if count) or "none"
+    budget = f" of {job.token_budget:,}" if job.token_budget else ""
+    cost = "no prices are set" if job.cost is None else f"{job.cost:.4f}"
+    if job.cost is not None and job.unpriced_tokens:
+        cost += f", without {job.unpriced_tokens:,} tokens that have no price"
+    lines = [f"Job {job.pk} ({job.kind}): {job.state}. Units: {counts}."]
+    lines += [f"  {label}: {count}" for label, count in progress.outcome_rows]
+    lines += [f"  Failed: {count}. {label}." for label, count in progress.cause_rows]
+    return "\n".join([*lines, f"Tokens: {job.tokens:,}{budget}. Cost: {cost}."])
+
+
+def what_next(progress: Progress) -> str:
+    """Why the job isn't a full success, and the command that helps. Empty if there is nothing to do."""
+    job = progress.job
+    resume = f"Go on with: sombench job resume {job.pk}"
+    if job.state == JobState.PAUSED:
+        detail = f" ({printable(job.detail, 500)})" if job.detail else ""
+        flag = " --token-budget N" if job.cause == Cause.BUDGET else ""
+        return f"The job is paused. {job.cause_label}{detail}. {resume}{flag}"
+    if job.state == JobState.CANCELLED:
+        return f"The job was cancelled. {resume}"
+    if job.state == JobState.RUNNING:
+        return f"No worker runs. Start one with: sombench worker\n{resume}" if progress.no_worker else ""
+    if failed := progress.units[UnitState.FAILED]:
+        return (
+            f"Units that failed: {failed} of {progress.total}. See why: sombench job show {job.pk}\n"
+            f"Try them again: sombench job retry {job.pk}"
+        )
+    return ""
+
+
+def report(command: Command, summary: dict[str, Any], **extra: Any) -> None:
+    """Print the summary, and fail unless every unit is done."""
+    progress = progress_of(Job.objects.get(pk=summary["job"]))
+    more = [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in extra.items()]
+    command.result({**summary, **extra}, "\n".join([describe(progress), *more]))
+    if problem := what_next(progress):
+        raise CommandError(problem)
