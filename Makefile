@@ -26,6 +26,7 @@ messages: install
 
 bench: install
 	$(BIN)/python -m benchmarks.review_steps
+	$(BIN)/python -m benchmarks.generation
 
 install: $(UV)
 	$(UV) sync --locked --quiet --python $(PYTHON)

@@ -58,6 +58,7 @@ class ItemShape(ContentInput):
     batch = serializers.CharField()
     priority = serializers.IntegerField()
     held = serializers.BooleanField()
+    stale = serializers.BooleanField(required=False, help_text="A variant whose parent has changed since.")
 
 
 class SubsetFields(serializers.Serializer):

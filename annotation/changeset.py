@@ -103,7 +103,9 @@ class Changeset:
         self._depend_on(scenario)
         old = item.current
         self.revised_items.append((item, old.pk))
-        self._item_revision(item, scenario, content, old.number + 1, change, origin, old.model_written)
+        self._item_revision(
+            item, scenario, content, old.number + 1, change, origin, old.model_written or "drafted_by" in origin
+        )
 
     def revise_scenario(
         self,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
-from annotation.changeset import Changeset
+from annotation.changeset import Changeset, Origin
 from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario
 from annotation.models import Batch, Item, Scenario
 from annotation.records import item_content, scenario_content
@@ -17,7 +17,7 @@ from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id
 from sombench_core.text import clean_note
 
-BY_PERSON = {"kind": "person"}
+BY_PERSON: Origin = {"kind": "person"}
 
 
 def write_item(
@@ -62,15 +62,17 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
     return scenario, clean_item({**old, **values}, language=scenario.language)
 
 
-def plan_edit(*, member: Member, item: Item, base: int, note: str, values: Mapping[str, Any]) -> Changeset:
+def plan_edit(
+    *, member: Member, item: Item, base: int, note: str, values: Mapping[str, Any], origin: Origin = BY_PERSON
+) -> Changeset:
     """The revisions that this edit makes, checked and not yet stored."""
     check_base(item, base)
     scenario, content = edited_content(item, values)
     changes = Changeset(project=member.project, author=member.user, note=clean_note(note, required=True))
     if scenario != scenario_content(item.scenario.current):
-        changes.revise_scenario(item.scenario, scenario, [(item, content)], origin=BY_PERSON)
+        changes.revise_scenario(item.scenario, scenario, [(item, content)], origin=origin)
     elif content != item_content(item.current):
-        changes.revise_item(item, item.scenario, content, change=Change.EDITED, origin=BY_PERSON)
+        changes.revise_item(item, item.scenario, content, change=Change.EDITED, origin=origin)
     else:
         raise Invalid({"base": _("Nothing differs from this revision.")})
     changes.events += [

@@ -11,6 +11,7 @@ from accounts.models import Member, Project, User
 from annotation.access import visible_items
 from annotation.exposure import reveal
 from annotation.filters import KEY_FILTERS, ItemFilter
+from annotation.lineage import stale_ids
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, keyless_record
 from annotation.vocabulary import Via
@@ -19,16 +20,31 @@ from sombench_core.errors import Invalid
 from sombench_core.text import to_json
 
 
-def matching_items(*, member: Member, wanted: ItemFilter, keys: bool) -> QuerySet[Item]:
+def check_consent(member: Member, keys: bool | None) -> None:
+    """The API's form of the warning before a key opens, for replies that can't leave the keys out."""
+    if member.takes_seats and not keys:
+        raise Invalid(
+            {"keys": _("You take seats in this project, and this file holds keys. Send keys=true to get it.")}
+        )
+
+
+def check_filter(wanted: ItemFilter, *, keys: bool) -> None:
     if not keys and (leaks := [name for name in KEY_FILTERS if getattr(wanted, name)]):
         raise Invalid({leaks[0]: _("You take seats in this project, and this filter would tell you part of a key.")})
+
+
+def matching_items(*, member: Member, wanted: ItemFilter, keys: bool) -> QuerySet[Item]:
+    check_filter(wanted, keys=keys)
     return wanted.apply(visible_items(member), search_keys=keys).select_related("batch").order_by("position")
 
 
 def rows_of(*, viewer: User, items: Sequence[Item], keys: bool, via: Via) -> list[Record]:
     revision_ids = [item.current_id for item in items]
     if keys:
-        records = reveal(viewer=viewer, revision_ids=revision_ids, via=via)
+        stale = stale_ids([item.pk for item in items])
+        records = [
+            each | {"stale": each["id"] in stale} for each in reveal(viewer=viewer, revision_ids=revision_ids, via=via)
+        ]
     else:
         found = ItemRevision.objects.select_related("scenario_revision").in_bulk(revision_ids)
         records = [keyless_record(found[revision_id]) for revision_id in revision_ids]

@@ -1,0 +1,1 @@
+"""Asks models to write: scenarios, controlled rewrites, harder variants and draft repairs."""

@@ -1,5 +1,4 @@
 from django.http import FileResponse
-from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -11,11 +10,11 @@ from accounts.access import member_of
 from accounts.models import Role
 from annotation.api_shapes import KeysQuery, SubsetFields
 from annotation.filters import ItemFilter
+from annotation.listing import check_consent
 from releases.exporting import export_zip, find_release
 from releases.freeze import freeze
 from releases.preview import preview
 from sombench_core.api import Input, list_shape, read
-from sombench_core.errors import Invalid
 
 
 class ReleaseShape(serializers.Serializer):
@@ -64,9 +63,6 @@ def download(request: Request, slug: str, version: str) -> FileResponse:
     """The release's folder as a zip. Leads only; one who also takes seats must send `keys=true`."""
     member = member_of(request, slug, Role.LEAD)
     release = find_release(member.project, version)
-    if member.takes_seats and not read(KeysQuery, request.query_params)["keys"]:
-        raise Invalid(
-            {"keys": _("You take seats in this project, and this file holds keys. Send keys=true to get it.")}
-        )
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
     name, file = export_zip(release=release, viewer=member.user)
     return FileResponse(file, as_attachment=True, filename=name)

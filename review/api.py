@@ -8,17 +8,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.models import Member, Role
 from annotation.access import LEAD_OR_EDITOR, find_item
 from annotation.api import item_reply
 from annotation.api_shapes import ContentInput, ItemShape
+from annotation.models import Item
 from annotation.vocabulary import ItemType, Via
 from review import stages
 from review.access import own_assignment
 from review.claiming import claim_next
 from review.funnel import funnel_of
 from review.presenting import present
-from review.repair import plan_repair
+from review.repair import Repair, plan_repair
 from review.vocabulary import Problem, SeatState, Stage, Verdict
 from sombench_core.api import Input, read
 
@@ -154,6 +155,10 @@ def revisions(request: Request, item_id: str) -> Response:
     values = read(RevisionInput, request.data)
     base, note, dry_run = values.pop("base"), values.pop("note"), values.pop("dry_run")
     repair = plan_repair(member=member, item=item, base=base, note=note, values=values, via=Via.API)
+    return repair_reply(member, item, repair, dry_run=dry_run)
+
+
+def repair_reply(member: Member, item: Item, repair: Repair, *, dry_run: bool) -> Response:
     if dry_run:
         return Response({"reopened": repair.impact})
     repair.changes.store()

@@ -6,14 +6,24 @@ from typing import Any
 
 from accounts.models import Member
 from annotation.access import may_open
-from annotation.changeset import Changeset
-from annotation.editing import check_base, plan_edit
+from annotation.changeset import Changeset, Origin
+from annotation.editing import BY_PERSON, check_base, plan_edit
 from annotation.exposure import record_exposure
 from annotation.models import Item
 from annotation.vocabulary import Via
 from review.models import Review
 from review.vocabulary import SeatState
 from sombench_core.errors import NotFound
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An edit that someone or something else has drafted, for a lead to accept or change."""
+
+    base: int
+    values: dict[str, Any]
+    note: str
+    origin: Origin
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,9 @@ class Repair:
         return {"items": len(self.others) + 1, "reviews": self.reviews_reopened}
 
 
-def plan_repair(*, member: Member, item: Item, base: int, note: str, values: Mapping[str, Any], via: Via) -> Repair:
+def plan_repair(
+    *, member: Member, item: Item, base: int, note: str, values: Mapping[str, Any], via: Via, origin: Origin = BY_PERSON
+) -> Repair:
     """Checks the edit and counts its cost. `repair.changes.store()` then makes it."""
     # An editor who lost a race is told so, though the item has left their list.
     if not may_open(member, item) and base >= item.current.number:
@@ -35,7 +47,7 @@ def plan_repair(*, member: Member, item: Item, base: int, note: str, values: Map
     check_base(item, base)
     # Before checking the edit: "nothing differs" would confirm a guess at the key.
     record_exposure(viewer=member.user, revision_ids=[item.current_id], via=via)
-    changes = plan_edit(member=member, item=item, base=base, note=note, values=values)
+    changes = plan_edit(member=member, item=item, base=base, note=note, values=values, origin=origin)
     reviews = Review.objects.filter(
         answer__revision_id__in=[old for _item, old in changes.revised_items], answer__assignment__state=SeatState.DONE
     )

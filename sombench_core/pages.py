@@ -50,8 +50,8 @@ def render_form(request: HttpRequest, template: str, form: forms.BaseForm, **con
     return render(request, template, {"form": form, **context}, status=400 if form.errors else 200)
 
 
-def paginate(request: HttpRequest, rows: Any) -> Page:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+def paginate(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
 def whole_number(text: str | None) -> int | None:

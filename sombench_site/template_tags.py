@@ -14,6 +14,7 @@ from annotation.content import LETTERS
 from annotation.knowledge import knowledge_columns, knowledge_heading
 from annotation.records import Record
 from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
+from jobs.vocabulary import Cause
 from releases.format import UNSPECIFIED
 from review.vocabulary import Problem, Reason, Stage, Verdict
 from sombench_core.text import to_json
@@ -23,6 +24,7 @@ register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
 
 _VOCABULARY: dict[str, type[TextChoices]] = {
+    "cause": Cause,
     "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
     "reason": Reason, "role": Role, "stage": Stage, "status": Status,
     "type": ItemType, "variant": Variant, "verdict": Verdict,
@@ -40,6 +42,11 @@ def word(value: str | None, kind: str) -> str:
 @register.filter
 def at(mapping: dict[str, Any], key: str) -> Any:
     return mapping.get(key, "")
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.0%}"
 
 
 @register.filter

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
+from annotation.batches import new_batch
 from annotation.changeset import Changeset, Stale
 from annotation.exposure import record_exposure
 from annotation.importing.columns import Columns, find_columns
@@ -19,8 +20,7 @@ from annotation.importing.rows import Row, problem_of, read_row
 from annotation.models import Batch
 from annotation.vocabulary import Change, Via
 from sombench_core.errors import Invalid
-from sombench_core.ids import new_id
-from sombench_core.text import clean_text, printable
+from sombench_core.text import printable
 
 _ATTEMPTS = 3
 
@@ -100,12 +100,8 @@ def _warnings(rows: list[Row], changes: Changeset) -> Iterator[str]:
         yield _("Other items that go back to review because their scenario changed: %(count)d.") % {"count": carried}
 
 
-def _new_batch(project: Project, actor: User | None, sources: Sequence[Source], wanted: str) -> Batch:
-    stem = wanted or PurePath(sources[0].name).stem[:90] + (f" +{len(sources) - 1}" if len(sources) > 1 else "")
-    taken = {Batch.MANUAL, *project.batches.values_list("name", flat=True)}
-    names = [stem, *(f"{stem} ({number})" for number in range(2, len(taken) + 2))]
-    name = next(name for name in names if name not in taken)
-    return Batch(id=new_id("ba"), project=project, name=name, kind=Batch.IMPORT, created_by=actor)
+def _batch_name(sources: Sequence[Source]) -> str:
+    return PurePath(sources[0].name).stem[:90] + (f" +{len(sources) - 1}" if len(sources) > 1 else "")
 
 
 def _attempt(
@@ -118,7 +114,7 @@ def _attempt(
 ) -> Report:
     imports = project.events.filter(action=Action.IMPORTED)
     imports_before = imports.count()
-    batch = _new_batch(project, actor, sources, " ".join(clean_text(options.batch, "batch", limit=100).split()))
+    batch = new_batch(project=project, actor=actor, name=options.batch or _batch_name(sources), kind=Batch.IMPORT)
     changes = Changeset(project=project, author=actor)
     plan = Plan(changes, update=options.update)
     plan.add(rows, batch=batch, draft=options.draft)

@@ -12,17 +12,18 @@ from annotation.vocabulary import Via
 from review.vocabulary import SeatState, Stage
 
 
-def key_gate(request: HttpRequest, member: Member, item: Item, revision_ids: Sequence[str]) -> HttpResponse | None:
+def key_gate(request: HttpRequest, member: Member, revision_ids: Sequence[str], title: str) -> HttpResponse | None:
     """None if the page may go on and reveal these revisions. The warning posts back to the page's own address."""
     if "open_key" in request.POST:
         record_exposure(viewer=member.user, revision_ids=revision_ids, via=Via.PAGE)
-        return redirect(request.path)
+        return redirect(request.get_full_path())
     if not member.takes_seats or has_seen(member.user, revision_ids):
         return None
-    at_stake = {"round__entries__item": item} if member.project.allow_exposed else {"family": item.family_id}
+    families = Item.objects.filter(revisions__in=revision_ids).values("family")
+    at_stake: dict[str, object] = (
+        {"round__entries__revision__in": revision_ids} if member.project.allow_exposed else {"family__in": families}
+    )
     solving = member.assignments.filter(
         state=SeatState.OPEN, stage__in=[Stage.SCENARIO, Stage.SOLVE], **at_stake
     ).exists()
-    return render(
-        request, "review/key_gate.html", {"member": member, "question": item.current.question, "solving": solving}
-    )
+    return render(request, "review/key_gate.html", {"member": member, "question": title, "solving": solving})

@@ -6,14 +6,17 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
+from accounts.models import Member
 from annotation.access import LEAD_OR_EDITOR, find_item, may_open
 from annotation.diff import diff_records
+from annotation.editing import BY_PERSON
 from annotation.exposure import has_seen, reveal
 from annotation.item_form import EditForm
+from annotation.models import Item
 from annotation.vocabulary import Change, Status, Via
 from review.history import said_of
 from review.pages.gate import key_gate
-from review.repair import plan_repair
+from review.repair import Proposal, plan_repair
 from sombench_core.errors import NotFound
 from sombench_core.pages import errors_into, posted, render_form, whole_number
 
@@ -21,6 +24,10 @@ from sombench_core.pages import errors_into, posted, render_form, whole_number
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    return editor(request, member, item)
+
+
+def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal | None = None) -> HttpResponse:
     # A form that comes back is shown against the revision that it started from, whatever has happened since.
     base = item.revisions.filter(number=whole_number(request.POST.get("base")) or item.current.number).first()
     if base is None:
@@ -28,10 +35,12 @@ def edit(request: HttpRequest, item_id: str) -> HttpResponse:
     returning = "base" in request.POST and has_seen(member.user, [base.pk])
     if not (returning or (may_open(member, item) and base.pk == item.current_id)):
         raise NotFound
-    if gate := key_gate(request, member, item, [base.pk]):
+    if gate := key_gate(request, member, [base.pk], item.current.question):
         return gate
     [record] = reveal(viewer=member.user, revision_ids=[base.pk], via=Via.PAGE)
-    form = EditForm(posted(request), project=member.project, record=record)
+    drafted = record | proposal.values if proposal else record
+    form = EditForm(posted(request), project=member.project, record=drafted)
+    form.initial["note"] = proposal.note if proposal else ""
     repair = None
     if form.is_valid():
         with errors_into(form):
@@ -42,6 +51,7 @@ def edit(request: HttpRequest, item_id: str) -> HttpResponse:
                 note=form.cleaned_data["note"],
                 values=form.values(),
                 via=Via.PAGE,
+                origin=proposal.origin if proposal else BY_PERSON,
             )
             # The count that was confirmed must be the count that holds.
             if not repair.others or request.POST.get("confirmed") == str(len(repair.others)):
@@ -58,6 +68,7 @@ def edit(request: HttpRequest, item_id: str) -> HttpResponse:
         record=record,
         status=item.status,
         said=said,
+        proposed=diff_records(record, drafted) if proposal else None,
         outrun=bool(form.errors) and base.pk != item.current_id and not repair,
         impact=repair.impact if repair and others else None,
         others=[{"id": each.pk, "question": each.current.question, "status": each.status} for each in others],
@@ -74,7 +85,7 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
     if found is None:
         raise NotFound
     pair = [f"{item.pk}.{number - 1}", found.pk]
-    if gate := key_gate(request, member, item, pair):
+    if gate := key_gate(request, member, pair, item.current.question):
         return gate
     old, new = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
     more = member.project.items.filter(status=Status.NEEDS_REVISION)

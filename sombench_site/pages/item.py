@@ -17,6 +17,7 @@ from annotation.exposure import reveal
 from annotation.models import Item
 from annotation.taxonomy import text_of
 from annotation.vocabulary import Via
+from generation.results import provenance_of
 from review.history import said_of
 from review.pages.gate import key_gate
 from review.vocabulary import WAITS_IN
@@ -66,7 +67,7 @@ def _history(member: Member, item: Item) -> list[dict[str, Any]]:
 @require_http_methods(["GET", "POST"])
 def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
-    if gate := key_gate(request, member, item, list(item.revisions.values_list("pk", flat=True))):
+    if gate := key_gate(request, member, list(item.revisions.values_list("pk", flat=True)), item.current.question):
         return gate
     error = None
     if request.method == "POST":
@@ -94,6 +95,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "paradigm": item.current.paradigm and text_of(item.current.paradigm),
         "meta": request.POST.get("meta") or to_json(item.meta, indent=2),
         "history": history,
+        "provenance": provenance_of(item),
         "waits": describe(project, waits),
         "siblings": item.scenario.items.exclude(pk=item.pk)
         .order_by("position")

@@ -1,0 +1,14 @@
+from django.http import HttpRequest
+
+from accounts.models import Member, Role
+from annotation.access import find_item
+from annotation.models import Item
+from generation.models import Candidate, Fate
+from sombench_core.errors import NotFound
+
+
+def find_draft(request: HttpRequest, candidate_id: str) -> tuple[Member, Item, Candidate]:
+    draft = Candidate.objects.select_related("unit", "prompt").filter(pk=candidate_id, fate=Fate.DRAFT_REPAIR).first()
+    if draft is None:
+        raise NotFound
+    return *find_item(request, draft.unit.payload["revisions"][0].rpartition(".")[0], Role.LEAD), draft

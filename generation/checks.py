@@ -1,0 +1,103 @@
+"""What is checked before any person's time is spent. Pure, and crude on purpose: quality is for the reviewers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from accounts.models import Language
+from annotation.content import LETTERS, clean_item
+from annotation.vocabulary import ItemType, Length, Perspective
+from generation.faults import Fault
+from generation.shapes import WrittenStory
+from sombench_core.errors import Invalid
+
+# Characters in Chinese, words in English.
+LENGTH_BANDS: dict[str, dict[str, tuple[int, int]]] = {
+    "zh": {Length.SHORT: (100, 260), Length.LONG: (340, 700)},
+    "en": {Length.SHORT: (60, 170), Length.LONG: (220, 450)},
+}
+_HAN = re.compile("[\u3400-\u9fff]")
+_SPEECH = re.compile(r'“[^”]*”|「[^」]*」|『[^』]*』|《[^》]*》|‘.*?’(?![a-z])|"[^"]*"')
+_NARRATOR = {"zh": re.compile("(?<![自忘无])我(?![国校市省司院])"), "en": re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b")}
+_BY_POSITION = re.compile(
+    r"(选项|答案[是为]?|[故应]选)\s*[A-E](?![A-Za-z])|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项|正确|错误|不对)"
+    r"|(第[一二三四五1-5]个?|最后一个?|前两个)选项|以上(选项|说法)?(都|均|皆|全)"
+    r"|\b([Oo]ptions?|[Cc]hoices?|[Aa]nswer is) \(?[A-E]\b|\b(first|second|third|fourth|fifth|last) (option|choice)\b"
+    r"|\b([Aa]ll|[Nn]one) of the above\b|[(（][A-E][)）]"
+)
+# A right option stands out when it is this much longer than every wrong one, or shorter by the same measure.
+_GIVEAWAY_RATIO, _GIVEAWAY_GAP = 1.5, {"zh": 6, "en": 4}
+
+
+def size_of(text: str, language: str) -> int:
+    return len("".join(text.split())) if language == Language.ZH else len(text.split())
+
+
+def perspective_of(story: str, language: str) -> str:
+    narration = _SPEECH.sub("", story)
+    return Perspective.FIRST.value if _NARRATOR[language].search(narration) else Perspective.THIRD.value
+
+
+def _in_language(text: str, language: str) -> bool:
+    han, words = len(_HAN.findall(text)), len(re.findall("[A-Za-z]+", text))
+    return han > 3 * words if language == Language.ZH else words > 20 * han
+
+
+def story_faults(
+    written: WrittenStory, *, language: str, perspective: str | None, band: tuple[int, int] | None
+) -> Iterator[Fault]:
+    story = written.story
+    if not _in_language(story, language):
+        yield Fault("language", str(Language(language).label))
+    if band and not band[0] <= size_of(story, language) <= band[1]:
+        yield Fault("length", f"{size_of(story, language)} ∉ {band[0]}–{band[1]}")
+    if perspective and perspective_of(story, language) != perspective:
+        yield Fault(perspective)
+    names = [person.name for person in written.cast if person.name]
+    absent = [name for name in names if name.lower() not in story.lower()]
+    if absent or len(set(names)) < 2:
+        yield Fault("cast", ", ".join(absent) or "—")
+    rows = written.knowledge
+    if not rows or not all(row.knows and row.how and any(name in row.who for name in names) for row in rows):
+        yield Fault("knowledge")
+
+
+def _gives_away(item: Mapping[str, Any], language: str) -> bool:
+    sizes = {letter: size_of(text, language) for letter, text in zip(LETTERS, item["options"], strict=False)}
+    right = [size for letter, size in sizes.items() if letter in item["answer"]]
+    wrong = [size for letter, size in sizes.items() if letter not in item["answer"]]
+    return bool(wrong) and any(
+        min(longer) > _GIVEAWAY_RATIO * max(shorter) and min(longer) - max(shorter) >= _GIVEAWAY_GAP[language]
+        for longer, shorter in ((right, wrong), (wrong, right))
+    )
+
+
+def item_faults(item: Mapping[str, Any], *, story: str, language: str, number: int) -> Iterator[Fault]:
+    """`item` has an item record's fields."""
+    try:
+        clean_item(item, language=language)
+    except Invalid as invalid:
+        yield Fault("shape", str(invalid), number)
+        return
+    choice = item["type"] in (ItemType.SINGLE, ItemType.MULTI)
+    for text, count in Counter(item["options"]).items():
+        if count > 1:
+            yield Fault("repeated", text, number)
+    wrong_reasons = [
+        reason for letter, reason in zip(LETTERS, item["option_reasons"], strict=False) if letter not in item["answer"]
+    ]
+    if not item["rationale"] or (choice and not all(wrong_reasons)):
+        yield Fault("unexplained", "", number)
+    if story and not item["evidence"]:
+        yield Fault("no_evidence", "", number)
+    for quote in item["evidence"]:
+        if quote not in story:
+            yield Fault("quote", quote, number)
+    texts = [item["question"], item["rationale"], item["reference"], *item["options"], *item["option_reasons"]]
+    if not _in_language(" ".join(texts), language):
+        yield Fault("language", str(Language(language).label), number)
+    if choice and (found := _BY_POSITION.search("\n".join(texts))):
+        yield Fault("position", found[0], number)
+    if choice and _gives_away(item, language):
+        yield Fault("giveaway", "", number)

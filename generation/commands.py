@@ -1,0 +1,74 @@
+"""What `generate`, `rewrite` and `harden` share: say what the job will do, then work it to the end."""
+
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from accounts.access import acting_lead, project_named
+from annotation.filters import ItemFilter
+from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant, Via
+from generation.plans import MAX_SEED, Order, Plan, new_seed
+from jobs import foreground
+from sombench_core import commands
+
+
+class PlanCommand(commands.Command):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug", metavar="SLUG")
+        parser.add_argument("--writer", required=True, metavar="NAME", help="the endpoint that writes")
+        parser.add_argument("--perspective", choices=Perspective.values, default="")
+        parser.add_argument("--length", choices=Length.values, default="")
+        parser.add_argument("--seed", type=int, default=new_seed(), metavar="N")
+        parser.add_argument("--token-budget", type=int, metavar="N", help="pause after this many tokens")
+        parser.add_argument("--name", default="", metavar="NAME", help="the new batch's name")
+        parser.add_argument("--draft", action="store_true", help="keep the items out of review for now")
+        parser.add_argument("--dry-run", action="store_true", help="count, show a sample prompt, and call nothing")
+        commands.add_as_flag(parser)
+        commands.add_json_flag(parser)
+
+    def plan(self, order: Order, options: dict[str, Any]) -> Plan:
+        raise NotImplementedError
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        if not 0 <= options["seed"] <= MAX_SEED:
+            raise CommandError(f"--seed must be from 0 to {MAX_SEED}.")
+        project = project_named(slug)
+        common = {name: options[name] for name in ("writer", "seed", "draft", "token_budget")}
+        plan = self.plan(
+            Order(project, acting_lead(project, options["as_user"]), batch=options["name"], **common), options
+        )
+        counts = plan.counts
+        summary = (
+            "At most: {scenarios} scenarios, {items} items, {review_seats} review seats, {most_calls} calls.".format(
+                **counts
+            )
+        )
+        for warning in plan.warnings:
+            self.warn(warning)
+        if options["dry_run"]:
+            sample = "" if self.as_json else plan.sample_prompt(Via.EXPORT)
+            self.result({"scenarios": counts["scenarios"], "items": counts["items"]}, f"{summary}\n\n{sample}".strip())
+            if self.as_json:
+                self.warn(summary)
+            return
+        self.warn(summary)
+        job = plan.start(wake=False)
+        worked = foreground.work_to_the_end(self, job)
+        added = project.items.filter(batch=job.params["batch"])
+        foreground.report(self, worked, scenarios=added.values("scenario").distinct().count(), items=added.count())
+
+
+class VariantsCommand(PlanCommand):
+    """Its filters choose the parents."""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
+        parser.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
+        parser.add_argument("--search", dest="q", metavar="TEXT", help="words, or an item's or scenario's id")
+        parser.add_argument("--limit", type=int, metavar="N", help="at most this many parents")
+        for flag, choices in (("status", Status), ("type", ItemType), ("variant", Variant)):
+            parser.add_argument(f"--{flag}", choices=choices.values)
+
+    def parents(self, order: Order, options: dict[str, Any]) -> dict[str, Any]:
+        return {"wanted": ItemFilter.clean(order.project, options), "limit": options["limit"]}

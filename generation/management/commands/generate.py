@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from generation.commands import PlanCommand
+from generation.plans import Order, Plan
+from generation.scenarios import plan_scenarios
+
+
+class Command(PlanCommand):
+    help = "Have a model write a scenario for each paradigm, perspective and length."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--paradigm", action="append", default=[], metavar="CODE", help="or a whole dimension; may repeat"
+        )
+        parser.add_argument("--per-cell", type=int, default=1, metavar="N", help="scenarios in each cell")
+        parser.add_argument("--only-empty", action="store_true", help="leave out the cells that have items")
+
+    def plan(self, order: Order, options: dict[str, Any]) -> Plan:
+        return plan_scenarios(
+            order, **{name: options[name] for name in ("paradigm", "perspective", "length", "per_cell", "only_empty")}
+        )

@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from generation.commands import VariantsCommand
+from generation.plans import Order, Plan
+from generation.prompts import REWRITE_KINDS
+from generation.rewrites import plan_rewrites
+
+
+class Command(VariantsCommand):
+    help = "Have a model rewrite scenarios, changing one thing at a time."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--kind", action="extend", nargs="+", choices=REWRITE_KINDS, required=True, help="one or more"
+        )
+
+    def plan(self, order: Order, options: dict[str, Any]) -> Plan:
+        return plan_rewrites(order, kind=options["kind"], **self.parents(order, options))

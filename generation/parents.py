@@ -1,0 +1,39 @@
+"""Choosing the items that rewrites and hardening start from."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from annotation.filters import ItemFilter
+from annotation.listing import check_filter
+from annotation.models import Item
+from annotation.vocabulary import Status, Variant
+from generation.plans import Order
+from sombench_core.errors import Invalid
+
+
+def chosen_items(order: Order, wanted: ItemFilter) -> QuerySet[Item]:
+    """Originals, unless the filter names a variant kind; and in the project's language, as the prompts are."""
+    blind = order.stays_blind
+    check_filter(wanted, keys=not blind)
+    items = replace(wanted, variant=wanted.variant or Variant.ORIGINAL).apply(
+        order.project.items.all(), search_keys=not blind
+    )
+    return items.filter(current__scenario_revision__language=order.project.language).exclude(status=Status.DISCARDED)
+
+
+def limited(values: list[Any], limit: int | None) -> list[Any]:
+    if limit is not None and limit < 1:
+        raise Invalid({"limit": _("Give a whole number, at least 1.")})
+    return values[:limit]
+
+
+def paradigm_revision_of(item: Item) -> str | None:
+    return item.current.paradigm.current_id if item.current.paradigm else None
+
+
+def unverified_warning(count: int) -> list[str]:
+    message = _("Parents that aren't verified yet: %(count)d. If one is repaired later, its variants go stale.")
+    return [message % {"count": count}] if count else []

@@ -1,0 +1,99 @@
+"""Having a panel of models answer an item, and what their answers show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.records import Record
+from annotation.vocabulary import ItemType
+from evaluation.answering import Attempt, answer_item
+from gateway.models import Endpoint
+from generation.variety import derive
+from jobs.errors import UnitFailed
+from jobs.models import Unit
+from jobs.vocabulary import Cause
+
+# Well above chance for any closed item, which is at most a half.
+SOLVED_WITHOUT_STORY = 0.75
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The attempts by endpoint name. A failed call is unscored: it is left out of every figure but its own."""
+
+    attempts: dict[str, list[Attempt]]
+
+    @property
+    def scored(self) -> list[Attempt]:
+        return [attempt for attempts in self.attempts.values() for attempt in attempts if attempt.scored]
+
+    @property
+    def error_rate(self) -> float:
+        """The mean over models, so that one whose calls failed weighs no less."""
+        rates = [
+            sum(each.is_wrong for each in attempts) / sum(each.scored for each in attempts)
+            for attempts in self.attempts.values()
+        ]
+        return round(sum(rates) / len(rates), 6)
+
+    @property
+    def same_wrong_answer(self) -> bool:
+        """Every model gives one and the same wrong option, every time: more often a bad key than a hard item."""
+        first = self.scored[0].answer
+        return isinstance(first, list) and all(each.outcome == "wrong" and each.answer == first for each in self.scored)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {
+            "error_rate": self.error_rate,
+            "scored": len(self.scored),
+            "wrong": sum(each.is_wrong for each in self.scored),
+            "unreadable": sum(each.is_wrong and each.outcome != "wrong" for each in self.scored),
+            "unscored": sum(len(attempts) for attempts in self.attempts.values()) - len(self.scored),
+        }
+
+
+class Panel:
+    def __init__(self, unit: Unit, rubric: list[Any] | None) -> None:
+        params = unit.job.params
+        endpoints = Endpoint.objects.in_bulk([*params["probes"], *params["judges"]])
+        self.probes: Sequence[Endpoint] = [endpoints[pk] for pk in params["probes"]]
+        self.judges: Sequence[Endpoint] = [endpoints[pk] for pk in params["judges"]]
+        self.unit, self.samples, self.rubric = unit, params["samples"], rubric
+        self.served: dict[str, str] = {}
+
+    def probe(self, record: Record, stage: str, *, with_story: bool = True) -> Probe:
+        """Each `stage` has calls and seeds of its own, so a new stage gives fresh samples."""
+        attempts = {}
+        for endpoint in self.probes:
+            attempts[endpoint.name] = [
+                answer_item(
+                    endpoint=endpoint,
+                    unit=self.unit,
+                    step=f"{stage}.{endpoint.pk}.{sample}",
+                    record=record,
+                    with_story=with_story,
+                    seed=derive(self.unit.payload["seed"], stage, sample),
+                    judges=self.judges,
+                    rubric=self.rubric,
+                )
+                for sample in range(self.samples)
+            ]
+            if not any(attempt.scored for attempt in attempts[endpoint.name]):
+                raise UnitFailed(Cause.INCOMPLETE, endpoint.name)
+            self.served[endpoint.name] = next(
+                (each.served_model for each in attempts[endpoint.name] if each.served_model), ""
+            )
+        return Probe(attempts)
+
+    def without_story(self, record: Record, stage: str) -> Probe | None:
+        applies = record["story"] and record["type"] != ItemType.OPEN
+        return self.probe(record, stage, with_story=False) if applies else None
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return {
+            "panel": [{"name": each.name, "model": self.served.get(each.name) or each.model} for each in self.probes],
+            "judges": [{"name": each.name, "model": each.model} for each in self.judges],
+            "samples": self.samples,
+        }

@@ -1,0 +1,120 @@
+"""A project's prompts. They are text with `{{placeholders}}`, and never code."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Project, User
+from annotation.vocabulary import Variant
+from generation.models import PromptVersion
+from sombench_core.db import Insert
+from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.text import clean_text, printable
+
+REWRITE_KINDS = [kind.value for kind in Variant if kind not in (Variant.ORIGINAL, Variant.HARDENED)]
+TITLES: dict[str, Any] = {
+    "scenario": gettext_lazy("New scenario"),
+    **{kind: Variant(kind).label for kind in REWRITE_KINDS},
+    "harden": gettext_lazy("Hardening"),
+    "repair": gettext_lazy("Draft repair"),
+}
+_PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}")
+# Without these the writer couldn't know what the checks will demand.
+_NEEDED = {
+    "scenario": {"paradigm", "perspective", "length", "judgment_keys"},
+    "harden": {"original", "wrong_answers", "count"},
+    "repair": {"original", "reviews"},
+}
+
+
+@cache
+def shipped(language: str) -> dict[str, Any]:
+    return tomllib.loads((files("generation") / "data" / f"{language}.toml").read_text(encoding="utf-8"))
+
+
+def shipped_text(name: str, language: str) -> str:
+    data = shipped(language)
+    text = data["prompts"]["rewrite" if name in REWRITE_KINDS else name]
+    return (
+        text.replace("[[change]]", data["changes"].get(name, "").strip())
+        .replace("[[rules]]", data["rules"].strip())
+        .strip()
+    )
+
+
+def placeholders_of(text: str) -> set[str]:
+    return {name.strip() for name in _PLACEHOLDER.findall(text)}
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    # In one pass, so that braces inside a story or a note stay text.
+    return _PLACEHOLDER.sub(lambda found: values[found[1].strip()], text)
+
+
+def _version(project: Project, name: str, number: int, text: str, author: User | None) -> PromptVersion:
+    return PromptVersion(
+        id=f"pr_{project.pk}_{name}_{project.language}.{number}",
+        project=project,
+        name=name,
+        language=project.language,
+        number=number,
+        text=text,
+        author=author,
+    )
+
+
+def versions_of(project: Project, name: str) -> list[PromptVersion]:
+    """The newest first. Until the prompt is first used or edited, its only version is the shipped one, unsaved."""
+    if name not in TITLES:
+        raise NotFound
+    stored = project.prompts.filter(name=name, language=project.language).select_related("author").order_by("-number")
+    return list(stored) or [_version(project, name, 1, shipped_text(name, project.language), None)]
+
+
+def keep(prompt: PromptVersion) -> None:
+    Insert([prompt], skip_existing=True).run()
+
+
+def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: User) -> PromptVersion:
+    current = versions_of(project, name)[0]
+    text = clean_text(text, "text", required=True)
+    allowed = placeholders_of(shipped_text(name, project.language))
+    if unknown := placeholders_of(text) - allowed:
+        message = _("There is no placeholder “%(name)s”. This prompt has: %(allowed)s.")
+        raise Invalid({"text": message % {"name": printable(min(unknown), 40), "allowed": ", ".join(sorted(allowed))}})
+    if absent := _NEEDED.get(name, allowed - {"paradigm"}) - placeholders_of(text):
+        raise Invalid({"text": _("These placeholders must stay: %(names)s.") % {"names": ", ".join(sorted(absent))}})
+    if text == current.text:
+        return current
+    stale = Conflict(_("Someone else changed this in the meantime. Nothing was saved."))
+    if base != current.number:
+        raise stale
+    version = _version(project, name, current.number + 1, text, actor)
+    try:
+        with transaction.atomic():
+            keep(current)
+            version.save(force_insert=True)
+            audit.record(Action.PROMPT_EDITED, actor=actor, project=project, target=name, version=version.number)
+    except IntegrityError:
+        raise stale from None
+    return version
+
+
+def paradigm_brief(text: Mapping[str, Any] | None, language: str) -> str:
+    """A paradigm's text, as a prompt holds it."""
+    words = shipped(language)["words"]
+    if not text:
+        return words["no_paradigm"]
+    own = text[language]
+    lists = [(words[part], *(f"- {line}" for line in own[part])) for part in ("requirements", "wrong_inferences")]
+    criteria = (words["rubric"], *(f"- {criterion['name']}" for criterion in own["rubric"]))
+    return "\n".join([own["name"], own["definition"], *(line for part in (*lists, criteria) for line in part)])

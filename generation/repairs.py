@@ -1,0 +1,116 @@
+"""Asking the writer for a draft repair from the reviewers' notes. A draft changes nothing until a lead accepts it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts.models import Member
+from annotation.models import Item
+from annotation.vocabulary import Status, Via
+from generation import prompts
+from generation.checks import item_faults
+from generation.converting import item_for_writer, item_values
+from generation.faults import Fault
+from generation.models import Candidate, Fate
+from generation.parents import paradigm_revision_of
+from generation.plans import Order, Plan
+from generation.shapes import DraftRepair
+from generation.writing import MOST_CALLS, Writer, paradigm_text, records_of
+from jobs.models import Unit
+from review.models import Outcome, Review
+from review.presenting import unnamed
+from review.repair import Proposal, Repair, plan_repair
+from sombench_core.errors import Conflict
+from sombench_core.text import to_json
+
+
+def plan_draft_repair(order: Order, *, item: Item) -> Plan:
+    if item.status != Status.NEEDS_REVISION:
+        raise Conflict(_("Only an item that needs revision can get a draft repair."))
+    prompt = prompts.versions_of(order.project, "repair")[0]
+    payload = {
+        "revisions": [item.current_id],
+        "paradigm_revision": paradigm_revision_of(item),
+        "prompt": prompt.pk,
+        "seed": order.seed,
+    }
+    return Plan(
+        order=order,
+        kind="repair",
+        handler=f"{__name__}.write_repair",
+        units=[(item.pk, payload)],
+        items=1,
+        most_calls=MOST_CALLS,
+        prompts=[prompt],
+        sample=lambda: (prompt_for(prompt.text, payload), [item.current_id]),
+        width=1,
+        adds_items=False,
+    )
+
+
+def prompt_for(text: str, payload: dict[str, Any]) -> str:
+    [record] = records_of(payload["revisions"])
+    counted = Outcome.objects.filter(revision_id=payload["revisions"][0]).latest("pk").review_ids
+    reviews = Review.objects.select_related("answer__assignment").in_bulk(counted)
+    values = {
+        "paradigm": prompts.paradigm_brief(paradigm_text(payload["paradigm_revision"]), record["language"]),
+        "original": to_json({"story": record["story"], "item": item_for_writer(record)}),
+        "reviews": to_json([unnamed(reviews[review_id]) for review_id in counted]),
+    }
+    return prompts.fill(text, values)
+
+
+def write_repair(unit: Unit) -> None:
+    writer = Writer(unit)
+    [record] = records_of(unit.payload["revisions"])
+    language = record["language"]
+
+    def check(written: DraftRepair) -> list[Fault]:
+        item = item_values(written.item, language)
+        faults = list(item_faults(item, story=written.story, language=language, number=0))
+        if item["type"] != record["type"]:
+            faults.append(Fault("item_set", record["type"]))
+        if written.story == record["story"] and all(record[name] == value for name, value in item.items()):
+            faults.append(Fault("no_op"))
+        return faults
+
+    content: dict[str, Any] = {}
+    for draft in writer.drafts(DraftRepair, prompt_for(writer.prompt.text, unit.payload), check):
+        if draft.written:
+            content = {
+                "story": draft.written.story,
+                "language": language,
+                "items": [item_values(draft.written.item, language)],
+            }
+            if not draft.faults:
+                return writer.conclude(
+                    "drafted", [writer.candidate(Fate.DRAFT_REPAIR, content, change=draft.written.note)]
+                )
+    writer.conclude("rejected", [writer.candidate(Fate.REJECTED, content, faults=draft.faults)])
+
+
+def proposal_of(draft: Candidate) -> Proposal:
+    origin = {
+        "kind": "person",
+        "drafted_by": draft.model,
+        "prompt_version": draft.prompt.number,
+        "job": draft.unit.job_id,
+        "candidate": draft.pk,
+    }
+    base = int(draft.unit.payload["revisions"][0].rpartition(".")[2])
+    return Proposal(base, {"story": draft.content["story"], **draft.content["items"][0]}, draft.notes["change"], origin)
+
+
+def plan_accepting(*, member: Member, item: Item, draft: Candidate, note: str, values: Mapping[str, Any]) -> Repair:
+    """The draft, with `values` laid over it, as the lead's own edit."""
+    proposal = proposal_of(draft)
+    return plan_repair(
+        member=member,
+        item=item,
+        base=proposal.base,
+        note=note or proposal.note,
+        values={**proposal.values, **values},
+        via=Via.API,
+        origin=proposal.origin,
+    )

@@ -1,0 +1,110 @@
+"""What a job's units wrote and measured, and where an item came from. All of it is key."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+
+from accounts.models import User
+from annotation.exposure import record_exposure
+from annotation.lineage import stale_ids
+from annotation.models import Item
+from annotation.taxonomy import reader_language
+from annotation.vocabulary import Via
+from generation.faults import wording
+from generation.models import Candidate, Measurement
+from jobs.models import Job, Unit
+
+
+def finished_units(job: Job) -> QuerySet[Unit]:
+    candidates = Candidate.objects.select_related("prompt", "paradigm_revision__node").order_by("created_at")
+    measurements = Measurement.objects.select_related("revision__item").order_by("created_at")
+    return (
+        job.units.filter(state="done")
+        .order_by("number")
+        .prefetch_related(Prefetch("candidates", candidates), Prefetch("measurements", measurements))
+    )
+
+
+def keys_in(units: Sequence[Unit]) -> list[str]:
+    """The revisions whose keys these units' candidates and calls give away: what they read, and what they added."""
+    return list(
+        dict.fromkeys(
+            each for unit in units for part in (unit.payload, unit.result or {}) for each in part.get("revisions", [])
+        )
+    )
+
+
+def candidate_record(candidate: Candidate) -> dict[str, Any]:
+    paradigm = candidate.paradigm_revision
+    return {
+        "id": candidate.pk,
+        "fate": candidate.fate,
+        "scenario_id": candidate.scenario_id,
+        "content": candidate.content,
+        "faults": [fault | {"message": wording(fault)} for fault in candidate.faults],
+        "notes": candidate.notes,
+        "paradigm": paradigm
+        and {"code": paradigm.node.code, "revision": paradigm.number, **paradigm.text[reader_language()]},
+        "prompt": {"name": candidate.prompt.name, "version": candidate.prompt.number},
+        "writer": candidate.writer,
+        "model": candidate.model,
+        "seed": candidate.seed,
+        "call_ids": candidate.call_ids,
+    }
+
+
+def measurement_record(measurement: Measurement) -> dict[str, Any]:
+    revision, item = measurement.revision, measurement.revision.item
+    # A gain compares two items, so a repair of either voids it.
+    parent_changed = "gain" in measurement.figures and bool(stale_ids([item.pk]))
+    return {
+        "item_id": item.pk,
+        "revision": revision.number,
+        "void": item.current_id != revision.pk or parent_changed,
+        "suspected_wrong_key": measurement.suspected_wrong_key,
+        "solved_without_story": measurement.solved_without_story,
+        **measurement.figures,
+    }
+
+
+def reveal_units(*, viewer: User, units: Sequence[Unit], via: Via) -> list[dict[str, Any]]:
+    record_exposure(viewer=viewer, revision_ids=keys_in(units), via=via)
+    return [
+        {
+            "number": unit.number,
+            "label": unit.label,
+            "outcome": (unit.result or {}).get("outcome"),
+            "parent_ids": [each.rpartition(".")[0] for each in unit.payload.get("revisions", [])],
+            "item_ids": [each.rpartition(".")[0] for each in (unit.result or {}).get("revisions", [])],
+            "candidates": [candidate_record(each) for each in unit.candidates.all()],
+            "measurements": [measurement_record(each) for each in unit.measurements.all()],
+        }
+        for unit in units
+    ]
+
+
+def provenance_of(item: Item) -> dict[str, Any]:
+    """For the item's history page, which has revealed its revisions. Its siblings' content is left out."""
+    candidate = (
+        Candidate.objects.select_related("unit", "prompt", "paradigm_revision__node")
+        .filter(scenario=item.scenario_id)
+        .first()
+    )
+    written = candidate and item.pk in [each.rpartition(".")[0] for each in candidate.unit.result["revisions"]]
+    measurements = (
+        Measurement.objects.filter(revision__item=item).select_related("revision__item").order_by("-created_at")
+    )
+    found: dict[str, Any] = {
+        "measurements": [measurement_record(each) for each in measurements],
+        "stale": bool(stale_ids([item.pk])),
+    }
+    if candidate and written:
+        parent_id = (item.parent_id or "").rpartition(".")[0]
+        found |= {
+            "candidate": candidate_record(candidate) | {"content": None},
+            "declared": candidate.notes.get("declared", {}).get(parent_id),
+            "job_id": candidate.unit.job_id,
+            "unit": candidate.unit.number,
+        }
+    return found

@@ -1,0 +1,128 @@
+"""Whether a rewrite changed its one thing and no more, and did to each key what it declared. Pure."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from annotation.content import LETTERS
+from annotation.records import Record
+from annotation.vocabulary import ItemType, Length, Perspective, Variant
+from generation.checks import LENGTH_BANDS, item_faults, perspective_of, size_of, story_faults
+from generation.converting import item_values
+from generation.faults import Fault
+from generation.shapes import RewrittenItem, RewrittenScenario
+from generation.similarity import bare, overlap, trigrams
+
+KEY_MAY_CHANGE = (Variant.KNOWLEDGE, Variant.POWER)
+_ITEM_TEXT_IS_FIXED = (Variant.LENGTH, *KEY_MAY_CHANGE)
+# Of trigrams: below this, a story that should differ in one respect has been told anew.
+_LEAST_OVERLAP = 0.3
+_NARRATORS = {"我", "I"}
+
+
+def target_labels(kind: str, parent: Record) -> dict[str, str | None]:
+    """The variant's perspective and length. Where the parent has no label, the opposite of what it seems to be."""
+    labels = {name: parent[name] for name in ("perspective", "length")}
+    story, language = parent["story"], parent["language"]
+    if kind == Variant.PERSPECTIVE:
+        first = (labels["perspective"] or perspective_of(story, language)) == Perspective.FIRST
+        labels["perspective"] = Perspective.THIRD.value if first else Perspective.FIRST.value
+    if kind == Variant.LENGTH:
+        seems_short = size_of(story, language) < LENGTH_BANDS[language][Length.LONG][0]
+        short = labels["length"] == Length.SHORT if labels["length"] else seems_short
+        labels["length"] = Length.LONG.value if short else Length.SHORT.value
+    return labels
+
+
+def band_near(parent: Record) -> tuple[int, int]:
+    """For a variant that keeps its parent's length, which may lie outside our bands."""
+    size = size_of(parent["story"], parent["language"])
+    low, high = LENGTH_BANDS[parent["language"]].get(parent["length"], (size, size))
+    return min(low, size * 2 // 3), max(high, size * 3 // 2)
+
+
+def _story_faults(kind: str, written: RewrittenScenario, parent: Record) -> Iterator[Fault]:
+    if kind == Variant.DISTRACTOR:
+        if written.story != parent["story"]:
+            yield Fault("too_much", "story")
+        return
+    language, labels = parent["language"], target_labels(kind, parent)
+    band = LENGTH_BANDS[language][str(labels["length"])] if kind == Variant.LENGTH else band_near(parent)
+    perspective = labels["perspective"] or perspective_of(parent["story"], language)
+    yield from story_faults(written, language=language, perspective=perspective, band=band)
+    same_table = [row.model_dump() for row in written.knowledge] == parent["knowledge"]
+    if bare(written.story) == bare(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
+        yield Fault("no_op")
+    elif kind == Variant.SURFACE:
+        names = {row.get("who", "") for row in parent["knowledge"]} - _NARRATORS - {""}
+        # Not every one: "the teacher" is no name.
+        if len(kept := sorted(name for name in names if name in written.story)) > len(names) / 2:
+            yield Fault("names_kept", ", ".join(kept))
+    elif kind != Variant.LENGTH and overlap(trigrams(written.story), trigrams(parent["story"])) < _LEAST_OVERLAP:
+        yield Fault("too_much", "story")
+
+
+def _moved(new: Sequence[str], old: Sequence[str]) -> bool:
+    """Some option now resembles another of the old ones clearly more than the one in its place."""
+    olds = [set(bare(text)) | trigrams(text) for text in old]
+    for own, text in zip(olds, new, strict=True):
+        grams = set(bare(text)) | trigrams(text)
+        if max(overlap(grams, other) for other in olds) > overlap(grams, own) + 0.3:
+            return True
+    return False
+
+
+def _text_faults(kind: str, item: dict[str, Any], parent: Record, number: int) -> Iterator[Fault]:
+    differs = [
+        letter
+        for letter, new, old in zip(LETTERS, item["options"], parent["options"], strict=False)
+        if bare(new) != bare(old)
+    ]
+    if kind in (Variant.DISTRACTOR, *_ITEM_TEXT_IS_FIXED) and bare(item["question"]) != bare(parent["question"]):
+        yield Fault("too_much", "question", number)
+    if kind == Variant.DISTRACTOR:
+        if set(differs) & set(parent["answer"]):
+            yield Fault("key_moved", "", number)
+        if set(map(bare, item["options"])) == set(map(bare, parent["options"])):
+            yield Fault("no_op", "", number)
+    elif kind in _ITEM_TEXT_IS_FIXED and differs:
+        yield Fault("too_much", "options", number)
+    elif kind == Variant.PERSPECTIVE and _moved(item["options"], parent["options"]):
+        yield Fault("key_moved", "", number)
+
+
+def _key_faults(kind: str, declared: str, item: dict[str, Any], parent: Record, number: int) -> Iterator[Fault]:
+    if item["type"] == ItemType.OPEN:
+        # Other words may say the same, so only an untouched reference proves anything.
+        changed = declared == "changed" and bare(item["reference"]) != bare(parent["reference"])
+    else:
+        changed = item["answer"] != parent["answer"]
+    if kind not in KEY_MAY_CHANGE and (changed or declared == "changed"):
+        yield Fault("key_moved", "", number)
+    elif changed != (declared == "changed"):
+        yield Fault("declared_kept" if changed else "declared_changed", "", number)
+
+
+def in_order(written: RewrittenScenario) -> list[RewrittenItem]:
+    return sorted(written.items, key=lambda item: item.source)
+
+
+def rewrite_faults(kind: str, written: RewrittenScenario, parents: Sequence[Record]) -> list[Fault]:
+    faults = list(_story_faults(kind, written, parents[0]))
+    expected = [(number, parent["type"]) for number, parent in enumerate(parents, 1)]
+    if [(item.source, item.type) for item in in_order(written)] != expected:
+        return [*faults, Fault("item_set", ", ".join(f"source {number} {name}" for number, name in expected))]
+    for rewritten, parent in zip(in_order(written), parents, strict=True):
+        number, language = rewritten.source, parent["language"]
+        item = item_values(rewritten, language)
+        if len(item["options"]) != len(parent["options"]):
+            faults.append(Fault("option_count", str(len(parent["options"])), number))
+            continue
+        own = item_faults(item, story=written.story, language=language, number=number)
+        # The options are the parent's, and the writer may not touch them.
+        faults += [
+            fault
+            for fault in own
+            if kind == Variant.DISTRACTOR or fault.code not in ("giveaway", "position", "repeated")
+        ]
+        faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, rewritten.key, item, parent, number)]
+    return faults

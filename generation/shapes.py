@@ -1,0 +1,86 @@
+"""What a writer must reply. Options carry their own truth and reason, so that they can be shuffled safely."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from sombench_core.text import is_storable
+
+
+def _storable(text: str) -> str:
+    if not is_storable(text):
+        raise ValueError("holds a NUL or a broken Unicode character")
+    return text.strip()
+
+
+# Servers that enforce a schema need the lengths, or a weak model never closes a string.
+Name = Annotated[str, Field(max_length=60), AfterValidator(_storable)]
+Line = Annotated[str, Field(max_length=600), AfterValidator(_storable)]
+Paragraph = Annotated[str, Field(max_length=1500), AfterValidator(_storable)]
+Story = Annotated[str, Field(max_length=6000), AfterValidator(_storable)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Person(Shape):
+    name: Name
+    role: Line
+
+
+class Knowledge(Shape):
+    who: Name
+    knows: Line
+    how: Line
+
+
+class Option(Shape):
+    text: Line
+    correct: bool
+    reason: Line
+
+
+class WrittenItem(Shape):
+    type: Literal["single", "multi", "judgment", "open"]
+    question: Line
+    options: list[Option] = Field(max_length=26)
+    reference: Paragraph
+    rationale: Paragraph
+    evidence: list[Line] = Field(max_length=8)
+
+
+class WrittenStory(Shape):
+    story: Story
+    cast: list[Person] = Field(max_length=12)
+    knowledge: list[Knowledge] = Field(max_length=20)
+
+
+class WrittenScenario(WrittenStory):
+    items: list[WrittenItem] = Field(max_length=12)
+
+
+class RewrittenItem(WrittenItem):
+    source: int
+    key: Literal["kept", "changed"]
+
+
+class RewrittenScenario(WrittenStory):
+    change: Line
+    items: list[RewrittenItem] = Field(max_length=40)
+
+
+class HarderVariant(WrittenStory):
+    aim: Line
+    item: WrittenItem
+
+
+class Hardening(Shape):
+    diagnosis: Paragraph
+    variants: list[HarderVariant] = Field(max_length=8)
+
+
+class DraftRepair(Shape):
+    story: Story
+    item: WrittenItem
+    note: Line

@@ -1,0 +1,70 @@
+"""Near-duplicate stories, by the overlap of their character trigrams."""
+
+import re
+import threading
+from collections import Counter, defaultdict
+from functools import lru_cache
+
+from annotation.models import Item
+
+NEAR_DUPLICATE = 0.5
+# Only one trigram in this many is indexed. That finds the few stories worth comparing in full.
+_SAMPLING = 4
+
+
+def bare(text: str) -> str:
+    return re.sub(r"\W|_", "", text).lower()
+
+
+def trigrams(text: str) -> set[str]:
+    # In Latin script three letters say little, so there a word counts as one character.
+    units = re.findall(r"[a-z0-9]+|\w", text.lower())
+    return {" ".join(units[start : start + 3]) for start in range(max(len(units) - 2, 1))}
+
+
+def overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / len(one | other)
+
+
+def _sample(grams: set[str]) -> list[int]:
+    return [code for code in map(hash, grams) if code % _SAMPLING == 0]
+
+
+class StoryIndex:
+    """A project's stories, discarded ones too. It reads only what was added since it last looked."""
+
+    def __init__(self, project_id: int) -> None:
+        self.project_id = project_id
+        self.position = 0
+        self.stories: dict[str, tuple[str, str]] = {}
+        self.holders: dict[int, list[str]] = defaultdict(list)
+        self.lock = threading.Lock()
+
+    def refresh(self) -> None:
+        items = Item.objects.filter(project_id=self.project_id, position__gt=self.position)
+        rows = list(items.values_list("position", "scenario_id", "family_id", "scenario__current__story"))
+        with self.lock:
+            for position, scenario_id, family_id, story in rows:
+                if story and scenario_id not in self.stories:
+                    self.stories[scenario_id] = (family_id, story)
+                    for code in _sample(trigrams(story)):
+                        self.holders[code].append(scenario_id)
+                self.position = max(self.position, position)
+
+    def has_near_duplicate(self, story: str, *, family_id: str = "") -> bool:
+        """A family's own variants are meant to be alike, so they don't count."""
+        self.refresh()
+        grams = trigrams(story)
+        sample = _sample(grams)
+        with self.lock:
+            shared = Counter(scenario_id for code in sample for scenario_id in self.holders.get(code, ()))
+            alike = [self.stories[scenario_id] for scenario_id, count in shared.items() if count >= len(sample) / 5]
+        return any(family != family_id and overlap(grams, trigrams(other)) >= NEAR_DUPLICATE for family, other in alike)
+
+
+@lru_cache(maxsize=4)
+def index_for(project_id: int, job_id: str) -> StoryIndex:
+    """One for each job, so that stories edited since an earlier job are read afresh."""
+    index = StoryIndex(project_id)
+    index.refresh()
+    return index

@@ -1,0 +1,59 @@
+import pytest
+
+from generation.checks import perspective_of
+from generation.scenarios import scenario_faults
+from generation.shapes import WrittenScenario
+from tests.support import writer
+
+PAYLOAD = {"paradigm": "1.1.1", "perspective": "third_person", "length": "short", "judgment_keys": "ABC", "slot": 5}
+BODY = {"seed": 1, "messages": [{"content": "100 到\n答案分别为“是”“否”“无法确定”"}]}
+
+
+def codes(change):
+    written = writer.scenario(BODY)
+    change(written, *written["items"][:2])
+    return {fault.code for fault in scenario_faults(WrittenScenario(**written), "zh", PAYLOAD)}
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda all_, one, many: None, set()),
+        (lambda all_, one, many: all_.update(story=all_["story"] + "他说：“我不知道。”这是自我安慰。"), set()),
+        (lambda all_, one, many: all_["items"][2]["options"].reverse(), set()),
+        (lambda all_, one, many: one.update(rationale="她负责A项目，维生素C也在那里。"), set()),
+        (lambda all_, one, many: all_["items"].pop(), {"item_set"}),
+        (lambda all_, one, many: all_.update(story=writer.OPENING), {"length"}),
+        (lambda all_, one, many: all_.update(story=all_["story"] + "我走了。"), {"third_person"}),
+        (lambda all_, one, many: all_.update(story=writer.OPENING + " so it is" * 20), {"language"}),
+        (lambda all_, one, many: all_["cast"].append({"name": "路人", "role": ""}), {"cast"}),
+        (lambda all_, one, many: all_["knowledge"][0].update(who="别人"), {"knowledge"}),
+        (lambda all_, one, many: one.update(evidence=["把钥匙放进了抽屉"]), {"quote"}),
+        (lambda all_, one, many: one.update(evidence=[]), {"no_evidence"}),
+        (lambda all_, one, many: one.update(rationale="所以选项B正确。"), {"position"}),
+        (lambda all_, one, many: one["options"][3].update(text="以上都不对"), {"position"}),
+        (lambda all_, one, many: one["options"][0].update(text="她会去自己早上亲手放钥匙的抽屉"), {"giveaway"}),
+        (lambda all_, one, many: one["options"][1].update(correct=True), {"shape"}),
+        (lambda all_, one, many: one["options"][1].update(reason=""), {"unexplained"}),
+        (lambda all_, one, many: one["options"][1].update(text="错的乙处"), {"repeated"}),
+        (lambda all_, one, many: one["options"].pop(), {"option_count"}),
+        (lambda all_, one, many: many["options"][0].update(correct=False), {"multi_key"}),
+        (lambda all_, one, many: many.update(question=one["question"]), {"repeated"}),
+        (lambda all_, one, many: all_["items"][2].update(options=all_["items"][3]["options"]), {"judgment_keys"}),
+        (lambda all_, one, many: all_["items"][5].update(reference=""), {"shape"}),
+    ],
+)
+def test_each_fault_is_found_and_nothing_else_is(change, expected):
+    assert codes(change) == expected
+
+
+def test_a_wrong_option_needs_its_reason_even_when_no_option_has_one():
+    assert codes(lambda all_, one, many: [option.update(reason="") for option in one["options"]]) == {"unexplained"}
+
+
+@pytest.mark.parametrize(
+    ("story", "expected"),
+    [("Lin said, “I’m off.” She left.", "third_person"), ("Lin’s key was gone when I came in.", "first_person")],
+)
+def test_english_narration_is_told_from_speech(story, expected):
+    assert perspective_of(story, "en") == expected

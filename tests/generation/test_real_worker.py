@@ -1,0 +1,76 @@
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections import Counter
+
+from tests.support import writer
+from tests.support.model_server import ModelServer
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_a_worker_killed_in_the_middle_of_generation_loses_and_doubles_nothing(site):
+    killed = threading.Event()
+
+    def reply(body):
+        if len(server.requests) > 8:
+            killed.wait(120)
+        return writer.scenario(body)
+
+    def worker():
+        return subprocess.Popen(
+            site.command("worker"), env=site.environment, stderr=subprocess.DEVNULL, start_new_session=True
+        )
+
+    site.environment["SOMBENCH_LEASE_SECONDS"] = "3"
+    with ModelServer(reply) as server:
+        token = site.team({"lead": ["lead"]})["lead"]
+        site.run("endpoint", "add", "writer", "--base-url", server.url, "--model", "m", "--concurrency", "3")
+        site.serve()
+        lead = site.client(token)
+        job = lead.post("/projects/som/generations", json={"writer": "writer", "paradigm": ["1.1"]}).json()["id"]
+        workers = [worker()]
+        try:
+            wait_until(
+                lambda: len(server.requests) == 11 and lead.get("/projects/som/status").json()["candidates"] >= 24
+            )
+            os.killpg(workers[0].pid, signal.SIGKILL)
+            killed.set()
+            workers.append(worker())
+            wait_until(lambda: lead.get(f"/jobs/{job}").json()["state"] == "done")
+        finally:
+            killed.set()
+            for each in workers:
+                each.kill()
+                each.wait()
+    records = lead.get("/projects/som/items?limit=1000").json()["results"]
+    cells = Counter((each["paradigm"], each["perspective"], each["length"]) for each in records)
+    assert (len(cells), set(cells.values())) == (20, {6})
+    asked = Counter(body["seed"] for body in server.requests)
+    assert set(asked.values()) == {1, 2}
+    assert 23 <= asked.total() <= 26
+
+
+def test_the_three_commands_work_their_jobs_with_no_server_or_worker(site):
+    def reply(body):
+        prompt = body["messages"][0]["content"]
+        if "受控改写" in prompt:
+            echoed = writer.echo(body)
+            return echoed | {"story": echoed["story"] + "赵明是她的上司。"}
+        return writer.scenario(body) if "原创情境" in prompt else "\\boxed{A}"
+
+    with ModelServer(reply) as server:
+        site.run("project", "create", "som")
+        site.run("endpoint", "add", "m", "--base-url", server.url, "--model", "m")
+        made = site.json("generate", "som", "--writer", "m", "--paradigm", "2.1.1", "--length", "short")
+        assert (made["scenarios"], made["items"]) == (2, 12)
+        assert site.json("rewrite", "som", "--writer", "m", "--kind", "power")["items"] == 12
+        probed = site.json("harden", "som", "--writer", "m", "--probe", "m", "--type", "single", "--samples", "1")
+        assert sum(probed["outcomes"].values()) == 2
