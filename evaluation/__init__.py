@@ -1,0 +1,1 @@
+"""Asking a model an item, reading its answer, and judging open answers."""

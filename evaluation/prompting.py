@@ -1,0 +1,91 @@
+"""The prompt that puts one item to a model. Pure. It holds nothing of the key, not even how many options are right."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+# No example letter appears in a box: a model that repeats its instructions would seem to have chosen it.
+_WORDS = {
+    "zh": {
+        "story": "【故事】",
+        "question": "【问题】",
+        "options": "【选项】",
+        "withheld": "这道题所依据的故事没有给出。请仍然给出你认为最可能的答案。",
+        "single": "这是单选题，只有一个选项正确。",
+        "multi": "这是多选题，有一个或多个选项正确，请选出全部正确的选项，字母之间用逗号隔开。",
+        "judgment": "这是判断题，只有一个选项正确。",
+        "direct": "不要解释，直接把所选的字母写在 \\boxed{} 中。",
+        "steps": "请先一步一步地推理，再在最后一行把所选的字母写在 \\boxed{} 中。",
+        "open_direct": "请用一段话回答，给出结论和依据。",
+        "open_steps": "请先一步一步地推理，再用一段话给出结论和依据。",
+    },
+    "en": {
+        "story": "[Story]",
+        "question": "[Question]",
+        "options": "[Options]",
+        "withheld": "The story behind this question is not shown. Give the answer that you find most likely anyway.",
+        "single": "Exactly one option is right.",
+        "multi": "One or more options are right. Choose all of them, and separate their letters with commas.",
+        "judgment": "Exactly one option is right.",
+        "direct": "Don't explain. Put your choice, by letter, in \\boxed{}.",
+        "steps": "Reason step by step. Then, on the last line, put your choice, by letter, in \\boxed{}.",
+        "open_direct": "Answer in one paragraph, with your conclusion and the grounds for it.",
+        "open_steps": "Reason step by step. Then give your conclusion and the grounds for it in one paragraph.",
+    },
+}
+_POINTS_AT_OTHERS = re.compile(
+    r"(?:以上|上述|前两|前三)[^，。]{0,5}[都均皆]|(?i:\b(?:of the above|of these)\b)"
+    r"|(?<![A-Za-z])[A-F]\s*(?:[和与、或]|and|n?or)\s*[A-F](?![A-Za-z])"
+)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: list[dict[str, str]]
+    options: list[str]  # as shown
+    order: list[int]  # the stored place of each option shown
+
+    def stored_letters(self, shown: Sequence[str]) -> list[str]:
+        return sorted(LETTERS[self.order[LETTERS.index(letter)]] for letter in shown)
+
+
+def option_order(record: Mapping[str, Any], seed: int | None) -> list[int]:
+    """A judgment's options keep their order, and so do options such as "none of the above"."""
+    options = record.get("options") or []
+    places = range(len(options))
+    if seed is None or record["type"] == "judgment" or any(map(_POINTS_AT_OTHERS.search, options)):
+        return list(places)
+    # By hash, since `random.shuffle` may change between Python versions; with the text, so that items differ.
+    salt = [seed, record["question"], *options]
+    return sorted(places, key=lambda place: hashlib.sha256(f"{place}{salt!a}".encode()).digest())
+
+
+def prompt_for(
+    record: Mapping[str, Any],
+    *,
+    language: str | None = None,
+    step_by_step: bool = False,
+    with_story: bool = True,
+    shuffle_seed: int | None = None,
+) -> Prompt:
+    """`language` is that of the instructions, by default the item's own."""
+    language = language or record["language"]
+    words = _WORDS[language]
+    order = option_order(record, shuffle_seed)
+    options = [record["options"][place] for place in order]
+    parts = []
+    if record.get("story"):
+        parts.append(f"{words['story']}\n{record['story']}" if with_story else words["withheld"])
+    parts.append(f"{words['question']}\n{record['question']}")
+    manner = "steps" if step_by_step else "direct"
+    if record["type"] == "open":
+        parts.append(words[f"open_{manner}"])
+    else:
+        lines = [f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)]
+        parts.append("\n".join([words["options"], *lines]))
+        parts.append(f"{words[record['type']]}\n{words[manner]}")
+    # One user message: some chat templates refuse a system message.
+    return Prompt([{"role": "user", "content": "\n\n".join(parts)}], options, order)
