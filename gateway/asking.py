@@ -1,0 +1,178 @@
+"""Asking a model once: waiting for a slot, retrying what may pass, and storing every request with its reply."""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from django.db import transaction
+
+from gateway import dialect, faults, keys
+from gateway.errors import CallFailed, Refused
+from gateway.gate import Check, Gate, gate_of, sleep
+from gateway.models import Call, Endpoint
+from gateway.replies import Reply, estimate_tokens, storable
+from jobs import spending
+from jobs.errors import PauseJob
+from jobs.models import Unit
+from jobs.vocabulary import Cause
+from sombench_core.ids import new_id
+
+
+@dataclass(frozen=True)
+class Question:
+    endpoint: Endpoint
+    unit: Unit | None
+    step: str
+    messages: list[dict[str, Any]]
+    seed: int | None = None
+    schema: dict[str, Any] | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        asked = [self.endpoint.pk, self.step, self.messages, self.seed, self.schema]
+        return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+
+
+def ask(
+    *,
+    endpoint: Endpoint,
+    unit: Unit | None,
+    step: str,
+    messages: list[dict[str, Any]],
+    seed: int | None = None,
+    schema: dict[str, Any] | None = None,
+) -> Call:
+    """The stored reply, if this unit has asked this before. Call it outside any transaction."""
+    question = Question(endpoint, unit, step, storable(messages), seed, schema)
+    call = _asked_before(question)
+    if call is None:
+        check = partial(spending.check, unit) if unit else lambda: None
+        check()
+        if endpoint.retired:
+            raise PauseJob(Cause.NO_MODEL, f"{endpoint.name}: the endpoint is retired.")
+        call = put(question, check=check, max_retries=endpoint.max_retries, timeout=endpoint.timeout)
+    if call.cause:
+        raise (Refused if call.cause == Cause.REFUSED else CallFailed)(call)
+    return call
+
+
+def _asked_before(question: Question) -> Call | None:
+    """A failure stands until "retry failed", so that a unit which starts again takes the same path."""
+    unit = question.unit
+    if unit is None:
+        return None
+    calls = Call.objects.filter(unit_id=unit.pk, fingerprint=question.fingerprint, final=True)
+    standing = [call for call in calls if not call.cause or call.unit_retries == unit.retries]
+    return min(standing, key=lambda call: (bool(call.cause), call.created_at), default=None)
+
+
+def _key_of(endpoint: Endpoint) -> str:
+    if not endpoint.api_key_env:
+        return ""
+    key = keys.read_key(endpoint.api_key_env)
+    if not keys.is_sendable(key):
+        fault = "holds characters that no key has" if key else "is not set"
+        advice = "Set it in the environment, or in .env in the data folder."
+        raise PauseJob(Cause.NO_KEY, f"{endpoint.name}: {endpoint.api_key_env} {fault}. {advice}")
+    return key
+
+
+def put(question: Question, *, check: Check, max_retries: int, timeout: float) -> Call:
+    """The last of as many calls as it takes, failed or not. Raises PauseJob if no other question would fare better."""
+    endpoint, gate = question.endpoint, gate_of(question.endpoint)
+    key = _key_of(endpoint)
+    from gateway.transport import send
+
+    guessed: set[str] = set()
+    failures = 0
+    with gate.in_use():
+        while True:
+            with gate.slot(check):
+                quirks = gate.quirks | guessed
+                body = dialect.request_body(
+                    endpoint, quirks, messages=question.messages, seed=question.seed, schema=question.schema
+                )
+                started = time.monotonic()
+                reply = send(base_url=endpoint.base_url, key=key, body=body, timeout=timeout)
+                seconds = time.monotonic() - started
+                wait = faults.wait_after(reply, failures)
+                # Before the slot passes on, or its next holder would run into the same limit.
+                _adjust_pace(gate, reply, wait)
+            store = partial(_store, question, body, reply, seconds)
+            if not reply.cause:
+                call = store(final=True)
+                # Only now is it known that the guesses were right.
+                if guessed - gate.quirks:
+                    dialect.remember(endpoint, guessed)
+                    gate.quirks |= guessed
+                return call
+            if (quirk := dialect.quirk_shown(reply, body)) and quirk not in quirks:
+                store(final=False)
+                guessed.add(quirk)
+            elif failures < faults.retries_for(reply, most=max_retries, base_url=endpoint.base_url):
+                store(final=False)
+                failures += 1
+                sleep(wait, check)
+            else:
+                if faults.out_of_quota(reply):
+                    reply.cause = Cause.NO_CREDIT
+                if not faults.pauses_the_job(reply):
+                    return store(final=True)
+                store(final=False)
+                raise PauseJob(Cause(reply.cause), _why_paused(endpoint, reply))
+            check()
+
+
+def _adjust_pace(gate: Gate, reply: Reply, wait: float) -> None:
+    if not reply.cause:
+        gate.speed_up()
+    elif (reply.cause == Cause.THROTTLED or reply.retry_after) and not faults.pauses_the_job(reply):
+        gate.slow_down(wait)
+
+
+def _why_paused(endpoint: Endpoint, reply: Reply) -> str:
+    wait = f" It asks for a wait of {reply.retry_after:.0f} s." if faults.asks_too_long_a_wait(reply) else ""
+    return f"{endpoint.name}: {reply.detail}{wait}"
+
+
+def _store(question: Question, body: dict[str, Any], reply: Reply, seconds: float, *, final: bool) -> Call:
+    prompt_tokens, completion_tokens = reply.prompt_tokens or 0, reply.completion_tokens or 0
+    # An HTTP error is free. Whatever the model worked on may be billed, even if we gave up waiting.
+    estimated = (reply.status == 200 or reply.cause == Cause.TIMEOUT) and not (prompt_tokens and completion_tokens)
+    if estimated:
+        prompt_tokens = prompt_tokens or sum(4 + estimate_tokens(str(each["content"])) for each in body["messages"])
+        completion_tokens = completion_tokens or estimate_tokens(reply.text + reply.reasoning)
+    parameters = {name: value for name, value in body.items() if name != "messages"}
+    if mode := dialect.mode_of(body):
+        parameters["response_format"] = {"type": mode}
+    unit = question.unit
+    call = Call(
+        id=new_id("call"),
+        endpoint=question.endpoint,
+        unit=unit,
+        unit_retries=unit.retries if unit else 0,
+        step=question.step,
+        fingerprint=question.fingerprint,
+        messages=body["messages"],
+        parameters=parameters,
+        text=reply.text,
+        reasoning=reply.reasoning,
+        finish_reason=reply.finish_reason,
+        served_model=reply.served_model,
+        prompt_tokens=prompt_tokens,
+        completion_tokens=completion_tokens,
+        tokens_estimated=estimated,
+        cost=question.endpoint.cost_of(prompt_tokens, completion_tokens),
+        seconds=round(seconds, 3),
+        cause=str(reply.cause),
+        detail=reply.detail,
+        final=final,
+    )
+    with transaction.atomic():
+        call.save(force_insert=True)
+        if unit and (prompt_tokens or completion_tokens):
+            spending.add(unit, tokens=prompt_tokens + completion_tokens, cost=call.cost)
+    return call

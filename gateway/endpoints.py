@@ -1,0 +1,104 @@
+"""Adding, changing and finding endpoints. Nothing here calls one."""
+
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import User
+from gateway import keys
+from gateway.models import Endpoint
+from gateway.validation import RULES, clean_settings
+from sombench_core.db import lock_rows
+from sombench_core.errors import Invalid, NotFound
+from sombench_core.text import is_storable, printable
+
+# What a server was found to need may not hold once one of these changes.
+_DIALECT = {"base_url", "model", "stream", "json_mode", "extra_body", "temperature", "top_p"}
+
+
+def offered() -> QuerySet[Endpoint]:
+    return Endpoint.objects.filter(retired=False).order_by("name")
+
+
+def endpoint_named(name: str, field: str = "endpoint", *, even_retired: bool = False) -> Endpoint:
+    among = Endpoint.objects.order_by("name") if even_retired else offered()
+    endpoint = among.filter(name=name).first() if is_storable(name) else None
+    if endpoint is None:
+        known = ", ".join(among.values_list("name", flat=True))
+        message = (
+            _('There is no endpoint "%(name)s". Endpoints: %(known)s.')
+            if known
+            else _('There is no endpoint "%(name)s". A site admin must add one first.')
+        )
+        raise Invalid({field: message % {"name": printable(name), "known": known}})
+    return endpoint
+
+
+def find_endpoint(name: str) -> Endpoint:
+    """For an address that names one, retired or not."""
+    try:
+        return endpoint_named(name, even_retired=True)
+    except Invalid:
+        raise NotFound from None
+
+
+def key_is_missing(endpoint: Endpoint) -> bool:
+    """As this process sees it. A worker on another machine has its own environment."""
+    return bool(endpoint.api_key_env) and not keys.read_key(endpoint.api_key_env)
+
+
+def add_endpoint(*, name: str, base_url: str, model: str, actor: User | None, **settings: Any) -> Endpoint:
+    cleaned = clean_settings({"name": name, "base_url": base_url, "model": model, **settings})
+    endpoint = Endpoint(**cleaned)
+    _check_together(endpoint)
+    try:
+        with transaction.atomic():
+            endpoint.save()
+            _record(endpoint, actor, added=True)
+    except IntegrityError:
+        raise Invalid({"name": _("An endpoint with this name exists already.")}) from None
+    return endpoint
+
+
+def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) -> Endpoint:
+    cleaned = clean_settings(settings)
+    if cleaned.get("name", endpoint.name) != endpoint.name:
+        raise Invalid({"name": _("An endpoint keeps its name, because jobs and items refer to it.")})
+    with transaction.atomic():
+        lock_rows(Endpoint, endpoint.pk)
+        endpoint = Endpoint.objects.get(pk=endpoint.pk)
+        changed = [field for field, value in cleaned.items() if getattr(endpoint, field) != value]
+        for field in changed:
+            setattr(endpoint, field, cleaned[field])
+        _check_together(endpoint)
+        if _DIALECT.intersection(changed):
+            endpoint.quirks = []
+        if changed:
+            endpoint.save()
+            _record(endpoint, actor, changed=changed)
+    return endpoint
+
+
+def _check_together(endpoint: Endpoint) -> None:
+    if (endpoint.price_in is None) != (endpoint.price_out is None):
+        raise Invalid({"price_in" if endpoint.price_in is None else "price_out": _("Give both prices, or neither.")})
+    key = keys.read_key(endpoint.api_key_env) if endpoint.api_key_env else ""
+    for field in RULES:
+        text = str(getattr(endpoint, field))
+        if keys.hide_in_reply(text, key) != text and field not in ("name", "model", "api_key_env"):
+            raise Invalid({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
+
+
+def _record(endpoint: Endpoint, actor: User | None, **detail: Any) -> None:
+    audit.record(
+        audit.Action.ENDPOINT_SAVED,
+        actor=actor,
+        project=None,
+        target=endpoint.name,
+        base_url=endpoint.base_url,
+        model=endpoint.model,
+        **detail,
+    )

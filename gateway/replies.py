@@ -1,0 +1,158 @@
+"""Reading what a server sent with a 200. Nothing in it is trusted to be there, or to have its usual type."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from jobs.vocabulary import Cause
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_THINKING = re.compile(r"\s*<(think|thinking)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+_FILTERED = ("content_filter", "sensitive", "refusal")
+_ABORTED = ("error", "abort", "insufficient_system_resource", "network_error")
+_MOST_TOKENS = 100_000_000
+
+
+@dataclass
+class Reply:
+    """What came of one request. A failure has a cause."""
+
+    text: str = ""
+    reasoning: str = ""
+    finish_reason: str = ""
+    served_model: str = ""
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cause: str = ""
+    detail: str = ""
+    status: int | None = None
+    retry_after: float | None = None
+
+
+def storable(value: Any) -> Any:
+    """Any JSON value, with U+FFFD for each NUL and lone surrogate: no database or request can hold them."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, list):
+        return [storable(each) for each in value]
+    if isinstance(value, dict):
+        return {storable(name): storable(each) for name, each in value.items()}
+    return value
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side, since budgets rest on it: one for a Chinese character, one for three of ASCII."""
+    plain = len(text.encode("ascii", "ignore"))
+    return len(text) - plain + (plain + 2) // 3
+
+
+def split_reasoning(content: str) -> tuple[str, str]:
+    """The answer, and the reasoning that came before it in tags."""
+    thoughts = []
+    while found := _THINKING.match(content):
+        thoughts.append(found[2].strip())
+        content = content[found.end() :]
+    # Some chat templates put the opening tag in the prompt.
+    if not thoughts and "</think>" in content and "<think>" not in content:
+        thought, content = content.split("</think>", 1)
+        thoughts.append(thought.strip())
+    return (content.strip() if thoughts else content), "\n".join(filter(None, thoughts))
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _first_choice(body: dict[str, Any]) -> dict[str, Any]:
+    choices = body.get("choices")
+    return _mapping(choices[0]) if isinstance(choices, list) and choices else {}
+
+
+def _parts(content: Any, kind: str) -> str:
+    """Content is a text, or a list of typed parts."""
+    if not isinstance(content, list):
+        return _text(content) if kind == "text" else ""
+    values = [_mapping(part).get(kind) for part in content]
+    return "".join(_parts(value, "text") for value in values)
+
+
+def _reasoning(message: dict[str, Any]) -> str:
+    # The first only: vLLM sends the same text under two names.
+    named = (_text(message.get(name)) for name in _REASONING_FIELDS)
+    return next(filter(None, named), "") or _parts(message.get("content"), "thinking")
+
+
+def _count(value: Any) -> int | None:
+    """Servers that don't count send zero."""
+    return int(value) if type(value) in (int, float) and 1 <= value <= _MOST_TOKENS else None
+
+
+def read_completion(body: dict[str, Any]) -> Reply:
+    choice, usage = _first_choice(body), _mapping(body.get("usage"))
+    message = _mapping(choice.get("message"))
+    content = message.get("content")
+    text, thought = split_reasoning(_parts(content, "text"))
+    reply = Reply(
+        text=text,
+        reasoning="\n".join(filter(None, (_reasoning(message), thought))),
+        finish_reason=_text(choice.get("finish_reason")),
+        served_model=_text(body.get("model")),
+        prompt_tokens=_count(usage.get("prompt_tokens")),
+        completion_tokens=_count(usage.get("completion_tokens")),
+        status=200,
+    )
+    total = _count(usage.get("total_tokens"))
+    if total and reply.prompt_tokens and reply.completion_tokens:
+        # Some servers count reasoning in the total alone.
+        reply.completion_tokens = max(reply.completion_tokens, total - reply.prompt_tokens)
+    if refusal := _text(message.get("refusal")) or _parts(content, "refusal"):
+        # The job's page shows the detail, and a refusal may quote the item's key. So its words go in the text.
+        reply.text, reply.cause, reply.detail = text or refusal, Cause.REFUSED, "The model declined to answer."
+    elif reply.finish_reason in _FILTERED:
+        reply.cause, reply.detail = Cause.REFUSED, f"finish_reason: {reply.finish_reason}"
+    elif reply.finish_reason in _ABORTED:
+        reply.cause, reply.detail = Cause.SERVER_ERROR, f"finish_reason: {reply.finish_reason}"
+    elif not choice:
+        reply.cause, reply.detail = Cause.BAD_REPLY, "The reply has no choices."
+    elif not isinstance(content, str | list) and not reply.reasoning and reply.finish_reason != "length":
+        reply.cause, reply.detail = Cause.BAD_REPLY, "The reply has no content."
+    return reply
+
+
+def read_stream(chunks: Iterable[Any]) -> Reply:
+    pieces: dict[str, list[str]] = {"content": [], "reasoning": [], "refusal": []}
+    body: dict[str, Any] = {}
+    finish_reason = None
+    for chunk in map(_mapping, chunks):
+        body |= {name: chunk[name] for name in ("model", "usage") if chunk.get(name)}
+        choice = _first_choice(chunk)
+        delta = _mapping(choice.get("delta"))
+        pieces["content"].append(_parts(delta.get("content"), "text"))
+        pieces["reasoning"].append(_reasoning(delta))
+        pieces["refusal"].append(_text(delta.get("refusal")))
+        finish_reason = choice.get("finish_reason") or finish_reason
+    message = {name: _joined(texts) for name, texts in pieces.items()}
+    reply = read_completion({**body, "choices": [{"message": message, "finish_reason": finish_reason}]})
+    if not finish_reason and not reply.cause:
+        reply.cause, reply.detail = Cause.BAD_REPLY, "The stream ended before the reply did."
+    return reply
+
+
+def _joined(texts: list[str]) -> str:
+    """Two chunks may each hold half of a surrogate pair."""
+    return "".join(texts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def parse_json(text: str | bytes) -> Any:
+    """None if it isn't JSON."""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,132 @@
+"""Asking for JSON of a given shape. The server is asked to enforce it, and never trusted to have."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, TypeVar
+
+import pydantic
+
+from gateway import dialect
+from gateway.asking import ask
+from gateway.errors import Unusable
+from gateway.models import Call, Endpoint
+from gateway.replies import parse_json, storable
+from jobs.models import Unit
+
+Shape = TypeVar("Shape", bound=pydantic.BaseModel)
+
+ATTEMPTS = 3
+# So many whole replies in a row that aren't JSON show that the server ignores the format that it was sent.
+IGNORED_AFTER = 10
+_LONGEST_ECHO = 12_000
+_MOST_STARTS = 50
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+# In the prompt's language, or the model may switch to ours.
+_WORDING = {
+    "zh": {
+        "schema": "只输出一个 json 对象，不要输出其他内容。它必须符合下面的 JSON Schema：\n{}",
+        "again": "上一次的回复无法使用：{}\n请改正，并重新输出完整的 json 对象。",
+    },
+    "en": {
+        "schema": "Reply with one json object and nothing else. It must fit this JSON Schema:\n{}",
+        "again": "The last reply could not be used: {}\nCorrect that, and send the whole json object again.",
+    },
+}
+
+
+@cache
+def _schema_of(shape: type[pydantic.BaseModel]) -> tuple[dict[str, Any], str]:
+    schema = shape.model_json_schema()
+    return schema, json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+
+
+def ask_for(
+    shape: type[Shape],
+    *,
+    endpoint: Endpoint,
+    unit: Unit | None,
+    step: str,
+    messages: list[dict[str, Any]],
+    seed: int | None = None,
+) -> tuple[Shape, list[Call]]:
+    schema, schema_text = _schema_of(shape)
+    wording = _WORDING["zh" if any(_CHINESE.search(each["content"]) for each in messages) else "en"]
+    prompt = first = dialect.with_ending(messages, wording["schema"].format(schema_text))
+    calls: list[Call] = []
+    while True:
+        number = len(calls)
+        call = ask(
+            endpoint=endpoint,
+            unit=unit,
+            step=f"{step}/{number + 1}" if number else step,
+            messages=prompt,
+            seed=None if seed is None else seed + number,
+            schema=schema,
+        )
+        calls.append(call)
+        found, problem = _read(shape, call)
+        if found is not None:
+            return found, calls
+        _notice_if_ignored(endpoint, call)
+        if len(calls) % ATTEMPTS:
+            prompt = _again(first, call, wording["again"].format(problem))
+        elif unit and call.unit_retries < unit.retries:
+            # These replies are stored ones, from before "retry failed": it earns a new series.
+            prompt = first
+        else:
+            raise Unusable(calls, problem)
+
+
+def _again(first: list[dict[str, Any]], call: Call, complaint: str) -> list[dict[str, Any]]:
+    # Sending back a runaway reply would overflow the context.
+    if call.finish_reason == "length" or not call.text.strip() or len(call.text) > _LONGEST_ECHO:
+        return dialect.with_ending(first, complaint)
+    return [*first, {"role": "assistant", "content": call.text}, {"role": "user", "content": complaint}]
+
+
+def _objects(text: str) -> Iterator[Any]:
+    """The JSON objects in a reply, which may wrap them in a code fence or in prose."""
+    decoder, position = json.JSONDecoder(strict=False), 0
+    for _ in range(_MOST_STARTS):
+        if (start := text.find("{", position)) < 0:
+            return
+        try:
+            value, position = decoder.raw_decode(text, start)
+            yield storable(value)
+        except json.JSONDecodeError:
+            # A broken object, not a brace in prose: its whole parts must not be taken for the reply.
+            if text[start + 1 :].lstrip().startswith('"'):
+                return
+            position = start + 1
+        except (ValueError, RecursionError):
+            return
+
+
+def _read(shape: type[Shape], call: Call) -> tuple[Shape | None, str]:
+    """The last object that fits, or the problem. The problem quotes no value: the job's page shows it."""
+    problems = []
+    for value in reversed(list(_objects(call.text))):
+        try:
+            return shape.model_validate(value), ""
+        except pydantic.ValidationError as error:
+            faults = error.errors(include_input=False, include_url=False)[:8]
+            problems.append("; ".join(f"{'.'.join(map(str, f['loc'])) or 'object'}: {f['msg']}" for f in faults))
+    if call.finish_reason == "length":
+        return None, "The reply was cut off at the token limit; it must be shorter."
+    return None, problems[0] if problems else "The reply holds no valid JSON object."
+
+
+def _ignores_format(call: Call) -> bool:
+    return call.finish_reason == "stop" and bool(call.text.strip()) and parse_json(call.text) is None
+
+
+def _notice_if_ignored(endpoint: Endpoint, call: Call) -> None:
+    mode = dialect.mode_of(call.parameters)
+    if not mode or not _ignores_format(call):
+        return
+    same = endpoint.calls.filter(cause="", parameters__response_format__type=mode, parameters__model=endpoint.model)
+    latest = same.only("endpoint", "text", "finish_reason").order_by("-created_at")[:IGNORED_AFTER]
+    if sum(map(_ignores_format, latest)) == IGNORED_AFTER:
+        dialect.remember(endpoint, [dialect.WITHOUT_MODE[mode]])

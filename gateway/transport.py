@@ -1,0 +1,136 @@
+"""One request through the `openai` SDK. Importing the SDK takes over a second, so import this only to make a call."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import openai
+
+from gateway import faults, keys
+from gateway.replies import Reply, parse_json, read_completion, read_stream, storable
+from jobs.vocabulary import Cause
+from sombench_core.text import printable
+
+CONNECT_SECONDS = 15.0
+# A stream spends some 300 bytes on each token.
+MOST_BYTES = 64 * 2**20
+
+_request = threading.local()
+_making_client = threading.Lock()
+
+
+class _Client(openai.OpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        # The SDK's own would add an organisation, a project and OPENAI_CUSTOM_HEADERS from the environment.
+        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
+
+
+class _TooLong(Exception):
+    pass
+
+
+def _within_limits(read: Callable[..., bytes]) -> Callable[..., bytes]:
+    """The SDK's timeout starts again with each byte. This gives each read only the time that the request has left."""
+
+    def limited(max_bytes: int, timeout: float | None = None) -> bytes:
+        left = _request.deadline - time.monotonic()
+        if left <= 0:
+            raise httpx2.ReadTimeout("deadline")
+        data = read(max_bytes, left)
+        _request.received += len(data)
+        if _request.received > MOST_BYTES:
+            raise _TooLong
+        return data
+
+    return limited
+
+
+def _on_connection_event(event: str, info: dict[str, Any]) -> None:
+    if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
+        stream = info["return_value"]
+        stream.read = _within_limits(stream.read)
+
+
+def _watch(request: httpx2.Request) -> None:
+    request.extensions["trace"] = _on_connection_event
+
+
+@lru_cache(maxsize=64)
+def _client(base_url: str) -> _Client:
+    # The environment's proxy and certificates apply, but a proxy can't reach this machine's loopback.
+    local = urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
+    http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not local, event_hooks={"request": [_watch]})
+    # Each request sets or omits Authorization itself. The placeholders keep the SDK from reading the environment's.
+    return _Client(base_url=base_url, api_key="unused", admin_api_key="unused", max_retries=0, http_client=http)
+
+
+def _read_whole(response: httpx2.Response) -> Reply:
+    text = response.read().decode("utf-8-sig", "replace")
+    body = parse_json(text)
+    if not isinstance(body, dict):
+        kind = response.headers.get("content-type", "no content type")
+        detail = f"The reply is not a JSON object ({kind}). Check the base URL, which usually ends in /v1."
+        return Reply(text=text[:20_000], cause=Cause.BAD_REPLY, detail=detail, status=200)
+    if body.get("error") and not body.get("choices"):
+        return faults.read_error(200, body, response.headers)
+    return read_completion(body)
+
+
+def _exchange(client: _Client, key: str, body: dict[str, Any], timeout: float) -> Reply:
+    # `post`, not `chat.completions.create`: converting a request and its reply to the SDK's types costs more
+    # processor time than the rest of a call, and servers don't keep to those types.
+    options: openai.RequestOptions = {
+        "headers": {"Authorization": f"Bearer {key}" if key else openai.Omit()},
+        "timeout": httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
+    }
+    if not body["stream"]:
+        return _read_whole(client.post("/chat/completions", body=body, options=options, cast_to=httpx2.Response))
+    with client.post(
+        "/chat/completions", body=body, options=options, cast_to=object, stream=True, stream_cls=openai.Stream[object]
+    ) as stream:
+        if "event-stream" not in stream.response.headers.get("content-type", ""):
+            return _read_whole(stream.response)
+        return read_stream(stream)
+
+
+def _attempt(base_url: str, key: str, body: dict[str, Any], timeout: float) -> Reply:
+    try:
+        with _making_client:
+            client = _client(base_url)
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+        # Not its message, which may quote a proxy's password.
+        detail = f"The base URL, or the environment's proxy or certificates, can't be used ({type(error).__name__})."
+        return Reply(cause=Cause.UNREACHABLE, detail=detail)
+    _request.deadline, _request.received = time.monotonic() + timeout, 0
+    try:
+        return _exchange(client, key, body, timeout)
+    except openai.APIStatusError as error:
+        return faults.read_error(error.status_code, error.body, error.response.headers)
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        reason = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+        if isinstance(reason, httpx2.TimeoutException) and not isinstance(reason, httpx2.ConnectTimeout):
+            return Reply(cause=Cause.TIMEOUT, detail=f"No whole reply within {timeout:g} s.")
+        return Reply(cause=Cause.UNREACHABLE, detail=f"{type(reason).__name__}: {reason}")
+    except openai.APIError as error:
+        return faults.read_error(200, error.body, {})
+    except _TooLong:
+        return Reply(cause=Cause.BAD_REPLY, detail=f"The reply is longer than {MOST_BYTES} bytes.", status=200)
+    except (ValueError, RecursionError):
+        return Reply(cause=Cause.BAD_REPLY, detail="The reply holds broken JSON.", status=200)
+
+
+def send(*, base_url: str, key: str, body: dict[str, Any], timeout: float) -> Reply:
+    """A failure is returned, not raised, so that no traceback can quote the key. The reply is fit to store."""
+    reply = _attempt(base_url, key, body, timeout)
+    hide = keys.hide_in_error if reply.cause == Cause.BAD_REPLY else keys.hide_in_reply
+    reply.text = storable(hide(reply.text, key))
+    reply.reasoning = storable(hide(reply.reasoning, key))
+    reply.served_model = printable(keys.hide_in_reply(reply.served_model, key), 200)
+    reply.finish_reason = printable(keys.hide_in_reply(reply.finish_reason, key), 40)
+    reply.detail = printable(keys.hide_in_error(reply.detail[:5000], key), 600)
+    return reply

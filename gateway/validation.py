@@ -1,0 +1,137 @@
+"""What an endpoint's settings may be. No message quotes a value, which may be a key pasted in the wrong place."""
+
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal, InvalidOperation
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.utils.translation import gettext as _
+
+from gateway import keys
+from gateway.models import JsonMode
+from gateway.replies import parse_json, storable
+from sombench_core.errors import Invalid
+from sombench_core.text import clean_text, to_json
+
+_RESERVED = ("model", "messages", "stream", "n", "response_format")
+_SECRET_FIELD = re.compile(r'"(x-)?(api[_-]?key|authorization|access_token)":', re.IGNORECASE)
+_SITE_SECRETS = ("DATABASE_URL", "CELERY_BROKER_URL", "PGPASSWORD")
+
+
+def _name(value: Any, field: str) -> str:
+    name = clean_text(value, field, required=True, limit=60)
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise Invalid(
+            {field: _("Use letters, digits, dots, hyphens and underscores, and start with one of the first two.")}
+        )
+    return name
+
+
+def _base_url(value: Any, field: str) -> str:
+    url = clean_text(value, field, required=True, limit=500)
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool((parts.hostname or "").encode("idna")) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable() or " " in url:
+        raise Invalid({field: _("This must look like https://host/v1.")})
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise Invalid({field: _("A base URL can't hold a user, a password or a query. Put the key in a variable.")})
+    # The SDK adds this itself, and providers' pages often show the address with it.
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _variable(value: Any, field: str) -> str:
+    name = clean_text(value, field, limit=1000)
+    random_looking = any(len(word) > (15 if re.search("[0-9]", word) else 24) for word in name.split("_"))
+    if name and (
+        not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII) or random_looking or keys.is_a_key_in_use(name)
+    ):
+        raise Invalid({field: _("Give the name of a variable, such as DEEPSEEK_API_KEY, and not the key itself.")})
+    if name.upper() in _SITE_SECRETS:
+        raise Invalid({field: _("This variable holds one of the site's own secrets.")})
+    return name
+
+
+def _number(kind: type, least: float, most: float, value: Any, field: str, *, optional: bool = False) -> Any:
+    if optional and value in (None, ""):
+        return None
+    try:
+        number = Decimal(str(value))
+        valid = Decimal(str(least)) <= number <= most
+    except InvalidOperation:
+        valid = False
+    if not valid:
+        raise Invalid({field: _("This must be a number from %(least)s to %(most)s.") % {"least": least, "most": most}})
+    if kind is int and number != int(number):
+        raise Invalid({field: _("This must be a whole number.")})
+    return round(number, 6) if kind is Decimal else kind(number)
+
+
+def _flag(value: Any, field: str) -> bool:
+    if not isinstance(value, bool):
+        raise Invalid({field: _("This must be true or false.")})
+    return value
+
+
+def _json_mode(value: Any, field: str) -> str:
+    if value not in JsonMode.values:
+        raise Invalid({field: _("Choose one of: %(choices)s.") % {"choices": ", ".join(JsonMode.values)}})
+    return value
+
+
+def _extra_body(value: Any, field: str) -> dict[str, Any]:
+    if value is None or isinstance(value, str):
+        value = parse_json(clean_text(value, field) or "{}")
+    try:
+        text = to_json(value)
+        valid = isinstance(value, dict) and storable(value) == value
+    except (ValueError, RecursionError):
+        valid = False
+    if not valid:
+        raise Invalid({field: _('This must be a JSON object, such as {"enable_thinking": false}.')})
+    clean_text(text, field)
+    if reserved := [name for name in _RESERVED if name in value]:
+        raise Invalid({field: _("These can't be set here: %(names)s.") % {"names": ", ".join(reserved)}})
+    if _SECRET_FIELD.search(text):
+        raise Invalid({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
+    return value
+
+
+RULES: dict[str, Callable[[Any, str], Any]] = {
+    "name": _name,
+    "base_url": _base_url,
+    "model": partial(clean_text, required=True, limit=200),
+    "api_key_env": _variable,
+    "concurrency": partial(_number, int, 1, 512),
+    "requests_per_minute": partial(_number, int, 1, 1_000_000, optional=True),
+    "timeout": partial(_number, float, 0.1, 3600),
+    "max_retries": partial(_number, int, 0, 10),
+    "temperature": partial(_number, float, 0, 2, optional=True),
+    "top_p": partial(_number, float, 0, 1, optional=True),
+    "max_tokens": partial(_number, int, 1, 10_000_000, optional=True),
+    "stream": _flag,
+    "json_mode": _json_mode,
+    "extra_body": _extra_body,
+    "price_in": partial(_number, Decimal, 0, 100_000, optional=True),
+    "price_out": partial(_number, Decimal, 0, 100_000, optional=True),
+    "retired": _flag,
+}
+
+
+def clean_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Names every field at fault, not only the first."""
+    cleaned, faults = {}, {}
+    for field, value in settings.items():
+        try:
+            if field not in RULES:
+                raise Invalid({field: _("There is no such field.")})
+            cleaned[field] = RULES[field](value, field)
+        except Invalid as invalid:
+            faults |= invalid.fields
+    if faults:
+        raise Invalid(faults)
+    return cleaned
