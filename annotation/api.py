@@ -1,4 +1,3 @@
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes
@@ -18,7 +17,6 @@ from annotation.importing.run import Options, import_files
 from annotation.listing import matching_items, rows_of
 from annotation.models import Item
 from annotation.records import Record
-from annotation.taxonomy import taxonomy_records
 from annotation.vocabulary import Via
 from sombench_core.api import NoteInput, list_shape, page_of, read
 from sombench_core.errors import NotFound
@@ -131,10 +129,3 @@ def imports(request: Request, slug: str) -> Response:
         "warnings": report.warnings,
     }
     return Response(body, status=400 if report.refused else 200)
-
-
-@extend_schema(responses=OpenApiTypes.OBJECT)
-@api_view(["GET"])
-def taxonomy(request: Request, slug: str) -> Response:
-    """Every dimension, sub-dimension and paradigm, as one list."""
-    return Response({"results": taxonomy_records(member_of(request, slug).project), "next": None})

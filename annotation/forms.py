@@ -19,15 +19,15 @@ def optional_choice(label: Any, choices: Any = (), blank: Any = _ANY) -> forms.C
     return forms.ChoiceField(label=label, choices=[("", blank), *choices], required=False)
 
 
-def paradigm_choices(project: Project, blank: Any) -> list[tuple[Any, Any]]:
-    """Paradigms, grouped by sub-dimension."""
+def paradigm_choices(project: Project, blank: Any, keep: str | None = None) -> list[tuple[Any, Any]]:
+    """Paradigms, grouped by sub-dimension. `keep` is the item's own, which is offered even if it is retired."""
     groups: list[tuple[Any, Any]] = [("", blank)]
-    for node in nodes_of(project):
+    for node in nodes_of(project, with_retired=True):
         if len(node.path) == 2:
             groups.append((label_of(node), []))
-        elif node.is_paradigm:
+        elif node.is_paradigm and (not node.retired or node.code == keep):
             groups[-1][1].append((node.code, label_of(node)))
-    return groups
+    return [group for group in groups if group[1] != []]
 
 
 class SubsetForm(Form):
@@ -40,7 +40,8 @@ class SubsetForm(Form):
         super().__init__(data)
         self.project = project
         self.batches = [(name, name) for name in project.batches.order_by("created_at").values_list("name", flat=True)]
-        codes = [(node.code, "\u3000" * (len(node.path) - 1) + label_of(node)) for node in nodes_of(project)]
+        nodes = nodes_of(project, with_retired=True)
+        codes = [(node.code, "\u3000" * (len(node.path) - 1) + label_of(node)) for node in nodes]
         self.fields["paradigm"] = optional_choice(_("Dimension or paradigm"), codes)
         for name in () if keys else KEY_FILTERS:
             del self.fields[name]

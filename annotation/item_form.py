@@ -53,7 +53,8 @@ class ItemForm(Form):
             "answer": [] if judgment else self.record.get("answer", []),
         }
         super().__init__(data, initial=initial, use_required_attribute=False)
-        self.fields["paradigm"].choices = paradigm_choices(project, _("Not given"))  # type: ignore[attr-defined]
+        paradigms = paradigm_choices(project, _("Not given"), keep=self.record.get("paradigm"))
+        self.fields["paradigm"].choices = paradigms  # type: ignore[attr-defined]
         self.fields["language"].required = with_scenario
         self.fields["judgment"] = forms.ChoiceField(
             label=_("Key"),

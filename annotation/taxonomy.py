@@ -63,6 +63,13 @@ def revisions_of(node: TaxonomyNode) -> list[TaxonomyRevision]:
     return list(node.revisions.select_related("author", "sign_off__lead").order_by("number"))
 
 
+def is_shipped(revision: TaxonomyRevision) -> bool:
+    """The operator's imports have no author either."""
+    return revision.author_id is None and any(
+        all(node[language] == revision.text[language] for language in Language.values) for node in shipped_nodes()
+    )
+
+
 def signed_off(project: Project) -> set[str]:
     """The codes whose current revision a lead has signed off."""
     return set(project.taxonomy.filter(current__sign_off__isnull=False).values_list("code", flat=True))

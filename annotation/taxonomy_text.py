@@ -101,7 +101,7 @@ def clean_node_text(values: Mapping[str, Any], *, paradigm: bool) -> Text:
 
 def flatten(text: Mapping[str, Any]) -> dict[str, str]:
     """Each part by its path. A list is one part, with an entry on each line."""
-    flat = {}
+    flat: dict[str, str] = {}
     for language in Language.values:
         own = text[language]
         flat |= {f"{language}.{name}": own[name] for name in ("name", "definition")}

@@ -1,21 +1,38 @@
 from django.urls import path
 
-from annotation import api
-from annotation.pages import adding, bank
+from annotation import api, taxonomy_api
+from annotation.pages import adding, bank, taxonomy
+
+_NODE = "<slug:slug>/taxonomy/<str:code>"
 
 pages = [
     path("p/<slug:slug>/items", bank.bank, name="bank"),
     path("p/<slug:slug>/items/bulk", bank.bulk, name="bulk"),
     path("p/<slug:slug>/items/new", adding.new_item, name="new-item"),
     path("p/<slug:slug>/import", adding.upload, name="import"),
-    path("p/<slug:slug>/taxonomy", bank.taxonomy, name="taxonomy"),
+    path("p/<slug:slug>/taxonomy", taxonomy.taxonomy, name="taxonomy"),
+    path("p/<slug:slug>/taxonomy/new", taxonomy.add, name="taxonomy-add"),
+    path("p/<slug:slug>/taxonomy/export", taxonomy.export, name="taxonomy-export"),
+    path("p/<slug:slug>/taxonomy/import", taxonomy.import_file, name="taxonomy-import"),
+    path(f"p/{_NODE}", taxonomy.node, name="taxonomy-node"),
+    path(f"p/{_NODE}/edit", taxonomy.edit, name="taxonomy-edit"),
+    path(f"p/{_NODE}/sign-off", taxonomy.sign_off, name="taxonomy-sign-off"),
+    path(f"p/{_NODE}/retire", taxonomy.set_retired, {"retired": True}, name="taxonomy-retire"),
+    path(f"p/{_NODE}/restore", taxonomy.set_retired, {"retired": False}, name="taxonomy-restore"),
 ]
 
 api_routes = [
     path("projects/<slug:slug>/items", api.items, name="api-items"),
     path("projects/<slug:slug>/items/bulk", api.bulk, name="api-bulk"),
     path("projects/<slug:slug>/imports", api.imports, name="api-imports"),
-    path("projects/<slug:slug>/taxonomy", api.taxonomy, name="api-taxonomy"),
+    path("projects/<slug:slug>/taxonomy", taxonomy_api.taxonomy, name="api-taxonomy"),
+    path("projects/<slug:slug>/taxonomy/export", taxonomy_api.export, name="api-taxonomy-export"),
+    path("projects/<slug:slug>/taxonomy/import", taxonomy_api.import_file, name="api-taxonomy-import"),
+    path(f"projects/{_NODE}", taxonomy_api.node, name="api-taxonomy-node"),
+    path(f"projects/{_NODE}/revisions", taxonomy_api.revisions, name="api-taxonomy-revisions"),
+    path(f"projects/{_NODE}/sign-off", taxonomy_api.sign_off, name="api-taxonomy-sign-off"),
+    path(f"projects/{_NODE}/retire", taxonomy_api.set_retired, {"retired": True}, name="api-taxonomy-retire"),
+    path(f"projects/{_NODE}/restore", taxonomy_api.set_retired, {"retired": False}, name="api-taxonomy-restore"),
     path("items/<slug:item_id>", api.item_detail, name="api-item"),
     path("items/<slug:item_id>/discard", api.discard, name="api-discard"),
     path("items/<slug:item_id>/restore", api.restore, name="api-restore"),

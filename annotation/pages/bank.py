@@ -1,4 +1,4 @@
-"""Browsing the bank and its taxonomy, and acting on what a filter matches."""
+"""Browsing the bank, and acting on what a filter matches."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +13,6 @@ from annotation import triage
 from annotation.access import LEAD_OR_EDITOR
 from annotation.forms import FilterForm
 from annotation.listing import matching_items, rows_of
-from annotation.taxonomy import nodes_of, text_of
 from annotation.vocabulary import Via
 from sombench_core.errors import Invalid
 from sombench_core.pages import paginate, whole_number
@@ -54,10 +53,3 @@ def bulk(request: HttpRequest, slug: str) -> HttpResponse:
     except Invalid as invalid:
         messages.error(request, str(invalid))
     return redirect(f"{reverse('bank', args=[slug])}?{request.GET.urlencode()}")
-
-
-@require_GET
-def taxonomy(request: HttpRequest, slug: str) -> HttpResponse:
-    member = member_of(request, slug)
-    nodes = [{"code": node.code, "level": len(node.path), **text_of(node)} for node in nodes_of(member.project)]
-    return render(request, "annotation/taxonomy.html", {"member": member, "nodes": nodes})
