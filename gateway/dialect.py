@@ -71,7 +71,9 @@ def request_body(
         "enable_thinking": False if Quirk.THINKING_OFF in quirks else None,
         "response_format": _response_format(endpoint, quirks, schema) if schema else None,
     }
-    body = {name: value for name, value in optional.items() if value is not None and _DROPPED.get(name) not in quirks}
+    body: dict[str, Any] = {
+        name: value for name, value in optional.items() if value is not None and _DROPPED.get(name) not in quirks
+    }
     body |= {**endpoint.extra_body, "model": endpoint.model, "messages": messages, "stream": endpoint.stream}
     if mode_of(body) == JsonMode.OBJECT and not any("json" in str(each["content"]).lower() for each in messages):
         # DeepSeek, Qwen and OpenAI refuse this mode unless the prompt has the word.

@@ -10,7 +10,7 @@ from accounts import audit
 from accounts.models import User
 from gateway import keys
 from gateway.models import Endpoint
-from gateway.validation import RULES, clean_settings
+from gateway.validation import clean_settings
 from sombench_core.db import lock_rows
 from sombench_core.errors import Invalid, NotFound
 from sombench_core.text import is_storable, printable
@@ -53,7 +53,7 @@ def key_is_missing(endpoint: Endpoint) -> bool:
 def add_endpoint(*, name: str, base_url: str, model: str, actor: User | None, **settings: Any) -> Endpoint:
     cleaned = clean_settings({"name": name, "base_url": base_url, "model": model, **settings})
     endpoint = Endpoint(**cleaned)
-    _check_together(endpoint)
+    _check_prices(endpoint)
     try:
         with transaction.atomic():
             endpoint.save()
@@ -73,7 +73,7 @@ def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) 
         changed = [field for field, value in cleaned.items() if getattr(endpoint, field) != value]
         for field in changed:
             setattr(endpoint, field, cleaned[field])
-        _check_together(endpoint)
+        _check_prices(endpoint)
         if _DIALECT.intersection(changed):
             endpoint.quirks = []
         if changed:
@@ -82,14 +82,9 @@ def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) 
     return endpoint
 
 
-def _check_together(endpoint: Endpoint) -> None:
+def _check_prices(endpoint: Endpoint) -> None:
     if (endpoint.price_in is None) != (endpoint.price_out is None):
         raise Invalid({"price_in" if endpoint.price_in is None else "price_out": _("Give both prices, or neither.")})
-    key = keys.read_key(endpoint.api_key_env) if endpoint.api_key_env else ""
-    for field in RULES:
-        text = str(getattr(endpoint, field))
-        if keys.hide_in_reply(text, key) != text and field not in ("name", "model", "api_key_env"):
-            raise Invalid({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
 
 
 def _record(endpoint: Endpoint, actor: User | None, **detail: Any) -> None:

@@ -45,9 +45,10 @@ def is_sendable(key: str) -> bool:
     return bool(key) and key.isascii() and key.isprintable()
 
 
-def is_a_key_in_use(text: str) -> bool:
-    return len(text) >= _SHORTEST_SECRET and any(
-        value == text and re.search("KEY|TOKEN|SECRET", name) and not name.endswith(("_ENV", "_VAR", "_NAME"))
+def holds_a_key_in_use(text: str) -> bool:
+    """Whether the value of some variable such as DEEPSEEK_API_KEY is in it."""
+    return any(
+        name.endswith(("_KEY", "_TOKEN")) and value and len(value) >= 2 * _SHORTEST_SECRET and value in text
         for name, value in (*os.environ.items(), *_file().items())
     )
 

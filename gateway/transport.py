@@ -27,7 +27,11 @@ class _Client(openai.OpenAI):
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
         # The SDK's own would add an organisation, a project and OPENAI_CUSTOM_HEADERS from the environment.
-        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
+        return {
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": f"OpenAI/Python {openai.__version__}",
+        }
 
 
 class _TooLong(Exception):

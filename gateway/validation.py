@@ -20,12 +20,14 @@ _SECRET_FIELD = re.compile(r'"(x-)?(api[_-]?key|authorization|access_token)":', 
 _SITE_SECRETS = ("DATABASE_URL", "CELERY_BROKER_URL", "PGPASSWORD")
 
 
+class KeyPasted(Invalid):
+    """The value may hold a key, so it must not be shown again."""
+
+
 def _name(value: Any, field: str) -> str:
     name = clean_text(value, field, required=True, limit=60)
     if not re.fullmatch(r"\w[\w.-]*", name):
-        raise Invalid(
-            {field: _("Use letters, digits, dots, hyphens and underscores, and start with one of the first two.")}
-        )
+        raise Invalid({field: _("Use letters and digits, with dots, hyphens or underscores between them.")})
     return name
 
 
@@ -36,10 +38,10 @@ def _base_url(value: Any, field: str) -> str:
         valid = parts.scheme in ("http", "https") and bool((parts.hostname or "").encode("idna")) and parts.port != 0
     except ValueError:
         valid = False
+    if re.search(r"^(\w+://)?[^/]*@|[?#]", url):
+        raise KeyPasted({field: _("A base URL can't hold a user, a password or a query. Put the key in a variable.")})
     if not valid or not url.isprintable() or " " in url:
         raise Invalid({field: _("This must look like https://host/v1.")})
-    if "@" in parts.netloc or "?" in url or "#" in url:
-        raise Invalid({field: _("A base URL can't hold a user, a password or a query. Put the key in a variable.")})
     # The SDK adds this itself, and providers' pages often show the address with it.
     return url.rstrip("/").removesuffix("/chat/completions")
 
@@ -48,9 +50,9 @@ def _variable(value: Any, field: str) -> str:
     name = clean_text(value, field, limit=1000)
     random_looking = any(len(word) > (15 if re.search("[0-9]", word) else 24) for word in name.split("_"))
     if name and (
-        not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII) or random_looking or keys.is_a_key_in_use(name)
+        not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII) or random_looking or keys.holds_a_key_in_use(name)
     ):
-        raise Invalid({field: _("Give the name of a variable, such as DEEPSEEK_API_KEY, and not the key itself.")})
+        raise KeyPasted({field: _("Give the name of a variable, such as DEEPSEEK_API_KEY, and not the key itself.")})
     if name.upper() in _SITE_SECRETS:
         raise Invalid({field: _("This variable holds one of the site's own secrets.")})
     return name
@@ -97,7 +99,7 @@ def _extra_body(value: Any, field: str) -> dict[str, Any]:
     if reserved := [name for name in _RESERVED if name in value]:
         raise Invalid({field: _("These can't be set here: %(names)s.") % {"names": ", ".join(reserved)}})
     if _SECRET_FIELD.search(text):
-        raise Invalid({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
+        raise KeyPasted({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
     return value
 
 
@@ -122,14 +124,33 @@ RULES: dict[str, Callable[[Any, str], Any]] = {
 }
 
 
-def clean_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Names every field at fault, not only the first."""
-    cleaned, faults = {}, {}
+def _clean(field: str, value: Any) -> Any:
+    if field not in RULES:
+        raise Invalid({field: _("There is no such field.")})
+    if field != "api_key_env" and keys.holds_a_key_in_use(str(value)):
+        raise KeyPasted({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
+    return RULES[field](value, field)
+
+
+def fields_with_a_key(settings: Mapping[str, Any]) -> dict[str, str]:
+    found: dict[str, str] = {}
     for field, value in settings.items():
         try:
-            if field not in RULES:
-                raise Invalid({field: _("There is no such field.")})
-            cleaned[field] = RULES[field](value, field)
+            _clean(field, value)
+        except KeyPasted as pasted:
+            found |= pasted.fields
+        except Invalid:
+            continue
+    return found
+
+
+def clean_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Names every field at fault, not only the first."""
+    cleaned: dict[str, Any] = {}
+    faults: dict[str, str] = {}
+    for field, value in settings.items():
+        try:
+            cleaned[field] = _clean(field, value)
         except Invalid as invalid:
             faults |= invalid.fields
     if faults:
