@@ -18,7 +18,8 @@ _PLACEHOLDER = re.compile(r"[.… ]*|答案|字母|选项|(?:your )?(?:answer|le
 _RULED_OUT = re.compile(r"(?:不是|而非|并非|不选|排除|\bnot|rather than|instead of|n't) ?$", re.I)
 _STATEMENT = re.compile(
     r"(?:(?:答案|正确的?选项|最[佳终]的?选[项择]|结论)[\"】\]]? ?(?:应该?|就)?(?:[是为选]|(?=[:\nA-Z (]))"
-    r"|(?:^|(?<=[\n,.。:; ])|我会?|故|应该?|所以|因此|最终|本题)选择?|正确的是|我(?:认为|觉得)(?:应该)?是|(?:^|(?<=\n))答(?=:)"
+    r"|(?:^|(?<=[\n,.。:; ])|我会?|故|应该?|所以|因此|最终|本题)选择?"
+    r"|正确的是|我(?:认为|觉得)(?:应该)?是|(?:^|(?<=\n))答(?=:)"
     r"|(?i:\b(?:answers?|(?:correct|right|best|final|my) (?:options?|choices?))\"?"
     r"(?: (?:is|are|would be|should be|must be)\b| ?(?=[:=\n]))"
     r"|\bI(?:'d|'ll| would| will)? (?:choose|pick|select|go with)\b))"
