@@ -1,7 +1,7 @@
 """Keeps a worker alive beside the web server, and no longer than it.
 
-The supervisor is a process of its own, because gunicorn forks and reaps every child. It and the worker share a pipe from
-the server as their standard input. However the server ends, `kill -9` included, that pipe closes.
+The supervisor is a process of its own, because gunicorn forks and reaps every child. It and the worker share a pipe
+from the server as their standard input. However the server ends, `kill -9` included, that pipe closes.
 """
 
 import os
