@@ -90,10 +90,10 @@ def endpoints(request: Request) -> Response:
 @extend_schema(methods=["GET"], responses=EndpointShape)
 @extend_schema(methods=["PATCH"], request=EndpointSettings, responses=EndpointShape)
 @api_view(["GET", "PATCH"])
-def endpoint(request: Request, endpoint_name: str) -> Response:
+def endpoint(request: Request, name: str) -> Response:
     """Read or change an endpoint; `retired` takes it out of use. Site admins only."""
     admin = site_admin(request)
-    found = find_endpoint(endpoint_name)
+    found = find_endpoint(name)
     if request.method == "PATCH":
         found = change_endpoint(endpoint=found, actor=admin, **read(EndpointSettings, request.data))
     return Response(endpoint_record(found))
@@ -101,7 +101,7 @@ def endpoint(request: Request, endpoint_name: str) -> Response:
 
 @extend_schema(request=None, responses=TrialShape)
 @api_view(["POST"])
-def try_connection(request: Request, endpoint_name: str) -> Response:
+def try_connection(request: Request, name: str) -> Response:
     """Make one small call. A failed one is a 200 with `ok` false; 409 if no slot came free. Site admins only."""
     site_admin(request)
-    return Response(trial_record(try_endpoint(endpoint=find_endpoint(endpoint_name))))
+    return Response(trial_record(try_endpoint(endpoint=find_endpoint(name))))

@@ -35,9 +35,9 @@ def new_endpoint(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def edit_endpoint(request: HttpRequest, endpoint_name: str) -> HttpResponse:
+def edit_endpoint(request: HttpRequest, name: str) -> HttpResponse:
     admin = site_admin(request)
-    endpoint = find_endpoint(endpoint_name)
+    endpoint = find_endpoint(name)
     form = EndpointForm(posted(request), endpoint)
     if form.is_valid():
         with errors_into(form):
@@ -48,17 +48,17 @@ def edit_endpoint(request: HttpRequest, endpoint_name: str) -> HttpResponse:
 
 
 @require_POST
-def retire(request: HttpRequest, endpoint_name: str) -> HttpResponse:
+def retire(request: HttpRequest, name: str) -> HttpResponse:
     admin = site_admin(request)
-    change_endpoint(endpoint=find_endpoint(endpoint_name), actor=admin, retired="restore" not in request.POST)
+    change_endpoint(endpoint=find_endpoint(name), actor=admin, retired="restore" not in request.POST)
     return redirect("endpoints")
 
 
 @require_POST
-def try_connection(request: HttpRequest, endpoint_name: str) -> HttpResponse:
+def try_connection(request: HttpRequest, name: str) -> HttpResponse:
     site_admin(request)
     try:
-        trial = try_endpoint(endpoint=find_endpoint(endpoint_name))
+        trial = try_endpoint(endpoint=find_endpoint(name))
         ok, summary = trial.ok, trial.summary
     except Conflict as busy:
         ok, summary = False, str(busy)

@@ -1,0 +1,17 @@
+import pytest
+
+from gateway import faults
+from tests.gateway.bench import Bench
+from tests.support.model_server import ModelServer
+
+
+@pytest.fixture
+def bench(cast, monkeypatch):
+    monkeypatch.setattr(faults, "FIRST_WAIT", 0.001)
+    with ModelServer(lambda body: "好。") as server:
+        yield Bench(cast.project, server)
+
+
+@pytest.fixture
+def admin(cast):
+    return cast.add("admin", admin=True)

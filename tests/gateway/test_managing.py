@@ -1,0 +1,123 @@
+"""Endpoints in the pages, the API and the command."""
+
+import json
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from accounts.models import AuditEvent
+from gateway import trial
+from gateway.endpoints import endpoint_named
+from gateway.gate import gate_of
+from gateway.models import Endpoint
+from sombench_core.errors import Invalid
+from tests.support.model_server import SERVED_MODEL, Fault
+
+
+def command(*arguments):
+    out = StringIO()
+    call_command("endpoint", *arguments, "--json", stdout=out, stderr=StringIO())
+    return json.loads(out.getvalue())
+
+
+def test_an_admin_adds_edits_retires_and_restores_an_endpoint_in_the_browser(admin):
+    assert "There is no endpoint yet" in admin.page("/site/endpoints")
+    form = {"name": "qwen-2.5", "base_url": "http://localhost/v1/chat/completions", "model": "<q>", "concurrency": 8}
+    form |= {"timeout": 60, "max_retries": 1, "json_mode": "none", "extra_body": '{"top_k": 20}'}
+    page = admin.browser.post("/site/new-endpoint", form | {"api_key_env": "UNSET_KEY"}, follow=True).text
+    assert "&lt;q&gt;" in page
+    assert "Not set" in page
+    assert "top_k" in admin.page("/site/endpoints/qwen-2.5")
+    admin.browser.post("/site/endpoints/qwen-2.5", form | {"name": "other", "concurrency": 2, "stream": "on"})
+    endpoint = endpoint_named("qwen-2.5")
+    assert (endpoint.base_url, endpoint.concurrency, endpoint.stream) == ("http://localhost/v1", 2, True)
+    admin.browser.post("/site/endpoints/qwen-2.5/retire")
+    with pytest.raises(Invalid, match="no endpoint"):
+        endpoint_named("qwen-2.5")
+    admin.browser.post("/site/endpoints/qwen-2.5/retire", {"restore": ""})
+    with pytest.raises(Invalid, match=r"writer: .* Endpoints: qwen-2\.5"):
+        endpoint_named("qwen", "writer")
+    assert AuditEvent.objects.filter(action="endpoint.saved", actor=admin.user).count() == 4
+
+
+def test_a_lead_sees_names_and_models_only_and_changes_nothing(cast, bench):
+    assert cast.lead.get("endpoints").json() == {"results": [{"name": "writer", "model": "m-1"}], "next": None}
+    refused = [
+        cast.ann.get("endpoints"),
+        cast.lead.get("endpoints/writer"),
+        cast.lead.post("endpoints", name="x", base_url=bench.server.url, model="m"),
+        cast.lead.api.patch("/api/v1/endpoints/writer", {"model": "x"}),
+        cast.lead.post("endpoints/writer/test"),
+        cast.lead.browser.get("/site/endpoints"),
+        cast.lead.browser.post("/site/new-endpoint"),
+        *(cast.lead.browser.post(f"/site/endpoints/writer{tail}") for tail in ("", "/retire", "/test")),
+    ]
+    assert {reply.status_code for reply in refused} == {403}
+    assert not bench.requests
+    bench.set(retired=True)
+    assert cast.lead.get("endpoints").json()["results"] == []
+
+
+def test_bad_settings_are_refused_by_name(admin, bench):
+    for field, value in [
+        ("name", "writer"),
+        ("name", "../x"),
+        ("base_url", "ftp://localhost"),
+        ("base_url", "http://[bad/v1"),
+        ("base_url", "http://localhost:port/v1"),
+        ("api_key_env", "DATABASE_URL"),
+        ("concurrency", 0),
+        ("concurrency", 10**30),
+        ("timeout", "nan"),
+        ("temperature", 3),
+        ("extra_body", {"model": "other"}),
+        ("extra_body", {"messages": []}),
+        ("extra_body", {"stream": True}),
+        ("extra_body", {"stop": "\x00"}),
+        ("price_in", -1),
+        ("api_key", "x"),
+    ]:
+        reply = admin.post("endpoints", **{"name": "new", "base_url": bench.server.url, "model": "m", field: value})
+        assert (reply.status_code, list(reply.json())) == (400, [field])
+    assert list(admin.api.patch("/api/v1/endpoints/writer", {"price_in": 1}).json()) == ["price_out"]
+    assert admin.get("endpoints/absent").status_code == 404
+    assert Endpoint.objects.count() == 1
+
+
+def test_the_connection_test_makes_one_call_and_says_what_happened(admin, bench):
+    bench.script({"ok": True}, Fault.error(503, "<b>Down</b>"), Fault.no_credit())
+    assert (
+        f"The connection works: {SERVED_MODEL}" in admin.browser.post("/site/endpoints/writer/test", follow=True).text
+    )
+    fragment = admin.browser.post("/site/endpoints/writer/test", headers={"HX-Request": "true"}).text
+    assert "HTTP 503: &lt;b&gt;Down" in fragment
+    reply = admin.post("endpoints/writer/test").json()
+    assert (reply["ok"], reply["cause"], reply["served_model"]) == (False, "no_credit", None)
+    assert len(bench.requests) == bench.endpoint.calls.count() == 3
+
+
+def test_the_connection_test_does_not_wait_for_ever_on_a_busy_endpoint(admin, bench, monkeypatch):
+    monkeypatch.setattr(trial, "QUEUE_SECONDS", 0)
+    monkeypatch.setattr("gateway.gate.CHECK_SECONDS", 0)
+    bench.set(concurrency=1)
+    gate = gate_of(bench.endpoint)
+    with gate.in_use(), gate.slot(lambda: None):
+        assert admin.post("endpoints/writer/test").status_code == 409
+    assert admin.post("endpoints/writer/test").json()["ok"]
+
+
+def test_the_command_adds_without_a_call_and_then_sets_lists_and_tests(bench):
+    added = command("add", "local", "--base-url", bench.server.url, "--model", "m", "--temperature", "0.5")
+    assert (added["temperature"], added["stream"], bench.requests) == (0.5, False, [])
+    changed = command("set", "local", "--temperature", "", "--stream", "--price-in", "0.27", "--price-out", "1.1")
+    assert changed == added | {"temperature": None, "stream": True, "price_in": 0.27, "price_out": 1.1}
+    assert command("list")["endpoints"][0] == changed
+    assert command("test", "local")["served_model"] == SERVED_MODEL
+    bench.script(Fault.bad_key())
+    with pytest.raises(CommandError, match="rejected the API key"):
+        command("test", "local")
+    with pytest.raises(CommandError, match="concurrency: This must be a number"):
+        command("set", "local", "--concurrency", "many")
+    with pytest.raises(CommandError, match="keys are never stored"):
+        command("set", "local", "--api-key", "sk-1")
