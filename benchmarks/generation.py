@@ -33,7 +33,8 @@ def main() -> None:
                 made = json.loads(sombench("generate", name, "--writer", name, "--json"))
             seconds = max(end for _start, end in server.spans) - min(start for start, _end in server.spans)
             print(
-                f"{made['scenarios']} scenarios, {made['items']} items, {len(server.requests)} calls in {seconds:.1f} s; "
+                f"{made['scenarios']} scenarios, {made['items']} items, "
+                f"{len(server.requests)} calls in {seconds:.1f} s; "
                 f"at most {server.most_at_once} at once; {server.busy_share(CONCURRENCY):.1%} busy"
             )
 

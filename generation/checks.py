@@ -15,7 +15,7 @@ from sombench_core.errors import Invalid
 # Characters in Chinese, words in English.
 LENGTH_BANDS: dict[str, dict[str, tuple[int, int]]] = {
     "zh": {Length.SHORT: (100, 260), Length.LONG: (340, 700)},
-    "en": {Length.SHORT: (60, 170), Length.LONG: (220, 450)},
+    "en": {Length.SHORT: (60, 150), Length.LONG: (200, 340)},
 }
 _HAN = re.compile("[\u3400-\u9fff]")
 _SPEECH = re.compile(r'“[^”]*”|「[^」]*」|『[^』]*』|《[^》]*》|‘.*?’(?![a-z])|"[^"]*"')

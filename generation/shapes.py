@@ -17,7 +17,8 @@ def _storable(text: str) -> str:
 Name = Annotated[str, Field(max_length=60), AfterValidator(_storable)]
 Line = Annotated[str, Field(max_length=600), AfterValidator(_storable)]
 Paragraph = Annotated[str, Field(max_length=1500), AfterValidator(_storable)]
-Story = Annotated[str, Field(max_length=6000), AfterValidator(_storable)]
+# llama.cpp drops the whole schema if a length reaches 2,000. A longer story from another server is no fault.
+Story = Annotated[str, Field(json_schema_extra={"maxLength": 1990}), AfterValidator(_storable)]
 
 
 class Shape(BaseModel):

@@ -13,6 +13,7 @@ from annotation.changeset import Changeset
 from annotation.content import clean_item, clean_scenario
 from annotation.models import Item, ItemRevision, TaxonomyRevision
 from annotation.records import RECORD_RELATIONS, Record, unrecorded_full_record
+from annotation.taxonomy import paradigm_ids
 from gateway.errors import Unusable
 from gateway.models import Endpoint
 from gateway.structured import ask_for
@@ -43,7 +44,7 @@ def records_of(revision_ids: Sequence[str]) -> list[Record]:
     return [unrecorded_full_record(found[revision_id]) for revision_id in revision_ids]
 
 
-# Neither ever changes, so a worker reads each once.
+# None of these changes in a way that matters to a job, so a worker reads each once.
 @lru_cache(maxsize=256)
 def paradigm_text(revision_id: str | None) -> dict[str, Any] | None:
     return TaxonomyRevision.objects.get(pk=revision_id).text if revision_id else None
@@ -52,6 +53,11 @@ def paradigm_text(revision_id: str | None) -> dict[str, Any] | None:
 @lru_cache(maxsize=64)
 def _prompt(job_id: str, prompt_id: str) -> PromptVersion:
     return PromptVersion.objects.get(pk=prompt_id)
+
+
+@lru_cache(maxsize=16)
+def _paradigms(job_id: str, project_id: int) -> dict[str, str]:
+    return paradigm_ids(project_id)
 
 
 @dataclass
@@ -161,6 +167,7 @@ class Writer:
         }
         family_id = parents[0]["family_id"] if parents else ""
         changes = Changeset(project=self.job.project, author=None)
+        changes.paradigms = _paradigms(self.job.pk, self.job.project_id)
         story = clean_scenario(candidate.content)
         scenario = changes.add_scenario(
             story, origin=origin, family_id=family_id, variant=variant, parent_id=self.payload.get("scenario_revision")

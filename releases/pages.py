@@ -36,7 +36,7 @@ class VersionForm(Form):
 
 
 def _dimensions(project: Project) -> dict[str, str]:
-    return {node.code: label_of(node) for node in nodes_of(project) if len(node.path) == 1}
+    return {node.code: label_of(node) for node in nodes_of(project, with_retired=True) if len(node.path) == 1}
 
 
 @require_GET

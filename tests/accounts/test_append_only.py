@@ -3,12 +3,12 @@ from django.apps import apps
 from django.db import IntegrityError, connection, transaction
 
 from sombench_core.guards import AppendOnly
-from tests.support import rows
+from tests.blindness.world import World
 
 
 def test_the_database_refuses_to_change_or_delete_a_row_of_any_append_only_table(cast):
-    [item] = cast.verified(rows.single())
-    cast.lead.post("projects/som/releases", version="1.0")
+    item = World(cast).released["single"]
+    cast.lead.post("projects/som/taxonomy/1.1.1/sign-off", base=1)
     cast.lead.post(f"items/{item.pk}/discard", note="不要了。")
     models = [model for model in apps.get_models() if issubclass(model, AppendOnly)]
     assert {"AuditEvent", "ItemRevision", "Exposure", "Review", "Outcome", "Release"} <= {m.__name__ for m in models}

@@ -47,6 +47,17 @@ def probes_for(world):
         "answers": form_answers,
         "skip": [post(reason="理由。")],
         "new-release": [get(paradigm=KEYS["paradigm"], opens=True), post(version="2.0")],
+        **{name: [open_key] for name in ("job-results", "unit-calls", "beside-parent", "accept-draft")},
+        "rewrite": [
+            post(writer="model", kind="length", seed="1", **{"of-variant": variant})
+            for variant in ("", KEYS["variant"])
+        ],
+        "draft-repair": [post(writer="model", seed="1")],
+        "api-rewrites": [post(writer="model", kind=["length"], dry_run=True, filter=each) for each in filters],
+        "api-hardenings": [post(writer="model", probe=["model"], dry_run=True, filter=each) for each in filters],
+        "api-draft-repairs": [post(writer="model", dry_run=True)],
+        "api-accept-draft": [post(opens=True)],
+        "api-job-results": [get(keys="true", opens=True)],
         "download": [post(opens=True)],
         "api-items": [
             *lists,

@@ -9,14 +9,16 @@ from tests.blindness.world import KEYS, OTHER_KEYS, World
 from tests.support.cast import Cast
 
 _BY_CHANCE = re.compile(
-    r"""\b[a-z]{2}_[a-z0-9]{14}\b           # ids
+    r"""\b[a-z]{2,4}_[a-z0-9]{14}\b         # ids
     | \bP-[a-z0-9]{6}\b                     # pseudonyms
     | \b(?:somb_)?[A-Za-z0-9]{32,}\b        # CSRF tokens, secrets and digests
     | (?<=…)\w{4}(?=<)                      # the end of an API token
     | (?<=Expires:\ ).*
+    | (?<=name="seed"\ value=")\d+ | (?<=127\.0\.0\.1:)\d+
     | GUID\ [0-9a-f-]{36}
-    | (?:\d{4}-)?\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?
-    | (?:(?<=/team/)|(?<=/tokens/)|(?<=/invitations/)|(?<=/members/)|(?<=/users/)|(?<="id":)|(?<=new:))\d+
+    | (?:\d{4}-)?\d\d-\d\d[ T]\d\d:\d\d(?::[\d.]+)?
+    | (?:(?<=/team/)|(?<=/tokens/)|(?<=/invitations/)|(?<=/members/)|(?<=/users/)
+       |(?<="id":)|(?<=new:)|(?<=prompt:))\d+
     | (?<=Content-Length:\ )\d+             # a longer row number makes it grow
     """,
     re.VERBOSE,

@@ -7,9 +7,14 @@ from itertools import count
 
 from accounts import people, team, tokens
 from annotation.models import Exposure, ItemRevision
+from gateway.endpoints import add_endpoint
+from generation.models import Candidate
+from jobs.models import Job
+from jobs.running import work_here
 from review.models import Answer, Assignment, Review
-from tests.support import rows
+from tests.support import rows, writer
 from tests.support.cast import PASS, REVISE, answers_for
+from tests.support.model_server import ModelServer
 
 MARK = re.compile(r"zq[a-z]+\d+x")
 SCRIPT = "<script>x</script>"
@@ -35,11 +40,23 @@ def seen_by(person):
     return set(Exposure.objects.filter(user=person and person.user).values_list("revision_id", flat=True))
 
 
+def _model(body):
+    prompt = body["messages"][0]["content"]
+    if "受控改写" in prompt:
+        return writer.echo(body)
+    if "在修订" not in prompt:
+        return "不知道。"
+    parent = writer.original(body)
+    item = parent["item"] | {"evidence": [SCRIPT], "rationale": parent["item"]["rationale"] + "她没有看见。" * 20}
+    return {"story": parent["story"], "item": item, "note": SCRIPT}
+
+
 class World:
     """Four scenarios, each a dict of items by type. Ann and Ben did the reviews, and the cast's lead the edits.
 
     `released` is in release 1.0, `faulty` needs revision, `disputed` waits for an adjudicator, and `fresh` has Ann's
-    review and one free seat. `keys` are those of the last two.
+    review and one free seat. `keys` are those of the last two. A model has been sent the keys of `fresh` and
+    `faulty`, in jobs that added no item.
     """
 
     def __init__(self, cast, keys=KEYS):
@@ -50,6 +67,20 @@ class World:
         self.faulty, _seat = self._scenario("二", KEYS, REVISE, REVISE)
         self.disputed, _seat = self._scenario("三", keys, PASS, REVISE)
         self.fresh, self.anns_seat = self._scenario("四", keys, REVISE)
+        with ModelServer(_model) as server:
+            add_endpoint(name="model", base_url=server.url, model="m", actor=None)
+            parents = {"variant": keys["variant"], "q": self.fresh["single"].pk}
+            self.jobs = [
+                self._job("projects/som/rewrites", kind=["power"], filter=parents),
+                self._job("projects/som/hardenings", probe=["model"], samples=1, filter=parents),
+                self._job(f"items/{self.faulty['open'].pk}/draft-repairs"),
+            ]
+
+    def _job(self, path, **body):
+        job = Job.objects.get(pk=self.cast.lead.post(path, writer="model", **body).json()["id"])
+        work_here(job)
+        assert list(job.units.values_list("state", flat=True)) == ["done"]
+        return job
 
     def mark(self, part):
         return f"zq{part}{next(self.numbers)}x"
@@ -136,7 +167,12 @@ class World:
         return {
             "slug": ["som"],
             "item_id": [in_hand["open"].pk, self.faulty["open"].pk],
-            "number": [2],
+            "number": [1, 2],
+            "job_id": [self.jobs[0].pk, self.jobs[2].pk],
+            "candidate_id": [Candidate.objects.get(fate="draft_repair").pk],
+            "prompt": ["scenario"],
+            "code": ["1.1.1"],
+            "name": ["model"],
             "assignment_id": [*(seat.pk for seat in own), self.anns_seat["id"]],
             "version": ["1.0"],
             "secret": [invitation, people.make_password_link(user=cast.ben.user, actor=None)],

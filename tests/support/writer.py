@@ -1,4 +1,4 @@
-"""A scripted writer: it reads the shipped Chinese prompts, and replies with text that has the right form and no sense."""
+"""A scripted writer: it reads the shipped Chinese prompts, and its replies have the right form and no sense."""
 
 import json
 import random
