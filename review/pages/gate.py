@@ -19,7 +19,9 @@ def key_gate(request: HttpRequest, member: Member, item: Item, revision_ids: Seq
         return redirect(request.path)
     if not member.takes_seats or has_seen(member.user, revision_ids):
         return None
-    at_stake = {"round__entries__item": item} if member.project.allow_exposed else {"family": item.family_id}
+    at_stake: dict[str, object] = (
+        {"round__entries__item": item} if member.project.allow_exposed else {"family": item.family_id}
+    )
     solving = member.assignments.filter(
         state=SeatState.OPEN, stage__in=[Stage.SCENARIO, Stage.SOLVE], **at_stake
     ).exists()
