@@ -89,10 +89,11 @@ class Crew:
         units.requeue_lost()
 
     def _claim(self, most: int) -> list[Unit]:
-        return [] if spending.stopping.is_set() else units.claim(job_id=self.job_id, most=most)
+        return [] if spending.stopping.is_set() or most < 1 else units.claim(job_id=self.job_id, most=most)
 
     def _hire(self) -> None:
-        for unit in self._claim(units.MOST_THREADS - len(self.held())):
+        # A thread between two units holds a connection too, though the claim counts no unit of its as running.
+        for unit in self._claim(min(units.MOST_THREADS, units.site_capacity()) - len(self.held())):
             name = new_id("thread")
             # A daemon, so that a call which never returns can't keep the process from ending.
             thread = threading.Thread(target=self._work, args=(name, unit), name=name, daemon=True)
@@ -109,13 +110,13 @@ class Crew:
                     with self._lock:
                         self._held[name] = claimed[0]
                     work_unit(claimed[0])
+                control.close_finished()
         except Exception as error:
             # Nobody renews the unit's lease now, so a sweep will bring it back.
             _survive(error)
         finally:
             with self._lock:
                 del self._held[name]
-            self.wake()
 
 
 def _survive(error: Exception) -> None:

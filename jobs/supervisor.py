@@ -25,16 +25,20 @@ def supervised(module: str, *arguments: str) -> Iterator[None]:
     process = subprocess.Popen(
         [*_PYTHON, __name__, module, *arguments], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0
     )
-    assert process.stdin is not None
+
+    def close_pipe() -> None:
+        assert process.stdin is not None
+        process.stdin.close()
+
     if hasattr(os, "register_at_fork"):
-        # A fork would keep the pipe open.
-        os.register_at_fork(after_in_child=process.stdin.close)
+        # A fork would keep the pipe open. This also keeps `process` from being finalised there, amid Ctrl-C's signals.
+        os.register_at_fork(after_in_child=close_pipe)
     try:
         yield
     finally:
         # Gunicorn's forks leave through here too.
         if os.getpid() == owner:
-            process.stdin.close()
+            close_pipe()
             process.wait()
 
 

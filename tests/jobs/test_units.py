@@ -1,3 +1,4 @@
+import threading
 from collections import Counter
 from datetime import timedelta
 
@@ -5,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from jobs import control, spending, units
+from jobs.crew import Crew
 from jobs.errors import LeaseLost, Stopped
 from jobs.models import Job, Unit
 from jobs.running import work_here, work_unit
@@ -67,6 +69,18 @@ def test_jobs_share_the_sites_capacity_and_a_new_one_gets_the_next_free_place(ca
     assert units.claim() == []
     work_unit(claimed[0])
     assert [unit.job_id for unit in units.claim()] == [pilot.pk]
+
+
+def test_threads_that_are_between_two_units_count_against_the_capacity(cast, monkeypatch):
+    monkeypatch.setattr(units, "site_capacity", lambda: 2)
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: None)
+    start(cast.project, *[{}] * 4)
+    crew = Crew()
+    crew._hire()
+    for unit in crew.held():
+        work_unit(unit)
+    crew._hire()
+    assert len(crew.held()) == 2
 
 
 def test_workers_keep_off_a_commands_job_until_the_command_has_died(cast):
