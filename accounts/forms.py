@@ -47,9 +47,7 @@ class TokenForm(Form):
 
 class InvitationForm(Form):
     label = forms.CharField(label=_("Who is it for? (a reminder to yourself)"), required=False, max_length=100)
-    roles = forms.MultipleChoiceField(
-        label=_("Roles"), choices=Role.choices, initial=[Role.REVIEWER], widget=forms.CheckboxSelectMultiple
-    )
+    roles = forms.MultipleChoiceField(label=_("Roles"), choices=Role.choices, widget=forms.CheckboxSelectMultiple)
 
 
 class SettingsForm(Form):

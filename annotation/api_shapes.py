@@ -8,8 +8,8 @@ from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
 from sombench_core.api import Input, PageQuery
 
 
-def _text() -> serializers.CharField:
-    return serializers.CharField(required=False, allow_blank=True, allow_null=True)
+def _text(*, nullable: bool = False) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, allow_null=nullable)
 
 
 def _texts() -> serializers.ListField:
@@ -34,7 +34,7 @@ class ContentInput(Input):
     rationale = _text()
     evidence = _texts()
     option_reasons = _texts()
-    paradigm = _text()
+    paradigm = _text(nullable=True)
 
 
 class NewItemInput(ContentInput):
@@ -49,8 +49,8 @@ class ItemShape(ContentInput):
     revision = serializers.IntegerField()
     scenario_id = serializers.CharField()
     family_id = _text()
-    parent_id = _text()
-    source_id = _text()
+    parent_id = _text(nullable=True)
+    source_id = _text(nullable=True)
     variant = _choice(Variant.values)
     origin = serializers.DictField(required=False)
     meta = serializers.DictField(required=False)

@@ -152,6 +152,15 @@ def _options(value: object, item_type: str, language: str) -> list[str]:
     return options
 
 
+def inferred_type(values: Mapping[str, Any]) -> str:
+    options, answer = values.get("options"), values.get("answer") or []
+    if not options:
+        return ItemType.OPEN
+    if options in JUDGMENT_OPTIONS.values():
+        return ItemType.JUDGMENT
+    return ItemType.MULTI if len(answer) > 1 else ItemType.SINGLE
+
+
 def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
     item_type = clean_choice(values.get("type"), "type", ItemType.values, required=True)
     question = clean_text(values.get("question"), "question", required=True)

@@ -9,9 +9,9 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
 from annotation.changeset import Changeset, Origin
-from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario
+from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario, inferred_type
 from annotation.models import Batch, Item, Scenario
-from annotation.records import item_content, scenario_content
+from annotation.records import Record, item_content, scenario_content
 from annotation.vocabulary import Change, ItemType, Status
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id
@@ -33,7 +33,7 @@ def write_item(
         raise Invalid({given[0]: _("This belongs to the scenario, which exists. Edit it through one of its items.")})
     elif not scenario.current.story:
         raise Invalid({"scenario_id": _("An item without a story stands alone.")})
-    content = clean_item(values, language=scenario.current.language)
+    content = clean_item({"type": inferred_type(values), **values}, language=scenario.current.language)
     item = changes.add_item(scenario, content, origin=BY_PERSON, draft=draft)
     item.batch, _created = member.project.batches.get_or_create(
         name=Batch.MANUAL, defaults={"id": new_id("ba"), "kind": Batch.MANUAL}
@@ -57,9 +57,25 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
     """The item's content with `values` laid over it."""
     old = vars(item_content(item.current)).copy()
     scenario = clean_scenario({**vars(scenario_content(item.scenario.current)), **values})
+    if not scenario.story and item.scenario.current.story and item.scenario.items.count() > 1:
+        raise Invalid({"story": _("Other items share this story, so it can't be removed.")})
     if values.get("type", old["type"]) != old["type"] and values["type"] in (ItemType.JUDGMENT, ItemType.OPEN):
         old.update(options=[], answer=[], option_reasons=[])
     return scenario, clean_item({**old, **values}, language=scenario.language)
+
+
+def carried_over(values: Mapping[str, Any], *, base: Record, current: Record) -> Record:
+    """`current`, with those fields that `values` changes from `base`: an edit moved onto a newer revision."""
+
+    def content(fields: Mapping[str, Any]) -> dict[str, Any]:
+        scenario = clean_scenario(fields)
+        return vars(scenario) | vars(clean_item(fields, language=scenario.language))
+
+    mine, before = content(values), content(base)
+    changed = {name for name in mine if mine[name] != before[name]}
+    # A key means nothing apart from its options.
+    together = {"type", "options", "answer", "option_reasons"}
+    return current | {name: mine[name] for name in changed | (together if changed & together else set())}
 
 
 def plan_edit(

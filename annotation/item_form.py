@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Language, Project
-from annotation.content import ITEM_FIELDS, JUDGMENT_OPTIONS, LETTERS, SCENARIO_FIELDS
+from annotation.content import ITEM_FIELDS, JUDGMENT_OPTIONS, LETTERS, MAX_LIST, SCENARIO_FIELDS
 from annotation.forms import optional_choice, paradigm_choices
 from annotation.knowledge import knowledge_columns, knowledge_heading
 from annotation.records import Record
@@ -69,7 +69,8 @@ class ItemForm(Form):
         self._add_knowledge(self.record.get("knowledge", []))
 
     def _add_options(self, options: list[str], reasons: list[str], judgment: bool) -> None:
-        self.letters = LETTERS[: max(len(options), 3) + _SPARE_ROWS]
+        sent = sum(f"option_{letter}" in self.data for letter in LETTERS)
+        self.letters = LETTERS[: max(max(len(options), 3) + _SPARE_ROWS, sent)]
         texts, reason_of = dict(zip(LETTERS, options, strict=False)), dict(zip(LETTERS, reasons, strict=False))
         for letter in self.letters:
             self.fields[f"option_{letter}"] = _cell(_("Option %(letter)s") % {"letter": letter}, texts.get(letter, ""))
@@ -80,8 +81,8 @@ class ItemForm(Form):
 
     def _add_knowledge(self, rows: list[dict[str, str]]) -> None:
         self.columns = knowledge_columns([*rows, dict.fromkeys(("who", "knows", "how"), "")])
-        self.row_count = len(rows) + _SPARE_ROWS
-        for index, row in enumerate([*rows, *[{}] * _SPARE_ROWS]):
+        self.row_count = max(len(rows) + _SPARE_ROWS, sum(f"knows_{index}_0" in self.data for index in range(MAX_LIST)))
+        for index, row in enumerate([*rows, *[{}] * (self.row_count - len(rows))]):
             for place, column in enumerate(self.columns):
                 self.fields[f"knows_{index}_{place}"] = _cell(
                     f"{knowledge_heading(column)} {index + 1}", row.get(column, "")

@@ -17,6 +17,8 @@ from releases.freeze import freeze
 from releases.preview import preview
 from sombench_core.pages import Form, errors_into, posted, render_form
 
+_LISTED = 10
+
 
 class ContentsForm(SubsetForm):
     def __init__(self, data: Any, *, project: Project) -> None:
@@ -31,7 +33,9 @@ class ContentsForm(SubsetForm):
 
 class VersionForm(Form):
     version = forms.CharField(
-        label=gettext_lazy("Version"), help_text=gettext_lazy("Such as 1.0. It can never be used again.")
+        widget=forms.TextInput({"hx-preserve": "true"}),
+        label=gettext_lazy("Version"),
+        help_text=gettext_lazy("Such as 1.0. It can never be used again."),
     )
 
 
@@ -63,13 +67,18 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
             )
             messages.success(request, _("The release is frozen."))
             return redirect("release", slug, release.version)
+    figures = preview(member=member, wanted=contents.wanted())
+    since = figures["since"] or {}
+    lists = [figures["unsolved_blind"], *(since.get(name, []) for name in ("added", "changed", "removed"))]
+    listed = member.project.items.filter(pk__in=[item_id for ids in lists for item_id in ids[:_LISTED]])
     return render_form(
         request,
         "releases/new.html",
         form,
+        questions=dict(listed.values_list("pk", "current__question")),
         member=member,
         contents=contents,
-        figures=preview(member=member, wanted=contents.wanted()),
+        figures=figures,
         dimensions=_dimensions(member.project),
     )
 

@@ -26,7 +26,8 @@ def preview(*, member: Member, wanted: ItemFilter) -> dict[str, Any]:
         counts.add(item, reviewed)
         if not item["solved_blind"]:
             unsolved.append(item["id"])
-    statuses = by_status(wanted.without_keys().apply(project.items.all()))
+    # A count of what waits in one paradigm would tell something to a lead who may yet review it.
+    statuses = by_status((wanted.without_keys() if member.takes_seats else wanted).apply(project.items.all()))
     last = project.releases.order_by("-created_at").first()
     now, before = (
         _by_item(selection.revision_ids),

@@ -36,11 +36,18 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
 
 
 class Input(serializers.Serializer):
-    """Refuses unknown fields: a misspelt one would otherwise be dropped without a word."""
+    """Refuses what would be changed without a word: a misspelt field is dropped, and the number 1.10 becomes "1.1"."""
 
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and (unknown := [name for name in data if name not in self.fields]):
-            raise serializers.ValidationError({printable(name): [_("There is no such field.")] for name in unknown})
+        faults = {}
+        for name, value in data.items() if isinstance(data, dict) else ():
+            field = self.fields.get(name)
+            if field is None:
+                faults[printable(name)] = [_("There is no such field.")]
+            elif isinstance(field, serializers.CharField) and isinstance(value, int | float):
+                faults[name] = [_("This must be text.")]
+        if faults:
+            raise serializers.ValidationError(faults)
         return super().to_internal_value(data)
 
 

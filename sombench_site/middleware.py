@@ -8,7 +8,8 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
-from sombench_core.errors import Refusal
+from sombench_core.errors import Invalid, Refusal
+from sombench_core.text import printable
 from sombench_site.pages.errors import error_response
 
 _POLICY = "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -18,8 +19,10 @@ def private_pages(get_response: Callable[[HttpRequest], HttpResponse]) -> Callab
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path.startswith("/api/"):
             request.META.setdefault("HTTP_ACCEPT_LANGUAGE", "en")
-        if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            return error_response(request, _("This holds a NUL or a broken Unicode character."), 400)
+        parts = [("address", request.path), *((name, name + "".join(values)) for name, values in request.GET.lists())]
+        if broken := [name for name, text in parts if "\x00" in text]:
+            fault = Invalid({printable(broken[0]): _("This holds a NUL or a broken Unicode character.")})
+            return error_response(request, str(fault), 400)
         response = get_response(request)
         # Any page may hold a key, and the next person at this computer may be a reviewer.
         response["Cache-Control"] = "no-store"
@@ -43,4 +46,8 @@ class LoginRequired(LoginRequiredMiddleware):
 
 class Refusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return error_response(request, str(error), error.status) if isinstance(error, Refusal) else None
+        if not isinstance(error, Refusal):
+            return None
+        return error_response(
+            request, " ".join(error.fields.values()) if isinstance(error, Invalid) else str(error), error.status
+        )

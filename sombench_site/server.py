@@ -23,7 +23,7 @@ def listen(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
         )
     except (OSError, OverflowError) as error:
-        raise CommandError(f"Can't listen on {host}, port {port}: {error}. Choose another with --port.") from error
+        raise CommandError(f"Can't listen on {host}, port {port} ({error}). Choose another with --port.") from error
 
 
 def address_of(listener: socket.socket, host: str) -> str:

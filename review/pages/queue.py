@@ -24,6 +24,7 @@ def queue(request: HttpRequest, slug: str) -> HttpResponse:
         "member": member,
         "page": page,
         "rows": [(wait, titles[wait.item_id]) for wait in shown],
+        "held": project.items.filter(held=True).count(),
         "team_warning": team_warning(project),
     }
     return render(request, "review/queue.html", context)

@@ -9,10 +9,11 @@ from django.views.decorators.http import require_http_methods
 from accounts.models import Member
 from annotation.access import LEAD_OR_EDITOR, find_item, may_open
 from annotation.diff import diff_records
-from annotation.editing import BY_PERSON
+from annotation.editing import BY_PERSON, carried_over
 from annotation.exposure import has_seen, reveal
 from annotation.item_form import EditForm
 from annotation.models import Item
+from annotation.records import Record
 from annotation.vocabulary import Change, Status, Via
 from review.history import said_of
 from review.pages.gate import key_gate
@@ -25,6 +26,27 @@ from sombench_core.pages import errors_into, posted, render_form, whole_number
 def edit(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
     return editor(request, member, item)
+
+
+def _may_merge(member: Member, item: Item) -> bool:
+    """Merging shows the newer revision, key and all."""
+    blind = member.takes_seats and not has_seen(member.user, [item.current_id])
+    return may_open(member, item) and item.status != Status.DISCARDED and not blind
+
+
+def _merged(request: HttpRequest, member: Member, item: Item, base: Record, sent: EditForm) -> HttpResponse:
+    [current] = reveal(viewer=member.user, revision_ids=[item.current_id], via=Via.PAGE)
+    form = EditForm(None, project=member.project, record=carried_over(sent.values(), base=base, current=current))
+    form.initial["note"] = sent.cleaned_data["note"]
+    context = {
+        "member": member,
+        "record": current,
+        "status": item.status,
+        "form": form,
+        "merged": True,
+        "theirs": diff_records(base, current),
+    }
+    return render(request, "review/edit.html", context, status=409)
 
 
 def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal | None = None) -> HttpResponse:
@@ -44,6 +66,8 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
     repair = None
     if form.is_valid():
         with errors_into(form):
+            if base.pk != item.current_id and _may_merge(member, item):
+                return _merged(request, member, item, record, form)
             repair = plan_repair(
                 member=member,
                 item=item,

@@ -108,12 +108,15 @@ def _submit(
 
 @require_POST
 def scenario_check(request: HttpRequest, assignment_id: str) -> HttpResponse:
-    said = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
-    return _submit(
-        request,
-        assignment_id,
-        lambda seat: stages.submit_scenario_check(assignment=seat, note=request.POST.get("note"), **said),
-    )
+    def act(assignment: Assignment) -> None:
+        said = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
+        note = request.POST.get("note", "")
+        # A "no" sends the whole round to adjudication, so a slip of the mouse mustn't be enough.
+        if False in said.values() and None not in said.values() and not note.strip():
+            raise Invalid({"note": _("Give your reason in the note.")})
+        stages.submit_scenario_check(assignment=assignment, note=note, **said)
+
+    return _submit(request, assignment_id, act)
 
 
 @require_POST

@@ -31,6 +31,12 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("[data-draft] input")) event.preventDefault();
 });
 
+// In the editor, a single choice has one key, so ticking an option unticks the others.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches('.item-fields:has([value="single"]:checked) [name="answer"]:checked')) return;
+  for (const other of target.form.elements.answer) other.checked = other === target;
+});
+
 // The back button may bring a page back from memory, with a key on it or a stage that is over.
 window.addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload();

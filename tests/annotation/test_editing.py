@@ -1,6 +1,7 @@
 """Writing, repairing, discarding and restoring items."""
 
 import html
+import json
 import re
 
 import pytest
@@ -32,7 +33,7 @@ def form_data(cast, item, **changes):
 def test_a_lead_writes_an_item_through_the_api(cast):
     first = cast.lead.post("projects/som/items", **rows.judgment()).json()
     assert (first["options"], first["status"], first["batch"]) == (["是", "否", "无法确定"], "in_review", "manual")
-    fields = {name: value for name, value in rows.single().items() if name != "story"}
+    fields = {name: value for name, value in rows.single().items() if name not in ("story", "type")}
     second = cast.lead.post("projects/som/items", **fields, scenario_id=first["scenario_id"], draft=True).json()
     assert (second["story"], second["status"]) == (rows.STORY, "draft")
 
@@ -65,6 +66,28 @@ def test_the_second_of_two_editors_is_refused_and_keeps_what_they_typed(cast, fa
     assert Item.objects.get(pk=item.pk).current.question == "第一位的修改"
 
 
+def test_a_lead_who_saves_second_gets_both_edits_in_one_form_and_nothing_is_stored_yet(cast, faulted):
+    item = faulted[0]
+    data = form_data(cast, item, rationale="负责人的解析")
+    cast.editor.edit(item, question="编辑改的问题？")
+    response = cast.lead.browser.post(f"/items/{item.pk}/edit", data)
+    merged = response.context["form"].initial
+    assert (response.status_code, merged["base"], merged["question"], merged["rationale"]) == (
+        409,
+        2,
+        "编辑改的问题？",
+        "负责人的解析",
+    )
+    assert item.revisions.count() == 2
+
+
+@pytest.mark.parametrize("depth", [100, 5000])
+def test_a_deeply_nested_body_is_refused(cast, depth):
+    body = '{"knowledge": ' + "[" * depth + "]" * depth + "}"
+    response = cast.lead.api.post("/api/v1/projects/som/items", body, content_type="application/json")
+    assert (response.status_code, "nested" in response.text) == (400, True)
+
+
 @pytest.mark.parametrize("index", range(4))
 def test_an_untouched_form_changes_nothing_for_any_type(cast, faulted, index):
     response = cast.lead.browser.post(f"/items/{faulted[index].pk}/edit", form_data(cast, faulted[index]))
@@ -82,10 +105,15 @@ def test_an_untouched_form_changes_nothing_for_any_type(cast, faulted, index):
         ({"note": "", "answer": ["B"]}, "note"),
         ({"type": "open"}, "reference"),
         ({}, "base"),
+        ({"story": None}, "story"),
+        ({"story": ""}, "story"),
+        ({"question": 1.5}, "question"),
+        ({"type": "\ud800"}, "type"),
     ],
 )
 def test_a_bad_edit_names_the_field_and_stores_nothing(cast, faulted, fields, named):
-    response = cast.lead.edit(faulted[0], **fields)
+    body = json.dumps({"base": 1, "note": "修改。", **fields})
+    response = cast.lead.api.post(f"/api/v1/items/{faulted[0].pk}/revisions", body, content_type="application/json")
     assert (response.status_code, list(response.json())) == (400, [named])
     assert faulted[0].revisions.count() == 1
 

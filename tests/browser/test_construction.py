@@ -37,6 +37,7 @@ def test_a_lead_pilots_a_prompt_and_fills_the_review_queue(site, visitor):
         lead.locator("a[href$='/results']").click()
         expect(lead.locator(".story")).to_have_count(2)
     follow(lead, "See the new items")
+    lead.locator(".bulk summary").click()
     press(lead, "Send drafts to review")
     expect(lead.locator("#alerts")).to_contain_text("12")
     ann = log_in(visitor(), "ann")

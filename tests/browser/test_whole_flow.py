@@ -18,7 +18,6 @@ def set_password(page, button):
 
 def invite(lead, page, name, role):
     follow(lead, "Team")
-    lead.locator("#id_roles [value=reviewer]").uncheck()
     lead.locator(f"#id_roles [value={role}]").check()
     press(lead, "Make an invitation link")
     page.goto(lead.locator(".secret").input_value())
@@ -129,6 +128,7 @@ def test_the_same_flow_on_all_of_tombench(site, visitor, tombench, tmp_path):
     lead.locator("[name=q]").fill("小刚把卷心菜移动到了背包 卧室闲逛")
     press(lead, "Filter")
     expect(lead.locator("td.wide")).to_have_count(6)
+    lead.locator(".bulk summary").click()
     lead.locator("[name=priority]").fill("5")
     press(lead, "Set priority")
     expect(lead.locator("#alerts")).to_contain_text("6")

@@ -59,13 +59,8 @@ def test_an_empty_release_a_used_version_and_an_odd_one_are_refused(cast):
     cast.load(rows.single(story="未审。"), draft=True)
     assert freeze(cast).status_code == 409
     cast.verified(rows.single())
-    assert [freeze(cast, version).status_code for version in ("v1", "v1", "V1", "../x", "a b")] == [
-        201,
-        409,
-        409,
-        400,
-        400,
-    ]
+    assert [freeze(cast, version).status_code for version in ("v1", "v1", "V1")] == [201, 409, 409]
+    assert {freeze(cast, version).status_code for version in ("../x", "a b", 1.10)} == {400}
     assert freeze(cast, "v2", type="open").status_code == 409
     assert Release.objects.count() == 1
 
@@ -90,7 +85,7 @@ def test_nothing_done_afterwards_changes_a_release(cast, export):
     cast.lead.post(f"items/{dropped.pk}/discard", note="不要。")
     cast.lead.edit(edited, story="新故事。")
     cast.set(name="改名", require_two_matches=True)
-    download = cast.lead.get("projects/som/releases/1.0/download")
+    download = cast.lead.api.get("/api/v1/projects/som/releases/1.0/download", headers={"Accept": "application/zip"})
     archive = zipfile.ZipFile(io.BytesIO(b"".join(download.streaming_content)))
     assert {name: archive.read(name) for name in archive.namelist()} == before
 

@@ -108,3 +108,13 @@ def test_the_database_refuses_to_verify_an_item_without_an_outcome(cast):
     assert status_of(item) == "in_review"
     with pytest.raises(IntegrityError, match="only an outcome"), transaction.atomic():
         Item.objects.update(status="verified")
+
+
+def test_the_page_asks_why_before_it_locks_a_failed_scenario_check(cast):
+    cast.load(rows.single())
+    address, said = (
+        f"/assignments/{cast.ann.take()['id']}/scenario-check",
+        {"coherent": "no", "boundaries_clear": "yes"},
+    )
+    assert cast.ann.browser.post(address, said).status_code == 400
+    assert cast.ann.browser.post(address, said | {"note": "时间对不上。"}).status_code == 302
