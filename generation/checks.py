@@ -18,7 +18,8 @@ LENGTH_BANDS: dict[str, dict[str, tuple[int, int]]] = {
     "en": {Length.SHORT: (60, 150), Length.LONG: (200, 340)},
 }
 _HAN = re.compile("[\u3400-\u9fff]")
-_SPEECH = re.compile(r'“[^”]*”|「[^」]*」|『[^』]*』|《[^》]*》|‘.*?’(?![a-z])|"[^"]*"')
+# People mismatch their quotation marks, so any double mark opens or closes.
+_SPEECH = re.compile(r'[“”"][^“”"]*[“”"]|「[^」]*」|『[^』]*』|《[^》]*》|‘.*?’(?![a-z])')
 _NARRATOR = {"zh": re.compile("(?<![自忘无])我(?![国校市省司院])"), "en": re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b")}
 _BY_POSITION = re.compile(
     r"(选项|答案[是为]?|[故应]选)\s*[A-E](?![A-Za-z])|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项|正确|错误|不对)"

@@ -99,7 +99,7 @@ class Plan:
                 prompts.keep(prompt)
             if self.adds_items:
                 # The name says when, not what: people who must stay blind can read it.
-                name = order.batch or f"{self.kind} {timezone.localtime():%Y-%m-%d %H:%M}"
+                name = order.batch or f"model {timezone.localtime():%Y-%m-%d %H:%M}"
                 batch = new_batch(project=order.project, actor=order.actor, name=name, kind=self.kind)
                 batch.save(force_insert=True)
                 params["batch"] = batch.pk
