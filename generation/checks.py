@@ -20,11 +20,14 @@ LENGTH_BANDS: dict[str, dict[str, tuple[int, int]]] = {
 _HAN = re.compile("[\u3400-\u9fff]")
 # People mismatch their quotation marks, so any double mark opens or closes.
 _SPEECH = re.compile(r'[“”"][^“”"]*[“”"]|「[^」]*」|『[^』]*』|《[^》]*》|‘.*?’(?![a-z])')
-_NARRATOR = {"zh": re.compile("(?<![自忘无])我(?![国校市省司院])"), "en": re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b")}
+_NARRATOR = {
+    "zh": re.compile("(?<![自忘无])我(?![国校市省司院]|一[言语句]|行我素|素)"),
+    "en": re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b"),
+}
 _BY_POSITION = re.compile(
-    r"(选项|答案[是为]?|[故应]选)\s*[A-E](?![A-Za-z])|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项|正确|错误|不对)"
+    r"(选项|答案[是为]?|[故应]选)\s*[A-E](?![A-Za-z])|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项)|(?<!\w)[A-E]\s*(正确|错误|不对)"
     r"|(第[一二三四五1-5]个?|最后一个?|前两个)选项|以上(选项|说法)?(都|均|皆|全)"
-    r"|\b([Oo]ptions?|[Cc]hoices?|[Aa]nswer is) \(?[A-E]\b|\b(first|second|third|fourth|fifth|last) (option|choice)\b"
+    r"|\b([Oo]ptions?|[Cc]hoices?|[Aa]nswer is) \(?[A-E]\b|\b[Tt]he (first|second|third|fourth|fifth|last) option\b"
     r"|\b([Aa]ll|[Nn]one) of the above\b|[(（][A-E][)）]"
 )
 # A right option stands out when it is this much longer than every wrong one, or shorter by the same measure.
@@ -55,12 +58,14 @@ def story_faults(
         yield Fault("length", f"{size_of(story, language)} ∉ {band[0]}–{band[1]}")
     if perspective and perspective_of(story, language) != perspective:
         yield Fault(perspective)
-    names = [person.name for person in written.cast if person.name]
-    absent = [name for name in names if name.lower() not in story.lower()]
-    if absent or len(set(names)) < 2:
+    # "Maya" names Maya Patel.
+    names = {person.name: person.name.lower().split() for person in written.cast if person.name}
+    absent = [name for name, parts in names.items() if not any(part in story.lower() for part in parts)]
+    if absent or not names:
         yield Fault("cast", ", ".join(absent) or "—")
+    parts = [part for each in names.values() for part in each]
     rows = written.knowledge
-    if not rows or not all(row.knows and row.how and any(name in row.who for name in names) for row in rows):
+    if not rows or not all(row.knows and row.how and any(part in row.who.lower() for part in parts) for row in rows):
         yield Fault("knowledge")
 
 
@@ -93,7 +98,7 @@ def item_faults(item: Mapping[str, Any], *, story: str, language: str, number: i
     if story and not item["evidence"]:
         yield Fault("no_evidence", "", number)
     for quote in item["evidence"]:
-        if quote not in story:
+        if story and quote not in story:
             yield Fault("quote", quote, number)
     texts = [item["question"], item["rationale"], item["reference"], *item["options"], *item["option_reasons"]]
     if not _in_language(" ".join(texts), language):

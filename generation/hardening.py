@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
@@ -18,13 +19,13 @@ from generation.converting import item_for_writer, item_values, story_values
 from generation.faults import Fault
 from generation.models import Candidate, Fate, Measurement
 from generation.parents import chosen_items, limited, paradigm_revision_of, unverified_warning
-from generation.plans import Order, Plan
-from generation.probing import SOLVED_WITHOUT_STORY, Panel, Probe
+from generation.plans import Order, Plan, coming
+from generation.probing import Panel, Probe
 from generation.rewrite_checks import band_near
 from generation.shapes import Hardening, HarderVariant
 from generation.similarity import bare
-from generation.variety import derive
-from generation.writing import MOST_CALLS, Writer, paradigm_text, records_of
+from generation.variety import derive, derive_secretly
+from generation.writing import MOST_CALLS, Draft, Writer, paradigm_text, records_of
 from jobs.models import Unit
 from sombench_core.errors import Invalid
 from sombench_core.ids import new_id
@@ -59,9 +60,11 @@ def plan_hardening(
     )
     current = made.exclude(pk__in=stale(made).values("pk")).values("parent__item")
     found = chosen_items(order, wanted).exclude(current__scenario_revision__story="").exclude(pk__in=current)
+    found = found.exclude(current__in=[each["revisions"][0] for each in coming(project, "harden")])
     unjudged = 0 if judges else found.filter(current__type=ItemType.OPEN).count()
     found = found if judges else found.exclude(current__type=ItemType.OPEN)
-    items: list[Item] = limited(list(found.select_related("current__paradigm").order_by("position")), limit)
+    untried_first = found.order_by(Exists(Measurement.objects.filter(revision=OuterRef("current"))), "position")
+    items: list[Item] = limited(list(untried_first.select_related("current__paradigm")), limit)
     prompt = prompts.versions_of(project, "harden")[0]
     payloads: list[dict[str, Any]] = [
         {
@@ -120,12 +123,11 @@ def prompt_for(
 def _wrong_answers(parent: Record, probe: Probe) -> list[dict[str, Any]]:
     """Only answers that could be read: a garbled reply shows no weakness in reasoning."""
     options = dict(zip(LETTERS, parent["options"], strict=False))
-    replies = {each.reply[-_REPLY_SHOWN:]: each.answer for each in probe.scored if each.outcome == "wrong"}
+    wrong = [each for each in probe.scored if each.outcome == "wrong"]
     return [
-        {"chose": [options[letter] for letter in answer], "reply": reply}
-        if isinstance(answer, list)
-        else {"reply": reply}
-        for reply, answer in list(replies.items())[:_WRONG_ANSWERS_SHOWN]
+        {"reply": each.reply[-_REPLY_SHOWN:]}
+        | ({"chose": [options[letter] for letter in each.answer]} if isinstance(each.answer, list) else {})
+        for each in wrong[:: len(wrong) // _WRONG_ANSWERS_SHOWN + 1]
     ]
 
 
@@ -139,7 +141,7 @@ class _Hardener:
         self.candidates: list[Candidate] = []
 
     def content(self, variant: HarderVariant) -> dict[str, Any]:
-        item = item_values(variant.item, self.language, slot=derive(self.writer.seed, variant.story))
+        item = item_values(variant.item, self.language, slot=derive_secretly(self.writer.seed, variant.story))
         labels = {name: self.parent[name] for name in ("language", "perspective", "length")}
         return story_values(variant, **labels) | {"items": [item | {"paradigm": self.parent["paradigm"]}]}
 
@@ -157,6 +159,10 @@ class _Hardener:
             ]
             if item["type"] != parent["type"]:
                 faults.append(Fault("item_set", parent["type"]))
+            elif len(item["options"]) != len(parent["options"]):
+                faults.append(Fault("option_count", str(len(parent["options"]))))
+            elif item["type"] == ItemType.MULTI and not 2 <= len(item["answer"]) < len(item["options"]):
+                faults.append(Fault("multi_key"))
             texts = [
                 sorted(map(bare, (story, each["question"], *each["options"])))
                 for story, each in ((variant.story, item), (parent["story"], parent))
@@ -167,6 +173,10 @@ class _Hardener:
                 faults.append(Fault("duplicate"))
             found += [fault._replace(item=number) for fault in faults]
         return found
+
+    def worth(self, draft: Draft[Hardening]) -> tuple[int, int]:
+        written = min(len(draft.written.variants), self.params["variants"]) if draft.written else 0
+        return len(set(range(1, written + 1)) - {fault.item for fault in draft.faults}), written
 
     def write_round(self, number: int, wrong: list[Any]) -> list[tuple[Candidate, Probe]]:
         """The round's well-formed variants, probed. All that was written joins `candidates`."""
@@ -179,8 +189,8 @@ class _Hardener:
             drafts.append(draft)
             if not draft.faults:
                 break
-        # A repair that comes back unreadable doesn't spoil the good variants of the reply before it.
-        draft = next((each for each in reversed(drafts) if each.written and each.written.variants), drafts[-1])
+        # A repair that comes back worse doesn't spoil the good variants of the reply before it.
+        draft = max(reversed(drafts), key=self.worth)
         if not draft.written or not draft.written.variants:
             self.candidates.append(self.writer.candidate(Fate.REJECTED, {}, faults=draft.faults, round=number))
             return []
@@ -218,7 +228,7 @@ class _Hardener:
                 **figures,
             },
             suspected_wrong_key=any(probe.same_wrong_answer for probe in probes),
-            solved_without_story=bool(blind and 1 - blind.error_rate >= SOLVED_WITHOUT_STORY),
+            solved_without_story=bool(blind and blind.beats_guessing(self.parent)),
         )
 
     def run(self) -> None:
@@ -226,13 +236,16 @@ class _Hardener:
         blind = self.panel.without_story(self.parent, "parent.blind")
         of_parent = self.measurement(self.unit.payload["revisions"][0], [first], blind)
         wrong = _wrong_answers(self.parent, first)
-        if first.error_rate == 1 or not wrong:
-            return self.writer.conclude("always_wrong" if first.error_rate == 1 else "no_failure", [of_parent])
+        if not wrong:
+            return self.writer.conclude("unreadable" if first.error_rate else "no_failure", [of_parent])
+        if first.mistake_rate == 1:
+            return self.writer.conclude("always_wrong", [of_parent])
         for number in range(1, self.params["rounds"] + 1):
-            harder = [pair for pair in self.write_round(number, wrong) if pair[1].error_rate > first.error_rate]
+            harder = [pair for pair in self.write_round(number, wrong) if pair[1].mistake_rate > first.mistake_rate]
             if harder:
+                # A wrong key looks hardest of all, so a suspect wins only if nothing else beats the parent.
                 return self.select(
-                    *max(harder, key=lambda pair: (pair[1].error_rate, not pair[1].same_wrong_answer)), of_parent
+                    *max(harder, key=lambda pair: (not pair[1].same_wrong_answer, pair[1].mistake_rate)), of_parent
                 )
         well_formed = any(each.fate == Fate.NOT_SELECTED for each in self.candidates)
         self.writer.conclude("not_harder" if well_formed else "rejected", self.candidates, [of_parent])
@@ -253,7 +266,8 @@ class _Hardener:
             own = self.measurement(items[0].current_id, [selection, fresh], blind, **gain)
             return [[each for each in self.candidates if each is not winner], [of_parent, own]]
 
-        self.writer.admit(winner, "hardened", variant=Variant.HARDENED, parents=[self.parent], also=rest)
+        outcome = "hardened" if fresh.error_rate > parent_fresh.error_rate else "unconfirmed"
+        self.writer.admit(winner, outcome, variant=Variant.HARDENED, parents=[self.parent], also=rest)
 
 
 def _record(candidate: Candidate) -> Record:

@@ -18,6 +18,9 @@ def chosen_items(order: Order, wanted: ItemFilter) -> QuerySet[Item]:
     """Originals, unless the filter names a variant kind; and in the project's language, as the prompts are."""
     blind = order.stays_blind
     check_filter(wanted, keys=not blind)
+    if blind and wanted.q:
+        # Whether one item is counted would tell whether it is a variant.
+        raise Invalid({"q": _("You take seats in this project, and this filter would tell you part of a key.")})
     items = replace(wanted, variant=wanted.variant or Variant.ORIGINAL).apply(
         order.project.items.all(), search_keys=not blind
     )

@@ -17,8 +17,9 @@ from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation import prompts
 from generation.models import PromptVersion
-from jobs.models import Job
+from jobs.models import Job, Unit
 from jobs.starting import start_job
+from jobs.vocabulary import JobState, UnitState
 from sombench_core.errors import Conflict
 
 MAX_SEED = 2**31 - 1
@@ -27,6 +28,14 @@ MAX_WIDTH = 64
 
 def new_seed() -> int:
     return secrets.randbelow(MAX_SEED)
+
+
+def coming(project: Project, kind: str) -> list[dict[str, Any]]:
+    """The payloads that running and paused jobs have yet to work. A new plan leaves these to them."""
+    units = Unit.objects.filter(
+        job__project=project, job__kind=kind, job__state__in=[JobState.RUNNING, JobState.PAUSED]
+    )
+    return list(units.filter(state__in=[UnitState.WAITING, UnitState.RUNNING]).values_list("payload", flat=True))
 
 
 @dataclass(frozen=True)

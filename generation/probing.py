@@ -1,7 +1,8 @@
 """Having a panel of models answer an item, and what their answers show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
 from annotation.records import Record
@@ -13,8 +14,7 @@ from jobs.errors import UnitFailed
 from jobs.models import Unit
 from jobs.vocabulary import Cause
 
-# Well above chance for any closed item, which is at most a half.
-SOLVED_WITHOUT_STORY = 0.75
+_WITHOUT_STORY_ACCURACY, _WITHOUT_STORY_BY_LUCK = 0.75, 0.05
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,30 @@ class Probe:
     def scored(self) -> list[Attempt]:
         return [attempt for attempts in self.attempts.values() for attempt in attempts if attempt.scored]
 
+    def _share(self, counts: Callable[[Attempt], bool]) -> float:
+        """The mean over models, so that one whose calls failed weighs no less."""
+        shares = [
+            sum(map(counts, attempts)) / sum(each.scored for each in attempts) for attempts in self.attempts.values()
+        ]
+        return round(sum(shares) / len(shares), 6)
+
     @property
     def error_rate(self) -> float:
-        """The mean over models, so that one whose calls failed weighs no less."""
-        rates = [
-            sum(each.is_wrong for each in attempts) / sum(each.scored for each in attempts)
-            for attempts in self.attempts.values()
-        ]
-        return round(sum(rates) / len(rates), 6)
+        return self._share(lambda attempt: attempt.is_wrong)
+
+    @property
+    def mistake_rate(self) -> float:
+        """Wrong answers alone. Selecting on garbled or cut-off replies would breed long items, not hard ones."""
+        return self._share(lambda attempt: attempt.outcome == "wrong")
+
+    def beats_guessing(self, record: Record) -> bool:
+        size = len(record["options"])
+        chance = 1 / (2**size - 1 if record["type"] == ItemType.MULTI else size)
+        count, right = len(self.scored), sum(not each.is_wrong for each in self.scored)
+        by_luck = sum(
+            comb(count, hits) * chance**hits * (1 - chance) ** (count - hits) for hits in range(right, count + 1)
+        )
+        return 1 - self.error_rate >= _WITHOUT_STORY_ACCURACY and by_luck <= _WITHOUT_STORY_BY_LUCK
 
     @property
     def same_wrong_answer(self) -> bool:
@@ -73,6 +89,7 @@ class Panel:
                     step=f"{stage}.{endpoint.pk}.{sample}",
                     record=record,
                     with_story=with_story,
+                    step_by_step=True,  # the writer diagnoses from the reasoning
                     seed=derive(self.unit.payload["seed"], stage, sample),
                     judges=self.judges,
                     rubric=self.rubric,
@@ -87,7 +104,9 @@ class Panel:
         return Probe(attempts)
 
     def without_story(self, record: Record, stage: str) -> Probe | None:
-        applies = record["story"] and record["type"] != ItemType.OPEN
+        # With no story, "cannot tell" is the sensible answer to anything.
+        cannot_tell = record["type"] == ItemType.JUDGMENT and record["answer"] == ["C"]
+        applies = record["story"] and record["type"] != ItemType.OPEN and not cannot_tell
         return self.probe(record, stage, with_story=False) if applies else None
 
     @property

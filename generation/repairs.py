@@ -55,7 +55,9 @@ def prompt_for(text: str, payload: dict[str, Any]) -> str:
     reviews = Review.objects.select_related("answer__assignment").in_bulk(counted)
     values = {
         "paradigm": prompts.paradigm_brief(paradigm_text(payload["paradigm_revision"]), record["language"]),
-        "original": to_json({"story": record["story"], "item": item_for_writer(record)}),
+        "original": to_json(
+            {"story": record["story"], "knowledge": record["knowledge"], "item": item_for_writer(record)}
+        ),
         "reviews": to_json([unnamed(reviews[review_id]) for review_id in counted]),
     }
     return prompts.fill(text, values)
@@ -69,6 +71,8 @@ def write_repair(unit: Unit) -> None:
     def check(written: DraftRepair) -> list[Fault]:
         item = item_values(written.item, language)
         faults = list(item_faults(item, story=written.story, language=language, number=0))
+        if bool(written.story) != bool(record["story"]):
+            faults.append(Fault("too_much", "story"))
         if item["type"] != record["type"]:
             faults.append(Fault("item_set", record["type"]))
         if written.story == record["story"] and all(record[name] == value for name, value in item.items()):
@@ -83,6 +87,11 @@ def write_repair(unit: Unit) -> None:
                 "language": language,
                 "items": [item_values(draft.written.item, language)],
             }
+            # The table follows the story: a change to it alone would send the siblings back to review for nothing.
+            retold = draft.written.story != record["story"]
+            content["knowledge"] = (
+                [row.model_dump() for row in draft.written.knowledge] if retold else record["knowledge"]
+            )
             if not draft.faults:
                 return writer.conclude(
                     "drafted", [writer.candidate(Fate.DRAFT_REPAIR, content, change=draft.written.note)]
@@ -99,7 +108,12 @@ def proposal_of(draft: Candidate) -> Proposal:
         "candidate": draft.pk,
     }
     base = int(draft.unit.payload["revisions"][0].rpartition(".")[2])
-    return Proposal(base, {"story": draft.content["story"], **draft.content["items"][0]}, draft.notes["change"], origin)
+    return Proposal(
+        base,
+        {"story": draft.content["story"], "knowledge": draft.content["knowledge"], **draft.content["items"][0]},
+        draft.notes["change"],
+        origin,
+    )
 
 
 def plan_accepting(*, member: Member, item: Item, draft: Candidate, note: str, values: Mapping[str, Any]) -> Repair:

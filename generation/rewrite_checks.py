@@ -14,8 +14,8 @@ from generation.similarity import bare, overlap, trigrams
 
 KEY_MAY_CHANGE = (Variant.KNOWLEDGE, Variant.POWER)
 _ITEM_TEXT_IS_FIXED = (Variant.LENGTH, *KEY_MAY_CHANGE)
-# Of trigrams: below this, a story that should differ in one respect has been told anew.
-_LEAST_OVERLAP = 0.3
+# The share of the shorter story's trigrams that the other has too. Below it, the story has been told anew.
+_LEAST_KEPT: dict[str, float] = {Variant.PERSPECTIVE: 0.15, Variant.LENGTH: 0.15}
 _NARRATORS = {"我", "I"}
 
 
@@ -42,7 +42,7 @@ def band_near(parent: Record) -> tuple[int, int]:
 
 def _story_faults(kind: str, written: RewrittenScenario, parent: Record) -> Iterator[Fault]:
     if kind == Variant.DISTRACTOR:
-        if written.story != parent["story"]:
+        if bare(written.story) != bare(parent["story"]):
             yield Fault("too_much", "story")
         return
     language, labels = parent["language"], target_labels(kind, parent)
@@ -53,12 +53,14 @@ def _story_faults(kind: str, written: RewrittenScenario, parent: Record) -> Iter
     if bare(written.story) == bare(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
         yield Fault("no_op")
     elif kind == Variant.SURFACE:
-        names = {row.get("who", "") for row in parent["knowledge"]} - _NARRATORS - {""}
+        names = {person.name for person in written.cast} - _NARRATORS - {""}
         # Not every one: "the teacher" is no name.
-        if len(kept := sorted(name for name in names if name in written.story)) > len(names) / 2:
+        if len(kept := sorted(name for name in names if name in parent["story"])) > len(names) / 2:
             yield Fault("names_kept", ", ".join(kept))
-    elif kind != Variant.LENGTH and overlap(trigrams(written.story), trigrams(parent["story"])) < _LEAST_OVERLAP:
-        yield Fault("too_much", "story")
+    else:
+        new, old = trigrams(written.story), trigrams(parent["story"])
+        if len(new & old) / min(len(new), len(old)) < _LEAST_KEPT.get(kind, 0.5):
+            yield Fault("too_much", "story")
 
 
 def _moved(new: Sequence[str], old: Sequence[str]) -> bool:
@@ -102,6 +104,14 @@ def _key_faults(kind: str, declared: str, item: dict[str, Any], parent: Record, 
         yield Fault("declared_kept" if changed else "declared_changed", "", number)
 
 
+def _new_faults(kind: str, faults: Iterator[Fault], parent: Record) -> list[Fault]:
+    """The writer isn't blamed for the parent's options, which it may not touch."""
+    if kind != Variant.DISTRACTOR:
+        return [fault for fault in faults if fault.code not in ("giveaway", "position", "repeated")]
+    fixed = " ".join([parent["question"], *(parent["options"][LETTERS.index(letter)] for letter in parent["answer"])])
+    return [fault for fault in faults if fault.code != "position" or fault.detail not in fixed]
+
+
 def in_order(written: RewrittenScenario) -> list[RewrittenItem]:
     return sorted(written.items, key=lambda item: item.source)
 
@@ -117,12 +127,7 @@ def rewrite_faults(kind: str, written: RewrittenScenario, parents: Sequence[Reco
         if len(item["options"]) != len(parent["options"]):
             faults.append(Fault("option_count", str(len(parent["options"])), number))
             continue
-        own = item_faults(item, story=written.story, language=language, number=number)
-        # The options are the parent's, and the writer may not touch them.
-        faults += [
-            fault
-            for fault in own
-            if kind == Variant.DISTRACTOR or fault.code not in ("giveaway", "position", "repeated")
-        ]
+        story = parent["story"] if kind == Variant.DISTRACTOR else written.story
+        faults += _new_faults(kind, item_faults(item, story=story, language=language, number=number), parent)
         faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, rewritten.key, item, parent, number)]
     return faults

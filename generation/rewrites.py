@@ -16,9 +16,9 @@ from generation.converting import item_for_writer, item_values, story_values
 from generation.faults import Fault
 from generation.models import Fate
 from generation.parents import chosen_items, limited, paradigm_revision_of, unverified_warning
-from generation.plans import Order, Plan
+from generation.plans import Order, Plan, coming
 from generation.rewrite_checks import in_order, rewrite_faults, target_labels
-from generation.shapes import RewrittenScenario
+from generation.shapes import LONGEST_LINE, MOST_ITEMS, RewrittenScenario
 from generation.writing import MOST_CALLS, Writer, paradigm_text, records_of
 from jobs.models import Unit
 from sombench_core.errors import Invalid
@@ -26,6 +26,9 @@ from sombench_core.text import to_json
 
 
 def _rewritable(kind: str, items: list[Item]) -> list[Item]:
+    texts = [text for item in items for text in (item.current.question, *item.current.options)]
+    if len(items) > MOST_ITEMS or max(map(len, texts)) > LONGEST_LINE:
+        return []
     if kind == Variant.DISTRACTOR:
         return [item for item in items if item.current.type in (ItemType.SINGLE, ItemType.MULTI)]
     return items if items[0].current.scenario_revision.story else []
@@ -43,6 +46,7 @@ def plan_rewrites(order: Order, *, kind: Sequence[str], wanted: ItemFilter, limi
         scenarios.setdefault(item.scenario_id, []).append(item)
     variants = live.filter(parent__isnull=False).exclude(scenario__in=stale(live).values("scenario"))
     made = set(variants.values_list("parent__item__scenario_id", "scenario__variant"))
+    made |= {(each["scenario_revision"].rpartition(".")[0], each["kind"]) for each in coming(project, "rewrite")}
     todo = [
         [
             (each, _rewritable(each, items))
@@ -71,7 +75,10 @@ def plan_rewrites(order: Order, *, kind: Sequence[str], wanted: ItemFilter, limi
         len({item.scenario_id for _kind, items in pairs for item in items if item.status != Status.VERIFIED})
     )
     if left_out:
-        message = _("Rewrites left out, because a current one exists or the kind doesn't fit the scenario: %(count)d.")
+        message = _(
+            "Rewrites left out, because a current one exists or is planned, "
+            "or the kind doesn't fit the scenario: %(count)d."
+        )
         warnings.append(message % {"count": left_out})
 
     def sample() -> tuple[str, list[str]]:
@@ -114,7 +121,9 @@ def _content(kind: str, written: RewrittenScenario, parents: list[Record]) -> di
     # Not shuffled: an item and its rewrite are compared as a pair.
     items = [item_values(item, language) | {"paradigm": paradigms.get(item.source)} for item in in_order(written)]
     content = story_values(written, language=language, **target_labels(kind, parents[0])) | {"items": items}
-    return content | {"knowledge": parents[0]["knowledge"]} if kind == Variant.DISTRACTOR else content
+    return (
+        content | {name: parents[0][name] for name in ("story", "knowledge")} if kind == Variant.DISTRACTOR else content
+    )
 
 
 def write_rewrite(unit: Unit) -> None:

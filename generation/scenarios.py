@@ -1,5 +1,6 @@
 """New scenarios: a plan over paradigm × perspective × length, and the unit that writes one cell."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
 from itertools import product
@@ -17,7 +18,7 @@ from generation.checks import LENGTH_BANDS, item_faults, story_faults
 from generation.converting import item_values, story_values
 from generation.faults import Fault
 from generation.models import Fate
-from generation.plans import Order, Plan
+from generation.plans import Order, Plan, coming
 from generation.shapes import WrittenScenario
 from generation.writing import MOST_CALLS, NearDuplicate, Writer, paradigm_text
 from jobs.models import Unit
@@ -41,16 +42,11 @@ def _paradigms(project: Project, codes: Sequence[str]) -> list[TaxonomyNode]:
 
 
 def _filled_cells(project: Project) -> set[tuple[Any, ...]]:
-    """Those with an original item that isn't discarded, and those that a running job is about to fill."""
+    """Those with an original item that isn't discarded, and those that an unfinished job will fill."""
     items = project.items.filter(scenario__variant=Variant.ORIGINAL).exclude(status=Status.DISCARDED)
     story = "current__scenario_revision"
     cells = set(items.values_list("current__paradigm__code", f"{story}__perspective", f"{story}__length").distinct())
-    coming = Unit.objects.filter(
-        job__project=project, job__kind="generate", job__state="running", state__in=["waiting", "running"]
-    )
-    return cells | {
-        (each["paradigm"], each["perspective"], each["length"]) for each in coming.values_list("payload", flat=True)
-    }
+    return cells | {(each["paradigm"], each["perspective"], each["length"]) for each in coming(project, "generate")}
 
 
 def plan_scenarios(
@@ -75,8 +71,8 @@ def plan_scenarios(
     def payloads(seed: int) -> list[dict[str, Any]]:
         count = len(cells)
         settings = variety.settings_for(project.language, count, variety.derive(seed, "setting"))
-        patterns = variety.dealt(variety.JUDGMENT_PATTERNS, count, variety.derive(seed, "judgment"))
-        start = variety.derive(seed, "slot")
+        patterns = variety.dealt(variety.JUDGMENT_PATTERNS, count, variety.derive_secretly(seed, "judgment"))
+        start = variety.derive_secretly(seed, "slot")
         slots = variety.dealt(range(start, start + count), count, start) if cells else []
         return [
             {
@@ -93,6 +89,7 @@ def plan_scenarios(
             for number, (node, told, size) in enumerate(cells)
         ]
 
+    planned = payloads(order.seed)
     unsigned = {node.code for node, *_rest in cells} - signed_off(project)
     return Plan(
         order=order,
@@ -100,11 +97,11 @@ def plan_scenarios(
         handler=f"{__name__}.write_scenario",
         prompts=[prompt],
         width=2 * endpoint.concurrency,
-        units=[(f"{each['paradigm']} {each['perspective']} {each['length']}", each) for each in payloads(order.seed)],
+        units=[(f"{each['paradigm']} {each['perspective']} {each['length']}", each) for each in planned],
         items=len(cells) * sum(ITEM_SET.values()),
         most_calls=len(cells) * MOST_CALLS,
-        # From another seed: a real prompt names its story's judgment keys.
-        sample=lambda: (prompt_for(prompt.text, project.language, payloads(order.seed + 1)[0]), []),
+        # A real prompt names its story's judgment keys.
+        sample=lambda: (prompt_for(prompt.text, project.language, planned[0] | {"judgment_keys": "ABC"}), []),
         warnings=[_("Paradigms that no lead has signed off yet: %(count)d.") % {"count": len(unsigned)}]
         if unsigned
         else [],
@@ -143,6 +140,8 @@ def _content(written: WrittenScenario, language: str, payload: dict[str, Any]) -
 def scenario_faults(written: WrittenScenario, language: str, payload: dict[str, Any]) -> list[Fault]:
     band = LENGTH_BANDS[language][payload["length"]]
     faults = list(story_faults(written, language=language, perspective=payload["perspective"], band=band))
+    if len({person.name for person in written.cast}) < 2:
+        faults.append(Fault("cast", "—"))
     items = _content(written, language, payload)["items"]
     if Counter(item["type"] for item in items) != ITEM_SET:
         faults.append(Fault("item_set", ", ".join(f"{count} {name}" for name, count in ITEM_SET.items())))
@@ -171,8 +170,11 @@ def write_scenario(unit: Unit) -> None:
             content = _content(draft.written, language, payload)
             if not draft.faults:
                 cast = [person.model_dump() for person in draft.written.cast]
+                # The writer tends to put the judgment items in the order of their keys.
+                items = random.Random(payload["slot"]).sample(content["items"], len(content["items"]))
+                mixed = content | {"items": sorted(items, key=lambda item: ItemType.values.index(item["type"]))}
                 try:
-                    return writer.admit(writer.candidate(Fate.ACCEPTED, content, cast=cast), "accepted")
+                    return writer.admit(writer.candidate(Fate.ACCEPTED, mixed, cast=cast), "accepted")
                 except NearDuplicate:
                     draft.faults.append(Fault("duplicate"))
     writer.conclude("rejected", [writer.candidate(Fate.REJECTED, content, faults=draft.faults)])

@@ -13,9 +13,10 @@ def _storable(text: str) -> str:
     return text.strip()
 
 
+LONGEST_LINE, MOST_ITEMS = 600, 40
 # Servers that enforce a schema need the lengths, or a weak model never closes a string.
 Name = Annotated[str, Field(max_length=60), AfterValidator(_storable)]
-Line = Annotated[str, Field(max_length=600), AfterValidator(_storable)]
+Line = Annotated[str, Field(max_length=LONGEST_LINE), AfterValidator(_storable)]
 Paragraph = Annotated[str, Field(max_length=1500), AfterValidator(_storable)]
 # llama.cpp drops the whole schema if a length reaches 2,000. A longer story from another server is no fault.
 Story = Annotated[str, Field(json_schema_extra={"maxLength": 1990}), AfterValidator(_storable)]
@@ -68,7 +69,7 @@ class RewrittenItem(WrittenItem):
 
 class RewrittenScenario(WrittenStory):
     change: Line
-    items: list[RewrittenItem] = Field(max_length=40)
+    items: list[RewrittenItem] = Field(max_length=MOST_ITEMS)
 
 
 class HarderVariant(WrittenStory):
@@ -83,5 +84,6 @@ class Hardening(Shape):
 
 class DraftRepair(Shape):
     story: Story
+    knowledge: list[Knowledge] = Field(max_length=20)
     item: WrittenItem
     note: Line

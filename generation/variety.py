@@ -1,9 +1,11 @@
-"""The seeded choices that keep stories varied and keys balanced. Pure."""
+"""The seeded choices that keep stories varied and keys balanced."""
 
 import hashlib
 import random
 from collections.abc import Sequence
 from typing import TypeVar
+
+from django.utils.crypto import salted_hmac
 
 from generation.checks import LENGTH_BANDS
 from generation.prompts import shipped
@@ -16,6 +18,11 @@ JUDGMENT_PATTERNS = ["ABC", "AAB", "BBC", "ACC", "ABC", "ABC"]
 def derive(seed: int, *parts: object) -> int:
     """A seed of its own for one part of a job, small enough for any server."""
     return int.from_bytes(hashlib.sha256(repr((seed, *parts)).encode()).digest()[:4]) >> 1
+
+
+def derive_secretly(seed: int, *parts: object) -> int:
+    """For choices that fix a key. A lead who reviews knows the job's seed, and must not be able to work these out."""
+    return int.from_bytes(salted_hmac("generation", repr((seed, *parts)), algorithm="sha256").digest()[:4]) >> 1
 
 
 def dealt(values: Sequence[T], count: int, seed: int) -> list[T]:

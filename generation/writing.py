@@ -87,6 +87,7 @@ class Writer:
         """Yields each checked reply. If the caller goes on, the writer is sent that draft's faults to mend."""
         opening = {"role": "user", "content": prompt}
         messages = [opening]
+        draft: Draft[T] = Draft(None, [])
         for turn in range(1 + MENDS):
             try:
                 written, calls = ask_for(
@@ -99,7 +100,7 @@ class Writer:
                 )
             except Unusable as unusable:
                 self._note(unusable.calls)
-                yield Draft(None, [Fault("unreadable", printable(unusable.detail, 300))])
+                yield Draft(None, [*draft.faults, Fault("unreadable", printable(unusable.detail, 300))])
                 return
             self._note(calls)
             with translation.override("zh-hans" if self.prompt.language == "zh" else "en"):
@@ -175,7 +176,7 @@ class Writer:
         for number, values in enumerate(candidate.content["items"]):
             changes.add_item(
                 scenario,
-                clean_item(values, language=story.language),
+                clean_item(values if story.story else values | {"evidence": []}, language=story.language),
                 origin=origin,
                 draft=self.job.params["draft"],
                 model_written=True,

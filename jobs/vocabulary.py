@@ -51,6 +51,8 @@ class Outcome(models.TextChoices):
     REJECTED = "rejected", pgettext_lazy("outcome", "Rejected")
     DRAFTED = "drafted", pgettext_lazy("outcome", "Drafted")
     HARDENED = "hardened", pgettext_lazy("outcome", "Hardened")
+    UNCONFIRMED = "unconfirmed", pgettext_lazy("outcome", "Selected, but no harder on fresh samples")
+    UNREADABLE = "unreadable", pgettext_lazy("outcome", "The panel’s misses couldn’t be read")
     NOT_HARDER = "not_harder", pgettext_lazy("outcome", "No variant was harder")
     NO_FAILURE = "no_failure", pgettext_lazy("outcome", "The panel made no mistake")
     ALWAYS_WRONG = "always_wrong", pgettext_lazy("outcome", "The panel was always wrong")

@@ -11,7 +11,7 @@ from annotation.diff import diff_records
 from annotation.exposure import reveal
 from annotation.vocabulary import Via
 from generation.access import find_draft
-from generation.models import Fate
+from generation.models import Fate, Measurement
 from generation.repairs import proposal_of
 from generation.results import finished_units, keys_in, provenance_of, reveal_units
 from jobs.access import find_job
@@ -22,14 +22,19 @@ from sombench_core.errors import Conflict, NotFound
 from sombench_core.pages import paginate
 
 _UNITS_ON_A_PAGE = 10
+_MARKS = ("suspected_wrong_key", "solved_without_story")
 _LABELS = {"fates": dict(Fate.choices), "outcomes": dict(Outcome.choices)}
 
 
 @require_http_methods(["GET", "POST"])
 def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     member, job = find_job(request, job_id)
-    outcome = request.GET.get("outcome", "")
-    page = paginate(request, finished_units(job).filter(**({"outcome": outcome} if outcome else {})), _UNITS_ON_A_PAGE)
+    units = finished_units(job)
+    if outcome := request.GET.get("outcome"):
+        units = units.filter(outcome=outcome)
+    if (mark := request.GET.get("mark")) in _MARKS:
+        units = units.filter(**{f"measurements__{mark}": True}).distinct()
+    page = paginate(request, units, _UNITS_ON_A_PAGE)
     if gate := key_gate(request, member, keys_in(list(page)), job.kind_label):
         return gate
     context = {
@@ -38,6 +43,7 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
         "page": page,
         "units": reveal_units(viewer=member.user, units=list(page), via=Via.PAGE),
         "batch": member.project.batches.filter(pk=job.params.get("batch")).first(),
+        "marks": {mark: Measurement.objects.filter(unit__job=job, **{mark: True}).count() for mark in _MARKS},
         "found": job.units.filter(state=UnitState.DONE)
         .values_list("outcome", flat=True)
         .distinct()

@@ -48,7 +48,7 @@ def _model(body):
         return "不知道。"
     parent = writer.original(body)
     item = parent["item"] | {"evidence": [SCRIPT], "rationale": parent["item"]["rationale"] + "她没有看见。" * 20}
-    return {"story": parent["story"], "item": item, "note": SCRIPT}
+    return {"story": parent["story"], "knowledge": [], "item": item, "note": SCRIPT}
 
 
 class World:

@@ -19,7 +19,12 @@ def codes(change):
     ("change", "expected"),
     [
         (lambda all_, one, many: None, set()),
-        (lambda all_, one, many: all_.update(story=all_["story"] + "他说：“我不知道。”这是自我安慰。"), set()),
+        (
+            lambda all_, one, many: all_.update(
+                story=all_["story"] + "他说：“我不知道。”这是自我安慰。众人你一言我一语。"
+            ),
+            set(),
+        ),
         (lambda all_, one, many: all_["items"][2]["options"].reverse(), set()),
         (lambda all_, one, many: one.update(rationale="她负责A项目，维生素C也在那里。"), set()),
         (lambda all_, one, many: all_["items"].pop(), {"item_set"}),

@@ -153,3 +153,21 @@ def test_open_items_are_probed_through_judges_and_left_out_without_them(cast, mo
     assert (preview["items"], "no judge" in preview["warnings"][0]) == (0, True)
     [unit] = run("hardenings", probe=["probe"], judge=["judge"], samples=2)
     assert (unit["outcome"], len(judge.requests)) == ("no_failure", 2)
+
+
+def test_a_sound_variant_that_beats_the_parent_wins_over_a_suspected_wrong_key(harden, bank):
+    harden("母题1", ["甲题4", "乙题2"], probes=[Probe()])
+    assert [each["question"] for each in bank(variant="hardened")] == ["乙题2"]
+
+
+def test_a_gain_that_fresh_samples_do_not_confirm_is_counted_apart(harden):
+    unit = harden("母题1再2", ["甲题3再1"])
+    assert (unit["outcome"], unit["measurements"][1]["gain"]) == ("unconfirmed", -0.25)
+
+
+def test_a_variant_is_not_selected_for_cutting_replies_off(harden):
+    honest = Probe()
+    unit = harden(
+        "母题1", ["甲题0"], probes=[lambda body: Fault.cut_off("嗯") if "甲题" in str(body) else honest(body)], rounds=1
+    )
+    assert (unit["outcome"], unit["candidates"][0]["notes"]["probe"]["unreadable"]) == ("not_harder", 4)

@@ -9,6 +9,7 @@ def drafted(cast, model, run):
     server = model(
         lambda body: {
             "story": writer.original(body)["story"],
+            "knowledge": [],
             "item": writer.single("改好的问题？"),
             "note": "改了问法。",
         }

@@ -164,3 +164,10 @@ def test_a_lead_who_reviews_sees_no_key_of_a_job_without_a_warning_and_a_record(
     assert "她没有看见" in both_roles.browser.post(f"/jobs/{job.pk}/results", {"open_key": "1"}, follow=True).text
     assert seen.count() == 12
     assert both_roles.take() is None
+
+
+def test_a_longer_story_must_still_be_the_parents(rewrite):
+    [candidate] = rewrite("length", lambda reply: reply.update(story=writer.story("other", size=450)["story"]))[
+        "candidates"
+    ]
+    assert [fault["code"] for fault in candidate["faults"]] == ["too_much"]

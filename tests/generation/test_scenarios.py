@@ -9,7 +9,7 @@ from accounts.projects import change_settings
 from generation import prompts
 from generation.models import Candidate
 from jobs.models import Job, Unit
-from tests.support import writer
+from tests.support import rows, writer
 from tests.support.model_server import SERVED_MODEL, Fault
 
 CELL = {"paradigm": ["1.1.1"], "perspective": "third_person", "length": "short"}
@@ -145,3 +145,30 @@ def test_an_english_project_is_prompted_in_english(cast, model):
     prompt = cast.lead.post("projects/som/generations", writer="writer", dry_run=True).json()["sample_prompt"]
     assert "words, best about" in prompt
     assert not any("\u4e00" <= character <= "\u9fff" for character in prompt)
+
+
+def test_neither_the_order_of_items_nor_the_preview_tells_the_judgment_keys(cast, model, run, bank):
+    model(writer.scenario)
+    run("generations", paradigm=["1.2"])
+    keys = [each["answer"][0] for each in bank(type="judgment")]
+    triples = [keys[start : start + 3] for start in range(0, len(keys), 3)]
+    assert any(triple != sorted(triple) for triple in triples)
+    for seed in range(6):
+        preview = cast.lead.post("projects/som/generations", writer="writer", seed=seed, dry_run=True, **CELL).json()
+        assert "“是”、“否”、“无法确定”" in preview["sample_prompt"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("generations", {"only_empty": True, **CELL}),
+        ("rewrites", {"kind": ["power"]}),
+        ("hardenings", {"probe": ["writer"]}),
+    ],
+)
+def test_what_a_paused_job_has_yet_to_do_is_not_planned_again(cast, model, path, body):
+    model(writer.scenario)
+    cast.load(rows.single())
+    assert cast.lead.post(f"projects/som/{path}", writer="writer", **body).status_code == 201
+    Job.objects.update(state="paused")
+    assert cast.lead.post(f"projects/som/{path}", writer="writer", **body).status_code == 409
