@@ -16,7 +16,8 @@ from tests.support import rows, writer
 from tests.support.cast import PASS, REVISE, answers_for
 from tests.support.model_server import ModelServer
 
-MARK = re.compile(r"zq[a-z]+\d+x")
+# With a hyphen, which no random id or token has.
+MARK = re.compile(r"zq[a-z]+-\d+x")
 SCRIPT = "<script>x</script>"
 OF_THE_ITEM = {"reference", "rationale", "evidence", "reason", "knowledge"}
 OF_THE_BANK = {"source", "meta", "origin", "edit"}
@@ -83,7 +84,7 @@ class World:
         return job
 
     def mark(self, part):
-        return f"zq{part}{next(self.numbers)}x"
+        return f"zq{part}-{next(self.numbers)}x"
 
     def _scenario(self, name, keys, *verdicts):
         shared = {"paradigm": keys["paradigm"], "variant": keys["variant"]}
