@@ -10,7 +10,7 @@ from tests.blindness.sweep import text_of
 from tests.blindness.world import marks_in
 from tests.support import rows
 
-ROW = rows.single(rationale="zqrationale1x")
+ROW = rows.single(rationale="zqrationale-1x")
 COMMANDS = [((), None), (("--as", "lead"), "lead")]
 
 

@@ -21,7 +21,7 @@ def pat(cast):
 
 @pytest.fixture
 def item(cast):
-    return cast.load(rows.single(rationale="她没有看见zqrationale1x", paradigm="1.1.1", variant="surface"))[0]
+    return cast.load(rows.single(rationale="她没有看见zqrationale-1x", paradigm="1.1.1", variant="surface"))[0]
 
 
 def open_key(person, path):

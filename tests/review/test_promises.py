@@ -245,7 +245,7 @@ def test_the_promises_hold_whatever_the_team_does(cast, monkeypatch):
     run_state_machine_as_test(
         new_history,
         settings=settings(
-            max_examples=14,
+            max_examples=20,
             stateful_step_count=15,
             derandomize=True,
             database=None,
