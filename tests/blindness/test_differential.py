@@ -15,10 +15,11 @@ _BY_CHANCE = re.compile(
     | (?<=…)\w{4}(?=<)                      # the end of an API token
     | (?<=Expires:\ ).*
     | (?<=name="seed"\ value=")\d+ | (?<=127\.0\.0\.1:)\d+
+    | (?<=data-draft=")[^"]*                # holds a member's row number
     | GUID\ [0-9a-f-]{36}
     | (?:\d{4}-)?\d\d-\d\d[ T]\d\d:\d\d(?::[\d.]+)?
     | (?:(?<=/team/)|(?<=/tokens/)|(?<=/invitations/)|(?<=/members/)|(?<=/users/)
-       |(?<="id":)|(?<=new:)|(?<=prompt:))\d+
+       |(?<="id":))\d+
     | (?<=Content-Length:\ )\d+             # a longer row number makes it grow
     """,
     re.VERBOSE,
