@@ -46,8 +46,8 @@ def is_sendable(key: str) -> bool:
 
 
 def holds_a_key_in_use(text: str) -> bool:
-    """Whether the value of some variable such as DEEPSEEK_API_KEY is in it."""
-    return any(
+    """Whether it holds the value of a variable such as DEEPSEEK_API_KEY, or what most providers' keys look like."""
+    return bool(re.search(r"(?<![\w-])sk-[\w-]{20}", text)) or any(
         name.endswith(("_KEY", "_TOKEN")) and value and len(value) >= 2 * _SHORTEST_SECRET and value in text
         for name, value in (*os.environ.items(), *_file().items())
     )

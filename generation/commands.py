@@ -1,15 +1,21 @@
 """What `generate`, `rewrite` and `harden` share: say what the job will do, then work it to the end."""
 
+from collections import Counter
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from annotation.filters import ItemFilter
 from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant, Via
+from generation.faults import wording
+from generation.models import Candidate, Fate
 from generation.plans import MAX_SEED, Order, Plan, new_seed
 from jobs import foreground
+from jobs.models import Job
 from sombench_core import commands
+from sombench_core.text import printable
 
 
 class PlanCommand(commands.Command):
@@ -29,9 +35,20 @@ class PlanCommand(commands.Command):
     def plan(self, order: Order, options: dict[str, Any]) -> Plan:
         raise NotImplementedError
 
+    def explain_rejections(self, job: Job) -> None:
+        rejected = Candidate.objects.filter(unit__job=job, fate=Fate.REJECTED).values_list("faults", flat=True)
+        by_code = [{fault["code"]: fault for fault in faults} for faults in rejected]
+        examples = {code: fault for faults in by_code for code, fault in faults.items()}
+        for code, count in Counter(code for faults in by_code for code in faults).most_common(5):
+            self.warn(f"Rejected for “{code}”: {count}. Such as: {printable(wording(examples[code]))}")
+        if by_code:
+            self.warn(f"Read them at {settings.SITE_URL}/jobs/{job.pk}/results")
+
     def handle(self, *args: Any, slug: str, **options: Any) -> None:
         if not 0 <= options["seed"] <= MAX_SEED:
             raise CommandError(f"--seed must be from 0 to {MAX_SEED}.")
+        if options["token_budget"] is not None and options["token_budget"] < 1:
+            raise CommandError("--token-budget must be at least 1.")
         project = project_named(slug)
         common = {name: options[name] for name in ("writer", "seed", "draft", "token_budget")}
         plan = self.plan(
@@ -54,6 +71,7 @@ class PlanCommand(commands.Command):
         self.warn(summary)
         job = plan.start(wake=False)
         worked = foreground.work_to_the_end(self, job)
+        self.explain_rejections(job)
         added = project.items.filter(batch=job.params["batch"])
         foreground.report(self, worked, scenarios=added.values("scenario").distinct().count(), items=added.count())
 

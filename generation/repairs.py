@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member
 from annotation.models import Item
+from annotation.records import Record
 from annotation.vocabulary import Status, Via
 from generation import prompts
 from generation.checks import item_faults
@@ -15,7 +16,7 @@ from generation.faults import Fault
 from generation.models import Candidate, Fate
 from generation.parents import paradigm_revision_of
 from generation.plans import Order, Plan
-from generation.shapes import DraftRepair
+from generation.shapes import DraftRepair, WrittenItem
 from generation.writing import MOST_CALLS, Writer, paradigm_text, records_of
 from jobs.models import Unit
 from review.models import Outcome, Review
@@ -63,13 +64,21 @@ def prompt_for(text: str, payload: dict[str, Any]) -> str:
     return prompts.fill(text, values)
 
 
+def _in_old_order(item: WrittenItem, record: Record) -> WrittenItem:
+    """An option whose text is kept goes back to its place. Writers like to put the right one first."""
+    kept = {option.text: option for option in item.options if option.text in record["options"]}
+    new = [option for option in item.options if kept.get(option.text) is not option]
+    options = [kept.pop(text) if text in kept else new.pop(0) for text in record["options"] if text in kept or new]
+    return item.model_copy(update={"options": options + new})
+
+
 def write_repair(unit: Unit) -> None:
     writer = Writer(unit)
     [record] = records_of(unit.payload["revisions"])
     language = record["language"]
 
     def check(written: DraftRepair) -> list[Fault]:
-        item = item_values(written.item, language)
+        item = item_values(_in_old_order(written.item, record), language)
         faults = list(item_faults(item, story=written.story, language=language, number=0))
         if bool(written.story) != bool(record["story"]):
             faults.append(Fault("too_much", "story"))
@@ -85,7 +94,7 @@ def write_repair(unit: Unit) -> None:
             content = {
                 "story": draft.written.story,
                 "language": language,
-                "items": [item_values(draft.written.item, language)],
+                "items": [item_values(_in_old_order(draft.written.item, record), language)],
             }
             # The table follows the story: a change to it alone would send the siblings back to review for nothing.
             retold = draft.written.story != record["story"]

@@ -64,7 +64,7 @@ def plan_scenarios(
     perspectives = [perspective] if clean_choice(perspective, "perspective", Perspective.values) else Perspective.values
     lengths = [length] if clean_choice(length, "length", Length.values) else Length.values
     filled = _filled_cells(project) if only_empty else set()
-    grid = product(_paradigms(project, paradigm), perspectives, lengths)
+    grid = list(product(_paradigms(project, paradigm), perspectives, lengths))
     cells = [cell for cell in grid if (cell[0].code, *cell[1:]) not in filled] * per_cell
     prompt = prompts.versions_of(project, "scenario")[0]
 
@@ -91,6 +91,13 @@ def plan_scenarios(
 
     planned = payloads(order.seed)
     unsigned = {node.code for node, *_rest in cells} - signed_off(project)
+    warnings = []
+    if unsigned:
+        warnings.append(_("Paradigms that no lead has signed off yet: %(count)d.") % {"count": len(unsigned)})
+    if left_out := len(grid) - len(cells) // per_cell:
+        warnings.append(
+            _("Cells left out, because you chose to fill only the empty ones: %(count)d.") % {"count": left_out}
+        )
     return Plan(
         order=order,
         kind="generate",
@@ -102,9 +109,7 @@ def plan_scenarios(
         most_calls=len(cells) * MOST_CALLS,
         # A real prompt names its story's judgment keys.
         sample=lambda: (prompt_for(prompt.text, project.language, planned[0] | {"judgment_keys": "ABC"}), []),
-        warnings=[_("Paradigms that no lead has signed off yet: %(count)d.") % {"count": len(unsigned)}]
-        if unsigned
-        else [],
+        warnings=warnings,
     )
 
 

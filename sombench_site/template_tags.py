@@ -46,7 +46,7 @@ def at(mapping: dict[str, Any], key: str) -> Any:
 
 @register.filter
 def percent(share: float) -> str:
-    return f"{share:.0%}"
+    return f"{round(share * 100, 1):g}%"
 
 
 @register.filter

@@ -103,6 +103,7 @@ def test_an_echoed_key_is_in_no_table_page_or_log(cast, admin, bench, monkeypatc
         ("base_url", "https://me:{}@localhost/v1"),
         ("base_url", "https://localhost/v1?key={}"),
         ("extra_body", '{{"api_key": "{}"}}'),
+        ("extra_body", '{{"k": "sk-{}"}}'),
         ("model", "in-use-{}"),
     ],
 )

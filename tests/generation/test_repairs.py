@@ -14,7 +14,7 @@ def drafted(cast, model, run):
             "note": "改了问法。",
         }
     )
-    [item] = cast.load(rows.single(story=writer.OPENING))
+    [item] = cast.load(rows.single(story=writer.OPENING, options=["错的甲处", "旧的选项", "对的地方", "错的丙处"]))
     assert cast.lead.post(f"items/{item.pk}/draft-repairs", writer="writer").status_code == 409
     cast.ann.review(REVISE | {"note": "问法不清 {{paradigm}}"})
     cast.ben.review(REVISE)
@@ -34,6 +34,7 @@ def test_a_draft_changes_nothing_until_a_lead_accepts_or_edits_it(cast, drafted)
         "负责人改写的解析。",
         "in_review",
     ]
+    assert (record["options"], record["answer"]) == (["错的甲处", "错的乙处", "对的地方", "错的丙处"], ["C"])
     assert (record["origin"]["drafted_by"], record["origin"]["model_written"]) == ("scripted-model", True)
 
 

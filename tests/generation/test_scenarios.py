@@ -95,6 +95,13 @@ def test_what_stays_faulty_is_kept_as_rejected_with_the_reason_and_is_no_item(ca
     assert "<b>胡" not in cast.lead.page(f"/jobs/{Job.objects.get().pk}/results/{unit['number']}")
 
 
+def test_the_command_says_why_candidates_were_rejected(cast, model):
+    model(misquoting)
+    err = io.StringIO()
+    call_command("generate", "som", "--writer", "writer", "--paradigm", "1.1.1", stdout=io.StringIO(), stderr=err)
+    assert "Rejected for “quote”: 4" in err.getvalue()
+
+
 def test_a_near_duplicate_is_rejected_even_within_one_job(cast, model, run, bank):
     def same_story(body):
         return writer.scenario(body) | {"story": writer.story(0)["story"] + writer.filler(body["seed"], 15)}
