@@ -6,12 +6,11 @@ from datetime import timedelta
 from importlib.metadata import version
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
+from sombench_site.database import database_settings
 from sombench_site.home import home_folder, load_environment, read_optional
 
 HOME = home_folder()
@@ -53,29 +52,7 @@ try:
 except ValueError:
     raise ImproperlyConfigured("SOMBENCH_PROXIES must list addresses or networks, such as 10.0.0.5.") from None
 
-
-def _database() -> dict[str, Any]:
-    database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "sombench.sqlite3"}
-    if url := os.environ.get("DATABASE_URL"):
-        try:
-            database = dict(dj_database_url.parse(url))
-        except ValueError:
-            database = {"ENGINE": ""}
-    if database["ENGINE"].endswith("sqlite3"):
-        # IMMEDIATE, or a transaction that reads and then writes fails at once when another writer got in between.
-        # FULL, because only that keeps an acknowledged commit through a power cut.
-        database["OPTIONS"] = {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000; "
-            "PRAGMA secure_delete=ON",  # or a withdrawn participant's answers would stay in the file's free pages
-        }
-    elif not database["ENGINE"].endswith("postgresql"):
-        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name or sqlite:///file.")
-    return {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
-
-
-DATABASES = {"default": _database()}
+DATABASES = {"default": database_settings(HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 
