@@ -17,12 +17,13 @@ from jobs import foreground
 from jobs.models import Job
 from jobs.progress import progress_of
 from sombench_core import commands
+from sombench_core.counts import count_argument
 from sombench_core.text import printable
 
 
 def add_spending_flags(parser: CommandParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="where to write the run; with several, one folder each")
-    parser.add_argument("--token-budget", type=int, metavar="N", help="pause a run after this many tokens")
+    parser.add_argument("--token-budget", type=count_argument, metavar="N", help="pause a run after this many tokens")
     parser.add_argument("--dry-run", action="store_true", help="count the calls, and make none")
     commands.add_as_flag(parser)
 

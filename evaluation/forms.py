@@ -15,6 +15,7 @@ from evaluation.runs.order import follow_up, order_from
 from evaluation.runs.planning import Plan
 from evaluation.vocabulary import Split, Style
 from gateway.endpoints import offered
+from sombench_core.counts import CountField
 from sombench_core.pages import Form
 
 TRIAL = "*"  # no release can have this version
@@ -49,7 +50,7 @@ def _threshold() -> forms.FloatField:
 class RunForm(Form):
     # The fields of the main card, in order. The others are settings that few change.
     main: tuple[str, ...] = ()
-    token_budget = forms.IntegerField(
+    token_budget = CountField(
         label=_("Token budget for each run"),
         help_text=_("The job pauses when it has spent this many. Leave it empty for no limit."),
         required=False,
@@ -112,7 +113,7 @@ class ProtocolForm(StartForm):
     threshold = _threshold()
     temperature = forms.FloatField(label=_("Temperature"), required=False)
     top_p = forms.FloatField(label=_("Top-p"), required=False)
-    max_tokens = forms.IntegerField(label=_("Token limit of a reply"), required=False)
+    max_tokens = CountField(label=_("Token limit of a reply"), required=False)
     shuffle = _tick(_("Shuffle the options, by the seed"))
     field_order = ["style", "language", "split", "repeats", "seed", "threshold", "temperature", "top_p", "max_tokens"]
 
@@ -158,4 +159,4 @@ class RejudgeForm(FollowUpForm, JudgedForm):
 
 class RetryForm(FollowUpForm):
     main = ("max_tokens", "token_budget")
-    max_tokens = forms.IntegerField(label=_("Token limit of a reply"), min_value=1)
+    max_tokens = CountField(label=_("Token limit of a reply"), min_value=1)

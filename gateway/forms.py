@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from gateway.models import Endpoint, JsonMode
 from gateway.validation import fields_with_a_key
+from sombench_core.counts import CountField
 from sombench_core.pages import Form
 from sombench_core.text import to_json
 
@@ -25,14 +26,12 @@ class EndpointForm(Form):
         widget=forms.TextInput(attrs={"autocomplete": "off"}),
     )
     concurrency = forms.IntegerField(label=_("Calls at once"), help_text=_("Over all jobs and workers."))
-    requests_per_minute = forms.IntegerField(
-        label=_("Requests per minute"), help_text=_("Empty for no limit."), required=False
-    )
+    requests_per_minute = CountField(label=_("Requests per minute"), help_text=_("Empty for no limit."), required=False)
     timeout = forms.FloatField(label=_("Seconds for a whole reply"))
     max_retries = forms.IntegerField(label=_("Retries after a passing fault"))
     temperature = forms.FloatField(label=_("Temperature"), required=False)
     top_p = forms.FloatField(label=_("Nucleus sampling (top_p)"), required=False)
-    max_tokens = forms.IntegerField(label=_("Most tokens in a reply"), required=False)
+    max_tokens = CountField(label=_("Most tokens in a reply"), required=False)
     json_mode = forms.ChoiceField(
         label=_("How JSON is asked for"),
         help_text=_("If the server refuses this way, the next is tried."),

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from gateway import keys
 from gateway.models import JsonMode
 from gateway.replies import parse_json
+from sombench_core.counts import plain_digits
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, storable, to_json
 
@@ -62,7 +63,7 @@ def _number(kind: type, least: float, most: float, value: Any, field: str, *, op
     if optional and value in (None, ""):
         return None
     try:
-        number = Decimal(str(value))
+        number = Decimal(plain_digits(str(value)) if kind is int else str(value))
         valid = Decimal(str(least)) <= number <= most
     except InvalidOperation:
         valid = False

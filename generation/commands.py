@@ -15,6 +15,7 @@ from generation.plans import MAX_SEED, Order, Plan, new_seed
 from jobs import foreground
 from jobs.models import Job
 from sombench_core import commands
+from sombench_core.counts import count_argument
 from sombench_core.text import printable
 
 
@@ -25,7 +26,7 @@ class PlanCommand(commands.Command):
         parser.add_argument("--perspective", choices=Perspective.values, default="")
         parser.add_argument("--length", choices=Length.values, default="")
         parser.add_argument("--seed", type=int, default=new_seed(), metavar="N")
-        parser.add_argument("--token-budget", type=int, metavar="N", help="pause after this many tokens")
+        parser.add_argument("--token-budget", type=count_argument, metavar="N", help="pause after this many tokens")
         parser.add_argument("--name", default="", metavar="NAME", help="the new batch's name")
         parser.add_argument("--draft", action="store_true", help="keep the items out of review for now")
         parser.add_argument("--dry-run", action="store_true", help="count, show a sample prompt, and call nothing")
@@ -84,7 +85,7 @@ class VariantsCommand(PlanCommand):
         parser.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         parser.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
         parser.add_argument("--search", dest="q", metavar="TEXT", help="words, or an item's or scenario's id")
-        parser.add_argument("--limit", type=int, metavar="N", help="at most this many parents")
+        parser.add_argument("--limit", type=count_argument, metavar="N", help="at most this many parents")
         for flag, choices in (("status", Status), ("type", ItemType), ("variant", Variant)):
             parser.add_argument(f"--{flag}", choices=choices.values)
 

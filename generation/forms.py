@@ -16,6 +16,7 @@ from generation.prompts import REWRITE_KINDS
 from generation.repairs import plan_draft_repair
 from generation.rewrites import plan_rewrites
 from generation.scenarios import MAX_PER_CELL, plan_scenarios
+from sombench_core.counts import CountField
 from sombench_core.pages import Form
 
 
@@ -29,7 +30,7 @@ def _count(label: Any, initial: int, most: int) -> forms.IntegerField:
 
 class OrderForm(Form):
     writer = forms.ChoiceField(label=_("Writer model"))
-    token_budget = forms.IntegerField(
+    token_budget = CountField(
         label=_("Token budget"),
         help_text=_("The job pauses when it has spent this many. Leave it empty for no limit."),
         initial=2_000_000,
@@ -86,7 +87,7 @@ class ScenariosForm(BatchForm):
 
 
 class VariantsForm(BatchForm):
-    limit = forms.IntegerField(label=_("At most this many parents"), min_value=1, required=False)
+    limit = CountField(label=_("At most this many parents"), min_value=1, required=False)
 
     def __init__(self, data: Any, **options: Any) -> None:
         super().__init__(data, **options)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -14,15 +13,15 @@ from jobs import control
 from jobs.access import find_job
 from jobs.models import Job
 from jobs.progress import failed_units, failure_record, progress_of, progress_of_all
+from sombench_core.counts import CountField
 from sombench_core.pages import Form, errors_into, paginate, posted, render_form
 
 
 class BudgetForm(Form):
-    token_budget = forms.IntegerField(
+    token_budget = CountField(
         label=_("New token budget"),
         help_text=_("A total for the whole job. Leave it empty to keep the present one."),
         required=False,
-        widget=forms.TextInput(attrs={"inputmode": "numeric"}),
     )
 
 

@@ -12,6 +12,7 @@ from evaluation.runs.order import order_from
 from evaluation.runs.planning import Plan
 from evaluation.vocabulary import Split, Style
 from sombench_core import commands
+from sombench_core.counts import count_argument
 
 _CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
 _FILTERS = ("paradigm", "batch", "q", *_CHOICES)
@@ -39,7 +40,7 @@ class Command(commands.Command):
         asking.add_argument("--seed", type=int, metavar="N", help="default: 0")
         asking.add_argument("--temperature", type=float, metavar="X", help="default: the endpoint's, or 0")
         asking.add_argument("--top-p", type=float, metavar="X")
-        asking.add_argument("--max-tokens", type=int, metavar="N")
+        asking.add_argument("--max-tokens", type=count_argument, metavar="N")
 
         offline = parser.add_argument_group("a model that can't be called")
         offline.add_argument("--export-prompts", type=Path, metavar="FILE", help="write an OpenAI batch file, and stop")

@@ -15,6 +15,7 @@ from evaluation.runs.results import Results, find_run
 from evaluation.showing.listing import runs_of
 from releases.exporting import find_release
 from sombench_core import commands
+from sombench_core.counts import count_argument
 from sombench_core.tables import as_text
 from sombench_core.text import printable
 
@@ -37,7 +38,7 @@ class Command(commands.Command):
         export.add_argument("folder", metavar="DIR", type=Path)
         export.add_argument("--public", action="store_true", help="without item text, keys or replies")
         add_judging_flags(rejudge)
-        retry.add_argument("--max-tokens", type=int, required=True, metavar="N", help="the larger limit")
+        retry.add_argument("--max-tokens", type=count_argument, required=True, metavar="N", help="the larger limit")
         for command in (export, diagnose):
             commands.add_as_flag(command)
         for command in (rejudge, retry):

@@ -10,6 +10,7 @@ from jobs.models import Job
 from jobs.progress import failed_units, failure_record, progress_of, progress_of_all
 from jobs.vocabulary import JobState
 from sombench_core import commands
+from sombench_core.counts import count_argument
 from sombench_core.text import printable
 
 
@@ -28,7 +29,9 @@ class Command(commands.Command):
         for command in (resume, retry, cancel):
             commands.add_as_flag(command)
         for command in (resume, retry):
-            command.add_argument("--token-budget", type=int, metavar="N", help="a new total for the whole job")
+            command.add_argument(
+                "--token-budget", type=count_argument, metavar="N", help="a new total for the whole job"
+            )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "list":
