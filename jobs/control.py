@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
+from jobs import hooks
 from jobs.models import CODE_LENGTH, Job, Unit
 from jobs.starting import check_budget
 from jobs.storable import short_detail
@@ -81,6 +82,7 @@ def _run(job: Job, *, actor: User | None, token_budget: int | None, wake: bool, 
     if budget is not None and budget <= job.tokens:
         message = _("The job has used %(tokens)d tokens. Give it a budget above that.")
         raise Invalid({"token_budget": message % {"tokens": job.tokens}})
+    hooks.before_resume(job, actor)
     job.state, job.cause, job.detail, job.finished_at, job.token_budget = JobState.RUNNING, "", "", None, budget
     if wake:
         transaction.on_commit(wake_a_worker)
