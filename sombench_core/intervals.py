@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 Z = NormalDist().inv_cdf(0.975)
+NO_SPREAD = 1e-12  # a standard error below this is rounding
 
 
 class Estimate(NamedTuple):
@@ -14,7 +15,7 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-def wilson(count: int, total: int) -> Estimate:
+def wilson(count: float, total: int) -> Estimate:
     """A share. Unlike the normal interval, this one holds near 0 and 1, where error rates lie."""
     if not total:
         return Estimate()
@@ -61,3 +62,16 @@ def t_interval(
         return Estimate(value)
     half = t_critical(freedom) * stderr
     return Estimate(value, max(least, value - half), min(most, value + half))
+
+
+def mean_interval(
+    value: float | None, stderr: float | None, clusters: int, *, least: float = 0, most: float = 1
+) -> Estimate:
+    """Student's t. Where all clusters are alike that would be a point, so Wilson's on their number stands in."""
+    if value is None or stderr is None or stderr > NO_SPREAD or clusters < 2:
+        return t_interval(value, stderr, clusters - 1, least=least, most=most)
+    if (least, most) == (0, 1):
+        return wilson(value * clusters, clusters)._replace(value=value)
+    # None of the clusters differed. By Wilson's bound this share of others might, as far as the scale goes.
+    others = Z * Z / (clusters + Z * Z)
+    return Estimate(value, value - others * (value - least), value + others * (most - value))

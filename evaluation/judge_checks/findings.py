@@ -14,7 +14,7 @@ from evaluation.models import JudgeCheck, Marking, Run
 from evaluation.report.judges import TOP_SCORE, agreement
 from evaluation.report.statistics import family_sums, mean_and_stderr
 from evaluation.rubric import total_of
-from sombench_core.intervals import t_interval
+from sombench_core.intervals import mean_interval
 from sombench_core.tables import Column, Table, Word
 
 
@@ -63,7 +63,7 @@ def _row(pairs: Sequence[Pair], threshold: float, **labels: Any) -> dict[str, An
         "answers": len(pairs),
         "families": len(sums),
         "scripted": sum(pair.answer.scripted for pair in pairs),
-        "bias": t_interval(*mean_and_stderr(sums), len(sums) - 1, least=-TOP_SCORE, most=TOP_SCORE),
+        "bias": mean_interval(*mean_and_stderr(sums), len(sums), least=-TOP_SCORE, most=TOP_SCORE),
         "pass_rate": fmean(pair.rater >= threshold for pair in pairs),
         "reviewers_pass_rate": fmean(pair.against >= threshold for pair in pairs),
     }

@@ -8,6 +8,27 @@ from evaluation.report.cells import Record, matrix
 from evaluation.report.gaps import gaps
 from evaluation.report.judges import judging
 from evaluation.vocabulary import Outcome
+from sombench_core.intervals import t_interval
+
+# A manifest's `report_version`. Raise it when the same records would give other figures, and keep the earlier way.
+REPORT_VERSION = 2
+
+
+def version_of(manifest: Mapping[str, Any]) -> int:
+    return manifest.get("report_version", 1)
+
+
+def _as_version_1(part: Any) -> Any:
+    """It used Student's t for every interval, so a cell with no spread had a point."""
+    if isinstance(part, list):
+        return list(map(_as_version_1, part))
+    if not isinstance(part, dict):
+        return part
+    if isinstance(part.get("stderr"), float):
+        value, least = (part["difference"], -1) if "difference" in part else (part["accuracy"], 0)
+        _value, low, high = t_interval(value, part["stderr"], part["families"] - 1, least=least)
+        return part | {"low": low, "high": high}
+    return {name: _as_version_1(each) for name, each in part.items()}
 
 
 def served_names(records: Sequence[Record], judges: Sequence[str]) -> dict[str, Any]:
@@ -26,7 +47,7 @@ def served_names(records: Sequence[Record], judges: Sequence[str]) -> dict[str, 
 def build_report(records: Sequence[Record], manifest: Mapping[str, Any]) -> dict[str, Any]:
     judges = [judge["name"] for judge in manifest["judges"]]
     outcomes = Counter(record["outcome"] for record in records)
-    return {
+    report = {
         "model": manifest["model"]["name"],
         "verified": manifest["verified"],
         "complete": not outcomes[Outcome.UNSCORED],
@@ -38,3 +59,4 @@ def build_report(records: Sequence[Record], manifest: Mapping[str, Any]) -> dict
         **gaps(records),
         "judging": judging(records, judges=judges, threshold=manifest["protocol"]["threshold"]),
     }
+    return _as_version_1(report) if version_of(manifest) == 1 else report

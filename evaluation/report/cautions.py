@@ -5,11 +5,14 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from evaluation.report.building import version_of
 from evaluation.vocabulary import Part
 
 
 def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator[str]:
     """From the two files alone, so that `verify` says the same."""
+    if manifest.get("withdrawn"):
+        yield _("A lead has withdrawn this run. It is on no leaderboard.")
     if not manifest["verified"]:
         yield _("Unverified: this is a trial on the working bank, not on a release.")
     if not report["complete"]:
@@ -39,5 +42,11 @@ def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator
         ) % {"limit": manifest["model"]["max_tokens"]}
     if manifest["release"] and (scripted := manifest["release"]["reviews"]["scripted"]):
         yield _("Scripted accounts, not people, made %(count)d of the release's reviews.") % {"count": scripted}
+    cells = (cell for grouping in report["by"].values() for cell in grouping.values())
+    if version_of(manifest) == 1 and any(each["low"] is not None and each["low"] == each["high"] for each in cells):
+        yield _(
+            "This report is of an earlier version, which gives a cell that is all right or all wrong an interval of no "
+            "width. Such a cell is only as certain as its number of families allows."
+        )
     if manifest["model_written"]:
         yield _("%(count)d of the items are model-written.") % {"count": manifest["model_written"]}

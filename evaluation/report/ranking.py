@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evaluation.report.cells import FAMILIES_TO_RANK, Record, chance_of, grouped
 from evaluation.report.statistics import accuracy
-from sombench_core.intervals import t_interval
+from sombench_core.intervals import mean_interval
 
 ItemScores = Mapping[str, float]  # by item id, from 0 to 1
 
@@ -43,7 +43,7 @@ def _paired(first: _Spread, second: _Spread) -> dict[str, Any]:
     count = len(first.influences)
     value = None if first.mean is None or second.mean is None else first.mean - second.mean
     stderr = math.sqrt(count / (count - 1)) * math.dist(first.influences, second.influences) if count > 1 else None
-    _value, low, high = t_interval(value, stderr, count - 1, least=-1)
+    _value, low, high = mean_interval(value, stderr, count, least=-1)
     return {"difference": value, "stderr": stderr, "low": low, "high": high, "families": count}
 
 

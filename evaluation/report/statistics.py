@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sombench_core.intervals import t_interval
+from sombench_core.intervals import NO_SPREAD, mean_interval
 
 Scores = Iterable[tuple[str, float]]  # (family, score)
 Sums = Collection[tuple[float, float]]  # for each family: (sum of scores, number of scores)
@@ -35,12 +35,12 @@ def mean_and_stderr(sums: Sums) -> tuple[float | None, float | None]:
 
 def accuracy(sums: Sums) -> dict[str, Any]:
     mean, stderr = mean_and_stderr(sums)
-    _value, low, high = t_interval(mean, stderr, len(sums) - 1)
+    _value, low, high = mean_interval(mean, stderr, len(sums))
     return {"accuracy": mean, "stderr": stderr, "low": low, "high": high, "families": len(sums)}
 
 
 def _difference(value: float | None, stderr: float | None, families: int) -> dict[str, Any]:
-    _value, low, high = t_interval(value, stderr, families - 1, least=-1)
+    _value, low, high = mean_interval(value, stderr, families, least=-1)
     return {"difference": value, "stderr": stderr, "low": low, "high": high, "families": families}
 
 
@@ -64,4 +64,10 @@ def unpaired_difference(first: Scores, second: Scores) -> dict[str, Any]:
             influences[family] += sign * (total - mean * size) / count
     # A side that is one family has no spread of its own to measure.
     stderr = _stderr(influences.values(), len(families)) if min(map(len, sides)) > 1 else None
-    return _difference(difference, stderr, len(families))
+    figures = _difference(difference, stderr, len(families))
+    if stderr is not None and stderr <= NO_SPREAD:
+        # Each side is known only as well as its own families allow. Newcombe's rule joins the two intervals.
+        one, other = (accuracy(side.values()) for side in sides)
+        figures["low"] = difference - math.hypot(one["accuracy"] - one["low"], other["high"] - other["accuracy"])
+        figures["high"] = difference + math.hypot(one["high"] - one["accuracy"], other["accuracy"] - other["low"])
+    return figures

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from evaluation.models import ItemSet, Run
+from evaluation.report.building import REPORT_VERSION
 from evaluation.runs import item_sets
 from evaluation.runs.format import FORMAT, FORMAT_VERSION
 from evaluation.runs.order import PROMPTS
@@ -37,6 +38,7 @@ def _manifest(plan: Plan, run_id: str, entrant: Entrant) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "sombench": installed_version("sombench"),
         "reader": READER_VERSION,
+        "report_version": REPORT_VERSION,
         "id": run_id,
         "started_at": timezone.now().isoformat(timespec="seconds"),
         "project": {"slug": project.slug, "name": project.name, "canary": project.canary},

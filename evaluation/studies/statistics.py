@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evaluation.report.statistics import mean_and_stderr
-from sombench_core.intervals import Estimate, t_interval
+from sombench_core.intervals import Estimate, mean_interval
 
 ItemScores = tuple[str, Sequence[int], Sequence[float]]  # an item's family, who answered it, and their scores
 
@@ -20,7 +20,7 @@ class Mean(NamedTuple):
     def estimate(self, *, least: float = 0) -> Estimate:
         value, stderr = mean_and_stderr(self.sums.values())
         both = None if stderr is None else math.sqrt(stderr**2 + self.people_variance)
-        return t_interval(value, both, min(len(self.sums), self.people or len(self.sums)) - 1, least=least)
+        return mean_interval(value, both, min(len(self.sums), self.people or len(self.sums)), least=least)
 
     def taken_from(self, other: "Mean") -> "Mean":
         """The paired difference: a model's mean on the same items, less this one."""
