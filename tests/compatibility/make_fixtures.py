@@ -1,7 +1,4 @@
-"""`make snapshots`: this version's backup and OpenAPI schema, for every later version's tests to open.
-
-With `--first-version`, the data folder and release of the first published commit, made by that commit's code.
-"""
+"""`make snapshots`: what this version stores, for every later version's tests to open."""
 
 import json
 import os
@@ -17,6 +14,7 @@ from pathlib import Path
 import django
 
 FIRST_COMMIT = "61b9926"
+VERSION = version("sombench")
 
 
 def _write(path, data):
@@ -27,17 +25,33 @@ def _schema_of(site):
     return json.loads(site.run("spectacular", "--format", "openapi-json").stdout)
 
 
-def this_version(site, fixtures, sample):
-    from tests.compatibility.openapi import breaks
+def _zip(folder, target):
+    shutil.make_archive(str(target), "zip", folder)
 
-    name = version("sombench")
-    _write(fixtures / f"backup-{name}.json", sample.fill(site))
-    site.run("backup", fixtures / f"backup-{name}.zip")
-    snapshot, schema = fixtures / f"openapi-{name}.json", _schema_of(site)
-    if snapshot.exists():
-        for each in breaks(json.loads(snapshot.read_bytes()), schema):
-            print(f"Breaks the snapshot that this one replaces: {each}", file=sys.stderr)
-    _write(snapshot, schema)
+
+def _pack(site, target):
+    with tarfile.open(target, "w:xz") as packed:
+        packed.add(site.home, "home")
+
+
+def review_work(site, fixtures, sample):
+    _write(fixtures / f"backup-{VERSION}.json", sample.fill(site))
+    site.run("backup", fixtures / f"backup-{VERSION}.zip")
+    _write(fixtures / f"openapi-{VERSION}.json", _schema_of(site))
+
+
+def model_work(site, fixtures, _sample):
+    from tests.compatibility import sample_jobs
+
+    expected = sample_jobs.fill(site)
+    _write(fixtures / f"jobs-{VERSION}.json", expected)
+    for name, flags in {"run": [], "run-public": ["--public"]}.items():
+        site.run("run", "export", expected["runs"]["untidy"], site.home.with_name(name), *flags)
+        _zip(site.home.with_name(name), fixtures / f"{name}-{VERSION}")
+    site.run("release", "export", "som", "1.0", site.home.with_name("release"))
+    _zip(site.home.with_name("release"), fixtures / f"release-{VERSION}")
+    site.run("backup", fixtures / f"jobs-{VERSION}.zip")
+    _pack(site, fixtures / f"jobs-{VERSION}.tar.xz")
 
 
 def first_version(site, fixtures, sample):
@@ -51,9 +65,8 @@ def first_version(site, fixtures, sample):
         _write(fixtures / "first-version.json", sample.fill(site))
         _write(fixtures / "openapi-first-version.json", _schema_of(site))
         site.run("release", "export", "som", "1.0", site.home.with_name("release"))
-    shutil.make_archive(str(fixtures / "first-version-release"), "zip", site.home.with_name("release"))
-    with tarfile.open(fixtures / "first-version-home.tar.xz", "w:xz") as packed:
-        packed.add(site.home, "home")
+    _zip(site.home.with_name("release"), fixtures / "first-version-release")
+    _pack(site, fixtures / "first-version-home.tar.xz")
 
 
 def main():
@@ -62,9 +75,17 @@ def main():
     from tests.compatibility import sample_site
     from tests.support.site import Site
 
-    make = first_version if "--first-version" in sys.argv else this_version
-    with tempfile.TemporaryDirectory() as folder, Site(Path(folder, "home"), postgres="") as site:
-        make(site, sample_site.FIXTURES, sample_site)
+    makers = {
+        "first-version.json": first_version,
+        f"backup-{VERSION}.json": review_work,
+        f"jobs-{VERSION}.json": model_work,
+    }
+    missing = [make for name, make in makers.items() if not (sample_site.FIXTURES / name).exists()]
+    if not missing:
+        sys.exit(f"Version {VERSION} has its fixtures, and they are never overwritten. Raise the version first.")
+    for make in missing:
+        with tempfile.TemporaryDirectory() as folder, Site(Path(folder, "home"), postgres="") as site:
+            make(site, sample_site.FIXTURES, sample_site)
 
 
 if __name__ == "__main__":

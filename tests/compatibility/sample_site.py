@@ -43,12 +43,16 @@ def fill(site):
     return site.python(_FILL)
 
 
-def first_version(folder):
-    """The sample as the first version left it, on SQLite."""
-    with tarfile.open(FIXTURES / "first-version-home.tar.xz") as packed:
+def unpacked(archive, folder):
+    """A data folder as an earlier version left it, on SQLite."""
+    with tarfile.open(archive) as packed:
         packed.extraction_filter = getattr(tarfile, "tar_filter", None)
-        packed.extractall(folder / "first")
-    return Site(folder / "first" / "home", postgres="")
+        packed.extractall(folder)
+    return Site(folder / "home", postgres="")
+
+
+def first_version(folder):
+    return unpacked(FIXTURES / "first-version-home.tar.xz", folder / "first")
 
 
 def first_answers():
@@ -61,12 +65,12 @@ def log_in(client, name, password=PASSWORD):
     return client.post("/login", data=form)
 
 
-def _cut_to(earlier, now):
+def cut_to(earlier, now):
     """Without the fields that later versions have added."""
     if isinstance(earlier, dict) and isinstance(now, dict):
-        return {name: _cut_to(earlier[name], now[name]) for name in earlier if name in now}
+        return {name: cut_to(earlier[name], now[name]) for name in earlier if name in now}
     if isinstance(earlier, list) and isinstance(now, list) and len(earlier) == len(now):
-        return [_cut_to(*pair) for pair in zip(earlier, now, strict=True)]
+        return [cut_to(*pair) for pair in zip(earlier, now, strict=True)]
     return now
 
 
@@ -80,7 +84,7 @@ def assert_holds(site, expected):
         "seat": ben.get(f"/assignments/{seat['id']}").json(),
     }
     for name, answer in now.items():
-        assert _cut_to(expected[name], answer) == expected[name]
+        assert cut_to(expected[name], answer) == expected[name]
     with httpx.Client(base_url=site.url, trust_env=False, timeout=60) as browser:
         assert log_in(browser, "ann").status_code == 302
 

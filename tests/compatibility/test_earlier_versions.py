@@ -7,9 +7,12 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from tests.compatibility.sample_site import FIXTURES, assert_holds, first_answers, first_version
+from tests.compatibility.sample_jobs import assert_goes_on
+from tests.compatibility.sample_site import FIXTURES, assert_holds, first_answers, first_version, unpacked
 
 BACKUPS = sorted(FIXTURES.glob("backup-*.zip"))
+FOLDERS = sorted([*FIXTURES.glob("release-*.zip"), *FIXTURES.glob("run-*.zip")])
+WITH_JOBS = sorted(path.stem for path in FIXTURES.glob("jobs-*.json"))
 
 
 @pytest.fixture
@@ -53,3 +56,29 @@ def test_each_versions_backup_restores(site, backup):
     site.run("restore", backup)
     site.serve()
     assert_holds(site, json.loads(backup.with_suffix(".json").read_bytes()))
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.stem)
+def test_each_versions_release_and_runs_verify(folder):
+    printed = StringIO()
+    call_command("verify", folder, "--json", stdout=printed)
+    assert json.loads(printed.getvalue())["ok"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WITH_JOBS)
+def test_each_versions_data_folder_keeps_its_runs_and_resumes_its_jobs(name, tmp_path):
+    with unpacked(FIXTURES / f"{name}.tar.xz", tmp_path) as site:
+        assert_goes_on(site, json.loads((FIXTURES / f"{name}.json").read_bytes()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WITH_JOBS)
+def test_each_versions_backup_keeps_its_runs_and_resumes_its_jobs(name, site):
+    site.run("restore", FIXTURES / f"{name}.zip")
+    assert_goes_on(site, json.loads((FIXTURES / f"{name}.json").read_bytes()))
+
+
+def test_the_last_published_version_has_every_kind_of_fixture():
+    assert "jobs-0.1.0" in WITH_JOBS
+    assert {"release-0.1.0", "run-0.1.0", "run-public-0.1.0"} <= {path.stem for path in FOLDERS}

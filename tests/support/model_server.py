@@ -126,8 +126,9 @@ class _Server(ThreadingHTTPServer):
 class ModelServer:
     """`reply(body)` returns the content as a str, a dict or list to send as JSON content, or a Fault."""
 
-    def __init__(self, reply, *, latency=0):
+    def __init__(self, reply, *, latency=0, port=0):
         self.reply = reply
+        self.port = port
         self.latency = latency
         self.requests = []
         self.headers = []
@@ -139,7 +140,7 @@ class ModelServer:
         self._lock = threading.Lock()
 
     def __enter__(self):
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", self.port), _Handler)
         self._server.owner = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
