@@ -133,8 +133,8 @@ class ExportView(APIView):
 
     @extend_schema(parameters=[shapes.ExportQuery], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str) -> HttpResponse:
-        """The working bank as a file. Leads only; one who also takes seats must send `keys=true`."""
+        """The items that match, as a file. Leads only; one who also takes seats must send `keys=true`."""
         member = member_of(request, slug, Role.LEAD)
         asked = read(shapes.ExportQuery, request.query_params)
         check_consent(member, asked["keys"])
-        return bank_download(member, asked["format"])
+        return bank_download(member, asked["format"], ItemFilter.clean(member.project, asked))

@@ -113,7 +113,7 @@ class ImportInput(serializers.Serializer):
     update = serializers.BooleanField(default=False)  # type: ignore[assignment]
 
 
-class ExportQuery(KeysQuery):
+class ExportQuery(FilterFields, KeysQuery):
     format = serializers.ChoiceField(["jsonl", "csv", "xlsx"], default="jsonl")
 
 

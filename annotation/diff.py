@@ -1,16 +1,20 @@
 """Character-level differences between two item records."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from itertools import product
 from typing import Any
 
 from django.utils.translation import gettext as _
+from rapidfuzz.distance import Indel
 
 from annotation.content import LETTERS
 from annotation.knowledge import knowledge_columns
 from annotation.records import Record
 from annotation.vocabulary import ItemType, Length, Perspective
+
+# Matching takes one bit of memory for each pair of characters. Two texts of the longest kind stay below this.
+_MOST_PAIRS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -19,16 +23,30 @@ class Piece:
     text: str
 
 
+def _changes(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[slice, slice]]:
+    """The stretches of `old` and `new` that differ."""
+    start, end, shorter = 0, 0, min(len(old), len(new))
+    while start < shorter and old[start] == new[start]:
+        start += 1
+    while start + end < shorter and old[-1 - end] == new[-1 - end]:
+        end += 1
+    before, after = old[start : len(old) - end], new[start : len(new) - end]
+    blocks = [(len(before), len(after), 0)]
+    if len(before) * len(after) <= _MOST_PAIRS:
+        blocks = [(each.a, each.b, each.size) for each in Indel.opcodes(before, after).as_matching_blocks()]
+    old_at, new_at = 0, 0
+    for old_same, new_same, size in blocks:
+        if (old_at, new_at) != (old_same, new_same):
+            yield slice(start + old_at, start + old_same), slice(start + new_at, start + new_same)
+        old_at, new_at = old_same + size, new_same + size
+
+
 def diff_text(old: str, new: str) -> list[Piece]:
-    # Without autojunk the match is exact but quadratic, so very long texts settle for the heuristic.
-    matcher = SequenceMatcher(None, old, new, autojunk=len(old) + len(new) > 6000)
-    pieces = []
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if tag == "equal":
-            pieces.append(Piece("same", old[old_start:old_end]))
-        else:
-            pieces += [Piece("removed", old[old_start:old_end]), Piece("added", new[new_start:new_end])]
-    return [piece for piece in pieces if piece.text]
+    pieces, done = [], 0
+    for removed, added in _changes(old, new):
+        pieces += [Piece("same", old[done : removed.start]), Piece("removed", old[removed]), Piece("added", new[added])]
+        done = removed.stop
+    return [piece for piece in [*pieces, Piece("same", old[done:])] if piece.text]
 
 
 def diff_lines(old: str, new: str) -> list[Piece]:
@@ -36,10 +54,38 @@ def diff_lines(old: str, new: str) -> list[Piece]:
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     return [
         piece
-        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes()
-        if tag != "equal"
-        for piece in diff_text("".join(before[old_start:old_end]), "".join(after[new_start:new_end]))
+        for removed, added in _changes(before, after)
+        for piece in diff_text("".join(before[removed]), "".join(after[added]))
     ]
+
+
+def _in_order_of(variant: Record, parent: Record) -> Record:
+    """The parent, with each option moved to the place of the variant's option that is most like it."""
+    old, new = parent.get("options"), variant.get("options")
+    if not old or not new:
+        return parent
+
+    def likeness(pair: tuple[int, int]) -> tuple[bool, bool, float, bool]:
+        was, now = pair
+        both_keys = LETTERS[was] in parent.get("answer", ()) and LETTERS[now] in variant.get("answer", ())
+        alike = Indel.normalized_similarity(old[was][:500], new[now][:500])
+        return old[was] == new[now], both_keys, alike, was == now
+
+    places: dict[int, int] = {}
+    for was, now in sorted(product(range(len(old)), range(len(new))), key=likeness, reverse=True):
+        if was not in places and now not in places.values():
+            places[was] = now
+    dropped = [was for was in range(len(old)) if was not in places]
+    places |= {was: now for now, was in enumerate(dropped, len(new))}
+    came_from = {now: was for was, now in places.items()}
+    moved: Record = {
+        name: [parent[name][came_from[now]] if now in came_from else "" for now in range(max(came_from) + 1)]
+        for name in ("options", "option_reasons")
+        if parent.get(name)
+    }
+    if "answer" in parent:
+        moved["answer"] = sorted(LETTERS[places[LETTERS.index(letter)]] for letter in parent["answer"])
+    return parent | moved
 
 
 def _lettered(texts: list[str]) -> str:
@@ -71,11 +117,15 @@ def _diff_texts(old: Record, new: Record, names: Collection[str]) -> list[tuple[
 
 def diff_wording(old: Record, new: Record) -> list[tuple[str, list[Piece]]]:
     """As `diff_records`, over those of the story, the question and the options that `old` has."""
+    if old.get("of") == "parent":
+        old = _in_order_of(new, old)
     return _diff_texts(old, new, old.keys() & {"story", "question", "options"})
 
 
 def diff_records(old: Record, new: Record) -> list[tuple[str, list[Piece]]]:
-    """The label and the pieces of each field that differs."""
+    """The label and the pieces of each field that differs. A variant's options are shuffled, which is no change."""
+    if new.get("parent_id") and new["parent_id"] == old.get("id"):
+        old = _in_order_of(new, old)
     words: dict[str, tuple[str, dict[Any, Any]]] = {
         "type": (_("Type"), dict(ItemType.choices)),
         "paradigm": (_("Paradigm"), {}),

@@ -1,4 +1,4 @@
-"""The whole working bank as a file, in the order of creation."""
+"""The working bank, or a part of it, as a file, in the order of creation."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,8 @@ from accounts.audit import Action
 from accounts.models import Member, Project, User
 from annotation import spreadsheets
 from annotation.exposure import reveal
+from annotation.filters import ItemFilter
+from annotation.listing import check_filter
 from annotation.records import Record
 from annotation.vocabulary import Via
 from sombench_core.db import chunks
@@ -24,9 +26,14 @@ CONTENT_TYPES = {
 
 
 class Export:
-    def __init__(self, *, project: Project, viewer: User | None) -> None:
+    def __init__(self, *, project: Project, viewer: User | None, wanted: ItemFilter | None = None) -> None:
         self.viewer = viewer
-        found = project.items.order_by("position").values_list("current_id", "current__options")
+        wanted = wanted or ItemFilter()
+        # That an item is left out tells part of its key too, and nothing records that.
+        keys = not any(member.takes_seats for member in project.members.filter(user=viewer))
+        check_filter(wanted, keys=keys)
+        items = wanted.apply(project.items.all(), search_keys=keys)
+        found = items.order_by("position").values_list("current_id", "current__options")
         self._option_counts = {revision_id: len(options) for revision_id, options in found}
         self.count = len(self._option_counts)
         audit.record(Action.EXPORTED, actor=viewer, project=project, items=self.count)
@@ -50,6 +57,6 @@ def download(name: str, file_format: str, data: bytes) -> HttpResponse:
     return attachment(f"{name}.{file_format}", data, CONTENT_TYPES[file_format])
 
 
-def bank_download(member: Member, file_format: str) -> HttpResponse:
-    pieces = Export(project=member.project, viewer=member.user).pieces(file_format)
+def bank_download(member: Member, file_format: str, wanted: ItemFilter | None = None) -> HttpResponse:
+    pieces = Export(project=member.project, viewer=member.user, wanted=wanted).pieces(file_format)
     return download(f"{member.project.slug}-items", file_format, b"".join(pieces))

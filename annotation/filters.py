@@ -1,5 +1,7 @@
 """Choosing items: one filter for the bank's list, its bulk actions and a release."""
 
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
@@ -14,9 +16,18 @@ from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
 
-_CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
+CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
 # Whether an item matches one of these tells part of its key.
 KEY_FILTERS = ("paradigm", "variant")
+_JSON_CHARACTER = r'(?:[^"\\]|\\[^u]|\\u....)'
+
+
+def _in_an_option(term: str) -> Q:
+    """Options are stored as a JSON list, whose own brackets, commas and quotes must match nothing."""
+    stored = json.dumps(term, ensure_ascii=False)[1:-1]
+    inside_a_text = rf'^\[(?:"{_JSON_CHARACTER}*", *)*"{_JSON_CHARACTER}*{re.escape(stored)}'
+    # The first test is quick, and leaves few rows for the second.
+    return Q(current__options__icontains=stored) & Q(current__options__iregex=inside_a_text)
 
 
 @dataclass(frozen=True)
@@ -35,8 +46,8 @@ class ItemFilter:
     @classmethod
     def clean(cls, project: Project, values: Mapping[str, Any]) -> "ItemFilter":
         given = {each.name: values[each.name] for each in fields(cls) if values.get(each.name) not in (None, "", [])}
-        for name in given.keys() & _CHOICES.keys():
-            given[name] = clean_choice(given[name], name, _CHOICES[name].values)
+        for name in given.keys() & CHOICES.keys():
+            given[name] = clean_choice(given[name], name, CHOICES[name].values)
         for name in given.keys() & {"q", "paradigm"}:
             given[name] = clean_text(given[name], name, limit=200)
         if "paradigm" in given and not project.taxonomy.filter(code=given["paradigm"]).exists():
@@ -71,11 +82,11 @@ class ItemFilter:
             code = "current__paradigm__code"
             items = items.filter(Q(**{code: self.paradigm}) | Q(**{f"{code}__startswith": f"{self.paradigm}."}))
         # Substrings, not words: Chinese has no spaces to find words by.
-        columns = ["current__scenario_revision__story", "current__question", "current__options"]
+        columns = ["current__scenario_revision__story", "current__question"]
         if search_keys:
             columns += ["current__reference", "current__rationale", "source_id"]
         for term in self.q.split():
-            match = Q(pk=term) | Q(scenario_id=term)
+            match = Q(pk=term) | Q(scenario_id=term) | _in_an_option(term)
             for column in columns:
                 match |= Q(**{f"{column}__icontains": term})
             items = items.filter(match)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from annotation.filters import KEY_FILTERS, ItemFilter
+from annotation.listing import check_filter
 from annotation.taxonomy import label_of, nodes_of
 from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
 from sombench_core.errors import Invalid
@@ -64,7 +65,23 @@ class FilterForm(SubsetForm):
     def __init__(self, data: Any, *, project: Project, keys: bool) -> None:
         super().__init__(data, project=project, keys=keys)
         self.fields["batch"] = optional_choice(_("Batch"), self.batches)
+        self.fields["without_batch"] = forms.MultipleChoiceField(
+            label=_("Leave out these batches"), choices=self.batches, required=False, widget=forms.MultipleHiddenInput
+        )
         self.order_fields(["q", "status", "batch"])
+
+
+class BankFilterForm(FilterForm):
+    def __init__(self, data: Any, *, project: Project, keys: bool) -> None:
+        super().__init__(data, project=project, keys=keys)
+        self.fields["without_batch"].widget = forms.CheckboxSelectMultiple(choices=self.batches)
+
+    def wanted(self) -> ItemFilter:
+        # An address may name a filter that this form leaves out. Ignoring it would list more than was asked for.
+        check_filter(
+            ItemFilter(**{name: self.data.get(name, "") for name in KEY_FILTERS}), keys="variant" in self.fields
+        )
+        return super().wanted()
 
 
 class ParadigmForm(Form):

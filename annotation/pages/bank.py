@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.access import member_of
 from annotation.access import LEAD_OR_EDITOR
-from annotation.forms import FilterForm, ParadigmForm
+from annotation.forms import BankFilterForm, ParadigmForm
 from annotation.listing import list_as_csv, matching_items, rows_of
 from annotation.vocabulary import Via
 from sombench_core.pages import paginate
@@ -17,7 +17,7 @@ from sombench_core.table_replies import csv_file
 def bank(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, *LEAD_OR_EDITOR)
     keys = not member.takes_seats
-    form = FilterForm(request.GET, project=member.project, keys=keys)
+    form = BankFilterForm(request.GET, project=member.project, keys=keys)
     wanted = form.wanted()
     items = matching_items(member=member, wanted=wanted, keys=keys)
     if "csv" in request.GET:

@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from tests.support import rows
 
@@ -72,3 +73,39 @@ def test_a_new_project_has_the_whole_taxonomy_in_both_languages(cast):
         line for text in texts for line in (text["definition"], *text["requirements"], *text["wrong_inferences"])
     ]
     assert len(set(sentences)) == len(sentences)
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        (",", ["逗号"]),
+        ('"', ["引号"]),
+        ("[", ["括号"]),
+        ("]", []),
+        ("\\", ["斜线"]),
+        ('",', []),
+        ("n", []),
+        ("B,C", ["逗号"]),
+    ],
+)
+def test_a_search_finds_punctuation_only_where_an_item_has_it(cast, term, expected):
+    texts = {"无": "甲\n乙", "逗号": "b,c", "引号": '说"好"', "括号": "[甲", "斜线": "甲\\乙"}
+    cast.load(*(rows.single(question=question, options=["丙", text]) for question, text in texts.items()))
+    assert questions(cast.lead, q=term) == expected
+
+
+def test_the_page_and_its_bulk_actions_leave_out_batches(cast):
+    for name in "甲乙丙":
+        cast.load(rows.single(question=f"第{name}题"), batch=name)
+    query = "without_batch=甲&without_batch=丙"
+    page = cast.lead.page(f"/p/som/items?{query}")
+    assert [name for name in "甲乙丙" if f"第{name}题" in page] == ["乙"]
+    cast.lead.browser.post(f"{reverse('bulk', args=['som'])}?{query}", {"action": "hold"})
+    assert questions(cast.lead, held=True) == ["第乙题"]
+
+
+def test_the_page_refuses_a_filter_that_it_may_not_apply(cast):
+    cast.load(rows.single(paradigm="1.1.1"))
+    pat = cast.add("pat", "lead", "reviewer")
+    assert "part of a key" in pat.page("/p/som/items?paradigm=2", 400)
+    pat.page("/p/som/items?paradigm=&variant=")

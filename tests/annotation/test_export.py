@@ -2,9 +2,11 @@
 
 import csv
 import io
+import json
 
 import openpyxl
 import pytest
+from django.core.management import call_command
 
 from annotation.models import Exposure
 from tests.annotation.importing import exported, saved
@@ -80,3 +82,14 @@ def test_the_commands_write_a_workbook_and_read_it_back(site, tmp_path):
     assert site.json("import", "som", tmp_path / "in.csv", "--key-base", "0")["created"] == 1
     assert site.json("export", "som", "--format", "xlsx", "--out", tmp_path / "out.xlsx")["items"] == 1
     assert site.json("import", "som", tmp_path / "out.xlsx")["unchanged"] == 1
+
+
+def test_an_export_takes_the_banks_filters_and_records_only_what_it_holds(cast, tmp_path):
+    [verified] = cast.verified(rows.single())
+    cast.load(rows.multi(story="别的故事。", paradigm="1.1.1"), batch="乙")
+    call_command("export", "som", "--status", "verified", "--out", tmp_path / "a.jsonl")
+    assert json.loads((tmp_path / "a.jsonl").read_text())["id"] == verified.pk
+    pat = cast.add("pat", "lead", "reviewer")
+    assert json.loads(pat.get("projects/som/export", keys=True, without_batch="乙").content)["id"] == verified.pk
+    assert list(Exposure.objects.filter(user=pat.user).values_list("item", flat=True)) == [verified.pk]
+    assert pat.get("projects/som/export", keys=True, paradigm="2").status_code == 400

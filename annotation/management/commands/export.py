@@ -1,4 +1,5 @@
 import sys
+from argparse import BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -6,16 +7,24 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from annotation.exporting import CONTENT_TYPES, Export
+from annotation.filters import CHOICES, ItemFilter
 from sombench_core import commands
 
 
 class Command(commands.Command):
-    help = "Write the working bank as item records, keys included."
+    help = "Write the working bank, or the items that match the filters, as item records, keys included."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug", metavar="SLUG")
         parser.add_argument("--format", choices=list(CONTENT_TYPES), default="jsonl")
         parser.add_argument("--out", metavar="FILE", type=Path, help="default: standard output")
+        for name, choices in CHOICES.items():
+            parser.add_argument(f"--{name}", choices=choices.values)
+        parser.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
+        parser.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
+        parser.add_argument("--without-batch", action="append", metavar="NAME", help="may repeat")
+        parser.add_argument("--search", "--q", dest="q", metavar="TEXT", help="words, or an item's or scenario's id")
+        parser.add_argument("--held", action=BooleanOptionalAction, help="only items on hold, or only the others")
         commands.add_as_flag(parser)
         commands.add_json_flag(parser)
 
@@ -26,7 +35,9 @@ class Command(commands.Command):
             raise CommandError("--json needs --out: without it, standard output holds the items.")
         if out is None and file_format == "xlsx" and sys.stdout.isatty():
             raise CommandError("A workbook can't be shown in a terminal. Name a file with --out.")
-        export = Export(project=project, viewer=acting_lead(project, as_user))
+        export = Export(
+            project=project, viewer=acting_lead(project, as_user), wanted=ItemFilter.clean(project, options)
+        )
         pieces = export.pieces(file_format)
         if out is not None:
             with out.open("wb") as file:
