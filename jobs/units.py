@@ -16,7 +16,7 @@ from jobs.errors import LeaseLost
 from jobs.models import CODE_LENGTH, Unit
 from jobs.storable import short_detail
 from jobs.vocabulary import Cause, UnitState
-from sombench_core.db import query
+from sombench_core.db import execute, query
 from sombench_core.ids import new_id
 from sombench_core.text import storable, to_json
 
@@ -36,11 +36,14 @@ _TAKE = """
     UPDATE jobs_unit SET state = 'running', holder = %(holder)s, leased_until = %(until)s
     WHERE state || '' = 'waiting' AND id IN (
       SELECT id FROM jobs_unit WHERE state = 'waiting' AND job_id = %(job)s AND crashes < %(crashes)s
-      ORDER BY number LIMIT %(count)s)
-    RETURNING id, number, label, retries, crashes, payload"""
+      ORDER BY number LIMIT %(count)s)"""
+# Not RETURNING, which SQLite before 3.35 lacks.
+_TAKEN = """
+    SELECT id, number, label, retries, crashes, payload FROM jobs_unit
+    WHERE state = 'running' AND job_id = %(job)s AND holder = %(holder)s"""
 _FINISH = """
     UPDATE jobs_unit SET state = 'done', result = %(result)s, outcome = %(outcome)s, leased_until = NULL
-    WHERE id = %(unit)s AND state = 'running' AND holder = %(holder)s RETURNING id"""
+    WHERE id = %(unit)s AND state = 'running' AND holder = %(holder)s"""
 
 
 def lease_end() -> datetime:
@@ -89,7 +92,8 @@ def _shares(widths: dict[str, int], running: Counter[str], room: int) -> Counter
 
 def _take(job_id: str, holder: str, count: int, *, crashes_below: int) -> list[Unit]:
     until = lease_end()
-    rows = query(_TAKE, {"holder": holder, "until": until, "job": job_id, "crashes": crashes_below, "count": count})
+    params = {"holder": holder, "until": until, "job": job_id, "crashes": crashes_below, "count": count}
+    rows = query(_TAKEN, params) if execute(_TAKE, params) else []
     held = {"job_id": job_id, "state": UnitState.RUNNING, "holder": holder, "leased_until": until}
     return [
         Unit(id=pk, number=number, label=label, retries=retries, crashes=crashes, payload=json.loads(payload), **held)
@@ -105,7 +109,7 @@ def finish(unit: Unit, result: dict[str, Any] | None = None) -> None:
     """Call this inside the transaction that stores the work: if another worker has taken over, both roll back."""
     result = storable(result or {})
     outcome = str(result.get("outcome") or "")[:CODE_LENGTH]
-    if not query(_FINISH, {"unit": unit.pk, "holder": unit.holder, "result": to_json(result), "outcome": outcome}):
+    if not execute(_FINISH, {"unit": unit.pk, "holder": unit.holder, "result": to_json(result), "outcome": outcome}):
         raise LeaseLost
     unit.state, unit.result, unit.outcome = UnitState.DONE, result, outcome
 

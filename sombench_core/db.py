@@ -55,15 +55,25 @@ class Insert:
                 cursor.executemany(self.sql, self.values)
 
 
-def query(sql: str, params: Mapping[str, Any]) -> list[tuple[Any, ...]]:
-    """Run SQL with `%(name)s` parameters. Returns its rows, if it has any."""
-    adapted = {
+def _adapted(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {
         name: connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
         for name, value in params.items()
     }
+
+
+def query(sql: str, params: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    """Run SQL with `%(name)s` parameters. Returns its rows, if it has any."""
     with connection.cursor() as cursor:
-        cursor.execute(sql, adapted)
+        cursor.execute(sql, _adapted(params))
         return cursor.fetchall() if cursor.description else []
+
+
+def execute(sql: str, params: Mapping[str, Any]) -> int:
+    """Like `query`, but returns how many rows it changed."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, _adapted(params))
+        return cursor.rowcount
 
 
 def placeholders(values: Sequence[Any]) -> tuple[str, dict[str, Any]]:
