@@ -1,7 +1,5 @@
 """Where releases' files lie, and writing them so that a crash leaves all or nothing."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +12,7 @@ from releases.format import ITEMS
 from releases.models import Release
 from releases.verify import LAYOUT
 from sombench_core.errors import Conflict
+from sombench_core.partial_files import partial_folder
 from sombench_core.private_files import sync
 
 
@@ -38,23 +37,20 @@ def item_lines(folder: Path) -> Iterator[bytes]:
 def whole_folder(target: Path) -> Iterator[Path]:
     """Yields a folder to fill. It becomes `target` only when it is complete and on the disk."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
-    try:
+    with partial_folder(target.parent) as partial:
         yield partial
         for path in [*partial.rglob("*"), partial]:
             sync(path)
         partial.rename(target)
         sync(target.parent)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 @contextmanager
 def copied_into(target: Path) -> Iterator[Path]:
     """Yields a folder to fill. Its files move into `target`, which may exist, only once they all fit on its disk."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target if target.exists() else target.parent) as name:
-        staged = Path(name, "files")
+    with partial_folder(target if target.exists() else target.parent) as partial:
+        staged = partial / "files"
         staged.mkdir()
         yield staged
         if not target.exists():

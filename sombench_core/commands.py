@@ -4,11 +4,12 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import OperationalError
+from django.db import NotSupportedError, OperationalError
 from django.utils import translation
 
 from sombench_core.errors import Refusal
 from sombench_core.outages import disk_is_full
+from sombench_core.partial_files import sweep_partial_files
 from sombench_core.schema import migrate
 from sombench_core.text import to_json
 
@@ -40,12 +41,13 @@ class Command(BaseCommand):
         self.as_json = options.get("json", False)
         try:
             with translation.override("en"):
+                sweep_partial_files()
                 if self.needs_database:
                     migrate()
                 return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal
-        except OperationalError as error:
+        except (OperationalError, NotSupportedError) as error:
             if disk_is_full(error):
                 raise CommandError(_DISK_FULL) from error
             raise CommandError(f"The database can't be used: {error}") from error

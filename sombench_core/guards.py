@@ -1,7 +1,7 @@
 """Promises that a CHECK can't express, kept by database triggers.
 
 SQLite rebuilds a table to alter it, and loses its triggers. So they live outside the migrations: they are
-dropped before migrations run, and put back afterwards. A data migration is therefore free to rewrite rows.
+dropped before migrations run, and put back in the same transaction. A data migration is therefore free to rewrite rows.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.apps import apps
-from django.db import connections, models
+from django.db import DEFAULT_DB_ALIAS, connections, models
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,21 @@ def all_guards() -> Iterator[Guard]:
             yield Guard(f"{table}_no_update", table, "UPDATE", f"{table} is append-only")
             yield Guard(f"{table}_no_delete", table, "DELETE", f"{table} is append-only")
         yield from getattr(model, "guards", ())
+
+
+def installed_guards() -> set[str]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
+        else:
+            cursor.execute("SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D' AND pg_table_is_visible(tgrelid)")
+        return {name.removeprefix("guard_") for (name,) in cursor.fetchall() if name.startswith("guard_")}
+
+
+def missing_guards() -> list[str]:
+    installed = installed_guards()
+    return [guard.name for guard in all_guards() if guard.name not in installed]
 
 
 def _create(guard: Guard, vendor: str) -> list[str]:

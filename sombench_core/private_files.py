@@ -1,10 +1,11 @@
 """Files that only their owner can read, written so that a crash leaves all or nothing."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from sombench_core.partial_files import partial_path
 
 
 def sync(path: Path) -> None:
@@ -20,13 +21,9 @@ def sync(path: Path) -> None:
 @contextmanager
 def whole_file(target: Path) -> Iterator[Path]:
     """Yields a file to fill. It becomes `target` only when it is complete and on the disk."""
-    descriptor, name = tempfile.mkstemp(prefix=".partial-", dir=target.parent)
-    os.close(descriptor)
-    partial = Path(name)
-    try:
+    with partial_path(target.parent) as partial:
+        partial.touch(mode=0o600, exist_ok=False)
         yield partial
         sync(partial)
         partial.replace(target)
         sync(target.parent)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -2,18 +2,20 @@
 
 import sqlite3
 import sys
-from contextlib import closing
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.core.management import call_command
-from django.core.management.commands.migrate import Command as Migrate
-from django.db import DatabaseError, connection
+from django.core.management.commands import migrate as django_migrate
+from django.db import DatabaseError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 from filelock import FileLock
 
 from sombench_core.errors import Conflict
+from sombench_core.guards import installed_guards, missing_guards
 from sombench_core.private_files import whole_file
 
 Migrations = set[tuple[str, str]]
@@ -52,8 +54,10 @@ def keep_a_copy(applied: Migrations) -> None:
     if connection.vendor != "sqlite" or not applied:
         return
     folder = settings.HOME / "backups"
+    # Version 0.1.0 could be killed half way, with the guards off. That is no state to go back to.
+    moment = "before-upgrade" if installed_guards() else "unfinished-upgrade"
     # Named by its state, so that an upgrade which fails again and again neither fills the disk nor spoils a copy.
-    target = folder / f"before-upgrade-{timezone.localdate()}-at-{len(applied)}-migrations.sqlite3"
+    target = folder / f"{moment}-{timezone.localdate()}-at-{len(applied)}-migrations.sqlite3"
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
         with whole_file(target) as partial, closing(sqlite3.connect(partial)) as copy:
@@ -63,10 +67,40 @@ def keep_a_copy(applied: Migrations) -> None:
     print(f"Upgrading the database. As it was, it is kept in {target}", file=sys.stderr)
 
 
+@contextmanager
+def one_transaction() -> Iterator[None]:
+    # SQLite can alter tables in a transaction only if its foreign keys were switched off before it began.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        yield
+
+
+def run_deferred_checks(*progress: Any) -> None:
+    """Between two migrations of one transaction: PostgreSQL won't alter a table whose checks are still waiting."""
+    if connection.vendor == "postgresql":
+        connection.check_constraints()
+
+
+class Migrate(django_migrate.Command):
+    """Django's own, able to run inside `one_transaction`."""
+
+    def migration_progress_callback(self, *progress: Any, **named: Any) -> None:
+        run_deferred_checks()
+        super().migration_progress_callback(*progress, **named)
+
+
+@contextmanager
+def upgrading(applied: Migrations) -> Iterator[None]:
+    """Migrations, tallies and guards are committed together, so an upgrade that is killed has changed nothing."""
+    keep_a_copy(applied)
+    with one_transaction():
+        yield
+
+
 def migrate(*, even_if_current: bool = False) -> None:
     with migration_lock():
         now = standing()
-        if now.pending:
-            keep_a_copy(now.applied)
-        if now.pending or even_if_current:
-            call_command(Migrate(), verbosity=0, interactive=False, skip_checks=True)
+        # The guards are put back last, so one that is missing means that an earlier upgrade didn't finish.
+        if now.pending or even_if_current or (not now.unknown and missing_guards()):
+            # Without migrations, no transaction: its locks could deadlock with another server's requests.
+            with upgrading(now.applied) if now.pending else nullcontext():
+                call_command(Migrate(), verbosity=0, interactive=False, skip_checks=True)

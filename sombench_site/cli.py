@@ -9,7 +9,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
-from sombench_site.home import prepare_home, use_demo_home
+from sombench_site.home import holds_a_site, home_folder, load_environment, prepare_home, use_demo_home
 
 COMMANDS = {
     "demo": "sombench_site",
@@ -42,6 +42,18 @@ def _usage() -> str:
     return "\n".join(["Usage: sombench COMMAND [options]", "", *lines, "", "More on one: sombench COMMAND --help"])
 
 
+def _set_up_home(command: str) -> None:
+    """A new folder may be a mistyped SOMBENCH_HOME, so none is made in silence."""
+    home = home_folder()
+    is_new = not holds_a_site(home)
+    load_environment(home)
+    if is_new and command == "backup" and not os.environ.get("DATABASE_URL"):
+        sys.exit(f"There is no site to back up in {home}. Set SOMBENCH_HOME to the site's data folder.")
+    prepare_home()
+    if is_new and command != "demo":
+        print(f"Started a new data folder in {home}. If you meant another, set SOMBENCH_HOME.", file=sys.stderr)
+
+
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "sombench_site.settings"
     for stream in (sys.stdout, sys.stderr):
@@ -59,8 +71,8 @@ def main() -> None:
             return
         if command == "demo":
             use_demo_home()
-        if command != "verify":
-            prepare_home()
+        if command not in ("verify", "help") and not {"--help", "-h"}.intersection(arguments):
+            _set_up_home(command)
         django.setup()
     except OSError as error:
         sys.exit(f"The data folder can't be used: {error}. Set SOMBENCH_HOME to a folder that you can write to.")

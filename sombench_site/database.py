@@ -26,4 +26,5 @@ def database_settings(home: Path) -> dict[str, Any]:
         }
     elif not database["ENGINE"].endswith("postgresql"):
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name or sqlite:///file.")
-    return {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+    # Behind a pooler such as PgBouncer, a cursor that outlives its transaction is lost.
+    return {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, "DISABLE_SERVER_SIDE_CURSORS": True}

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import socket
+import sqlite3
 import stat
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, NotSupportedError, connection
 from django.utils import timezone
 
 from gateway.endpoints import LOOPBACK_HOSTS, key_is_missing, offered
@@ -24,7 +25,7 @@ from releases.models import Release
 from sombench_core import schema
 from sombench_core.db import query
 from sombench_core.errors import Refusal
-from sombench_core.guards import all_guards
+from sombench_core.guards import missing_guards
 from sombench_site.backups.stored_releases import damaged_releases
 
 _PATIENCE_SECONDS = 5
@@ -62,6 +63,9 @@ def _database() -> Check:
                 return Check("database", "fault", f"Its encoding is {encoding}.", "Create it with: createdb -E UTF8")
             return Check("database", "ok", f"PostgreSQL {version}, database {connection.settings_dict['NAME']}.")
         [(verdict,)] = query("PRAGMA quick_check(1)", {})
+    except NotSupportedError as error:
+        advice = "Upgrade it. SQLite comes with Python, so install SoMBench with a newer Python, such as uv's."
+        return Check("database", "fault", str(error), advice if connection.vendor == "sqlite" else "Upgrade it.")
     except DatabaseError as error:
         advice = "Is PostgreSQL running? Check the host, name, user and password in DATABASE_URL."
         if connection.vendor == "sqlite":
@@ -69,7 +73,9 @@ def _database() -> Check:
         return Check("database", "fault", " ".join(str(error).split()), advice)
     if verdict != "ok":
         return Check("database", "fault", f"The file is damaged: {verdict}", "Restore a backup into a new folder.")
-    return Check("database", "ok", f"SQLite, {connection.settings_dict['NAME']}.")
+    advice = "Up to 3.51.2, SQLite is reported to damage a busy file in rare cases. Keep backups, or use a newer one."
+    detail = f"SQLite {sqlite3.sqlite_version}, {connection.settings_dict['NAME']}."
+    return Check("database", "ok", detail, advice if sqlite3.sqlite_version_info <= (3, 51, 2) else "")
 
 
 def _migrations() -> Check:
@@ -82,11 +88,7 @@ def _migrations() -> Check:
     if now.pending:
         advice = "Run `sombench backup FILE`, stop every server and worker, and run `sombench serve`."
         return Check("migrations", "fault", f"Not yet applied: {', '.join(schema.names_of(now.pending))}.", advice)
-    triggers = "SELECT name FROM sqlite_master WHERE type = 'trigger'"
-    if connection.vendor == "postgresql":
-        triggers = "SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D'"
-    present = {name for (name,) in query(triggers, {})}
-    if lost := [guard.name for guard in all_guards() if f"guard_{guard.name}" not in present]:
+    if lost := missing_guards():
         detail = f"Guards of the reviews and releases are missing: {', '.join(lost)}."
         return Check("migrations", "fault", detail, "Start `sombench serve` again, which puts them back.")
     return Check("migrations", "ok", f"All {len(now.applied)} are applied, and the guards are in place.")
@@ -121,6 +123,12 @@ def _releases() -> Check:
     if damaged := damaged_releases(releases):
         advice = "Do all machines share one data folder? If so, take these releases' folders from a backup."
         return Check("releases", "fault", f"Missing or damaged: {', '.join(damaged)}.", advice)
+    # Never removed unasked: the folder may also serve another database, whose releases these are.
+    stored = {path.name for path in settings.HOME.glob("releases/re_*")}
+    if unused := sorted(stored - {release.pk for release in releases}):
+        detail = f"No release uses these folders in {settings.HOME / 'releases'}: {', '.join(unused)}."
+        advice = "They hold keys. Delete them, unless a freeze is running or they belong to another database."
+        return Check("releases", "warning", detail, advice)
     return Check("releases", "ok", f"Stored and whole: {len(releases)}.")
 
 

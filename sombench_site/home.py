@@ -1,9 +1,12 @@
 """The data folder. This runs before Django is set up."""
 
+import codecs
+import io
 import os
 import secrets
 from pathlib import Path
 
+from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
 from filelock import FileLock
 from platformdirs import user_data_path
@@ -15,7 +18,25 @@ def home_folder() -> Path:
 
 
 def load_environment(home: Path) -> None:
-    load_dotenv(home / ".env", override=False, interpolate=False)
+    file = home / ".env"
+    if not file.exists() or file.is_dir():
+        return
+    data = file.read_bytes().removeprefix(codecs.BOM_UTF8)
+    advice = "Save it as UTF-8, and try again."
+    if b"\0" in data:
+        raise ImproperlyConfigured(f"{file} isn't UTF-8. It looks like UTF-16, which PowerShell writes. {advice}")
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        # Not the line itself, which may hold a key.
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ImproperlyConfigured(f"{file} isn't UTF-8: see line {line}. {advice}") from None
+    load_dotenv(stream=io.StringIO(text, newline=None), override=False, interpolate=False)
+
+
+def holds_a_site(home: Path) -> bool:
+    """Whether anything has been set up here. Makes nothing."""
+    return (home / "sombench.sqlite3").exists() or (home / "secret_key").exists()
 
 
 def read_optional(path: Path) -> str:

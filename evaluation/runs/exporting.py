@@ -1,12 +1,12 @@
 """What leaves the site as files: a run's folder, or the prompts of a run to be answered elsewhere."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -36,6 +36,7 @@ from releases.format import MANIFEST, SIGNATURE
 from releases.site_key import signature_text
 from releases.storage import copied_into
 from sombench_core.errors import Conflict
+from sombench_core.partial_files import partial_folder
 from sombench_core.text import clean_text, to_json
 
 
@@ -50,8 +51,7 @@ def _written(run: Run, viewer: User | None, public: bool) -> Iterator[Path]:
         records = list(with_texts(run, results.records, viewer=viewer))
         manifest, report = results.manifest, results.report
     manifest = manifest | {"public": public}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with partial_folder(settings.HOME) as folder:
         with (folder / RECORDS).open("wb") as file:
             file.writelines(f"{to_json(record)}\n".encode() for record in records)
         (folder / REPORT).write_bytes(f"{to_json(report, indent=1)}\n".encode())

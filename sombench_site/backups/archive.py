@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -63,14 +63,6 @@ def may_hold(name: str) -> bool:
     return bool(_FILE.fullmatch(name))
 
 
-def is_backup(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return MANIFEST in archive.namelist()
-    except _UNREADABLE:
-        return False
-
-
 def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
     if MANIFEST not in archive.namelist() or archive.getinfo(MANIFEST).file_size > _LARGEST_MANIFEST:
         raise Damaged(f"it has no readable {MANIFEST}.")
@@ -85,6 +77,20 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
         return Manifest.model_validate_json(data)
     except ValidationError as error:
         raise Damaged(f"{MANIFEST} can't be read.") from error
+
+
+class Found(NamedTuple):
+    manifest: Manifest
+    secret_key: bytes  # tells one site from another, and stays the same through a restore
+
+
+def peek(path: Path) -> Found | None:
+    """Without checking the rest of it. None if it is no backup that this version reads."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(file_entry("secret_key")) as key:
+            return Found(_manifest_of(archive), key.read(4096))
+    except (*_UNREADABLE, KeyError, Refusal):
+        return None
 
 
 def _check_entries(archive: zipfile.ZipFile, manifest: Manifest) -> None:

@@ -1,7 +1,6 @@
 """Putting a backup's keys and releases into the data folder, in a way that can be taken back."""
 
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from releases.folders import listing
+from sombench_core.partial_files import partial_folder
 from sombench_core.private_files import sync
 from sombench_site.backups.archive import file_entry
 
@@ -43,7 +43,7 @@ def placed(archive: zipfile.ZipFile, names: list[str]) -> Iterator[None]:
     """What is in the way is set aside, never deleted: the folder may also be that of a site on another database."""
     home = settings.HOME
     aside = home / "backups" / f"before-restore-{timezone.localtime():%Y-%m-%d-%H%M%S}"
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=home) as folder, ExitStack() as undo:
+    with partial_folder(home) as folder, ExitStack() as undo:
 
         def move(source: Path, target: Path) -> None:
             _make_folders(target.parent)
@@ -51,10 +51,10 @@ def placed(archive: zipfile.ZipFile, names: list[str]) -> Iterator[None]:
             undo.callback(target.rename, source)
             sync(target.parent)
 
-        _unpack(archive, names, Path(folder))
+        _unpack(archive, names, folder)
         # Each key, and each release's folder.
         for name in sorted({"/".join(name.split("/")[:2]) for name in names}):
-            new, place = Path(folder, name), home / name
+            new, place = folder / name, home / name
             if not _same(new, place):
                 if place.exists():
                     move(place, aside / name)

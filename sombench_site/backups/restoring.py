@@ -1,16 +1,14 @@
 """Restoring a backup in one transaction: make the tables as they were, fill them, and migrate them forward."""
 
 import zipfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from shutil import disk_usage
-from typing import Any
 
 from django.conf import settings
 from django.core.management.color import no_style
 from django.core.management.sql import emit_post_migrate_signal
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
@@ -38,13 +36,6 @@ def _models_of(manifest: Manifest) -> dict[str, tables.Model]:
     return models
 
 
-@contextmanager
-def _one_transaction() -> Iterator[None]:
-    # SQLite can alter tables in a transaction only if its foreign keys were switched off before it began.
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        yield
-
-
 def _drop_unused_site() -> None:
     present = set(connection.introspection.table_names())
     postgres = connection.vendor == "postgresql"
@@ -63,12 +54,7 @@ def _drop_unused_site() -> None:
 
 
 def _migrate(only: schema.Migrations | None = None) -> None:
-    def settle(*progress: Any) -> None:
-        # PostgreSQL won't alter a table whose deferred checks are still waiting.
-        if connection.vendor == "postgresql":
-            connection.check_constraints()
-
-    executor = MigrationExecutor(connection, settle)
+    executor = MigrationExecutor(connection, schema.run_deferred_checks)
     leaves = executor.loader.graph.leaf_nodes()
     plan = [
         step for step in executor.migration_plan(leaves) if only is None or (step[0].app_label, step[0].name) in only
@@ -102,7 +88,7 @@ def restore(path: Path) -> Manifest:
         models = _models_of(manifest)
         known_migrations()  # refuses a damaged or newer database before anything else reads it
         # `files` outlives the transaction, so that a failed commit takes the files back too.
-        with schema.migration_lock(), ExitStack() as files, _one_transaction():
+        with schema.migration_lock(), ExitStack() as files, schema.one_transaction():
             _drop_unused_site()
             _migrate(only=set(manifest.migrations))
             _fill(archive, manifest, models)

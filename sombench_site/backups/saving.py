@@ -16,7 +16,8 @@ from sombench_core import schema
 from sombench_core.errors import Conflict
 from sombench_core.private_files import whole_file
 from sombench_site.backups import tables
-from sombench_site.backups.archive import KEYS, MANIFEST, Manifest, Table, file_entry, is_backup, may_hold, table_entry
+from sombench_site.backups.archive import KEYS, MANIFEST, Manifest, Table, file_entry, may_hold, table_entry
+from sombench_site.backups.replacing import check_nothing_is_lost, check_target
 from sombench_site.backups.stored_releases import damaged_releases
 
 
@@ -47,14 +48,12 @@ def _one_moment() -> Iterator[None]:
         else:
             with transaction.atomic():
                 cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-                yield
-
-
-def _check_target(target: Path) -> None:
-    if not target.parent.is_dir():
-        raise Conflict(f"There is no folder {target.parent}.")
-    if target.exists() and not (target.is_file() and (not target.stat().st_size or is_backup(target))):
-        raise Conflict(f"{target} exists, and isn't a backup. Choose another name.")
+                # They keep a large table out of memory, and inside a transaction they are safe behind a pooler too.
+                connection.settings_dict["DISABLE_SERVER_SIDE_CURSORS"] = False
+                try:
+                    yield
+                finally:
+                    connection.settings_dict["DISABLE_SERVER_SIDE_CURSORS"] = True
 
 
 def _write_table(archive: zipfile.ZipFile, name: str, model: tables.Model) -> Table:
@@ -74,7 +73,7 @@ def _files(release_ids: list[str]) -> list[str]:
 
 def save(target: Path) -> Saved:
     target = target.resolve()
-    _check_target(target)
+    check_target(target)
     with (
         whole_file(target) as partial,
         zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive,
@@ -83,7 +82,8 @@ def save(target: Path) -> Saved:
             created_at, migrations = timezone.now(), known_migrations()
             models = tables.models_at(migrations)
             written = {name: _write_table(archive, name, model) for name, model in sorted(models.items())}
-            releases = list(models["releases_release"]._base_manager.select_related("project"))
+            stored = models.get("releases_release")  # an upgrade by version 0.1.0 may have stopped short of it
+            releases = list(stored._base_manager.select_related("project")) if stored else []
         damaged = damaged_releases(releases)
         if damaged and target.exists():
             raise Conflict(f"Release {damaged[0]} is damaged, and {target} may hold it whole. Choose another name.")
@@ -97,5 +97,6 @@ def save(target: Path) -> Saved:
             tables=written,
             files=files,
         )
+        check_nothing_is_lost(target, manifest)
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return Saved(manifest, damaged)

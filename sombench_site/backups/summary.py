@@ -13,6 +13,11 @@ _COUNTED = {
 }
 
 
+def is_empty(manifest: Manifest) -> bool:
+    facts = summary(manifest)[0]
+    return not facts.get("users") and not facts.get("projects")
+
+
 def summary(manifest: Manifest) -> tuple[dict[str, Any], str]:
     counts = {name: manifest.tables[table].rows for name, table in _COUNTED.items() if table in manifest.tables}
     text = ", ".join(f"{name} {count:,}" for name, count in counts.items())

@@ -59,7 +59,7 @@ def test_a_backup_is_private_waits_for_no_writer_and_replaces_only_a_backup(site
     (site.home / ".env").write_text("MODEL_KEY=not-for-the-backup")
     file, notes = tmp_path / "out" / "site.zip", tmp_path / "notes.txt"
     file.parent.mkdir()
-    file.write_bytes(SAMPLE.read_bytes())
+    site.run("backup", file)
     url = site.environment["DATABASE_URL"]
     with closing(psycopg.connect(url) if url else sqlite3.connect(site.home / "sombench.sqlite3")) as writer:
         writer.execute("UPDATE accounts_user SET is_admin = TRUE")  # and doesn't commit
@@ -75,12 +75,13 @@ def test_a_backup_is_private_waits_for_no_writer_and_replaces_only_a_backup(site
 
 def test_a_damaged_release_or_database_never_replaces_a_good_backup(tmp_path):
     good = tmp_path / "good.zip"
-    good.write_bytes(SAMPLE.read_bytes())
     with first_version(tmp_path) as site:
+        site.run("backup", good)
+        before = good.read_bytes()
         next(site.home.glob("releases/*/items.jsonl")).write_text("")
         assert "may hold it whole" in site.run("backup", good, ok=False).stderr
         assert site.json("backup", tmp_path / "new.zip")["damaged_releases"] == ["som 1.0"]
         (site.home / "sombench.sqlite3").write_bytes(b"noise" * 1000)
         assert "into a new data folder" in site.run("restore", good, ok=False).stderr
-    assert good.read_bytes() == SAMPLE.read_bytes()
+    assert good.read_bytes() == before
     assert not list(tmp_path.glob(".partial-*"))

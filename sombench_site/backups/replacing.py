@@ -1,0 +1,45 @@
+"""Which file a new backup may replace: only an earlier backup of this site, and none that holds more than it."""
+
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+
+from sombench_core.errors import Conflict
+from sombench_core.guards import AppendOnly
+from sombench_site.backups.archive import Manifest, peek
+from sombench_site.backups.summary import is_empty, summary
+
+
+def check_target(target: Path) -> None:
+    if not target.parent.is_dir():
+        raise Conflict(f"There is no folder {target.parent}.")
+    if target.exists() and not (target.is_file() and (not target.stat().st_size or peek(target))):
+        raise Conflict(f"{target} exists, and isn't a backup that this version can read. Choose another name.")
+
+
+def _has_lost_rows(earlier: Manifest, new: Manifest) -> bool:
+    """Append-only tables never shrink, so fewer rows mean another database or an older state of this one."""
+    growing = {model._meta.db_table for model in apps.get_models() if issubclass(model, AppendOnly)}
+    return any(
+        name not in new.tables or new.tables[name].rows < earlier.tables[name].rows
+        for name in growing.intersection(earlier.tables)
+    )
+
+
+def check_nothing_is_lost(target: Path, new: Manifest) -> None:
+    found = peek(target) if target.exists() else None
+    if found is None or is_empty(found.manifest):
+        return
+    if is_empty(new):
+        reason = "this site is empty"
+    elif found.secret_key.strip() != (settings.HOME / "secret_key").read_bytes().strip():
+        reason = "it is another site's backup"
+    elif _has_lost_rows(found.manifest, new):
+        reason = "it holds work that this site doesn't"
+    else:
+        return
+    raise Conflict(
+        f"{target} ({summary(found.manifest)[1]}) wasn't replaced, because {reason}. "
+        f"Is {settings.HOME} the data folder that you mean? If so, choose another name."
+    )
