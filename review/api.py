@@ -20,6 +20,7 @@ from review.claiming import claim_next
 from review.funnel import FIGURES, funnel_of
 from review.presenting import present
 from review.repair import Repair, plan_repair
+from review.uncounted import Uncounted
 from review.vocabulary import Confidence, Problem, Purpose, SeatState, Stage, Verdict
 from sombench_core.api import Input, read
 
@@ -40,6 +41,12 @@ class AssignedItemShape(serializers.Serializer):
     earlier = serializers.JSONField(required=False, help_text="The wording in an earlier revision or the parent.")
 
 
+class UncountedShape(serializers.Serializer):
+    reason = serializers.ChoiceField(Uncounted.values)
+    items = serializers.ListField(child=serializers.CharField(), help_text="The ids of the items concerned.")
+    detail = serializers.CharField()
+
+
 class AssignmentShape(serializers.Serializer):
     id = serializers.CharField()
     role = serializers.ChoiceField([Role.REVIEWER.value, Role.ADJUDICATOR.value])
@@ -48,6 +55,7 @@ class AssignmentShape(serializers.Serializer):
     state = serializers.ChoiceField(SeatState.values)
     scenario = inline_serializer("Story", {"story": serializers.CharField(), "language": serializers.CharField()})
     items = AssignedItemShape(many=True)
+    uncounted = UncountedShape(allow_null=True, help_text="Set if the round is over, and some of it doesn't count.")
 
 
 class CheckInput(Input):

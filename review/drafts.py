@@ -1,6 +1,8 @@
 """What a person has typed and not yet submitted. It is saved field by field, so that two tabs don't undo each other."""
 
+import hashlib
 import json
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from django.db import transaction
@@ -11,9 +13,10 @@ from annotation.content import LETTERS
 from annotation.models import Family
 from review import seats
 from review.models import Assignment
+from review.uncounted import stage_closed
 from review.vocabulary import SeatState, Stage
 from sombench_core.db import lock_rows, query
-from sombench_core.errors import Conflict, Invalid
+from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
 from sombench_core.text import MAX_TEXT, clean_text, printable, to_json
 
@@ -67,9 +70,32 @@ def save_draft(*, assignment: Assignment, stage: object, changes: object) -> Fie
     return fields
 
 
+def digest_of(fields: Fields) -> str:
+    return hashlib.sha256(to_json(fields, sort_keys=True).encode()).hexdigest()
+
+
+def add_unseen_words(*, assignment: Assignment, sent: Mapping[str, str], seen: str, replaces: object) -> dict[str, str]:
+    """Before a submission: merges its texts with words that were saved elsewhere, and returns those that grew.
+
+    `seen` is the digest of the draft that the sender's page was made from. `replaces` is by field, as in a `Change`.
+    """
+    stored = draft_of(assignment)
+    if not assignment.can_submit or seen == digest_of(stored):
+        return {}
+    known = replaces if isinstance(replaces, dict) else {}
+    changes = {}
+    for name, text in sent.items():
+        earlier = known.get(name)
+        change = Change([text.replace("\r\n", "\n")], earlier if isinstance(earlier, list) else [])
+        if _merged(stored.get(name, []), change) != change.values:
+            changes[name] = change._asdict()
+    saved = save_draft(assignment=assignment, stage=assignment.stage, changes=changes) if changes else {}
+    return {name: saved[name][0] for name in changes}
+
+
 def _check_open(assignment: Assignment, stage: object) -> None:
     if stage != assignment.stage or not assignment.can_submit:
-        raise Conflict(_("This stage is already submitted, and can't be changed."))
+        raise stage_closed(assignment.state)
 
 
 def _field_names(assignment: Assignment) -> set[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from accounts.models import Role
 from annotation.exposure import reveal
 from annotation.records import Record, question_of
 from annotation.vocabulary import Via
@@ -10,6 +11,7 @@ from review.earlier import earlier_questions, earlier_story
 from review.exercises.serving import planted_keys
 from review.models import Assignment, Dispute, Outcome, Review
 from review.stages import answers_of, revisions_of
+from review.uncounted import uncounted_of
 from review.vocabulary import Purpose, SeatState, Stage
 from sombench_core.db import query
 
@@ -27,7 +29,7 @@ def shown_purpose(assignment: Assignment) -> str:
 
 def present(assignment: Assignment) -> dict[str, Any]:
     shown = {"id": assignment.pk, "role": assignment.role, "stage": assignment.stage, "state": assignment.state}
-    shown["purpose"] = shown_purpose(assignment)
+    shown |= {"purpose": shown_purpose(assignment), "uncounted": uncounted_of(assignment)}
     if assignment.stage in (Stage.INSPECT, Stage.DONE):
         return shown | _with_keys(assignment)
     if assignment.can_submit and seats.standing_of(assignment).blindness_lost:
@@ -68,7 +70,8 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
 def unnamed(review: Review) -> Record:
     seat = review.answer.assignment
     return {
-        "role": seat.role,
+        # All do the same work in a calibration, and the role would name a team's only adjudicator.
+        "role": Role.REVIEWER.value if seat.purpose == Purpose.CALIBRATION else seat.role,
         "answer": review.answer.given,
         "matched": review.matched,
         "verdict": review.verdict,

@@ -19,6 +19,7 @@ from review.guidelines import version_in_force
 from review.models import Answer, Assignment, Review
 from review.seats import Standing
 from review.settling import settle
+from review.uncounted import stage_closed
 from review.vocabulary import Purpose, SeatState, Stage
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Forbidden
@@ -42,14 +43,6 @@ def _check_reached(assignment: Assignment, stage: Stage) -> None:
         raise Conflict(_("This round is still at an earlier stage."))
 
 
-def seat_gone(state: str) -> Conflict:
-    if state == SeatState.SKIPPED:
-        return Conflict(_("You skipped this round."))
-    if state == SeatState.VOIDED:
-        return Conflict(_("A lead has voided this round."))
-    return Conflict(_("You gave up this seat by opening a key. Go on to another round."))
-
-
 def _submit(assignment: Assignment, stage: Stage, store: Callable[[Standing], None], same: Callable[[], bool]) -> None:
     """`store` runs under the lock if the stage is still open. If it was submitted before, `same` says whether alike."""
     mark_active(assignment.member)
@@ -66,10 +59,10 @@ def _submit(assignment: Assignment, stage: Stage, store: Callable[[Standing], No
                 return
             seats.update(assignment, state=SeatState.SAW_KEY)
     if standing.stage == stage:
-        raise seat_gone(assignment.state)
+        raise stage_closed(assignment.state)
     assignment.refresh_from_db()
     if not same():
-        raise Conflict(_("This stage is already submitted, and can't be changed."))
+        raise stage_closed(assignment.state)
 
 
 def submit_scenario_check(
@@ -174,6 +167,8 @@ def skip(*, assignment: Assignment, reason: object) -> None:
     with transaction.atomic():
         lock_rows(Family, assignment.family_id)
         standing = seats.standing_of(assignment)
+        if standing.state == SeatState.VOIDED:
+            raise stage_closed(standing.state)
         if standing.stage in (Stage.INSPECT, Stage.DONE):
             raise Conflict(_("You have seen this round's keys, so it can't be skipped any more."))
         if standing.state in (SeatState.OPEN, SeatState.TAKEN_OVER):

@@ -65,7 +65,7 @@ def calibrations(request: Request, slug: str) -> Response:
 @extend_schema(methods=["PATCH"], request=CalibrationChange, responses=OpenApiTypes.OBJECT)
 @api_view(["GET", "PATCH"])
 def calibration_detail(request: Request, slug: str, calibration_id: str) -> HttpResponse:
-    """The debrief, with the scenarios that the caller has finished. A lead can close it and write conclusions."""
+    """The debrief, of the scenarios that the caller finished or skipped. A lead can close it and write conclusions."""
     member = member_of(request, slug)
     exercise = find_exercise(member, Purpose.CALIBRATION, calibration_id)
     if request.method == "PATCH":

@@ -87,13 +87,17 @@ def finished_seats(exercise: Exercise) -> QuerySet[Assignment]:
     return Assignment.objects.filter(round__exercise_scenario__exercise=exercise, state=SeatState.DONE)
 
 
+def skipped_seats(exercise: Exercise) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(round__exercise_scenario__exercise=exercise, state=SeatState.SKIPPED)
+
+
 def _calibrations(project: Project) -> QuerySet[Exercise]:
     return project.exercises.filter(purpose=Purpose.CALIBRATION).order_by("-created_at")
 
 
 def debriefs_for(member: Member) -> list[Exercise]:
-    """Those of which the member has finished a scenario."""
-    taken = member.assignments.filter(purpose=Purpose.CALIBRATION, state=SeatState.DONE)
+    """Those of which the member has finished or skipped a scenario."""
+    taken = member.assignments.filter(purpose=Purpose.CALIBRATION, state__in=[SeatState.DONE, SeatState.SKIPPED])
     return list(_calibrations(member.project).filter(pk__in=taken.values("round__exercise_scenario__exercise")))
 
 

@@ -1,4 +1,4 @@
-"""How the team answered a calibration. A person sees a scenario here only once they have finished it."""
+"""How the team answered a calibration. A person sees a scenario here only once they can no longer take it."""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -10,11 +10,12 @@ from annotation.content import LETTERS
 from annotation.exposure import has_seen, reveal
 from annotation.records import Record
 from annotation.vocabulary import Via
-from review.exercises.calibration import finished_seats
+from review.exercises.calibration import finished_seats, skipped_seats
 from review.figures.counted import name_cell
 from review.models import Exercise, ExerciseScenario, Review
+from review.own_work import unfinished_seats
 from review.presenting import unnamed
-from review.vocabulary import Verdict
+from review.vocabulary import SeatState, Stage, Verdict
 from sombench_core.tables import Column, Table, Word
 
 _SHOWN = ("id", "type", "question", "options", "answer", "reference", "rationale", "evidence", "option_reasons")
@@ -23,22 +24,30 @@ _SHOWN = ("id", "type", "question", "options", "answer", "reference", "rationale
 def _readable(viewer: Member, exercise: Exercise, scenarios: list[ExerciseScenario]) -> list[ExerciseScenario]:
     if viewer.is_lead and not viewer.takes_seats:
         return scenarios
-    own = viewer.assignments.filter(round__exercise_scenario__exercise=exercise)
-    finished = set(finished_seats(exercise).filter(member=viewer).values_list("round__exercise_scenario", flat=True))
-    undecided = {seat.round.exercise_scenario_id for seat in own.select_related("round") if seat.can_submit}
-    return [
-        each
-        for each in scenarios
-        if each.pk in finished
-        or (viewer.is_lead and each.pk not in undecided and has_seen(viewer.user, each.revision_ids))
-    ]
+    own = viewer.assignments.filter(round__exercise_scenario__exercise=exercise).select_related("round")
+    seats = {seat.round.exercise_scenario_id: seat for seat in own}
+    solving = set(unfinished_seats(viewer).exclude(stage=Stage.INSPECT).values_list("family", flat=True))
+
+    def is_readable(scenario: ExerciseScenario) -> bool:
+        seat = seats.get(scenario.pk)
+        if seat and seat.state != SeatState.SKIPPED:
+            return seat.state == SeatState.DONE
+        # Skipped, or closed before they came to it. Its keys wait while they are solving a relative blind.
+        if (seat or (seats and exercise.closed_at)) and scenario.family_id not in solving:
+            return True
+        return viewer.is_lead and has_seen(viewer.user, scenario.revision_ids)
+
+    return [each for each in scenarios if is_readable(each)]
 
 
 def _said(viewer: Member, review: Review) -> Record:
     seat = review.answer.assignment
-    # Colleagues stay unnamed, so that a miss is easy to own up to.
-    name = {"name": seat.member.user.username} if viewer.is_lead else {}
-    marks = {"own": seat.member_id == viewer.pk, "scripted": seat.member.user.is_scripted, "exposed": seat.exposed}
+    own = seat.member_id == viewer.pk
+    # Colleagues stay unnamed, so that a miss is easy to own up to. A team knows who reviewed a scenario before,
+    # so the mark of an exposed review would name them too.
+    name = {"name": seat.member.user.username, "role": seat.role} if viewer.is_lead else {}
+    exposed = seat.exposed if own or viewer.is_lead else None
+    marks = {"own": own, "scripted": seat.member.user.is_scripted, "exposed": exposed}
     return unnamed(review) | name | marks | {"confidence": review.answer.confidence}
 
 
@@ -106,6 +115,7 @@ def _items_table(shown: dict[str, Any]) -> Table:
 def _team_table(exercise: Exercise) -> Table:
     """For the lead: who has yet to finish."""
     done = Counter(finished_seats(exercise).values_list("member", flat=True))
+    skipped = Counter(skipped_seats(exercise).values_list("member", flat=True))
     size = exercise.scenarios.count()
     members = exercise.project.members.select_related("user").order_by("user__username")
     rows = [
@@ -113,7 +123,8 @@ def _team_table(exercise: Exercise) -> Table:
             "member": name_cell(each.user),
             "scripted": each.user.is_scripted,
             "finished": done[each.pk],
-            "left": size - done[each.pk],
+            "left": size - done[each.pk] - skipped[each.pk],
+            "skipped": skipped[each.pk],
         }
         for each in members
         if done[each.pk] or (each.takes_seats and not each.paused)
@@ -123,6 +134,7 @@ def _team_table(exercise: Exercise) -> Table:
         Column("scripted"),
         Column("finished", _("Scenarios finished"), "count"),
         Column("left", _("Scenarios left"), "count"),
+        Column("skipped", _("Skipped"), "count"),
     ]
     return Table("team", _("Who has taken it"), columns, rows)
 

@@ -1,3 +1,5 @@
+import hashlib
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -8,17 +10,20 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import check_role, member_of
-from accounts.models import Role
+from accounts.models import Member, Role
 from annotation.filters import ItemFilter
 from annotation.forms import optional_choice
 from annotation.vocabulary import Status
 from review.exercises import calibration, debrief
 from review.exercises.building import find_exercise
+from review.models import Exercise
 from review.pages.gate import key_gate
 from review.vocabulary import Purpose
+from sombench_core.errors import Conflict, Invalid
 from sombench_core.pages import PAGE_SIZE, Form, errors_into, posted, render_form
 from sombench_core.table_replies import tables_page
 from sombench_core.tables import Column, Table, Word
+from sombench_core.text import clean_note
 
 
 class SearchForm(Form):
@@ -82,6 +87,26 @@ def new_calibration(request: HttpRequest, slug: str) -> HttpResponse:
     return render_form(request, "review/new_calibration.html", form, member=member, search=search, choices=choices)
 
 
+def _digest(conclusions: str) -> str:
+    return hashlib.sha256(conclusions.encode()).hexdigest()
+
+
+def _change(request: HttpRequest, member: Member, exercise: Exercise) -> str:
+    """Every button sends the conclusions too, with the digest of those that the page was made with."""
+    typed = clean_note(request.POST["conclusions"], "conclusions") if "conclusions" in request.POST else None
+    base = request.POST.get("base", _digest(exercise.conclusions))
+    if typed is not None and _digest(typed) == base:
+        typed = None
+    if typed not in (None, exercise.conclusions) and base != _digest(exercise.conclusions):
+        raise Conflict(_("Not saved yet: someone else saved first."))
+    closed = {"yes": True, "no": False}.get(request.POST.get("closed", ""))
+    calibration.change_calibration(member=member, exercise=exercise, conclusions=typed, closed=closed)
+    said = [] if typed is None else [_("The conclusions are saved.")]
+    if closed is not None:
+        said.append(_("The calibration is closed.") if closed else _("The calibration is offered again."))
+    return " ".join(said) or _("The conclusions are unchanged.")
+
+
 @require_http_methods(["GET", "POST"])
 def debrief_page(request: HttpRequest, slug: str, calibration_id: str) -> HttpResponse:
     member = member_of(request, slug)
@@ -91,13 +116,22 @@ def debrief_page(request: HttpRequest, slug: str, calibration_id: str) -> HttpRe
     if "keys" in request.GET:
         revision_ids = [pk for listed in exercise.scenarios.values_list("revision_ids", flat=True) for pk in listed]
         return key_gate(request, member, revision_ids, exercise.name) or redirect(request.path)
+    refusal = None
     if request.method == "POST":
-        closed = {"yes": True, "no": False}.get(request.POST.get("closed", ""))
-        calibration.change_calibration(
-            member=member, exercise=exercise, conclusions=request.POST.get("conclusions"), closed=closed
-        )
-        messages.success(request, _("Saved."))
-        return redirect(request.path)
+        try:
+            messages.success(request, _change(request, member, exercise))
+            return redirect(request.path)
+        except (Invalid, Conflict) as error:
+            refusal = error
     shown = debrief.debrief(viewer=member, exercise=exercise)
-    tables = debrief.tables_for(member, exercise, shown)
-    return tables_page(request, "review/debrief.html", tables, member=member, debrief=shown)
+    return tables_page(
+        request,
+        "review/debrief.html",
+        debrief.tables_for(member, exercise, shown),
+        status=refusal.status if refusal else 200,
+        member=member,
+        debrief=shown,
+        base=_digest(shown["conclusions"] or ""),
+        fault=" ".join(refusal.fields.values()) if isinstance(refusal, Invalid) else "",
+        outrun=isinstance(refusal, Conflict),
+    )

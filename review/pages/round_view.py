@@ -9,11 +9,11 @@ from django.utils.translation import gettext_lazy
 from annotation.diff import diff_wording
 from annotation.taxonomy import text_of
 from review import own_work
-from review.drafts import draft_of
+from review.drafts import digest_of, draft_of
 from review.evidence import marked_paragraphs
 from review.models import Assignment
 from review.presenting import present
-from review.vocabulary import WAITS_IN, Confidence, Ending, Problem, Purpose, SeatState, Stage, Verdict
+from review.vocabulary import WAITS_IN, Confidence, Ending, Problem, Purpose, SeatState, Verdict
 from sombench_core.db import query
 
 _WAITING = """
@@ -39,7 +39,7 @@ def typed_for(form: MultiValueDict[str, str], item_id: str) -> dict[str, Any]:
 
 
 def _outdated(assignment: Assignment) -> bool:
-    if assignment.stage not in (Stage.SCENARIO, Stage.SOLVE) or assignment.purpose != Purpose.REVIEW:
+    if not assignment.can_submit or assignment.purpose != Purpose.REVIEW:
         return False
     waiting = query(_WAITING, {"round": assignment.round_id, "status": str(WAITS_IN[assignment.role])})
     return {revision_id for (revision_id,) in waiting}.isdisjoint(assignment.revision_ids)
@@ -53,11 +53,16 @@ def _paradigms(assignment: Assignment, items: list[dict[str, Any]]) -> dict[str,
     return {node.code: text_of(node) for node in nodes}
 
 
-def round_context(assignment: Assignment, sent: QueryDict, errors: dict[str, str]) -> dict[str, Any]:
-    """After a refusal the form holds what was sent, and otherwise the draft."""
+def round_context(
+    assignment: Assignment, sent: QueryDict, errors: dict[str, str], added: dict[str, str]
+) -> dict[str, Any]:
+    """After a refusal the form holds what was sent, and otherwise the draft. `added` are texts that grew elsewhere."""
     shown, member = present(assignment), assignment.member
     scenario, items = shown["scenario"], shown["items"]
-    typed = sent if errors else MultiValueDict(draft_of(assignment))
+    draft = draft_of(assignment)
+    typed = MultiValueDict(
+        dict(sent.lists()) | {name: [text] for name, text in added.items()} if errors or added else draft
+    )
     paradigms = _paradigms(assignment, items)
     for item in items:
         item["typed"] = typed_for(typed, item["id"])
@@ -73,6 +78,9 @@ def round_context(assignment: Assignment, sent: QueryDict, errors: dict[str, str
         "outdated": _outdated(assignment),
         "typed": typed,
         "errors": errors,
+        "added": bool(added),
+        "draft_seen": digest_of(draft),
+        "story_checked": assignment.checked_at is not None,
         **own_work.at_a_glance(member),
         "confidences": [(str(value), label) for value, label in Confidence.choices],
         "verdicts": _ON_A_DISPUTE if assignment.purpose == Purpose.DISPUTE else Verdict.choices,

@@ -17,10 +17,11 @@ from annotation.vocabulary import ItemType
 from review import stages
 from review.access import own_assignment
 from review.claiming import claim_next
-from review.drafts import save_draft
+from review.drafts import add_unseen_words, save_draft
 from review.models import Assignment
 from review.pages.round_view import round_context, typed_for
-from review.vocabulary import Purpose, Verdict
+from review.uncounted import uncounted_of
+from review.vocabulary import Purpose, Stage, Verdict
 from sombench_core.errors import Invalid, Refusal
 from sombench_core.ids import owner_of
 from sombench_core.pages import whole_number
@@ -32,10 +33,15 @@ def _is_fragment(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
-def _show(request: HttpRequest, assignment: Assignment, errors: dict[str, str] | None = None) -> HttpResponse:
-    context = round_context(assignment, request.POST, errors or {})
+def _show(
+    request: HttpRequest,
+    assignment: Assignment,
+    errors: dict[str, str] | None = None,
+    added: dict[str, str] | None = None,
+) -> HttpResponse:
+    context = round_context(assignment, request.POST, errors or {}, added or {})
     template = "review/round.html" if _is_fragment(request) else "review/assignment.html"
-    return render(request, template, context, status=400 if errors else 200)
+    return render(request, template, context, status=400 if errors else 409 if added else 200)
 
 
 def _go_to(request: HttpRequest, assignment: Assignment) -> HttpResponse:
@@ -65,6 +71,27 @@ def assignment_page(request: HttpRequest, assignment_id: str) -> HttpResponse:
     return _show(request, own_assignment(request, assignment_id))
 
 
+def _json_field(request: HttpRequest, name: str) -> object:
+    try:
+        return json.loads(request.POST.get(name, ""))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _unseen_words(request: HttpRequest, assignment: Assignment) -> dict[str, str]:
+    """The page may have been open while its author went on typing on another device."""
+    if assignment.stage == Stage.SOLVE:
+        names = [f"answer-{each.item_id}" for each in stages.revisions_of(assignment) if each.type == ItemType.OPEN]
+    else:
+        names = ["note", *(f"note-{owner_of(each)}" for each in assignment.revision_ids)]
+    return add_unseen_words(
+        assignment=assignment,
+        sent={name: request.POST[name] for name in names if name in request.POST},
+        seen=request.POST.get("draft_seen", ""),
+        replaces=_json_field(request, "replaces"),
+    )
+
+
 def _submit(
     request: HttpRequest,
     assignment_id: str,
@@ -73,6 +100,8 @@ def _submit(
 ) -> HttpResponse:
     assignment = own_assignment(request, assignment_id)
     try:
+        if added := _unseen_words(request, assignment):
+            return _show(request, assignment, added=added)
         act(assignment)
     except Invalid as invalid:
         return _show(request, assignment, invalid.fields)
@@ -123,6 +152,8 @@ def verdicts(request: HttpRequest, assignment_id: str) -> HttpResponse:
         stages.submit_verdicts(assignment=assignment, verdicts=given)
 
     def then(assignment: Assignment) -> HttpResponse:
+        if uncounted_of(assignment):
+            return _go_to(request, assignment)  # its last page says what doesn't count, and why
         if "stop" in request.POST:
             return _go_home(request, assignment.member, _("Your review is saved."))
         if assignment.purpose == Purpose.CALIBRATION:
@@ -142,10 +173,7 @@ def skip(request: HttpRequest, assignment_id: str) -> HttpResponse:
 @require_POST
 def draft(request: HttpRequest, assignment_id: str) -> HttpResponse:
     """For static/js/autosave.js."""
-    try:
-        changes = json.loads(request.POST.get("changes", ""))
-    except (ValueError, RecursionError):
-        changes = None
+    changes = _json_field(request, "changes")
     try:
         assignment = own_assignment(request, assignment_id)
         fields = save_draft(assignment=assignment, stage=request.POST.get("stage"), changes=changes)

@@ -44,7 +44,7 @@ def _desk(member: Member, role: str) -> dict[str, Any]:
         "role": role,
         "stage": seat and seat.stage,
         "has_work": bool(seat or has_work(member, role)),
-        "finished": mine.filter(stage=Stage.DONE).count(),
+        "finished": mine.filter(state=SeatState.DONE).count(),
         "taken_over": list(
             mine.filter(state=SeatState.TAKEN_OVER)
             .exclude(stage=Stage.DONE)

@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 
 from review.models import Draft
+from tests.review.moves import stored
 from tests.support import rows
 
 
@@ -66,3 +68,30 @@ def test_typing_keeps_the_seat_and_an_open_tab_alone_does_not(cast, seat):
     cast.expire(seat)
     save(cast.ann, seat, {})
     assert cai.take()
+
+
+def digest_in(page):
+    return re.search(r'name="draft_seen" value="(\w+)"', page)[1]
+
+
+def submit_check(person, seat, text, **more):
+    form = {"coherent": "yes", "boundaries_clear": "yes", "note": text, **more}
+    return person.browser.post(f"/assignments/{seat['id']}/scenario-check", form)
+
+
+def test_a_submit_from_a_second_device_first_shows_the_words_that_it_would_drop(cast, seat):
+    save(cast.ann, seat, note("甲"))
+    seen = digest_in(cast.ann.page(f"/assignments/{seat['id']}"))
+    save(cast.ann, seat, note("甲\n乙", "甲"))
+    held = submit_check(cast.ann, seat, "甲", draft_seen=seen)
+    assert (held.status_code, stored(seat).stage) == (409, "scenario")
+    assert "甲\n乙</textarea>" in held.text and held.text.count(" checked") == 2
+    # Once she has seen them, she may take them out.
+    assert submit_check(cast.ann, seat, "丙", draft_seen=digest_in(held.text)).status_code == 302
+    assert stored(seat).scenario_note == "丙"
+
+
+@pytest.mark.parametrize(("text", "replaces"), [("甲\r\n乙丙", {}), ("丁", {"note": ["甲\n乙"]})])
+def test_a_submit_that_is_ahead_of_its_own_draft_goes_through(cast, seat, text, replaces):
+    save(cast.ann, seat, note("甲\n乙"))
+    assert submit_check(cast.ann, seat, text, replaces=json.dumps(replaces)).status_code == 302
