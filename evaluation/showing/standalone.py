@@ -60,7 +60,7 @@ def _answers(manifest: Figures, records: Sequence[Record]) -> SafeString:
 def report_html(manifest: Figures, report: Figures, records: Sequence[Record], *, language: str = "") -> str:
     """In the language of most of its items, unless another is asked for."""
     language = language or mode(record["language"] for record in records)
-    script = _static("js/report.js")
+    script = _static("js/dialogs.js", "js/report.js")
     with translation.override(_LOCALES[language]):
         context = report_context(manifest, report, ReportTables(manifest, report, _LINK)) | {
             "offline": True,

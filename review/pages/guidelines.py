@@ -9,12 +9,12 @@ from django.views.decorators.http import require_GET, require_http_methods
 from markdown_it import MarkdownIt
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.models import Member, Role
 from annotation.diff import Piece, diff_lines
 from annotation.taxonomy import reader_language
 from review import guidelines
 from review.models import Guidelines
-from sombench_core.errors import NotFound
+from sombench_core.errors import Conflict, NotFound
 from sombench_core.pages import Form, errors_into, posted, render_form, whole_number
 
 # HTML stays text. The content security policy would block an image from elsewhere.
@@ -38,6 +38,19 @@ def _changes(old: Guidelines, new: Guidelines) -> list[tuple[str, list[Piece]]]:
         for language, label in labels.items()
         if old.text[language] != new.text[language]
     ]
+
+
+def _outrun(request: HttpRequest, member: Member, base: int, texts: dict[str, str]) -> HttpResponse:
+    """Someone else saved first. The form keeps what was typed, and can be saved over their version."""
+    versions = {each.version: each for each in guidelines.versions_of(member.project)}
+    newest = versions[max(versions)]
+    context = {
+        "member": member,
+        "form": GuidelinesForm(initial={"base": newest.version, **texts}),
+        "outrun": True,
+        "theirs": _changes(versions.get(base, newest), newest),
+    }
+    return render(request, "review/guidelines_edit.html", context, status=400)
 
 
 @require_GET
@@ -69,7 +82,10 @@ def edit_page(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_into(form):
             texts = dict(form.cleaned_data)
             base = texts.pop("base")
-            saved = guidelines.edit_guidelines(project=member.project, base=base, texts=texts, actor=member.user)
+            try:
+                saved = guidelines.edit_guidelines(project=member.project, base=base, texts=texts, actor=member.user)
+            except Conflict:
+                return _outrun(request, member, base, texts)
             messages.success(request, _("Version %(number)d is in force.") % {"number": saved.version})
             return redirect("guidelines", slug)
     return render_form(request, "review/guidelines_edit.html", form, member=member)

@@ -1,5 +1,5 @@
 // Saves the workbench's form on the server as it is typed. Only changed fields are sent, so tabs don't undo each other.
-// A change also waits in sessionStorage until the server has it, which carries it over a reload or a new login.
+// A change also waits in the browser until the server has it, which carries it over a closed tab or a new login.
 
 const SAVE_AFTER_MS = 500;
 const RETRY_AFTER_MS = 3000;
@@ -9,10 +9,11 @@ class Autosave {
   constructor(form) {
     this.form = form;
     this.name = `unsaved:${form.dataset.autosave}:${form.dataset.stage}`;
-    this.unsaved = JSON.parse(sessionStorage.getItem(this.name)) ?? {};
+    this.unsaved = typedText.take(this.name) ?? {};
     this.saved = Object.fromEntries(draftFields(form).map(({ name }) => [name, this.valuesOf(name)]));
     this.queue = Promise.resolve();
     for (const [name, change] of Object.entries(this.unsaved)) this.fill(name, change.values);
+    showFormState(form);
     if (this.isDirty) this.save();
     else this.showSaved();
   }
@@ -47,11 +48,12 @@ class Autosave {
   }
 
   keep() {
-    if (this.isDirty) sessionStorage.setItem(this.name, JSON.stringify(this.unsaved));
-    else sessionStorage.removeItem(this.name);
+    if (this.isDirty) typedText.put(this.name, this.unsaved);
+    else typedText.drop(this.name);
   }
 
   changed(field) {
+    if (this.closed) return;
     const { name } = field;
     const replaces = isTick(field) ? null : (this.unsaved[name]?.replaces ?? [...this.saved[name]]);
     this.unsaved[name] = { values: this.valuesOf(name), replaces };
@@ -91,6 +93,8 @@ class Autosave {
   }
 
   async post(body) {
+    const giveUp = new AbortController();
+    const timer = setTimeout(() => giveUp.abort(), GIVE_UP_AFTER_MS);
     try {
       const response = await fetch(this.form.dataset.autosave, {
         method: "POST",
@@ -98,12 +102,14 @@ class Autosave {
         headers: { "X-CSRFToken": csrfToken() ?? "" },
         redirect: "manual",
         keepalive: body.toString().length < 60000, // outlives a closing tab, but only up to 64 KiB
-        signal: AbortSignal.timeout(GIVE_UP_AFTER_MS),
+        signal: giveUp.signal,
       });
       if (response.headers.get("Content-Type")?.includes("json")) return { status: response.status, ...(await response.json()) };
       return { loggedOut: response.type === "opaqueredirect" || response.status === 403 };
     } catch {
       return {};
+    } finally {
+      clearTimeout(timer);
     }
   }
 
@@ -116,8 +122,15 @@ class Autosave {
       }
     }
     this.keep();
+    showFormState(this.form);
+    hideOffline();
     if (this.isDirty) this.show("saving");
     else this.showSaved();
+  }
+
+  // By field, the earlier texts that this tab has seen and changed. A submission may replace these, and no others.
+  get replaced() {
+    return Object.fromEntries(Object.entries(this.unsaved).map(([name, { replaces }]) => [name, replaces ?? []]));
   }
 
   close({ forget }) {
@@ -148,7 +161,10 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
   const leavesTo = detail.xhr.getResponseHeader("HX-Redirect");
   if (leavesTo) autosave?.close({ forget: !leavesTo.startsWith(document.body.dataset.login) });
 });
-document.addEventListener("drafts:forget", () => autosave?.close({ forget: true }));
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.elt === autosave?.form && autosave.form.elements.draft_seen) detail.parameters.replaces = JSON.stringify(autosave.replaced);
+});
+document.addEventListener("drafts:stop", ({ detail }) => autosave?.close(detail));
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden || autosave?.isDirty) autosave?.save();
 });
@@ -165,9 +181,9 @@ document.addEventListener(
     if (!event.target.matches("[data-forget-drafts]") || !autosave?.isDirty) return;
     event.preventDefault();
     await autosave.save();
-    if (autosave.state === "offline") return showNotice(document.body.dataset.offline, "error");
+    if (autosave.state === "offline") return showOffline();
     autosave.close({ forget: true });
-    setTimeout(() => event.target.requestSubmit());
+    setTimeout(() => event.target.querySelector("button").click());
   },
   { capture: true },
 );

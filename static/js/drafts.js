@@ -1,61 +1,108 @@
-// Keeps what is typed into a form[data-draft] for as long as the tab lives, so that a reload or an expired
-// login loses nothing. The name holds the revision, so a submitted draft is never filled in again.
-
-const DRAFT_PREFIX = "draft:";
+// Keeps what is typed into a form until the server has accepted it: over a reload, an expired login, a closed tab,
+// and a button of another form on the page. Every plain form with a text area is kept, and any that has data-draft.
 
 function draftFields(form) {
-  return [...form.elements].filter((field) => field.name && !["hidden", "submit", "file"].includes(field.type));
+  const leftOut = ["hidden", "submit", "file", "password"];
+  return [...form.elements].filter((field) => field.name && !leftOut.includes(field.type));
 }
 
 function isTick(field) {
   return field.type === "checkbox" || field.type === "radio";
 }
 
-function typedIn(form) {
-  return JSON.stringify(
-    draftFields(form).filter((field) => !isTick(field) || field.checked).map((field) => [field.name, field.value]),
-  );
+function draftName(form) {
+  if (form.dataset.draft) return form.dataset.draft;
+  const text = form.querySelector("textarea");
+  const plain = form.matches('[method="post"]:not([hx-post], [enctype])') && !form.querySelector('[type="password"]');
+  return text && plain ? `${location.pathname}${location.search}#${text.name}` : null;
 }
 
-function restoreDraft(form) {
-  const saved = sessionStorage.getItem(DRAFT_PREFIX + form.dataset.draft);
-  if (!saved || "filled" in form.dataset || saved === typedIn(form)) return;
-  const pairs = JSON.parse(saved);
-  for (const field of draftFields(form)) {
-    const values = pairs.filter(([name]) => name === field.name).map(([, value]) => value);
-    if (isTick(field)) field.checked = values.includes(field.value);
-    else if (values.length) field.value = values[0];
+class FormDraft {
+  constructor(form, name) {
+    this.form = form;
+    this.name = name;
+    // A form that the server sent back holds what was typed, and nothing newer is kept.
+    if ("filled" in form.dataset) {
+      this.keep();
+      return;
+    }
+    this.untouched = this.typed;
+    const kept = typedText.take(name);
+    if (kept && kept !== this.untouched) this.restore(kept);
   }
-  showNotice(document.body.dataset.restored, "");
+
+  // With the version that the text started from, so that the server sees if someone else has saved since.
+  get fields() {
+    return [...draftFields(this.form), ...this.form.querySelectorAll('[type="hidden"][name="base"]')];
+  }
+
+  get typed() {
+    return JSON.stringify(this.fields.filter((field) => !isTick(field) || field.checked).map(({ name, value }) => [name, value]));
+  }
+
+  fill(typed) {
+    const pairs = JSON.parse(typed);
+    for (const field of this.fields) {
+      const values = pairs.filter(([name]) => name === field.name).map(([, value]) => value);
+      if (isTick(field)) field.checked = values.includes(field.value);
+      else if (values.length) field.value = values[0];
+    }
+    showFormState();
+  }
+
+  restore(typed) {
+    this.fill(typed);
+    this.form.closest("details")?.setAttribute("open", "");
+    const notice = showNotice(document.body.dataset.restored, "");
+    const discard = Object.assign(document.createElement("button"), { textContent: document.body.dataset.discard });
+    discard.addEventListener("click", () => {
+      this.fill(this.untouched);
+      this.keep();
+      notice.remove();
+    });
+    notice.append(" ", discard);
+  }
+
+  keep() {
+    if (this.typed === this.untouched) typedText.drop(this.name);
+    else typedText.put(this.name, this.typed);
+  }
 }
 
-document.addEventListener("input", (event) => {
-  const form = event.target.closest("form[data-draft]");
-  if (form) sessionStorage.setItem(DRAFT_PREFIX + form.dataset.draft, typedIn(form));
-});
+const formDrafts = new Map();
 
-// A draft may give a key away, and any tab may show one. So logging out empties every tab.
-const logouts = new BroadcastChannel("logout");
-
-function forgetDrafts() {
-  document.dispatchEvent(new Event("drafts:forget"));
-  sessionStorage.clear();
+function watchDrafts() {
+  for (const form of formDrafts.keys()) {
+    if (!form.isConnected) formDrafts.delete(form);
+  }
+  for (const form of document.forms) {
+    const name = draftName(form);
+    if (name && !formDrafts.has(form)) formDrafts.set(form, new FormDraft(form, name));
+  }
 }
 
-document.addEventListener("submit", (event) => {
-  if (!event.target.matches("[data-forget-drafts]") || event.defaultPrevented) return;
-  forgetDrafts();
-  logouts.postMessage("");
-});
-logouts.addEventListener("message", () => {
-  forgetDrafts();
-  document.body.hidden = true;
-  location.replace(document.body.dataset.login);
-});
-
-// After an expired login, someone else may log in on this tab.
-if (document.body.dataset.user) {
-  if ((sessionStorage.getItem("user") ?? document.body.dataset.user) !== document.body.dataset.user) forgetDrafts();
-  sessionStorage.setItem("user", document.body.dataset.user);
+// The server answers a form that it accepts with a redirect. So does an expired login, but that page has no user.
+function dropAcceptedDraft() {
+  const sent = JSON.parse(sessionStorage.getItem("sent"));
+  sessionStorage.removeItem("sent");
+  const redirected = performance.getEntriesByType("navigation")[0]?.redirectCount > 0;
+  const accepted = redirected && typedText.owner && !document.querySelector("#alerts .error");
+  if (accepted && sent?.from === document.referrer) localStorage.removeItem(sent.entry);
 }
-document.querySelectorAll("form[data-draft]").forEach(restoreDraft);
+
+document.addEventListener("input", ({ target }) => formDrafts.get(target.form)?.keep());
+document.addEventListener("submit", ({ target }) => {
+  if (!formDrafts.has(target)) return;
+  const entry = typedText.entryOf(formDrafts.get(target).name);
+  sessionStorage.setItem("sent", JSON.stringify({ entry, from: location.href.split("#")[0] }));
+});
+// A new tab took this one's draft, as it would a closed tab's.
+window.addEventListener("storage", ({ key, newValue }) => {
+  for (const draft of formDrafts.values()) {
+    if (newValue === null && key === typedText.entryOf(draft.name)) draft.keep();
+  }
+});
+document.addEventListener("drafts:stop", () => formDrafts.clear());
+document.addEventListener("htmx:afterSettle", watchDrafts);
+dropAcceptedDraft();
+watchDrafts();

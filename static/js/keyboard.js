@@ -64,14 +64,19 @@ function operate(control) {
 const MOVES = { J: () => move(1), K: () => move(-1), ",": () => scrollStory(-1), ".": () => scrollStory(1) };
 
 document.addEventListener("keydown", (event) => {
-  // Safari ends a composition before the keydown that ended it, and then only the code 229 tells.
-  if (event.isComposing || event.keyCode === 229 || event.altKey || !event.key) return;
+  if (isComposing(event) || event.altKey || !event.key) return;
   const key = keyName(event);
   const dialog = document.querySelector("dialog[open]");
   if (dialog) {
-    if (!event.repeat && controlFor(key)?.dataset.opens === dialog.id) dialog.close();
+    if (!event.repeat && controlFor(key)?.dataset.opens === dialog.id) closeDialog(dialog);
   } else if (event.target.matches(TEXT_FIELDS)) {
     if (key === "Escape") currentStep()?.focus({ preventScroll: true });
+    // Only the field's own form: the reason for a skip must not submit the stage.
+    const submit = key.startsWith("Ctrl+") && controlFor(key);
+    if (submit && submit.form === event.target.form && !event.repeat) {
+      event.preventDefault();
+      submit.click();
+    }
   } else if (key in MOVES) {
     event.preventDefault();
     MOVES[key]();
@@ -86,16 +91,25 @@ document.addEventListener("focusin", ({ target }) => makeCurrent(target.closest(
 document.addEventListener("click", ({ target }) => {
   makeCurrent(target.closest("[data-step]"));
   const dialog = document.getElementById(target.closest("[data-opens]")?.dataset.opens);
-  dialog?.showModal();
-  dialog?.dispatchEvent(new Event("opened"));
+  if (!dialog) return;
+  openDialog(dialog);
+  dialog.dispatchEvent(new Event("opened"));
 });
 
 function beginStage() {
   if (currentStep()) return;
-  const step = document.querySelector("[data-step]:has(.fault)") ?? steps()[0];
+  const step = document.querySelector("[data-step] .fault")?.closest("[data-step]") ?? steps()[0];
   step?.focus({ preventScroll: true });
   makeCurrent(step);
 }
 
+// On a phone the story fills the first screen at every stage, so a later stage opens at its own beginning.
+function showStage({ target }) {
+  const start = target.querySelector("[data-stage-start]");
+  const stacked = start && start.getBoundingClientRect().top >= target.querySelector(".story-pane").getBoundingClientRect().bottom;
+  if (stacked && !target.querySelector(".fault")) requestAnimationFrame(() => start.scrollIntoView());
+}
+
+document.addEventListener("htmx:afterSettle", showStage);
 document.addEventListener("htmx:afterSwap", beginStage);
 document.addEventListener("DOMContentLoaded", beginStage);

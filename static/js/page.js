@@ -4,8 +4,22 @@ function showNotice(text, kind) {
   const notice = document.createElement("p");
   notice.className = `notice ${kind}`;
   notice.textContent = text;
-  document.getElementById("alerts").replaceChildren(notice);
+  document.getElementById("alerts").append(notice);
   return notice;
+}
+
+function showOffline() {
+  document.getElementById("alerts").replaceChildren();
+  showNotice(document.body.dataset.offline, "error offline").scrollIntoView();
+}
+
+function hideOffline() {
+  document.querySelector("#alerts .offline")?.remove();
+}
+
+// Safari ends a composition before the keydown that ended it, and then only the code 229 tells.
+function isComposing(event) {
+  return event.isComposing || event.keyCode === 229;
 }
 
 function showFirstFault() {
@@ -13,8 +27,10 @@ function showFirstFault() {
 }
 
 for (const name of ["htmx:sendError", "htmx:responseError"]) {
-  document.addEventListener(name, () => showNotice(document.body.dataset.offline, "error").scrollIntoView());
+  document.addEventListener(name, showOffline);
 }
+document.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful && hideOffline());
+
 // Logging in again, in another tab, changes the token that this page's forms were given.
 function csrfToken() {
   return document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
@@ -28,7 +44,7 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 });
 // After htmx has done its own scrolling.
 document.addEventListener("htmx:afterSettle", () => requestAnimationFrame(showFirstFault));
-showFirstFault();
+document.addEventListener("DOMContentLoaded", showFirstFault);
 
 document.addEventListener("focusin", (event) => {
   if (event.target.matches("[data-select-all]")) event.target.select();
@@ -39,9 +55,37 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("[data-draft] input, [data-autosave] input")) event.preventDefault();
 });
 
+// Enter presses a form's first button. In a [data-enter], it presses the button that stands there.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || isComposing(event) || !event.target.matches("[data-enter] input")) return;
+  event.preventDefault();
+  event.target.closest("[data-enter]").querySelector("button").click();
+});
+
+// Without field-sizing, a note would stay one line high.
+function fitText(field) {
+  if (CSS.supports("field-sizing", "content") || field.scrollHeight <= field.clientHeight) return;
+  field.style.height = `${field.scrollHeight + field.offsetHeight - field.clientHeight}px`;
+}
+
+// The styles show the fields that go with a choice. They read it from data-chosen, since Safari 15 has no :has().
+function showFormState(within = document) {
+  for (const part of within.querySelectorAll(".judged, .item-fields")) {
+    part.dataset.chosen = Array.from(part.querySelectorAll('[type="radio"]:checked'), ({ value }) => value).join(" ");
+  }
+  within.querySelectorAll("textarea").forEach(fitText);
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("textarea")) fitText(target);
+  else if (target.form) showFormState(target.form);
+});
+document.addEventListener("htmx:afterSwap", () => showFormState());
+showFormState();
+
 // In the editor, a single choice has one key, so ticking an option unticks the others.
 document.addEventListener("change", ({ target }) => {
-  if (!target.matches('.item-fields:has([value="single"]:checked) [name="answer"]:checked')) return;
+  if (!target.matches('.item-fields[data-chosen~="single"] [name="answer"]:checked')) return;
   for (const other of target.form.elements.answer) other.checked = other === target;
 });
 

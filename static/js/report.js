@@ -45,7 +45,7 @@ document.addEventListener("click", (event) => {
   dialog.querySelector("[data-facets]").replaceChildren(...wanted.map((facet) => element("span", "tag", labels[facet])));
   list.replaceChildren();
   showMore();
-  dialog.showModal();
+  openDialog(dialog);
   dialog.scrollTop = 0;
 });
 more.addEventListener("click", showMore);

@@ -45,7 +45,7 @@ document.addEventListener("mousedown", (event) => {
 });
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-quote]")) quote();
-  if (target.matches("[data-pin]")) target.setAttribute("aria-pressed", target.getAttribute("aria-pressed") !== "true");
+  if (target.matches("[data-pin]")) target.setAttribute("aria-pressed", target.closest(".bench, .taking").classList.toggle("pinned"));
 });
 
 document.addEventListener("workbench:step", ({ detail: number }) => {

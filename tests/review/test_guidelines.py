@@ -58,3 +58,14 @@ def test_a_review_records_the_version_and_the_next_round_says_that_it_changed(ca
     assert "有更新" in cast.ann.page(f"/assignments/{second['id']}")
     cast.ann.review()
     assert [Assignment.objects.get(pk=seat["id"]).guidelines_version for seat in (first, second)] == [0, 1]
+
+
+def test_a_lead_who_was_outrun_keeps_their_text_and_can_save_it(cast):
+    def post(base, text):
+        return cast.lead.browser.post("/p/som/guidelines/edit", {"base": base, "zh": text, "en": "Text"})
+
+    post(0, "鼍")
+    outrun = post(0, "我的指南")
+    assert outrun.status_code == 400 and "<ins>鼍</ins>" in outrun.text and "我的指南</textarea>" in outrun.text
+    assert 'name="base" value="1"' in outrun.text
+    assert post(1, "我的指南").status_code == 302
