@@ -170,6 +170,10 @@ document.addEventListener("visibilitychange", () => {
 });
 for (const name of ["focus", "online"]) window.addEventListener(name, () => autosave?.save());
 window.addEventListener("blur", () => autosave?.isDirty && autosave.save());
+// A new tab took the unsaved changes, and will send them. Sending them from here too marks the words as seen.
+window.addEventListener("storage", ({ key, newValue }) => {
+  if (autosave && newValue === null && key === typedText.entryOf(autosave.name)) autosave.save();
+});
 window.addEventListener("beforeunload", (event) => {
   if (autosave?.state === "offline" && autosave.isDirty && !autosave.closed) event.preventDefault();
 });

@@ -67,7 +67,9 @@ def test_a_whole_round_by_keyboard_with_no_shortcut_in_a_text_field_or_a_composi
     keys(page, "Escape")
     expect(page.locator("textarea")).to_be_focused()
     ime.send("Input.insertText", {"text": "意外"})
-    keys(page, "Control+Enter Escape 2 Control+Enter")
+    keys(page, "Escape 2 m")
+    expect(page.locator("textarea")).to_be_focused()
+    keys(page, "Control+Enter")
     at_stage(page, "Inspect the key")
 
     expect(page.locator(".story mark.current")).to_have_text(EVIDENCE)
@@ -117,6 +119,7 @@ def test_a_draft_survives_a_reload_a_dropped_connection_an_expired_login_and_a_s
     expect(page.locator("#alerts .error")).to_be_visible()
     page.context.set_offline(False)
     draft_is(page, "saved")
+    expect(page.locator("#alerts .error")).to_have_count(0)
 
     page.context.clear_cookies(name="sessionid")
     text.fill("一二三")
@@ -174,12 +177,12 @@ def test_on_a_phone_words_are_quoted_and_going_back_shows_no_locked_stage_and_no
     address, tab = page.url, another_tab(page)
     tab.route("**/draft", lambda route: route.abort())
     tab.locator("textarea").nth(1).fill("含答案，未保存")
-    assert "含答案" in stored(tab)
+    assert "typed:" in stored(tab) and "含答案" not in stored(tab)
     page.locator("textarea").first.fill("含答案，最后一句")
     press(page, "Log out")
     for each in (page, tab):
         expect(each.locator("[name=password]")).to_be_visible()
-        assert "含答案" not in stored(each)
+        assert "typed:" not in stored(each)
     page.go_back()
     expect(page.locator("[name=password]")).to_be_visible()
     log_in(page, "ann").goto(address)
