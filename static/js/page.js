@@ -50,6 +50,18 @@ document.addEventListener("focusin", (event) => {
   if (event.target.matches("[data-select-all]")) event.target.select();
 });
 
+// On a quick server the second half of a double click lands on the next page, whose form is a new one.
+document.addEventListener(
+  "click",
+  (event) => {
+    const button = event.target.closest("button");
+    if (event.detail < 2 || button?.type !== "submit" || button.form?.getAttribute("method") !== "post") return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
 // A submitted stage is locked for good, so Enter on an option must not submit it.
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("[data-draft] input, [data-autosave] input")) event.preventDefault();
