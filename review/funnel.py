@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
 
-from annotation.models import Item
-from annotation.vocabulary import Status
+from annotation.models import Item, ItemRevision
+from annotation.vocabulary import Change, Status
 from review.models import Outcome
 
 FIGURES = ("candidates", "first_pass", "revised", "verified", "discarded", "pending")
@@ -16,10 +16,14 @@ FIGURES = ("candidates", "first_pass", "revised", "verified", "discarded", "pend
 def with_review_history(items: QuerySet[Item]) -> QuerySet[Any]:
     """An item whose earlier revision had any outcome, even one that was never adjudicated, is no first pass.
 
-    An outcome that rested on voided work doesn't count.
+    An outcome that rested on voided work doesn't count, unless the item or its story was edited after it.
     """
-    counted = Outcome.objects.filter(revision__item=OuterRef("pk"), revision__voided=None)
-    earlier = Exists(counted.exclude(revision=OuterRef("current")))
+    edits = ItemRevision.objects.filter(
+        item=OuterRef("revision__item"), number__gt=OuterRef("revision__number"), change=Change.EDITED
+    )
+    same_story = Q(revision__scenario_revision=OuterRef("current__scenario_revision"))
+    outcomes = Outcome.objects.filter(revision__item=OuterRef("pk")).exclude(revision=OuterRef("current"))
+    earlier = Exists(outcomes.filter(Q(revision__voided=None) | Exists(edits) | ~same_story))
     # Most items are at their first revision, as its id shows, and need no search.
     return items.annotate(reviewed_before=Case(When(current__pk__endswith=".1", then=False), default=earlier))
 

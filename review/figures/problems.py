@@ -19,6 +19,12 @@ _IS_FIRST = """AND (t.number = 1 OR NOT EXISTS (
     SELECT 1 FROM annotation_itemrevision v JOIN review_tally earlier ON earlier.revision_id = v.id
     WHERE v.item_id = t.item_id AND v.number < t.number
       AND v.id NOT IN (SELECT revision_id FROM review_voidedrevision)))"""
+# But a voiding undoes no repair: an item that was edited after a review didn't pass at once.
+_REPAIRED = """(t.number > 1 AND EXISTS (
+    SELECT 1 FROM annotation_itemrevision v JOIN review_tally earlier ON earlier.revision_id = v.id
+      JOIN annotation_itemrevision later ON later.item_id = v.item_id AND later.number > v.number
+    WHERE v.item_id = t.item_id AND later.number <= t.number
+      AND (later.change = 'edited' OR later.scenario_revision_id <> v.scenario_revision_id)))"""
 
 
 class _Alike(NamedTuple):
@@ -111,7 +117,7 @@ def _prompt_cells(slug: str, prompt: _Prompt) -> dict[str, Any]:
 def problem_tables(counted: Counted) -> list[Table]:
     by_paradigm: dict[str, list[_Alike]] = defaultdict(list)
     by_making: dict[tuple[str, ...], list[_Alike]] = defaultdict(list)
-    fate = f"CASE WHEN {WAITS} THEN 'waiting' ELSE result END"
+    fate = f"CASE WHEN {_REPAIRED} THEN 'repaired' WHEN {WAITS} THEN 'waiting' ELSE result END"
     for paradigm, source, writer, prompt, version, *alike in counted.rows(
         f"paradigm, source, writer, prompt, prompt_version, family_id, {fate}, problems, COUNT(*)",
         f"{_IS_FIRST} GROUP BY 6, 1, 2, 3, 4, 5, 7, 8",

@@ -16,11 +16,18 @@ from sombench_core.tables import Column, Table
 # Grouped by the start of the time in UTC, which both databases do quickly. Python then finds each group's local day.
 _SETTLED = """
     SELECT SUBSTR(CAST(COALESCE(d.at, o.at) AS TEXT), 1, {width}), i.status, COUNT(*), COUNT(d.id),
+      COUNT(CASE WHEN d.id IS NOT NULL AND {withdrawn} THEN 1 END),
       COUNT(CASE WHEN d.id IS NULL AND {by_scripts} THEN 1 END)
     FROM annotation_item i LEFT JOIN annotation_discard d ON d.revision_id = i.current_id
       LEFT JOIN review_outcome o ON o.revision_id = i.current_id AND NOT (o.result = 'in_adjudication')
     WHERE i.project_id = %(project)s AND i.status IN ('verified', 'discarded') AND NOT i.set_aside
     GROUP BY 1, 2"""
+# A ruling that withdraws an item leaves a discard too, in the adjudicator's name and with their reason.
+_WITHDRAWN = """EXISTS (
+    SELECT 1 FROM annotation_itemrevision v JOIN review_ruling u ON u.revision_id = v.id
+      JOIN review_review r ON r.answer_id = u.review_id JOIN review_answer n ON n.id = r.answer_id
+      JOIN review_assignment a ON a.id = n.assignment_id JOIN accounts_member m ON m.id = a.member_id
+    WHERE v.item_id = i.id AND u.ending = 'withdrawn' AND m.user_id = d.author_id AND r.note = d.note)"""
 _BY_SCRIPTS = """(
     SELECT t.first_member IN ({0}) OR t.second_member IN ({0}) OR t.adjudicator IN ({0})
     FROM review_tally t WHERE t.revision_id = i.current_id)"""
@@ -34,10 +41,11 @@ class Day:
     discarded_by_leads: int = 0
     verified_by_scripts: int = 0
     discarded_by_scripts: int = 0
+    withdrawn: int = 0  # among the discarded: by a ruling on a dispute
 
     @property
     def settled_by_review(self) -> int:
-        return self.verified + self.discarded - self.discarded_by_leads
+        return self.verified + self.discarded - self.discarded_by_leads - self.withdrawn
 
 
 def _settled(project: Project) -> list[tuple[Any, ...]]:
@@ -47,6 +55,7 @@ def _settled(project: Project) -> list[tuple[Any, ...]]:
     whole_hours = all(each.minute == each.astimezone(UTC).minute for each in seasons)
     sql = _SETTLED.format(
         width=len("2000-01-01 00" if whole_hours else "2000-01-01 00:00"),
+        withdrawn=_WITHDRAWN,
         by_scripts=_BY_SCRIPTS.format(scripted) if scripted else "FALSE",
     )
     return query(sql, {"project": project.pk})
@@ -56,7 +65,7 @@ def days_of(project: Project) -> list[Day]:
     """Every day from the first result until today. An item that was reopened since counts on none."""
     zone, today = timezone.get_current_timezone(), timezone.localdate()
     days: dict[date, Day] = {}
-    for start, status, count, by_leads, by_scripts in _settled(project):
+    for start, status, count, by_one_person, withdrawn, by_scripts in _settled(project):
         when = min(today, datetime.fromisoformat(start).replace(tzinfo=UTC).astimezone(zone).date())
         day = days.setdefault(when, Day(when))
         if status == Status.VERIFIED:
@@ -64,7 +73,8 @@ def days_of(project: Project) -> list[Day]:
             day.verified_by_scripts += by_scripts
         else:
             day.discarded += count
-            day.discarded_by_leads += by_leads
+            day.discarded_by_leads += by_one_person - withdrawn
+            day.withdrawn += withdrawn
             day.discarded_by_scripts += by_scripts
     if not days:
         return []
@@ -86,6 +96,7 @@ def progress_table(days: list[Day]) -> Table:
         Column("verified_by_scripts", _("Verified with a scripted account’s review"), "count"),
         Column("discarded_by_scripts"),
         Column("discarded_by_leads"),
+        Column("withdrawn"),
     ]
     note = _("Each item that is verified or discarded now counts on the day when it became so.")
     return Table("progress", _("Progress by day"), columns, rows, note)

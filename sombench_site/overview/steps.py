@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Max
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from annotation.vocabulary import Status
-from review.models import Outcome
+from releases.models import ReleaseItem
 from review.vocabulary import Purpose
 from sombench_site.overview.advice import Advice
 from sombench_site.overview.standing import Standing
@@ -63,15 +63,14 @@ def _finish(standing: Standing, exercises: dict[str, bool]) -> Iterator[Advice]:
     elif Purpose.AUDIT not in exercises and nearly_done:
         text = _("Most of the review is done. Audit a random sample, to learn how many errors are left.")
         yield Advice("audit", text, _("Audit samples"), standing.url("audits"))
-    if verified and not standing.remaining and _verified_since_the_last_release(standing):
+    if verified and not standing.remaining and _some_are_unreleased(standing):
         text = _("Nothing is left in review, and there are verified items that no release holds.")
         yield Advice("freeze", text, _("Freeze a release"), standing.url("new-release"))
 
 
-def _verified_since_the_last_release(standing: Standing) -> bool:
-    frozen_at = standing.project.releases.aggregate(last=Max("created_at"))["last"]
-    verified = standing.project.items.filter(status=Status.VERIFIED).values("current")
-    return frozen_at is None or Outcome.objects.filter(revision__in=verified, at__gt=frozen_at).exists()
+def _some_are_unreleased(standing: Standing) -> bool:
+    released = ReleaseItem.objects.filter(revision=OuterRef("current"))
+    return standing.project.items.filter(~Exists(released), status=Status.VERIFIED).exists()
 
 
 def _check(standing: Standing, exercises: dict[str, bool]) -> Iterator[Advice]:

@@ -18,7 +18,7 @@ from review.funnel import marks_of
 from review.voiding import void_work
 from tests.review.moves import OTHER_STORY, bulk, skip
 from tests.support import rows
-from tests.support.cast import DISCARD, REVISE
+from tests.support.cast import DISCARD, PASS, REVISE
 
 CELL = {"paradigm": "1.1.2", "perspective": "first_person", "length": "long"}
 
@@ -117,6 +117,35 @@ def test_an_item_whose_first_outcome_was_voided_can_still_be_a_first_pass(cast):
     for name in ("cai", "dan"):
         cast.add(name, "reviewer").review()
     assert (cast.funnel()["first_pass"], cast.funnel()["revised"]) == (1, 0)
+
+
+@pytest.mark.parametrize("voided_first", [False, True])
+@pytest.mark.parametrize("repair", [{"question": "改过的问题？"}, {"story": "改过的故事。"}])
+def test_a_voiding_does_not_make_a_repaired_item_a_first_pass(cast, repair, voided_first):
+    repaired, _sibling = cast.load(rows.single(), rows.multi())
+    for person in (cast.ann, cast.ben):
+        person.review(lambda item: REVISE if item["type"] == "single" else PASS)
+    if not voided_first:
+        assert cast.editor.edit(repaired, **repair).status_code == 201
+        cast.ann.review(), cast.ben.review()
+    void_work(lead=cast.lead.member, member=cast.ann.member, reason="太快。")
+    if voided_first:
+        assert cast.lead.edit(repaired, **repair).status_code == 201
+    for person in (cast.add("cai", "reviewer"), cast.add("dan", "reviewer")):
+        while person.take():
+            person.review()
+    at_once = 0 if "story" in repair else 1
+    funnel = cast.lead.post("projects/som/releases", version="1.0").json()["manifest"]["funnel"]
+    assert (funnel["first_pass"], funnel["revised"], funnel) == (at_once, 2 - at_once, cast.funnel())
+    [overall] = cast.lead.get("projects/som/problems").json()["tables"]["overall"]
+    assert (overall["decided"], overall["first_pass"]) == (2, at_once)
+
+
+def test_the_advice_to_freeze_stays_while_a_verified_item_is_in_no_release(cast):
+    cast.verified(rows.single(), rows.multi())
+    for version, kind, advised in (("1", "single", True), ("2", "multi", False)):
+        cast.lead.post("projects/som/releases", version=version, type=kind)
+        assert ("no release holds" in cast.lead.page("/p/som")) == advised
 
 
 @pytest.mark.parametrize(("zone", "in_utc"), [("Asia/Shanghai", (16, 0)), ("Asia/Kathmandu", (18, 15))])
