@@ -14,9 +14,9 @@ from annotation.listing import check_consent
 from releases.about import clean_about
 from releases.exporting import export_zip, find_release
 from releases.freeze import freeze
-from releases.methods import methods_paragraphs
 from releases.models import Release
 from releases.preview import preview
+from releases.stored_methods import methods_of
 from sombench_core.api import Input, list_shape, read
 
 
@@ -28,7 +28,7 @@ class ReleaseShape(serializers.Serializer):
     methods = serializers.SerializerMethodField(help_text="A methods paragraph for a paper, under `zh` and `en`.")
 
     def get_methods(self, release: Release) -> dict[str, str]:
-        return methods_paragraphs(release.manifest, release.digest)
+        return methods_of(release)
 
 
 class FreezeInput(Input, SubsetFields):

@@ -9,9 +9,10 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.vocabulary import Via
-from releases.dispute_tables import cases_table, errata_table
+from releases.dispute_tables import cases_table, earlier_errata, errata_table
 from releases.disputing import case_record, dispute_item, find_case
 from releases.exporting import find_release
+from review.disputes.repairs import ending_label
 from review.pages.gate import key_gate
 from sombench_core.pages import Form, errors_into, posted
 from sombench_core.table_replies import tables_page
@@ -53,13 +54,16 @@ def disputes_page(request: HttpRequest, slug: str) -> HttpResponse:
 def case_page(request: HttpRequest, slug: str, case_id: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     case = find_case(member, case_id)
-    return key_gate(request, member, case.revision_ids, _("Dispute")) or render(
-        request, "releases/dispute.html", {"member": member, "case": case_record(member, case, Via.PAGE)}
-    )
+    if gate := key_gate(request, member, case.revision_ids, _("Dispute")):
+        return gate
+    record = case_record(member, case, Via.PAGE)
+    context = {"member": member, "case": record, "status": ending_label(record["ending"], record["repair"])}
+    return render(request, "releases/dispute.html", context)
 
 
 @require_GET
 def errata_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     release = find_release(member.project, version)
-    return tables_page(request, "releases/errata.html", [errata_table(release)], member=member, release=release)
+    tables, earlier = [errata_table(release)], earlier_errata(release)
+    return tables_page(request, "releases/errata.html", tables, member=member, release=release, earlier=earlier)

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -5,7 +7,7 @@ from accounts.models import Member
 from releases.errata import errata_of
 from releases.models import Release
 from review.disputes import cases
-from review.vocabulary import Ending
+from review.disputes.repairs import ending_label
 from sombench_core.tables import Column, Table, Word
 
 
@@ -13,10 +15,15 @@ def cases_table(viewer: Member) -> Table:
     rows = []
     for case in cases.listed(viewer):
         link = reverse("dispute", args=[viewer.project.slug, case["id"]]) if viewer.is_lead else ""
-        label = Ending(case["ending"]).label if case["ending"] else _("Waits for an adjudicator")
+        label = ending_label(case["ending"], case["repair"])
         tags = [_("No adjudicator can take it")] if case["nobody_can_take"] else []
         rows.append(
-            case | {"question": Word(case["question"], href=link), "ending": Word(case["ending"], label, tags=tags)}
+            case
+            | {
+                "question": Word(case["question"], href=link),
+                "ending": Word(case["ending"], label, tags=tags),
+                "repair": case["repair"] and case["repair"]["state"],
+            }
         )
     columns = [
         Column("id"),
@@ -28,20 +35,24 @@ def cases_table(viewer: Member) -> Table:
         Column("disputes", _("Objections"), "count"),
         Column("ending", _("Status")),
         Column("nobody_can_take"),
+        Column("repair"),
     ]
     return Table("disputes", _("Disputes") if viewer.is_lead else _("Your disputes"), columns, rows)
 
 
+def earlier_errata(release: Release) -> list[dict[str, Any]]:
+    """The manifest's notes on earlier releases, each with where its repair stands today."""
+    notes = release.manifest.get("earlier_errata", [])
+    earlier = release.project.releases.filter(version__in={note["release"] for note in notes}).defer("manifest")
+    repairs = {(each.version, found["number"]): found["repair"] for each in earlier for found in errata_of(each)}
+    return [note | {"status": ending_label(note["ending"], repairs[note["release"], note["number"]])} for note in notes]
+
+
 def errata_table(release: Release) -> Table:
-    repairs = {
-        "verified": _("Repaired, and verified again"),
-        "unchanged": _("Verified again, with the same question and key"),
-        "discarded": _("Discarded instead of repaired"),
-    }
     rows = []
     for erratum in errata_of(release):
         repair = erratum["repair"] or {"state": None, "revision": None}
-        label = repairs.get(repair["state"], Ending(erratum["ending"]).label)
+        label = ending_label(erratum["ending"], repair)
         rows.append(
             erratum
             | {

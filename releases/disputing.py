@@ -7,10 +7,12 @@ from django.utils.translation import gettext as _
 from accounts.access import check_role
 from accounts.models import Member, Role
 from annotation.exposure import reveal
+from annotation.models import ItemRevision
 from annotation.vocabulary import Via
 from releases.errata import errata_of
 from releases.models import Release, ReleaseItem
 from review.disputes import cases
+from review.disputes.repairs import repairs_of
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.own_work import unfinished_seats
 from review.presenting import unnamed
@@ -50,7 +52,8 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
     """With the key, the objections and the adjudicator's reason."""
     [record] = reveal(viewer=lead.user, revision_ids=case.revision_ids, via=via)
     ruling = Ruling.objects.filter(case=case).select_related("review__answer__assignment__member__user").first()
-    releases = Release.objects.filter(entries__revision=case.revision_ids[0]).order_by("created_at")
+    covered = cases.with_the_content_of(ItemRevision.objects.get(pk=case.revision_ids[0]))
+    releases = Release.objects.filter(entries__revision__in=covered).order_by("created_at")
     return {
         "id": case.pk,
         "number": case.position,
@@ -64,6 +67,7 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
         ],
         "nobody_can_take": case.pk in cases.stranded(lead.project),
         "ending": ruling and ruling.ending,
+        "repair": ruling and repairs_of([ruling]).get(case.pk),
         "adjudication": ruling
         and unnamed(ruling.review) | {"name": ruling.review.answer.assignment.member.user.username},
         "errata": [

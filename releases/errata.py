@@ -1,48 +1,57 @@
 """A release's errata: the rulings on its items, numbered in the order in which they were made. It never changes."""
 
 from collections.abc import Collection
-from typing import Any
-
-from django.db.models import QuerySet
+from typing import Any, NamedTuple
 
 from accounts.models import Project
-from annotation.models import Item
-from annotation.vocabulary import Status
-from releases.models import Release, ReleaseItem
+from annotation.models import ItemRevision
+from releases.models import Release
+from review.disputes.repairs import repairs_of, same_content
 from review.models import Ruling
 from review.vocabulary import Ending
+from sombench_core.ids import owner_of
 from sombench_core.text import to_json
 
 FORMAT, FORMAT_VERSION = "sombench-errata", 1
 AFFECTING = (Ending.REPAIRED, Ending.WITHDRAWN, Ending.CONTESTED)
 
 
-def _rulings(release: Release) -> QuerySet[Ruling]:
-    return Ruling.objects.filter(project=release.project_id, revision__released_in__release=release).order_by("number")
+class _Erratum(NamedTuple):
+    ruling: Ruling
+    held: ItemRevision  # the release's own revision, whose number may differ from the disputed one's
 
 
-def _repair_of(ruling: Ruling, item: Item) -> dict[str, Any]:
-    """A repair ends only when a later revision has been through review."""
-    if item.status == Status.VERIFIED and item.current_id != ruling.revision_id:
-        now, then = item.current, ruling.revision
-        same = (now.fingerprint, now.reference) == (then.fingerprint, then.reference)
-        return {"state": "unchanged" if same else "verified", "revision": now.number}
-    return {"state": "discarded" if item.status == Status.DISCARDED else "pending", "revision": None}
+def _errata(release: Release) -> list[_Erratum]:
+    """A ruling reaches each release that holds the item with the same story, question, options and key."""
+    rulings = Ruling.objects.filter(project=release.project_id)
+    revisions = ItemRevision.objects.filter(released_in__release=release, item__in=rulings.values("revision__item"))
+    held = {revision.item_id: revision for revision in revisions}
+    errata = [
+        _Erratum(ruling, revision)
+        for ruling in rulings.select_related("revision__item", "review__answer__assignment__member__user")
+        if (revision := held.get(ruling.revision.item_id)) and same_content(revision, ruling.revision)
+    ]
+
+    def place(each: _Erratum) -> tuple[bool, int]:
+        numbered_before = each.ruling.number <= release.exact_errata_until and each.ruling.revision_id == each.held.pk
+        return not numbered_before, each.ruling.number
+
+    return sorted(errata, key=place)
 
 
 def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str, Any]]:
     """A reason may give the key away: record the exposure before asking for them."""
-    rulings = _rulings(release).select_related("revision__item__current", "review__answer__assignment__member__user")
-    errata = []
-    for number, ruling in enumerate(rulings, 1):
+    found, errata = _errata(release), []
+    repairs = repairs_of(each.ruling for each in found)
+    for number, (ruling, held) in enumerate(found, 1):
         seat = ruling.review.answer.assignment
         errata.append(
             {
                 "number": number,
-                "id": ruling.revision.item_id,
-                "revision": ruling.revision.number,
+                "id": held.item_id,
+                "revision": held.number,
                 "ending": ruling.ending,
-                "repair": _repair_of(ruling, ruling.revision.item) if ruling.ending == Ending.REPAIRED else None,
+                "repair": repairs.get(ruling.case_id),
                 "decided_at": ruling.at.isoformat(timespec="seconds"),
                 "adjudicator": seat.member.pseudonym,
                 "scripted": seat.member.user.is_scripted,
@@ -55,7 +64,8 @@ def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str,
 
 def affected(release: Release, endings: Collection[str] = AFFECTING) -> set[str]:
     """The ids of the items whose latest ruling is one of these."""
-    latest = dict(_rulings(release).values_list("revision__item", "ending"))
+    in_order = sorted(_errata(release), key=lambda each: each.ruling.number)
+    latest = {each.held.item_id: each.ruling.ending for each in in_order}
     return {item_id for item_id, ending in latest.items() if ending in endings}
 
 
@@ -68,13 +78,24 @@ def errata_file(release: Release) -> bytes | None:
 
 def notes_for_next(project: Project, revision_ids: Collection[str]) -> list[dict[str, Any]]:
     """For a new release's manifest: the earlier releases' errata, and what the new one holds of each item."""
-    held = dict(each.rpartition(".")[::2] for each in revision_ids)
-    disputed = ReleaseItem.objects.filter(revision__in=project.rulings.values("revision")).values("release")
+    ruled = set(project.rulings.values_list("revision__item", flat=True))
+    if not ruled:
+        return []
+    new = ItemRevision.objects.filter(pk__in=[each for each in revision_ids if owner_of(each) in ruled])
+    held = {revision.item_id: revision for revision in new}
     notes = []
-    for release in project.releases.filter(pk__in=disputed).order_by("created_at"):
-        for erratum in errata_of(release):
-            now = held.get(erratum["id"])
-            here = "absent" if now is None else "unchanged" if now == str(erratum["revision"]) else "revised"
-            listed = {name: erratum[name] for name in ("number", "id", "revision", "ending", "scripted")}
-            notes.append({"release": release.version, **listed, "here": here})
+    for release in project.releases.defer("manifest").order_by("created_at"):
+        for number, (ruling, then) in enumerate(_errata(release), 1):
+            now = held.get(then.item_id)
+            notes.append(
+                {
+                    "release": release.version,
+                    "number": number,
+                    "id": then.item_id,
+                    "revision": then.number,
+                    "ending": ruling.ending,
+                    "scripted": ruling.review.answer.assignment.member.user.is_scripted,
+                    "here": "absent" if now is None else "unchanged" if same_content(now, then) else "revised",
+                }
+            )
     return notes

@@ -27,6 +27,11 @@ def sha256_of(file: IO[bytes]) -> str:
     return digest.hexdigest()
 
 
+def rule_of(settings: Mapping[str, Any]) -> str:
+    """The name, in a manifest's `verified_under`, of the rule that an outcome with these settings followed."""
+    return "two_matches" if settings["require_two_matches"] else "one_match"
+
+
 class Counts:
     """The manifest's figures, from the very rows that the files hold."""
 
@@ -36,6 +41,7 @@ class Counts:
         self.reviews: Counter[str] = Counter()
         self.scenarios: set[str] = set()
         self.families: set[str] = set()
+        self.verified_under = {"one_match": 0, "two_matches": 0}
 
     def add(self, item: Mapping[str, Any], reviewed: Mapping[str, Any]) -> None:
         values = {**item, "dimension": (item["paradigm"] or "").partition(".")[0]}
@@ -43,6 +49,7 @@ class Counts:
             counter[values[name] or UNSPECIFIED] += 1
         self.scenarios.add(item["scenario_id"])
         self.families.add(item["family_id"])
+        self.verified_under[rule_of(reviewed["settings"])] += 1
         self.totals.update(
             items=1,
             model_written=int(item["origin"]["model_written"]),

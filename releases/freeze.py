@@ -1,4 +1,4 @@
-"""Freezing: write every file, and only then record the release."""
+"""Freezing: write every file, and only then record the release, if what the files say is still so."""
 
 import re
 import shutil
@@ -15,7 +15,6 @@ from accounts.models import Project, User
 from accounts.projects import review_settings
 from annotation.exposure import record_exposure
 from annotation.filters import ItemFilter
-from annotation.taxonomy import taxonomy_records
 from annotation.vocabulary import Via
 from releases.about import clean_about
 from releases.errata import notes_for_next
@@ -24,6 +23,7 @@ from releases.format import FORMAT, FORMAT_VERSION, ITEMS, MANIFEST, REVIEWS, TA
 from releases.models import Release, ReleaseItem
 from releases.readers.data_files import DataFiles
 from releases.readers.describing import describe
+from releases.rechecking import Recheck
 from releases.sealing import new_seal
 from releases.selection import Selection, fingerprint, release_rows, select
 from releases.splitting import Splitter
@@ -60,6 +60,8 @@ def freeze(
         raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
     if project.releases.filter(version__iexact=version).exists():
         raise _version_used(version)
+    project.refresh_from_db()
+    recheck = Recheck(project, wanted)
     splitter, selection = Splitter(project, dev_share), select(project, wanted)
     if not selection.revision_ids:
         raise Conflict(_("No verified item matches, and a release can't be empty."))
@@ -71,16 +73,22 @@ def freeze(
         record_exposure(viewer=actor, revision_ids=list(matching), via=Via.RELEASE)
     release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
     with whole_folder(folder_of(release)) as folder:
-        release.manifest = _write_files(folder, release, selection, wanted, splitter, about or clean_about())
+        release.manifest = _write_files(
+            folder, release, selection, wanted, splitter, about or clean_about(), recheck.taxonomy
+        )
         release.digest = file_entry(folder / MANIFEST)["sha256"]
         seal = new_seal(release, folder)
     entries = Insert([ReleaseItem(release_id=release.pk, revision_id=each) for each in selection.revision_ids])
     try:
         with transaction.atomic():
+            recheck.confirm(release.manifest, selection.revision_ids)
             release.save(force_insert=True)
             seal.save(force_insert=True)
             entries.run()
             audit.record(Action.FROZEN, actor=actor, project=project, target=version, digest=release.digest)
+    except Conflict:
+        shutil.rmtree(folder_of(release))
+        raise
     except IntegrityError:
         shutil.rmtree(folder_of(release))
         raise _version_used(version) from None
@@ -93,19 +101,25 @@ def freeze(
 
 
 def _write_files(
-    folder: Path, release: Release, selection: Selection, wanted: ItemFilter, splitter: Splitter, about: dict[str, Any]
+    folder: Path,
+    release: Release,
+    selection: Selection,
+    wanted: ItemFilter,
+    splitter: Splitter,
+    about: dict[str, Any],
+    taxonomy: list[dict[str, Any]],
 ) -> dict[str, Any]:
     project, counts = release.project, Counts()
     # Before the slow work, so that it is of nearly the same moment as the funnel.
     quality = quality_record(project, selection.candidate_ids)
-    with (folder / ITEMS).open("wb") as items, (folder / REVIEWS).open("wb") as reviews, DataFiles(folder) as others:
+    others = DataFiles(folder, taxonomy)
+    with (folder / ITEMS).open("wb") as items, (folder / REVIEWS).open("wb") as reviews, others:
         for item, reviewed in release_rows(selection):
             counts.add(item, reviewed)
             row = item | {"split": splitter.place(item["family_id"]), "canary": project.canary}
             items.write(f"{to_json(row)}\n".encode())
             reviews.write(f"{to_json(reviewed | {'canary': project.canary})}\n".encode())
             others.add(row, reviewed)
-    taxonomy = taxonomy_records(project)
     (folder / TAXONOMY).write_bytes(f"{to_json(taxonomy, indent=1)}\n".encode())
     manifest = {
         "format": FORMAT,
@@ -117,6 +131,7 @@ def _write_files(
         "about": about,
         "filter": wanted.given(),
         "settings": review_settings(project),
+        "verified_under": counts.verified_under,
         **counts.as_manifest(),
         "splits": splitter.as_manifest(),
         "funnel": selection.funnel,

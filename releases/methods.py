@@ -49,20 +49,33 @@ def contents(manifest: Figures) -> Iterator[str]:
         yield _("The candidates were limited by the filter %(filter)s.") % {"filter": to_json(manifest["filter"])}
 
 
+def _rules(verified_under: Figures) -> Iterator[str]:
+    """Those that the items were reviewed under, whatever the project's setting was at the freeze."""
+    matches = {
+        "one_match": _("at least one blind answer matched the key"),
+        "two_matches": _("both blind answers matched the key"),
+    }
+    used = [rule for rule in matches if verified_under.get(rule)]
+    yield _(
+        "An item was verified if both passed it, %(matches)s, and its story failed no check; disputed items went to "
+        "an adjudicator, who also answered blind, and every revised item was reviewed anew."
+    ) % {"matches": matches[used[0]] if len(used) == 1 else _("enough blind answers matched the key")}
+    if len(used) > 1:
+        yield _fill(
+            _(
+                "That rule changed during review: at least one match was required for %(one_match)s of the released "
+                "items, and both for %(two_matches)s."
+            ),
+            verified_under,
+        )
+
+
 def procedure(manifest: Figures) -> Iterator[str]:
     yield _(
         "Each item went to two reviewers, who independently checked its story if it had one, answered without the "
         "key, and only then saw the key and gave a verdict: pass, revise or discard."
     )
-    yield _(
-        "Under the rule in force at the freeze, an item was verified if both passed it, %(matches)s, and its story "
-        "failed no check; disputed items went to an adjudicator, who also answered blind, and every revised item "
-        "was reviewed anew."
-    ) % {
-        "matches": _("both blind answers matched the key")
-        if manifest["settings"]["require_two_matches"]
-        else _("at least one blind answer matched the key")
-    }
+    yield from _rules(manifest.get("verified_under", {}))
     yield _fill(
         _(
             "Of %(candidates)s candidates, %(verified)s were verified (%(first_pass)s at first pass and %(revised)s "

@@ -19,6 +19,9 @@ class Release(AppendOnly):
     manifest = models.JSONField(encoder=LiteralJSON)
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    # The number of the project's last ruling under 0.1.0, which listed only the rulings on a release's very revisions.
+    # Those errata keep their numbers.
+    exact_errata_until = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint("project", Lower("version"), name="one_release_per_version")]

@@ -4,22 +4,26 @@ from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import member_of
-from accounts.models import Project, Role
+from accounts.models import Member, Project, Role
+from annotation.filters import ItemFilter
 from annotation.forms import SubsetForm
+from annotation.listing import rows_of
 from annotation.taxonomy import label_of, nodes_of
+from annotation.vocabulary import Status, Via
 from releases.about import clean_about
 from releases.exporting import export_zip, find_release
 from releases.freeze import freeze
-from releases.methods import methods_paragraphs
-from releases.preview import preview
+from releases.preview import chosen_revisions, preview
 from releases.sealing import stored_signature
 from releases.splitting import MOST_DEV_SHARE
-from sombench_core.pages import Form, errors_into, posted, render_form
+from releases.stored_methods import methods_of
+from sombench_core.pages import Form, errors_into, paginate, posted, render_form
 
 _LISTED = 10
 
@@ -78,6 +82,20 @@ def _dimensions(project: Project) -> dict[str, str]:
     return {node.code: label_of(node) for node in nodes_of(project, with_retired=True) if len(node.path) == 1}
 
 
+def _list_url(member: Member, wanted: ItemFilter) -> str:
+    """The bank doesn't filter by paradigm or variant for someone who takes seats, so they get a list of its own."""
+    if member.takes_seats and wanted != wanted.without_keys():
+        return reverse("new-release", args=[member.project.slug], query=wanted.given() | {"list": "items"})
+    return reverse("bank", args=[member.project.slug], query=wanted.given() | {"status": Status.VERIFIED})
+
+
+def _previewed_items(request: HttpRequest, member: Member, wanted: ItemFilter) -> HttpResponse:
+    page = paginate(request, chosen_revisions(member, wanted))
+    items = member.project.items.filter(current__in=list(page)).select_related("batch").order_by("position")
+    rows = rows_of(viewer=member.user, items=list(items), keys=False, via=Via.PAGE)
+    return render(request, "releases/previewed.html", {"member": member, "page": page, "rows": rows})
+
+
 @require_GET
 def release_list(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
@@ -90,6 +108,8 @@ def release_list(request: HttpRequest, slug: str) -> HttpResponse:
 def new_release(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     contents = ContentsForm(request.GET, project=member.project)
+    if request.method == "GET" and "list" in request.GET:
+        return _previewed_items(request, member, contents.wanted())
     form = VersionForm(posted(request), initial=_last_stated(member.project))
     if form.is_valid():
         with errors_into(form):
@@ -118,6 +138,7 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
         form,
         questions=dict(listed.values_list("pk", "current__question")),
         listed=_LISTED,
+        list_url=_list_url(member, contents.wanted()),
         member=member,
         contents=contents,
         figures=figures,
@@ -134,7 +155,7 @@ def release_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
         "release": release,
         "figures": release.manifest,
         "signature": stored_signature(release),
-        "methods": methods_paragraphs(release.manifest, release.digest),
+        "methods": methods_of(release),
         "dimensions": _dimensions(member.project),
     }
     return render(request, "releases/release.html", context)

@@ -58,18 +58,20 @@ def _counts(project: Project, revision_ids: list[str]) -> tuple[Counts, set[str]
     return counts, unsolved
 
 
-def preview(*, member: Member, wanted: ItemFilter) -> dict[str, Any]:
-    project = member.project
-    verified = project.items.filter(status=Status.VERIFIED)
-    chosen = wanted.apply(verified).order_by("position")
+def chosen_revisions(member: Member, wanted: ItemFilter) -> list[str]:
+    chosen = wanted.apply(member.project.items.filter(status=Status.VERIFIED)).order_by("position")
     if wanted == wanted.without_keys():
-        revision_ids = list(chosen.values_list("current_id", flat=True))
-    else:
-        # Being on this list tells an item's paradigm or variant kind.
-        sights = Exposure.objects.filter(user=member.user, revision=OuterRef("current"))
-        seen = dict(chosen.annotate(seen=Exists(sights)).values_list("current_id", "seen"))
-        revision_ids = list(seen)
-        record_exposure(viewer=member.user, revision_ids=[each for each in seen if not seen[each]], via=Via.RELEASE)
+        return list(chosen.values_list("current_id", flat=True))
+    # Being on this list tells an item's paradigm or variant kind.
+    sights = Exposure.objects.filter(user=member.user, revision=OuterRef("current"))
+    seen = dict(chosen.annotate(seen=Exists(sights)).values_list("current_id", "seen"))
+    record_exposure(viewer=member.user, revision_ids=[each for each in seen if not seen[each]], via=Via.RELEASE)
+    return list(seen)
+
+
+def preview(*, member: Member, wanted: ItemFilter) -> dict[str, Any]:
+    project, revision_ids = member.project, chosen_revisions(member, wanted)
+    verified = project.items.filter(status=Status.VERIFIED)
     counts, unsolved = _counts(project, revision_ids)
     # A count of what waits in one paradigm would tell something to a lead who may yet review it.
     unverified = project.items.exclude(status=Status.VERIFIED)

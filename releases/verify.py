@@ -76,6 +76,9 @@ def _check_contents(folder: Traversable, manifest: dict[str, Any]) -> Iterator[s
         for name, figure in figures.items():
             if not isinstance(stated, dict) or stated.get(name) != figure:
                 yield f"{MANIFEST}: {section}.{name} isn't what the files hold, which is {printable(str(figure))}."
+    # Releases of 0.1.0 don't state it.
+    if manifest.get("verified_under", counts.verified_under) != counts.verified_under:
+        yield f"{MANIFEST}: verified_under isn't what the files hold, which is {counts.verified_under}."
     try:
         funnel = manifest["funnel"]
         adds_up = funnel["verified"] == funnel["first_pass"] + funnel["revised"] == len(seen) > 0

@@ -6,8 +6,9 @@ from typing import Any
 from releases.format import TEST
 from releases.readers import markdown
 from releases.readers.croissant import CROISSANT
-from releases.readers.data_files import Census
+from releases.readers.data_files import SOMEVAL_SHARD, Census
 from releases.readers.rows import COLUMNS
+from releases.readers.someval_rubrics import SOMEVAL_RUBRICS
 from releases.readers.tasks import HARNESS, INSPECT_TASK, harness_tasks
 
 
@@ -61,6 +62,13 @@ def usage(manifest: Mapping[str, Any], census: Census) -> Iterator[str]:
         "**SoMEval takes a multi-select item with one right option for a single choice**; there are "
         f"{census.lone_multi:,} here. `varB` stands for rewrites of who knows what or who has authority, and `varA` "
         "for the other rewrites; `meta.rewrite` names the kind."
+    )
+    yield (
+        f"Put `{SOMEVAL_SHARD.format(TEST)}` in SoMEval's folder for the dataset, and `{SOMEVAL_RUBRICS}` in its "
+        "folder for the task. **Don't keep SoMEval's own rubrics**: it picks one by `meta.dim`, and its codes name "
+        "other paradigms than those of `taxonomy.json`. Its judge isn't shown the story, so its scores on open items "
+        "aren't comparable with `sombench evaluate`'s. Open items without a paradigm get no rubric; there are "
+        f"{census.open_without_rubric:,} here."
     )
     yield "### Checking this folder"
     yield "```sh\nsombench verify FOLDER --digest DIGEST --public-key KEY\n```"

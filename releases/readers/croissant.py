@@ -75,6 +75,8 @@ def croissant(manifest: Mapping[str, Any], files: Mapping[str, Any], description
         "description": f"{description} {manifest['project']['canary']}",
         "version": manifest["version"],
         "dateCreated": manifest["frozen_at"],
+        # Croissant requires it, and the files can't be changed on the day when they are published.
+        "datePublished": manifest["frozen_at"],
         "inLanguage": list(manifest["counts"]["language"]),
         **{name: value for name, value in stated.items() if value},
         "distribution": [_file(name, files[name]) for name in map(DATASET.format, splits)],

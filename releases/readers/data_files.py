@@ -1,6 +1,7 @@
 """The items again, a file for each reader and split, written as the rows pass by."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -11,6 +12,7 @@ from releases.readers.rows import dataset_row, inspect_row, someval_row, with_ma
 from sombench_core.text import to_json
 
 DATASET, SOMEVAL, INSPECT = "data/{}.parquet", "someval/{}.parquet", "inspect-ai/{}.jsonl"
+SOMEVAL_SHARD = "someval/{}-00000-of-00001.parquet"  # a copy, under the name that SoMEval looks for
 
 
 class Source(NamedTuple):
@@ -27,6 +29,7 @@ class Census:
         self.sources: Counter[Source] = Counter()
         self.paradigms: set[str] = set()
         self.lone_multi = 0  # multi-select items with one right option
+        self.open_without_rubric = 0
 
     def add(self, item: Record) -> None:
         origin = item["origin"]
@@ -37,14 +40,16 @@ class Census:
         self.types[item["split"]][item["type"]] += 1
         self.paradigms.update(filter(None, [item["paradigm"]]))
         self.lone_multi += item["type"] == "multi" and len(item["answer"]) == 1
+        self.open_without_rubric += item["type"] == "open" and not item["paradigm"]
 
 
 class DataFiles(ExitStack):
     """A split with no items gets no files: readers refuse empty ones."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, taxonomy: Sequence[Record] = ()) -> None:
         super().__init__()
         self.folder, self.census = folder, Census()
+        self.names = {node["code"]: node["zh"]["name"] for node in taxonomy}
         self.files: dict[str, tuple[ParquetFile, ParquetFile, IO[bytes]]] = {}
 
     def _path(self, pattern: str, split: str) -> Path:
@@ -63,6 +68,6 @@ class DataFiles(ExitStack):
         dataset, someval, inspect = self.files[split]
         marked = with_marks(item, reviewed)
         dataset.write(dataset_row(marked))
-        someval.write(someval_row(marked))
+        someval.write(someval_row(marked, self.names.get(item["paradigm"])))
         inspect.write(f"{to_json(inspect_row(marked))}\n".encode())
         self.census.add(item)

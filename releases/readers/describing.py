@@ -1,5 +1,6 @@
 """The files that describe a release's data, written once its figures are known."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,22 @@ from releases.folders import file_entry
 from releases.format import splits_in
 from releases.readers.card import CARD, card
 from releases.readers.croissant import CROISSANT, croissant
-from releases.readers.data_files import DATASET, Census
+from releases.readers.data_files import DATASET, SOMEVAL, SOMEVAL_SHARD, Census
+from releases.readers.someval_rubrics import SOMEVAL_RUBRICS, someval_rubrics
 from releases.readers.tasks import write_tasks
 from sombench_core.text import to_json
 
 
+def _complete_someval(folder: Path, manifest: Mapping[str, Any], taxonomy: Sequence[Mapping[str, Any]]) -> None:
+    for split in splits_in(manifest):
+        shutil.copyfile(folder / SOMEVAL.format(split), folder / SOMEVAL_SHARD.format(split))
+    rubrics = someval_rubrics(taxonomy, manifest["project"]["language"])
+    (folder / SOMEVAL_RUBRICS).write_bytes(f"{to_json(rubrics, indent=1)}\n".encode())
+
+
 def describe(folder: Path, manifest: Mapping[str, Any], census: Census, taxonomy: Sequence[Mapping[str, Any]]) -> None:
     write_tasks(folder, manifest, census)
+    _complete_someval(folder, manifest, taxonomy)
     files = {name: file_entry(folder / name) for name in map(DATASET.format, splits_in(manifest))}
     # The same files, whatever language the lead's pages are in.
     with translation.override("en"):

@@ -41,6 +41,7 @@ SOMEVAL_META = {
     "review_pass": "boolean",
     **{"rewrite": "text", "family_id": "text", "model_written": "boolean", "scripted_reviews": "integer"},
     "canary": "text",
+    "dim_name": "text",
 }
 _QTYPES = {"single": "Q1", "multi": "Q2", "judgment": "Q3", "open": "Q4"}
 # SoMEval has two names for rewrites: varB is given to those that change the situation, and varA to the rest.
@@ -60,7 +61,8 @@ def dataset_row(item: Record) -> Record:
     return {name: to_json(item[name]) if kind == "json" else item[name] for name, kind, _meaning in COLUMNS}
 
 
-def someval_row(item: Record) -> Record:
+def someval_row(item: Record, dim_name: str | None = None) -> Record:
+    """`dim_name` lets an import tell our codes from SoMEval's own, which look the same."""
     options = dict(zip(LETTERS, item["options"], strict=False))
     code = item["paradigm"]
     return {
@@ -83,6 +85,7 @@ def someval_row(item: Record) -> Record:
             "review_pass": True,
             "rewrite": item["variant"],
             **{name: item[name] for name in _MARKS},
+            "dim_name": dim_name,
         },
     }
 

@@ -11,6 +11,7 @@ from accounts.audit import Action
 from accounts.models import Member, Project, Role
 from annotation.models import Family, ItemRevision
 from review import seat_rules as rules
+from review.disputes.repairs import repairs_of
 from review.exercises import serving
 from review.exercises.building import new_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
@@ -28,13 +29,20 @@ def cases_of(project: Project) -> QuerySet[ExerciseScenario]:
     return ExerciseScenario.objects.filter(exercise__project=project, exercise__purpose=Purpose.DISPUTE)
 
 
+def with_the_content_of(revision: ItemRevision) -> QuerySet[ItemRevision]:
+    """The item's revisions that one case covers."""
+    return ItemRevision.objects.filter(
+        item=revision.item_id, fingerprint=revision.fingerprint, reference=revision.reference
+    )
+
+
 @transaction.atomic
 def enter(*, member: Member, revision: ItemRevision, source: Source, reason: str, outsider: str = "") -> Dispute:
     """Sending the same again stores it once."""
     project = member.project
     lock_rows(Project, project.pk)
     lock_rows(Family, revision.item.family_id)
-    case = cases_of(project).filter(disputes__revision=revision, ruling=None).first()
+    case = cases_of(project).filter(disputes__revision__in=with_the_content_of(revision), ruling=None).first()
     if case is None:
         docket = project.exercises.filter(purpose=Purpose.DISPUTE).first() or new_exercise(member, Purpose.DISPUTE)
         if docket._state.adding:
@@ -65,7 +73,8 @@ def listed(viewer: Member) -> list[dict[str, Any]]:
     by_case: dict[str, list[Dispute]] = defaultdict(list)
     for dispute in (disputes if viewer.is_lead else disputes.filter(entered_by=viewer.user)).order_by("pk"):
         by_case[dispute.case_id].append(dispute)
-    endings = dict(Ruling.objects.filter(project=viewer.project).values_list("case", "ending"))
+    rulings = list(Ruling.objects.filter(project=viewer.project).select_related("revision__item"))
+    endings, repairs = {ruling.case_id: ruling.ending for ruling in rulings}, repairs_of(rulings)
     nobody_can = stranded(viewer.project)
     return [
         {
@@ -77,6 +86,7 @@ def listed(viewer: Member) -> list[dict[str, Any]]:
             "opened_at": first.at,
             "disputes": 1 + len(others),
             "ending": endings.get(case_id),
+            "repair": repairs.get(case_id),
             "nobody_can_take": case_id in nobody_can,
         }
         for case_id, (first, *others) in reversed(by_case.items())

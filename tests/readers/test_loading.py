@@ -37,7 +37,7 @@ def test_datasets_loads_both_splits_of_both_configurations(release, reader):
 def test_mlcroissant_validates_the_metadata_and_reads_every_record(release, reader):
     loaded = json.loads(reader("python", "-c", CROISSANT, release.folder / "croissant.json"))
     assert loaded["licence"] == ["https://spdx.org/licenses/CC-BY-4.0.html"]
-    # A freeze is no publication, and nobody said how to cite it.
-    assert [each for each in loaded["warnings"] if "citeAs" not in each and "datePublished" not in each] == []
+    # Nobody said how to cite it.
+    assert [each for each in loaded["warnings"] if "citeAs" not in each] == []
     for split, items in release.splits.items():
         assert_same([{name.partition("/")[2]: value for name, value in row.items()} for row in loaded[split]], items)

@@ -1,7 +1,9 @@
 import json
+import re
 
 import pytest
 
+from releases.errata import affected, errata_of
 from releases.exporting import export_folder
 from sombench_site.verifying import verify
 from tests.support import rows
@@ -78,6 +80,80 @@ def test_an_item_that_is_only_reopened_and_verified_again_is_not_called_repaired
     cast.ann.review(), cast.ben.review()
     assert status_of(item) == "verified"
     assert (errata(cast)[0]["repair"], errata(cast)[0]["repaired_revision"]) == ("unchanged", 2)
+
+
+def review_again(cast, item, version, **edit):
+    """A new revision, verified and released."""
+    changed = cast.lead.edit(item, **edit) if edit else cast.lead.post(f"items/{item.pk}/reopen", note="再看一遍。")
+    assert changed.status_code in (200, 201)
+    cast.ann.review(), cast.ben.review()
+    return cast.lead.post("projects/som/releases", version=version).json()
+
+
+@pytest.mark.parametrize("disputed_in", ["1.0", "1.2"])
+def test_an_erratum_reaches_each_release_with_the_same_story_question_and_key(cast, disputed_in):
+    [item] = release(cast)
+    review_again(cast, item, "1.1")
+    review_again(cast, item, "1.2", rationale="补上解析。")
+    review_again(cast, item, "2.0", answer=["B"])
+    case = dispute(cast.ann, item, version=disputed_in).json()
+    assert dispute(cast.ben, item, version="1.1").json() == case
+    cast.adjudicator.adjudicate(DISCARD)
+    found = {each.version: each for each in cast.project.releases.all()}
+    assert {version: [each["revision"] for each in errata(cast, version)] for version in found} == {
+        "1.0": [1], "1.1": [2], "1.2": [3], "2.0": [],
+    }  # fmt: skip
+    assert {version for version in found if affected(found[version]) == {item.pk}} == {"1.0", "1.1", "1.2"}
+    listed = cast.lead.get(f"projects/som/disputes/{case['id']}").json()["errata"]
+    assert [each["release"] for each in listed] == ["1.0", "1.1", "1.2"]
+    notes = review_again(cast, item, "3.0", answer=["A"])["manifest"]["earlier_errata"]
+    assert [each["here"] for each in notes] == ["unchanged"] * 3
+
+
+def test_errata_that_were_numbered_by_exact_revision_keep_their_numbers(cast):
+    reopened, other = release(cast, 2)
+    review_again(cast, reopened, "1.1")
+    for item in (reopened, other):
+        dispute(cast.ann, item)
+        cast.adjudicator.adjudicate(CONTESTED)
+    upgraded = cast.project.releases.get(version="1.0")
+    assert [each["id"] for each in errata_of(upgraded)] == [reopened.pk, other.pk]
+    upgraded.exact_errata_until = 2
+    assert [(each["number"], each["id"]) for each in errata_of(upgraded)] == [(1, other.pk), (2, reopened.pk)]
+
+
+def test_a_dispute_is_to_be_repaired_only_until_its_repair_is_verified(cast):
+    [item] = release(cast)
+    case = dispute(cast.ann, item).json()["id"]
+    cast.adjudicator.adjudicate(REVISE)
+    paths = ["/p/som/disputes", f"/p/som/disputes/{case}", "/p/som/releases/1.0/errata"]
+
+    def labels():
+        pages = [cast.ann.page(paths[0]), *map(cast.lead.page, paths)]
+        return [re.findall("To be repaired|Repaired, and verified again", page) for page in pages]
+
+    cast.editor.edit(item, answer=["B"])
+    assert labels() == [["To be repaired"]] * 4
+    cast.ann.review(), cast.ben.review()
+    cast.lead.post("projects/som/releases", version="1.1")
+    paths.append("/p/som/releases/1.1/errata")
+    assert labels() == [["Repaired, and verified again"]] * 5
+    cast.lead.post(f"items/{item.pk}/reopen", note="再看一遍。")
+    assert cast.lead.get("projects/som/disputes").json()["results"][0]["repair"] == {"state": "verified", "revision": 2}
+    cast.lead.post(f"projects/som/members/{cast.ben.member.pk}/void", reason="太快。")
+    assert labels() == [["To be repaired"]] * 5
+
+
+def test_a_withdrawal_is_no_leads_discard(cast):
+    withdrawn, dropped, restored = release(cast, 3)
+    for item in (withdrawn, restored):
+        dispute(cast.ann, item)
+        cast.adjudicator.adjudicate(DISCARD)
+    cast.lead.post(f"items/{restored.pk}/restore", note="再想想。")
+    for item in (dropped, restored):
+        cast.lead.post(f"items/{item.pk}/discard", note="不要。")
+    days = cast.lead.get("projects/som/overview").json()["tables"]["progress"]
+    assert [sum(day[name] for day in days) for name in ("discarded", "discarded_by_leads", "withdrawn")] == [3, 2, 1]
 
 
 def test_nobody_with_a_part_in_the_item_or_the_dispute_gets_it(cast):

@@ -1,4 +1,5 @@
 import hashlib
+import html
 import io
 import json
 import re
@@ -105,6 +106,19 @@ def test_the_preview_shows_what_goes_in_what_is_pending_and_what_changed(cast):
     assert changed.pk in cast.lead.page("/p/som/freeze")
     cast.verified(rows.single(story="预览之后才通过。"))
     assert freeze(cast, "2.0", selection=preview["selection"]).status_code == 409
+
+
+@pytest.mark.parametrize("roles", [["lead"], ["lead", "reviewer"]])
+@pytest.mark.parametrize("query", ["", "&paradigm=2"])
+def test_see_these_items_lists_just_what_would_go_in(cast, roles, query):
+    pilot = cast.verified(rows.single(story="试点。", paradigm="2.1.1"), batch="pilot & 1")
+    kept, other = cast.verified(rows.single(paradigm="2.1.1"), rows.multi(paradigm="1.1.1"))
+    pending = cast.load(rows.single(story="未审。", paradigm="2.1.1"))
+    pat = cast.add("pat", *roles)
+    preview = pat.page(f"/p/som/freeze?without_batch=pilot+%26+1{query}")
+    listed = pat.page(html.unescape(re.search(r'href="([^"]+)">See these items', preview)[1]))
+    shown = [item for item in (*pilot, kept, other, *pending) if item.pk in listed]
+    assert shown == ([kept] if query else [kept, other])
 
 
 def test_the_lead_is_warned_of_an_item_that_nobody_solved_blind(cast):

@@ -1,7 +1,10 @@
 import hashlib
 import json
 
+import pytest
+
 from releases.methods import methods_paragraphs
+from releases.stored_methods import methods_of
 from sombench_site.verifying import verify
 from tests.blindness.world import seen_by
 from tests.support import rows
@@ -41,6 +44,39 @@ def test_the_paragraph_holds_the_figures_as_frozen_with_failed_items_and_scripts
     page = cast.lead.page("/p/som/releases/1.0")
     assert english in page
     assert chinese in page
+
+
+ONE, BOTH = "at least one blind answer matched the key", "both blind answers matched the key"
+
+
+@pytest.mark.parametrize(("strict", "said", "unsaid"), [(False, ONE, BOTH), (True, BOTH, ONE)])
+def test_the_paragraph_states_the_rule_that_the_items_were_verified_under(cast, export, strict, said, unsaid):
+    cast.set(require_two_matches=strict)
+    cast.verified(rows.single())
+    cast.set(require_two_matches=not strict)
+    english = cast.lead.post("projects/som/releases", version="1.0").json()["methods"]["en"]
+    for text in (english, (export() / "README.md").read_text()):
+        assert said in text and unsaid not in text
+
+
+def test_a_rule_that_changed_is_given_with_its_counts_and_verify_checks_them(cast, export):
+    cast.load(rows.single(), rows.multi())
+    cast.ann.review(), cast.ben.review(lambda item: REVISE if item["type"] == "multi" else PASS)
+    cast.set(require_two_matches=True)
+    cast.adjudicator.adjudicate()
+    cast.verified(rows.single(story="另一个故事。"))
+    frozen = cast.lead.post("projects/som/releases", version="1.0").json()
+    assert "at least one match was required for 2 of the released items, and both for 1." in frozen["methods"]["en"]
+
+    earlier = cast.project.releases.get()
+    del earlier.manifest["verified_under"]  # as 0.1.0 wrote it
+    assert methods_of(earlier) == frozen["methods"]
+
+    path = export() / "manifest.json"
+    path.write_text(json.dumps(frozen["manifest"] | {"verified_under": {"one_match": 0, "two_matches": 3}}))
+    path.with_name("signature.json").unlink()
+    [difference] = verify(path.parent).differences
+    assert "verified_under" in difference
 
 
 def test_a_filtered_release_has_the_agreement_of_its_own_candidates(cast):

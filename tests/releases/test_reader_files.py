@@ -44,11 +44,11 @@ def test_every_data_file_has_its_own_splits_items_and_the_canary_in_each_row(cas
     folder = export()
     items = lines(folder / "items.jsonl")
     paths = [*folder.rglob("*.jsonl"), *folder.rglob("*.parquet")]
-    assert len(paths) == 8
+    assert len(paths) == 10
     for path in paths:
         found = rows_in(path)
         assert all(cast.project.canary in str(row) for row in found)
-        expected = [item["id"] for item in items if path.parent == folder or item["split"] == path.stem]
+        expected = [item["id"] for item in items if path.parent == folder or path.name.startswith(item["split"])]
         assert [row.get("id") or row["meta"]["id"] for row in found] == expected
 
 
@@ -61,6 +61,30 @@ def test_somevals_layout_has_options_as_texts_and_its_own_names(cast, export):
     assert open_item["answer"] == {"correct_answers": [rows.open_item()["reference"]], "wrong_answers": []}
     expected = {"dim": "2.1.3", "dim1": "2", "dim2": "2.1", "qtype": "Q2", "length_mode": "long", "lang": "zh"}
     assert multi["meta"].items() >= (expected | {"variant": "hardest", "review_pass": True}).items()
+
+
+def test_someval_finds_its_file_names_and_the_projects_own_rubrics(cast, export):
+    cast.verified(rows.open_item(paradigm="2.1.3"), rows.open_item(story="没有范式的故事。"))
+    cast.lead.post("projects/som/releases", version="1.0")
+    folder = export()
+    [shard] = (folder / "someval").glob("test-*.parquet")
+    assert shard.read_bytes() == (folder / "someval/test.parquet").read_bytes()
+    nodes = json.loads((folder / "taxonomy.json").read_bytes())
+    paradigms = {node["code"]: node["zh"] for node in nodes if "rubric" in node["zh"]}
+    rubrics = json.loads((folder / "someval/q4_judge_prompts.json").read_bytes())
+    assert rubrics.keys() == paradigms.keys()
+    for code, text in paradigms.items():
+        parts = [text["name"], *(part for each in text["rubric"] for part in (each["name"], *each["levels"]))]
+        assert all(part in rubrics[code]["prompt"] for part in parts)
+    named = [(row["meta"]["dim"], row["meta"]["dim_name"]) for row in rows_in(shard)]
+    assert named == [("2.1.3", paradigms["2.1.3"]["name"]), (None, None)]
+    assert "get no rubric; there are 1 here" in card_of(folder)[1]
+
+
+def test_croissant_has_the_date_that_it_requires(cast, export):
+    cast.verified(rows.single())
+    frozen_at = cast.lead.post("projects/som/releases", version="1.0").json()["manifest"]["frozen_at"]
+    assert json.loads((export() / "croissant.json").read_bytes())["datePublished"] == frozen_at
 
 
 def test_the_card_says_what_the_data_says_in_any_language_and_invents_no_licence(cast, export):
