@@ -9,7 +9,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
-from sombench_site.home import holds_a_site, home_folder, load_environment, prepare_home, use_demo_home
+from sombench_site.home import holds_a_site, home_folder, prepare_home, use_demo_home
 
 COMMANDS = {
     "demo": "sombench_site",
@@ -46,8 +46,7 @@ def _set_up_home(command: str) -> None:
     """A new folder may be a mistyped SOMBENCH_HOME, so none is made in silence."""
     home = home_folder()
     is_new = not holds_a_site(home)
-    load_environment(home)
-    if is_new and command == "backup" and not os.environ.get("DATABASE_URL"):
+    if is_new and command == "backup":
         sys.exit(f"There is no site to back up in {home}. Set SOMBENCH_HOME to the site's data folder.")
     prepare_home()
     if is_new and command != "demo":

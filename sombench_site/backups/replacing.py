@@ -31,9 +31,7 @@ def check_nothing_is_lost(target: Path, new: Manifest) -> None:
     found = peek(target) if target.exists() else None
     if found is None or is_empty(found.manifest):
         return
-    if is_empty(new):
-        reason = "this site is empty"
-    elif found.secret_key.strip() != (settings.HOME / "secret_key").read_bytes().strip():
+    if found.secret_key.strip() != (settings.HOME / "secret_key").read_bytes().strip():
         reason = "it is another site's backup"
     elif _has_lost_rows(found.manifest, new):
         reason = "it holds work that this site doesn't"

@@ -19,6 +19,7 @@ from sombench_site.backups import tables
 from sombench_site.backups.archive import KEYS, MANIFEST, Manifest, Table, file_entry, may_hold, table_entry
 from sombench_site.backups.replacing import check_nothing_is_lost, check_target
 from sombench_site.backups.stored_releases import damaged_releases
+from sombench_site.backups.summary import is_empty
 
 
 class Saved(NamedTuple):
@@ -97,6 +98,11 @@ def save(target: Path) -> Saved:
             tables=written,
             files=files,
         )
+        if is_empty(manifest):
+            raise Conflict(
+                "This site has no users or projects, so no backup was written. "
+                f"Check SOMBENCH_HOME ({settings.HOME}) and DATABASE_URL."
+            )
         check_nothing_is_lost(target, manifest)
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return Saved(manifest, damaged)

@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 
 from tests.compatibility.sample_site import first_version
 from tests.support.backups import SAMPLE, USERS, altered
+from tests.support.site import Site
 
 
 def with_file(name):
@@ -55,7 +56,7 @@ def test_a_backup_that_is_cut_short_or_has_a_changed_byte_is_refused(tmp_path):
 
 
 def test_a_backup_is_private_waits_for_no_writer_and_replaces_only_a_backup(site, tmp_path):
-    site.home.mkdir(mode=0o700, exist_ok=True)  # on PostgreSQL, only the first command makes it
+    site.run("user", "add", "ann")
     (site.home / ".env").write_text("MODEL_KEY=not-for-the-backup")
     file, notes = tmp_path / "out" / "site.zip", tmp_path / "notes.txt"
     file.parent.mkdir()
@@ -84,4 +85,38 @@ def test_a_damaged_release_or_database_never_replaces_a_good_backup(tmp_path):
         (site.home / "sombench.sqlite3").write_bytes(b"noise" * 1000)
         assert "into a new data folder" in site.run("restore", good, ok=False).stderr
     assert good.read_bytes() == before
+    assert not list(tmp_path.glob(".partial-*"))
+
+
+def test_a_mistyped_data_folder_is_neither_made_nor_backed_up(bare_site, tmp_path):
+    good = tmp_path / "good.zip"
+    good.write_bytes(SAMPLE.read_bytes())
+    assert str(bare_site.home) in bare_site.run("backup", good, ok=False).stderr
+    assert not bare_site.home.exists()
+    assert good.read_bytes() == SAMPLE.read_bytes()
+    assert "Started a new data folder" in bare_site.run("key").stderr
+    assert "no users or projects" in bare_site.run("backup", good, ok=False).stderr
+
+
+@pytest.mark.slow
+def test_no_backup_is_replaced_by_an_empty_site_another_site_or_an_older_state_of_its_own(site, tmp_path):
+    good, early, late = tmp_path / "good.zip", tmp_path / "early.zip", tmp_path / "late.zip"
+    good.write_bytes(SAMPLE.read_bytes())
+    site.run("project", "list")
+    for file in (good, early):
+        assert "no users or projects" in site.run("backup", file, ok=False).stderr
+    assert not early.exists()
+    site.run("user", "add", "ann")
+    assert "another site's backup" in site.run("backup", good, ok=False).stderr
+    assert good.read_bytes() == SAMPLE.read_bytes()
+
+    site.run("backup", early)
+    late.write_bytes(early.read_bytes())
+    site.run("user", "add", "ben")
+    assert site.json("backup", late)["users"] == 2
+    before = late.read_bytes()
+    with Site(tmp_path / "restored") as restored:
+        restored.run("restore", early)
+        assert "work that this site doesn't" in restored.run("backup", late, ok=False).stderr
+    assert late.read_bytes() == before
     assert not list(tmp_path.glob(".partial-*"))

@@ -2,11 +2,11 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
-from sombench_core import commands, schema
+from sombench_core import commands
 from sombench_site.backups.saving import save
-from sombench_site.backups.summary import is_empty, summary
+from sombench_site.backups.summary import summary
 
 
 class Command(commands.Command):
@@ -18,15 +18,8 @@ class Command(commands.Command):
         commands.add_json_flag(parser)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        if not schema.standing().applied:
-            raise CommandError(
-                f"There is no site to back up: the database has no tables. Check SOMBENCH_HOME ({settings.HOME}) "
-                "and DATABASE_URL."
-            )
         manifest, damaged = save(file)
         facts, text = summary(manifest)
-        if is_empty(manifest):
-            self.warn(f"This site is empty. Is {settings.HOME} the data folder that you mean?")
         for name in damaged:
             self.warn(f"The stored copy of release {name} is damaged, and so it is in this backup. Keep older ones.")
         if (settings.HOME / ".env").exists():

@@ -9,7 +9,7 @@ from releases.models import Release
 from sombench_core import commands
 from sombench_site.backups.restoring import restore
 from sombench_site.backups.stored_releases import damaged_releases
-from sombench_site.backups.summary import summary
+from sombench_site.backups.summary import is_empty, summary
 
 
 class Command(commands.Command):
@@ -24,6 +24,8 @@ class Command(commands.Command):
         manifest = restore(file)
         facts, text = summary(manifest)
         damaged = damaged_releases(Release.objects.select_related("project"))
+        if is_empty(manifest):
+            self.warn("This backup has no users or projects. It may be of the wrong data folder: try an older one.")
         for name in damaged:
             self.warn(f"Release {name} is damaged in this backup. Take its folder from an older one.")
         if running := Job.objects.filter(state=JobState.RUNNING).count():

@@ -10,6 +10,7 @@ from jobs.supervisor import supervised
 from sombench_core import commands
 from sombench_core.schema import migrate
 from sombench_site import server
+from sombench_site.sweeping import sweep
 
 
 class Command(commands.Command):
@@ -25,8 +26,8 @@ class Command(commands.Command):
         if processes < 1:
             raise CommandError("--processes must be at least 1.")
         listener = server.listen(host, port)
-        # Also puts back the database's guards, should a crash in a migration have left them off.
-        migrate(even_if_current=True)
+        migrate(even_if_current=True)  # also fills in any tally that is missing
+        sweep()
         address = server.address_of(listener, host)
         # Commands that print a link read it from here.
         (settings.HOME / "address").write_text(address)

@@ -10,6 +10,7 @@ from jobs.crew import Crew
 from jobs.signals import told_to_end
 from jobs.supervisor import when_stdin_closes
 from sombench_core import commands
+from sombench_site.sweeping import keep_sweeping
 
 
 class Command(commands.Command):
@@ -32,6 +33,7 @@ class Command(commands.Command):
             crew.start()
             # Not in this thread, so that a broker that is down or silent holds up neither the work nor the ending.
             threading.Thread(target=celery.listen, args=[crew.wake], name="celery", daemon=True).start()
+            threading.Thread(target=keep_sweeping, name="sweeper", daemon=True).start()
             while not told.once.is_set() and not orphaned.wait(0.2):
                 pass
             crew.stop(told.twice, warn=self.warn)
