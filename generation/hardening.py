@@ -18,7 +18,7 @@ from generation.checks import item_faults, story_faults
 from generation.converting import item_values, story_values, with_story_for_writer
 from generation.faults import Fault
 from generation.models import Candidate, Fate, Measurement
-from generation.parents import chosen_items, limited, paradigm_revision_of, unverified_warning
+from generation.parents import checked_limit, chosen_items, paradigm_revision_of, unverified_warning
 from generation.plans import Order, Plan, coming
 from generation.probing import Panel, Probe
 from generation.rewrite_checks import band_near
@@ -64,7 +64,7 @@ def plan_hardening(
     unjudged = 0 if judges else found.filter(current__type=ItemType.OPEN).count()
     found = found if judges else found.exclude(current__type=ItemType.OPEN)
     untried_first = found.order_by(Exists(Measurement.objects.filter(revision=OuterRef("current"))), "position")
-    items: list[Item] = limited(list(untried_first.select_related("current__paradigm")), limit)
+    items: list[Item] = list(untried_first.select_related("current__paradigm")[: checked_limit(limit)])
     prompt = prompts.versions_of(project, "harden")[0]
     payloads: list[dict[str, Any]] = [
         {
@@ -134,7 +134,8 @@ class _Hardener:
         [self.parent] = records_of(unit.payload["revisions"])
         self.language = self.parent["language"]
         paradigm = paradigm_text(unit.payload["paradigm_revision"])
-        self.panel = Panel(unit, paradigm[self.language]["rubric"] if paradigm else None)
+        rubric = paradigm[self.language]["rubric"] if paradigm else None
+        self.panel = Panel(unit, rubric, before_paying=self.writer.need.check)
         self.candidates: list[Candidate] = []
 
     def content(self, variant: HarderVariant) -> dict[str, Any]:
@@ -182,6 +183,7 @@ class _Hardener:
             self.writer.prompt.text, self.unit.payload, self.parent, wrong, earlier, self.params["variants"]
         )
         drafts = []
+        self.writer.need.check()
         for draft in self.writer.drafts(Hardening, prompt, self.faults, step=f"round{number}"):
             drafts.append(draft)
             if not draft.faults:

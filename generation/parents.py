@@ -1,7 +1,6 @@
 """Choosing the items that rewrites and hardening start from."""
 
 from dataclasses import replace
-from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -12,6 +11,8 @@ from annotation.models import Item
 from annotation.vocabulary import Status, Variant
 from generation.plans import Order
 from sombench_core.errors import Invalid
+
+_NO_LIMIT = 2**31 - 1
 
 
 def chosen_items(order: Order, wanted: ItemFilter) -> QuerySet[Item]:
@@ -27,10 +28,10 @@ def chosen_items(order: Order, wanted: ItemFilter) -> QuerySet[Item]:
     return items.filter(current__scenario_revision__language=order.project.language).exclude(status=Status.DISCARDED)
 
 
-def limited(values: list[Any], limit: int | None) -> list[Any]:
+def checked_limit(limit: int | None) -> int:
     if limit is not None and limit < 1:
         raise Invalid({"limit": _("Give a whole number, at least 1.")})
-    return values[:limit]
+    return min(limit or _NO_LIMIT, _NO_LIMIT)
 
 
 def paradigm_revision_of(item: Item) -> str | None:

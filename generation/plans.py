@@ -1,7 +1,7 @@
 """A job before it starts: what it would do, and the one way to start it."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,11 +30,13 @@ def new_seed() -> int:
     return secrets.randbelow(MAX_SEED)
 
 
-def coming(project: Project, kind: str) -> list[dict[str, Any]]:
+def coming(project: Project, kind: str, labels: Sequence[str] | None = None) -> list[dict[str, Any]]:
     """The payloads that running and paused jobs have yet to work. A new plan leaves these to them."""
     units = Unit.objects.filter(
         job__project=project, job__kind=kind, job__state__in=[JobState.RUNNING, JobState.PAUSED]
     )
+    if labels is not None:
+        units = units.filter(label__in=labels)
     return list(units.filter(state__in=[UnitState.WAITING, UnitState.RUNNING]).values_list("payload", flat=True))
 
 

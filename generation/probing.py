@@ -70,7 +70,8 @@ class Probe:
 
 
 class Panel:
-    def __init__(self, unit: Unit, rubric: list[Any] | None) -> None:
+    def __init__(self, unit: Unit, rubric: list[Any] | None, *, before_paying: Callable[[], object]) -> None:
+        self.before_paying = before_paying
         params = unit.job.params
         endpoints = Endpoint.objects.in_bulk([*params["probes"], *params["judges"]])
         self.probes: Sequence[Endpoint] = [endpoints[pk] for pk in params["probes"]]
@@ -82,6 +83,7 @@ class Panel:
         """Each `stage` has calls and seeds of its own, so a new stage gives fresh samples."""
         attempts = {}
         for endpoint in self.probes:
+            self.before_paying()
             attempts[endpoint.name] = [
                 answer_item(
                     endpoint=endpoint,

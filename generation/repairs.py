@@ -109,9 +109,8 @@ def write_repair(unit: Unit) -> None:
                 [row.model_dump() for row in draft.written.knowledge] if retold else record["knowledge"]
             )
             if not draft.faults:
-                return writer.conclude(
-                    "drafted", [writer.candidate(Fate.DRAFT_REPAIR, content, change=draft.written.note)]
-                )
+                drafted = writer.candidate(Fate.DRAFT_REPAIR, content, change=draft.written.note)
+                return writer.conclude("drafted", [drafted], if_wanted=True)
     writer.conclude("rejected", [writer.candidate(Fate.REJECTED, content, faults=draft.faults)])
 
 

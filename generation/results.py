@@ -78,6 +78,7 @@ def reveal_units(*, viewer: User, units: Sequence[Unit], via: Via) -> list[dict[
             "label": unit.label,
             "outcome": (unit.result or {}).get("outcome"),
             "parent_ids": [owner_of(each) for each in unit.payload.get("revisions", [])],
+            "left_out_ids": (unit.result or {}).get("left_out", []),
             "item_ids": [owner_of(each) for each in (unit.result or {}).get("revisions", [])],
             "candidates": [candidate_record(each) for each in unit.candidates.all()],
             "measurements": [measurement_record(each) for each in unit.measurements.all()],

@@ -1,13 +1,15 @@
 """Controlled rewrites: a plan over scenarios × kinds, and the unit that writes one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
+from django.db.models import Count, Min
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_choice
 from annotation.filters import ItemFilter
-from annotation.lineage import stale
 from annotation.models import Item
 from annotation.records import Record
 from annotation.vocabulary import ItemType, Status, Variant
@@ -15,24 +17,71 @@ from generation import prompts, variety
 from generation.converting import item_for_writer, item_values, story_values
 from generation.faults import Fault
 from generation.models import Fate
-from generation.parents import chosen_items, limited, paradigm_revision_of, unverified_warning
+from generation.needs import current_variants, lapsed_parents
+from generation.parents import checked_limit, chosen_items, paradigm_revision_of, unverified_warning
 from generation.plans import Order, Plan, coming
 from generation.rewrite_checks import in_order, rewrite_faults, target_labels
 from generation.shapes import LONGEST_LINE, MOST_ITEMS, RewrittenScenario
-from generation.writing import MOST_CALLS, Writer, paradigm_text, records_of
+from generation.writing import MOST_CALLS, FewerParents, Writer, paradigm_text, records_of
+from jobs.errors import PassedOver
 from jobs.models import Unit
+from jobs.vocabulary import Outcome
 from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
 from sombench_core.text import to_json
 
+_MOST_AT_ONCE = 500
+
 
 def _rewritable(kind: str, items: list[Item]) -> list[Item]:
     texts = [text for item in items for text in (item.current.question, *item.current.options)]
-    if len(items) > MOST_ITEMS or max(map(len, texts)) > LONGEST_LINE:
+    if not items or max(map(len, texts)) > LONGEST_LINE:
         return []
     if kind == Variant.DISTRACTOR:
         return [item for item in items if item.current.type in (ItemType.SINGLE, ItemType.MULTI)]
     return items if items[0].current.scenario_revision.story else []
+
+
+def _taken(order: Order, kinds: list[str], scenario_ids: list[str]) -> set[tuple[str, str]]:
+    """The (scenario, kind) pairs that have a current rewrite, or that an unfinished job will write."""
+    variants = current_variants(Item.objects.filter(scenario__in=scenario_ids))
+    pending = coming(order.project, "rewrite", [f"{pk} {kind}" for pk in scenario_ids for kind in kinds])
+    lapsed = lapsed_parents([pk for each in pending for pk in each["revisions"]])
+    # That job will pass over a scenario that has changed since.
+    standing = [each for each in pending if Outcome.PARENT_CHANGED not in map(lapsed.get, each["revisions"])]
+    return {
+        *variants.values_list("parent__item__scenario_id", "scenario__variant"),
+        *((owner_of(each["scenario_revision"]), each["kind"]) for each in standing),
+    }
+
+
+def _missing(
+    order: Order, kinds: list[str], wanted: ItemFilter, limit: int
+) -> tuple[list[tuple[str, list[Item]]], int]:
+    """The (kind, items) to write for the first `limit` scenarios that lack any, and how many were left out so far."""
+    live = Item.objects.exclude(status=Status.DISCARDED)
+    chosen = live.filter(scenario__in=chosen_items(order, wanted).values("scenario")).values_list("scenario")
+    sizes = iter(chosen.annotate(size=Count("pk")).alias(first=Min("position")).order_by("first"))
+    pairs: list[tuple[str, list[Item]]] = []
+    left_out = found = 0
+    # Items are loaded a few scenarios at a time, so that a small limit costs little in a large bank.
+    at_once = min(limit, _MOST_AT_ONCE)
+    while found < limit and (chunk := dict(islice(sizes, at_once))):
+        at_once = min(2 * at_once, _MOST_AT_ONCE)
+        taken = _taken(order, kinds, list(chunk))
+        lacking = {pk: [each for each in kinds if (pk, each) not in taken] for pk in chunk}
+        loaded = live.filter(scenario__in=[pk for pk, size in chunk.items() if lacking[pk] and size <= MOST_ITEMS])
+        items = defaultdict(list)
+        for item in loaded.select_related("current__scenario_revision", "current__paradigm").order_by("position"):
+            items[item.scenario_id].append(item)
+        for pk in chunk:
+            todo = [(each, parents) for each in lacking[pk] if (parents := _rewritable(each, items[pk]))]
+            pairs += todo
+            left_out += len(kinds) - len(todo)
+            found += bool(todo)
+            if found == limit:
+                break
+    return pairs, left_out
 
 
 def plan_rewrites(order: Order, *, kind: Sequence[str], wanted: ItemFilter, limit: int | None = None) -> Plan:
@@ -40,24 +89,7 @@ def plan_rewrites(order: Order, *, kind: Sequence[str], wanted: ItemFilter, limi
     kinds = list(dict.fromkeys(clean_choice(each, "kind", prompts.REWRITE_KINDS, required=True) for each in kind))
     if not kinds:
         raise Invalid({"kind": _("Choose at least one kind of rewrite.")})
-    live = project.items.exclude(status=Status.DISCARDED)
-    scenarios: dict[str, list[Item]] = {}
-    whole = live.filter(scenario__in=chosen_items(order, wanted).values("scenario"))
-    for item in whole.select_related("current__scenario_revision", "current__paradigm").order_by("position"):
-        scenarios.setdefault(item.scenario_id, []).append(item)
-    variants = live.filter(parent__isnull=False).exclude(scenario__in=stale(live).values("scenario"))
-    made = set(variants.values_list("parent__item__scenario_id", "scenario__variant"))
-    made |= {(owner_of(each["scenario_revision"]), each["kind"]) for each in coming(project, "rewrite")}
-    todo = [
-        [
-            (each, _rewritable(each, items))
-            for each in kinds
-            if (scenario_id, each) not in made and _rewritable(each, items)
-        ]
-        for scenario_id, items in scenarios.items()
-    ]
-    left_out = len(scenarios) * len(kinds) - sum(map(len, todo))
-    pairs = [pair for group in limited([group for group in todo if group], limit) for pair in group]
+    pairs, left_out = _missing(order, kinds, wanted, checked_limit(limit))
     versions = {each: prompts.versions_of(project, each)[0] for each in kinds}
     settings = variety.settings_for(project.language, len(pairs), order.seed)
     payloads: list[dict[str, Any]] = [
@@ -127,9 +159,22 @@ def _content(kind: str, written: RewrittenScenario, parents: list[Record]) -> di
     )
 
 
+def _admit(writer: Writer, content: dict[str, Any], notes: dict[str, Any], parents: list[Record]) -> None:
+    """Without the items whose parents were discarded while it was written."""
+    try:
+        candidate = writer.candidate(Fate.ACCEPTED, content, **notes)
+        writer.admit(candidate, "accepted", variant=writer.payload["kind"], parents=parents)
+    except FewerParents as fewer:
+        left = set(map(owner_of, fewer.revision_ids))
+        kept = [(parent, item) for parent, item in zip(parents, content["items"], strict=True) if parent["id"] in left]
+        if not kept:
+            raise PassedOver(Outcome.PARENT_DISCARDED) from None
+        _admit(writer, content | {"items": [item for _parent, item in kept]}, notes, [parent for parent, _item in kept])
+
+
 def write_rewrite(unit: Unit) -> None:
     writer, kind = Writer(unit), unit.payload["kind"]
-    parents = records_of(unit.payload["revisions"])
+    parents = records_of(writer.parent_ids)
 
     def check(written: RewrittenScenario) -> list[Fault]:
         copied = writer.copies_another_family(written.story, parents[0])
@@ -147,7 +192,5 @@ def write_rewrite(unit: Unit) -> None:
                 "cast": [person.model_dump() for person in written.cast],
             }
             if not draft.faults:
-                return writer.admit(
-                    writer.candidate(Fate.ACCEPTED, content, **notes), "accepted", variant=kind, parents=parents
-                )
+                return _admit(writer, content, notes, parents)
     writer.conclude("rejected", [writer.candidate(Fate.REJECTED, content, faults=draft.faults, **notes)])

@@ -12,12 +12,13 @@ from accounts.models import Project
 from annotation.content import JUDGMENT_OPTIONS, LETTERS, clean_choice
 from annotation.models import TaxonomyNode
 from annotation.taxonomy import nodes_of, signed_off
-from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
+from annotation.vocabulary import ItemType, Length, Perspective
 from generation import prompts, variety
 from generation.checks import LENGTH_BANDS, item_faults, story_faults
 from generation.converting import item_values, story_values
 from generation.faults import Fault
 from generation.models import Fate
+from generation.needs import CELL, cell_of, live_originals
 from generation.plans import Order, Plan, coming
 from generation.shapes import WrittenScenario
 from generation.writing import MOST_CALLS, NearDuplicate, Writer, paradigm_text
@@ -43,10 +44,8 @@ def _paradigms(project: Project, codes: Sequence[str]) -> list[TaxonomyNode]:
 
 def _filled_cells(project: Project) -> set[tuple[Any, ...]]:
     """Those with an original item that isn't discarded, and those that an unfinished job will fill."""
-    items = project.items.filter(scenario__variant=Variant.ORIGINAL).exclude(status=Status.DISCARDED)
-    story = "current__scenario_revision"
-    cells = set(items.values_list("current__paradigm__code", f"{story}__perspective", f"{story}__length").distinct())
-    return cells | {(each["paradigm"], each["perspective"], each["length"]) for each in coming(project, "generate")}
+    cells = set(live_originals(project.pk).values_list(*CELL).distinct())
+    return cells | set(map(cell_of, coming(project, "generate")))
 
 
 def plan_scenarios(
@@ -104,7 +103,8 @@ def plan_scenarios(
         handler=f"{__name__}.write_scenario",
         prompts=[prompt],
         width=2 * endpoint.concurrency,
-        units=[(f"{each['paradigm']} {each['perspective']} {each['length']}", each) for each in planned],
+        units=[(" ".join(cell_of(each)), each) for each in planned],
+        params={"fill_to": per_cell if only_empty else None},
         items=len(cells) * sum(ITEM_SET.values()),
         most_calls=len(cells) * MOST_CALLS,
         # A real prompt names its story's judgment keys.

@@ -9,9 +9,10 @@ from django.db import transaction
 from django.utils import translation
 from pydantic import BaseModel
 
+from accounts.models import Project
 from annotation.changeset import Changeset
 from annotation.content import clean_item, clean_scenario
-from annotation.models import Item, ItemRevision, TaxonomyRevision
+from annotation.models import Family, Item, ItemRevision, TaxonomyRevision
 from annotation.records import RECORD_RELATIONS, Record, unrecorded_full_record
 from annotation.taxonomy import paradigm_ids
 from gateway.errors import Unusable
@@ -20,12 +21,13 @@ from gateway.structured import ask_for
 from generation import prompts
 from generation.faults import Fault, wording
 from generation.models import Candidate, Fate, PromptVersion
+from generation.needs import need_of
 from generation.similarity import StoryIndex, index_for
 from generation.variety import derive
 from jobs.models import Unit
 from jobs.units import finish
-from sombench_core.db import Insert
-from sombench_core.ids import new_id
+from sombench_core.db import Insert, lock_rows
+from sombench_core.ids import new_id, owner_of
 from sombench_core.text import printable
 
 T = TypeVar("T", bound=BaseModel)
@@ -36,6 +38,14 @@ MOST_CALLS = (1 + MENDS) * 3
 
 class NearDuplicate(Exception):
     pass
+
+
+class FewerParents(Exception):
+    """Some were discarded while the writer worked. These revisions are left."""
+
+    def __init__(self, revision_ids: list[str]) -> None:
+        super().__init__(revision_ids)
+        self.revision_ids = revision_ids
 
 
 def records_of(revision_ids: Sequence[str]) -> list[Record]:
@@ -71,6 +81,8 @@ class Draft(Generic[T]):
 class Writer:
     def __init__(self, unit: Unit) -> None:
         self.unit, self.job, self.payload = unit, unit.job, unit.payload
+        self.need = need_of(unit)
+        self.parent_ids = self.need.take_on()
         self.endpoint = Endpoint.objects.get(pk=self.job.params["writer"])
         self.prompt = _prompt(self.job.pk, self.payload["prompt"])
         self.seed = self.payload["seed"]
@@ -90,6 +102,8 @@ class Writer:
         messages = [opening]
         draft: Draft[T] = Draft(None, [])
         for turn in range(1 + MENDS):
+            if turn:
+                self.need.check()
             try:
                 written, calls = ask_for(
                     shape,
@@ -140,10 +154,13 @@ class Writer:
             call_ids=list(self.call_ids),
         )
 
-    def conclude(self, outcome: str, *tables: Sequence[Any]) -> None:
-        """End the unit with nothing added to the bank."""
+    def conclude(self, outcome: str, *tables: Sequence[Any], if_wanted: bool = False) -> None:
+        """End the unit with nothing added to the bank. `if_wanted` is for what a person would go on to use."""
         inserts = [Insert(rows) for rows in tables]
         with transaction.atomic():
+            if if_wanted:
+                lock_rows(Project, self.job.project_id)
+                self.need.check()
             finish(self.unit, {"outcome": outcome})
             for insert in inserts:
                 insert.run()
@@ -158,6 +175,7 @@ class Writer:
         also: Callable[[list[Item]], Sequence[Sequence[Any]]] = lambda items: (),
     ) -> None:
         """Add the candidate to the bank and end the unit, in one transaction. `parents`: a record for each item."""
+        parent_ids = [f"{parent['id']}.{parent['revision']}" for parent in parents]
         origin = {
             "kind": "model",
             "model": self.model,
@@ -182,17 +200,24 @@ class Writer:
                 draft=self.job.params["draft"],
                 model_written=True,
                 batch_id=self.job.params["batch"],
-                parent_id=f"{parents[number]['id']}.{parents[number]['revision']}" if parents else None,
+                parent_id=parent_ids[number] if parents else None,
             )
         candidate.scenario_id = scenario.pk
         inserts = [Insert(rows) for rows in ([candidate], *also(changes.items))]
         index = self.index
 
         def under_the_lock() -> None:
+            if family_id:
+                lock_rows(Family, family_id)  # as a discard does
+            wanted = self.need.check()
+            if not set(parent_ids) <= set(wanted):
+                raise FewerParents(wanted)
             # Here, because another unit may have stored the same story a moment ago.
             if story.story and variant == "original" and index.has_near_duplicate(story.story):
                 raise NearDuplicate
-            finish(self.unit, {"outcome": outcome, "revisions": [item.current_id for item in changes.items]})
+            result = {"outcome": outcome, "revisions": [item.current_id for item in changes.items]}
+            left_out = [owner_of(each) for each in self.payload.get("revisions", []) if each not in parent_ids]
+            finish(self.unit, result | ({"left_out": left_out} if left_out else {}))
             for insert in inserts:
                 insert.run()
 

@@ -22,6 +22,14 @@ class PauseJob(_Caused):
     """No unit can succeed until a person acts. The job pauses, and this unit waits again."""
 
 
+class PassedOver(Exception):
+    """The unit's work is no longer wanted. It ends as done, with this outcome."""
+
+    def __init__(self, outcome: str) -> None:
+        super().__init__(outcome)
+        self.outcome = str(outcome)
+
+
 class Stopped(Exception):
     """The job no longer runs, or this process is ending. The unit waits again."""
 

@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from jobs.models import Job, Unit, Worker
-from jobs.vocabulary import Cause, JobState, Outcome, UnitState, label_of
+from jobs.vocabulary import PASSED_OVER, Cause, JobState, Outcome, UnitState, label_of
 
 # The detail of these may quote what the model wrote.
 _MAY_QUOTE_A_KEY = (Cause.BAD_REPLY, Cause.REFUSED)
@@ -30,6 +30,10 @@ class Progress:
     @property
     def ended(self) -> int:
         return self.units[UnitState.DONE] + self.units[UnitState.FAILED]
+
+    @property
+    def passed_over(self) -> int:
+        return sum(self.outcomes[outcome] for outcome in PASSED_OVER)
 
     @property
     def live(self) -> bool:

@@ -1,14 +1,16 @@
 """Calling a unit's handler, and storing how it ended."""
 
 import logging
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import translation
 from django.utils.module_loading import import_string
 
 from jobs import control, units
-from jobs.errors import PauseJob, Stopped, UnitFailed
+from jobs.errors import PassedOver, PauseJob, Stopped, UnitFailed
 from jobs.models import Job, Unit
 from jobs.vocabulary import Cause, UnitState
 
@@ -20,12 +22,20 @@ def _handler_of(job_id: str) -> str:
     return Job.objects.values_list("handler", flat=True).get(pk=job_id)
 
 
-def work_unit(unit: Unit) -> None:
-    """Work a unit that `units.claim` gave. Each ending is a no-op if the lease was lost meanwhile."""
+def _result_of(unit: Unit) -> dict[str, Any] | None:
+    handler: Callable[[Unit], dict[str, Any] | None] = import_string(_handler_of(unit.job_id))
     try:
         # What is stored must not depend on the language of whoever happens to run it.
         with translation.override("en"):
-            result = import_string(_handler_of(unit.job_id))(unit)
+            return handler(unit)
+    except PassedOver as passed:
+        return {"outcome": passed.outcome}
+
+
+def work_unit(unit: Unit) -> None:
+    """Work a unit that `units.claim` gave. Each ending is a no-op if the lease was lost meanwhile."""
+    try:
+        result = _result_of(unit)
         if unit.state != UnitState.DONE:
             units.finish(unit, result)
     except Stopped:

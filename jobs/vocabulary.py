@@ -60,6 +60,13 @@ class Outcome(models.TextChoices):
     ALWAYS_WRONG = "always_wrong", pgettext_lazy("outcome", "The panel was always wrong")
     ANSWERED = "answered", pgettext_lazy("outcome", "Answered")
     REUSED = "reused", pgettext_lazy("outcome", "Reused from an earlier run")
+    ALREADY_MADE = "already_made", pgettext_lazy("outcome", "Passed over: made in the meantime")
+    BEING_MADE = "being_made", pgettext_lazy("outcome", "Passed over: another unit was making it")
+    PARENT_CHANGED = "parent_changed", pgettext_lazy("outcome", "Passed over: the item has changed")
+    PARENT_DISCARDED = "parent_discarded", pgettext_lazy("outcome", "Passed over: the item has left the bank")
+
+
+PASSED_OVER = (Outcome.ALREADY_MADE, Outcome.BEING_MADE, Outcome.PARENT_CHANGED, Outcome.PARENT_DISCARDED)
 
 
 def label_of(words: type[models.TextChoices], code: str) -> str:
