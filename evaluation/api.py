@@ -22,7 +22,8 @@ from evaluation.runs.order import follow_up, order_from
 from evaluation.runs.planning import Plan
 from evaluation.runs.records import record_trial_exposure, with_texts
 from evaluation.runs.results import Results
-from evaluation.runs.starting import start_run
+from evaluation.runs.unfinished import preview_of, start_or_carry_on
+from evaluation.runs.withdrawing import restore_run, withdraw_run
 from evaluation.showing import downloads
 from evaluation.showing.answers import asked_facets, matching
 from evaluation.showing.board_tables import BoardTables
@@ -39,12 +40,13 @@ from sombench_core.table_replies import TablesShape, tables_reply
 _PLANNED = {200: OpenApiTypes.OBJECT, 201: shapes.StartedShape}
 
 
-def _preview_or_start(plan: Plan, *, dry_run: bool) -> Response:
-    preview = plan.preview()
-    if dry_run:
+def _preview_or_start(plan: Plan, asked: dict[str, Any]) -> Response:
+    preview = preview_of(plan, new_run=asked["new_run"])
+    if asked["dry_run"]:
         return Response(preview)
-    started = [start_run(plan, entrant) for entrant in plan.entrants]
-    return Response({"runs": run_records(started), "warnings": preview["warnings"]}, status=201)
+    started = [start_or_carry_on(plan, entrant, new_run=asked["new_run"]) for entrant in plan.entrants]
+    told = {name: preview[name] for name in ("warnings", "unfinished")}
+    return Response({"runs": run_records(started), **told}, status=201)
 
 
 @extend_schema(methods=["GET"], parameters=[PageQuery], responses=list_shape("RunList", shapes.RunShape))
@@ -59,7 +61,7 @@ def runs(request: Request, slug: str) -> Response:
     asked = read(shapes.StartInput, request.data)
     if "replies" in asked:
         asked["replies"] = "\n".join(map(json.dumps, asked["replies"])).encode()
-    return _preview_or_start(Plan(order_from(member.project, member.user, asked)), dry_run=asked["dry_run"])
+    return _preview_or_start(Plan(order_from(member.project, member.user, asked)), asked)
 
 
 @extend_schema(request=shapes.PromptsInput, responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
@@ -75,7 +77,7 @@ def prompts(request: Request, slug: str) -> FileResponse:
 def _follow_up(request: Request, run_id: str, shape: type[shapes.SpendingInput]) -> Response:
     member, run = run_for_lead(request, run_id)
     asked = read(shape, request.data)
-    return _preview_or_start(Plan(follow_up(run, member.user, asked)), dry_run=asked["dry_run"])
+    return _preview_or_start(Plan(follow_up(run, member.user, asked)), asked)
 
 
 @extend_schema(request=shapes.RejudgeInput, responses=_PLANNED)
@@ -90,6 +92,24 @@ def rejudge(request: Request, run_id: str) -> Response:
 def retry_cut_off(request: Request, run_id: str) -> Response:
     """Ask again for the replies that were cut off, under a larger limit, as a new run. Leads only."""
     return _follow_up(request, run_id, shapes.RetryInput)
+
+
+@extend_schema(request=shapes.WithdrawRunInput, responses=shapes.RunShape)
+@api_view(["POST"])
+def withdraw(request: Request, run_id: str) -> Response:
+    """Take a run off the leaderboard, and cancel it if it is unfinished. Nothing is deleted. Leads only."""
+    member, run = run_for_lead(request, run_id)
+    withdraw_run(run=run, actor=member.user, **read(shapes.WithdrawRunInput, request.data))
+    return Response(run_records([run])[0])
+
+
+@extend_schema(request=None, responses=shapes.RunShape)
+@api_view(["POST"])
+def restore(request: Request, run_id: str) -> Response:
+    """Put a withdrawn run back. Leads only."""
+    member, run = run_for_lead(request, run_id)
+    restore_run(run=run, actor=member.user)
+    return Response(run_records([run])[0])
 
 
 def _figures(request: Request, run_id: str) -> tuple[Results, LeftOut]:

@@ -19,6 +19,9 @@ def _names() -> serializers.ListField:
 class SpendingInput(Input):
     token_budget = serializers.IntegerField(required=False, allow_null=True, help_text="For each run.")
     dry_run = serializers.BooleanField(default=False, help_text="Only count the calls.")
+    new_run = serializers.BooleanField(
+        default=False, help_text="Cancel an unfinished run with these settings, which is otherwise carried on."
+    )
 
 
 class RejudgeInput(SpendingInput):
@@ -59,9 +62,14 @@ class StartInput(AskingInput, RejudgeInput):
     )
 
 
+class WithdrawRunInput(Input):
+    reason = serializers.CharField(default="", allow_blank=True)
+
+
 class RunShape(serializers.Serializer):
     id = serializers.CharField()
     model = serializers.CharField()
+    requested = serializers.CharField(help_text="The model id that the endpoint had for this run.")
     release = serializers.CharField(allow_null=True)
     verified = serializers.BooleanField()
     protocol = serializers.DictField()
@@ -72,11 +80,24 @@ class RunShape(serializers.Serializer):
     answers = serializers.IntegerField()
     scored = serializers.IntegerField()
     accuracy = serializers.FloatField(allow_null=True, help_text="Null for a trial.")
+    withdrawn = serializers.BooleanField()
+    withdrawn_reason = serializers.CharField()
     created_at = serializers.DateTimeField()
+
+
+class UnfinishedShape(serializers.Serializer):
+    run = serializers.CharField()
+    model = serializers.CharField()
+    job = serializers.CharField()
+    state = serializers.CharField(help_text="Its job's, before this request.")
+    answers = serializers.IntegerField()
+    scored = serializers.IntegerField()
+    carried_on = serializers.BooleanField(help_text="If not, it is cancelled.")
 
 
 class StartedShape(serializers.Serializer):
     runs = RunShape(many=True)
+    unfinished = UnfinishedShape(many=True)
     warnings = serializers.ListField(child=serializers.CharField())
 
 

@@ -12,7 +12,7 @@ from evaluation.runs.exporting import check_target, export_folder
 from evaluation.runs.planning import Plan
 from evaluation.runs.records import record_trial_exposure
 from evaluation.runs.results import Results, find_run
-from evaluation.runs.starting import start_run
+from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from jobs import foreground
 from jobs.models import Job
 from jobs.progress import progress_of
@@ -25,6 +25,7 @@ def add_spending_flags(parser: CommandParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="where to write the run; with several, one folder each")
     parser.add_argument("--token-budget", type=count_argument, metavar="N", help="pause a run after this many tokens")
     parser.add_argument("--dry-run", action="store_true", help="count the calls, and make none")
+    parser.add_argument("--new-run", action="store_true", help="cancel an unfinished run of this, not carry it on")
     commands.add_as_flag(parser)
 
 
@@ -75,8 +76,8 @@ def _targets(out: Path | None, names: list[str]) -> list[Path | None]:
     return list(targets)
 
 
-def work(command: commands.Command, plan: Plan, *, out: Path | None, dry_run: bool) -> None:
-    preview = plan.preview()
+def work(command: commands.Command, plan: Plan, *, out: Path | None, dry_run: bool, new_run: bool = False) -> None:
+    preview = preview_of(plan, new_run=new_run)
     for warning in preview["warnings"]:
         command.warn(warning)
     lines = [
@@ -91,8 +92,11 @@ def work(command: commands.Command, plan: Plan, *, out: Path | None, dry_run: bo
     targets = _targets(out, [each.name for each in plan.entrants])
     for entrant, target, line in zip(plan.entrants, targets, lines, strict=True):
         command.warn(line)
-        job = start_run(plan, entrant, wake=False, out=target and str(target), afterwards=f"{__name__}.write_out").job
+        params = {"out": target and str(target), "afterwards": f"{__name__}.write_out"}
+        job = start_or_carry_on(plan, entrant, new_run=new_run, wake=False, **params).job
         worked = foreground.work_to_the_end(command, job)
+        # Another command may have joined the run meanwhile, with a folder of its own.
+        job.params |= params
         summaries.append(worked | write_out(command, job, plan.order.actor))
         problems.append(foreground.what_next(progress_of(job)))
     text = "\n".join(f"{score_line(each['model'], each['overall'])} Run {each['run']}." for each in summaries)

@@ -10,6 +10,7 @@ from accounts.models import Language, Member
 from annotation.forms import FilterForm, optional_choice
 from evaluation.models import Run
 from evaluation.rubric import DEFAULT_THRESHOLD
+from evaluation.runs.changes import own_sampling
 from evaluation.runs.offline import MOST_BYTES
 from evaluation.runs.order import follow_up, order_from
 from evaluation.runs.planning import Plan
@@ -45,6 +46,21 @@ def _upload(label: Any, help_text: Any, *, required: bool) -> forms.FileField:
 
 def _threshold() -> forms.FloatField:
     return forms.FloatField(label=_("Threshold"), initial=DEFAULT_THRESHOLD, required=False)
+
+
+def like(run: Run) -> dict[str, Any]:
+    """A form's first values, for a run like this one with the endpoints as they are now."""
+    manifest = run.manifest
+    return (
+        manifest["protocol"]
+        | own_sampling(run)
+        | {
+            "version": manifest["release"]["version"] if manifest["release"] else TRIAL,
+            "trial": manifest["filter"],
+            "models": [run.name],
+            "judges": [judge["name"] for judge in manifest["judges"]],
+        }
+    )
 
 
 class RunForm(Form):
@@ -89,7 +105,7 @@ class StartForm(JudgedForm):
             (TRIAL, _("A trial on the working bank, marked unverified")),
         ]
         self.trial = FilterForm(data, project=project, keys=not self.member.takes_seats)
-        self.trial.prefix = "of"
+        self.trial.prefix, self.trial.initial = "of", self.initial.get("trial") or {}
 
     def values(self) -> dict[str, Any]:
         # An empty box isn't a "no", which would override a manifest.

@@ -11,6 +11,7 @@ from annotation.exposure import reveal
 from annotation.vocabulary import Via
 from evaluation.models import ItemSet, Result, Run
 from evaluation.runs.item_sets import revision_id
+from evaluation.runs.naming import ModelName
 from evaluation.studies.findings import same_wrong_answers
 from evaluation.vocabulary import Outcome
 from jobs.vocabulary import JobState
@@ -30,9 +31,10 @@ def _by_models(release: Release) -> Iterator[dict[str, Any]]:
     item_set = ItemSet.objects.filter(release=release).first()
     if item_set is None:
         return
-    votes: dict[int, dict[str, str]] = defaultdict(dict)
-    runs = Run.objects.filter(item_set=item_set).exclude(job__state=JobState.RUNNING).order_by("created_at")
-    for run_id, name in runs.values_list("pk", "name"):
+    votes: dict[int, dict[ModelName, str]] = defaultdict(dict)
+    runs = Run.objects.filter(item_set=item_set, withdrawn_at=None).exclude(job__state=JobState.RUNNING)
+    for run_id, manifest in runs.order_by("created_at").values_list("pk", "manifest"):
+        name = ModelName.of(manifest["model"])
         results = Result.objects.filter(run=run_id, repeat=0).exclude(outcome=Outcome.UNSCORED)
         for position, letters in results.values_list("position", "letters"):
             votes[position][name] = letters

@@ -2,7 +2,7 @@ from django.urls import path
 
 from evaluation import api
 from evaluation.judge_checks import urls as judge_checks
-from evaluation.pages import lists, reports, starting, suspects
+from evaluation.pages import lists, reports, starting, suspects, withdrawing
 from evaluation.studies import urls as studies
 
 pages = [
@@ -20,6 +20,8 @@ pages = [
     path("runs/<slug:run_id>/download", reports.download, name="run-download"),
     path("runs/<slug:run_id>/rejudge", starting.follow_up_page, {"kind": "rejudge"}, name="rejudge"),
     path("runs/<slug:run_id>/retry-cut-off", starting.follow_up_page, {"kind": "retry"}, name="retry-cut-off"),
+    path("runs/<slug:run_id>/withdraw", withdrawing.withdraw_page, name="withdraw-run"),
+    path("runs/<slug:run_id>/restore", withdrawing.restore, name="restore-run"),
 ]
 
 api_routes = [
@@ -35,4 +37,6 @@ api_routes = [
     path("runs/<slug:run_id>/download", api.download, name="api-run-download"),
     path("runs/<slug:run_id>/rejudge", api.rejudge, name="api-rejudge"),
     path("runs/<slug:run_id>/retry-cut-off", api.retry_cut_off, name="api-retry-cut-off"),
+    path("runs/<slug:run_id>/withdraw", api.withdraw, name="api-withdraw-run"),
+    path("runs/<slug:run_id>/restore", api.restore, name="api-restore-run"),
 ]

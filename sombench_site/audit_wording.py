@@ -33,6 +33,7 @@ LABELS = {
     "paused": gettext_lazy("Paused"),
     "priority": gettext_lazy("Priority"),
     "public": pgettext_lazy("event", "Public"),
+    "reason": gettext_lazy("Reason"),
     "release": pgettext_lazy("event", "Release"),
     "reopened": gettext_lazy("Reopened"),
     "restored": pgettext_lazy("event", "Restored"),

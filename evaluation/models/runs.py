@@ -11,6 +11,12 @@ from sombench_core.db import LiteralJSON
 from sombench_core.guards import AppendOnly, Guard
 from sombench_core.ids import ID_LENGTH
 
+_FIXED = ("id", "project_id", "item_set_id", "job_id", "name", "rubrics", "created_at")
+
+
+def _changed(*columns: str) -> str:
+    return " OR ".join(f"OLD.{column} <> NEW.{column}" for column in columns)
+
 
 class ItemSet(AppendOnly):
     """What reports need to know of a release's items, or of those that a trial's filter matched. It holds keys."""
@@ -25,7 +31,7 @@ class ItemSet(AppendOnly):
     makers = models.JSONField(encoder=LiteralJSON)
 
 
-class Run(AppendOnly):
+class Run(models.Model):
     """One model's answers to one item set. `manifest` is the part of manifest.json that is known at the start."""
 
     id = models.CharField(primary_key=True, max_length=ID_LENGTH)
@@ -40,6 +46,23 @@ class Run(AppendOnly):
     rubrics = models.JSONField(encoder=LiteralJSON)
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    # How often it has taken an endpoint's corrected settings. A worker that sees a new count reads them again.
+    corrections = models.PositiveIntegerField(default=0)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawn_reason = models.TextField(blank=True, default="")
+
+    guards = [
+        Guard("run_kept", "evaluation_run", "DELETE", "a run is never deleted"),
+        Guard("run_locked", "evaluation_run", "UPDATE", "a run keeps its name, items and rubrics", _changed(*_FIXED)),
+        Guard(
+            "manifest_locked",
+            "evaluation_run",
+            "UPDATE",
+            "the manifest of a finished run never changes",
+            f"({_changed('manifest', 'protocol_hash')}) "
+            "AND NOT EXISTS (SELECT 1 FROM jobs_unit WHERE job_id = OLD.job_id AND state <> 'done')",
+        ),
+    ]
 
     @property
     def is_trial(self) -> bool:

@@ -14,10 +14,11 @@ from django_htmx.http import HttpResponseClientRedirect
 from accounts.access import member_of
 from accounts.models import Role
 from evaluation.access import run_for_lead
-from evaluation.forms import EndpointsForm, ManifestForm, OfflineForm, RejudgeForm, RetryForm, RunForm, StartForm
+from evaluation.forms import EndpointsForm, ManifestForm, OfflineForm, RejudgeForm, RetryForm, RunForm, StartForm, like
 from evaluation.runs.planning import Plan
 from evaluation.runs.protocol import hash_of
-from evaluation.runs.starting import start_run
+from evaluation.runs.results import find_run
+from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from evaluation.showing.downloads import prompts_file
 from evaluation.showing.words import protocol_words
 from gateway.endpoints import offered
@@ -58,11 +59,14 @@ _FOLLOW_UPS: dict[str, tuple[type[RejudgeForm | RetryForm], Any, Any]] = {
 def _signature(form: RunForm, plan: Plan, preview: dict[str, Any]) -> str:
     """Changes with the form, the calls and any new job, so that only what was previewed can start, and only once."""
     order = plan.order
+    if preview["unfinished"]:
+        # Its counts move while it is worked.
+        preview = preview | {"unfinished": [each["run"] for each in preview["unfinished"]], "models": None}
     return hash_of([repr(form.cleaned_data), repr(order.trial), order.following, preview, order.project.jobs.count()])
 
 
 def _start(request: HttpRequest, plan: Plan) -> HttpResponse:
-    first, *others = (start_run(plan, entrant) for entrant in plan.entrants)
+    first, *others = (start_or_carry_on(plan, entrant, new_run="new_run" in request.POST) for entrant in plan.entrants)
     onward = reverse("runs", args=[plan.order.project.slug]) if others else reverse("job", args=[first.job_id])
     return HttpResponseClientRedirect(onward) if request.headers.get("HX-Request") else redirect(onward)
 
@@ -82,16 +86,18 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
                     return _prompts(form, plan)
                 if plan.order.replies is None:
                     raise Invalid({"replies": gettext("Choose the file of replies.")})
-            preview = plan.preview()
+            preview = preview_of(plan)
             signature = _signature(form, plan, preview)
-            if request.POST.get("start") == signature:
+            confirmed = request.POST.get("start") or request.POST.get("new_run")
+            if confirmed == signature:
                 return _start(request, plan)
             context |= {
                 "preview": preview,
                 "protocol": list(protocol_words(plan.protocol.record(), judged=bool(plan.judges))),
                 "signature": signature,
                 "budget": plan.order.token_budget,
-                "changed": "start" in request.POST,
+                "changed": bool(confirmed),
+                "carries_on": any(each["carried_on"] for each in preview["unfinished"]),
             }
     context |= {"member": form.member, "has_endpoints": offered().exists()}
     return render_form(request, "evaluation/start.html", form, **context)
@@ -100,7 +106,9 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
 @require_http_methods(["GET", "POST"])
 def start_page(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
     member, (form_class, title, about) = member_of(request, slug, Role.LEAD), _STARTS[kind]
-    form = form_class(posted(request), request.FILES or None, member=member, initial={"version": request.GET.get("of")})
+    earlier = request.GET.get("like")
+    initial = like(find_run(earlier, member.project)) if earlier else {"version": request.GET.get("of")}
+    form = form_class(posted(request), request.FILES or None, member=member, initial=initial)
     return _plan_page(request, form, title=title, about=about, kind=kind)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from evaluation.models import Run
+from evaluation.runs.changes import as_corrected, change_in_words, has_marks
 from evaluation.runs.order import Order
 from evaluation.runs.protocol import SAMPLING, Caller
 from gateway.endpoints import endpoint_named
@@ -38,10 +40,43 @@ def model_for(order: Order, name: str, warnings: list[str]) -> Caller:
     return caller
 
 
+def _kept_or_changed(old: Caller, new: Caller, keep: bool, warnings: list[str]) -> Caller:
+    if said := change_in_words(old, new):
+        text = (
+            _("The replies that are kept rest on the old settings, so those are used.")
+            if keep
+            else _("The new run uses the new settings.")
+        )
+        warnings.append(f"{said} {text}")
+    return old if keep else new
+
+
+def model_after(source: Run, limit: int | None, *, keeps_answers: bool, warnings: list[str]) -> Caller | None:
+    """For a new run on `source`'s answers. None if they were imported."""
+    if not source.job.params["model"]:
+        return None
+    old = Caller(**source.job.params["model"])
+    return _kept_or_changed(old.with_limit(limit), as_corrected(old, source).with_limit(limit), keeps_answers, warnings)
+
+
+def _judge_after(source: Run, name: str, *, rejudging: bool, warnings: list[str]) -> Caller:
+    """Judging again takes each judge as it is now. A retry of cut-off replies keeps the other answers' marks."""
+    now = Caller.of(endpoint_named(name, "judges"), {})
+    for place, stored in enumerate(source.job.params["judges"]):
+        if stored["name"] == name:
+            return _kept_or_changed(Caller(**stored), now, not rejudging and has_marks(source, place), warnings)
+    return now
+
+
 def judges_for(order: Order, open_items: int, warnings: list[str]) -> list[Caller]:
     """None are used, or recorded, for a run without open items."""
     followed = order.following["judges"] if order.following else []
-    judges = [_caller(name, "judges", followed, {}, warnings) for name in order.judges]
+    judges = [
+        _judge_after(order.source, name, rejudging=not order.sampling, warnings=warnings)
+        if order.source
+        else _caller(name, "judges", followed, {}, warnings)
+        for name in order.judges
+    ]
     if not open_items:
         return []
     if not judges:

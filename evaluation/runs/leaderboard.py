@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotation.records import Record
 from evaluation.models import ItemSet, Run
 from evaluation.report.ranking import compare
 from evaluation.runs import item_sets
+from evaluation.runs.naming import ModelName, labels_of
 from evaluation.runs.results import parts_of
 from evaluation.studies.baselines import Baselines
 from jobs.vocabulary import JobState
@@ -29,28 +30,65 @@ def item_scores(run: Run, items: Sequence[Record]) -> tuple[dict[str, float], se
     return {items[row[0]]["id"]: row[1] / repeats for row in rows}, served - {""}
 
 
+class _Scored(NamedTuple):
+    run: Run
+    scores: dict[str, float]
+    served: set[str]
+
+
+def _choose(runs: list[Run], item_set: ItemSet, wanted: set[str]) -> tuple[dict[ModelName, _Scored], dict[str, str]]:
+    """The run that stands for each model, and by id why each other doesn't. `runs` are newest first.
+
+    It is the newest that is complete, or failing that the newest that is fit. So nobody picks their best.
+    """
+    chosen: dict[ModelName, _Scored] = {}
+    apart: dict[str, str] = {}
+    for run in runs:
+        model = ModelName.of(run.manifest["model"])
+        newer = chosen.get(model)
+        if run.withdrawn_at:
+            apart[run.pk] = "withdrawn"
+        elif run.job.state == JobState.RUNNING:
+            apart[run.pk] = "running"
+        elif newer and len(newer.scores) == len(wanted):
+            apart[run.pk] = "superseded"
+        else:
+            scores, served = item_scores(run, item_set.items)
+            scores = {item_id: score for item_id, score in scores.items() if item_id in wanted}
+            complete = len(scores) == len(wanted)
+            # A board counts the items that all have a score for, so either of these would shrink it for everyone.
+            if not complete and run.job.state != JobState.DONE:
+                apart[run.pk] = "unfinished"
+            elif 2 * len(scores) < len(wanted):
+                apart[run.pk] = "mostly_unscored"
+            elif newer and not complete:
+                apart[run.pk] = "superseded"
+            else:
+                apart |= {newer.run.pk: "incomplete"} if newer else {}
+                chosen[model] = _Scored(run, scores, served)
+    return chosen, apart
+
+
 def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people: Baselines) -> dict[str, Any]:
-    """`runs` are newest first. Of each model the newest that is fit counts, so that nobody picks their best."""
     protocol = runs[0].manifest["protocol"]
     items = [item for item in item_sets.asked(item_set.items, protocol).values() if item["id"] not in without]
-    entrants, about, apart = {}, {}, []
-    for run in runs:
-        why = "running" if run.job.state == JobState.RUNNING else "superseded" if run.name in about else ""
-        scores, served = ({}, set()) if why else item_scores(run, item_set.items)
-        scores = {item_id: score for item_id, score in scores.items() if item_id not in without} if without else scores
-        # Or one broken run would leave no item that all have a score for.
-        if why or 2 * len(scores) < len(items):
-            apart.append({"run": run.pk, "model": run.name, "why": why or "mostly_unscored"})
-            continue
-        entrants[run.name] = scores
-        about[run.name] = {
+    chosen, whys = _choose(runs, item_set, {item["id"] for item in items})
+    models = {run.pk: ModelName.of(run.manifest["model"]) for run in runs}
+    # A ranked model keeps its plain name, though a run under a mistyped model id is listed apart.
+    labels = labels_of(models.values()) | labels_of(chosen)
+    entrants = {labels[model]: each.scores for model, each in chosen.items()}
+    about = {
+        labels[model]: {
             "run": run.pk,
-            "model": run.name,
+            "model": labels[model],
             "settings": run.manifest["model"],
             "served": sorted(served),
             "complete": len(scores) == len(items),
             "parts": parts_of(run.manifest, served, item_set.makers),
         }
+        for model, (run, scores, served) in chosen.items()
+    }
+    apart = [{"run": pk, "model": labels[model], "why": whys[pk]} for pk, model in models.items() if pk in whys]
     compared = compare(items, entrants)
     return compared | {
         "protocol_hash": runs[0].protocol_hash,

@@ -13,10 +13,11 @@ from annotation.taxonomy import taxonomy_records
 from annotation.vocabulary import ItemType
 from evaluation.models import ItemSet, Reply, Run
 from evaluation.rubric import GENERAL, general_rubric
-from evaluation.runs import item_sets, offline
-from evaluation.runs.callers import judges_for, model_for
+from evaluation.runs import item_sets, offline, reuse
+from evaluation.runs.callers import judges_for, model_after, model_for
 from evaluation.runs.order import Order
 from evaluation.runs.protocol import Caller
+from evaluation.runs.withdrawing import check_not_withdrawn
 from evaluation.vocabulary import Outcome
 from jobs.starting import check_budget
 from releases.exporting import find_release
@@ -67,6 +68,7 @@ class Plan:
     def _item_set(self) -> ItemSet:
         order = self.order
         if order.source:
+            check_not_withdrawn(order.source)
             return order.source.item_set
         if bool(order.version) == (order.trial is not None):
             raise Invalid({"version": _("Name a release, or ask for a trial on the bank, but not both.")})
@@ -109,7 +111,7 @@ class Plan:
                 caller.reuse_key(self.order.project.pk, each.messages, self.protocol.seed_of(each.repeat))
                 for each in chunk
             ]
-            found = dict(Reply.objects.filter(reuse_key__in=keys).order_by("created_at").values_list("reuse_key", "pk"))
+            found = reuse.reply_ids(keys)
             known |= {each[:2]: found[key] for each, key in zip(chunk, keys, strict=True) if key in found}
         return Entrant(caller.name, caller, known)
 
@@ -134,7 +136,8 @@ class Plan:
         elif not self.open_items:
             raise Conflict(_("This run has no open answers to judge again."))
         known = {(position, repeat): pk for position, repeat, pk in results.values_list("position", "repeat", "reply")}
-        return Entrant(source.name, Caller(**stored).with_limit(limit) if stored else None, known)
+        caller = model_after(source, limit, keeps_answers=bool(known), warnings=self.warnings)
+        return Entrant(source.name, caller, known)
 
     @cached_property
     def rubrics(self) -> dict[str, Any]:

@@ -76,6 +76,7 @@ class Results:
             "judges": [judge | {"served": served["judges"][judge["name"]]} for judge in stored["judges"]],
             "protocol_hash": self.run.protocol_hash,
             "complete": self.report["complete"],
+            "withdrawn": self.run.withdrawn_at is not None,
             "rubrics": self.run.rubrics,
             "names": self.names,
         }

@@ -1,10 +1,14 @@
 """Starting one entrant of a plan: its run, its manifest and its job."""
 
+import hashlib
+from collections.abc import Collection, Mapping
 from importlib.metadata import version as installed_version
 from typing import Any
 
 from django.utils import timezone
 
+from annotation.records import Record
+from annotation.vocabulary import ItemType
 from evaluation.models import ItemSet, Run
 from evaluation.report.building import REPORT_VERSION
 from evaluation.runs import item_sets
@@ -23,7 +27,7 @@ from sombench_core.ids import new_id
 MOST_WIDTH = 64
 
 
-def _manifest(plan: Plan, run_id: str, entrant: Entrant) -> dict[str, Any]:
+def manifest_of(plan: Plan, run_id: str, entrant: Entrant) -> dict[str, Any]:
     order, release, project = plan.order, plan.item_set.release, plan.order.project
     if entrant.caller:
         model = entrant.caller.record() | {"imported": False}
@@ -56,20 +60,23 @@ def _manifest(plan: Plan, run_id: str, entrant: Entrant) -> dict[str, Any]:
     }
 
 
-def _protocol_hash(plan: Plan) -> str:
+def protocol_hash(manifest: Mapping[str, Any], items: Collection[Record], rubrics: Mapping[str, Any]) -> str:
     """Of what decides a score, apart from the model and its own sampling."""
-    protocol = plan.protocol.record()
+    protocol = dict(manifest["protocol"])
     unused = [
         *([] if protocol["shuffle"] else ["seed"]),
-        *([] if plan.open_items else ["threshold"]),
+        *([] if any(item["type"] == ItemType.OPEN for item in items) else ["threshold"]),
         "closed_only",
     ]
-    judges = sorted(hash_of(judge.record()) for judge in plan.judges)
-    protocol["language"] = sorted(
-        {(protocol["language"] or each["language"], each["language"]) for each in plan.items.values()}
-    )
+    judges = sorted(map(hash_of, manifest["judges"]))
+    protocol["language"] = sorted({(protocol["language"] or each["language"], each["language"]) for each in items})
     deciding = {name: value for name, value in protocol.items() if name not in unused}
-    return hash_of([deciding, len(plan.items), judges, plan.rubrics, PROMPTS, READER_VERSION])
+    return hash_of([deciding, len(items), judges, rubrics, manifest["prompts"], manifest["reader"]])
+
+
+def replies_digest(plan: Plan) -> str | None:
+    """Tells one file of imported replies from another."""
+    return None if plan.order.replies is None else hashlib.sha256(plan.order.replies).hexdigest()
 
 
 def _store_item_set(plan: Plan) -> None:
@@ -85,7 +92,8 @@ def _store_item_set(plan: Plan) -> None:
 def start_run(plan: Plan, entrant: Entrant, *, wake: bool = True, **params: Any) -> Run:
     order, callers = plan.order, [*filter(None, [entrant.caller]), *plan.judges]
     run = Run(id=new_id("run"), project=order.project, name=entrant.name, rubrics=plan.rubrics, created_by=order.actor)
-    run.manifest, run.protocol_hash = _manifest(plan, run.pk, entrant), _protocol_hash(plan)
+    run.manifest = manifest_of(plan, run.pk, entrant)
+    run.protocol_hash = protocol_hash(run.manifest, plan.items.values(), plan.rubrics)
     units = [
         (item["id"], {"position": position, "repeat": repeat, "reply": entrant.known.get((position, repeat))})
         for repeat in range(plan.protocol.repeats)
@@ -111,6 +119,7 @@ def start_run(plan: Plan, entrant: Entrant, *, wake: bool = True, **params: Any)
             "judges": [vars(judge) for judge in plan.judges],
             "fresh": order.fresh,
             "imported": bool(entrant.imported),
+            "replies": replies_digest(plan),
             **params,
         },
         units=units,

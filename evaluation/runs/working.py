@@ -2,6 +2,7 @@
 
 import threading
 import time
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +11,8 @@ from django.db import transaction
 from evaluation import scoring
 from evaluation.models import Reply, Result, Run
 from evaluation.rubric import GENERAL, Marks, judge_messages, total_of, without_model_names
-from evaluation.runs import item_sets
+from evaluation.runs import corrections, item_sets, reuse
+from evaluation.runs.changes import ANSWER, judge_role, step_of
 from evaluation.runs.protocol import Caller, Protocol
 from evaluation.vocabulary import Outcome
 from gateway.asking import ask
@@ -18,22 +20,26 @@ from gateway.errors import CallFailed, Refused, Unusable
 from gateway.models import Call, Endpoint
 from gateway.structured import ask_for, read_object
 from jobs import units
-from jobs.errors import UnitFailed
+from jobs.errors import LeaseLost, PauseJob, UnitFailed
 from jobs.models import Unit
 from jobs.vocabulary import Cause
 from jobs.vocabulary import Outcome as UnitOutcome
-from sombench_core.db import Insert
+from sombench_core.db import Insert, query
 from sombench_core.ids import new_id
 
 _ENDPOINT_SECONDS = 1.0
 _SENT = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed")
+_CORRECTIONS = "SELECT corrections FROM evaluation_run WHERE job_id = %(job)s"
 _reading = threading.Lock()
+
+# For `jobs.hooks`, which looks beside the handler.
+before_resume, resume_notes = corrections.before_resume, corrections.resume_notes
 
 
 class _Setup:
-    """What all the units of a run share. None of it changes, but for the endpoints' addresses and keys."""
+    """What all the units of a run share. Only the endpoints' addresses and keys change: a correction gets a new one."""
 
-    def __init__(self, job_id: str) -> None:
+    def __init__(self, job_id: str, _corrections: int) -> None:
         self.run = Run.objects.select_related("item_set", "job").get(job_id=job_id)
         self.params, self.protocol = self.run.job.params, Protocol(**self.run.manifest["protocol"])
         self.model = Caller(**self.params["model"]) if self.params["model"] else None
@@ -46,6 +52,9 @@ class _Setup:
             endpoint = caller.endpoint()
             self._endpoints[id(caller)] = time.monotonic() + _ENDPOINT_SECONDS, endpoint
         return endpoint
+
+    def forget_endpoints(self) -> None:
+        self._endpoints.clear()
 
 
 _cached_setup = lru_cache(maxsize=64)(_Setup)
@@ -61,8 +70,9 @@ def _reply_of(call: Call, reuse_key: str) -> Reply:
 
 class _Work:
     def __init__(self, unit: Unit) -> None:
+        [[corrected]] = query(_CORRECTIONS, {"job": unit.job_id})
         with _reading:
-            self.setup = setup = _cached_setup(unit.job_id)
+            self.setup = setup = _cached_setup(unit.job_id, corrected)
         self.unit, self.project_id = unit, setup.run.project_id
         self.item = setup.run.item_set.items[unit.payload["position"]]
         [self.text] = item_sets.unrecorded_texts([item_sets.revision_id(self.item)]).values()
@@ -75,38 +85,48 @@ class _Work:
         self.new_replies.append(_reply_of(call, reuse_key))
         return self.new_replies[-1]
 
-    def answer(self) -> Reply:
+    def _reuse_key(self, caller: Caller, messages: list[dict[str, str]]) -> str:
+        """Under the address that is called, which may have been mended since the run began."""
+        called = replace(caller, base_url=self.setup.endpoint(caller).base_url)
+        return called.reuse_key(self.project_id, messages, self.seed)
+
+    def _paid_elsewhere(self, step: str, key: str) -> Reply | None:
+        return None if self.setup.params["fresh"] else reuse.paid_elsewhere(self.unit, step, key)
+
+    def answer(self) -> tuple[Reply, bool]:
+        """The reply, and whether it is another run's."""
         if self.unit.payload["reply"]:
-            return Reply.objects.get(pk=self.unit.payload["reply"])
+            return Reply.objects.get(pk=self.unit.payload["reply"]), not self.setup.params["imported"]
         model, messages = self.setup.model, self.prompt.messages
         assert model is not None
+        step, key = step_of(self.setup.params, ANSWER), self._reuse_key(model, messages)
+        if reply := self._paid_elsewhere(step, key):
+            return reply, True
         try:
             call = ask(
-                endpoint=self.setup.endpoint(model), unit=self.unit, step="answer", messages=messages, seed=self.seed
+                endpoint=self.setup.endpoint(model), unit=self.unit, step=step, messages=messages, seed=self.seed
             )
         except Refused as refusal:
             call = refusal.call
-        return self._keep(call, model.reuse_key(self.project_id, messages, self.seed))
+        return self._keep(call, key), False
 
     def judgments(self, answer: str, reply: Reply) -> list[dict[str, Any]]:
         run = self.setup.run
         rubric = run.rubrics[self.item["paradigm"] or GENERAL][self.item["language"]]
         answer = without_model_names(answer, [run.manifest["model"]["requested"], reply.served_model], self.text)
         messages = judge_messages(self.text, answer=answer, rubric=rubric)
-        return [self._judgment(number, judge, messages) for number, judge in enumerate(self.setup.judges, 1)]
+        return [self._judgment(place, judge, messages) for place, judge in enumerate(self.setup.judges)]
 
-    def _judgment(self, number: int, judge: Caller, messages: list[dict[str, str]]) -> dict[str, Any]:
-        key = judge.reuse_key(self.project_id, messages, self.seed)
-        # Only from before the run began, so that a unit which starts again takes the same path.
-        earlier = Reply.objects.filter(reuse_key=key, created_at__lt=self.setup.run.created_at)
-        reply = None if self.setup.params["fresh"] else earlier.order_by("created_at").last()
+    def _judgment(self, place: int, judge: Caller, messages: list[dict[str, str]]) -> dict[str, Any]:
+        step, key = step_of(self.setup.params, judge_role(place)), self._reuse_key(judge, messages)
+        reply = self._paid_elsewhere(step, key)
         marks = reply and read_object(Marks, reply.text)
         reused = bool(marks)
         if not (reply and marks):
             endpoint = self.setup.endpoint(judge)
             try:
                 marks, calls = ask_for(
-                    Marks, endpoint=endpoint, unit=self.unit, step=f"judge{number}", messages=messages, seed=self.seed
+                    Marks, endpoint=endpoint, unit=self.unit, step=step, messages=messages, seed=self.seed
                 )
                 reply = self._keep(calls[-1], key)
             except (CallFailed, Unusable) as failure:
@@ -116,14 +136,14 @@ class _Work:
         return {"reply": reply.pk, "scores": scores, "reused": reused, "served_model": reply.served_model}
 
     def result(self) -> Result:
-        payload, reply, text = self.unit.payload, self.answer(), self.text
+        payload, (reply, reused), text = self.unit.payload, self.answer(), self.text
         result = Result(
             run=self.setup.run,
             position=payload["position"],
             repeat=payload["repeat"],
             order=self.prompt.shuffled_order,
             reply=reply,
-            reused=bool(payload["reply"]) and not self.setup.params["imported"],
+            reused=reused,
             served_model=reply.served_model,
         )
         read = scoring.read_reply(
@@ -145,12 +165,20 @@ class _Work:
 
 def run(unit: Unit) -> None:
     work = _Work(unit)
-    result = work.result()
+    try:
+        result = work.result()
+    except PauseJob:
+        # A script may mend the address and resume within the second.
+        work.setup.forget_endpoints()
+        raise
     replies, row = Insert(work.new_replies), Insert([result], skip_existing=True)
     with transaction.atomic():
         # An answer whose judge failed is stored unscored, so that its reply can be read and judged by others.
         if work.failure:
             units.fail(unit, cause=work.failure.cause, detail=work.failure.detail)
+            # That raises nothing if a correction took the unit back, and this result has the old settings.
+            if query(_CORRECTIONS, {"job": unit.job_id})[0][0] != result.run.corrections:
+                raise LeaseLost
         else:
             units.finish(unit, {"outcome": UnitOutcome.REUSED if result.reused else UnitOutcome.ANSWERED})
         replies.run()

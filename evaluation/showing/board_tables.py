@@ -18,6 +18,9 @@ from sombench_core.tables import Column, Table, Word
 Figures = Mapping[str, Any]
 _WHY = {
     "running": gettext_lazy("It is still running"),
+    "unfinished": gettext_lazy("It was paused or cancelled before its end"),
+    "withdrawn": gettext_lazy("A lead withdrew it"),
+    "incomplete": gettext_lazy("It is incomplete, and an earlier run of this model is complete"),
     "superseded": gettext_lazy("A newer run of this model is ranked"),
     "mostly_unscored": gettext_lazy("Most of its items are unscored"),
 }
@@ -47,6 +50,7 @@ class BoardTables:
             "rank": Word(row["rank"], row["rank"] or "—"),
             "model": _model(row, *tags),
             "run": row["run"],
+            "requested": row["settings"]["requested"],
             "parts": " ".join(row["parts"]),
             "complete": row["complete"],
             **{name: row["settings"][name] for name in SAMPLING},
@@ -62,6 +66,7 @@ class BoardTables:
             *score_columns(),
             Column("chance", _("Chance"), "share"),
             Column("alike", _("Can’t be told apart from")),
+            Column("requested"),
         ]
         note = _(
             "On the items that are scored for all (%(items)d; left out: %(left_out)d). A model’s rank is one more "

@@ -25,6 +25,7 @@ def run_records(runs: Sequence[Run]) -> list[dict[str, Any]]:
             {
                 "id": run.pk,
                 "model": run.name,
+                "requested": manifest["model"]["requested"],
                 "release": (manifest["release"] or {}).get("version"),
                 "verified": manifest["verified"],
                 "protocol": manifest["protocol"],
@@ -35,6 +36,8 @@ def run_records(runs: Sequence[Run]) -> list[dict[str, Any]]:
                 "answers": manifest["items"] * manifest["protocol"]["repeats"],
                 "scored": scored,
                 "accuracy": correct / scored if scored and not run.is_trial else None,
+                "withdrawn": run.withdrawn_at is not None,
+                "withdrawn_reason": run.withdrawn_reason,
                 "created_at": run.created_at,
             }
         )

@@ -1,3 +1,5 @@
+from gateway.endpoints import change_endpoint, endpoint_named
+from tests.evaluation.doing import singles
 from tests.support import rows
 from tests.support.model_server import Fault
 
@@ -24,6 +26,40 @@ def test_only_runs_with_one_protocol_are_ranked_together_on_the_items_scored_for
         ("broken", "mostly_unscored"),
         ("weak", "superseded"),
     }
+
+
+def apart(board):
+    return [(each["model"], each["why"]) for each in board["not_ranked"]]
+
+
+def test_a_half_run_replaces_no_complete_run_and_changes_no_figure_on_the_board(lab):
+    lab.release(*singles(4))
+    server, _other, _new = lab.model("m", A), lab.model("n", B), lab.model("new", A)
+    lab.evaluate("--model", "n")
+    [before] = boards(lab)
+    assert before["people"]
+    half = lab.evaluate("--fresh", "--token-budget", "200", out="half", ok=False)
+    assert half["overall"]["scored"] == 2
+    lab.command("job", "cancel", half["job"])
+    lab.evaluate("--token-budget", "200", model="new", out="half", ok=False)
+    server.reply = lambda body: Fault.bad_request() if "故事0。" in str(body) else A
+    lab.evaluate("--fresh", out="half", ok=False)
+    [after] = boards(lab)
+    assert apart(after) == [("m", "incomplete"), ("new", "unfinished"), ("m", "unfinished")]
+    assert after | {"not_ranked": []} == before
+    assert "paused or cancelled before its end" in lab.cast.lead.page("/p/som/releases/1.0/leaderboard")
+
+
+def test_an_endpoint_that_is_given_another_model_has_a_row_for_each(lab):
+    lab.release(*singles(2))
+    lab.model("m", lambda body: A if body["model"] == "m-70b" else B)
+    lab.evaluate()
+    change_endpoint(endpoint=endpoint_named("m"), actor=None, model="m-70b")
+    lab.evaluate()
+    [board] = boards(lab)
+    assert [(row["model"], row["overall"]["accuracy"]) for row in board["rows"]] == [("m (m-70b)", 1), ("m (m-7b)", 0)]
+    assert (apart(board), len(board["people"][0]["models"])) == ([], 2)
+    assert "m (m-7b)" in lab.cast.lead.page("/p/som/releases/1.0/leaderboard")
 
 
 def test_other_judges_make_another_board_and_a_model_that_judges_is_marked(lab):

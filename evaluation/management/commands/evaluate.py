@@ -69,4 +69,4 @@ class Command(commands.Command):
             path.write_bytes("".join(lines).encode())
             self.result({"prompts": len(lines)}, f"{len(lines)} prompts are in {path}. They hold the test's text.")
         else:
-            work(self, plan, out=options["out"], dry_run=options["dry_run"])
+            work(self, plan, out=options["out"], dry_run=options["dry_run"], new_run=options["new_run"])

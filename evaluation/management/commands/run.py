@@ -12,6 +12,7 @@ from evaluation.runs.order import follow_up
 from evaluation.runs.planning import Plan
 from evaluation.runs.records import record_trial_exposure
 from evaluation.runs.results import Results, find_run
+from evaluation.runs.withdrawing import restore_run, withdraw_run
 from evaluation.showing.listing import runs_of
 from releases.exporting import find_release
 from sombench_core import commands
@@ -21,7 +22,7 @@ from sombench_core.text import printable
 
 
 class Command(commands.Command):
-    help = "List, export, judge again or diagnose evaluation runs, or rank a release's."
+    help = "List, export, judge again, diagnose or withdraw evaluation runs, or rank a release's."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -33,13 +34,16 @@ class Command(commands.Command):
         diagnose = self.subcommand(actions, "diagnose", "the weakest paradigms and typical errors, with no test text")
         rejudge = self.subcommand(actions, "rejudge", "judge the stored answers again, as a new run")
         retry = self.subcommand(actions, "retry-cut-off", "ask again what was cut off, as a new run")
-        for command in (export, diagnose, rejudge, retry):
+        withdraw = self.subcommand(actions, "withdraw", "take a run off the leaderboard; nothing is deleted")
+        restore = self.subcommand(actions, "restore", "put a withdrawn run back")
+        for command in (export, diagnose, rejudge, retry, withdraw, restore):
             command.add_argument("run_id", metavar="ID")
+        withdraw.add_argument("--reason", default="", metavar="TEXT")
         export.add_argument("folder", metavar="DIR", type=Path)
         export.add_argument("--public", action="store_true", help="without item text, keys or replies")
         add_judging_flags(rejudge)
         retry.add_argument("--max-tokens", type=count_argument, required=True, metavar="N", help="the larger limit")
-        for command in (export, diagnose):
+        for command in (export, diagnose, withdraw, restore):
             commands.add_as_flag(command)
         for command in (rejudge, retry):
             add_spending_flags(command)
@@ -60,8 +64,15 @@ class Command(commands.Command):
         elif action == "diagnose":
             record_trial_exposure(run, actor)
             self.diagnose(Results(run).diagnosis())
+        elif action == "withdraw":
+            withdraw_run(run=run, actor=actor, reason=options["reason"])
+            self.result({"run": run.pk, "withdrawn": True}, f"Withdrawn. To undo it: sombench run restore {run.pk}")
+        elif action == "restore":
+            restore_run(run=run, actor=actor)
+            self.result({"run": run.pk, "withdrawn": False}, "Restored.")
         else:
-            work(self, Plan(follow_up(run, actor, options)), out=options["out"], dry_run=options["dry_run"])
+            plan = Plan(follow_up(run, actor, options))
+            work(self, plan, out=options["out"], dry_run=options["dry_run"], new_run=options["new_run"])
 
     def list_runs(self, slug: str) -> None:
         runs = runs_of(project_named(slug)).order_by("created_at")
@@ -72,11 +83,15 @@ class Command(commands.Command):
                 "release": (run.manifest["release"] or {}).get("version"),
                 "job": run.job_id,
                 "state": run.job.state,
+                "requested": run.manifest["model"]["requested"],
+                "withdrawn": run.withdrawn_at is not None,
             }
             for run in runs
         ]
         lines = [
-            f"{row['run']}  {row['release'] or 'trial':<10}{row['state']:<11}{printable(row['model'])}" for row in rows
+            f"{row['run']}  {row['release'] or 'trial':<10}{row['state']:<11}{printable(row['model'])}"
+            + ("  (withdrawn)" if row["withdrawn"] else "")
+            for row in rows
         ]
         self.result({"runs": rows}, "\n".join(lines) or "This project has no runs.")
 

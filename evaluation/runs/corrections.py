@@ -1,0 +1,98 @@
+"""Going on with a run whose endpoint was corrected. It takes the change, unless replies rest on what it had."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db.models import F
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import User
+from evaluation.models import Run
+from evaluation.runs import changes, item_sets
+from evaluation.runs.protocol import Caller
+from evaluation.runs.starting import protocol_hash
+from evaluation.runs.withdrawing import check_not_withdrawn
+from jobs.hooks import Note
+from jobs.models import Job
+from jobs.vocabulary import UnitState
+
+
+class Correction(NamedTuple):
+    judge: int | None  # its place among the judges; None for the model
+    old: Caller
+    new: Caller
+    applies: bool  # no reply rests on `old`
+
+
+def _corrections(run: Run) -> Iterator[Correction]:
+    params = run.job.params
+    for judge, stored in [(None, params["model"]), *enumerate(params["judges"])]:
+        if stored and (new := changes.as_corrected(old := Caller(**stored), run)) != old:
+            rests = changes.has_answers(run) if judge is None else changes.has_marks(run, judge)
+            yield Correction(judge, old, new, not rests)
+
+
+def _note(run: Run, correction: Correction) -> Note:
+    said = changes.change_in_words(correction.old, correction.new)
+    if correction.applies:
+        text = _("No reply rests on the old settings, so the run goes on with the new.")
+        return Note(f"{said} {text}")
+    if correction.judge is None:
+        text = _("Replies rest on the old settings, so this run keeps them. To use the new, start a new run.")
+        return Note(f"{said} {text}", f"{reverse('new-run', args=[run.project.slug])}?like={run.pk}", _("Start runs"))
+    text = _("Marks rest on the old settings, so this run keeps them. To use the new, judge again, as a new run.")
+    return Note(f"{said} {text}", reverse("rejudge", args=[run.pk]), _("Judge again"))
+
+
+def _run_of(job: Job) -> Run:
+    run = Run.objects.select_related("project").get(job=job)
+    run.job = job
+    return run
+
+
+def _has_work(job: Job) -> bool:
+    return job.units.exclude(state=UnitState.DONE).exists()
+
+
+def resume_notes(job: Job) -> list[Note]:
+    if not _has_work(job):
+        return []
+    run = _run_of(job)
+    if run.withdrawn_at:
+        return [Note(_("This run is withdrawn. Restore it first."), reverse("run", args=[run.pk]), _("Report"))]
+    return [_note(run, correction) for correction in _corrections(run)]
+
+
+def _apply(run: Run, correction: Correction, actor: User | None) -> None:
+    params, manifest, (judge, old, new, _applies) = run.job.params, run.manifest, correction
+    run.corrections += 1
+    if judge is None:
+        params["model"], manifest["model"] = vars(new), manifest["model"] | new.record()
+    else:
+        params["judges"][judge], manifest["judges"][judge] = vars(new), new.record()
+    params.setdefault("corrected", {})[changes.ANSWER if judge is None else changes.judge_role(judge)] = run.corrections
+    detail = {"model": new.model, "changed": changes.changed_settings(old, new)}
+    audit.record(Action.RUN_CORRECTED, actor=actor, project=run.project, target=run.pk, **detail)
+
+
+def before_resume(job: Job, actor: User | None) -> None:
+    run = _run_of(job)
+    check_not_withdrawn(run)
+    if not any(each.applies for each in _corrections(run)):
+        return
+    # Calls in flight have the old settings. Their units are taken back, so that they can store no result.
+    job.units.filter(state=UnitState.RUNNING).update(state=UnitState.WAITING, holder="", leased_until=None)
+    # Asked again, since one may have been stored just before that.
+    if _has_work(job) and (found := [each for each in _corrections(run) if each.applies]):
+        for correction in found:
+            _apply(run, correction, actor)
+        items = item_sets.asked(run.item_set.items, run.manifest["protocol"])
+        run.protocol_hash = protocol_hash(run.manifest, items.values(), run.rubrics)
+        run.save(update_fields=["manifest", "protocol_hash", "corrections"])
+        job.save(update_fields=["params"])
+        # A failure under the old settings says nothing of the new.
+        failed = job.units.filter(state=UnitState.FAILED)
+        failed.update(state=UnitState.WAITING, retries=F("retries") + 1, crashes=0, cause="", detail="")

@@ -1,0 +1,128 @@
+"""Asking again for a run that never finished. It is carried on, so that its answers aren't paid for twice."""
+
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from evaluation.models import Run
+from evaluation.runs.item_sets import revision_id
+from evaluation.runs.planning import Entrant, Plan
+from evaluation.runs.starting import manifest_of, protocol_hash, replies_digest, start_run
+from evaluation.vocabulary import Outcome
+from jobs import control
+from jobs.models import Job
+from jobs.starting import MOST_TOKENS
+from jobs.vocabulary import JobState, UnitState
+from sombench_core.db import lock_rows
+
+_THE_SAME_WORK = ("model", "judges", "protocol", "follows")
+
+
+class Unfinished(NamedTuple):
+    run: Run
+    carried_on: bool  # or else cancelled, for a new run to take its place
+
+    def record(self) -> dict[str, Any]:
+        run = self.run
+        return {
+            "run": run.pk,
+            "model": run.name,
+            "job": run.job_id,
+            "state": run.job.state,
+            "answers": run.manifest["items"] * run.manifest["protocol"]["repeats"],
+            "scored": run.results.exclude(outcome=Outcome.UNSCORED).count(),
+            "carried_on": self.carried_on,
+        }
+
+    def warning(self) -> str:
+        text = (
+            _("“%(name)s” has an unfinished run with these settings, %(run)s. It is carried on, in place of a new one.")
+            if self.carried_on
+            else _("“%(name)s” has an unfinished run with these settings, %(run)s. It is cancelled for the new one.")
+        )
+        return text % {"name": self.run.name, "run": self.run.pk}
+
+
+def _runs_on_the_same_items(plan: Plan, entrant: Entrant) -> list[Run]:
+    """Newest first. A cancelled run isn't among them: a person stopped it, and nothing goes on with it unasked."""
+    runs = plan.order.project.runs.select_related("job").order_by("-job__number")
+    runs = runs.filter(name=entrant.name, job__state__in=(JobState.RUNNING, JobState.PAUSED))
+    if plan.item_set.release_id:
+        return list(runs.filter(item_set__release=plan.item_set.release_id))
+    wanted = list(map(revision_id, plan.item_set.items))
+    return [run for run in runs.filter(item_set__release=None) if list(map(revision_id, run.item_set.items)) == wanted]
+
+
+def _is_with_workers(job: Job) -> bool:
+    """Neither paused, nor held by a command, which may have been killed."""
+    return job.state == JobState.RUNNING and job.attended_until is None
+
+
+def _survey(plan: Plan, entrant: Entrant, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
+    """The unfinished runs of this very order, of which one at most is carried on; and the model's other such runs."""
+    manifest, fresh = manifest_of(plan, "", entrant), plan.order.fresh
+    wanted_hash = protocol_hash(manifest, plan.items.values(), plan.rubrics)
+    same: list[Unfinished] = []
+    others = []
+    for run in _runs_on_the_same_items(plan, entrant):
+        params = run.job.params
+        if (
+            any(run.manifest[name] != manifest[name] for name in _THE_SAME_WORK)
+            or (run.rubrics, params.get("replies")) != (plan.rubrics, replies_digest(plan))
+            # Whoever asks for fresh replies beside a run that is under way wants a second sample.
+            or (fresh and _is_with_workers(run.job))
+        ):
+            others.append(run)
+            continue
+        fits = run.protocol_hash == wanted_hash and (params["fresh"] or not fresh)
+        same.append(Unfinished(run, fits and not new_run and not any(each.carried_on for each in same)))
+    return same, others
+
+
+def preview_of(plan: Plan, *, new_run: bool = False) -> dict[str, Any]:
+    """The plan's preview, with the unfinished runs that starting it would carry on or cancel."""
+    preview = plan.preview() | {"unfinished": []}
+    for entrant, counts in zip(plan.entrants, preview["models"], strict=True):
+        same, others = _survey(plan, entrant, new_run)
+        for each in same:
+            preview["unfinished"].append(each.record())
+            preview["warnings"].append(each.warning())
+            if each.carried_on and entrant.caller:
+                had = len(entrant.known.keys() | each.run.results.values_list("position", "repeat"))
+                counts |= {"reused": had, "calls": preview["answers"] - had}
+        text = _("“%(name)s” has another unfinished run, %(run)s, which goes on unless job %(job)s is cancelled.")
+        preview["warnings"] += [
+            text % {"name": run.name, "run": run.pk, "job": run.job_id}
+            for run in others
+            if run.job.state == JobState.RUNNING and not _is_with_workers(run.job)
+        ]
+    return preview
+
+
+def _carry_on(plan: Plan, job: Job, wake: bool, params: dict[str, Any]) -> None:
+    budget = plan.order.token_budget
+    # It may spend from here what a new run could have.
+    job.token_budget = budget and min(job.tokens + budget, MOST_TOKENS)
+    # A command that names no folder leaves the earlier one's.
+    job.params = params | job.params | {name: value for name, value in params.items() if value}
+    job.save(update_fields=["token_budget", "params"])
+    if job.units.filter(state=UnitState.FAILED).exists():
+        control.retry_failed(job=job, actor=plan.order.actor, token_budget=job.token_budget, wake=wake)
+    elif job.state != JobState.DONE:
+        control.resume(job=job, actor=plan.order.actor, token_budget=job.token_budget, wake=wake)
+
+
+def start_or_carry_on(plan: Plan, entrant: Entrant, *, new_run: bool = False, wake: bool = True, **params: Any) -> Run:
+    """Of this order's unfinished runs, one at most is carried on. The others are cancelled."""
+    carried = None
+    for run, carried_on in _survey(plan, entrant, new_run)[0]:
+        with transaction.atomic():
+            lock_rows(Job, run.job_id)
+            run.job.refresh_from_db()
+            if carried_on:
+                _carry_on(plan, run.job, wake, params)
+                carried = run
+            elif run.job.state != JobState.DONE:
+                control.cancel(job=run.job, actor=plan.order.actor)
+    return carried or start_run(plan, entrant, wake=wake, **params)
