@@ -15,6 +15,10 @@ def make_application() -> Callable[..., Any]:
             b"\xff".decode(charset, "replace")
         except (LookupError, ValueError):
             environ["CONTENT_TYPE"] = environ["CONTENT_TYPE"].partition(";")[0]
-        return django(environ, start_response)
+        response = django(environ, start_response)
+        if environ["REQUEST_METHOD"] != "HEAD":
+            return response
+        response.close()  # waitress would send the body
+        return []
 
     return call

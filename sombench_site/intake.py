@@ -1,18 +1,25 @@
 """What is refused before any view runs: a body that is too large, and text that no database can hold."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth import SESSION_KEY
+from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse, parse_cookie
+from django.urls import Resolver404, ResolverMatch, resolve
 from django.utils import translation
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
+from rest_framework.exceptions import AuthenticationFailed
 
+from accounts.tokens import BearerAuthentication
 from sombench_core.text import is_storable, printable
 from sombench_site.arrival import Handler
 from sombench_site.pages.errors import error_response
+from sombench_site.sessions import SessionStore
 
 # The routes that take files. Each reader has a lower limit of its own.
 UPLOADS = {
@@ -77,12 +84,40 @@ def _form_fault(request: HttpRequest) -> str:
     return ""
 
 
+def _limit(route: ResolverMatch | None) -> int:
+    return settings.UPLOAD_LIMIT if route and route.url_name in UPLOADS else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+
+def _is_known(headers: Mapping[str, str]) -> bool:
+    request: Any = HttpRequest()
+    request.META["HTTP_AUTHORIZATION"] = headers.get("AUTHORIZATION", "")
+    session = SessionStore(parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME))
+    try:
+        return SESSION_KEY in session or BearerAuthentication().authenticate(request) is not None
+    except (AuthenticationFailed, ValueError):
+        return False
+    except Error:
+        return True  # Django may yet let them in, and would then miss the body
+    finally:
+        connection.close()
+
+
+def is_worth_reading(length: int, path: str, headers: Mapping[str, str]) -> bool:
+    """For the web server, which stores a body before Django sees it. False only where Django will refuse it unread."""
+    if length <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        return True
+    try:
+        route = resolve(f"/{path.lstrip('/')}".encode("latin-1").decode(errors="replace"))
+    except Resolver404:
+        return False
+    return length <= _limit(route) and _is_known(headers)
+
+
 class SoundBody(MiddlewareMixin):
     """Comes after the login check, so that a stranger's upload is never read. The API's parsers check its text."""
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
-        is_upload = request.resolver_match and request.resolver_match.url_name in UPLOADS
-        limit = settings.UPLOAD_LIMIT if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = _limit(request.resolver_match)
         length = str(request.META.get("CONTENT_LENGTH") or "")
         # Django would take a chunked body for an empty one.
         if not length and "Transfer-Encoding" in request.headers and request.META["wsgi.input"].read(1):

@@ -52,7 +52,7 @@ def test_a_restore_that_fails_leaves_the_site_as_it_was_and_one_in_use_is_never_
 
 
 def test_a_backup_of_a_busy_site_is_of_one_moment(site, tmp_path):
-    site.run("project", "list")
+    site.run("user", "add", "ann")
     url, stop, made = site.environment["DATABASE_URL"], threading.Event(), []
 
     def write_pairs():
