@@ -17,7 +17,7 @@ from sombench_core.table_replies import CsvQuery, TablesShape, tables_reply
 
 class JudgeCheckInput(Input):
     runs = serializers.ListField(child=serializers.CharField())
-    size = serializers.IntegerField()
+    size = serializers.IntegerField(required=False, help_text="By default 100, or all if there are fewer.")
     seed = serializers.IntegerField(required=False, min_value=0, max_value=MOST_SEED)
 
 

@@ -10,10 +10,12 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project
 from evaluation.judge_checks.marking import MARKERS, standing
+from evaluation.judge_checks.progress import progress_table
 from evaluation.models import JudgeCheck, Marking, Run
 from evaluation.report.judges import TOP_SCORE, agreement
 from evaluation.report.statistics import family_sums, mean_and_stderr
 from evaluation.rubric import total_of
+from evaluation.runs.naming import ModelName, labels_of
 from sombench_core.intervals import mean_interval
 from sombench_core.tables import Column, Table, Word
 
@@ -39,19 +41,21 @@ def _scored(check: JudgeCheck) -> list[Scored]:
     for marking in given.select_related("member__user").order_by("marked_at"):
         marks[marking.answer_id].append(marking)
     manifests = dict(Run.objects.filter(pk__in=check.run_ids).values_list("pk", "manifest"))
+    models = labels_of(ModelName.of(each["model"]) for each in manifests.values())
+    raters = labels_of(ModelName.of(judge) for each in manifests.values() for judge in each["judges"])
     scored = []
     for pk, family, run_id, judgments in check.answers.values_list("pk", "family", "result__run", "result__judgments"):
         if len(first := marks[pk][:MARKERS]) == MARKERS:
             manifest = manifests[run_id]
             judges = {
-                judge["name"]: total_of(each) or 0
+                raters[ModelName.of(judge)]: total_of(each) or 0
                 for judge, each in zip(manifest["judges"], judgments or (), strict=True)
             }
             people, scripted = (
                 [sum(each.scores or ()) for each in first],
                 any(each.member.user.is_scripted for each in first),
             )
-            scored.append(Scored(family, manifest["model"]["name"], judges, people, scripted))
+            scored.append(Scored(family, models[ModelName.of(manifest["model"])], judges, people, scripted))
     return scored
 
 
@@ -121,6 +125,7 @@ def check_tables(check: JudgeCheck) -> list[Table]:
     return [
         Table("judges", _("The judges against the reviewers"), _columns(rater, Column("kind")), rows, note % counts),
         Table("by_model", _("By the model that answered"), _columns(rater, Column("model", _("Model"))), by_model),
+        progress_table(check),
     ]
 
 

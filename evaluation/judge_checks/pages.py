@@ -10,7 +10,7 @@ from accounts.access import member_of
 from accounts.models import Member, Role
 from evaluation.judge_checks import marking as markings
 from evaluation.judge_checks.findings import check_tables, checks_table
-from evaluation.judge_checks.sampling import MOST_ANSWERS, close_check, find_check, open_check
+from evaluation.judge_checks.sampling import MOST_ANSWERS, USUAL_ANSWERS, close_check, find_check, open_check
 from evaluation.models import Run
 from evaluation.rubric import CRITERIA
 from sombench_core.errors import Invalid
@@ -21,16 +21,24 @@ from sombench_core.table_replies import tables_page
 def _label(run: Run) -> str:
     release = run.manifest["release"]
     version = release["version"] if release else _("Trial")
-    return f"{run.name} · {version} · {timezone.localtime(run.created_at):%Y-%m-%d %H:%M}"
+    requested = run.manifest["model"]["requested"]
+    name = run.name if requested == run.name else f"{run.name} ({requested})"
+    return f"{name} · {version} · {timezone.localtime(run.created_at):%Y-%m-%d %H:%M}"
 
 
 def _sample_form(request: HttpRequest, member: Member) -> Form:
-    runs = [run for run in member.project.runs.defer("rubrics").order_by("-job__number") if run.manifest["judges"]]
-    form = Form(posted(request), initial={"runs": request.GET.getlist("run"), "size": 100})
+    standing = member.project.runs.filter(withdrawn_at=None).defer("rubrics").order_by("-job__number")
+    runs = [run for run in standing if run.manifest["judges"]]
+    form = Form(posted(request), initial={"runs": request.GET.getlist("run"), "size": USUAL_ANSWERS})
     form.fields["runs"] = forms.MultipleChoiceField(
         label=_("Evaluation runs"), choices=[(run.pk, _label(run)) for run in runs], widget=forms.CheckboxSelectMultiple
     )
-    form.fields["size"] = forms.IntegerField(label=_("Answers to draw"), min_value=1, max_value=MOST_ANSWERS)
+    form.fields["size"] = forms.IntegerField(
+        label=_("Answers to draw"),
+        help_text=_("If the runs have fewer judged answers, all of them are drawn."),
+        min_value=1,
+        max_value=MOST_ANSWERS,
+    )
     return form
 
 
@@ -40,7 +48,8 @@ def checks_page(request: HttpRequest, slug: str) -> HttpResponse:
     form = _sample_form(request, member)
     if form.is_valid():
         with errors_into(form):
-            return redirect("judge-check", slug, open_check(member=member, **form.cleaned_data).pk)
+            check = open_check(member=member, runs=form.cleaned_data["runs"], up_to=form.cleaned_data["size"])
+            return redirect("judge-check", slug, check.pk)
     tables, status = [checks_table(member.project)], 400 if form.errors else 200
     return tables_page(request, "evaluation/judge_checks.html", tables, status=status, member=member, form=form)
 

@@ -20,6 +20,7 @@ from sombench_core.db import Insert
 from sombench_core.errors import Invalid, NotFound
 from sombench_core.ids import new_id
 
+USUAL_ANSWERS = 100
 MOST_ANSWERS = 2000
 MOST_RUNS = 50
 
@@ -31,11 +32,16 @@ def find_check(member: Member, check_id: str) -> JudgeCheck:
     return check
 
 
-def open_check(*, member: Member, runs: Sequence[str], size: int, seed: int | None = None) -> JudgeCheck:
+def open_check(
+    *, member: Member, runs: Sequence[str], size: int | None = None, seed: int | None = None, up_to: int = USUAL_ANSWERS
+) -> JudgeCheck:
+    """Exactly `size` answers are drawn. Without it, `up_to` are, or all if there are fewer."""
     try:
         chosen = {run_id: find_run(run_id, member.project) for run_id in runs[:MOST_RUNS]}
     except NotFound:
         raise Invalid({"runs": _("One of these is no run of this project.")}) from None
+    if any(run.withdrawn_at for run in chosen.values()):
+        raise Invalid({"runs": _("One of these runs is withdrawn.")})
     thresholds = {run.manifest["protocol"]["threshold"] for run in chosen.values()}
     if len(thresholds) != 1 or len(runs) > MOST_RUNS:
         raise Invalid({"runs": _("Choose from 1 to %(most)d runs, all with one threshold.") % {"most": MOST_RUNS}})
@@ -45,6 +51,7 @@ def open_check(*, member: Member, runs: Sequence[str], size: int, seed: int | No
     population = list({row[0]: row[1:] for row in rows}.values())
     if not population:
         raise Invalid({"runs": _("No judge has scored an answer in these runs.")})
+    size = min(up_to, len(population)) if size is None else size
     check_range(size, "size", 1, min(len(population), MOST_ANSWERS))
     check = JudgeCheck(
         id=new_id("jc"),

@@ -8,6 +8,7 @@ from accounts.access import member_of
 from accounts.models import Role
 from evaluation.runs.leaderboard import leaderboard
 from evaluation.runs.leaving_out import left_out
+from evaluation.scoring import READER_VERSION
 from evaluation.showing.board_tables import BoardTables
 from evaluation.showing.listing import run_records, runs_of
 from evaluation.showing.words import protocol_words
@@ -46,6 +47,7 @@ def leaderboard_page(request: HttpRequest, slug: str, version: str) -> HttpRespo
         {
             "protocol": list(protocol_words(board["protocol"], judged=bool(board["judges"]))),
             "judges": board["judges"],
+            "earlier_reader": board["reader"] < READER_VERSION,
             "hash": board["protocol_hash"][:8],
             "tables": BoardTables(board, found["names"], leaving.choice).all(),
         }

@@ -93,6 +93,7 @@ def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people:
     return compared | {
         "protocol_hash": runs[0].protocol_hash,
         "protocol": protocol,
+        "reader": runs[0].manifest["reader"],
         "judges": [judge["name"] for judge in runs[0].manifest["judges"]],
         "rows": [about[row.pop("entrant")] | row for row in compared["rows"]],
         "not_ranked": apart,

@@ -1,7 +1,10 @@
 import json
+import re
 
 import pytest
 
+from evaluation.models import JudgeCheck, Run
+from gateway.endpoints import change_endpoint, endpoint_named
 from tests.blindness.world import seen_by
 from tests.support import rows
 
@@ -87,3 +90,39 @@ def test_nobody_is_given_the_reference_of_an_item_that_they_are_solving(cast, ch
         stories.append(shown["story"])
         cast.ann.post(f"markings/{shown['id']}", scores=MARKS[4])
     assert len(stories) == 2 and solving not in stories
+
+
+def test_the_default_size_draws_all_of_a_small_run(cast, check):
+    run = Run.objects.get().pk
+    size = re.search(r'name="size" value="(\d+)"', cast.lead.page("/p/som/judge-checks"))[1]
+    assert cast.lead.browser.post("/p/som/judge-checks", {"runs": [run], "size": size}).status_code == 302
+    assert cast.lead.post("projects/som/judge-checks", runs=[run]).status_code == 201
+    assert [each.answers.count() for each in JudgeCheck.objects.all()] == [3, 3, 3]
+
+
+def test_a_lead_sees_how_far_each_reviewer_has_come(cast, check):
+    def progress():
+        found = cast.lead.get(check).json()["tables"]["progress"]
+        return {row["reviewer"]: (row["scored"], row["in_hand"]) for row in found}
+
+    cast.add("carol", "reviewer")
+    mark_all(cast.ann, 8, 6, 4), take(cast.ben)
+    assert progress() == {"ann": (3, 0), "ben": (0, 1), "carol": (0, 0)}
+    assert "Progress by person" in cast.lead.page(check.replace("projects/", "/p/"))
+    cast.lead.post(f"projects/som/members/{cast.ann.member.pk}/void", reason="不认真。")
+    assert progress()["ann"] == (0, 0)
+
+
+def test_two_models_behind_one_endpoint_are_not_pooled(lab, cast, check):
+    cast.lead.post(f"{check}/close")
+    change_endpoint(endpoint=endpoint_named("m"), actor=None, model="newer")
+    change_endpoint(endpoint=endpoint_named("fair"), actor=None, model="fair-70b")
+    lab.evaluate("--trial", "--judge", "fair", version=None)
+    both = cast.lead.post("projects/som/judge-checks", runs=list(Run.objects.values_list("pk", flat=True))).json()
+    mark_all(cast.ann, 8, 6, 4), mark_all(cast.ben, 8, 6, 4)
+    by_model = cast.lead.get(f"projects/som/judge-checks/{both['id']}").json()["tables"]["by_model"]
+    assert [(row["model"], row["rater"]) for row in by_model] == [
+        ("m (newer)", "fair (fair-70b)"),
+        ("m (secret-model)", "fair (fair-7b)"),
+        ("m (secret-model)", "lenient"),
+    ]

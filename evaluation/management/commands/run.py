@@ -13,6 +13,7 @@ from evaluation.runs.planning import Plan
 from evaluation.runs.records import record_trial_exposure
 from evaluation.runs.results import Results, find_run
 from evaluation.runs.withdrawing import restore_run, withdraw_run
+from evaluation.scoring import READER_VERSION
 from evaluation.showing.listing import runs_of
 from releases.exporting import find_release
 from sombench_core import commands
@@ -102,6 +103,8 @@ class Command(commands.Command):
             lines.append(
                 f"On {board['items']} items scored for all. {settings}. Judges: {', '.join(board['judges']) or 'none'}."
             )
+            if board["reader"] < READER_VERSION:
+                lines.append("An earlier version read these replies, by other rules. Evaluate again to use today's.")
             for row in board["rows"]:
                 value, low, high = (as_text(row["overall"][name], "share") for name in ("accuracy", "low", "high"))
                 parts = f"  ({', '.join(row['parts'])})" if row["parts"] else ""
