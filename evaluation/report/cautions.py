@@ -12,7 +12,7 @@ from evaluation.vocabulary import Part
 def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator[str]:
     """From the two files alone, so that `verify` says the same."""
     if manifest.get("withdrawn"):
-        yield _("A lead has withdrawn this run. It is on no leaderboard.")
+        yield _("A lead has withdrawn this run. No leaderboard ranks it.")
     if not manifest["verified"]:
         yield _("Unverified: this is a trial on the working bank, not on a release.")
     if not report["complete"]:

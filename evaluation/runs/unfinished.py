@@ -37,11 +37,11 @@ class Unfinished(NamedTuple):
 
     def warning(self) -> str:
         text = (
-            _("“%(name)s” has an unfinished run with these settings, %(run)s. It is carried on, in place of a new one.")
+            _("“%(name)s” has an unfinished run with these settings. It is carried on, in place of a new one.")
             if self.carried_on
-            else _("“%(name)s” has an unfinished run with these settings, %(run)s. It is cancelled for the new one.")
+            else _("“%(name)s” has an unfinished run with these settings. It is cancelled for the new one.")
         )
-        return text % {"name": self.run.name, "run": self.run.pk}
+        return text % {"name": self.run.name}
 
 
 def _runs_on_the_same_items(plan: Plan, entrant: Entrant) -> list[Run]:
@@ -91,9 +91,9 @@ def preview_of(plan: Plan, *, new_run: bool = False) -> dict[str, Any]:
             if each.carried_on and entrant.caller:
                 had = len(entrant.known.keys() | each.run.results.values_list("position", "repeat"))
                 counts |= {"reused": had, "calls": preview["answers"] - had}
-        text = _("“%(name)s” has another unfinished run, %(run)s, which goes on unless job %(job)s is cancelled.")
+        text = _("“%(name)s” has another unfinished run, which goes on unless job %(job)s is cancelled.")
         preview["warnings"] += [
-            text % {"name": run.name, "run": run.pk, "job": run.job_id}
+            text % {"name": run.name, "job": run.job_id}
             for run in others
             if run.job.state == JobState.RUNNING and not _is_with_workers(run.job)
         ]
