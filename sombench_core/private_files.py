@@ -1,7 +1,9 @@
 """Files that only their owner can read, written so that a crash leaves all or nothing."""
 
+import errno
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,3 +29,17 @@ def whole_file(target: Path) -> Iterator[Path]:
         sync(partial)
         partial.replace(target)
         sync(target.parent)
+
+
+def write_output(target: Path, pieces: Iterable[bytes]) -> None:
+    """To a file that a person named. An earlier one of that name stays until the new one is complete."""
+    if target.exists() and not target.is_file():  # such as a pipe
+        with target.open("wb") as file:
+            file.writelines(pieces)
+        return
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(target))
+    with whole_file(target.resolve()) as partial, partial.open("wb") as file:
+        if target.exists():
+            shutil.copymode(target, partial)
+        file.writelines(pieces)

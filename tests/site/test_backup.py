@@ -1,3 +1,5 @@
+import errno
+import os
 import sqlite3
 import stat
 import zipfile
@@ -7,7 +9,9 @@ import psycopg
 import pytest
 from django.core.management import CommandError, call_command
 
+from annotation.exporting import Export
 from tests.compatibility.sample_site import first_version
+from tests.support import rows
 from tests.support.backups import SAMPLE, USERS, altered
 from tests.support.site import Site
 
@@ -86,6 +90,25 @@ def test_a_damaged_release_or_database_never_replaces_a_good_backup(tmp_path):
         assert "into a new data folder" in site.run("restore", good, ok=False).stderr
     assert good.read_bytes() == before
     assert not list(tmp_path.glob(".partial-*"))
+
+
+def test_an_export_that_fails_half_way_leaves_the_earlier_one(cast, tmp_path, monkeypatch):
+    def until_the_disk_is_full(export, file_format):
+        yield b"{}"
+        raise OSError(errno.ENOSPC, "")
+
+    cast.load(rows.single())
+    file = tmp_path / "bank.jsonl"
+    call_command("export", "som", "--out", file)
+    before = file.read_bytes()
+    call_command("export", "som", "--out", os.devnull)
+    with pytest.raises(CommandError, match=r"absent.bank\.jsonl: No such file"):
+        call_command("export", "som", "--out", tmp_path / "absent" / "bank.jsonl")
+    monkeypatch.setattr(Export, "pieces", until_the_disk_is_full)
+    with pytest.raises(CommandError, match="disk is full"):
+        call_command("export", "som", "--out", file)
+    assert rows.STORY.encode() in before
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == {file: before}
 
 
 def test_a_mistyped_data_folder_is_neither_made_nor_backed_up(bare_site, tmp_path):

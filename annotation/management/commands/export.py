@@ -9,6 +9,7 @@ from accounts.access import acting_lead, project_named
 from annotation.exporting import CONTENT_TYPES, Export
 from annotation.filters import CHOICES, ItemFilter
 from sombench_core import commands
+from sombench_core.private_files import write_output
 
 
 class Command(commands.Command):
@@ -40,8 +41,7 @@ class Command(commands.Command):
         )
         pieces = export.pieces(file_format)
         if out is not None:
-            with out.open("wb") as file:
-                file.writelines(pieces)
+            write_output(out, pieces)
             self.result({"items": export.count, "file": str(out)}, f"{export.count} items written to {out}.")
         elif file_format == "jsonl":
             for piece in pieces:

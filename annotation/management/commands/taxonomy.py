@@ -8,6 +8,7 @@ from accounts.models import Project, User
 from annotation.taxonomy_file import MAX_BYTES, export_taxonomy
 from annotation.taxonomy_import import import_taxonomy
 from sombench_core import commands
+from sombench_core.private_files import write_output
 
 
 class Command(commands.Command):
@@ -38,7 +39,7 @@ class Command(commands.Command):
         if out is None:
             self.stdout.write(text)
             return
-        out.write_bytes(text.encode())
+        write_output(out, [text.encode()])
         count = project.taxonomy.count()
         self.result({"nodes": count, "file": str(out)}, f"{count} nodes written to {out}.")
 

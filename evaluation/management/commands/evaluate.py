@@ -13,6 +13,7 @@ from evaluation.runs.planning import Plan
 from evaluation.vocabulary import Split, Style
 from sombench_core import commands
 from sombench_core.counts import count_argument
+from sombench_core.private_files import write_output
 
 _CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
 _FILTERS = ("paradigm", "batch", "q", *_CHOICES)
@@ -66,7 +67,7 @@ class Command(commands.Command):
         plan = Plan(order_from(project, acting_lead(project, options["as_user"]), values))
         if path := options["export_prompts"]:
             lines = export_prompts(plan)
-            path.write_bytes("".join(lines).encode())
+            write_output(path, (line.encode() for line in lines))
             self.result({"prompts": len(lines)}, f"{len(lines)} prompts are in {path}. They hold the test's text.")
         else:
             work(self, plan, out=options["out"], dry_run=options["dry_run"], new_run=options["new_run"])

@@ -15,6 +15,7 @@ from releases.freeze import freeze
 from releases.models import Release
 from releases.sealing import disclose, seal_of
 from sombench_core import commands
+from sombench_core.private_files import write_output
 from sombench_core.text import printable, to_json
 
 _MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
@@ -106,7 +107,7 @@ class Command(commands.Command):
 
     def hand_over(self, text: str, release: Release, out: Path | None) -> None:
         if out:
-            out.write_bytes(text.encode())
+            write_output(out, [text.encode()])
             self.name_release(release)
         else:
             self.stdout.write(text)
