@@ -11,6 +11,8 @@ from django.db.models import JSONField, Max
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts import audit
+from accounts.audit import Action
 from accounts.models import AuditEvent, Project, User
 from annotation.content import JUDGMENT_OPTIONS, ItemContent, ScenarioContent, fingerprint, story_hash
 from annotation.exposure import exposures
@@ -23,6 +25,7 @@ from sombench_core.errors import Conflict
 from sombench_core.ids import new_id
 
 Origin = dict[str, Any]
+Meta = dict[str, Any]
 
 # Conditional, so that of two editors who started from one revision only the first is stored. The last parameter says
 # whether the item must be discarded, as for an undone discard, or must not be.
@@ -53,6 +56,11 @@ def _insert(rows: Sequence[Any]) -> Insert:
     return insert
 
 
+def changed_names(old: Meta, new: Meta) -> list[str]:
+    """For the audit log, which mustn't hold the values: they are part of the key."""
+    return sorted(name for name in {*old, *new} if old.get(name, ...) != new.get(name, ...))
+
+
 class Stale(Conflict):
     def __init__(self) -> None:
         super().__init__(_("Someone else changed this in the meantime. Nothing was saved."))
@@ -79,6 +87,7 @@ class Changeset:
         self.revised_items: list[tuple[Item, str]] = []
         self._scenarios_read: dict[str, tuple[Scenario, str]] = {}
         self._siblings_read: dict[str, set[str]] = {}
+        self._metas: dict[str, tuple[Meta, Meta]] = {}  # by item, as read and as wanted
 
     @cached_property
     def paradigms(self) -> dict[str, str]:
@@ -156,6 +165,14 @@ class Changeset:
             for item, new in entries:
                 self.revise_item(item, scenario, new, change=change, origin=origin)
 
+    def set_meta(self, item: Item, meta: Meta) -> None:
+        """It is no part of a revision, and needs no new review."""
+        self._metas[item.pk] = (item.meta, meta)
+        fields = changed_names(item.meta, meta)
+        self.events.append(
+            audit.event(Action.ITEM_META, actor=self.author, project=self.project, target=item.pk, fields=fields)
+        )
+
     def _depend_on(self, scenario: Scenario) -> None:
         if not scenario._state.adding:
             self._scenarios_read.setdefault(scenario.pk, (scenario, scenario.current_id))
@@ -226,6 +243,7 @@ class Changeset:
                 check()
             self._move_scenarios()
             self._move_items()
+            self._replace_metas()
             if self.items:
                 last = Item.with_set_aside.filter(project=self.project).aggregate(last=Max("position"))["last"]
                 items.shift("position", last or 0)
@@ -242,6 +260,13 @@ class Changeset:
             if set(live.values_list("pk", flat=True)) != siblings:
                 raise Stale
             Scenario.objects.filter(pk=scenario_id).update(current_id=self._scenarios_read[scenario_id][0].current_id)
+
+    def _replace_metas(self) -> None:
+        for chunk in chunks(list(self._metas)):
+            stored = dict(Item.objects.select_for_update().filter(pk__in=chunk).values_list("pk", "meta"))
+            if stored != {pk: self._metas[pk][0] for pk in chunk}:
+                raise Stale
+            Item.objects.bulk_update([Item(pk=pk, meta=self._metas[pk][1]) for pk in chunk], ["meta"])
 
     def _move_items(self) -> None:
         moves = [

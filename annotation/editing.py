@@ -3,16 +3,26 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.audit import Action
-from accounts.models import Member
+from accounts.models import Member, Project
 from annotation.changeset import Changeset, Origin
-from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario, inferred_type
-from annotation.models import Batch, Item, Scenario
+from annotation.content import (
+    SCENARIO_FIELDS,
+    ItemContent,
+    ScenarioContent,
+    clean_item,
+    clean_scenario,
+    inferred_type,
+    story_hash,
+)
+from annotation.models import Batch, Item, Scenario, ScenarioRevision
 from annotation.records import Record, item_content, scenario_content
 from annotation.vocabulary import Change, ItemType, Status
+from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id
 from sombench_core.text import clean_note
@@ -20,15 +30,23 @@ from sombench_core.text import clean_note
 BY_PERSON: Origin = {"kind": "person"}
 
 
+def _family_with(project: Project, story: str) -> str:
+    """One story's keys give away those of every scenario that has it, or had it."""
+    told = ScenarioRevision.objects.filter(scenario__project=project, story_hash=story_hash(story))
+    return (story and told.order_by("created_at").values_list("scenario__family_id", flat=True).first()) or ""
+
+
+@transaction.atomic
 def write_item(
     *, member: Member, values: Mapping[str, Any], scenario: Scenario | None = None, draft: bool = False
 ) -> Item:
     """A new item, on a new scenario unless one is given."""
     changes = Changeset(project=member.project, author=member.user)
     if scenario is None:
-        scenario = changes.add_scenario(
-            clean_scenario({"language": member.project.language, **values}), origin=BY_PERSON
-        )
+        told = clean_scenario({"language": member.project.language, **values})
+        # Two people who write the same new story at once must make one family.
+        lock_rows(Project, member.project_id)
+        scenario = changes.add_scenario(told, origin=BY_PERSON, family_id=_family_with(member.project, told.story))
     elif given := [name for name in SCENARIO_FIELDS if name in values]:
         raise Invalid({given[0]: _("This belongs to the scenario, which exists. Edit it through one of its items.")})
     elif not scenario.current.story:

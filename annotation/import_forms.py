@@ -10,33 +10,14 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Language
 from annotation.forms import optional_choice
 from annotation.importing.columns import clean_mapping
-from annotation.importing.names import WRONG
 from annotation.importing.options import BlankStory, KeyBase, Options
+from annotation.importing.words import MAIN_LABELS, OTHER_LABELS, field_label
 from sombench_core.pages import Form
 from sombench_core.text import printable
 
 _ASK = _("Ask if it is unclear")
 _NO_COLUMN = "-"
-_MAIN_LABELS = {"story": _("Story"), "question": _("Question"), "type": _("Type"), "answer": _("Key")}
-_OTHER_LABELS = {
-    "options": _("All options in one column"),
-    WRONG: _("Wrong answers"),
-    "reference": _("Reference answer"),
-    "rationale": _("Rationale"),
-    "evidence": _("Evidence"),
-    "paradigm": _("Paradigm"),
-    "perspective": _("Perspective"),
-    "length": _("Length"),
-    "language": _("Language"),
-    "variant": _("Variant"),
-}
 _ENCODINGS = [(name, name.upper()) for name in ("utf-8", "gb18030", "big5", "cp1252", "utf-16-le", "utf-16-be")]
-
-
-def field_label(field: str) -> str:
-    if len(field) == 1:
-        return gettext("Option %(letter)s") % {"letter": field}
-    return str((_MAIN_LABELS | _OTHER_LABELS).get(field, ""))
 
 
 def _choice_of_names(label: Any, choices: Any, blank: Any) -> forms.ChoiceField:
@@ -91,8 +72,8 @@ class PreviewForm(_ReadingForm):
                 found.setdefault(field, {})[printable(header, 30)] = None
         mapping = chosen.get("mapping", {})
         letters = sorted({*"ABCD", *(field for field in [*found, *mapping] if len(field) == 1)})
-        self.main = [*_MAIN_LABELS, *letters]
-        self.other = [*_OTHER_LABELS, *(letter for letter in "EFGH" if letter not in letters)]
+        self.main = [*MAIN_LABELS, *letters]
+        self.other = [*OTHER_LABELS, *(letter for letter in "EFGH" if letter not in letters)]
         numbers = {"": _NO_COLUMN} | {header: str(number) for number, header in enumerate(self.headers)}
         picked = {field: numbers[name] for field, name in mapping.items() if name in numbers and self._picks(field)}
         typed = "\n".join(f"{field}={name}" for field, name in mapping.items() if field not in picked)

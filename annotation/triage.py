@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
+from annotation.changeset import changed_names
 from annotation.content import clean_choice, clean_json
 from annotation.exposure import record_exposure
 from annotation.models import Discard, Family, Item
@@ -63,9 +64,7 @@ def set_meta(*, member: Member, item: Item, meta: Any) -> None:
         raise Invalid({"meta": _("This must be an object.")})
     meta = clean_json(meta, "meta")
     record_exposure(viewer=member.user, revision_ids=[item.current_id], via=Via.API)
-    # Names only: the values are part of the key.
-    changed = sorted(name for name in {*meta, *item.meta} if meta.get(name, ...) != item.meta.get(name, ...))
-    if changed:
+    if changed := changed_names(item.meta, meta):
         with transaction.atomic():
             Item.objects.filter(pk=item.pk).update(meta=meta)
             audit.record(Action.ITEM_META, actor=member.user, project=member.project, target=item.pk, fields=changed)

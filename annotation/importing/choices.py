@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.importing.hints import hinted
 from annotation.importing.options import KeyBase
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable
@@ -18,8 +19,12 @@ _JUDGMENT_WORDS = {
 }
 _JUDGMENT_LETTER = {word: letter for letter, words in _JUDGMENT_WORDS.items() for word in words.split()}
 _NOT_OF_A_WORD = re.compile(r"[\s。.]")
+# Word processors and phones curl quotes as they are typed.
+_STRAIGHT = str.maketrans("‘’ʼ´`“”", "'''''\"\"")
 # After the label's own mark, a stray second one is part of the label too: "C. : text", "D.. text".
-_LABEL = re.compile(r"(?:[(（]([A-Za-zＡ-Ｚ])[)）]|([A-Za-zＡ-Ｚ])\s*[.．:：、)）])(?:\s*[:：]|\.(?=\s))?\s*(?=\S)")
+_LABEL = re.compile(
+    r"(?:[(（\[【]([A-Za-zＡ-Ｚ])[)）\]】]|([A-Za-zＡ-Ｚ])\s*[.．:：、)）])(?:\s*[:：]|\.(?=\s))?\s*(?=\S)"
+)
 
 
 class UnclearBase(Invalid):
@@ -27,15 +32,18 @@ class UnclearBase(Invalid):
 
     def __init__(self, key: str, proves: set[str]) -> None:
         message = _(
-            "“%(key)s” could count the options from 0 or from 1. Write the option's letter, or say what a number "
-            "means (--key-base 0, 1 or text)."
+            "“%(key)s” could count the options from 0 or from 1. Write the option's letter, or say what a number means."
         )
-        super().__init__({"answer": message % {"key": key}})
+        super().__init__({"answer": hinted(message % {"key": key}, "--key-base 0, 1 or text")})
         self.proves = proves
 
 
 def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip()
+
+
+def _comparable(text: str) -> str:
+    return fold(text.translate(_STRAIGHT)).lower()
 
 
 def cell_text(value: Any, field: str) -> str:
@@ -48,7 +56,7 @@ def cell_text(value: Any, field: str) -> str:
 
 
 def judgment_letter(value: Any) -> str | None:
-    return _JUDGMENT_LETTER.get(_NOT_OF_A_WORD.sub("", fold(str(value)).lower()))
+    return _JUDGMENT_LETTER.get(_NOT_OF_A_WORD.sub("", _comparable(str(value))))
 
 
 def by_letter(value: dict[str, Any], field: str) -> list[Any]:
@@ -57,6 +65,14 @@ def by_letter(value: dict[str, Any], field: str) -> list[Any]:
     if len(lettered) < len(value) or not lettered.keys() <= set(LETTERS):
         raise Invalid({field: _("This must be a list, or an object with the keys A, B, C and so on.")})
     return [lettered.get(letter) for letter in LETTERS[: LETTERS.index(max(lettered)) + 1]] if lettered else []
+
+
+def label_of(option: str) -> str:
+    return fold(found[1] or found[2]).upper() if (found := _LABEL.match(option)) else ""
+
+
+def without_label(option: str) -> str:
+    return option[found.end() :] if (found := _LABEL.match(option)) else option
 
 
 def read_options(value: Any, *, keep_labels: bool) -> list[str]:
@@ -105,9 +121,11 @@ def _letters_of(value: Any, options: list[str], judgment: bool, base: str, sure:
         return letters
     if folded.isdecimal() and len(folded) < 10 and base != KeyBase.TEXT and (base or int(folded) <= len(options)):
         return [_letter_at(folded, options, base, sure)]
+    if options.count(text) == 1:
+        return [LETTERS[options.index(text)]]
     label = _LABEL.match(text)
     for wanted in (text, text[label.end() :] if label else text):
-        named = [LETTERS[index] for index, option in enumerate(options) if fold(option).lower() == fold(wanted).lower()]
+        named = [LETTERS[index] for index, option in enumerate(options) if _comparable(option) == _comparable(wanted)]
         if len(named) == 1 and (wanted == text or not label or fold(label[1] or label[2]).upper() == named[0]):
             return named
     if judgment and (meaning := judgment_letter(text)):

@@ -1,13 +1,14 @@
 """Which column of a row holds which field of the item record."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.importing.hints import hinted
 from annotation.importing.names import RECORD_FIELDS, WRONG, language_of, plain, rarer_field, usual_field
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
@@ -26,6 +27,8 @@ class Columns:
     wrong: list[str]  # the columns of wrong answers, in a layout that has no list of options
     patterns: dict[str, str]  # a story or a question that is put together from columns
     left_out: frozenset[str]  # the fields that no column is to fill
+    inner: dict[str, tuple[str, str]]  # a field that lies in a column's object, as (column, name)
+    instead_of: dict[str, str]  # by field, the empty column that another stands in for
 
     @cached_property
     def letters(self) -> list[str]:
@@ -35,7 +38,10 @@ class Columns:
 
     @property
     def has_story(self) -> bool:
-        return "story" in self.fields or "story" in self.patterns
+        return self.holds("story")
+
+    def holds(self, field: str) -> bool:
+        return field in self.fields or field in self.patterns or field in self.inner
 
     @cached_property
     def exported(self) -> bool:
@@ -89,20 +95,35 @@ def _keep_to_one_language(fields: dict[str, str], candidates: dict[str, list[str
             raise Invalid({field: _("This is given only in the other language.")})
 
 
-def find_columns(headers: Sequence[str], *, language: str, mapping: Mapping[str, str], broad: bool) -> Columns:
-    """`broad` lets rarer names count too."""
-    fields, patterns = {}, {}
+@lru_cache(maxsize=256)
+def rivals(headers: tuple[str, ...]) -> list[list[str]]:
+    """The groups of columns whose names mean the same main field."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for header in headers:
+        if (field := usual_field(header) or rarer_field(header)) in ("story", "question", "options", "answer"):
+            # A key has no language, but a text mustn't be filled in from the other one.
+            groups.setdefault((str(field), "" if field == "answer" else language_of(header)), []).append(header)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def find_columns(
+    headers: Sequence[str], *, language: str, mapping: Mapping[str, str], broad: bool, empty: Collection[str] = ()
+) -> Columns:
+    """`broad` lets rarer names count too. The `empty` columns give way to their rivals."""
+    fields, patterns, inner = {}, {}, {}
     for field, column in mapping.items():
         if column and (named := _named(column, headers)) is not None:
             fields[field] = named
         elif field in ("story", "question") and (slots := SLOT.findall(column)) and set(slots) <= set(headers):
             patterns[field] = column
+        elif field in RECORD_FIELDS and (path := column.partition("."))[2] and path[0] in headers:
+            inner[field] = (path[0], path[2])
     left_out = frozenset(field for field, column in mapping.items() if not column)
     # Of several files or sheets, only some may have the column that is named.
-    settled = {*fields, *patterns, *left_out} if broad else set(mapping)
+    settled = {*fields, *patterns, *inner, *left_out} if broad else set(mapping)
     if any(len(field) == 1 for field in fields):
         settled.add("options")
-    free = [header for header in headers if header not in fields.values()]
+    free = [header for header in headers if header not in fields.values() and header not in empty]
     candidates = {field: found for field, found in _candidates(free, broad=broad).items() if field not in settled}
     wrong = [fields.pop(WRONG)] if WRONG in fields else candidates.pop(WRONG, [])
     bilingual = False
@@ -111,7 +132,7 @@ def find_columns(headers: Sequence[str], *, language: str, mapping: Mapping[str,
             options = [header for header in options if language_of(header) == language]
             bilingual = bilingual or field in ("story", "question")
         if len(options) > 1 and field not in options:
-            message = _("Several columns could hold this: %(columns)s. Name one with FIELD=COLUMN.")
+            message = hinted(_("Several columns could hold this: %(columns)s. Choose one."), f"--map {field}=COLUMN")
             raise Invalid({field: message % {"columns": ", ".join(map(printable, options))}})
         fields[field] = field if field in options else options[0]
     if bilingual:
@@ -121,5 +142,6 @@ def find_columns(headers: Sequence[str], *, language: str, mapping: Mapping[str,
     if fields.keys() & {"options", "A"}:
         wrong = []
     used = {*fields.values(), *wrong}
-    unused = [header for header in headers if header not in used]
-    return Columns(fields, unused, language if bilingual else "", wrong, patterns, left_out)
+    instead_of = {field: header for header in empty if (field := usual_field(header) or "") in candidates}
+    unused = [header for header in headers if header not in used and header not in instead_of.values()]
+    return Columns(fields, unused, language if bilingual else "", wrong, patterns, left_out, inner, instead_of)

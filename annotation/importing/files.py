@@ -42,7 +42,7 @@ class Problem:
             place.append(_("line %(line)d") % {"line": self.line})
         if self.column:
             place.append(self.column)
-        return f"{', '.join(place)}: {self.message}"
+        return f"{', '.join(place)}: {' '.join(self.message.splitlines())}"
 
 
 class Note(Problem):
@@ -71,6 +71,10 @@ class Unshown:
 
 class Unreadable(ValueError):
     """Nothing more can be read from the file."""
+
+
+def arrays_refused() -> str:
+    return _("The records are arrays, with no column names. Write each as an object that names its columns.")
 
 
 def too_much(what: str) -> Unreadable:

@@ -4,12 +4,13 @@ import ast
 import hashlib
 import re
 import warnings
+from itertools import pairwise
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from annotation.content import JUDGMENT_OPTIONS, LETTERS
-from annotation.importing.choices import cell_text, fold
+from annotation.importing.choices import cell_text, fold, label_of, without_label
 from annotation.importing.readers.json_rows import DECODER
 from sombench_core.errors import Invalid
 
@@ -18,13 +19,10 @@ _TEXT_NAMES = ("text", "content", "option", "value", "answer", "内容")
 _LABEL_NAMES = ("label", "key", "letter", "id")
 _MARK_NAMES = ("correct", "is_correct", "isCorrect")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_SOMEVAL = {
-    "type": ("qtype", {"Q1": "single", "Q2": "multi", "Q3": "judgment", "Q4": "open"}),
-    "perspective": ("perspective", {name: name for name in ("first_person", "third_person")}),
-    "length": ("length_mode", {name: name for name in ("short", "long")}),
-    "language": ("lang", {name: name for name in ("zh", "en")}),
-    "variant": ("variant", {"base": "original", "hardest": "hardened"}),
-}
+_SPEAKER_NAMES = ("speaker", "from", "role", "name", "character", "agent", "说话人", "角色", "人物")
+_SPEECH_NAMES = ("text", "value", "content", "utterance", "message", "line", "内容", "台词")
+_BEFORE_OPTIONS = re.compile(r"(?:\b(?:options|choices)|选项)[:：]\s*$", re.IGNORECASE)
+_AFTER_OPTIONS = re.compile(r"\n\s*(?:answer|答案)[:：]?$", re.IGNORECASE)
 
 
 def structure_in(text: str) -> Any:
@@ -53,13 +51,13 @@ def structure_in(text: str) -> Any:
 
 def _labels_in(text: str, letter: str) -> list[re.Match[str]]:
     either = f"[{letter}{letter.lower()}{chr(ord(letter) + 0xFEE0)}]"
-    return list(re.finditer(rf"(?<![A-Za-z0-9(（])(?:[(（]{either}[)）]|{either}[.．:：、)）])", text))
+    return list(re.finditer(rf"(?<![A-Za-z0-9(（])(?:[(（\[【]{either}[)）\]】]|{either}[.．:：、)）])", text))
 
 
 def split_options(text: str, *, in_table: bool) -> list[str] | str:
     """Options in one text: one on each line, or after their labels, as in `A. box, B. bag`."""
     text = text.strip()
-    if text.startswith(("[", "{")):
+    if text.startswith(("[", "{")) and not label_of(text):
         return text
     lines = [line for line in text.split("\n") if line.strip()]
     labels = [_labels_in(text, "A")]
@@ -74,17 +72,48 @@ def split_options(text: str, *, in_table: bool) -> list[str] | str:
         ):
             return lines
         starts = [found[0].start() for found in labels]
-        # A label that appears twice, or out of order, may be part of an option's text.
-        if len(labels) < 2 or any(len(found) > 1 for found in labels) or starts != sorted(starts):
+        # A label that appears twice, or out of order in the middle of a word, may be part of an option's text.
+        set_apart = all(not start or text[start - 1].isspace() for start in starts)
+        if len(labels) < 2 or any(len(found) > 1 for found in labels) or not (set_apart or starts == sorted(starts)):
             return text
-        ends = [*starts[1:], len(text)]
+        ends = dict(pairwise([*sorted(starts), len(text)]))
         return [
-            f"{letter}. {text[found[0].end() : end].strip().rstrip(',，;；|')}"
-            for letter, found, end in zip(LETTERS, labels, ends, strict=False)
+            f"{letter}. {text[found.end() : ends[found.start()]].strip().rstrip(',，;；|')}"
+            for letter, [found] in sorted(zip(LETTERS, labels, strict=False), key=lambda each: each[1][0].start())
         ]
     if len(lines) > 1:
         return lines
     return text.split("|") if in_table and "|" in text else text
+
+
+def split_question(text: str) -> tuple[str, list[str]] | None:
+    """A question that ends in its labelled options, as those two parts."""
+    text = _AFTER_OPTIONS.sub("", text.strip())
+    if not (firsts := _labels_in(text, "A")):
+        return None
+    start = firsts[-1].start()
+    question, options = _BEFORE_OPTIONS.sub("", text[:start]).strip(), split_options(text[start:], in_table=False)
+    # Text after the last option shows that A and B are people who speak.
+    if question and isinstance(options, list) and all(label_of(each) and "\n" not in each for each in options):
+        return question, options
+    return None
+
+
+def _turn(turn: Any) -> str | None:
+    if isinstance(turn, dict):
+        speaker, speech = _first(turn, _SPEAKER_NAMES), _first(turn, _SPEECH_NAMES)
+        turn = next(iter(turn.items())) if len(turn) == 1 and speaker is speech is None else (speaker, speech)
+    if isinstance(turn, list | tuple) and len(turn) == 2 and isinstance(turn[1], str):
+        speaker = cell_text(turn[0], "story")
+        return f"{speaker}: {turn[1]}" if speaker else turn[1]
+    return turn if isinstance(turn, str) else None
+
+
+def story_of(turns: list[Any]) -> tuple[str, list[str]] | None:
+    """Sentences or turns of a dialogue, one on each line; and the names in them that it leaves out."""
+    lines = [line for line in map(_turn, turns) if line is not None]
+    names = {name for turn in turns if isinstance(turn, dict) and len(turn) > 1 for name in turn}
+    return ("\n".join(lines), sorted(names - {*_SPEAKER_NAMES, *_SPEECH_NAMES})) if len(lines) == len(turns) else None
 
 
 def _first(entry: dict[str, Any], names: tuple[str, ...]) -> Any:
@@ -133,33 +162,27 @@ def read_option_objects(values: Values) -> None:
             values["answer"] = [letter for letter, score in zip(LETTERS, options.values(), strict=False) if score]
 
 
-def _texts(value: Any, field: str) -> list[str]:
+def texts_in(value: Any, field: str) -> list[str]:
     if isinstance(value, list):
-        return [text for each in value for text in _texts(each, field)]
+        return [text for each in value for text in texts_in(each, field)]
     return [text] if (text := cell_text(value, field)) else []
 
 
 def read_right_and_wrong(values: Values, right: Any, wrong: Any) -> None:
-    """This layout has no order. The one given here comes from the content, so that it tells nothing of the key."""
-    rights, wrongs = _texts(right, "answer"), _texts(wrong, "answer")
+    """Unless labels give an order, it comes from the content, so that it tells nothing of the key."""
+    rights, wrongs = texts_in(right, "answer"), texts_in(wrong, "answer")
     if not wrongs and values.get("type") not in ("multi", "judgment"):
         values["answer"] = "\n".join(rights)
         return
     if set(rights) & set(wrongs):
         raise Invalid({"answer": _("One text is given as both a right and a wrong answer.")})
+    labelled = {label_of(text): without_label(text) for text in rights + wrongs}
+    if sorted(labelled) == list(LETTERS[: len(rights + wrongs)]):
+        values["options"] = [labelled[letter] for letter in sorted(labelled)]
+        values["answer"] = sorted(map(label_of, rights))
+        return
     seed = f"{values.get('story') or ''}\n{values.get('question')}\n"
     options = sorted(rights + wrongs, key=lambda text: hashlib.sha256((seed + text).encode()).digest())
     options = next((fixed for fixed in JUDGMENT_OPTIONS.values() if sorted(fixed) == sorted(options)), options)
     values["options"] = list(options)
     values["answer"] = [letter for letter, text in zip(LETTERS, options, strict=False) if text in rights]
-
-
-def fields_in_someval_meta(meta: Any) -> Values:
-    """What has no equal here, such as the variant `varA`, stays in `meta` alone."""
-    if not isinstance(meta, dict):
-        return {}
-    found: Values = {field: words.get(str(meta.get(name))) for field, (name, words) in _SOMEVAL.items()}
-    found["source_id"] = meta.get("id")
-    if re.fullmatch(r"\d+\.\d+\.\d+", str(meta.get("dim"))):
-        found["paradigm"] = meta["dim"]
-    return {field: value for field, value in found.items() if value is not None}

@@ -1,6 +1,6 @@
 """What each row means for the bank: nothing, a new revision, or a new item."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -9,13 +9,17 @@ from annotation.changeset import Changeset
 from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import edited_content
 from annotation.importing.files import Problem
+from annotation.importing.hints import hinted
 from annotation.importing.placing import Placer, lookup
 from annotation.importing.rows import Row
 from annotation.models import Batch, Item, ItemRevision, Scenario
 from annotation.records import RECORD_RELATIONS, item_content, scenario_content
-from annotation.taxonomy import paradigm_id
 from annotation.vocabulary import Change, Status
 from sombench_core.errors import Invalid
+from sombench_core.ids import owner_of
+
+# A release's dataset adds these columns to each item.
+_RELEASE_MARKS = ("model_written", "scripted_reviews")
 
 
 @dataclass
@@ -23,6 +27,39 @@ class _Edit:
     scenario: ScenarioContent
     first: Row
     items: dict[str, tuple[Row, Item, ItemContent]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class EditedRow:
+    """`meta` is None where it stays as it is."""
+
+    row: Row
+    replaces: str
+    scenario: ScenarioContent
+    item: ItemContent
+    meta: dict[str, Any] | None
+    revised: bool
+
+
+def _states(row: Row, content: dict[str, Any], *, of_its_item: bool) -> bool:
+    """An empty cell leaves a new row's scenario to the other rows. In an item's own row it empties the field."""
+    return row.stated.items() <= content.items() and not (of_its_item and any(map(content.get, row.emptied)))
+
+
+def _edited_meta(row: Row, item: Item) -> dict[str, Any] | None:
+    meta = {name: value for name, value in row.meta.items() if name not in _RELEASE_MARKS or name in item.meta}
+    meta = meta if "meta" in row.columns.fields else item.meta | meta
+    return None if meta == item.meta else meta
+
+
+def _renames(row: Row, item: Item) -> bool:
+    held = {
+        "scenario_id": item.scenario_id,
+        "family_id": item.family_id,
+        "source_id": item.source_id,
+        "parent_id": owner_of(item.parent_id) if item.parent_id else "",
+    }
+    return any(name in row.columns.fields and row.names[name] != value for name, value in held.items())
 
 
 class Plan:
@@ -34,8 +71,12 @@ class Plan:
         self.problems: list[Problem] = []
         self.unchanged = 0
         self.equal_revisions: set[str] = set()
-        self.edited: list[tuple[Row, str, ScenarioContent, ItemContent]] = []  # with the revision that each replaces
+        self.new: list[Row] = []
+        self.edited: list[EditedRow] = []
+        self.outdated: list[Row] = []  # unchanged, though the item has changed since
+        self.renaming: list[Row] = []  # with other ids than their item has
         self._edits: dict[str, _Edit] = {}
+        self._edited_items: dict[str, EditedRow] = {}
 
     def refuse(self, row: Row, invalid: Invalid) -> None:
         self.problems.append(row.problem(invalid))
@@ -43,7 +84,7 @@ class Plan:
     def add(self, rows: list[Row], *, batch: Batch, draft: bool) -> None:
         project = self.changes.project
         revisions = ItemRevision.objects.filter(item__project=project).select_related(*RECORD_RELATIONS)
-        known: dict[str, list[tuple[str, dict[str, Any]]]] = {}
+        known: dict[str, list[tuple[ItemRevision, dict[str, Any]]]] = {}
         earlier: dict[str, list[Row]] = {}
         for revision in lookup(revisions, "fingerprint", (row.fingerprint for row in rows)):
             content = {
@@ -51,62 +92,77 @@ class Plan:
                 **vars(item_content(revision)),
                 "variant": revision.item.scenario.variant,
             }
-            known.setdefault(revision.fingerprint, []).append((revision.pk, content))
-        items = project.items.select_related("current__paradigm", "scenario__current")
+            known.setdefault(revision.fingerprint, []).append((revision, content))
+        items = Item.with_set_aside.filter(project=project).select_related("current__paradigm", "scenario__current")
         by_id = {item.pk: item for item in lookup(items, "pk", (row.names["id"] for row in rows))}
-        new = []
         for row in rows:
-            alike = [
-                *known.get(row.fingerprint, ()),
-                *(("", each.content) for each in earlier.get(row.fingerprint, ())),
+            item = by_id.get(row.names["id"])
+            equal = [
+                revision
+                for revision, content in known.get(row.fingerprint, ())
+                if _states(row, content, of_its_item=bool(item)) and (not item or revision.item_id == item.pk)
             ]
-            equal = [pk for pk, content in alike if row.stated.items() <= content.items()]
-            if equal:
+            self.equal_revisions.update(revision.pk for revision in equal)
+            if item:
+                try:
+                    self._add_own_row(row, item, {revision.pk for revision in equal})
+                except Invalid as invalid:
+                    self.refuse(row, invalid)
+            elif equal or any(
+                _states(row, each.content, of_its_item=False) for each in earlier.get(row.fingerprint, ())
+            ):
                 self.unchanged += 1
-                self.equal_revisions.update(pk for pk in equal if pk)
-                continue
-            try:
-                paradigm_id(row.item.paradigm, self.changes.paradigms)
-                if row.names["id"] in by_id:
-                    self._edit(row, by_id[row.names["id"]])
-                else:
-                    new.append(row)
-            except Invalid as invalid:
-                self.refuse(row, invalid)
+                if equal and all(revision.pk != revision.item.current_id for revision in equal):
+                    self.outdated.append(row)
             else:
+                self.new.append(row)
                 earlier.setdefault(row.fingerprint, []).append(row)
-        Placer(self.changes, new, self._revise()).place(batch=batch, draft=draft, refuse=self.refuse)
+        Placer(self.changes, self.new, self._revise()).place(batch=batch, draft=draft, refuse=self.refuse)
 
-    def _edit(self, row: Row, item: Item) -> None:
+    def _add_own_row(self, row: Row, item: Item, equal: set[str]) -> None:
+        """A row that names the current revision is compared with that alone, so that an edit can be taken back."""
+        if _renames(row, item):
+            self.renaming.append(row)
+        if equal and item.current_id not in equal and row.revision != item.current.number:
+            self.unchanged += 1
+            self.outdated.append(row)
+            return
+        old = new = scenario_content(item.scenario.current), item_content(item.current)
+        if item.current_id not in equal:
+            if row.stated.get("variant", item.scenario.variant) != item.scenario.variant:
+                raise Invalid({"variant": _("A scenario's variant kind can't change.")})
+            # A row with no story column says nothing about the story.
+            stated = {name: value for name, value in row.stated.items() if name != "story" or row.columns.has_story}
+            new = edited_content(item, stated | {name: row.content[name] for name in row.emptied})
+        edit = EditedRow(row, item.current_id, *new, meta=_edited_meta(row, item), revised=new != old)
+        first = self._edited_items.get(item.pk)
+        if (not edit.revised and edit.meta is None) or (first and replace(first, row=row) == edit):
+            self.unchanged += 1
+            return
+        if first:
+            raise Invalid({"id": _("Line %(line)d changes this item too.") % {"line": first.row.line}})
         if not self.update:
-            raise Invalid(
-                {
-                    "id": _(
-                        "This item exists with other content. To make a new revision, tick that box, or add --update."
-                    )
-                }
-            )
+            message = _("This item exists with other content. To change it, allow new revisions.")
+            raise Invalid({"id": hinted(message, "--update")})
+        if item.set_aside:
+            raise Invalid({"id": _("This item is set aside as a catch item, and can't be changed.")})
+        if edit.revised:
+            self._revise_later(row, item, *new)
+        if edit.meta is not None:
+            self.changes.set_meta(item, edit.meta)
+        self._edited_items[item.pk] = edit
+        self.edited.append(edit)
+
+    def _revise_later(self, row: Row, item: Item, scenario: ScenarioContent, content: ItemContent) -> None:
         if row.revision not in (None, item.current.number):
             message = _("The item is now at revision %(current)d, so this row is stale. Export it again.")
             raise Invalid({"revision": message % {"current": item.current.number}})
         if item.status == Status.DISCARDED:
             raise Invalid({"id": _("This item is discarded. Undo that before you edit it.")})
-        if row.stated.get("variant", item.scenario.variant) != item.scenario.variant:
-            raise Invalid({"variant": _("A scenario's variant kind can't change.")})
-        # A row with no story column says nothing about the story.
-        stated = {name: value for name, value in row.stated.items() if name != "story" or row.columns.has_story}
-        scenario, content = edited_content(item, stated)
-        if (scenario, content) == (scenario_content(item.scenario.current), item_content(item.current)):
-            self.unchanged += 1
-            self.equal_revisions.add(item.current_id)
-            return
         edit = self._edits.setdefault(item.scenario_id, _Edit(scenario, row))
-        if item.pk in edit.items:
-            raise Invalid({"id": _("Line %(line)d changes this item too.") % {"line": edit.items[item.pk][0].line}})
         if edit.scenario != scenario:
             raise Invalid({"story": _("Line %(line)d gives this scenario other content.") % {"line": edit.first.line}})
         edit.items[item.pk] = (row, item, content)
-        self.edited.append((row, item.current_id, scenario, content))
 
     def _revise(self) -> dict[str, Scenario]:
         touched = {}

@@ -3,11 +3,15 @@
 from dataclasses import asdict
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from accounts.models import User
-from annotation.diff import Piece, diff_records
+from annotation.diff import Piece, diff_records, diff_text
 from annotation.exposure import reveal
 from annotation.importing.run import Report
+from annotation.records import Record
 from annotation.vocabulary import Via
+from sombench_core.text import to_json
 
 _SAMPLE_ROWS = 5
 MOST_PROBLEMS = 20_000
@@ -35,21 +39,31 @@ def preview_of(report: Report) -> dict[str, Any]:
             for row in report.rows[::step][:_SAMPLE_ROWS]
         ],
         "edits": [
-            {"line": row.line, "revision": old, "content": vars(scenario) | vars(item)}
-            for row, old, scenario, item in report.edited[:MOST_EDITS]
+            {
+                "line": edit.row.line,
+                "revision": edit.replaces,
+                "content": vars(edit.scenario) | vars(edit.item),
+                "meta": edit.meta,
+                "revised": edit.revised,
+            }
+            for edit in report.edited[:MOST_EDITS]
         ],
     }
 
 
-def edits_of(preview: dict[str, Any], viewer: User) -> list[tuple[int, str, list[tuple[str, list[Piece]]]]]:
-    """(line, question, differences) for the rows that would become new revisions."""
+def _differences(old: Record, edit: dict[str, Any]) -> list[tuple[str, list[Piece]]]:
+    found = diff_records({name: "" if value is None else value for name, value in old.items()}, edit["content"])
+    if edit.get("meta") is not None:
+        texts = (to_json(meta, sort_keys=True) for meta in (old["meta"], edit["meta"]))
+        found.append((_("Extra fields (meta)"), diff_text(*texts)))
+    return found
+
+
+def edits_of(preview: dict[str, Any], viewer: User) -> list[tuple[int, str, bool, list[tuple[str, list[Piece]]]]]:
+    """(line, question, whether it makes a new revision, differences) for the rows that would change an item."""
     edits = preview["edits"]
     olds = reveal(viewer=viewer, revision_ids=[edit["revision"] for edit in edits], via=Via.FILE)
     return [
-        (
-            edit["line"],
-            old["question"],
-            diff_records({name: "" if value is None else value for name, value in old.items()}, edit["content"]),
-        )
+        (edit["line"], old["question"], edit.get("revised", True), _differences(old, edit))
         for edit, old in zip(edits, olds, strict=True)
     ]

@@ -8,12 +8,16 @@ from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
 from annotation.importing.choices import UnclearBase
-from annotation.importing.columns import Columns, find_columns
-from annotation.importing.files import Note, Problem, RawRow, Source
-from annotation.importing.names import WRONG, plain
+from annotation.importing.columns import SLOT, Columns, find_columns, rivals
+from annotation.importing.copies import leave_out_copies
+from annotation.importing.files import Note, Problem, RawRow, Source, Unreadable
+from annotation.importing.findings import Findings, problem_of
+from annotation.importing.hints import hinted
+from annotation.importing.names import WRONG, plain, rarer_field, usual_field
 from annotation.importing.options import BlankStory, KeyBase, Options
 from annotation.importing.readers import read_rows
-from annotation.importing.rows import Row, problem_of, read_row
+from annotation.importing.rows import Row, read_row
+from annotation.importing.someval import DIM, Paradigms
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -36,32 +40,66 @@ class Part:
 
 
 class Reading:
-    def __init__(self, sources: Sequence[Source], options: Options, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        options: Options,
+        progress: Progress | None = None,
+        paradigms: Paradigms | None = None,
+    ) -> None:
         self.options = options
         self.rows: list[Row] = []
         self.problems: list[Problem] = []
         self.notes: list[Note] = []
         self.parts: list[Part] = []
         self._progress = progress
-        self._layouts: dict[tuple[tuple[str, ...], bool], Columns | Invalid] = {}
+        self._paradigms = paradigms
+        self._layouts: dict[tuple[tuple[str, ...], tuple[str, ...], bool], Columns | Invalid] = {}
+        self._filled: set[str] = set()  # the columns of the present table that hold something
+        self._concluded: dict[int, list[str]] = {}  # by raw row, of its last reading
         for source in sources:
             found = read_rows(source, options)
             self.notes += [each for each in found if isinstance(each, Note)]
             self.problems += [each for each in found if type(each) is Problem]
             raws = [each for each in found if isinstance(each, RawRow)]
-            filled = (raw for raw in raws if not all(cell in (None, "") for cell in raw.cells.values()))
+            filled = [raw for raw in raws if not all(cell in (None, "") for cell in raw.cells.values())]
             self._found = len(self.rows) + len(raws)
+            try:
+                self.notes += leave_out_copies(source, filled, self._fields_by_header)
+            except Unreadable as error:
+                self.problems.append(Problem(source.name, 0, "", str(error)))
+                continue
             for _sheet, part in groupby(filled, key=lambda raw: raw.sheet):
                 self._read_part(list(part))
         self._check_mapping()
 
+    def _fields_by_header(self, header: str) -> str | None:
+        for name, column in self.options.mapping.items():
+            if plain(header) in map(plain, [column, column.partition(".")[0], *SLOT.findall(column)]):
+                return name
+        return usual_field(header) or rarer_field(header)
+
+    def _empty_beside_a_rival(self, raw: RawRow, headers: tuple[str, ...]) -> tuple[str, ...]:
+        """In a table an empty cell has meanings of its own, so only a wholly empty column gives way."""
+        empty: list[str] = []
+        for group in rivals(headers):
+            if raw.form == "table":
+                blank = [header for header in group if header not in self._filled]
+            else:
+                blank = [header for header in group if raw.cells[header] in (None, "", [], {})]
+            # An open item has a reference answer in place of a key.
+            if 0 < len(blank) < len(group) and not (rarer_field(group[0]) == "answer" and _has_reference(raw)):
+                empty += blank
+        return tuple(empty)
+
     def _columns(self, raw: RawRow, broad: bool) -> Columns | Invalid:
-        key = (tuple(raw.cells), broad)
+        names = tuple(raw.cells)
+        key = (names, self._empty_beside_a_rival(raw, names), broad)
         if key not in self._layouts:
             try:
                 headers = [clean_json(header, header) for header in raw.cells]
                 self._layouts[key] = find_columns(
-                    headers, language=self.options.language, mapping=self.options.mapping, broad=broad
+                    headers, language=self.options.language, mapping=self.options.mapping, broad=broad, empty=key[1]
                 )
             except Invalid as invalid:
                 self._layouts[key] = invalid
@@ -71,11 +109,24 @@ class Reading:
         columns = self._columns(raw, broad)
         if isinstance(columns, Invalid):
             return columns
+        findings = Findings()
         try:
-            base = key_base or self.options.key_base
-            return read_row(raw, columns, broad=broad, language=self.options.language, key_base=base, sure=sure)
+            return read_row(
+                raw,
+                columns,
+                findings,
+                broad=broad,
+                language=self.options.language,
+                key_base=key_base or self.options.key_base,
+                sure=sure,
+                paradigms=self._paradigms,
+            )
         except Invalid as invalid:
             return invalid.with_traceback(None)
+        finally:
+            self._concluded.pop(id(raw), None)
+            if findings.notes:
+                self._concluded[id(raw)] = findings.notes
 
     def _each(self, raws: list[RawRow]) -> Iterator[RawRow]:
         for index, raw in enumerate(raws):
@@ -99,10 +150,11 @@ class Reading:
         if isinstance(usual, Columns) and isinstance(broad, Columns):
             missed = {name: broad.fields[name] for name in sorted(broad.fields.keys() - usual.fields.keys())}
             missed |= {WRONG: broad.wrong[0]} if broad.wrong != usual.wrong else {}
-            pairs = [f"{name}={header}" for name, header in missed.items() if len(name) == 1 or name in _WORTH_A_NOTE]
-            if pairs:
-                message = _("Columns that are kept in meta seem to hold fields. To read them so, name them: %(pairs)s.")
-                self.notes.append(Note(raws[0].file, 0, "", message % {"pairs": printable(", ".join(pairs))}))
+            if pairs := {name: header for name, header in missed.items() if len(name) == 1 or name in _WORTH_A_NOTE}:
+                message = _("These columns seem to hold a story or options: %(columns)s. To read them so, choose them.")
+                message %= {"columns": printable(", ".join(pairs.values()))}
+                flags = printable(", ".join(f"{name}={header}" for name, header in pairs.items()))
+                self.notes.append(Note(raws[0].file, 0, "", hinted(message, f"--map for each of {flags}")))
         return results
 
     def _broadly(self, raws: list[RawRow]) -> list[Row | Invalid]:
@@ -120,11 +172,8 @@ class Reading:
                 elif above and (story or self.options.blank_story == BlankStory.ABOVE):
                     raw = raws[index] = replace(raw, cells=raw.cells | {header: above})
                 elif above and not self.options.blank_story and isinstance(self._read(raw, broad=True), _READABLE):
-                    message = _(
-                        "The story is empty. Say whether that means the story above, or no story "
-                        "(--blank-story above, or none)."
-                    )
-                    results.append(Invalid({"story": message}))
+                    message = _("The story is empty. Say whether that means the story above, or no story.")
+                    results.append(Invalid({"story": hinted(message, "--blank-story above, or none")}))
                     continue
             results.append(self._read(raw, broad=True))
         return self._with_proven_base(raws, results)
@@ -146,18 +195,33 @@ class Reading:
         columns = self._columns(raw, True)
         if isinstance(columns, Invalid):
             return columns
-        if "question" in columns.fields or "question" in columns.patterns:
+        if columns.holds("question"):
             return None
         message = _(
-            "No column holds the question. The columns are: %(columns)s. Name it (--map question=COLUMN), say that "
-            "there is no header line (--no-header), or choose other sheets (--sheet)."
-        )
-        return Invalid({"question": message % {"columns": printable(", ".join(raw.cells))}})
+            "No column holds the question. The columns are: %(columns)s. Choose one, say that "
+            "there is no header line, or choose other sheets."
+        ) % {"columns": printable(", ".join(raw.cells))}
+        return Invalid({"question": hinted(message, "--map question=COLUMN, --no-header, --sheet")})
+
+    def _note_conclusions(self, raws: list[RawRow]) -> None:
+        """Each once, at the first row that it holds for."""
+        alike: dict[str, list[RawRow]] = {}
+        for raw in raws:
+            for note in self._concluded.get(id(raw), ()):
+                alike.setdefault(note, []).append(raw)
+        self._concluded.clear()
+        for note, (first, *others) in list(alike.items())[:20]:
+            more = _("Further rows like this: %(count)d.") % {"count": len(others)} if others else ""
+            self.notes.append(Note(first.file, first.line, first.entry, f"{note} {more}".strip(), first.sheet))
 
     def _read_part(self, raws: list[RawRow]) -> None:
         first = raws[0]
         headers = dict.fromkeys(header for raw in raws for header in raw.cells)
+        if isinstance(meta := first.cells.get("meta"), dict) and "dim" in meta:
+            headers[DIM] = None
         self.parts.append(part := Part(first.file, first.sheet, len(raws), list(headers)))
+        contested = [header for group in rivals(tuple(headers)) for header in group] if first.form == "table" else []
+        self._filled = {header for header in contested if any(raw.cells.get(header) for raw in raws)}
         usual = None
         if first.form != "json" and not first.entry and (fault := self._header_fault(first)):
             self.problems.append(problem_of(fault, replace(first, line=0), None))
@@ -169,15 +233,26 @@ class Reading:
                 else:
                     columns = self._columns(raw, True)
                     self.problems.append(problem_of(result, raw, columns if isinstance(columns, Columns) else None))
+            self._note_conclusions(raws)
         for raw in {tuple(raw.cells): raw for raw in raws}.values():
             if isinstance(columns := self._columns(raw, usual is None), Columns):
                 wrong = {WRONG: ", ".join(columns.wrong)} if columns.wrong else {}
-                part.fields = columns.fields | columns.patterns | wrong | part.fields
+                inner = {name: ".".join(path) for name, path in columns.inner.items() if _has(raws, *path)}
+                part.fields = columns.fields | columns.patterns | inner | wrong | part.fields
 
     def _check_mapping(self) -> None:
         for name, column in self.options.mapping.items():
             if column and self.parts and not any(_is_mapped(part, name, column) for part in self.parts):
                 raise Invalid({"map": _("No row has a column “%(column)s”.") % {"column": printable(column)}})
+
+
+def _has_reference(raw: RawRow) -> bool:
+    return any(cell and rarer_field(header) == "reference" for header, cell in raw.cells.items())
+
+
+def _has(raws: list[RawRow], header: str, name: str) -> bool:
+    cells = (raw.cells.get(header) for raw in raws)
+    return any(isinstance(cell, dict | str) and name in cell for cell in cells)
 
 
 def _is_mapped(part: Part, name: str, column: str) -> bool:

@@ -1,5 +1,6 @@
 """One raw row, read into checked content and the names that place it in the bank."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -13,48 +14,34 @@ from annotation.content import (
     SCENARIO_FIELDS,
     ItemContent,
     ScenarioContent,
-    clean_choice,
     clean_item,
     clean_letters,
     clean_scenario,
-    codes_of,
     detect_language,
     fingerprint,
 )
 from annotation.importing.choices import by_letter, cell_text, fold, judgment_letter, read_key, read_options
 from annotation.importing.columns import Columns
-from annotation.importing.files import Problem, RawRow
+from annotation.importing.files import Problem, RawRow, arrays_refused
+from annotation.importing.findings import Findings, problem_of
+from annotation.importing.hints import hinted
+from annotation.importing.labels import options_by_label
+from annotation.importing.layouts import Values, structure_in
 from annotation.importing.options import KeyBase
-from annotation.importing.values import checked_cells, values_of
+from annotation.importing.someval import Paradigms
+from annotation.importing.values import checked_cells, read_layout, values_of
+from annotation.importing.words import CHOICES, code_of
+from annotation.taxonomy import paradigm_id
 from annotation.vocabulary import ItemType, Variant
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable, to_json
 
-_WORDS = {
-    "type": {
-        "单选": "single", "单选题": "single", "single_choice": "single",
-        "多选": "multi", "多选题": "multi", "multi_select": "multi",
-        "判断": "judgment", "判断题": "judgment", "judgement": "judgment",
-        "开放": "open", "开放题": "open", "问答题": "open", "简答题": "open",
-        "单项选择": "single", "单项选择题": "single", "多项选择": "multi", "多项选择题": "multi",
-        "不定项选择题": "multi", "short_answer": "open",
-        "是非题": "judgment", "true_false": "judgment", "true/false": "judgment", "yes/no": "judgment",
-        "问答": "open", "简答": "open", "主观题": "open", "开放式": "open", "open_ended": "open",
-        "q1": "single", "q2": "multi", "q3": "judgment", "q4": "open",
-        # These leave it to the key whether one option is right or several.
-        "选择题": "", "multiple_choice": "", "mcq": "",
-    },
-    "perspective": {
-        "first": "first_person", "third": "third_person", "第一人称": "first_person", "第三人称": "third_person",
-    },
-    "length": {"短": "short", "长": "long"},
-    "language": {"中文": "zh", "chinese": "zh", "zh_cn": "zh", "zh_hans": "zh", "英文": "en", "english": "en"},
-    "variant": {"base": "original", "hardest": "hardened"},
-}  # fmt: skip
 # What lists and releases add to an item record. It describes the bank that the row came from, not this one.
 _BANK_STATE = {"status", "batch", "priority", "held", "stale", "solved_blind", "split", "canary"}
-# Other benchmarks use these names for other things.
-_OFTEN_ANOTHER_THING = ("type", "perspective", "length", "variant", "language", "paradigm", "revision")
+_SHAPE = ("type", "options", "answer", "reference", "option_reasons")
+# Sound values that stand in for those at fault, so that the rest of a row can still be checked.
+_NO_SHAPE: Values = {"type": ItemType.OPEN.value, "options": [], "answer": [], "reference": "?", "option_reasons": None}
+_STAND_INS: Values = {"story": "", "question": "?", "rationale": "", "paradigm": "", "knowledge": [], "evidence": None}
 _NAMES = ("id", "source_id", "scenario_id", "family_id", "parent_id")
 
 
@@ -68,6 +55,7 @@ class Row:
     scenario: ScenarioContent
     item: ItemContent
     given: frozenset[str]  # the content fields that the row states; it says nothing about the rest
+    emptied: frozenset[str]  # the scenario's fields that have an empty cell
     variant: str
     names: dict[str, str]
     revision: int | None
@@ -102,29 +90,9 @@ class Row:
         return problem_of(invalid, self, self.columns)
 
 
-def problem_of(invalid: Invalid, row: Row | RawRow, columns: Columns | None) -> Problem:
-    """Names the column as the file spells it."""
-    field, message = next(iter(invalid.fields.items()))
-    column = printable(columns.fields.get(field, field) if columns else field)
-    if column != printable(field):
-        column = f"{column} ({field})"
-    if field in _OFTEN_ANOTHER_THING and columns and not columns.exported:
-        message += " " + _("If the column means something else, leave it out (--map %(field)s=).") % {"field": field}
-    return Problem(row.file, row.line, f"{row.entry} {column}".strip(), printable(message, 1000), row.sheet)
-
-
-def _word(values: dict[str, Any], field: str) -> str:
-    if values.get(field) in (None, ""):
-        return ""
-    text = cell_text(values[field], field)
-    word = fold(text).lower().replace("-", "_").replace(" ", "_")
-    return _WORDS[field].get(word, word)
-
-
-def _shape(values: dict[str, Any], options: list[str], key_base: str, sure: bool) -> dict[str, Any]:
+def _shape(values: dict[str, Any], item_type: str, options: list[str], key_base: str, sure: bool) -> dict[str, Any]:
     """Type, options, key and reference, which depend on each other."""
-    item_type, key = _word(values, "type"), values.get("answer")
-    clean_choice(item_type, "type", codes_of(ItemType))
+    key = values.get("answer")
     if isinstance(key, dict):
         raise Invalid({"answer": _("This must be option letters, or an option's text.")})
     only = key[0] if isinstance(key, list) and len(key) == 1 else key
@@ -154,6 +122,8 @@ def _shape(values: dict[str, Any], options: list[str], key_base: str, sure: bool
         if options and not moved.keys() >= set(letters):
             clean_letters(letters, "answer", item_type=item_type, option_count=len(options))
         return {"type": item_type, "options": [], "answer": [moved.get(letter, letter) for letter in letters]}
+    if len(options) > 1 and key in (None, "", []) and item_type != ItemType.MULTI:
+        raise Invalid({"answer": _("The row has no key. Give exactly one option, or several for a multi-select.")})
     letters = read_key(key, options, judgment=all(meanings), base=key_base, sure=sure) if options else []
     return {"type": item_type or ("multi" if len(letters) > 1 else "single"), "options": options, "answer": letters}
 
@@ -191,8 +161,10 @@ def _name(values: dict[str, Any], field: str) -> str:
     return "" if values.get(field) is None else clean_text(cell_text(values[field], field), field, limit=200)
 
 
-def _meta(values: dict[str, Any], unused: dict[str, Any]) -> dict[str, Any]:
+def _meta(values: dict[str, Any], unused: dict[str, Any], *, exported: bool) -> dict[str, Any]:
     meta = values.get("meta")
+    if exported and isinstance(meta, str) and meta.lstrip().startswith("{") and isinstance(structure_in(meta), str):
+        raise Invalid({"meta": _("This isn't valid JSON.")})
     if not isinstance(meta, dict):
         meta = {} if meta in (None, "") else {"meta": meta}
     if clashes := [name for name in unused if name in meta and meta[name] != unused[name]]:
@@ -200,38 +172,121 @@ def _meta(values: dict[str, Any], unused: dict[str, Any]) -> dict[str, Any]:
     return {**meta, **unused}
 
 
-def read_row(raw: RawRow, columns: Columns, *, broad: bool, language: str, key_base: str, sure: bool) -> Row:
-    """`broad` also reads the layouts of tables and of other benchmarks. For `sure`, see `choices`."""
-    cells = checked_cells(raw, columns, broad=broad)
-    values, unlabelled = values_of(raw, cells, columns, broad=broad, language=language)
-    if "question" not in values:
-        message = _("No column holds the question. The columns are: %(columns)s. Name it (--map question=COLUMN).")
-        raise Invalid({"question": message % {"columns": printable(", ".join(cells))}})
-    if "answer" not in values and "reference" not in values:
-        message = _("No column holds the key. The columns are: %(columns)s. Name it (--map answer=COLUMN).")
-        raise Invalid({"answer": message % {"columns": printable(", ".join(cells))}})
-    content: dict[str, Any] = {
-        name: cell_text(values.get(name), name) for name in ("story", "question", "reference", "rationale", "paradigm")
+def missing_column(field: str, cells: Mapping[str, Any]) -> Invalid:
+    if (
+        any(isinstance(cell, list) and cell and isinstance(cell[0], list) for cell in cells.values())
+        and field != "answer"
+    ):
+        return Invalid({field: arrays_refused()})
+    messages = {
+        "question": _("No column holds the question. The columns are: %(columns)s. Choose one."),
+        "answer": _(
+            "No column holds the key. The columns are: %(columns)s. Choose one. "
+            "If the keys are in another file, add them to this one."
+        ),
     }
-    content |= {name: _word(values, name) for name in ("perspective", "length")}
-    content |= _shape(values, read_options(values.get("options"), keep_labels=unlabelled), key_base, sure)
-    stated_language = _word(values, "language") or columns.language
-    content["language"] = stated_language or detect_language(content["story"] + content["question"])
-    content["knowledge"] = _knowledge(values["knowledge"]) if values.get("knowledge") not in (None, "") else []
-    evidence, reasons = values.get("evidence"), values.get("option_reasons") or None
-    content["evidence"] = [evidence] if isinstance(evidence, str) else evidence
-    if isinstance(reasons, dict):
-        reasons = by_letter(reasons, "option_reasons")
-        reasons += [""] * ((len(content["options"]) or 3) - len(reasons))
-    content["option_reasons"] = reasons
-    scenario = clean_scenario(content)
-    item = clean_item(content, language=scenario.language)
-    variant = clean_choice(_word(values, "variant"), "variant", codes_of(Variant))
+    message = messages[field] % {"columns": printable(", ".join(cells))}
+    return Invalid({field: hinted(message, f"--map {field}=COLUMN")})
+
+
+def _reasons(value: Any, count: int) -> Any:
+    if not isinstance(value, dict):
+        return value or None
+    reasons = by_letter(value, "option_reasons")
+    return reasons + [""] * (count - len(reasons))
+
+
+def _content(values: dict[str, Any], findings: Findings, paradigms: Paradigms | None) -> dict[str, Any]:
+    """All but the shape and the language."""
+    content: dict[str, Any] = {}
+    for name in ("story", "question", "reference", "rationale", "paradigm"):
+        with findings:
+            content[name] = cell_text(values.get(name), name)
+    if content.get("question") == "":
+        findings.faults.setdefault("question", _("The row has no question: this is empty."))
+    if paradigms:
+        with findings:
+            paradigm_id(content.get("paradigm", ""), paradigms.names)
+    with findings:
+        content["knowledge"] = _knowledge(values["knowledge"]) if values.get("knowledge") not in (None, "") else []
+    evidence = values.get("evidence")
+    return content | {"evidence": [evidence] if isinstance(evidence, str) else evidence}
+
+
+def _cleaned(content: dict[str, Any], findings: Findings) -> tuple[ScenarioContent, ItemContent]:
+    """Cleaning stops at a fault, so it is tried again with something sound in that place."""
+    for _try in range(len(_STAND_INS) + 2):
+        content |= {name: sound for name, sound in _STAND_INS.items() if name in findings.faults}
+        with findings:
+            scenario = clean_scenario(content)
+            return scenario, clean_item(content, language=scenario.language)
+        if findings.faults.keys() & _SHAPE:
+            content |= _NO_SHAPE
+    raise Invalid(findings.faults)
+
+
+def read_row(
+    raw: RawRow,
+    columns: Columns,
+    findings: Findings,
+    *,
+    broad: bool,
+    language: str,
+    key_base: str,
+    sure: bool,
+    paradigms: Paradigms | None,
+) -> Row:
+    """`broad` also reads the layouts of tables and of other benchmarks. For `sure`, see `choices`."""
+    cells = checked_cells(raw, columns, findings, broad=broad)
+    if findings.faults:
+        # What follows from a cell that is now empty is no further fault.
+        findings.explained = {field: header for field, header in columns.fields.items() if header in findings.faults}
+    values, unlabelled = values_of(cells, columns, findings), None
+    if not columns.holds("question"):
+        raise missing_column("question", cells)
+    with findings:
+        if not (columns.holds("answer") or columns.holds("reference") or values.get("options")):
+            raise missing_column("answer", cells)
+        unlabelled = read_layout(
+            values, raw, cells, columns, findings, broad=broad, language=language, paradigms=paradigms
+        )
+    content = _content(values, findings, paradigms)
+    codes = dict.fromkeys(CHOICES, "")
+    for name in CHOICES:
+        if values.get(name) is not None:
+            with findings:
+                codes[name] = code_of(values[name], name)
+    shape = _NO_SHAPE
+    if unlabelled is not None and not any(name in _SHAPE or name in LETTERS for name in findings.explained):
+        with findings:
+            if "answer" not in values and "reference" not in values:
+                raise missing_column("answer", cells)
+            options = (
+                read_options(values.get("options"), keep_labels=True)
+                if unlabelled
+                else options_by_label(values, findings)
+            )
+            found = _shape(values, codes["type"], options, key_base, sure)
+            shape = found | {"option_reasons": _reasons(values.get("option_reasons"), len(found["options"]) or 3)}
+    stated_language, variant = codes["language"] or columns.language, codes["variant"]
+    content |= {"perspective": codes["perspective"], "length": codes["length"], **shape}
+    content["language"] = stated_language or detect_language(content.get("story", "") + content.get("question", ""))
+    scenario, item = _cleaned(content, findings)
     given = {"story", "type", "question", "options", "answer"}
     given |= {name for name in ITEM_FIELDS if name in values or getattr(item, name)}
     # Rows share a scenario, so an empty cell there leaves the field to the others.
     given |= {name for name in SCENARIO_FIELDS if getattr(scenario, name) and (name != "language" or stated_language)}
     unused = {name: cells[name] for name in columns.unused if not (columns.exported and name in _BANK_STATE)}
+    names = dict.fromkeys(_NAMES, "")
+    for name in values.keys() & _NAMES:
+        with findings:
+            names[name] = _name(values, name)
+    with findings:
+        revision = _revision(values.get("revision"))
+    with findings:
+        kept = {name: cell for name, cell in unused.items() if cell != "" or raw.form != "table"}
+        meta = _meta(values, kept, exported=columns.exported)
+    findings.raise_faults()
     return Row(
         file=raw.file,
         sheet=raw.sheet,
@@ -241,10 +296,11 @@ def read_row(raw: RawRow, columns: Columns, *, broad: bool, language: str, key_b
         scenario=scenario,
         item=item,
         given=_shared(frozenset(given | ({"variant"} if variant else set()))),
+        emptied=_shared(frozenset(columns.fields.keys() & {"perspective", "length", "knowledge"} - given)),
         variant=variant or Variant.ORIGINAL.value,
-        names={name: _name(values, name) for name in _NAMES},
-        revision=_revision(values.get("revision")),
-        meta=_meta(values, {name: cell for name, cell in unused.items() if cell != "" or raw.form != "table"}),
+        names=names,
+        revision=revision,
+        meta=meta,
         stated_origin=values.get("origin"),
         fingerprint=fingerprint(scenario.story, item),
     )

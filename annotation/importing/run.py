@@ -1,28 +1,26 @@
 """An import from start to end: all of it is stored, or none."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-
-from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
 from annotation.batches import new_batch
 from annotation.changeset import Changeset, Stale
-from annotation.content import ItemContent, ScenarioContent
 from annotation.exposure import record_exposure
 from annotation.importing.files import Problem, Source
+from annotation.importing.matching import Matches
 from annotation.importing.options import Options
-from annotation.importing.placing import lookup
-from annotation.importing.plan import Plan
+from annotation.importing.plan import EditedRow, Plan
 from annotation.importing.reading import Part, Progress, Reading
 from annotation.importing.rows import Row
+from annotation.importing.someval import Paradigms
+from annotation.importing.warning import warnings_of
 from annotation.models import Batch
-from annotation.vocabulary import Change, ItemType, Via
-from sombench_core.errors import Invalid
-from sombench_core.text import printable
+from annotation.taxonomy_text import is_paradigm
+from annotation.vocabulary import Via
 
 _ATTEMPTS = 3
 
@@ -39,7 +37,7 @@ class Report:
     parts: list[Part]
     sheets: list[str]  # those that were left out too
     rows: list[Row]
-    edited: list[tuple[Row, str, ScenarioContent, ItemContent]]
+    edited: list[EditedRow]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -49,38 +47,6 @@ class Report:
             "unchanged": self.unchanged,
             "invalid": len(self.problems),
         }
-
-
-def _warnings(rows: list[Row], changes: Changeset) -> Iterator[str]:
-    if unused := dict.fromkeys(name for row in rows for name in row.columns.unused if name in row.meta):
-        yield _("These columns fit no field, and are kept in meta: %(columns)s.") % {
-            "columns": ", ".join(printable(name, 40) for name in list(unused)[:30])
-        }
-    if storyless := sum(not row.columns.has_story and bool(row.columns.unused) for row in rows):
-        yield _(
-            "Rows with no story column: %(count)d. If one of the columns is the story, name it with story=COLUMN."
-        ) % {"count": storyless}
-    if optionless := sum(
-        row.item.type == ItemType.OPEN
-        and bool(row.columns.unused)
-        and not row.columns.fields.keys() & {"type", "options", "A", "reference"}
-        for row in rows
-    ):
-        message = _(
-            "Rows read as open items, since no column of options was found: %(count)d. "
-            "If there are options, name them with options=COLUMN, or A=COLUMN and so on."
-        )
-        yield message % {"count": optionless}
-    for row in [row for row in rows if len(set(row.item.options)) < len(row.item.options)][:20]:
-        yield str(row.problem(Invalid({"options": _("Two options have the same text.")})))
-    if repeats := lookup(changes.project.items.only("pk"), "source_id", (item.source_id for item in changes.items)):
-        message = _(
-            "New items that share a source id with an item already in the bank: %(count)d. "
-            "To change an item, edit its row in an export."
-        )
-        yield message % {"count": len(repeats)}
-    if carried := sum(revision.change == Change.STORY for revision in changes.item_revisions):
-        yield _("Other items that go back to review because their scenario changed: %(count)d.") % {"count": carried}
 
 
 def _batch_name(sources: Sequence[Source]) -> str:
@@ -101,6 +67,11 @@ def _attempt(
     changes = Changeset(project=project, author=actor)
     plan = Plan(changes, update=options.update)
     plan.add(rows, batch=batch, draft=options.draft)
+    matches = Matches(project, rows)
+    if actor:
+        # Even a checked or refused import tells whether a row's key is the bank's.
+        seen = matches.guessed_revisions(plan.new) | plan.equal_revisions
+        record_exposure(viewer=actor, revision_ids=sorted(seen), via=Via.FILE)
     order = {source.name: index for index, source in enumerate(sources)}
     sheets = {(part.file, part.sheet): index for index, part in enumerate(reading.parts)}
     problems = sorted(
@@ -118,7 +89,7 @@ def _attempt(
         report,
         created=len(changes.items),
         updated=len(plan.edited),
-        warnings=[*notes, *_warnings(rows, changes)],
+        warnings=[*notes, *warnings_of(rows, plan, matches)],
         refused=False,
         batch=batch.name if changes.items else "",
     )
@@ -132,25 +103,13 @@ def _attempt(
         if also:
             also(report)
 
-    if changes.item_revisions:
+    if changes.items or plan.edited:
         changes.batches += [batch] if changes.items else []
         changes.events.append(
             audit.event(Action.IMPORTED, actor=actor, project=project, target=report.batch, **report.counts)
         )
         changes.store(check=no_import_meanwhile)
-    if actor:
-        record_exposure(viewer=actor, revision_ids=sorted(plan.equal_revisions), via=Via.FILE)
     return report
-
-
-def _record_guesses(project: Project, actor: User, rows: list[Row]) -> None:
-    """Even a checked or refused import tells whether a row's key is the bank's."""
-    asked = {(row.scenario.story, row.item.question) for row in rows}
-    items = project.items.values_list("current_id", "current__scenario_revision__story", "current__question")
-    found = lookup(items, "current__question", (question for _story, question in asked))
-    guessed = [revision_id for revision_id, story, question in found if (story, question) in asked]
-    named = lookup(project.items.values_list("current_id", flat=True), "pk", (row.names["id"] for row in rows))
-    record_exposure(viewer=actor, revision_ids=sorted({*guessed, *named}), via=Via.FILE)
 
 
 def import_files(
@@ -163,9 +122,9 @@ def import_files(
     also: Callable[[Report], None] | None = None,
 ) -> Report:
     """`also` runs in the transaction that stores the items, if there are any to store."""
-    reading = Reading(sources, replace(options, language=options.language or project.language), progress)
-    if actor:
-        _record_guesses(project, actor, reading.rows)
+    names = {node.code: node.current.text["zh"]["name"] for node in project.taxonomy.select_related("current")}
+    paradigms = Paradigms({code: name for code, name in names.items() if is_paradigm(code)}, project.canary)
+    reading = Reading(sources, replace(options, language=options.language or project.language), progress, paradigms)
     if progress:
         progress(len(reading.rows), len(reading.rows))
     for _retry in range(_ATTEMPTS - 1):

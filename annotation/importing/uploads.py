@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member
 from annotation.importing.files import MAX_FILE_BYTES, Problem, Source, too_much
+from annotation.importing.hints import for_a_page
 from annotation.importing.options import Options
 from annotation.importing.previewing import preview_of
 from annotation.importing.run import Report, import_files
@@ -86,8 +87,8 @@ def _work(upload: Upload, options: Options, job_id: str | None = None) -> None:
 
     try:
         sources = _sources(upload)
-        save(
-            import_files(
+        with for_a_page():
+            report = import_files(
                 project=upload.project,
                 actor=upload.user,
                 sources=sources,
@@ -95,7 +96,7 @@ def _work(upload: Upload, options: Options, job_id: str | None = None) -> None:
                 progress=progress if job_id else None,
                 also=save,
             )
-        )
+        save(report)
     except Refusal as refusal:
         fault = asdict(Problem(upload.files[0][0], 0, "", refusal.wording))
         open_upload.update(preview=storable({**upload.preview, "refused": True, "invalid": 1, "problems": [fault]}))

@@ -6,15 +6,20 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
-from annotation.importing import layouts
-from annotation.importing.choices import cell_text, fold
+from annotation.importing import layouts, someval
+from annotation.importing.choices import UnclearBase, cell_text, fold, label_of, read_key, without_label
 from annotation.importing.columns import SLOT, Columns
 from annotation.importing.files import RawRow, Unshown
+from annotation.importing.findings import Findings
+from annotation.importing.hints import hinted
 from annotation.importing.layouts import Values
-from annotation.importing.names import usual_field
+from annotation.importing.names import rarer_field, usual_field
+from annotation.importing.someval import Paradigms
+from annotation.importing.words import code_of
+from annotation.vocabulary import ItemType
 from sombench_core.errors import Invalid
 from sombench_core.tables import spreadsheet_text
-from sombench_core.text import MAX_TEXT, is_storable
+from sombench_core.text import MAX_TEXT, is_storable, printable
 
 _STRUCTURED = ("options", "evidence", "option_reasons", "knowledge", "origin", "meta")
 _KEY_WORDS = re.compile(
@@ -24,12 +29,12 @@ _MARKS = dict.fromkeys("✔✅☑真對", "是") | dict.fromkeys("✘✕✖❌�
 _INITIALS = {"T": "是", "Y": "是", "F": "否", "N": "否", "X": "否"}
 
 
-def _table_cells(raw: RawRow, columns: Columns) -> dict[str, Any]:
+def _table_cells(raw: RawRow, columns: Columns, findings: Findings) -> dict[str, Any]:
     cells = {}
     for header, cell in raw.cells.items():
         if isinstance(cell, Unshown):
             if header not in columns.unused:
-                raise Invalid({header: cell.reason})
+                findings.faults[header] = cell.reason
             cell = cell.raw
         # An export's quote before a text that a spreadsheet would take for a formula.
         if columns.exported and cell[:1] == "'" and spreadsheet_text(cell[1:]) == cell:
@@ -38,17 +43,24 @@ def _table_cells(raw: RawRow, columns: Columns) -> dict[str, Any]:
     return cells
 
 
-def checked_cells(raw: RawRow, columns: Columns, *, broad: bool) -> dict[str, Any]:
-    cells = _table_cells(raw, columns) if raw.form == "table" else raw.cells
+def checked_cells(raw: RawRow, columns: Columns, findings: Findings, *, broad: bool) -> dict[str, Any]:
+    """A cell at fault is left empty."""
+    cells = _table_cells(raw, columns, findings) if raw.form == "table" else raw.cells
     if broad:
         listing = [*(columns.fields[field] for field in _STRUCTURED if field in columns.fields), *columns.wrong]
+        listing += [header for header, _name in columns.inner.values()]
         cells = cells | {name: layouts.structure_in(cells[name]) for name in listing if isinstance(cells[name], str)}
     # One look at all the texts together is far quicker than one at each.
     texts = "".join([value for value in cells.values() if isinstance(value, str)])
     sound = len(texts) <= MAX_TEXT and is_storable(texts)
-    return {
-        name: value if sound and isinstance(value, str) else clean_json(value, name) for name, value in cells.items()
-    }
+    checked = dict.fromkeys(cells)
+    for name, value in cells.items():
+        if sound and isinstance(value, str):
+            checked[name] = value
+        else:
+            with findings:
+                checked[name] = clean_json(value, name)
+    return checked
 
 
 def _written_key(key: str, options: Any, *, exported: bool) -> Any:
@@ -72,13 +84,45 @@ def _written_key(key: str, options: Any, *, exported: bool) -> Any:
     return _MARKS.get(text) or layouts.structure_in(key)
 
 
-def _broaden(values: Values, raw: RawRow, columns: Columns, language: str) -> None:
+def _join_story(values: Values, columns: Columns, findings: Findings) -> None:
+    story = values.get("story")
+    if isinstance(story, str) and story.startswith("[{") and not columns.exported:
+        story = layouts.structure_in(story)
+    if isinstance(story, list) and (joined := layouts.story_of(story)):
+        values["story"], left_out = joined
+        if left_out:
+            message = _("The story is made of turns. These parts of them are left out: %(names)s.")
+            findings.notes.append(message % {"names": printable(", ".join(left_out))})
+
+
+def _take_options_from_question(values: Values, columns: Columns, findings: Findings) -> None:
+    """Only where the key names one of them."""
+    question, key, given = values.get("question"), values.get("answer"), values.get("options")
+    if columns.exported or not isinstance(question, str) or (any(given.values()) if isinstance(given, dict) else given):
+        return
+    if key in (None, "", []) or not (split := layouts.split_question(question)):
+        return
+    try:
+        if code_of(values.get("type"), "type") in (ItemType.OPEN, ItemType.JUDGMENT):
+            return
+        key = key.get("correct_answers") if isinstance(key, dict) else key
+        key = _written_key(key, split[1], exported=False) if isinstance(key, str) else key
+        read_key(key, [without_label(each) for each in sorted(split[1], key=label_of)], judgment=False)
+    except UnclearBase:
+        pass
+    except Invalid:
+        return
+    values["question"], values["options"] = split
+    findings.notes.append(_("The options stood in the question, and are split off it."))
+
+
+def _broaden(values: Values, raw: RawRow, columns: Columns, language: str, findings: Findings) -> None:
     in_table = raw.form == "table"
     for field, value in values.items():
         if isinstance(value, dict) and value.keys() == {"zh", "en"} and field != "meta":
             values[field] = value[language]
-    if isinstance(story := values.get("story"), list) and all(isinstance(line, str) for line in story):
-        values["story"] = "\n".join(story)
+    _join_story(values, columns, findings)
+    _take_options_from_question(values, columns, findings)
     if isinstance(values.get("options"), str) and values["options"].strip():
         values["options"] = layouts.split_options(values["options"], in_table=in_table)
     if in_table:
@@ -88,6 +132,12 @@ def _broaden(values: Values, raw: RawRow, columns: Columns, language: str) -> No
         if isinstance(options := values.get("options"), dict) and not columns.exported:
             # How a data frame prints an empty cell.
             values["options"] = {name: None if text in ("nan", "NaN") else text for name, text in options.items()}
+            if values["options"] != options:
+                message = _("An option “nan” is taken for an empty cell. To keep it, label it, as in “C. nan”.")
+                findings.notes.append(message)
+    if columns.letters and (rarer_field(columns.fields[columns.letters[-1]]) or "").isdecimal():
+        # Numbered columns give the options no letters of their own.
+        values["options"] = list(values["options"].values())
     layouts.read_option_objects(values)
     options = values.get("options")
     options = [each for each in options.values() if each] if isinstance(options, dict) else options
@@ -106,31 +156,70 @@ def _broaden(values: Values, raw: RawRow, columns: Columns, language: str) -> No
         ):
             message = _(
                 "The key “%(key)s” seems to name an option, but no options were found. "
-                "Name their columns (--map A=COLUMN), or give the row the type open."
+                "Choose their columns, or give the row the type open."
             )
-            raise Invalid({"options": message % {"key": text}})
+            raise Invalid({"options": hinted(message % {"key": text}, "--map A=COLUMN")})
 
 
-def values_of(
-    raw: RawRow, cells: dict[str, Any], columns: Columns, *, broad: bool, language: str
-) -> tuple[Values, bool]:
-    """Also says whether the options' texts are known to have no labels."""
+def values_of(cells: dict[str, Any], columns: Columns, findings: Findings) -> Values:
     values = {field: cells[header] for field, header in columns.fields.items()}
     for field, pattern in columns.patterns.items():
-        values[field] = SLOT.sub(lambda slot: cell_text(cells[slot[1]], slot[1]), pattern)
+        with findings:
+            values[field] = SLOT.sub(lambda slot: cell_text(cells[slot[1]], slot[1]), pattern)
+    for field, (header, name) in columns.inner.items():
+        values[field] = cells[header].get(name) if isinstance(cells[header], dict) else None
     if columns.letters:
         values["options"] = {letter: values.pop(letter, None) for letter in columns.letters}
+    for field, header in columns.instead_of.items():
+        if field in columns.fields:
+            message = _("“%(empty)s” is empty, so “%(column)s” is read in its place.")
+            findings.notes.append(message % {"empty": printable(header), "column": printable(columns.fields[field])})
+    return values
+
+
+def _add_someval_meta(values: Values, columns: Columns, findings: Findings, paradigms: Paradigms | None) -> None:
+    meta = values.get("meta")
+    for field, value in someval.fields_in_meta(meta, paradigms).items():
+        if field not in columns.left_out:
+            values.setdefault(field, value)
+    if isinstance(meta, dict) and meta.get("dim") and "paradigm" not in {*values, *columns.left_out}:
+        message = _(
+            "“%(column)s” isn't known to hold this project's paradigms, so it stays an extra field. "
+            "If it does, choose it as the paradigm's column."
+        )
+        findings.notes.append(hinted(message % {"column": someval.DIM}, f"--map paradigm={someval.DIM}"))
+
+
+def read_layout(
+    values: Values,
+    raw: RawRow,
+    cells: dict[str, Any],
+    columns: Columns,
+    findings: Findings,
+    *,
+    broad: bool,
+    language: str,
+    paradigms: Paradigms | None,
+) -> bool:
+    """Brings `values` into the record's shapes. Says whether the options' texts are known to have no labels."""
     if broad:
-        _broaden(values, raw, columns, language)
+        _broaden(values, raw, columns, language, findings)
+    else:
+        _take_options_from_question(values, columns, findings)
     key = values.get("answer")
-    if broad and isinstance(key, dict) and "correct_answers" in key and not values.get("options"):
-        for field, value in layouts.fields_in_someval_meta(values.get("meta")).items():
-            if field not in columns.left_out:
-                values.setdefault(field, value)
-        layouts.read_right_and_wrong(values, key["correct_answers"], key.get("wrong_answers"))
+    if broad and isinstance(key, dict) and "correct_answers" in key:
+        _add_someval_meta(values, columns, findings, paradigms)
+        right, wrong = key["correct_answers"], key.get("wrong_answers")
     elif columns.wrong:
         right = layouts.structure_in(key) if isinstance(key, str) else key
-        layouts.read_right_and_wrong(values, right, [cells[header] for header in columns.wrong])
+        wrong = [cells[header] for header in columns.wrong]
     else:
-        return values, columns.exported
-    return values, True
+        if "correct_letters" in columns.unused and values.get("options"):
+            someval.check_letters(cells, values, key, None)
+        return columns.exported
+    someval.check_letters(cells, values, right, wrong)
+    if values.get("options"):
+        values["answer"] = right
+        return False
+    layouts.read_right_and_wrong(values, right, wrong)
+    return True

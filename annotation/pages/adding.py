@@ -11,7 +11,6 @@ from accounts.models import Role
 from annotation.access import find_scenario
 from annotation.editing import write_item
 from annotation.item_form import ItemForm
-from annotation.models import Batch
 from sombench_core.pages import errors_into, posted, render_form
 
 
@@ -25,7 +24,5 @@ def new_item(request: HttpRequest, slug: str) -> HttpResponse:
             item = write_item(member=member, values=form.values(), scenario=scenario, draft="draft" in request.POST)
             messages.success(request, _("The item is saved."))
             return redirect("item", item.pk)
-    # Names the browser's copy of what was typed, so that it is dropped once an item is saved.
-    written = member.project.items.filter(batch__kind=Batch.MANUAL, revisions__author=member.user).count()
     story = scenario and {"story": scenario.current.story, "language": scenario.current.language}
-    return render_form(request, "annotation/new_item.html", form, member=member, scenario=story, written=written)
+    return render_form(request, "annotation/new_item.html", form, member=member, scenario=story)

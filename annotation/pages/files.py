@@ -12,12 +12,14 @@ from django_htmx.http import HttpResponseClientRefresh
 from accounts.access import member_of
 from accounts.models import Member, Role
 from annotation.exporting import CONTENT_TYPES, bank_download, download
-from annotation.import_forms import ImportForm, PreviewForm, field_label
+from annotation.import_forms import ImportForm, PreviewForm
 from annotation.importing import files, uploads
 from annotation.importing.files import Source
+from annotation.importing.hints import for_a_page
 from annotation.importing.options import Options
 from annotation.importing.previewing import edits_of, preview_of
 from annotation.importing.run import import_files
+from annotation.importing.words import field_label
 from annotation.models import Upload
 from annotation.spreadsheets import template_workbook
 from annotation.taxonomy import reader_language
@@ -48,9 +50,9 @@ def choose(request: HttpRequest, slug: str) -> HttpResponse:
                 uploads.run(upload, Options(dry_run=True, update=True))
                 return redirect("upload", slug, upload.pk)
             options = form.options(dry_run=dry_run)
-            result = preview_of(
-                import_files(project=member.project, actor=member.user, sources=sources, options=options)
-            )
+            with for_a_page():
+                report = import_files(project=member.project, actor=member.user, sources=sources, options=options)
+            result = preview_of(report)
     waiting = Upload.objects.filter(project=member.project, user=member.user, imported=False, removed=False)
     context = {
         "member": member,

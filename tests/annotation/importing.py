@@ -7,6 +7,7 @@ from pathlib import Path
 import openpyxl
 
 from annotation.exporting import Export
+from tests.support import rows
 
 FILES = Path(__file__).parent / "files"
 CLEAN = [json.loads(line) for line in (FILES / "clean.jsonl").read_text().splitlines()]
@@ -29,6 +30,10 @@ def export(project, file_format):
 
 def exported(project):
     return [json.loads(line) for line in export(project, "jsonl").splitlines()]
+
+
+def counts(cast, records, **options):
+    return tuple(cast.import_bytes(rows.jsonl(records), **options).counts.values())
 
 
 def content(project):

@@ -181,3 +181,12 @@ def test_a_diff_is_by_character_and_holds_both_texts_whole():
     assert "".join(piece.text for piece in pieces if piece.kind != "added") == old
     assert "".join(piece.text for piece in pieces if piece.kind != "removed") == new
     assert sum(len(piece.text) for piece in pieces if piece.kind != "same") <= 2
+
+
+def test_an_item_written_on_a_story_that_the_bank_has_or_had_joins_its_family(cast):
+    first, alone = cast.load(rows.single(), rows.multi(story=""))
+    cast.lead.edit(first, story="改过的故事。")
+    stories = [rows.STORY, "改过的故事。\r\n", "新故事。", ""]
+    written = [cast.lead.post("projects/som/items", **rows.judgment(story=story)).json() for story in stories]
+    assert [each["family_id"] == first.family_id for each in written] == [True, True, False, False]
+    assert written[3]["family_id"] != alone.family_id

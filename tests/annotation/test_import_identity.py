@@ -1,13 +1,9 @@
 """What an imported row means for a bank that already holds items."""
 
 from annotation.models import ItemRevision
-from tests.annotation.importing import export, exported
+from tests.annotation.importing import counts, export, exported
 from tests.support import rows
 from tests.support.cast import status_of
-
-
-def counts(cast, records, **options):
-    return tuple(cast.import_bytes(rows.jsonl(records), **options).counts.values())
 
 
 def test_the_same_file_twice_adds_nothing(cast):

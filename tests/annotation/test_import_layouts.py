@@ -50,7 +50,7 @@ def test_somevals_layout_gives_the_clean_items_and_each_key_follows_its_text(cas
     for record, clean in zip(found, CLEAN, strict=True):
         assert (sorted(record["options"]), right_texts(record)) == (sorted(clean["options"]), right_texts(clean))
         assert (record["type"], record["reference"]) == (clean["type"], clean["reference"])
-    assert [found[0][name] for name in ("paradigm", "source_id", "length")] == ["1.1.1", "s1", "short"]
+    assert [found[0][name] for name in ("paradigm", "source_id", "length")] == [None, "s1", "short"]
     assert cast.import_bytes(data).unchanged == 4
 
 

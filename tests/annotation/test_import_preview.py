@@ -1,6 +1,7 @@
 """An upload in the browser: preview first, then the import."""
 
 import io
+import re
 from datetime import timedelta
 
 import openpyxl
@@ -103,3 +104,48 @@ def test_the_template_imports_once_it_is_filled_in(cast, language):
     assert cast.import_bytes(saved(book)).problems == []
     assert content(cast.project) == CLEAN
     assert not any(record["meta"] for record in exported(cast.project))
+
+
+def test_edited_meta_is_shown_as_a_difference(cast):
+    cast.load(rows.single(难度=1))
+    address = upload(cast.lead, rows.jsonl([exported(cast.project)[0] | {"meta": {"难度": 2}}]))
+    page = cast.lead.page(address)
+    assert ("<del>1</del><ins>2</ins>" in page, "Needs no new review" in page) == (True, True)
+    assert "<dt>Updated</dt><dd>1</dd>" in send(cast.lead, address, "import")
+    assert exported(cast.project)[0]["meta"] == {"难度": 2}
+
+
+def test_somevals_dim_can_be_chosen_as_the_paradigm(cast):
+    address = upload(cast.lead, (FILES / "someval.jsonl").read_bytes())
+    chosen = {"column-paradigm": Upload.objects.get().preview["headers"].index("meta.dim")}
+    for button in ("check", "import"):
+        send(cast.lead, address, button, **chosen)
+    assert exported(cast.project)[0]["paradigm"] == "1.1.1"
+
+
+FAULTY = {
+    "several faults": "情境,题型,题干,选项A,选项B,答案,视角\n走了。,论述,,甲,,1,第二人称\n,单选,谁？,甲,乙,1,".encode(),
+    "no question": "甲,乙\n丙,丁".encode(),
+    "no options": "题干,答案\n谁？,B".encode(),
+    "two keys": "题干,答案,正确答案\n谁？,甲,乙".encode(),
+    "no key": rows.jsonl([{"题干": "谁？"}]),
+    "no story": rows.jsonl([{"正文": "老李把钥匙留给了邻居，没有告诉儿子。", "题干": "谁？", "答案": "邻居"}]),
+    "broken": '{"题干" "谁？"}'.encode(),
+    "another encoding": "question,answer\nCafé déjà vu?,naïve".encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_page_names_no_flag_and_no_field_by_its_code(cast, name):
+    cast.lead.browser.cookies["django_language"] = "zh-hans"
+    upload(cast.lead, FAULTY[name])
+    preview = Upload.objects.get().preview
+    said = [*preview["warnings"], *(each["column"] + each["message"] for each in preview["problems"])]
+    assert said
+    assert not re.findall(r"--|[a-z]{4}|COLUMN", " ".join(said).replace("（meta）", ""))
+
+
+def test_the_preview_lists_each_fault_of_a_row(cast):
+    page = cast.lead.page(upload(cast.lead, FAULTY["several faults"]))
+    for words in ("has no question", "<br>题型: “论述” isn&#x27;t one of: Single choice", "<br>视角: “第二人称”"):
+        assert words in page

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from annotation.importing import files
 from annotation.importing.files import MAX_FILE_BYTES, MAX_ROWS, Problem, RawRow, Source, Unreadable, too_much
 from annotation.importing.options import Options
 from annotation.importing.readers.decoding import decode
 from annotation.importing.readers.delimited import delimited_rows, separator_by_header, widest_separator
-from annotation.importing.readers.json_rows import json_rows
+from annotation.importing.readers.grid import NARROW
+from annotation.importing.readers.json_rows import json_rows, starts_with_an_array
 from annotation.importing.readers.parquet import parquet_rows
 from annotation.importing.readers.sheets import workbook_rows
 
@@ -39,7 +41,7 @@ def _rows(source: Source, options: Options) -> Iterator[RawRow | Problem]:
         text = text[text.index("\n") : -3]
     if not re.search(r"[^\s\ufeff\[\]]", text):
         return iter(())
-    if re.match(r"[\s\ufeff\[]*\{", text):
+    if re.match(r"[\s\ufeff\[]*\{", text) or starts_with_an_array(text):
         return json_rows(source.name, text)
     # A line that starts like an object is a cell's second line only if a header stands above it.
     brace = re.search(r"^[ \t\ufeff\[]*\{", text, re.MULTILINE)
@@ -51,9 +53,15 @@ def _rows(source: Source, options: Options) -> Iterator[RawRow | Problem]:
 
 def read_rows(source: Source, options: Options) -> list[RawRow | Problem]:
     found: list[RawRow | Problem] = []
+    cells = 0
     try:
         for each in _rows(source, options):
             found.append(each)
+            # Empty and inherited cells take no room in the file, and do in a row.
+            if isinstance(each, RawRow) and len(each.cells) > NARROW:
+                cells += len(each.cells)
+            if cells > files.MAX_CELLS:
+                raise too_much("cells")
             if len(found) > MAX_ROWS:
                 raise too_much("rows")
     except Unreadable as error:

@@ -6,6 +6,7 @@ import re
 from django.utils.translation import gettext as _
 
 from annotation.importing.files import Unreadable
+from annotation.importing.hints import hinted
 from sombench_core.text import printable
 
 
@@ -50,7 +51,7 @@ def decode(data: bytes, encoding: str) -> str:
     if len(wide) > 3 and len(wide.encode("gb2312", errors="ignore")) >= 2 * 0.9 * len(wide):
         return text
     message = _(
-        "Line %(line)d isn't valid UTF-8. Save the file as UTF-8, or name its encoding (--encoding), "
-        "such as gb18030, big5 or cp1252."
+        "Line %(line)d isn't valid UTF-8. Save the file as UTF-8, or name its encoding, "
+        "such as GB18030, Big5 or CP1252."
     )
-    raise Unreadable(message % {"line": line})
+    raise Unreadable(hinted(message % {"line": line}, "--encoding"))

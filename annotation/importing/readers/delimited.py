@@ -9,7 +9,7 @@ from typing import Literal
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import Problem, RawRow, Unreadable, too_much
+from annotation.importing.files import Note, Problem, RawRow, Unreadable, too_much
 from annotation.importing.options import Options
 from annotation.importing.readers.grid import HEADER_WITHIN, Line, find_header, grid_rows
 
@@ -82,22 +82,44 @@ def widest_separator(text: str) -> str:
     return max(_SEPARATORS[:4], key=evenness)
 
 
-def _check_quotes(text: str, separator: str) -> Literal[0, 3]:
-    """Scripts write TSV with no quoting, so a quote there may be plain text. That holds only if no line is short."""
+def _widths(text: str, separator: str) -> set[int]:
+    widths: dict[int, int] = {}
+    for _line in _lines(text, separator, strict=True, widths=widths):
+        pass
+    return set(widths.values())
+
+
+def _quoted_properly(text: str, separator: str) -> str:
+    """Puts quotes round each cell that only begins with a quotation, such as `"Well played," he says`."""
+    end = f"{re.escape(separator)}\n"
+    quoted = rf' *"(?:[^"]|"")*+" *(?=[{end}]|$)'
+    cell = re.compile(rf'(?<![^{end}])(?:{quoted}|(?P<text> *"[^"\n]*+"[^{end}]++))')
+
+    def mended(found: re.Match[str]) -> str:
+        return '"{}"'.format(found["text"].replace('"', '""')) if found["text"] else found[0].rstrip(" ")
+
+    return cell.sub(mended, text.lstrip("\ufeff"))
+
+
+def _with_sound_quotes(text: str, separator: str) -> tuple[str, Literal[0, 3]]:
+    """Scripts and people write tables with no quoting, so a quote may be plain text. Then no line may be short."""
     try:
-        for _line in _lines(text, separator, strict=True):
-            pass
-    except Unreadable:
-        if len({line.count("\t") for line in text.split("\n") if line.strip()}) > 1:
-            raise
-        return csv.QUOTE_NONE
-    return csv.QUOTE_MINIMAL
+        _widths(text, separator)
+    except Unreadable as error:
+        if separator == "\t" and len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1:
+            return text, csv.QUOTE_NONE
+        text = _quoted_properly(text, separator)
+        if len(_widths(text, separator) - {1}) > 1:
+            raise error from None
+    return text, csv.QUOTE_MINIMAL
 
 
 def delimited_rows(file: str, text: str, separator: str, options: Options) -> Iterator[RawRow | Problem]:
     if text.count("\n") > _MOST_LINES:
         raise too_much("rows")
-    quoting = _check_quotes(text, separator) if separator == "\t" and '"' in text else csv.QUOTE_MINIMAL
+    sound, quoting = _with_sound_quotes(text, separator) if '"' in text else (text, csv.QUOTE_MINIMAL)
+    if sound is not text:
+        yield Note(file, 0, "", _("Where text follows a cell's closing quote, the quotes are read as part of it."))
     widths: dict[int, int] = {}
-    lines = _lines(text, separator, strict=True, quoting=quoting, widths=widths)
-    return grid_rows(lines, options, file=file, widths=widths)
+    lines = _lines(sound, separator, strict=True, quoting=quoting, widths=widths)
+    yield from grid_rows(lines, options, file=file, widths=widths)

@@ -15,6 +15,7 @@ from sombench_core.text import printable
 Cells = dict[int, str | Unshown]
 Line = tuple[int, Cells]
 HEADER_WITHIN = 50
+NARROW = 40
 
 
 def _text(cell: str | Unshown) -> str:
@@ -54,6 +55,11 @@ def _distinct(header: dict[int, str]) -> dict[int, str]:
     return names
 
 
+def _may_hold_a_field(header: str, options: Options) -> bool:
+    mapped = any(plain(header) in plain(column) for column in options.mapping.values())
+    return mapped or bool(usual_field(header) or rarer_field(header))
+
+
 def grid_rows(
     lines: Iterable[Line], options: Options, *, file: str, sheet: str = "", widths: Mapping[int, int] | None = None
 ) -> Iterator[RawRow | Problem]:
@@ -78,7 +84,10 @@ def grid_rows(
         if top and _is_second_header_line(top[0][1], header):
             header |= {column: _text(cell) for column, cell in top.pop(0)[1].items()}
     names, last = _distinct(header), max(header, default=0)
-    empty = dict.fromkeys(names.values(), "")
+    empty = every = dict.fromkeys(names.values(), "")
+    if len(names) > NARROW:
+        # Only the first row lists all columns. The others have those that are filled, or that may hold a field.
+        empty = {name: "" for name in every if _may_hold_a_field(name, options)}
     unnamed: set[int] = set()
     for line, cells in chain(top, rest):
         if len(cells) == len(header) and all(_text(cell) == header.get(column) for column, cell in cells.items()):
@@ -91,4 +100,5 @@ def grid_rows(
         if len(unnamed) + len(names) > MAX_COLUMNS:
             raise too_much("columns")
         named = {names.get(column) or f"#{column + 1}": cell for column, cell in cells.items()}
-        yield RawRow(file, line, empty | named, "table", sheet)
+        yield RawRow(file, line, every | named, "table", sheet)
+        every = empty

@@ -8,7 +8,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.files import Problem, RawRow, Unreadable
+from annotation.importing.files import Problem, RawRow, Unreadable, arrays_refused
+from annotation.importing.hints import hinted
 from annotation.importing.readers.nesting import unnested
 from sombench_core.text import printable
 
@@ -31,10 +32,8 @@ _BETWEEN_ROWS = re.compile(r"[\s,\ufeff]*")
 
 def _explain(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return _("This isn't valid JSON (%(reason)s at character %(column)d).") % {
-            "reason": error.msg.removesuffix(" at"),
-            "column": error.colno,
-        }
+        message = _("This isn't valid JSON, at character %(column)d.") % {"column": error.colno}
+        return hinted(message, error.msg.removesuffix(" at"))
     return str(error) if isinstance(error, Unreadable) else _("This is nested too deeply, or holds too long a number.")
 
 
@@ -66,6 +65,17 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         line += text.count("\n", start, position)
 
 
+def starts_with_an_array(text: str) -> bool:
+    """As a whole line or more: a table's first cell may be `[1]`."""
+    if not (start := re.match(r"[\s\ufeff]*(?=\[)", text)):
+        return False
+    try:
+        _value, end = DECODER.raw_decode(text, start.end())
+    except (ValueError, RecursionError):
+        return False
+    return text[end : end + 1] in ("", "\n")
+
+
 def json_rows(file: str, text: str) -> Iterator[RawRow | Problem]:
     for line, value in _values(text):
         if isinstance(value, dict):
@@ -73,5 +83,7 @@ def json_rows(file: str, text: str) -> Iterator[RawRow | Problem]:
                 yield RawRow(file, line, cells, entry=entry)
         elif isinstance(value, Exception):
             yield Problem(file, line, "", _explain(value))
+        elif isinstance(value, list):
+            yield Problem(file, line, "", arrays_refused())
         else:
             yield Problem(file, line, "", _("Each line must be one JSON object."))

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.importing import files
 from annotation.importing.files import RawRow, Source, Unreadable, too_much
+from annotation.importing.hints import hinted
 from annotation.importing.readers.nesting import unnested
 from sombench_core.text import printable
 
@@ -51,8 +52,7 @@ def _records(data: bytes) -> Iterator[dict[str, Any]]:
     except Unreadable:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, OverflowError, RecursionError) as error:
-        message = _("This Parquet file can't be read: %(reason)s")
-        raise Unreadable(message % {"reason": printable(str(error))}) from None
+        raise Unreadable(hinted(_("This Parquet file can't be read."), printable(str(error)))) from None
 
 
 def parquet_rows(source: Source) -> Iterator[RawRow]:

@@ -1,0 +1,80 @@
+"""What reading a row finds: all of its faults, and what was concluded about it."""
+
+from types import TracebackType
+from typing import Protocol
+
+from django.utils.translation import gettext as _
+
+from annotation.importing.choices import UnclearBase
+from annotation.importing.columns import Columns
+from annotation.importing.files import Problem
+from annotation.importing.hints import hinted, on_a_page
+from annotation.importing.words import field_label
+from sombench_core.errors import Invalid
+from sombench_core.text import printable
+
+# Other benchmarks use these names for other things.
+_OFTEN_ANOTHER_THING = ("type", "perspective", "length", "variant", "language", "paradigm", "revision")
+_MOST_FAULTS = 10
+
+
+class Placed(Protocol):
+    @property
+    def file(self) -> str: ...
+    @property
+    def sheet(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+    @property
+    def entry(self) -> str: ...
+
+
+class Findings:
+    """`with findings:` keeps a fault and goes on. Only a field's first is kept, since later ones follow from it."""
+
+    def __init__(self) -> None:
+        self.faults: dict[str, str] = {}
+        self.notes: list[str] = []
+        self.explained: dict[str, str] = {}  # by field, the header of a cell that is at fault
+        self._unclear: UnclearBase | None = None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
+        if not isinstance(error, Invalid):
+            return False
+        for field, message in error.fields.items():
+            self.faults.setdefault(field, message)
+        if isinstance(error, UnclearBase):
+            self._unclear = error
+        return True
+
+    def raise_faults(self) -> None:
+        faults = {name: text for name, text in self.faults.items() if self.explained.get(name, name) == name}
+        if self._unclear:
+            # Other rows may yet settle the base, and the row is then read again.
+            self._unclear.fields = faults
+            raise self._unclear
+        if faults:
+            raise Invalid(faults)
+
+
+def _fault(field: str, message: str, columns: Columns | None) -> tuple[str, str]:
+    """Names the column as the file spells it."""
+    header = columns.fields.get(field) if columns else None
+    if header is None:
+        label = _("Options") if field == "options" else field_label(field)
+        column = label if label and on_a_page() else printable(field)
+    else:
+        column = printable(header) if header == field else hinted(printable(header), field)
+    if field in _OFTEN_ANOTHER_THING and columns and not columns.exported:
+        message += " " + hinted(_("If the column means something else, leave it out."), f"--map {field}=")
+    return column, printable(message, 1000)
+
+
+def problem_of(invalid: Invalid, row: Placed, columns: Columns | None) -> Problem:
+    """One problem for the row. Each further fault is a line of its message."""
+    (column, message), *further = [_fault(*each, columns) for each in list(invalid.fields.items())[:_MOST_FAULTS]]
+    lines = [message, *(f"{name}: {text}" for name, text in further)]
+    return Problem(row.file, row.line, f"{row.entry} {column}".strip(), "\n".join(lines), row.sheet)

@@ -1,0 +1,48 @@
+"""Options whose labels aren't the letters of their places. A key's letter names a label."""
+
+import re
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotation.content import LETTERS
+from annotation.importing.choices import fold, label_of, read_key, read_options, without_label
+from annotation.importing.findings import Findings
+from annotation.importing.layouts import Values
+from sombench_core.errors import Invalid
+
+
+def _named_letters(key: Any, options: list[str]) -> list[str]:
+    """None for a key that is an option's text, which needs no label."""
+    parts = [str(part).strip() for part in (key if isinstance(key, list) else [key])]
+    try:
+        return read_key([part for part in parts if part not in options], [""] * len(options), judgment=False)
+    except Invalid:
+        return []
+
+
+def options_by_label(values: Values, findings: Findings) -> list[str]:
+    """The options without their labels, in the labels' order. Their reasons move with them."""
+    given, key = values.get("options"), values.get("answer")
+    options = read_options(given, keep_labels=True)
+    labels, places = list(map(label_of, options)), list(LETTERS[: len(options)])
+    moved = {label: place for label, place in zip(labels, places, strict=False) if label and label != place}
+    # One "B. Smith" among plain options is a name.
+    if not moved or (sum(map(bool, labels)) == 1 and without_label(options[labels.index(max(labels))]).isascii()):
+        return read_options(options, keep_labels=False)
+    unclear = _("The options are labelled %(labels)s, so the key could mean two of them. Mend the labels.")
+    refusal = Invalid({"options": unclear % {"labels": ", ".join(label or "–" for label in labels)}})
+    doubted = {*moved, *(place for label, place in moved.items() if label in LETTERS[: len(options) + 1])}
+    named = doubted & set(_named_letters(key, options))
+    # An option in the column B may have the label C.
+    if named and (isinstance(given, dict) or sorted(labels) != places):
+        raise refusal
+    if sorted(labels) != places:
+        return read_options(options, keep_labels=False)
+    if any(re.fullmatch(r"\d+", fold(str(part))) for part in (key if isinstance(key, list) else [key])):
+        raise refusal
+    order = [labels.index(place) for place in places]
+    if isinstance(reasons := values.get("option_reasons"), list) and len(reasons) == len(order):
+        values["option_reasons"] = [reasons[index] for index in order]
+    findings.notes.append(_("The options' labels are out of order. The options are put in their order."))
+    return [without_label(options[index]) for index in order]

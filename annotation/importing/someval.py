@@ -1,0 +1,71 @@
+"""SoMEval's rows: `{story, question, answer: {correct_answers, wrong_answers}, meta}`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotation.importing import layouts
+from annotation.importing.choices import label_of, read_key, read_options
+from annotation.importing.layouts import Values
+from annotation.taxonomy import shipped_nodes
+from sombench_core.errors import Invalid
+
+DIM = "meta.dim"
+_IN_META = {
+    "type": ("qtype", {"Q1": "single", "Q2": "multi", "Q3": "judgment", "Q4": "open"}),
+    "perspective": ("perspective", {name: name for name in ("first_person", "third_person")}),
+    "length": ("length_mode", {name: name for name in ("short", "long")}),
+    "language": ("lang", {name: name for name in ("zh", "en")}),
+    "variant": ("variant", {"base": "original", "hardest": "hardened"}),
+}
+
+
+@dataclass(frozen=True)
+class Paradigms:
+    """A project's, as Chinese names by code, and the canary that marks its own exports."""
+
+    names: Mapping[str, str]
+    canary: str
+
+    def are_meant_by(self, meta: Mapping[str, Any]) -> bool:
+        """SoMBench's own codes look like ours, and name other paradigms."""
+        if (name := self.names.get(str(meta.get("dim")))) is None:
+            return False
+        if meta.get("canary") == self.canary:
+            return True
+        if "dim_name" in meta:
+            return bool(meta["dim_name"] == name)
+        # Version 0.1.0 exported no names, and shipped one taxonomy.
+        shipped = (node["zh"]["name"] for node in shipped_nodes() if node["code"] == meta["dim"])
+        return {"canary", "scripted_reviews"} <= meta.keys() and name in shipped
+
+
+def fields_in_meta(meta: Any, paradigms: Paradigms | None) -> Values:
+    """What has no equal here, such as the variant `varA`, stays in `meta` alone."""
+    if not isinstance(meta, dict):
+        return {}
+    found: Values = {field: words.get(str(meta.get(name))) for field, (name, words) in _IN_META.items()}
+    found["source_id"] = meta.get("id") if meta.get("id") is not None else meta.get("sample_id")
+    if paradigms and paradigms.are_meant_by(meta):
+        found["paradigm"] = meta["dim"]
+    return {field: value for field, value in found.items() if value is not None}
+
+
+def check_letters(cells: Mapping[str, Any], values: Values, right: Any, wrong: Any) -> None:
+    """`correct_letters` gives the key a second time. Where the options have no order, only its size can be checked."""
+    holders = [each for each in (values.get("answer"), cells, values.get("meta")) if isinstance(each, dict)]
+    stated = next((each["correct_letters"] for each in holders if each.get("correct_letters")), None)
+    rights, wrongs = layouts.texts_in(right, "answer"), layouts.texts_in(wrong, "answer")
+    listed = values.get("options") or next((each["options"] for each in holders if each.get("options")), None)
+    if stated is None or not (listed or wrongs):
+        return
+    texts = read_options(listed, keep_labels=True) if isinstance(listed, list | dict) else []
+    if all(map(label_of, texts or rights + wrongs)):
+        texts = sorted(texts or rights + wrongs, key=label_of)
+    options = read_options(texts, keep_labels=False)
+    letters = read_key(stated, [""] * len(options or rights + wrongs), judgment=False)
+    if letters != read_key(rights, options, judgment=False) if options else len(letters) != len(rights):
+        message = _("The row gives its key twice, and the letters (%(letters)s) and the texts disagree.")
+        raise Invalid({"correct_letters": message % {"letters": ", ".join(letters)}})
