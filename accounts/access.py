@@ -1,6 +1,9 @@
 """The only ways into a project. To someone outside it, a project and all in it don't exist."""
 
-from typing import cast
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, cast
 
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
@@ -8,6 +11,40 @@ from django.utils.translation import gettext as _
 from accounts.models import Member, Project, Role, User
 from sombench_core.errors import Forbidden, NotFound
 from sombench_core.text import is_storable
+
+
+class Check(NamedTuple):
+    """A check of access that a request passed. No member means the check for a site admin."""
+
+    user_id: int
+    member_id: int | None = None
+    roles: Sequence[str] = ()
+
+
+_passed: ContextVar[set[Check] | None] = ContextVar("passed_checks", default=None)
+
+
+@contextmanager
+def recording_checks() -> Iterator[set[Check]]:
+    """Collects the checks that pass, so that a stored reply can be held to them again."""
+    checks: set[Check] = set()
+    token = _passed.set(checks)
+    try:
+        yield checks
+    finally:
+        _passed.reset(token)
+
+
+def _record(check: Check) -> None:
+    if (checks := _passed.get()) is not None:
+        checks.add(check)
+
+
+def check_again(check: Check) -> None:
+    if check.member_id is None:
+        _check_admin(User.objects.get(pk=check.user_id))
+    else:
+        check_role(Member.objects.get(pk=check.member_id), *check.roles)
 
 
 def user_of(request: HttpRequest) -> User:
@@ -22,6 +59,7 @@ def check_role(member: Member, *roles: str) -> Member:
     if roles and not any(member.has(role) for role in roles):
         names = " / ".join(str(Role(role).label) for role in roles)
         raise Forbidden(_("This needs another role: %(roles)s.") % {"roles": names})
+    _record(Check(member.user_id, member.pk, roles))
     return member
 
 
@@ -42,11 +80,15 @@ def member_by_project_id(request: HttpRequest, project_id: int, *roles: str) -> 
     return _member(user_of(request), roles, project_id=project_id)
 
 
-def site_admin(request: HttpRequest) -> User:
-    user = user_of(request)
+def _check_admin(user: User) -> User:
     if not user.is_admin:
         raise Forbidden(_("Only a site admin can do this."))
+    _record(Check(user.pk))
     return user
+
+
+def site_admin(request: HttpRequest) -> User:
+    return _check_admin(user_of(request))
 
 
 def project_named(slug: str) -> Project:
@@ -58,8 +100,15 @@ def project_named(slug: str) -> Project:
     return project
 
 
+def stored_name(typed: str) -> str:
+    """The name of the account that was meant, in whatever case it was typed. With no such account, as typed."""
+    name = User.normalize_username(typed.strip())
+    alike = list(User.objects.filter(username__iexact=name).values_list("username", flat=True))
+    return alike[0] if len(alike) == 1 else name
+
+
 def user_named(name: str) -> User:
-    user = User.objects.filter(username=User.normalize_username(name)).first() if is_storable(name) else None
+    user = User.objects.filter(username=stored_name(name)).first() if is_storable(name) else None
     if user is None:
         raise NotFound(f'There is no user "{name}".')
     return user

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 from django.utils.translation import gettext_lazy as _
 
+from accounts.access import stored_name
 from accounts.models import Role
 from sombench_core.pages import Form
 
@@ -19,6 +20,9 @@ class LoginForm(AuthenticationForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
         self.fields["username"].label = _("User name")
+
+    def clean_username(self) -> str:
+        return stored_name(self.cleaned_data["username"])
 
 
 class PasswordForm(Form):

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
+from accounts.access import stored_name
 from accounts.models import User
 from sombench_core.ids import hash_secret
 
@@ -30,7 +31,7 @@ def known_name(name: str) -> str:
 def attempted_name(request: HttpRequest, credentials: dict[str, str] | None) -> str:
     """The name that failed logins are counted under, spelt as the login form will read it."""
     typed = (credentials or {}).get("username") or request.POST.get("username", "")
-    name = User.normalize_username(typed.strip())[:150]
+    name = stored_name(typed[:150])
     changing_password = request.path == reverse("change-password")
     known = changing_password or request.get_signed_cookie(_cookie(name), default=None, max_age=_AGE)
     return known_name(name) if known else name

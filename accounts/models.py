@@ -121,6 +121,15 @@ class WrongGuess(models.Model):
     at = models.DateTimeField(default=timezone.now, db_index=True)
 
 
+class StoredReply(models.Model):
+    """The reply to a form or an API call, kept to answer its repeats. It is null while the first is at work."""
+
+    key_hash = models.CharField(max_length=64, primary_key=True)
+    body_hash = models.CharField(max_length=64)
+    encrypted = models.BinaryField(null=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
 class AuditEvent(AppendOnly):
     """No project means the site; no actor means the operator at the command line."""
 

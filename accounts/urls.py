@@ -1,3 +1,4 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
@@ -6,7 +7,7 @@ from accounts.pages import account, entry, project
 
 pages = [
     path("login", entry.login, name="login"),
-    path("logout", LogoutView.as_view(), name="logout"),
+    path("logout", login_not_required(LogoutView.as_view()), name="logout"),
     path("password/<slug:secret>", entry.set_password, name="set-password"),
     path("join/<slug:secret>", entry.join, name="join"),
     path("account", account.account, name="account"),

@@ -55,9 +55,22 @@ class NoteInput(Input):
     note = serializers.CharField()
 
 
+def _with_choices(field: Any, errors: Any) -> Any:
+    """The framework says that a choice is invalid, but not which are valid."""
+    if isinstance(errors, dict):
+        named = getattr(field, "fields", {})
+        return {key: _with_choices(named.get(key, getattr(field, "child", None)), each) for key, each in errors.items()}
+    if isinstance(errors, list):
+        return [_with_choices(field.child if isinstance(each, dict) else field, each) for each in errors]
+    if errors.code != "invalid_choice":
+        return errors
+    return f"{errors} " + _("Use one of: %(choices)s.") % {"choices": ", ".join(map(str, field.choices))}
+
+
 def read(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
     serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
+    if not serializer.is_valid():
+        raise serializers.ValidationError(_with_choices(serializer, serializer.errors))
     return dict(serializer.validated_data)
 
 

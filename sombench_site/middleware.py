@@ -71,3 +71,11 @@ class Refusals(MiddlewareMixin):
         if not isinstance(error, Refusal):
             return None
         return error_response(request, error.wording, error.status)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # Django's reply is blank, and someone may open a form's address from their history.
+        if response.status_code != 405 or request.method != "GET" or request.path.startswith("/api/"):
+            return response
+        page = error_response(request, _("This address takes a form, and has no page of its own."), 405)
+        page["Allow"] = response["Allow"]
+        return page

@@ -108,6 +108,7 @@ MIDDLEWARE = [
     "sombench_site.intake.sound_address",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "sombench_site.arrival.known_host",
+    "sombench_site.repeats.middleware.store_replies",  # around the session, whose cookie is part of a reply
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -115,7 +116,8 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "sombench_site.middleware.LoginRequired",
     "sombench_site.intake.SoundBody",
-    "django.middleware.csrf.CsrfViewMiddleware",  # after those two, since it reads the body
+    "sombench_site.repeats.middleware.AnswerRepeats",  # before the CSRF check, whose token a login changes
+    "django.middleware.csrf.CsrfViewMiddleware",  # after the login and size checks, since it reads the body
     "django.contrib.messages.middleware.MessageMiddleware",
     "sombench_site.middleware.limit_guesses",
     "sombench_site.middleware.Refusals",
@@ -197,7 +199,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": ["sombench_site.repeats.identity.describe_header"],
 }
 
 LOGGING = {

@@ -1,11 +1,12 @@
-"""Filters that every template has."""
+"""Filters and tags that every template has."""
 
 from typing import Any
 
 from django import template
 from django.db.models import TextChoices
+from django.template.defaulttags import CsrfTokenNode
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action
@@ -17,8 +18,11 @@ from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
 from jobs.vocabulary import Cause, label_of
 from releases.format import UNSPECIFIED
 from review.vocabulary import Confidence, Ending, Problem, Reason, SeatState, Source, Stage, Verdict
+from sombench_core.ids import random_text
 from sombench_core.text import to_json
 from sombench_site.audit_wording import event_detail
+from sombench_site.pages.language import PAGE_FIELD, page_behind
+from sombench_site.repeats.identity import FORM_ID
 
 register = template.Library()
 register.filter("event_detail", event_detail)
@@ -93,3 +97,13 @@ def nav_link(context: template.RequestContext, route: str, slug: str, label: str
     address = reverse(route, args=[slug])
     current = "page" if context.request.path == address else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', address, current, label)
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: template.RequestContext) -> str:
+    """Django's tag, and what else each form must send. It keeps Django's name so that no form can leave it out."""
+    fields = {FORM_ID: random_text(32)}
+    if context.request.method == "POST":
+        fields[PAGE_FIELD] = context.get(PAGE_FIELD) or page_behind(context.request)
+    hidden = format_html_join("", '<input type="hidden" name="{}" value="{}">', fields.items())
+    return CsrfTokenNode().render(context) + hidden

@@ -1,6 +1,4 @@
-from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
-from django.views.i18n import set_language
 from drf_spectacular.views import SpectacularJSONAPIView
 
 import accounts.urls
@@ -11,7 +9,7 @@ import generation.urls
 import jobs.urls
 import releases.urls
 import review.urls
-from sombench_site.pages import admin, errors, home, item, overview
+from sombench_site.pages import admin, errors, home, item, language, overview
 
 _APPS = (
     accounts.urls,
@@ -27,7 +25,7 @@ _APPS = (
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", home.health, name="health"),
-    path("language", login_not_required(set_language), name="language"),
+    path("language", language.switch_language, name="language"),
     path("site", admin.site, name="site"),
     path("site/projects/<slug:slug>/invite-lead", admin.invite_lead, name="invite-lead"),
     path("site/users/<int:user_id>/password-link", admin.password_link, name="password-link"),

@@ -8,7 +8,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from evaluation.models import Participant
@@ -122,7 +122,15 @@ def draft(request: HttpRequest, participant_secret: str) -> HttpResponse:
 @login_not_required
 @require_http_methods(["GET", "POST"])
 def withdraw_page(request: HttpRequest, participant_secret: str) -> HttpResponse:
-    participant, erased = joining.find_participant(participant_secret), request.method == "POST"
-    if erased:
-        joining.withdraw(participant)
-    return render(request, "studies/withdraw.html", {"secret": participant_secret, "erased": erased})
+    participant = joining.find_participant(participant_secret)
+    if request.method == "GET":
+        return render(request, "studies/withdraw.html", {"secret": participant_secret})
+    joining.withdraw(participant)
+    # This address has just stopped working, so the language switch needs another.
+    return render(request, "studies/withdraw.html", {"erased": True, "form_page": reverse("left-study")})
+
+
+@login_not_required
+@require_GET
+def withdrawn_page(request: HttpRequest) -> HttpResponse:
+    return render(request, "studies/withdraw.html", {"erased": True})

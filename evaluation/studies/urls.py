@@ -13,6 +13,7 @@ pages = [
     path("participants/<slug:participant_secret>", participant_pages.take_page, name="take-study"),
     path("participants/<slug:participant_secret>/draft", participant_pages.draft, name="study-draft"),
     path("participants/<slug:participant_secret>/withdraw", participant_pages.withdraw_page, name="leave-study"),
+    path("left-study", participant_pages.withdrawn_page, name="left-study"),
 ]
 
 api_routes = [

@@ -94,3 +94,17 @@ def test_an_upload_may_be_larger_than_other_bodies(lab):
     body = json.dumps({"version": "1.0", "models": ["model"], "judges": ["model"], "dry_run": True}) + " " * (6 << 20)
     assert lab.call("lead", "POST", "/api/v1/projects/som/runs", body).status_code == 200
     assert lab.call("lead", "POST", "/api/v1/projects/som/releases", body).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "valid"),
+    [
+        ("projects/som/items", {"type": "essay"}, "single, multi, judgment, open"),
+        ("projects/som/invitations", {"roles": ["editor", "boss"]}, "lead, reviewer, adjudicator, editor"),
+        ("projects/som/rewrites", {"writer": "model", "kind": ["length"], "filter": {"status": "done"}}, "in_review"),
+        ("projects/som/items/bulk", {"action": "burn"}, "hold"),
+    ],
+)
+def test_an_invalid_choice_lists_the_valid_ones(lab, path, body, valid):
+    refused = lab.cast.lead.post(path, **body)
+    assert (refused.status_code, valid in refused.text) == (400, True), refused.text

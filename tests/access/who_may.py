@@ -7,12 +7,12 @@ MEMBERS = "reviewer holder adjudicator editor lead"
 USERS = f"{MEMBERS} paused admin outsider"
 
 _TABLE = {
-    f"{USERS} anonymous participant": "health language login signing-key",
+    f"{USERS} anonymous participant": "health language login logout signing-key left-study",
     # Whoever holds the link.
     f"{USERS} participant anonymous": "set-password join join-study take-study study-draft leave-study",
     # A participant's secret is a wrong token, which the API refuses even where it asks for none.
     f"{USERS} anonymous": "api-schema api-signing-key",
-    USERS: "home logout account change-password api-projects",
+    USERS: "home account change-password api-projects",
     "admin": """
         site invite-lead password-link endpoints new-endpoint endpoint retire-endpoint test-endpoint
     """,

@@ -159,3 +159,9 @@ def test_a_reset_ends_a_lockout(passwords, new_link):
 def test_a_failed_login_does_not_store_what_was_typed_as_the_password(passwords):
     log_in("ann", NEW)
     assert NEW not in str(AccessAttempt.objects.values().get())
+
+
+def test_a_name_logs_in_whatever_its_case_and_its_failures_count_together(cast, passwords):
+    assert log_in("Ann", PASSWORD).status_code == 302
+    assert [log_in(name, "wrong").status_code for name in ("ann", "Ann", "ANN", "aNN", "anN")][-1] == 429
+    assert log_in("ann", PASSWORD).status_code == 429

@@ -1,0 +1,95 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.steps import PASSWORD, zh
+from tests.support.wording import ROOT
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
+
+_FILL = """
+import json
+from accounts import people, team
+from tests.support import rows
+from tests.support.cast import Cast
+cast = Cast()
+cast.verified(*rows.scenario())
+for number in range(4):
+    cast.load(*rows.scenario(f"{number}。{rows.STORY}"))
+link = people.make_password_link(user=cast.lead.user, actor=None)
+print(json.dumps([link, cast.ann.member.pk]))
+"""
+_COUNT = """
+import json
+from accounts.models import Invitation
+from releases.models import Release
+from review.models import Catch
+print(json.dumps([model.objects.count() for model in (Invitation, Release, Catch)]))
+"""
+
+
+def click_twice(page, button):
+    """Two clicks 120 ms apart, on a network so slow that the first has no reply yet."""
+    devtools, posts = page.context.new_cdp_session(page), []
+    network = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
+    devtools.send("Network.enable")
+    devtools.send("Network.emulateNetworkConditions", network | {"latency": 600})
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    with page.expect_navigation():
+        button.evaluate("(button) => { button.click(); setTimeout(() => button.click(), 120); }")
+    devtools.detach()
+    assert len(posts) == 2
+    expect(page.locator(".notice.error, .errorlist")).to_have_count(0)
+    expect(page.get_by_role("heading", name=zh("That didn’t work"))).to_have_count(0)
+
+
+def main_button(page, field):
+    return page.locator(f"form:has([name={field}]) button").last
+
+
+def choose_password(page):
+    for name in ("password", "repeat"):
+        page.locator(f"[name={name}]").fill(PASSWORD)
+    click_twice(page, main_button(page, "password"))
+    expect(page.get_by_role("button", name=zh("Log out"))).to_be_visible()
+
+
+def test_two_clicks_act_once_and_the_page_says_that_it_worked(site, visitor):
+    site.environment.update(PYTHONPATH=str(ROOT), SOMBENCH_ALLOWED_HOSTS="testserver")
+    secret, ann = site.python(_FILL)
+    site.serve()
+    lead = visitor()
+    lead.goto(f"/password/{secret}")
+    choose_password(lead)
+
+    lead.goto("/p/som/team")
+    lead.locator("form:has([name=label]) [value=reviewer]").check()
+    click_twice(lead, main_button(lead, "label"))
+    link = lead.locator("input.secret").input_value()
+    lead.reload()
+    expect(lead.locator("input.secret")).to_have_value(link)
+    lead.get_by_role("button", name="English").click()
+    expect(lead.get_by_role("button", name="Log out")).to_be_visible()
+    expect(lead.locator("input.secret")).to_have_value(link)
+    lead.get_by_role("button", name="中文").click()
+    expect(lead.get_by_role("button", name=zh("Log out"))).to_be_visible()
+
+    newcomer = visitor()
+    newcomer.goto(link)
+    newcomer.locator("[name=username]").fill("new")
+    choose_password(newcomer)
+
+    lead.goto("/p/som/freeze")
+    lead.locator("[name=version]").fill("1.0")
+    click_twice(lead, main_button(lead, "version"))
+    assert lead.url.endswith("/releases/1.0")
+
+    lead.goto("/p/som/catches")
+    lead.locator("[name=count]").fill("1")
+    click_twice(lead, main_button(lead, "count"))
+    assert site.python(_COUNT) == [1, 1, 1]
+
+    lead.goto(f"/p/som/team/{ann}/void")
+    lead.locator("[name=reason]").fill("没有认真读。")
+    main_button(lead, "reason").click()
+    click_twice(lead, lead.locator("main form button[name]").last)
+    expect(lead.locator("#alerts .success")).to_be_visible()
