@@ -7,6 +7,7 @@ from collections.abc import Callable
 from annotation.importing.uploads import remove_old_uploads
 from jobs.connections import thread_connection
 from sombench_core.partial_files import sweep_partial_files
+from sombench_site.repeats.store import sweep_replies
 from sombench_site.sessions import SessionStore
 
 EVERY_SECONDS = 600
@@ -15,6 +16,7 @@ STEPS: list[Callable[[], object]] = [
     sweep_partial_files,
     SessionStore.clear_expired,
     remove_old_uploads,
+    sweep_replies,
 ]
 _log = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
 
 from accounts.tokens import BearerAuthentication
 from sombench_core.errors import Invalid
@@ -55,7 +56,7 @@ def of_form(request: HttpRequest, route: str) -> Identity | None:
     fields: list[Any] = [each for each in request.POST.lists() if each[0] != "csrfmiddlewaretoken"]
     for name, files in request.FILES.lists():
         for file in files:
-            fields.append([name, file.name, hashlib.file_digest(file.file, "sha256").hexdigest()])
+            fields.append([name, file.name, hashlib.file_digest(file.file, "sha256").hexdigest()])  # type: ignore[arg-type]
             file.seek(0)
     body = hashlib.sha256(json.dumps(fields).encode()).hexdigest()
     # A form that is changed and sent again is a new action, so its body is part of its key.
@@ -82,7 +83,7 @@ def of_call(request: HttpRequest, has_link: bool, cleanup: ExitStack) -> Identit
     if key is None:
         return None
     try:
-        found = BearerAuthentication().authenticate(request)
+        found = BearerAuthentication().authenticate(Request(request))
     except AuthenticationFailed:
         return None
     if not found and not has_link:

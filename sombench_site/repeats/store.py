@@ -52,7 +52,6 @@ def sweep_replies() -> None:
 def _insert(identity: Identity) -> bool:
     try:
         with transaction.atomic():
-            sweep_replies()
             StoredReply.objects.create(key_hash=_key_hash(identity), body_hash=_body_hash(identity))
     except IntegrityError:  # its repeat came at the same moment, and won
         return False
@@ -65,7 +64,7 @@ def claim(identity: Identity) -> Reply | None:
     waiter = _last_waiter[key] = object()
     try:
         while time.monotonic() - started < (WAIT_SECONDS if _last_waiter.get(key) is waiter else SHORT_WAIT_SECONDS):
-            row = StoredReply.objects.filter(pk=key, created_at__gt=timezone.now() - LIFETIME).first()
+            row = StoredReply.objects.filter(pk=key).first()
             if row is None:
                 if _insert(identity):
                     return None

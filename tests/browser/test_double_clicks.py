@@ -22,8 +22,8 @@ _COUNT = """
 import json
 from accounts.models import Invitation
 from releases.models import Release
-from review.models import Catch
-print(json.dumps([model.objects.count() for model in (Invitation, Release, Catch)]))
+from review.models import Exercise
+print(json.dumps([model.objects.count() for model in (Invitation, Release, Exercise)]))
 """
 
 
@@ -34,7 +34,7 @@ def click_twice(page, button):
     devtools.send("Network.enable")
     devtools.send("Network.emulateNetworkConditions", network | {"latency": 600})
     page.on("request", lambda request: request.method == "POST" and posts.append(request))
-    with page.expect_navigation():
+    with page.expect_event("load"):
         button.evaluate("(button) => { button.click(); setTimeout(() => button.click(), 120); }")
     devtools.detach()
     assert len(posts) == 2

@@ -136,7 +136,8 @@ class Crawl:
         if written and "Content-Disposition" not in first and route != "test-endpoint":
             after = row_counts()
             # The second click comes before the first's reply or after it.
-            for client.cookies in (cookies, client.cookies):
+            for jar in (cookies, client.cookies):
+                client.cookies = jar
                 again, rewritten = send(client, form.action, fields)
                 if row_counts() != after or (rewritten and route not in SAFE_TO_REPEAT):
                     self.faults.append(f"{route} {button} writes again to {sorted(rewritten)}")

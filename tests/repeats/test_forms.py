@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts import people, team
 from accounts.models import Invitation, StoredReply, User
 from sombench_site.repeats import store
+from sombench_site.sweeping import sweep
 from tests.repeats.forms import form_at, forms_in
 from tests.support import rows
 
@@ -120,6 +121,7 @@ def test_replies_are_kept_for_a_day(cast, invitation):
     cast.lead.browser.post(TEAM, invitation)
     StoredReply.objects.update(created_at=timezone.now() - timedelta(hours=25))
     cast.lead.browser.post(TEAM, invitation | {"label": ["另一位"]})
+    sweep()
     assert StoredReply.objects.count() == 1
 
 
