@@ -1,5 +1,6 @@
 """Asking again for a run that never finished."""
 
+import threading
 from datetime import timedelta
 
 import pytest
@@ -11,6 +12,7 @@ from jobs.models import Job
 from jobs.running import work_unit
 from tests.evaluation.doing import A, finished, signature, singles, work
 from tests.support import rows
+from tests.support.model_server import ModelServer
 
 ORDER = {"version": "1.0", "models": ["m"]}
 
@@ -96,3 +98,30 @@ def test_the_page_offers_both_though_the_run_moves_on_after_the_preview(lab, ser
     assert browser.post("/p/som/runs/new", ORDER | {button: signature(preview)}).status_code == 302
     work()
     assert [job.state for job in Job.objects.order_by("number")] == states and len(server.requests) == 5
+
+
+@pytest.mark.slow
+def test_after_kill_9_the_same_command_repeats_only_the_call_in_flight(site):
+    site.environment["SOMBENCH_LEASE_SECONDS"] = "2"
+    site.team({"lead": ["lead"]})
+    site.load(singles(6))
+    in_flight, ended = threading.Event(), threading.Event()
+
+    def reply(body):
+        if len(server.requests) == 4:
+            in_flight.set()
+            ended.wait(60)
+        return A
+
+    with ModelServer(reply) as server:
+        site.run("endpoint", "add", "m", "--base-url", server.url, "--model", "m", "--concurrency", 1)
+        command = ["evaluate", "som", "--trial", "--model", "m", "--fresh"]
+        first = site.start(*command)
+        assert in_flight.wait(60), site.log.read_text()
+        # The third reply may still be on its way to the database.
+        while site.json("job", "list", "som")["jobs"][0]["units"]["done"] < 3:
+            pass
+        first.kill(), first.wait(), ended.set()
+        assert site.json(*command)["complete"]
+        assert [job["state"] for job in site.json("job", "list", "som")["jobs"]] == ["done"]
+        assert len(server.requests) == 6 + 1
