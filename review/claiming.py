@@ -12,6 +12,7 @@ from annotation.models import Family
 from annotation.vocabulary import ItemType, QueuePlace
 from review import seat_rules as rules
 from review import seats
+from review.carried_seats import carried_seat, reopen_carried_seat
 from review.exercises import serving
 from review.models import Assignment, Round, RoundItem
 from review.vocabulary import WAITS_IN, Purpose, SeatState, Stage
@@ -26,6 +27,8 @@ _ROUND_CONTENTS = f"""
       JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
     WHERE i.scenario_id = %(scenario)s AND i.status = %(status)s
       AND (ri.round_id = %(round)s OR (%(round)s = '' AND ri.round_id IS NULL AND NOT i.held))"""
+# By random id, as the order in which items were written could hint at their keys. The rest wait for a later round.
+_NEW_ROUND_CONTENTS = f"{_ROUND_CONTENTS} ORDER BY {rules.QUEUE_RANK}, i.id LIMIT {rules.MOST_ITEMS}"
 _ENTER_ROUND = f"""
     UPDATE annotation_item SET queue_place = {QueuePlace.IN_ROUND.value}
     WHERE id IN (SELECT item_id FROM review_rounditem WHERE round_id = %(round)s)"""
@@ -38,19 +41,38 @@ class Offer(NamedTuple):
     round_id: str | None
 
 
-def _offer_sql(condition: str, only: str = "") -> str:
+_OFFER = "SELECT i.id, i.scenario_id, i.family_id, ri.round_id"
+
+
+def _for_the_member(condition: str) -> str:
     # The member is read in a subquery so that the queue's index, already in order, drives the search.
-    return f"""
-        SELECT i.id, i.scenario_id, i.family_id, ri.round_id FROM {rules.ITEMS}
-        WHERE {rules.WAITS} {only}
-          AND EXISTS (SELECT 1 FROM accounts_member m WHERE m.id = %(member)s AND {condition})
-        ORDER BY {rules.QUEUE_ORDER} LIMIT {_ITEMS_OFFERED}"""
+    return f"EXISTS (SELECT 1 FROM accounts_member m WHERE m.id = %(member)s AND {condition})"
 
 
-# For each kind of offer, best first: the search, and the same question about the one item that it found.
+_UNEXPOSED = _for_the_member(f"{rules.serves('m')} AND {rules.offered_unexposed('m')}")
+_LAST_RESORT = _for_the_member(rules.offered_as_last_resort("m"))
+_WAITING = f"{_OFFER} FROM {rules.ITEMS} WHERE {rules.WAITS}"
+_SKIPPED = """
+    SELECT s.scenario_id FROM review_assignment a JOIN review_round r ON r.id = a.round_id
+      JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
+    WHERE a.member_id = %(member)s AND a.state = 'skipped'"""
+_SKIPPED_THIS = """
+    SELECT 1 FROM annotation_scenariorevision s JOIN review_round r ON r.scenario_revision_id = s.id
+    WHERE s.scenario_id = %(scenario)s AND EXISTS (
+      SELECT 1 FROM review_assignment a WHERE a.round_id = r.id AND a.member_id = %(member)s AND a.state = 'skipped')
+    LIMIT 1"""
+# For each kind of offer, best first: the search, with room for one more condition, and the same question about the
+# one item that it found.
 _OFFERS = [
-    (_offer_sql(condition), _offer_sql(condition, "AND i.id = %(item)s"))
-    for condition in (f"{rules.serves('m')} AND {rules.offered_unexposed('m')}", rules.offered_as_last_resort("m"))
+    (
+        f"{_WAITING} {{}} AND {_UNEXPOSED} ORDER BY {rules.QUEUE_ORDER} LIMIT {_ITEMS_OFFERED}",
+        f"{_WAITING} AND i.id = %(item)s AND {_UNEXPOSED}",
+    ),
+    (
+        f"{_OFFER} FROM {rules.rounds_that_wait('{}')} WHERE {_LAST_RESORT} "
+        f"ORDER BY w.place, i.scenario_id LIMIT {_ITEMS_OFFERED}",
+        f"{_WAITING} AND i.id = %(item)s AND {_LAST_RESORT}",
+    ),
 ]
 
 
@@ -79,7 +101,10 @@ def find_offer(member: Member, role: str) -> tuple[list[Offer], str] | None:
     """The best few rounds for the member now, with the query that confirms one. It takes no lock and no seat."""
     parameters = {**rules.parameters(member.project, role), "member": member.pk}
     for search, confirm in _OFFERS:
-        if found := query(search, parameters):
+        if found := query(search.format(""), parameters):
+            # Else someone who skips a story of many rounds would have to skip each of them.
+            if query(_SKIPPED_THIS, parameters | {"scenario": Offer(*found[0]).scenario_id}):
+                found = query(search.format(f"AND i.scenario_id NOT IN ({_SKIPPED})"), parameters) or found
             by_family: dict[str, Offer] = {}
             for offer in map(Offer._make, found):
                 by_family.setdefault(offer.family_id, offer)
@@ -89,7 +114,9 @@ def find_offer(member: Member, role: str) -> tuple[list[Offer], str] | None:
 
 def has_work(member: Member, role: str) -> bool:
     running = serving.open_exercises(member)
-    return bool(serving.offer_before_the_queue(member, role, running) or find_offer(member, role))
+    return bool(
+        serving.offer_before_the_queue(member, role, running) or find_offer(member, role) or carried_seat(member, role)
+    )
 
 
 def claim_next(*, member: Member, role: str) -> Assignment | None:
@@ -100,6 +127,8 @@ def claim_next(*, member: Member, role: str) -> Assignment | None:
     while True:
         if assignment := _resume(member, role):
             return assignment
+        if reopen_carried_seat(member, role):
+            continue
         running = serving.open_exercises(member)
         exercise = serving.offer_before_the_queue(member, role, running)
         found = None if exercise else find_offer(member, role)
@@ -139,7 +168,8 @@ def showing_order(item_type: str, item_id: str) -> tuple[int, str]:
 
 def _take_seat(member: Member, role: str, offer: Offer) -> Assignment:
     contents = query(
-        _ROUND_CONTENTS, {"scenario": offer.scenario_id, "status": str(WAITS_IN[role]), "round": offer.round_id or ""}
+        _ROUND_CONTENTS if offer.round_id else _NEW_ROUND_CONTENTS,
+        {"scenario": offer.scenario_id, "status": str(WAITS_IN[role]), "round": offer.round_id or ""},
     )
     contents.sort(key=lambda row: showing_order(row[2], row[0]))
     _item, _revision, _type, scenario_revision_id, has_story = contents[0]

@@ -16,11 +16,26 @@ from accounts.models import Project
 from annotation.vocabulary import QueuePlace
 from review.vocabulary import SEATS, WAITS_IN
 
-ITEMS = "annotation_item i LEFT JOIN review_rounditem ri ON ri.revision_id = i.current_id AND ri.verifies"
+# In a round. A page of many more can't be sent, and nobody could work through it.
+MOST_ITEMS = 100
+_ENTRY = "LEFT JOIN review_rounditem ri ON ri.revision_id = i.current_id AND ri.verifies"
+ITEMS = f"annotation_item i {_ENTRY}"
 WAITS = "i.project_id = %(project)s AND i.status = %(status)s AND NOT i.held"
 QUEUE_ORDER = "i.priority DESC, i.queue_place, i.scenario_id"
 # The first two terms of that order as one number, for finding the item that brings its round up.
 QUEUE_RANK = f"(i.queue_place - {len(QueuePlace)} * i.priority)"
+
+
+def rounds_that_wait(only: str = "") -> str:
+    """A row `w` for each round, or scenario where one could open, with one of its items as `i`.
+
+    The conditions below are alike for all of a round's items. Asked of each item, those that read the whole round
+    would cost the square of its size.
+    """
+    return f"""(
+        SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({QUEUE_RANK}) AS place FROM {ITEMS}
+        WHERE {WAITS} {only} GROUP BY i.scenario_id, ri.round_id
+    ) w JOIN annotation_item i ON i.id = w.item_id {_ENTRY}"""
 
 
 def parameters(project: Project, role: str) -> dict[str, Any]:
@@ -55,9 +70,10 @@ def barred_from_round(who: str, round_id: str) -> str:
 
 
 def _barred(who: str) -> str:
+    # Any of the scenario's waiting items may enter it. The search starts from them, since a family can be far larger.
     from_unopened_round = f"""EXISTS (
-        SELECT 1 FROM annotation_exposure e JOIN annotation_item s ON s.id = e.item_id
-        WHERE e.family_id = i.family_id AND e.user_id = {who}.user_id
+        SELECT 1 FROM annotation_item s JOIN annotation_exposure e ON e.item_id = s.id
+        WHERE e.user_id = {who}.user_id
           AND (e.via = 'wrote' OR e.revision_id = s.current_id)
           AND s.scenario_id = i.scenario_id AND s.status = 'in_review' AND s.queue_place > 0 AND NOT s.held)"""
     return f"CASE WHEN ri.round_id IS NULL THEN {from_unopened_round} ELSE {barred_from_round(who, 'ri.round_id')} END"
@@ -74,6 +90,12 @@ def holds(seat: str, who: str) -> str:
     """The assignment has its seat, and nobody may take it over."""
     leased = f"{seat}.touched_at > %(idle_before)s AND {serves(who)} AND NOT {blindness_lost(seat, who)}"
     return f"({seat}.state = 'done' OR ({seat}.state = 'open' AND {leased}))"
+
+
+def carried_over(seat: str) -> str:
+    """Waits for its holder in a part of a round that was split. No other seat is older than its round."""
+    return f"""({seat}.state = 'taken_over' AND {seat}.stage <> 'done'
+      AND {seat}.claimed_at < (SELECT part.opened_at FROM review_round part WHERE part.id = {seat}.round_id))"""
 
 
 def seats_without(condition: str) -> str:

@@ -16,15 +16,18 @@ from sombench_core.db import chunks, placeholders, query
 # Counting stops at two, which is all the seats that a round has.
 _TAKERS = f"(SELECT COUNT(*) FROM (SELECT 1 FROM accounts_member m WHERE {rules.could_take('m')} LIMIT 2) takers)"
 # An idle holder may still come back, so their seat doesn't make a round stuck.
-_OCCUPIED = f"""(a.state = 'done' OR (
-    a.state = 'open' AND {rules.serves("holder")} AND NOT {rules.blindness_lost("a", "holder")}))"""
+_OCCUPIED = f"""(a.state = 'done' OR ((a.state = 'open' OR {rules.carried_over("a")})
+    AND {rules.serves("holder")} AND NOT {rules.blindness_lost("a", "holder")}))"""
 _STUCK = f"{rules.seats_without(_OCCUPIED)} > {_TAKERS}"
-_WAITS = f"""
-    SELECT i.id, ri.round_id, w.items, {_STUCK} AS stuck FROM (
-        SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({rules.QUEUE_RANK}) AS place FROM {rules.ITEMS}
-        WHERE {rules.WAITS} AND (%(scenario)s = '' OR i.scenario_id = %(scenario)s)
-        GROUP BY i.scenario_id, ri.round_id HAVING %(item)s = '' OR COUNT(CASE WHEN i.id = %(item)s THEN 1 END) > 0
-    ) w JOIN ({rules.ITEMS}) ON i.id = w.item_id ORDER BY w.place, i.scenario_id"""
+_WAITS, _WAIT_OF_ITEM = (
+    f"""SELECT i.id, ri.round_id, w.items, {_STUCK} AS stuck FROM {rules.rounds_that_wait(only)}
+        ORDER BY w.place, i.scenario_id, i.id"""
+    for only in (
+        "",
+        f"""AND i.scenario_id = %(scenario)s AND COALESCE(ri.round_id, '') IN (
+            SELECT COALESCE(ri.round_id, '') FROM {rules.ITEMS} WHERE i.id = %(item)s AND {rules.WAITS})""",
+    )
+)
 _SEATED = f"""
     SELECT a.* FROM review_assignment a JOIN accounts_member holder ON holder.id = a.member_id
     WHERE a.round_id IN (SELECT ri.round_id FROM {rules.ITEMS} WHERE i.id IN ({{}})) AND a.role = %(role)s
@@ -39,7 +42,7 @@ _RULED_OUT = f"""
 
 @dataclass
 class Wait:
-    """A round, or the one that would open on a scenario. `item_id` is one of its items."""
+    """A round, or all that have yet to open on a scenario. `item_id` is one of its items."""
 
     role: str
     item_id: str
@@ -56,14 +59,11 @@ class Wait:
 
 def waits_of(project: Project, role: str, *, item: Item | None = None) -> list[Wait]:
     """All of them in the queue's order, or the one that `item` is in. `describe` fills in the people."""
-    rows = query(
-        _WAITS,
-        {
-            **rules.parameters(project, role),
-            "scenario": item.scenario_id if item else "",
-            "item": item.pk if item else "",
-        },
-    )
+    parameters = rules.parameters(project, role)
+    if item:
+        rows = query(_WAIT_OF_ITEM, parameters | {"scenario": item.scenario_id, "item": item.pk})
+    else:
+        rows = query(_WAITS, parameters)
     return [Wait(role, item_id, round_id, count, bool(stuck)) for item_id, round_id, count, stuck in rows]
 
 
@@ -74,8 +74,7 @@ def queue_of(project: Project) -> list[Wait]:
 
 
 def stuck_rounds(project: Project, role: str) -> int:
-    parameters = {**rules.parameters(project, role), "scenario": "", "item": ""}
-    return int(query(f"SELECT COUNT(*) FROM ({_WAITS}) waits WHERE stuck", parameters)[0][0])
+    return int(query(f"SELECT COUNT(*) FROM ({_WAITS}) waits WHERE stuck", rules.parameters(project, role))[0][0])
 
 
 def describe(project: Project, waits: list[Wait]) -> list[Wait]:

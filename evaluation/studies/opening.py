@@ -23,6 +23,7 @@ from evaluation.runs import item_sets
 from evaluation.vocabulary import Split
 from releases.exporting import find_release
 from releases.models import Release
+from review.seat_rules import MOST_ITEMS
 from sombench_core.db import chunks
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import new_id, new_secret
@@ -30,6 +31,8 @@ from sombench_core.text import clean_text
 
 MOST_POPULATIONS = 20
 CHECK_OPTIONS = "ABCD"
+# As in a round, with room for an attention check.
+_MOST_ON_A_SHEET = MOST_ITEMS - 1
 _KEPT = ("id", "revision", "family_id", "type", "paradigm", "key", "option_count")
 _DESIGN = ("sample", "seed", "target", "scenarios_each", "attention_checks", "failures_allowed", "least_seconds")
 
@@ -62,6 +65,13 @@ def stratified_sample(strata: Mapping[str, str], size: int, seed: int) -> set[st
     return {line[(start + step * len(line)) // size] for step in range(size)}
 
 
+def _one_sheet_of(items: list[Record], seed: int) -> list[Record]:
+    """Nobody gets a story twice, so a scenario with more items than fit a page is sampled."""
+    if len(items) <= _MOST_ON_A_SHEET:
+        return items
+    return [items[place] for place in sorted(random.Random(seed).sample(range(len(items)), _MOST_ON_A_SHEET))]
+
+
 def _items(release: Release, size: int | None, seed: int) -> list[Record]:
     scenarios = _scenarios(release)
     if not scenarios:
@@ -70,7 +80,7 @@ def _items(release: Release, size: int | None, seed: int) -> list[Record]:
         raise Invalid({"sample": _("The release has only %(count)d such scenarios.") % {"count": len(scenarios)}})
     strata = {pk: mode(value_of(item, "sub_dimension") for item in items) for pk, items in scenarios.items()}
     drawn = stratified_sample(strata, size, seed) if size else strata
-    return [item for pk, items in scenarios.items() if pk in drawn for item in items]
+    return [item for pk, items in scenarios.items() if pk in drawn for item in _one_sheet_of(items, seed)]
 
 
 def _checks(design: Mapping[str, Any]) -> dict[str, str]:

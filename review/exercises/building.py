@@ -7,7 +7,9 @@ from accounts.models import Member
 from annotation.models import Item
 from review.claiming import showing_order
 from review.models import Exercise, ExerciseScenario
+from review.seat_rules import MOST_ITEMS
 from review.vocabulary import Purpose
+from sombench_core.db import chunks
 from sombench_core.errors import NotFound
 from sombench_core.ids import new_id
 
@@ -24,10 +26,16 @@ def find_exercise(member: Member, purpose: Purpose, exercise_id: str) -> Exercis
 
 
 def scenarios_of(exercise: Exercise, items: Iterable[Item], first_position: int = 1) -> list[ExerciseScenario]:
-    """Unsaved, in the order in which the items' stories first come."""
+    """Unsaved, in the order in which the items' stories first come. A story with very many items gets several."""
     by_story: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         by_story[item.current.scenario_revision_id].append(item)
+    # Cut by random id, since the order in which items were written could hint at their keys.
+    rounds = [
+        (story_id, together)
+        for story_id, on_story in by_story.items()
+        for together in chunks(sorted(on_story, key=lambda item: item.pk), MOST_ITEMS)
+    ]
     return [
         ExerciseScenario(
             id=new_id("xs"),
@@ -39,5 +47,5 @@ def scenarios_of(exercise: Exercise, items: Iterable[Item], first_position: int 
                 item.current_id for item in sorted(together, key=lambda item: showing_order(item.current.type, item.pk))
             ],
         )
-        for position, (story_id, together) in enumerate(by_story.items(), first_position)
+        for position, (story_id, together) in enumerate(rounds, first_position)
     ]

@@ -18,6 +18,7 @@ from annotation.triage import set_hold
 from annotation.vocabulary import QueuePlace, Status
 from review.exercises.building import new_exercise, scenarios_of
 from review.models import Assignment, Exercise, ExerciseScenario
+from review.seat_rules import MOST_ITEMS
 from review.vocabulary import Purpose, SeatState
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Invalid
@@ -60,8 +61,12 @@ def open_calibration(*, member: Member, name: str, scenario_ids: Sequence[str]) 
         if refused := set(picked) - {item.scenario_id for item in items}:
             message = _("%(id)s is no scenario of this project, or people are in the middle of its round.")
             raise Invalid({"scenarios": message % {"id": min(refused)[:40]}})
+        rounds = scenarios_of(exercise, items)
+        if len(rounds) > MOST_SCENARIOS:
+            message = _("At %(size)d items a round, these make %(count)d rounds. A calibration has at most %(most)d.")
+            raise Invalid({"scenarios": message % {"size": MOST_ITEMS, "count": len(rounds), "most": MOST_SCENARIOS}})
         exercise.save(force_insert=True)
-        Insert(scenarios_of(exercise, items)).run()
+        Insert(rounds).run()
         waiting = [item.pk for item in items if item.status in (Status.IN_REVIEW, Status.DRAFT)]
         held = set_hold(member=member, item_ids=waiting, held=True)
         audit.record(Action.CALIBRATION_OPENED, actor=member.user, project=member.project, target=exercise.name)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,6 +19,7 @@ from annotation.models import Family, Item
 from annotation.vocabulary import ItemType, QueuePlace, Status
 from review.exercises.building import new_exercise, scenarios_of
 from review.models import Exercise, ExerciseScenario, Review
+from review.seat_rules import MOST_ITEMS
 from review.vocabulary import Purpose, Verdict
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound
@@ -64,7 +65,10 @@ def _spare_families(project: Project, batch: str) -> QuerySet[Item, str]:
     spoiling = Item.with_set_aside.filter(~untouched | ~Q(scenario=OuterRef("scenario")), family=OuterRef("family"))
     in_an_exercise = ExerciseScenario.objects.filter(exercise__project=project).values("family")
     closed = ItemFilter.clean(project, {"batch": batch}).apply(project.items.exclude(current__type=ItemType.OPEN))
-    spare = closed.filter(untouched, ~Exists(spoiling)).exclude(family__in=in_an_exercise)
+    over_a_round = project.items.values("family").annotate(size=Count("pk")).filter(size__gt=MOST_ITEMS)
+    # The size is asked first: the search for a spoiler reads the whole family, for each of its items.
+    fitting = closed.exclude(family__in=over_a_round.values("family"))
+    spare = fitting.filter(untouched, ~Exists(spoiling)).exclude(family__in=in_an_exercise)
     return spare.order_by().values_list("family", flat=True).distinct()
 
 
@@ -74,8 +78,11 @@ def add_catches(*, member: Member, count: int, batch: str = "") -> None:
         raise Invalid({"count": _("Give a whole number from 1 to %(most)d.") % {"most": MOST_AT_ONCE}})
     spare = _spare_families(member.project, batch)
     if len(spare) < count:
-        message = _("Only %(count)d scenarios can serve: they must be unreviewed, with a closed item and no variant.")
-        raise Invalid({"count": message % {"count": len(spare)}})
+        message = _(
+            "Only %(count)d scenarios can serve: they must be unreviewed, with a closed item, "
+            "no variant and at most %(most)d items."
+        )
+        raise Invalid({"count": message % {"count": len(spare), "most": MOST_ITEMS}})
     drawn = _random.sample(list(spare), count)
     with transaction.atomic():
         pool = _locked_pool(member)
