@@ -81,6 +81,14 @@ def test_someval_finds_its_file_names_and_the_projects_own_rubrics(cast, export)
     assert "get no rubric; there are 1 here" in card_of(folder)[1]
 
 
+def test_the_someval_file_keeps_its_paradigms_in_another_project_with_the_same_taxonomy(cast, export):
+    cast.verified(rows.single(paradigm="2.1.3"))
+    cast.lead.post("projects/som/releases", version="1.0")
+    other = cast.outsider.project
+    printed("import", other.slug, export() / "someval/test-00000-of-00001.parquet")
+    assert other.items.get().current.paradigm.code == "2.1.3"
+
+
 def test_croissant_has_the_date_that_it_requires(cast, export):
     cast.verified(rows.single())
     frozen_at = cast.lead.post("projects/som/releases", version="1.0").json()["manifest"]["frozen_at"]
