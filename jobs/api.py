@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from accounts.access import member_of
 from accounts.models import Role
-from jobs import control
+from jobs import control, hooks
 from jobs.access import find_job
 from jobs.models import Job
 from jobs.progress import failed_units, failure_record, progress_of, progress_of_all
@@ -39,6 +39,9 @@ class JobShape(serializers.Serializer):
     created_by = serializers.CharField(allow_null=True)
     created_at = serializers.DateTimeField()
     finished_at = serializers.DateTimeField(allow_null=True)
+    notes = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="What to know before it goes on. Not in a list."
+    )
 
 
 class FailedUnitShape(serializers.Serializer):
@@ -70,7 +73,8 @@ def jobs(request: Request, slug: str) -> Response:
 @api_view(["GET"])
 def job(request: Request, job_id: str) -> Response:
     """A job's progress and spending. Leads only."""
-    return Response(job_record(find_job(request, job_id)[1]))
+    job = find_job(request, job_id)[1]
+    return Response(job_record(job) | {"notes": hooks.note_texts(job)})
 
 
 @extend_schema(parameters=[PageQuery], responses=list_shape("FailedUnitList", FailedUnitShape))
@@ -96,8 +100,9 @@ def cancel(request: Request, job_id: str) -> Response:
 def resume(request: Request, job_id: str) -> Response:
     """Go on with a paused or cancelled job, or change a running one's budget. Leads only."""
     member, job = find_job(request, job_id)
+    notes = hooks.note_texts(job)
     control.resume(job=job, actor=member.user, **read(BudgetInput, request.data))
-    return Response(job_record(job))
+    return Response(job_record(job) | {"notes": notes})
 
 
 @extend_schema(request=BudgetInput, responses=JobShape)
@@ -105,5 +110,6 @@ def resume(request: Request, job_id: str) -> Response:
 def retry(request: Request, job_id: str) -> Response:
     """Send the failed units back, and resume the job. Leads only."""
     member, job = find_job(request, job_id)
+    notes = hooks.note_texts(job)
     control.retry_failed(job=job, actor=member.user, **read(BudgetInput, request.data))
-    return Response(job_record(job))
+    return Response(job_record(job) | {"notes": notes})

@@ -24,6 +24,11 @@ def resume_notes(job: Job) -> list[Note]:
     return hook(job) if hook else []
 
 
+def note_texts(job: Job) -> list[str]:
+    """Ask before the job is resumed: a note about a change is gone once the change is made."""
+    return [note.text for note in resume_notes(job)]
+
+
 def before_resume(job: Job, actor: User | None) -> None:
     """Runs under the job's lock. It may refuse, or change what the job works with."""
     if hook := _hook(job, "before_resume"):

@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import member_of
 from accounts.models import Member, Role
-from jobs import control
+from jobs import control, hooks
 from jobs.access import find_job
 from jobs.models import Job
 from jobs.progress import failed_units, failure_record, progress_of, progress_of_all
@@ -48,7 +48,7 @@ def job_page(request: HttpRequest, job_id: str) -> HttpResponse:
             act = control.retry_failed if "retry" in request.POST else control.resume
             act(job=job, actor=member.user, token_budget=form.cleaned_data["token_budget"])
             return redirect("job", job.pk)
-    return render_form(request, "jobs/job.html", form, **_context(request, member, job))
+    return render_form(request, "jobs/job.html", form, notes=hooks.resume_notes(job), **_context(request, member, job))
 
 
 @require_GET

@@ -37,7 +37,7 @@ def test_a_corrected_model_id_is_taken_and_the_lead_s_own_settings_stay(lab):
     change("m", model="right")
     [note] = notes(run)
     assert "typo → right" in note.text and not note.href
-    assert lab.command("job", "resume", run["job"])["complete"]
+    assert lab.command("job", "resume", run["job"])["complete"] and note.text in lab.warnings
     assert [(body["model"], body["temperature"]) for body in server.requests[-2:]] == [("right", 0.7)] * 2
     assert lab.file("manifest.json")["model"]["requested"] == "right"
     lab.command("verify", lab.folder / "out")
@@ -62,6 +62,8 @@ def test_a_run_with_replies_keeps_its_model_and_offers_a_new_run_like_it(lab):
     run = lab.evaluate("--token-budget", "200", "--seed", "41", "--top-p", "0.85", ok=False)
     change("m", model="another")
     [note] = notes(run)
+    assert note.href in lab.cast.lead.page(f"/jobs/{run['job']}")
+    assert lab.cast.lead.get(f"jobs/{run['job']}").json()["notes"] == [note.text]
     page = lab.cast.lead.page(note.href)
     assert "start a new run" in note.text and 'value="41"' in page and 'value="0.85"' in page
 

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 from django.utils.module_loading import import_string
 
 from accounts.access import acting_lead, project_named
-from jobs import control, foreground
+from jobs import control, foreground, hooks
 from jobs.access import job_named
 from jobs.models import Job
 from jobs.progress import failed_units, failure_record, progress_of, progress_of_all
@@ -41,6 +41,8 @@ class Command(commands.Command):
         actor = acting_lead(job.project, options.get("as_user"))
         if action == "cancel":
             control.cancel(job=job, actor=actor)
+        for note in hooks.note_texts(job):
+            self.warn(printable(note, 1000))
         if action in ("show", "cancel"):
             self.show(job)
             return
