@@ -59,6 +59,13 @@ def test_doctor_names_an_open_folder_a_damaged_release_a_job_without_a_worker_an
     assert "sombench serve" in faults()["migrations"]
 
 
+def test_doctor_names_a_folder_that_no_release_uses(db, tmp_path):
+    (tmp_path / "releases" / "re_unused").mkdir(parents=True)
+    printed = StringIO()
+    call_command("doctor", stdout=printed)
+    assert "warning  releases: No release uses" in printed.getvalue()
+
+
 def test_doctor_calls_a_model_only_when_asked(db, closed_port):
     asked = []
     with ModelServer(lambda body: asked.append(body) or Fault.bad_key()) as server:
