@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.access import stored_name
 from accounts.models import Role
+from sombench_core.counts import CountField
 from sombench_core.pages import Form
 
 
@@ -69,10 +70,8 @@ class SettingsForm(Form):
         ),
         required=False,
     )
-    lease_minutes = forms.IntegerField(
-        label=_("Minutes until an idle seat can be taken over"), min_value=1, max_value=100_000
-    )
-    active_hours = forms.IntegerField(
+    lease_minutes = CountField(label=_("Minutes until an idle seat can be taken over"), min_value=1, max_value=100_000)
+    active_hours = CountField(
         label=_("Hours for which a member counts as active"),
         help_text=_("A round waits for unexposed members only if they joined or worked within this time."),
         min_value=1,

@@ -13,6 +13,7 @@ from evaluation.judge_checks.findings import check_tables, checks_table
 from evaluation.judge_checks.sampling import MOST_ANSWERS, USUAL_ANSWERS, close_check, find_check, open_check
 from evaluation.models import Run
 from evaluation.rubric import CRITERIA
+from sombench_core.counts import CountField
 from sombench_core.errors import Invalid
 from sombench_core.pages import Form, errors_into, posted, whole_number
 from sombench_core.table_replies import tables_page
@@ -33,7 +34,7 @@ def _sample_form(request: HttpRequest, member: Member) -> Form:
     form.fields["runs"] = forms.MultipleChoiceField(
         label=_("Evaluation runs"), choices=[(run.pk, _label(run)) for run in runs], widget=forms.CheckboxSelectMultiple
     )
-    form.fields["size"] = forms.IntegerField(
+    form.fields["size"] = CountField(
         label=_("Answers to draw"),
         help_text=_("If the runs have fewer judged answers, all of them are drawn."),
         min_value=1,

@@ -7,12 +7,14 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from evaluation.studies.vocabulary import SMALLEST_GROUP
+from sombench_core.counts import CountField
 from sombench_core.pages import Form
 
 
 def _number(label: Any, least: int, most: int, initial: int | None, help_text: Any = "") -> forms.IntegerField:
     limits: dict[str, Any] = {"min_value": least, "max_value": most, "required": initial is not None}
-    return forms.IntegerField(label=label, initial=initial, help_text=help_text, **limits)
+    field = CountField if most >= 1000 else forms.IntegerField
+    return field(label=label, initial=initial, help_text=help_text, **limits)
 
 
 class StudyForm(Form):

@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,12 +12,13 @@ from review.exercises import audits, tables
 from review.exercises.building import find_exercise
 from review.pages.gate import key_gate
 from review.vocabulary import Purpose
+from sombench_core.counts import CountField
 from sombench_core.pages import Form, errors_into, posted
 from sombench_core.table_replies import tables_page
 
 
 class SampleForm(Form):
-    size = forms.IntegerField(label=gettext_lazy("Items"), min_value=1, max_value=audits.MOST_ITEMS)
+    size = CountField(label=gettext_lazy("Items"), min_value=1, max_value=audits.MOST_ITEMS)
 
 
 @require_http_methods(["GET", "POST"])

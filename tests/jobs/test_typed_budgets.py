@@ -2,10 +2,12 @@ import pytest
 from django.core.management import CommandError, call_command, get_commands, load_command_class
 
 from evaluation.forms import EndpointsForm, RetryForm
+from evaluation.studies.forms import LinkForm, StudyForm
 from gateway.forms import EndpointForm
 from gateway.models import Endpoint
 from generation.forms import RewritesForm
 from jobs import control
+from review.pages.audits import SampleForm
 from tests.jobs.handlers import start
 
 GOOD = ["100000", "100,000", "100，000", "１００，０００", "１０００００", " 100 000 ", "100\u202f000", "10,0000"]
@@ -29,11 +31,14 @@ def test_a_jobs_page_reads_a_budget_as_it_is_written_or_refuses_it(cast, typed):
         (EndpointsForm, "max_tokens"),
         (RetryForm, "max_tokens"),
         (EndpointForm, "max_tokens"),
+        (StudyForm, "sample"),
+        (LinkForm, "cap"),
+        (SampleForm, "size"),
     ],
 )
 def test_each_form_lets_the_comma_through_the_browser_and_reads_it(form, name):
     field = form.base_fields[name]
-    assert (field.widget.input_type, field.clean("１６，３８４")) == ("text", 16384)
+    assert (field.widget.input_type, field.clean("１，０２４")) == ("text", 1024)
 
 
 @pytest.mark.parametrize(
