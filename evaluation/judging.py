@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from evaluation.marks import usable_marks
 from evaluation.rubric import Marks, Rubric, judge_messages, mean_score
 from gateway.errors import CallFailed, Unusable
 from gateway.models import Endpoint
@@ -33,6 +35,7 @@ def judge_answer(
     rubric: Rubric | None = None,
 ) -> Judgment:
     messages = judge_messages(record, answer=answer, rubric=rubric)
+    read = partial(usable_marks, answer=answer)
     totals: list[int | None] = []
     call_ids: list[str] = []
     cause = ""
@@ -40,7 +43,7 @@ def judge_answer(
     for number, judge in enumerate(dict.fromkeys(judges), 1):
         try:
             marks, calls = ask_for(
-                Marks, endpoint=judge, unit=unit, step=f"{step}.judge{number}", messages=messages, seed=seed
+                Marks, endpoint=judge, unit=unit, step=f"{step}.judge{number}", messages=messages, seed=seed, read=read
             )
             totals.append(sum(marks.scores))
         except (CallFailed, Unusable) as failure:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
@@ -36,9 +37,23 @@ WORDS = {
         "open_steps": "Reason step by step. Then give your conclusion and the grounds for it in one paragraph.",
     },
 }
-_POINTS_AT_OTHERS = re.compile(
+# Raise it when other items keep their order. A run is resumed, verified and judged again in the order that it had.
+SHUFFLER_VERSION = 2
+_POINTS_AT_OTHERS_V1 = re.compile(
     r"(?:以上|上述|前两|前三)[^，。]{0,5}[都均皆]|(?i:\b(?:of the above|of these)\b)"
     r"|(?<![A-Za-z])[A-F]\s*(?:[和与、或]|and|n?or)\s*[A-F](?![A-Za-z])"
+)
+_LETTER = r"(?<![A-Za-z])[(\[]?[A-Ha-h][)\]]?(?![A-Za-z'’])"
+# Generous, since an item that keeps its order loses little, and one that is wrongly shuffled loses its key.
+_POINTS_AT_OTHERS = re.compile(
+    # By place.
+    r"(?:以上|上述|上面|前面|前述|以下|下列|其[他它余])[^,。]{0,5}(?:[都均皆全项]|答案|说法)|[前后][两二三四几]?[者项]|^都不?[是对]"
+    r"|第[一二三四1-4]个?选项|(?i:\b(?:(?:the|all|none|both|neither) above|of (?:these|those)|the (?:former|latter)"
+    r"|(?:above|previous|preceding|other|first|second|last)(?: two| three)? (?:options?|answers?|choices?))\b)"
+    # By letter: several of them, or one that is called an option.
+    rf"|{_LETTER}(?:选?项)?\s*(?:[和与及或跟、,&+/]|或者|以及|(?i:,? ?(?:and|n?or|but not)))\s*{_LETTER}"
+    r"|(?<![A-Za-z])(?=[A-H]{2})A?B?C?D?E?F?G?H?(?![A-Za-z])"
+    rf"|(?:选项|只有|仅|同|除了?|(?i:\b(?:options?|choices?|only|same as|except))) ?(?!a ){_LETTER}|{_LETTER} ?选?项"
 )
 
 
@@ -57,11 +72,17 @@ class Prompt:
         return sorted(LETTERS[self.order[LETTERS.index(letter)]] for letter in shown)
 
 
-def option_order(record: Mapping[str, Any], seed: int | None) -> list[int]:
+def _points_at_others(option: str, shuffler: int) -> bool:
+    if _POINTS_AT_OTHERS_V1.search(option):
+        return True
+    return shuffler > 1 and bool(_POINTS_AT_OTHERS.search(unicodedata.normalize("NFKC", option)))
+
+
+def option_order(record: Mapping[str, Any], seed: int | None, shuffler: int = SHUFFLER_VERSION) -> list[int]:
     """A judgment's options keep their order, and so do options such as "none of the above"."""
     options = record.get("options") or []
     places = range(len(options))
-    if seed is None or record["type"] == "judgment" or any(map(_POINTS_AT_OTHERS.search, options)):
+    if seed is None or record["type"] == "judgment" or any(_points_at_others(each, shuffler) for each in options):
         return list(places)
     # By hash, since `random.shuffle` may change between Python versions; with the text, so that items differ.
     salt = [seed, record["question"], *options]
@@ -75,11 +96,12 @@ def prompt_for(
     step_by_step: bool = False,
     with_story: bool = True,
     shuffle_seed: int | None = None,
+    shuffler: int = SHUFFLER_VERSION,
 ) -> Prompt:
     """`language` is that of the instructions, by default the item's own."""
     language = language or record["language"]
     words = WORDS[language]
-    order = option_order(record, shuffle_seed)
+    order = option_order(record, shuffle_seed, shuffler)
     options = [record["options"][place] for place in order]
     parts = []
     if record.get("story"):

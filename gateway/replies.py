@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from jobs.vocabulary import Cause
+from sombench_core.reading.reasoning import split_reasoning as split_reasoning  # also offered from here
 from sombench_core.text import storable as storable  # also offered from here
 
-_THINKING = re.compile(r"\s*<(think|thinking)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
-_FILTERED = ("content_filter", "sensitive", "refusal")
+_FILTERED = re.compile(r"filter|sensitive|refus|safety|prohibited|blocklist|recitation|spii|guardrail|moderat", re.I)
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
 _ABORTED = ("error", "abort", "insufficient_system_resource", "network_error")
 _MOST_TOKENS = 100_000_000
 
@@ -38,17 +39,12 @@ def estimate_tokens(text: str) -> int:
     return len(text) - plain + (plain + 2) // 3
 
 
-def split_reasoning(content: str) -> tuple[str, str]:
-    """The answer, and the reasoning that came before it in tags."""
-    thoughts = []
-    while found := _THINKING.match(content):
-        thoughts.append(found[2].strip())
-        content = content[found.end() :]
-    # Some chat templates put the opening tag in the prompt.
-    if not thoughts and "</think>" in content and "<think>" not in content:
-        thought, content = content.split("</think>", 1)
-        thoughts.append(thought.strip())
-    return (content.strip() if thoughts else content), "\n".join(filter(None, thoughts))
+def is_filtered(finish_reason: str) -> bool:
+    return bool(_FILTERED.search(finish_reason))
+
+
+def is_cut_off(finish_reason: str) -> bool:
+    return finish_reason.lower() in _CUT_OFF
 
 
 def _mapping(value: Any) -> dict[str, Any]:
@@ -104,13 +100,13 @@ def read_completion(body: dict[str, Any]) -> Reply:
     if refusal := _text(message.get("refusal")) or _parts(content, "refusal"):
         # The job's page shows the detail, and a refusal may quote the item's key. So its words go in the text.
         reply.text, reply.cause, reply.detail = text or refusal, Cause.REFUSED, "The model declined to answer."
-    elif reply.finish_reason in _FILTERED:
+    elif is_filtered(reply.finish_reason):
         reply.cause, reply.detail = Cause.REFUSED, f"finish_reason: {reply.finish_reason}"
     elif reply.finish_reason in _ABORTED:
         reply.cause, reply.detail = Cause.SERVER_ERROR, f"finish_reason: {reply.finish_reason}"
     elif not choice:
         reply.cause, reply.detail = Cause.BAD_REPLY, "The reply has no choices."
-    elif not isinstance(content, str | list) and not reply.reasoning and reply.finish_reason != "length":
+    elif not isinstance(content, str | list) and not reply.reasoning and not is_cut_off(reply.finish_reason):
         reply.cause, reply.detail = Cause.BAD_REPLY, "The reply has no content."
     return reply
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from gateway import dialect
 from gateway.asking import ask
 from gateway.errors import Unusable
 from gateway.models import Call, Endpoint
-from gateway.replies import parse_json
+from gateway.replies import is_cut_off, parse_json
 from jobs.models import Unit
 from sombench_core.text import storable
 
@@ -51,7 +51,9 @@ def ask_for(
     step: str,
     messages: list[dict[str, Any]],
     seed: int | None = None,
+    read: Callable[[str], Shape] | None = None,
 ) -> tuple[Shape, list[Call]]:
+    """`read` takes the place of the usual reading. It raises ValueError with the reason to ask again."""
     schema, schema_text = _schema_of(shape)
     wording = _WORDING["zh" if any(_CHINESE.search(each["content"]) for each in messages) else "en"]
     prompt = first = dialect.with_ending(messages, wording["schema"].format(schema_text))
@@ -67,7 +69,7 @@ def ask_for(
             schema=schema,
         )
         calls.append(call)
-        found, problem = _read(shape, call)
+        found, problem = _read(shape, call, read)
         if found is not None:
             return found, calls
         _notice_if_ignored(endpoint, call)
@@ -82,12 +84,12 @@ def ask_for(
 
 def _again(first: list[dict[str, Any]], call: Call, complaint: str) -> list[dict[str, Any]]:
     # Sending back a runaway reply would overflow the context.
-    if call.finish_reason == "length" or not call.text.strip() or len(call.text) > _LONGEST_ECHO:
+    if is_cut_off(call.finish_reason) or not call.text.strip() or len(call.text) > _LONGEST_ECHO:
         return dialect.with_ending(first, complaint)
     return [*first, {"role": "assistant", "content": call.text}, {"role": "user", "content": complaint}]
 
 
-def _objects(text: str) -> Iterator[Any]:
+def json_objects(text: str) -> Iterator[Any]:
     """The JSON objects in a reply, which may wrap them in a code fence or in prose."""
     decoder, position = json.JSONDecoder(strict=False), 0
     for _ in range(_MOST_STARTS):
@@ -110,18 +112,33 @@ def read_object(shape: type[Shape], text: str) -> Shape | None:
     return _read(shape, Call(text=text))[0]
 
 
-def _read(shape: type[Shape], call: Call) -> tuple[Shape | None, str]:
-    """The last object that fits, or the problem. The problem quotes no value: the job's page shows it."""
+def validated(shape: type[Shape], value: Any) -> Shape:
+    """Raises ValueError, which quotes no value: the job's page shows it."""
+    try:
+        return shape.model_validate(value)
+    except pydantic.ValidationError as error:
+        faults = error.errors(include_input=False, include_url=False)[:8]
+        problem = "; ".join(f"{'.'.join(map(str, f['loc'])) or 'object'}: {f['msg']}" for f in faults)
+        raise ValueError(problem) from None
+
+
+def _last_that_fits(shape: type[Shape], text: str) -> Shape:
     problems = []
-    for value in reversed(list(_objects(call.text))):
+    for value in reversed(list(json_objects(text))):
         try:
-            return shape.model_validate(value), ""
-        except pydantic.ValidationError as error:
-            faults = error.errors(include_input=False, include_url=False)[:8]
-            problems.append("; ".join(f"{'.'.join(map(str, f['loc'])) or 'object'}: {f['msg']}" for f in faults))
-    if call.finish_reason == "length":
-        return None, "The reply was cut off at the token limit; it must be shorter."
-    return None, problems[0] if problems else "The reply holds no valid JSON object."
+            return validated(shape, value)
+        except ValueError as problem:
+            problems.append(str(problem))
+    raise ValueError(problems[0] if problems else "The reply holds no valid JSON object.")
+
+
+def _read(shape: type[Shape], call: Call, read: Callable[[str], Shape] | None = None) -> tuple[Shape | None, str]:
+    """The object, or the problem."""
+    try:
+        return (read(call.text) if read else _last_that_fits(shape, call.text)), ""
+    except ValueError as problem:
+        cut_off = is_cut_off(call.finish_reason)
+        return None, "The reply was cut off at the token limit; it must be shorter." if cut_off else str(problem)
 
 
 def _ignores_format(call: Call) -> bool:

@@ -85,7 +85,7 @@ def present_marking(marking: Marking) -> dict[str, Any]:
     return {
         "id": marking.pk,
         **{name: text[name] for name in ("story", "language", "question", "reference")},
-        "answer": without_model_names(read_open_answer(reply.text) or "", names, text),
+        "answer": without_model_names(read_open_answer(reply.text, reader=run.manifest["reader"]) or "", names, text),
         "rubric": run.rubrics[paradigm.code if paradigm else GENERAL][text["language"]],
         "scores": marking.scores,
     }

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.models import Project, User
 from annotation.filters import ItemFilter
 from evaluation.models import Run
-from evaluation.prompting import WORDS
+from evaluation.prompting import SHUFFLER_VERSION, WORDS
 from evaluation.rubric import JUDGE_TASK, check_rubric
 from evaluation.runs.format import FORMAT, FORMAT_VERSION
 from evaluation.runs.protocol import SAMPLING, Protocol, check_range
@@ -18,7 +18,7 @@ from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, is_storable
 
 PROMPTS = {"answer": WORDS, "judge": JUDGE_TASK}
-PROTOCOL_FIELDS = tuple(each.name for each in fields(Protocol))
+PROTOCOL_FIELDS = tuple(each.name for each in fields(Protocol) if each.name != "shuffler")
 _LIMITS = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
 
 
@@ -57,7 +57,7 @@ def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
         known = (manifest["format"], manifest["format_version"]) == (FORMAT, FORMAT_VERSION)
         if not known or not is_storable(json.dumps(manifest, ensure_ascii=False).replace("\\u0000", "\x00")):
             raise ValueError
-        Protocol(**manifest["protocol"])
+        Protocol.of(manifest)
         for caller in (manifest["model"], *manifest["judges"]):
             for name in ("name", "requested"):
                 clean_text(caller[name], name, limit=200)
@@ -88,7 +88,7 @@ def order_from(project: Project, actor: User | None, values: Mapping[str, Any]) 
             version=(manifest["release"] or {}).get("version", "") if values.get("trial") is None else "",
             models=[manifest["model"]["name"]],
             judges=[judge["name"] for judge in manifest["judges"]],
-            protocol=Protocol(**manifest["protocol"]),
+            protocol=replace(Protocol.of(manifest), shuffler=SHUFFLER_VERSION),
             following=manifest,
         )
     return replace(
@@ -108,7 +108,8 @@ def follow_up(run: Run, actor: User | None, values: Mapping[str, Any]) -> Order:
         actor,
         models=[run.name],
         judges=values.get("judges") or [judge["name"] for judge in manifest["judges"]],
-        protocol=Protocol(**manifest["protocol"] | _given(values, ["threshold"])),
+        # With its shuffler, since the kept replies name the options as they were shown.
+        protocol=replace(Protocol.of(manifest), **_given(values, ["threshold"])),
         sampling=_given(values, ["max_tokens"]),
         following=manifest,
         source=run,

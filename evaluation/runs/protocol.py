@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Language
 from annotation.content import clean_choice
-from evaluation.prompting import Prompt, prompt_for
+from evaluation.prompting import SHUFFLER_VERSION, Prompt, prompt_for
 from evaluation.rubric import DEFAULT_THRESHOLD
 from evaluation.vocabulary import Split, Style
 from gateway.models import Endpoint
@@ -48,6 +48,13 @@ class Protocol:
     threshold: float = DEFAULT_THRESHOLD
     closed_only: bool = False
     split: str = Split.TEST.value
+    shuffler: int = SHUFFLER_VERSION  # nobody chooses it
+
+    @classmethod
+    def of(cls, manifest: Mapping[str, Any]) -> "Protocol":
+        """Version 0.1.0 shuffled by the first rules, and didn't say so."""
+        stored = manifest["protocol"]
+        return cls(**{"shuffler": 1} | stored) if stored.get("shuffle") else cls(**stored)
 
     def __post_init__(self) -> None:
         clean_choice(self.language, "language", Language.values)
@@ -56,10 +63,12 @@ class Protocol:
         check_range(self.repeats, "repeats", 1, MOST_REPEATS)
         check_range(self.seed, "seed", 0, MOST_SEED)
         check_range(self.threshold, "threshold", 0, 10, whole=False)
+        check_range(self.shuffler, "shuffler", 1, SHUFFLER_VERSION)
 
     def record(self) -> dict[str, Any]:
         flags = {"shuffle": bool(self.shuffle), "closed_only": bool(self.closed_only)}
-        return asdict(self) | flags | {"threshold": float(self.threshold)}
+        record = asdict(self) | flags | {"threshold": float(self.threshold)}
+        return {name: value for name, value in record.items() if self.shuffle or name != "shuffler"}
 
     def seed_of(self, repeat: int) -> int:
         return self.seed + repeat
@@ -70,6 +79,7 @@ class Protocol:
             language=self.language or None,
             step_by_step=self.style == Style.STEPS,
             shuffle_seed=self.seed_of(repeat) if self.shuffle else None,
+            shuffler=self.shuffler,
         )
 
 

@@ -73,7 +73,7 @@ def _reply_fields(reply: Reply | None) -> dict[str, Any]:
 
 def with_texts(run: Run, records: Sequence[Record], *, viewer: User | None) -> Iterator[Record]:
     """As records.jsonl has them: with the prompt, the reply and the judges' replies. The sight is recorded first."""
-    protocol = Protocol(**run.manifest["protocol"])
+    protocol, reader = Protocol.of(run.manifest), run.manifest["reader"]
     for chunk in chunks(records, 200):
         revision_ids = list({item_sets.revision_id(record) for record in chunk})
         record_exposure(viewer=viewer, revision_ids=revision_ids, via=Via.RUN)
@@ -89,7 +89,9 @@ def with_texts(run: Run, records: Sequence[Record], *, viewer: User | None) -> I
                 "prompt": prompt.messages,
                 "order": prompt.shuffled_order,
                 **_reply_fields(reply),
-                "answer": read_open_answer(reply.text) if reply and record["judges"] else record["answer"],
+                "answer": read_open_answer(reply.text, reader=reader)
+                if reply and record["judges"]
+                else record["answer"],
                 "judges": [judge | {"reply": replies[judge["reply"]].text} for judge in record["judges"]],
                 "canary": run.manifest["project"]["canary"],
             }

@@ -8,6 +8,8 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from evaluation import scoring
+from evaluation.marks import read_marks
+from evaluation.reading import READERS
 from evaluation.report.building import build_report
 from evaluation.report.cautions import cautions
 from evaluation.rubric import Marks, mean_score
@@ -15,7 +17,6 @@ from evaluation.runs.format import FORMAT, FORMAT_VERSION, RECORDS, REPORT
 from evaluation.runs.order import PROMPTS
 from evaluation.runs.protocol import Protocol
 from evaluation.vocabulary import Outcome
-from gateway.structured import read_object
 from releases.folders import Finding, Layout, check_files
 from releases.format import MALFORMED, MANIFEST
 from sombench_core.errors import Invalid
@@ -44,15 +45,16 @@ def _score_fault(record: Record, manifest: Record) -> str:
 
 
 def _reading_fault(record: Record, manifest: Record) -> str:
-    """Another version's prompts and reader may differ, so its prompts and readings are taken as they stand."""
+    """By the run's own reader. A later version's prompts and readings are taken as they stand."""
     if record["reply"] is None:
         return "" if record["outcome"] == Outcome.UNSCORED else "it is scored, and has no reply"
     closed = record["type"] != "open"
     if closed and record["answer"] and record["outcome"] != scoring.matched(record["answer"], record["key"]):
         return "its outcome doesn't follow from its answer and key"
-    if manifest["prompts"] != PROMPTS or manifest["reader"] != scoring.READER_VERSION:
+    reader = manifest["reader"]
+    if manifest["prompts"] != PROMPTS or reader > max(READERS):
         return ""
-    prompt = Protocol(**manifest["protocol"]).prompt(record, record["repeat"])
+    prompt = Protocol.of(manifest).prompt(record, record["repeat"])
     if (prompt.messages, prompt.order) != (record["prompt"], record["order"] or sorted(prompt.order)):
         return "its prompt isn't the one that the protocol gives"
     read = scoring.read_reply(
@@ -61,11 +63,12 @@ def _reading_fault(record: Record, manifest: Record) -> str:
         refused=record["refused"],
         item_type=record["type"],
         prompt=prompt,
+        reader=reader,
     )
     if read != record["outcome" if isinstance(read, Outcome) else "answer"]:
         return "its answer isn't what its reply says"
     for judge in record["judges"]:
-        marks = read_object(Marks, judge["reply"])
+        marks = read_marks(judge["reply"], answer=str(read), reader=reader)
         if judge["scores"] is not None and judge["scores"] != (marks and marks.scores):
             return "a judge's marks aren't what its reply says"
     return ""

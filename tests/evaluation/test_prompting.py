@@ -57,12 +57,24 @@ def test_shuffling_follows_the_seed_and_maps_the_answer_back():
         assert read_reply(f"\\boxed{{{','.join(shown)}}}", finish_reason="stop", refused=False, **how) == ["A", "C"]
 
 
+POINTING = [
+    *("Both A and B", "Both (A) and (B)", "Both a and b", "Neither a nor b", "A & B", "A+B", "A, B", "Only A"),
+    *("AB都对", "Ａ和Ｂ", "A项与B项", "同选项A", "以上答案全部正确", "以上全对", "前两项", "都不对"),
+    *("All the above", "None of these", "The first two options"),
+]
+
+
+def test_ordinary_options_are_shuffled():
+    options = ["Only a friend would know", "She bought a bag and a pen.", "她在ATM前面等他", "BAD news"]
+    assert any(prompt_for({**ITEM, "options": options}, shuffle_seed=seed).shuffled_order for seed in range(5))
+
+
 @pytest.mark.parametrize(
     "change",
     [
         {"type": "judgment", "options": ["是", "否", "无法确定"]},
         {"options": ["抽屉", "书包", "以上都不对"]},
-        {"options": ["Drawer", "Bag", "Both A and B"]},
+        *({"options": ["Drawer", "Bag", last]} for last in POINTING),
     ],
 )
 def test_options_whose_order_matters_are_not_shuffled(change):

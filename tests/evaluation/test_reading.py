@@ -1,4 +1,4 @@
-"""All cases here and in replies.jsonl are model-written."""
+"""All cases here and in the files of replies are model-written."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from evaluation.reading import read_answer, read_open_answer
 
-CASES = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").read_text("utf-8").splitlines()]
+FILES = [Path(__file__).with_name(name) for name in ("replies.jsonl", "replies-2.jsonl")]
+CASES = [json.loads(line) for file in FILES for line in file.read_bytes().splitlines()]
 OPTIONS = ["抽屉里", "书包里", "On the desk.", "她不知道", "门口"]
 
 
@@ -21,7 +22,8 @@ def read(reply, item_type="single", count=5):
 
 @pytest.mark.parametrize("case", CASES, ids=range(1, len(CASES) + 1))
 def test_each_kind_of_reply_is_read_as_listed(case):
-    assert read(case["reply"], case["type"], case["options"]) == "".join(case["answer"] or [])
+    right = {"".join(case["answer"] or []), *([""] if case.get("or_unreadable") else [])}
+    assert read(case["reply"], case["type"], case["options"]) in right
 
 
 SINGLE = {
@@ -62,6 +64,40 @@ SINGLE = {
         "B\n\n她没有看见。",
         "她没有看见。\n\n**B**",
         "B is correct.",
+        *(
+            f"答案：B{tag}"
+            for tag in ("<end_of_turn>", "<｜end▁of▁sentence｜>", " [/INST]", "</output>", "<br>她没看见")
+        ),
+        "B<|im_end|>\n<|im_start|>user\n下一题<|im_end|>\n<|im_start|>assistant\n答案：C",
+        "The answer is <b>B</b>.",
+        "答案：<B>",
+        "答案：\u200bB",
+        "<|begin_of_thought|>答案是A。<|end_of_thought|><|begin_of_solution|>B<|end_of_solution|>",
+        "<|START_THINKING|>The answer is A.<|END_THINKING|><|START_RESPONSE|>B<|END_RESPONSE|>",
+        "<|channel>thought\nThe answer is A.<channel|>B",
+        "[Reasoning]答案是A。[/Reasoning]B",
+        "[Reasoning]\n她没看见。\n[Answer]\nB",
+        "答案是A。[/THINK]B",
+        "<answer>B</answer><reasoning>也许是 \\boxed{A}</reasoning>",
+        "结论：\nA. 她去抽屉找\n这不成立。\nB. 她去书包找\n这说得通。\n因此选B。",
+        "结论：A. 没有依据。B. 说得通。所以B正确。",
+        "答案：\nB. 她没看见\n\n解析：\nC. 没提到。\nD. 没提到。",
+        "答案：B. 她没看见\nC. 不对\nD. 不对",
+        "答案：B\nC. 故事没提到",
+        "B\n\nA. 她没看见。\nB. 与故事一致。\nC. 没提到。",
+        "B\n\n解析：A项正确，C项正确，B项与故事矛盾。",
+        "A正确，C正确，D正确。所以，说法不正确的一项是B。",
+        "A is right. Therefore, the incorrect statement is B.",
+        "B是正确的。因此错误的是A、C、D。",
+        "答案是B。因此，最不可能的是A。",
+        "最容易混淆的选项是A，最可能的答案是B。",
+        "因此她最可能去的地方是B。",
+        "A项是正确的说法，但答非所问。选项B为正确答案。",
+        "Option B is the most plausible.",
+        "答案是A。等等，她没看见，因此最合适的选项是B。",
+        "The answer is (b).",
+        "答案：B“她没有看见”",
+        "Maybe \\boxed{A}. If we recall that she left, it is \\boxed{B}.",
     ],
     "C": ["on the desk", "The answer is C) On the desk."],
     "": [
@@ -91,6 +127,19 @@ SINGLE = {
         "A. 有道理\nB. 也说得通",
         "小A是对的。",
         "N/A",
+        "[THINK]答案是A，再想想",
+        "<|channel|>analysis<|message|>The answer is A.",
+        "analysisThe answer is A.",
+        "a. the drawer\nb. the bag",
+        "正确答案是：A. 她记得\nC. 她猜的",
+        "答案是A。\n最终答案：\nB. 她没看见\nC. 她忘了",
+        "答案是A的可能性不大。",
+        "答案是A以外的选项。",
+        "答案是A书包里",
+        "A\n\n再看一遍，B是正确的。",
+        "\\boxed{A}\n答案：B",
+        "因此错误的是A，正确与否还要看C。因此错误的是C。",
+        "错误的原因是A没有看见。",
     ],
 }
 MULTI = {
@@ -116,6 +165,7 @@ MULTI = {
         "答案：A、C、D也许都行",
         "答案：\nA. 在抽屉\nC. 在桌上",
         "\\boxed{none}",
+        "A、C正确。因此，错误的选项是B、D。",
     ],
 }
 JUDGMENT = {
