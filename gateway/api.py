@@ -33,6 +33,7 @@ class EndpointSettings(Input):
     extra_body = serializers.DictField(required=False)
     price_in = serializers.FloatField(**_OPTIONAL, help_text="Of a million prompt tokens.")
     price_out = serializers.FloatField(**_OPTIONAL, help_text="Of a million reply tokens.")
+    price_cached = serializers.FloatField(**_OPTIONAL, help_text="Of a million cached prompt tokens.")
     retired = serializers.BooleanField(required=False)
 
 
@@ -52,6 +53,7 @@ class TrialShape(serializers.Serializer):
     ok = serializers.BooleanField()
     cause = serializers.CharField()
     detail = serializers.CharField()
+    fits_schema = serializers.BooleanField(help_text="Whether the reply was JSON of the shape that was asked for.")
     served_model = serializers.CharField(source="call.served_model", allow_null=True)
     seconds = serializers.FloatField(source="call.seconds", allow_null=True)
 

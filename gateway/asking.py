@@ -1,9 +1,10 @@
 """Asking a model once: waiting for a slot, retrying what may pass, and storing every request with its reply."""
 
+import copy
 import hashlib
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,6 +25,8 @@ from sombench_core.ids import new_id
 from sombench_core.text import storable
 
 _ANY_CALL = "SELECT 1 FROM gateway_call WHERE unit_id = %(unit)s AND fingerprint = %(fingerprint)s LIMIT 1"
+_PROBE = [{"role": "user", "content": "Reply with OK."}]
+_PROBE_TOKENS, _PROBE_SECONDS = 16, 60.0
 
 
 @dataclass(frozen=True)
@@ -90,20 +93,13 @@ def put(question: Question, *, check: Check, max_retries: int, timeout: float) -
     """The last of as many calls as it takes, failed or not. Raises PauseJob if no other question would fare better."""
     endpoint, gate = question.endpoint, gate_of(question.endpoint)
     key = _key_of(endpoint)
-    from gateway.transport import send
-
     guessed: set[str] = set()
     failures = 0
     with gate.in_use():
         while True:
             with gate.slot(check):
                 quirks = gate.quirks | guessed
-                body = dialect.request_body(
-                    endpoint, quirks, messages=question.messages, seed=question.seed, schema=question.schema
-                )
-                started = time.monotonic()
-                reply = send(base_url=endpoint.base_url, key=key, body=body, timeout=timeout)
-                seconds = time.monotonic() - started
+                body, reply, seconds = _send(question, quirks, key, timeout)
                 wait = faults.wait_after(reply, failures)
                 # Before the slot passes on, or its next holder would run into the same limit.
                 _adjust_pace(gate, reply, wait)
@@ -125,11 +121,42 @@ def put(question: Question, *, check: Check, max_retries: int, timeout: float) -
             else:
                 if faults.out_of_quota(reply):
                     reply.cause = Cause.NO_CREDIT
-                if not faults.pauses_the_job(reply):
-                    return store(final=True)
-                store(final=False)
+                fails_alone = False
+                try:
+                    fails_alone = not faults.pauses_the_job(reply) and not (
+                        question.unit and faults.may_be_an_outage(reply) and _is_down(question, quirks, key, check)
+                    )
+                finally:
+                    call = store(final=fails_alone)
+                if fails_alone:
+                    return call
                 raise PauseJob(Cause(reply.cause), _why_paused(endpoint, reply))
             check()
+
+
+def _send(question: Question, quirks: frozenset[str], key: str, timeout: float) -> tuple[dict[str, Any], Reply, float]:
+    """The request, its reply, and the seconds that it took."""
+    from gateway.transport import send
+
+    endpoint = question.endpoint
+    body = dialect.request_body(
+        endpoint, quirks, messages=question.messages, seed=question.seed, schema=question.schema
+    )
+    started = time.monotonic()
+    reply = send(base_url=endpoint.base_url, key=key, body=body, timeout=timeout)
+    return body, reply, time.monotonic() - started
+
+
+def _is_down(failed: Question, quirks: frozenset[str], key: str, check: Check) -> bool:
+    """Whether a tiny request fails too. If not, the fault is that one prompt's, which must not hold its job up."""
+    endpoint = copy.copy(failed.endpoint)
+    endpoint.max_tokens = _PROBE_TOKENS
+    probe = replace(failed, endpoint=endpoint, step="probe", messages=_PROBE, seed=None, schema=None)
+    check()
+    with gate_of(endpoint).slot(check):
+        body, reply, seconds = _send(probe, quirks, key, min(endpoint.timeout, _PROBE_SECONDS))
+    _store(probe, body, reply, seconds, final=False)
+    return faults.may_be_an_outage(reply) or faults.pauses_the_job(reply)
 
 
 def _adjust_pace(gate: Gate, reply: Reply, wait: float) -> None:
@@ -170,8 +197,9 @@ def _store(question: Question, body: dict[str, Any], reply: Reply, seconds: floa
         served_model=reply.served_model,
         prompt_tokens=prompt_tokens,
         completion_tokens=completion_tokens,
+        cached_tokens=reply.cached_tokens,
         tokens_estimated=estimated,
-        cost=question.endpoint.cost_of(prompt_tokens, completion_tokens),
+        cost=question.endpoint.cost_of(prompt_tokens, completion_tokens, reply.cached_tokens or 0),
         seconds=round(seconds, 3),
         cause=str(reply.cause),
         detail=reply.detail,

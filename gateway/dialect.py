@@ -18,6 +18,8 @@ _DROPPED = {
     "stream_options": Quirk.NO_STREAM_OPTIONS,
 }
 WITHOUT_MODE = {JsonMode.SCHEMA.value: Quirk.NO_JSON_SCHEMA, JsonMode.OBJECT.value: Quirk.NO_JSON_OBJECT}
+# To a request that doesn't stream, any mention of streaming asks for it. "Upstream" is none.
+_ABOUT_STREAMING = re.compile(r"(?<![a-z])stream(ing)?(?![a-z_])(?! (error|closed|disconnected))|流式")
 _ABOUT_FORMAT = re.compile(r"response.format|json.(object|mode)|schema|grammar|structured.output|guided")
 
 
@@ -60,6 +62,7 @@ def request_body(
     seed: int | None,
     schema: dict[str, Any] | None,
 ) -> dict[str, Any]:
+    stream = endpoint.stream or Quirk.STREAM_ONLY in quirks
     optional = {
         "temperature": endpoint.temperature,
         "top_p": endpoint.top_p,
@@ -67,14 +70,14 @@ def request_body(
         "seed": None if seed is None else seed % 2**31,
         # Ollama silently ignores the newer name, whereas OpenAI complains of the older: so start with the older.
         "max_completion_tokens" if Quirk.COMPLETION_TOKENS in quirks else "max_tokens": endpoint.max_tokens,
-        "stream_options": {"include_usage": True} if endpoint.stream else None,
+        "stream_options": {"include_usage": True} if stream else None,
         "enable_thinking": False if Quirk.THINKING_OFF in quirks else None,
         "response_format": _response_format(endpoint, quirks, schema) if schema else None,
     }
     body: dict[str, Any] = {
         name: value for name, value in optional.items() if value is not None and _DROPPED.get(name) not in quirks
     }
-    body |= {**endpoint.extra_body, "model": endpoint.model, "messages": messages, "stream": endpoint.stream}
+    body |= {**endpoint.extra_body, "model": endpoint.model, "messages": messages, "stream": stream}
     if mode_of(body) == JsonMode.OBJECT and not any("json" in str(each["content"]).lower() for each in messages):
         # DeepSeek, Qwen and OpenAI refuse this mode unless the prompt has the word.
         body["messages"] = with_ending(messages, "Reply in json.")
@@ -95,7 +98,7 @@ def mode_of(body: dict[str, Any]) -> str:
 
 def quirk_shown(reply: Reply, body: dict[str, Any]) -> Quirk | None:
     """The change that this complaint asks for, if it is about something that we sent."""
-    if reply.cause != Cause.BAD_REQUEST and reply.status not in (500, 501):
+    if reply.cause != Cause.BAD_REQUEST and (reply.cause != Cause.SERVER_ERROR or reply.status not in (500, 501)):
         return None
     said = reply.detail.lower()
     if "max_tokens" in body and re.search(r"max_completion_tokens|unsupported.*max_tokens", said):
@@ -105,7 +108,9 @@ def quirk_shown(reply: Reply, body: dict[str, Any]) -> Quirk | None:
     for name, quirk in _DROPPED.items():
         if name in body and re.search(rf"(?<![a-z]){name}(?![a-z])", said):
             return quirk
-    return WITHOUT_MODE.get(mode_of(body)) if _ABOUT_FORMAT.search(said) else None
+    if mode_of(body) and _ABOUT_FORMAT.search(said):
+        return WITHOUT_MODE.get(mode_of(body))
+    return Quirk.STREAM_ONLY if not body["stream"] and _ABOUT_STREAMING.search(said) else None
 
 
 def remember(endpoint: Endpoint, quirks: Collection[str]) -> None:

@@ -87,6 +87,8 @@ def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) 
 def _check_prices(endpoint: Endpoint) -> None:
     if (endpoint.price_in is None) != (endpoint.price_out is None):
         raise Invalid({"price_in" if endpoint.price_in is None else "price_out": _("Give both prices, or neither.")})
+    if endpoint.price_cached is not None and endpoint.price_in is None:
+        raise Invalid({"price_cached": _("This needs the other two prices.")})
 
 
 def _record(endpoint: Endpoint, actor: User | None, **detail: Any) -> None:

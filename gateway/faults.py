@@ -3,14 +3,14 @@
 import math
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.utils import timezone
 
-from gateway.replies import Reply
+from gateway.replies import Reply, error_in, parse_json, read_completion
 from jobs.vocabulary import Cause
 
 FIRST_WAIT = 0.5
@@ -20,54 +20,90 @@ LONGEST_RETRY_AFTER = 300.0
 # For failures that are slow or paid for, and for those that seldom pass.
 FEW_RETRIES = 2
 
+# Providers agree on neither a status nor a code, so an error is known by its words. Underscores are read as spaces.
 _MODERATION = re.compile(
-    r"data_?inspection_?failed|content_?filter|content_policy|content management policy|content exists risk"
-    r"|inappropriate content|invalid_prompt|flagged|敏感内容"
+    r"moderat(ion|ed)|censor|guardrail|flagged|data ?inspection|invalid prompt|responsible ?ai"
+    r"|(?<!case.)(?<!in)sensitive|safety(?! ?(setting|identifier|rating))"
+    r"|(prohibited|unsafe|inappropriate|harmful).?content"
+    r"|content.?(filter|polic|management|security|risk|exists risk|blocked)|(usage|use) polic|policy.?violation"
+    r"|high risk|risk ?(control|detection)|敏感(内容|词|信息|话题)|违禁|违规(内容|信息)"
+    r"|内容.{0,4}(敏感|违规|不合规|安全|审核)|安全(审核|策略)"
 )
+_CHECK_FAILED = re.compile(r"unavailable|time.?out|timed out|overloaded|internal (server )?error|不可用|超时")
 _NO_CREDIT = re.compile(
-    r"arrearage|insufficient[ _](balance|credit|funds)|credit balance|billing_(hard_limit|not_active)"
-    r"|freetieronly|余额不足|欠费"
+    r"arrear|overdue|(insufficient|not enough|out of) ?(user |account |token )?(balance|credit|funds)"
+    r"|(balance|credits?) (is |are )?(insufficient|not enough|too low|exhausted)|credit balance|insufficient user quota"
+    r"|billing (hard limit|not active)|budget (has been )?exceeded|exceeded ?budget|exceeded current quota"
+    r"|spend(ing)? limit|freetieronly|(余额|额度)(不足|已?用[尽完])|欠费"
 )
-_BAD_KEY = re.compile(r"invalid_?api_?key|(incorrect|invalid) api key|api key not valid")
+_BAD_KEY = re.compile(
+    r"(incorrect|invalid) ?api.?key|api key (not valid|is invalid|expired)"
+    r"|(account|organization|key)\b.{0,40}(suspended|deactivated|disabled|banned|terminated)|封禁"
+)
 _NO_MODEL = re.compile(
-    r"model_?not_?found|model not exist|(unknown|invalid) model|model \S+ (does not exist|not found)"
+    r"model.?not.?found|model not exist|(unknown|invalid|no such|not a valid|access to) model"
+    r"|model \S+ (does not exist|(is )?not found)|no available channel|模型不存在|无可用渠道"
 )
+_ABOUT_A_MODEL = re.compile(r"model|deployment|no endpoints found|模型")
+_ABOUT_THE_URL = re.compile(r"invalid url|url.not found|cannot post|no route|<html|<!doctype")
 _QUOTA = "insufficient_quota"
+_WORDS = (
+    *("code", "status_code", "error_code", "status", "type", "key", "param"),
+    *("message", "msg", "status_msg", "error_msg", "description", "reason", "blockReason"),
+)
+_WRAPPERS = ("error", "errors", "detail", "metadata", "raw", "innererror", "base_resp", "promptFeedback")
+_DEEPEST = 8
+# The failures that a dead server gives to every request.
+_OUTAGES = (Cause.UNREACHABLE, Cause.TIMEOUT, Cause.SERVER_ERROR, Cause.THROTTLED, Cause.BAD_REPLY)
 
 
 def describe(body: Any) -> str:
-    """The code and message of an error, in any of the usual layouts."""
-    error = (body.get("error") or body) if isinstance(body, dict) else body
-    if not isinstance(error, dict):
-        return str(error or "")
-    parts = (error.get(name) for name in ("code", "type", "param", "message", "detail"))
-    return ": ".join(dict.fromkeys(_without_input(part) for part in parts if part)) or str(error)
+    """The codes and messages of an error, in any of the usual layouts, with those of an error that it wraps."""
+    return ": ".join(dict.fromkeys(_words_of(body, _DEEPEST))) or str(body or "")
 
 
-def _without_input(part: Any) -> str:
-    """FastAPI's validation errors quote the request, whose every field would then look refused."""
-    if isinstance(part, list):
-        return "; ".join(f"{each.get('loc')} {each.get('msg')}" for each in part if isinstance(each, dict))
-    return str(part)
+def _words_of(error: Any, depth: int) -> Iterator[str]:
+    """Only of known fields. Others may quote the request, whose every word would then look like a complaint."""
+    if isinstance(error, str) and error.lstrip().startswith(("{", "[")):
+        error = parse_json(error) or error
+    if isinstance(error, dict):
+        if "loc" in error:
+            yield str(error["loc"])
+        error = [error.get(name) for name in (*_WORDS, *_WRAPPERS)]
+    if isinstance(error, list):
+        for each in error if depth else ():
+            yield from _words_of(each, depth - 1)
+    elif error:
+        yield str(error)
 
 
 def cause_of(status: int, description: str) -> Cause:
-    said = description.lower()
-    if status == 402 or _NO_CREDIT.search(said) or (_QUOTA in said and status != 429):
+    said = description.lower().replace("_", " ")
+    if status == 402 or _NO_CREDIT.search(said) or (_QUOTA in description.lower() and status != 429):
         return Cause.NO_CREDIT
     if status == 429:
         return Cause.THROTTLED
     if status == 401 or _BAD_KEY.search(said):
         return Cause.BAD_KEY
-    if _MODERATION.search(said):
-        return Cause.REFUSED
-    if status == 404 or 300 <= status < 400 or status == 405 or _NO_MODEL.search(said):
+    if _NO_MODEL.search(said):
         return Cause.NO_MODEL
+    is_page = bool(_ABOUT_THE_URL.search(said))
+    if status in (404, 405) or 300 <= status < 400 or (status == 403 and is_page):
+        return Cause.NO_MODEL if status == 404 and _ABOUT_A_MODEL.search(said) and not is_page else Cause.BAD_URL
+    # A moderation service that is down has refused nothing.
+    if not is_page and (status == 451 or _MODERATION.search(said)) and not _CHECK_FAILED.search(said):
+        return Cause.REFUSED
     if status == 403:
         return Cause.BAD_KEY
     if status == 408:
         return Cause.TIMEOUT
     return Cause.BAD_REQUEST if 400 <= status < 500 and status != 409 else Cause.SERVER_ERROR
+
+
+def read_body(body: dict[str, Any], headers: Mapping[str, str]) -> Reply:
+    """What came with a 200."""
+    error = error_in(body)
+    return read_error(200, error, headers) if error else read_completion(body)
 
 
 def read_error(status: int, body: Any, headers: Mapping[str, str]) -> Reply:
@@ -111,7 +147,11 @@ def asks_too_long_a_wait(reply: Reply) -> bool:
 
 def pauses_the_job(reply: Reply) -> bool:
     """Every other unit would fail in the same way."""
-    return reply.cause in (Cause.BAD_KEY, Cause.NO_CREDIT, Cause.NO_MODEL) or asks_too_long_a_wait(reply)
+    return reply.cause in (Cause.BAD_KEY, Cause.NO_CREDIT, Cause.NO_MODEL, Cause.BAD_URL) or asks_too_long_a_wait(reply)
+
+
+def may_be_an_outage(reply: Reply) -> bool:
+    return reply.cause in _OUTAGES
 
 
 def retries_for(reply: Reply, *, most: int, base_url: str) -> int:

@@ -46,6 +46,11 @@ class EndpointForm(Form):
     )
     price_in = forms.DecimalField(label=_("Price of a million prompt tokens"), required=False)
     price_out = forms.DecimalField(label=_("Price of a million reply tokens"), required=False)
+    price_cached = forms.DecimalField(
+        label=_("Price of a million cached prompt tokens"),
+        help_text=_("Empty if they cost as much as the other prompt tokens."),
+        required=False,
+    )
 
     def __init__(self, data: Any, endpoint: Endpoint) -> None:
         initial = {name: getattr(endpoint, name) for name in self.base_fields}

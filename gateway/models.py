@@ -28,6 +28,7 @@ class Quirk(models.TextChoices):
     NO_STREAM_OPTIONS = "no_stream_options", _("takes no stream_options")
     COMPLETION_TOKENS = "max_completion_tokens", _("wants max_completion_tokens")
     THINKING_OFF = "thinking_off", _("wants enable_thinking: false")
+    STREAM_ONLY = "stream_only", _("only streams its replies")
 
 
 class Endpoint(models.Model):
@@ -49,6 +50,7 @@ class Endpoint(models.Model):
     extra_body = models.JSONField(default=dict, encoder=LiteralJSON)
     price_in = models.DecimalField(max_digits=12, decimal_places=6, null=True)
     price_out = models.DecimalField(max_digits=12, decimal_places=6, null=True)
+    price_cached = models.DecimalField(max_digits=12, decimal_places=6, null=True)
     retired = models.BooleanField(default=False)
     quirks = models.JSONField(default=list)
     # No request starts before either: the first follows throttling, the second keeps the rate limit.
@@ -66,10 +68,13 @@ class Endpoint(models.Model):
     def quirk_labels(self) -> list[str]:
         return [str(Quirk(quirk).label) for quirk in self.quirks]
 
-    def cost_of(self, prompt_tokens: int, completion_tokens: int) -> Decimal | None:
+    def cost_of(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> Decimal | None:
+        """The cached tokens are among the prompt's. Without a price of their own, they cost as much as the rest."""
         if self.price_in is None or self.price_out is None:
             return None
-        return round((self.price_in * prompt_tokens + self.price_out * completion_tokens) / 1_000_000, 8)
+        price_cached = self.price_in if self.price_cached is None else self.price_cached
+        prompt = self.price_in * (prompt_tokens - cached_tokens) + price_cached * cached_tokens
+        return round((prompt + self.price_out * completion_tokens) / 1_000_000, 8)
 
 
 class Lease(models.Model):
@@ -104,6 +109,7 @@ class Call(AppendOnly):
     served_model = models.CharField(max_length=200, blank=True)
     prompt_tokens = models.PositiveIntegerField(default=0)
     completion_tokens = models.PositiveIntegerField(default=0)
+    cached_tokens = models.PositiveIntegerField(null=True)  # of the prompt's, if the server says
     tokens_estimated = models.BooleanField(default=False)
     cost = models.DecimalField(max_digits=20, decimal_places=8, null=True)
     seconds = models.FloatField(default=0)

@@ -58,13 +58,8 @@ def retire(request: HttpRequest, name: str) -> HttpResponse:
 
 def _failure(trial: Trial) -> str:
     """The detail is English, and often the server's own. So it is quoted, after words in the reader's language."""
-    advice = ""
-    if trial.cause == Cause.NO_KEY:
-        advice = _("Add it to the file .env in the data folder. No restart is needed.")
-    elif trial.cause in (Cause.UNREACHABLE, Cause.NO_MODEL, Cause.BAD_REPLY):
-        advice = _("Check the base URL, which usually ends in /v1, and the model’s id.")
     cause = label_of(Cause, trial.cause)
-    return format_html('<strong>{}</strong> {}<br><code lang="en">{}</code>', cause, advice, trial.detail)
+    return format_html('<strong>{}</strong> {}<br><code lang="en">{}</code>', cause, trial.advice, trial.detail)
 
 
 @require_POST

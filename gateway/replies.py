@@ -31,6 +31,7 @@ class Reply:
     detail: str = ""
     status: int | None = None
     retry_after: float | None = None
+    cached_tokens: int | None = None
 
 
 def estimate_tokens(text: str) -> int:
@@ -79,8 +80,32 @@ def _count(value: Any) -> int | None:
     return int(value) if type(value) in (int, float) and 1 <= value <= _MOST_TOKENS else None
 
 
+def _usage(body: dict[str, Any]) -> dict[str, Any]:
+    """Kimi puts a stream's usage in its choice."""
+    return _mapping(body.get("usage") or _first_choice(body).get("usage"))
+
+
+def _cached(usage: dict[str, Any]) -> int | None:
+    """As OpenAI, DeepSeek and Kimi name them."""
+    details = _mapping(usage.get("prompt_tokens_details"))
+    counts = (details.get("cached_tokens"), usage.get("prompt_cache_hit_tokens"), usage.get("cached_tokens"))
+    return next(filter(None, map(_count, counts)), None)
+
+
+def error_in(body: Any) -> Any:
+    """The error that came with a 200, in place of a reply or in the middle of one. None if there is none."""
+    body = _mapping(body)
+    if error := _first_choice(body).get("error"):
+        return {"error": error}
+    if _mapping(body.get("base_resp")).get("status_code"):
+        return body["base_resp"]
+    named = any(body.get(name) for name in ("error", "errors", "error_code", "promptFeedback"))
+    coded = body.get("code") not in (None, "", 0, "0", 200, "200")
+    return body if (named or coded) and not body.get("choices") else None
+
+
 def read_completion(body: dict[str, Any]) -> Reply:
-    choice, usage = _first_choice(body), _mapping(body.get("usage"))
+    choice, usage = _first_choice(body), _usage(body)
     message = _mapping(choice.get("message"))
     content = message.get("content")
     text, thought = split_reasoning(_parts(content, "text"))
@@ -93,6 +118,10 @@ def read_completion(body: dict[str, Any]) -> Reply:
         completion_tokens=_count(usage.get("completion_tokens")),
         status=200,
     )
+    if reply.prompt_tokens and (cached := _cached(usage)):
+        reply.cached_tokens = min(cached, reply.prompt_tokens)
+    # A router keeps the provider's own word beside its translation.
+    filtered = next(filter(is_filtered, (reply.finish_reason, _text(choice.get("native_finish_reason")))), "")
     total = _count(usage.get("total_tokens"))
     if total and reply.prompt_tokens and reply.completion_tokens:
         # Some servers count reasoning in the total alone.
@@ -100,8 +129,10 @@ def read_completion(body: dict[str, Any]) -> Reply:
     if refusal := _text(message.get("refusal")) or _parts(content, "refusal"):
         # The job's page shows the detail, and a refusal may quote the item's key. So its words go in the text.
         reply.text, reply.cause, reply.detail = text or refusal, Cause.REFUSED, "The model declined to answer."
-    elif is_filtered(reply.finish_reason):
-        reply.cause, reply.detail = Cause.REFUSED, f"finish_reason: {reply.finish_reason}"
+    elif filtered:
+        reply.cause, reply.detail = Cause.REFUSED, f"finish_reason: {filtered}"
+    elif body.get("input_sensitive") is True or body.get("output_sensitive") is True:
+        reply.cause, reply.detail = Cause.REFUSED, "The provider marked it as sensitive."
     elif reply.finish_reason in _ABORTED:
         reply.cause, reply.detail = Cause.SERVER_ERROR, f"finish_reason: {reply.finish_reason}"
     elif not choice:
@@ -114,18 +145,19 @@ def read_completion(body: dict[str, Any]) -> Reply:
 def read_stream(chunks: Iterable[Any]) -> Reply:
     pieces: dict[str, list[str]] = {"content": [], "reasoning": [], "refusal": []}
     body: dict[str, Any] = {}
-    finish_reason = None
+    ending: dict[str, Any] = {}
     for chunk in map(_mapping, chunks):
-        body |= {name: chunk[name] for name in ("model", "usage") if chunk.get(name)}
+        body |= {name: chunk[name] for name in ("model", "input_sensitive", "output_sensitive") if chunk.get(name)}
+        body["usage"] = _usage(chunk) or body.get("usage")
         choice = _first_choice(chunk)
         delta = _mapping(choice.get("delta"))
         pieces["content"].append(_parts(delta.get("content"), "text"))
         pieces["reasoning"].append(_reasoning(delta))
         pieces["refusal"].append(_text(delta.get("refusal")))
-        finish_reason = choice.get("finish_reason") or finish_reason
+        ending |= {name: choice[name] for name in ("finish_reason", "native_finish_reason") if choice.get(name)}
     message = {name: _joined(texts) for name, texts in pieces.items()}
-    reply = read_completion({**body, "choices": [{"message": message, "finish_reason": finish_reason}]})
-    if not finish_reason and not reply.cause:
+    reply = read_completion({**body, "choices": [{"message": message, **ending}]})
+    if "finish_reason" not in ending and not reply.cause:
         reply.cause, reply.detail = Cause.BAD_REPLY, "The stream ended before the reply did."
     return reply
 

@@ -43,6 +43,16 @@ def _schema_of(shape: type[pydantic.BaseModel]) -> tuple[dict[str, Any], str]:
     return schema, json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
 
 
+def _wording(messages: list[dict[str, Any]]) -> dict[str, str]:
+    return _WORDING["zh" if any(_CHINESE.search(each["content"]) for each in messages) else "en"]
+
+
+def with_schema(shape: type[Shape], messages: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The prompt with the schema at its end, and the schema."""
+    schema, schema_text = _schema_of(shape)
+    return dialect.with_ending(messages, _wording(messages)["schema"].format(schema_text)), schema
+
+
 def ask_for(
     shape: type[Shape],
     *,
@@ -54,9 +64,8 @@ def ask_for(
     read: Callable[[str], Shape] | None = None,
 ) -> tuple[Shape, list[Call]]:
     """`read` takes the place of the usual reading. It raises ValueError with the reason to ask again."""
-    schema, schema_text = _schema_of(shape)
-    wording = _WORDING["zh" if any(_CHINESE.search(each["content"]) for each in messages) else "en"]
-    prompt = first = dialect.with_ending(messages, wording["schema"].format(schema_text))
+    first, schema = with_schema(shape, messages)
+    prompt, wording = first, _wording(messages)
     calls: list[Call] = []
     while True:
         number = len(calls)

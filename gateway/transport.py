@@ -1,8 +1,10 @@
 """One request through the `openai` SDK. Importing the SDK takes over a second, so import this only to make a call."""
 
+import os
+import ssl
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,7 +14,7 @@ import openai
 
 from gateway import faults, keys
 from gateway.endpoints import LOOPBACK_HOSTS
-from gateway.replies import Reply, parse_json, read_completion, read_stream
+from gateway.replies import Reply, error_in, parse_json, read_stream
 from jobs.vocabulary import Cause
 from sombench_core.text import printable, storable
 
@@ -65,11 +67,22 @@ def _watch(request: httpx2.Request) -> None:
     request.extensions["trace"] = _on_connection_event
 
 
+def _certificates() -> ssl.SSLContext | bool:
+    """httpx2 knows only the first variable, and many labs set only the second."""
+    bundle = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
+    return ssl.create_default_context(cafile=bundle) if bundle else True
+
+
 @lru_cache(maxsize=64)
 def _client(base_url: str) -> _Client:
-    local = urlsplit(base_url).hostname in LOOPBACK_HOSTS
-    # For any other host, the environment's proxy and certificates apply.
-    http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not local, event_hooks={"request": [_watch]})
+    url = urlsplit(base_url)
+    http = openai.DefaultHttpxClient(
+        follow_redirects=False,
+        # For any other host, the environment's proxy applies.
+        trust_env=url.hostname not in LOOPBACK_HOSTS,
+        verify=_certificates() if url.scheme == "https" else True,
+        event_hooks={"request": [_watch]},
+    )
     # Each request sets or omits Authorization itself. The placeholders keep the SDK from reading the environment's.
     return _Client(base_url=base_url, api_key="unused", admin_api_key="unused", max_retries=0, http_client=http)
 
@@ -81,9 +94,15 @@ def _read_whole(response: httpx2.Response) -> Reply:
         kind = response.headers.get("content-type", "no content type")
         detail = f"The reply is not a JSON object ({kind}). Check the base URL, which usually ends in /v1."
         return Reply(text=text[:20_000], cause=Cause.BAD_REPLY, detail=detail, status=200)
-    if body.get("error") and not body.get("choices"):
-        return faults.read_error(200, body, response.headers)
-    return read_completion(body)
+    return faults.read_body(body, response.headers)
+
+
+def _until_an_error(chunks: Iterable[Any], request: httpx2.Request) -> Iterator[Any]:
+    """The SDK notices only an error that is a chunk's own `error`."""
+    for chunk in chunks:
+        if error := error_in(chunk):
+            raise openai.APIError("An error in the stream.", request, body=error)
+        yield chunk
 
 
 def _exchange(client: _Client, key: str, body: dict[str, Any], timeout: float) -> Reply:
@@ -100,16 +119,22 @@ def _exchange(client: _Client, key: str, body: dict[str, Any], timeout: float) -
     ) as stream:
         if "event-stream" not in stream.response.headers.get("content-type", ""):
             return _read_whole(stream.response)
-        return read_stream(stream)
+        return read_stream(_until_an_error(stream, stream.response.request))
 
 
 def _attempt(base_url: str, key: str, body: dict[str, Any], timeout: float) -> Reply:
     try:
         with _making_client:
             client = _client(base_url)
-    except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+    except OSError as error:
+        detail = f"The certificates in SSL_CERT_FILE or REQUESTS_CA_BUNDLE can't be read ({type(error).__name__})."
+        return Reply(cause=Cause.UNREACHABLE, detail=detail)
+    except (ImportError, ValueError, httpx2.InvalidURL) as error:
         # Not its message, which may quote a proxy's password.
-        detail = f"The base URL, or the environment's proxy or certificates, can't be used ({type(error).__name__})."
+        detail = (
+            f"The base URL or the proxy can't be used ({type(error).__name__}). "
+            "The address in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY starts with http://, https:// or socks5://."
+        )
         return Reply(cause=Cause.UNREACHABLE, detail=detail)
     _request.deadline, _request.received = time.monotonic() + timeout, 0
     try:

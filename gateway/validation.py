@@ -121,6 +121,7 @@ RULES: dict[str, Callable[[Any, str], Any]] = {
     "extra_body": _extra_body,
     "price_in": partial(_number, Decimal, 0, 100_000, optional=True),
     "price_out": partial(_number, Decimal, 0, 100_000, optional=True),
+    "price_cached": partial(_number, Decimal, 0, 100_000, optional=True),
     "retired": _flag,
 }
 

@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from evaluation.models import Reply
 from evaluation.runs.protocol import hash_of
-from gateway.replies import read_completion, split_reasoning, storable
+from gateway.faults import read_body
+from gateway.replies import split_reasoning, storable
 from jobs.vocabulary import Cause
 from sombench_core.errors import Invalid
 from sombench_core.ids import new_id
@@ -27,7 +28,7 @@ def batch_line(custom_id: str, body: Mapping[str, Any]) -> str:
 
 
 def _reply(row: Mapping[str, Any]) -> Reply | None:
-    """None for a request that failed."""
+    """None for a request that failed. One that moderation stopped is a refusal, as it is in a call."""
     if "reply" in row:
         if row["reply"] is None:
             return None
@@ -35,7 +36,7 @@ def _reply(row: Mapping[str, Any]) -> Reply | None:
         finish_reason, served, refused = row.get("finish_reason") or "", row.get("model") or "", False
     else:
         response = row["response"] or {}
-        read = read_completion(response.get("body") or {})
+        read = read_body(response.get("body") or {"error": row.get("error")}, {})
         if read.cause not in ("", Cause.REFUSED):
             return None
         text, reasoning, finish_reason, served = read.text, read.reasoning, read.finish_reason, read.served_model

@@ -25,9 +25,9 @@ def _harness(manifest: Mapping[str, Any], census: Census) -> Iterator[str]:
     )
     named = ", ".join(f"`{name}` ({split} split)" for split, name in tasks.items())
     yield (
-        f"Tasks: {named}. **It can't score open items, and leaves them out.** A reply is right if its last "
-        "`\\boxed{}` holds exactly the key's letters. One that can't be read is wrong, and is counted in `unreadable` "
-        "too. The harness's standard errors aren't clustered by family."
+        f"Tasks: {named}. **It can't score open items, and leaves them out.** A reply is read as `sombench "
+        "evaluate` reads it. One that can't be read is wrong, and is counted in `unreadable` too. "
+        "The harness's standard errors aren't clustered by family."
     )
 
 
@@ -39,7 +39,8 @@ def _inspect(census: Census) -> Iterator[str]:
     yield "### Inspect"
     yield "\n".join(["```sh", "cd FOLDER", *commands, "```"])
     yield (
-        "Closed items get Inspect's own multiple-choice prompt. **It can't score open items by the rubrics** in "
+        "Closed items get Inspect's own multiple-choice prompt, and replies are read as `sombench evaluate` reads "
+        "them. **It can't score open items by the rubrics** in "
         "`taxonomy.json`: a grader model compares the reply with the reference, so that figure isn't comparable with "
         "`sombench evaluate`'s."
     )

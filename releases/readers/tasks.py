@@ -1,5 +1,6 @@
 """The task files of lm-evaluation-harness and Inspect."""
 
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -11,6 +12,7 @@ from releases.format import DEV, TEST
 from releases.readers.data_files import Census
 
 HARNESS, INSPECT_TASK = "lm-eval", "inspect-ai/task.py"
+_READER_IMPORT = re.compile(r"^from sombench_core\.reading\.(\w+) import .*\n", re.M)
 _CLOSED = ("single", "multi", "judgment")
 _FUNCTIONS = {"custom_dataset": "load", "doc_to_text": "prompt", "doc_to_target": "target", "process_results": "score"}
 
@@ -41,7 +43,17 @@ def _harness_yaml(manifest: Mapping[str, Any], census: Census, split: str) -> st
 
 
 def _shipped(name: str) -> bytes:
-    return (files("releases.readers.shipped") / name).read_bytes()
+    """As one file that needs no sombench: each module of the reader stands where it is first imported."""
+    included: set[str] = set()
+
+    def source_of(found: re.Match[str]) -> str:
+        if found[1] in included:
+            return ""
+        included.add(found[1])
+        source = (files("sombench_core.reading") / f"{found[1]}.py").read_text("utf-8")
+        return f"{_READER_IMPORT.sub(source_of, source)}\n\n"
+
+    return _READER_IMPORT.sub(source_of, (files("releases.readers.shipped") / name).read_text("utf-8")).encode()
 
 
 def write_tasks(folder: Path, manifest: Mapping[str, Any], census: Census) -> None:

@@ -29,6 +29,8 @@ QUOTA = Fault.error(429, "You exceeded your current quota.", "insufficient_quota
         (QUOTA, "no_credit", 3),
         (Fault.error(404, "The model `m-1` does not exist.", "model_not_found"), "no_model", 1),
         (Fault.error(400, "Model Not Exist"), "no_model", 1),
+        (Fault(404, {"detail": "Not Found"}), "bad_url", 1),
+        (Fault.error(403, "Your account was suspended for violating our usage policies."), "bad_key", 1),
         (Fault.error(429, Retry_After=86400), "throttled", 1),
     ],
 )
@@ -78,11 +80,11 @@ def test_a_refusal_or_an_overflow_fails_one_unit_at_once(bench, fault, cause):
 )
 def test_a_passing_fault_is_retried_as_often_as_the_endpoint_says_and_never_by_the_sdk(bench, fault, cause):
     bench.set(max_retries=3)
-    bench.script(fault, fault, fault, "好。", fault)
+    bench.script(fault, fault, fault, "好。", *[fault] * 4, "OK")
     assert bench.ask().text == "好。"
     with pytest.raises(CallFailed) as failed:
         bench.ask("again")
-    assert (failed.value.cause, len(bench.requests), bench.unit.calls.count()) == (cause, 8, 8)
+    assert (failed.value.cause, len(bench.requests), bench.unit.calls.count()) == (cause, 9, 9)
     assert not Lease.objects.exists()
 
 
@@ -99,9 +101,9 @@ def test_qwen_gets_every_retry_before_its_quota_error_counts_as_no_credit():
 def test_a_server_that_has_gone_is_unreachable(bench):
     with ModelServer(str) as gone:
         bench.set(base_url=gone.url, max_retries=1)
-    with pytest.raises(CallFailed) as failed:
+    with pytest.raises(PauseJob) as paused:
         bench.ask()
-    assert failed.value.cause == "unreachable"
+    assert paused.value.cause == "unreachable"
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -110,7 +112,7 @@ def test_a_server_that_has_gone_is_unreachable(bench):
     [Fault(drip="head"), Fault(drip="body", headers={"Content-Type": "text/event-stream"}), Fault(500, drip="body")],
 )
 def test_a_dripping_reply_cannot_outlast_the_timeout_even_on_a_reused_connection(bench, fault, stream):
-    bench.script("好。", fault)
+    bench.script("好。", fault, "OK")
     bench.ask("warm up")
     bench.set(timeout=0.15, max_retries=0, stream=stream)
     with pytest.raises(CallFailed) as failed:

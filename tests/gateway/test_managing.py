@@ -8,10 +8,12 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from accounts.models import AuditEvent
+from evaluation.rubric import Marks
 from gateway import trial
 from gateway.endpoints import endpoint_named
 from gateway.gate import gate_of
 from gateway.models import Endpoint
+from generation.shapes import WrittenScenario
 from sombench_core.errors import Invalid
 from tests.support.model_server import SERVED_MODEL, Fault
 from tests.support.wording import english_in, prose
@@ -116,9 +118,49 @@ def test_a_failed_connection_test_speaks_the_readers_language_and_quotes_the_det
     assert english_in(down + no_key) == set()
 
 
-def test_the_connection_test_advises_on_a_model_that_the_server_does_not_know(admin, bench):
-    bench.script(Fault.error(404, "Not Found"))
-    assert "Check the base URL" in admin.browser.post("/site/endpoints/writer/test", follow=True).text
+@pytest.mark.parametrize(
+    ("fault", "cause", "advice"),
+    [
+        (Fault(404, "404 page not found"), "bad_url", "base URL"),
+        (Fault.error(404, "Invalid URL (POST /models/chat/completions)"), "bad_url", "base URL"),
+        (Fault(405, {"detail": "Method Not Allowed"}), "bad_url", "base URL"),
+        (Fault(403, "<html>Forbidden</html>"), "bad_url", "base URL"),
+        (Fault(200, "<html>Sign in</html>"), "bad_reply", "base URL"),
+        (Fault.error(404, 'model "m-1" not found, try pulling it first'), "no_model", "model’s id"),
+        (Fault.error(404, "models/m-1 is not found for API version v1"), "no_model", "model’s id"),
+        (Fault.error(400, "m-1 is not a valid model ID"), "no_model", "model’s id"),
+        (Fault.error(400, "模型不存在，请检查模型代码。", "1211"), "no_model", "model’s id"),
+        (Fault.error(403, "Project p does not have access to model m-1"), "no_model", "model’s id"),
+        (Fault.bad_key(), "bad_key", "key"),
+        (Fault(400, [{"error": {"message": "API key not valid."}}]), "bad_key", "key"),
+    ],
+)
+def test_the_connection_test_tells_a_wrong_url_model_and_key_apart(admin, bench, fault, cause, advice):
+    bench.script(fault)
+    assert admin.post("endpoints/writer/test").json()["cause"] == cause
+    page = admin.browser.post("/site/endpoints/writer/test", follow=True).text
+    assert re.findall("Check the (base URL|model’s id|key)", page) == [advice]
+
+
+def keywords(schema):
+    if isinstance(schema, list):
+        return set().union(*map(keywords, schema))
+    if not isinstance(schema, dict):
+        return set()
+    inner = [list(each.values()) if name in ("properties", "$defs") else each for name, each in schema.items()]
+    return set(schema) | keywords(inner)
+
+
+def test_the_connection_test_meets_what_a_real_schema_would(admin, bench):
+    fitting = {"story": "OK", "items": [], "scores": [0, 1, 2]}
+    too_rich = Fault.error(400, "Invalid schema: 'maxLength' is not permitted.")
+    bench.server.reply = lambda body: too_rich if "maxLength" in str(body["response_format"]) else fitting
+    assert admin.post("endpoints/writer/test").json()["fits_schema"]
+    assert Endpoint.objects.get().quirks == ["no_json_schema"]
+    sent = keywords(bench.requests[0]["response_format"]["json_schema"]["schema"])
+    assert keywords([Marks.model_json_schema(), WrittenScenario.model_json_schema()]) - {"description"} <= sent
+    bench.script("好。")
+    assert "may fail as a writer or a judge" in admin.browser.post("/site/endpoints/writer/test", follow=True).text
 
 
 def test_the_connection_test_does_not_wait_for_ever_on_a_busy_endpoint(admin, bench, monkeypatch):

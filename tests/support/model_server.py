@@ -126,9 +126,10 @@ class _Server(ThreadingHTTPServer):
 class ModelServer:
     """`reply(body)` returns the content as a str, a dict or list to send as JSON content, or a Fault."""
 
-    def __init__(self, reply, *, latency=0, port=0):
+    def __init__(self, reply, *, latency=0, port=0, tls=None):
         self.reply = reply
         self.port = port
+        self.tls = tls
         self.latency = latency
         self.requests = []
         self.headers = []
@@ -142,7 +143,9 @@ class ModelServer:
     def __enter__(self):
         self._server = _Server(("127.0.0.1", self.port), _Handler)
         self._server.owner = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 

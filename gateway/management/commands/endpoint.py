@@ -23,6 +23,7 @@ _FLAGS = (
     ("--extra-body", "JSON", "more fields for every request"),
     ("--price-in", "PRICE", "of a million prompt tokens"),
     ("--price-out", "PRICE", "of a million reply tokens"),
+    ("--price-cached", "PRICE", "of a million prompt tokens that the provider had cached (default: as the others)"),
 )
 
 

@@ -1,10 +1,11 @@
 """What lm-evaluation-harness needs for the task files beside this one. Open items are left out: they need a judge."""
 
-import re
-import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from string import ascii_uppercase as LETTERS
 from typing import Any
+
+from sombench_core.reading.answers import read_answer
 
 DATA = Path(__file__).resolve().parent.parent / "data"
 # The words of `sombench evaluate`, so that the two put the same prompt.
@@ -52,18 +53,11 @@ def target(item: dict[str, Any]) -> str:
     return f"\\boxed{{{','.join(item['answer'])}}}"
 
 
-def chosen(reply: str) -> list[str]:
-    """The letters in the last box after any reasoning, or of a reply that is only letters. Else nothing."""
-    said = unicodedata.normalize("NFKC", reply).rpartition("</think>")[2].partition("<think>")[0]
-    said = re.sub(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}", r"\1", said)
-    boxes = [box for box in re.findall(r"\\boxed\s*\{([^{}]*)\}", said) if box.strip()]
-    letters = re.sub(r"\band\b|[\s,、和;.。()*$\\]", "", boxes[-1] if boxes else said)
-    # In lower case only a lone letter: "bad" is a word.
-    return sorted(set(letters.upper())) if re.fullmatch(r"[A-Z]+|[a-z]", letters) else []
+def chosen(reply: str, item_type: str = "multi", options: Sequence[str] = ("",) * len(LETTERS)) -> list[str]:
+    return read_answer(reply, item_type=item_type, options=options) or []
 
 
 def score(item: dict[str, Any], replies: list[str]) -> dict[str, float]:
-    letters = chosen(replies[0])
-    readable = bool(letters) and set(letters) <= set(LETTERS[: len(item["options"])])
+    letters = chosen(replies[0] or "", item["type"], item["options"])
     right = float(letters == list(item["answer"]))
-    return {"acc": right, f"acc_{item['type']}": right, "unreadable": float(not readable)}
+    return {"acc": right, f"acc_{item['type']}": right, "unreadable": float(not letters)}

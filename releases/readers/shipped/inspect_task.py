@@ -5,10 +5,14 @@ from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import json_dataset
-from inspect_ai.scorer import accuracy, choice, model_graded_qa, stderr
+from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, accuracy, model_graded_qa, scorer, stderr
 from inspect_ai.solver import generate, multiple_choice, solver
 
+from sombench_core.reading.answers import read_answer, read_open_answer
+
 HERE = Path(__file__).resolve().parent
+# A reply that was cut off or refused has no answer, whatever it holds.
+UNFINISHED = ("max_tokens", "model_length", "content_filter")
 
 
 def _items(split: str, *, is_open: bool) -> Any:
@@ -31,6 +35,33 @@ def choose_by_type() -> Any:
     return solve
 
 
+def _reply(state: Any) -> str:
+    output = state.output
+    return "" if not output.choices or output.stop_reason in UNFINISHED else output.completion
+
+
+@scorer(metrics=_metrics())
+def choice() -> Any:
+    """Reads a reply as `sombench evaluate` does. One that can't be read counts as wrong."""
+
+    async def score(state: Any, target: Any) -> Any:
+        options = [each.value for each in state.choices]
+        letters = read_answer(_reply(state), item_type=state.metadata["type"], options=options)
+        value = NOANSWER if letters is None else CORRECT if letters == sorted(target.target) else INCORRECT
+        return Score(value=value, answer=", ".join(letters or []), explanation=state.output.completion)
+
+    return score
+
+
+@solver
+def drop_reasoning() -> Any:
+    async def solve(state: Any, generate: Any) -> Any:
+        state.output.completion = read_open_answer(_reply(state)) or "(no answer)"
+        return state
+
+    return solve
+
+
 @task
 def closed_items(split: str = "test") -> Any:
     """Single choice, multi-select and judgment."""
@@ -40,4 +71,5 @@ def closed_items(split: str = "test") -> Any:
 @task
 def open_items(split: str = "test") -> Any:
     """Graded against the reference by Inspect's own prompt, not the rubrics. Give `--model-role grader=MODEL`."""
-    return Task(dataset=_items(split, is_open=True), solver=generate(), scorer=model_graded_qa(), metrics=_metrics())
+    steps = [generate(), drop_reasoning()]
+    return Task(dataset=_items(split, is_open=True), solver=steps, scorer=model_graded_qa(), metrics=_metrics())
