@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 import openai
+import socksio
 
 from gateway import faults, keys
 from gateway.endpoints import LOOPBACK_HOSTS
@@ -148,6 +149,8 @@ def _attempt(base_url: str, key: str, body: dict[str, Any], timeout: float) -> R
         return Reply(cause=Cause.UNREACHABLE, detail=f"{type(reason).__name__}: {reason}")
     except openai.APIError as error:
         return faults.read_error(200, error.body, {})
+    except socksio.ProtocolError:
+        return Reply(cause=Cause.UNREACHABLE, detail="The proxy doesn't answer as a SOCKS proxy. Check its port.")
     except _TooLong:
         return Reply(cause=Cause.BAD_REPLY, detail=f"The reply is longer than {MOST_BYTES} bytes.", status=200)
     except (ValueError, RecursionError):

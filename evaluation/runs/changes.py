@@ -10,11 +10,10 @@ from django.utils.translation import gettext_lazy
 
 from accounts.audit import Action
 from accounts.models import AuditEvent
+from evaluation.marks import read_marks
 from evaluation.models import Run
-from evaluation.rubric import Marks
 from evaluation.runs.protocol import SAMPLING, Caller
 from gateway.models import Call, Endpoint
-from gateway.structured import read_object
 from jobs.vocabulary import Cause
 
 ANSWER = "answer"
@@ -83,4 +82,4 @@ def has_marks(run: Run, judge: int) -> bool:
         return True
     step = step_of(run.job.params, judge_role(judge))
     calls = Call.objects.filter(Q(step=step) | Q(step__startswith=f"{step}/"), unit__job=run.job, cause="")
-    return any(read_object(Marks, text) for text in calls.values_list("text", flat=True))
+    return any(read_marks(text, reader=run.manifest["reader"]) for text in calls.values_list("text", flat=True))

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from evaluation.models import Reply
 from evaluation.runs.protocol import hash_of
-from gateway.faults import read_body
+from gateway.faults import read_body, read_error
 from gateway.replies import split_reasoning, storable
 from jobs.vocabulary import Cause
 from sombench_core.errors import Invalid
@@ -36,7 +36,8 @@ def _reply(row: Mapping[str, Any]) -> Reply | None:
         finish_reason, served, refused = row.get("finish_reason") or "", row.get("model") or "", False
     else:
         response = row["response"] or {}
-        read = read_body(response.get("body") or {"error": row.get("error")}, {})
+        status, body = response.get("status_code") or 200, response.get("body") or {"error": row.get("error")}
+        read = read_body(body, {}) if status == 200 else read_error(status, body, {})
         if read.cause not in ("", Cause.REFUSED):
             return None
         text, reasoning, finish_reason, served = read.text, read.reasoning, read.finish_reason, read.served_model

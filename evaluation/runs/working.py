@@ -2,13 +2,16 @@
 
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from django.db import transaction
 
 from evaluation import scoring
+from evaluation.marks import usable_marks
 from evaluation.models import Reply, Result, Run
 from evaluation.rubric import GENERAL, Marks, judge_messages, total_of, without_model_names
 from evaluation.runs import corrections, item_sets, reuse
@@ -18,7 +21,7 @@ from evaluation.vocabulary import Outcome
 from gateway.asking import ask
 from gateway.errors import CallFailed, Refused, Unusable
 from gateway.models import Call, Endpoint
-from gateway.structured import ask_for, read_object
+from gateway.structured import ask_for
 from jobs import units
 from jobs.errors import LeaseLost, PauseJob, UnitFailed
 from jobs.models import Unit
@@ -41,7 +44,8 @@ class _Setup:
 
     def __init__(self, job_id: str, _corrections: int) -> None:
         self.run = Run.objects.select_related("item_set", "job").get(job_id=job_id)
-        self.params, self.protocol = self.run.job.params, Protocol(**self.run.manifest["protocol"])
+        self.params, self.protocol = self.run.job.params, Protocol.of(self.run.manifest)
+        self.reader = self.run.manifest["reader"]
         self.model = Caller(**self.params["model"]) if self.params["model"] else None
         self.judges = [Caller(**each) for each in self.params["judges"]]
         self._endpoints: dict[int, tuple[float, Endpoint]] = {}
@@ -113,20 +117,25 @@ class _Work:
     def judgments(self, answer: str, reply: Reply) -> list[dict[str, Any]]:
         run = self.setup.run
         rubric = run.rubrics[self.item["paradigm"] or GENERAL][self.item["language"]]
+        read = partial(usable_marks, answer=answer, reader=self.setup.reader)
         answer = without_model_names(answer, [run.manifest["model"]["requested"], reply.served_model], self.text)
         messages = judge_messages(self.text, answer=answer, rubric=rubric)
-        return [self._judgment(place, judge, messages) for place, judge in enumerate(self.setup.judges)]
+        return [self._judgment(place, judge, messages, read) for place, judge in enumerate(self.setup.judges)]
 
-    def _judgment(self, place: int, judge: Caller, messages: list[dict[str, str]]) -> dict[str, Any]:
+    def _judgment(
+        self, place: int, judge: Caller, messages: list[dict[str, str]], read: Callable[[str], Marks]
+    ) -> dict[str, Any]:
         step, key = step_of(self.setup.params, judge_role(place)), self._reuse_key(judge, messages)
         reply = self._paid_elsewhere(step, key)
-        marks = reply and read_object(Marks, reply.text)
+        marks = None
+        with suppress(ValueError):
+            marks = read(reply.text) if reply else None
         reused = bool(marks)
         if not (reply and marks):
             endpoint = self.setup.endpoint(judge)
             try:
                 marks, calls = ask_for(
-                    Marks, endpoint=endpoint, unit=self.unit, step=step, messages=messages, seed=self.seed
+                    Marks, endpoint=endpoint, unit=self.unit, step=step, messages=messages, seed=self.seed, read=read
                 )
                 reply = self._keep(calls[-1], key)
             except (CallFailed, Unusable) as failure:
@@ -152,6 +161,7 @@ class _Work:
             refused=reply.refused,
             item_type=text["type"],
             prompt=self.prompt,
+            reader=self.setup.reader,
         )
         if isinstance(read, Outcome):
             result.outcome = read

@@ -85,6 +85,8 @@ class Choices:
 
     def listed(self, text: str) -> set[str] | None:
         """The letters in a match of LIST. A run such as "CA" is two letters, but "NO" and "ADD" are words."""
+        if re.search(r"\bOR\b", text):
+            return set()
         letters = "".join(re.findall("[A-Z]+", re.sub(r"(?i:options?|choices?)|\bAND\b", "", text)))
         if len(set(letters)) != len(letters) and re.search("[A-Z]{2}", text):
             return None

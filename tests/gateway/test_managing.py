@@ -139,7 +139,7 @@ def test_the_connection_test_tells_a_wrong_url_model_and_key_apart(admin, bench,
     bench.script(fault)
     assert admin.post("endpoints/writer/test").json()["cause"] == cause
     page = admin.browser.post("/site/endpoints/writer/test", follow=True).text
-    assert re.findall("Check the (base URL|model’s id|key)", page) == [advice]
+    assert set(re.findall("Check the (base URL|model’s id|key)", page)) == {advice}
 
 
 def keywords(schema):

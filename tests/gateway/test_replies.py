@@ -59,10 +59,10 @@ def test_a_refusal_stands_until_the_unit_is_retried(bench):
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_200_without_an_answer_is_tried_three_times_and_each_try_is_kept(bench, fault, stream):
     bench.set(stream=stream)
-    bench.script(fault)
+    bench.script(*[fault] * 3, "OK")
     with pytest.raises(CallFailed):
         bench.ask()
-    assert [call.cause for call in bench.unit.calls.all()] == ["bad_reply"] * 3
+    assert [call.cause for call in bench.unit.calls.filter(step="write")] == ["bad_reply"] * 3
 
 
 @pytest.mark.parametrize("usage", [None, {}, {"prompt_tokens": 0, "completion_tokens": 0}, {"prompt_tokens": -1}])
@@ -110,7 +110,7 @@ def test_nul_and_lone_surrogates_are_replaced_in_both_directions(bench):
 
 def test_an_endless_reply_is_cut_short(bench, monkeypatch):
     monkeypatch.setattr(transport, "MOST_BYTES", 10_000)
-    bench.script("字" * 10_000)
+    bench.script(*["字" * 10_000] * 3, "OK")
     with pytest.raises(CallFailed, match="longer than"):
         bench.ask()
 
@@ -136,8 +136,8 @@ def test_a_stream_is_put_together_with_its_reasoning_and_usage(bench):
     ],
 )
 def test_half_a_stream_is_never_taken_for_a_reply(bench, fault, cause):
-    bench.set(stream=True)
-    bench.script(fault)
+    bench.set(stream=True, max_retries=0)
+    bench.script(fault, "OK")
     with pytest.raises(CallFailed) as failed:
         bench.ask()
     assert failed.value.cause == cause

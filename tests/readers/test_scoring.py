@@ -7,6 +7,7 @@ import pytest
 from evaluation.prompting import prompt_for
 from tests.support.model_server import ModelServer
 
+UNTIDY = "[THINK]\nANSWER: D\n[/THINK]因此，最合适的选项是%s<|im_end|>"
 INSPECT_LOG = """
 import json, sys
 from inspect_ai.log import list_eval_logs, read_eval_log
@@ -60,7 +61,7 @@ def harness(reader, server, tmp_path, include, task, **where):
 
 def test_the_harness_scores_closed_items_from_any_folder_with_sombenchs_own_prompt(release, reader, tmp_path):
     items = release.splits["test"]
-    with ModelServer(mixed_model(items, "想了想。\n\n\\boxed{%s}")) as server:
+    with ModelServer(mixed_model(items, UNTIDY)) as server:
         scores = harness(reader, server, tmp_path, release.folder / "lm-eval", "sombench_som")
     expected = {"acc": 4 / 6, "acc_single": 1, "acc_multi": 1 / 2, "acc_judgment": 0, "unreadable": 1 / 6}
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
@@ -82,7 +83,7 @@ def inspect(reader, server, task, *more, cwd):
 
 def test_inspect_scores_closed_items_from_any_folder(release, reader, tmp_path):
     items = release.splits["test"]
-    with ModelServer(mixed_model(items, "ANSWER: %s")) as server:
+    with ModelServer(mixed_model(items, UNTIDY)) as server:
         log = inspect(reader, server, f"{release.folder}/inspect-ai/task.py@closed_items", cwd=tmp_path)
     right = {item["id"] for item in closed(items) if item["type"] != "judgment" and len(item["answer"]) == 1}
     assert {item_id for item_id, score in log["scores"].items() if score == "C"} == right
@@ -102,7 +103,7 @@ def test_inspect_has_a_grader_compare_an_open_answer_with_the_reference(release,
 
     def reply(body):
         if body["model"] == "m":
-            return answer
+            return f"[THINK]她也许会吃惊。[/THINK]{answer}"
         return "GRADE: C" if item["reference"] in text_of(body) and "吃惊" in text_of(body) else "GRADE: I"
 
     with ModelServer(reply) as server:
