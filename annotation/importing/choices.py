@@ -20,6 +20,7 @@ _JUDGMENT_WORDS = {
 _JUDGMENT_LETTER = {word: letter for letter, words in _JUDGMENT_WORDS.items() for word in words.split()}
 _NOT_OF_A_WORD = re.compile(r"[\s。.]")
 # Word processors and phones curl quotes as they are typed.
+_CURLY = re.compile("[‘’ʼ´`“”]")
 _STRAIGHT = str.maketrans("‘’ʼ´`“”", "'''''\"\"")
 # After the label's own mark, a stray second one is part of the label too: "C. : text", "D.. text".
 _LABEL = re.compile(
@@ -43,7 +44,7 @@ def fold(text: str) -> str:
 
 
 def _comparable(text: str) -> str:
-    return fold(text.translate(_STRAIGHT)).lower()
+    return fold(text.translate(_STRAIGHT) if _CURLY.search(text) else text).lower()
 
 
 def cell_text(value: Any, field: str) -> str:
@@ -85,6 +86,8 @@ def read_options(value: Any, *, keep_labels: bool) -> list[str]:
     options = [cell_text(option, "options") for option in value]
     while options and not options[-1]:
         options.pop()
+    if keep_labels:
+        return options
     labels = [_LABEL.match(option) for option in options]
     fitting = [
         label if label and fold(label[1] or label[2]).upper() == LETTERS[index : index + 1] else None
@@ -92,7 +95,7 @@ def read_options(value: Any, *, keep_labels: bool) -> list[str]:
     ]
     # One "A. Smith" among plain options is a name.
     found = [label for label in fitting if label]
-    if keep_labels or (len(found) == 1 and found[0].string[found[0].end()].isascii()):
+    if len(found) == 1 and found[0].string[found[0].end()].isascii():
         return options
     return [option[label.end() :] if label else option for option, label in zip(options, fitting, strict=True)]
 

@@ -84,5 +84,9 @@ def too_much(what: str) -> Unreadable:
         "rows": _("This file has more than %(limit)d rows.") % {"limit": MAX_ROWS},
         "columns": _("This file has more than %(limit)d columns.") % {"limit": MAX_COLUMNS},
         "cells": _("This file has more than %(limit)d cells.") % {"limit": MAX_CELLS},
+        "grid": _(
+            "This table has more than %(limit)d cells, counting the empty ones. Remove the columns that you don't need."
+        )
+        % {"limit": MAX_CELLS},
     }
     return Unreadable(messages[what])

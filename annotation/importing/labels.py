@@ -13,7 +13,7 @@ from sombench_core.errors import Invalid
 
 
 def _named_letters(key: Any, options: list[str]) -> list[str]:
-    """None for a key that is an option's text, which needs no label."""
+    """No letters for a key that is an option's text, which needs no label."""
     parts = [str(part).strip() for part in (key if isinstance(key, list) else [key])]
     try:
         return read_key([part for part in parts if part not in options], [""] * len(options), judgment=False)
@@ -26,6 +26,8 @@ def options_by_label(values: Values, findings: Findings) -> list[str]:
     given, key = values.get("options"), values.get("answer")
     options = read_options(given, keep_labels=True)
     labels, places = list(map(label_of, options)), list(LETTERS[: len(options)])
+    if not any(labels):
+        return options
     moved = {label: place for label, place in zip(labels, places, strict=False) if label and label != place}
     # One "B. Smith" among plain options is a name.
     if not moved or (sum(map(bool, labels)) == 1 and without_label(options[labels.index(max(labels))]).isascii()):

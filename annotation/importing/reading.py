@@ -147,14 +147,15 @@ class Reading:
                     return None
             results.append(result)
         usual, broad = self._columns(raws[0], False), self._columns(raws[0], True)
-        if isinstance(usual, Columns) and isinstance(broad, Columns):
+        if isinstance(usual, Columns) and isinstance(broad, Columns) and any(isinstance(each, Row) for each in results):
             missed = {name: broad.fields[name] for name in sorted(broad.fields.keys() - usual.fields.keys())}
             missed |= {WRONG: broad.wrong[0]} if broad.wrong != usual.wrong else {}
             if pairs := {name: header for name, header in missed.items() if len(name) == 1 or name in _WORTH_A_NOTE}:
                 message = _("These columns seem to hold a story or options: %(columns)s. To read them so, choose them.")
                 message %= {"columns": printable(", ".join(pairs.values()))}
                 flags = printable(", ".join(f"{name}={header}" for name, header in pairs.items()))
-                self.notes.append(Note(raws[0].file, 0, "", hinted(message, f"--map for each of {flags}")))
+                hint = f"--map for each of {flags}" if len(pairs) > 1 else f"--map {flags}"
+                self.notes.append(Note(raws[0].file, 0, "", hinted(message, hint)))
         return results
 
     def _broadly(self, raws: list[RawRow]) -> list[Row | Invalid]:

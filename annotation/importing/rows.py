@@ -1,5 +1,6 @@
 """One raw row, read into checked content and the names that place it in the bank."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -145,7 +146,8 @@ def _knowledge(value: Any) -> list[dict[str, str]]:
 
 
 def _revision(value: Any) -> int | None:
-    text = cell_text(value, "revision")
+    # A data frame writes 1.0 where the column has an empty cell.
+    text = re.sub(r"\.0+$", "", cell_text(value, "revision"))
     if text and not (text.isdecimal() and len(text) < 10):
         raise Invalid({"revision": _("This must be a whole number.")})
     return int(text) if text else None

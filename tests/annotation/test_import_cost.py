@@ -41,11 +41,16 @@ def test_a_long_header_is_not_copied_into_every_item(cast):
 
 
 def test_short_rows_under_many_headers_cost_only_their_cells(cast, monkeypatch):
-    monkeypatch.setattr(files, "MAX_CELLS", 3000)
     header = ["question", "A", "B", "answer", "reference", *(f"x{n}" for n in range(495))]
     lines = [",".join(header), *(f"{n},甲,乙,A" for n in range(100)), "末,甲,乙,B,,,七"]
     report = cast.import_bytes("\n".join(lines).encode())
     assert (report.created, report.parts[0].headers, exported(cast.project)[-1]["meta"]) == (101, header, {"x1": "七"})
     assert sum(len(row.columns.unused) for row in report.rows) < 500
-    lines[0] = ",".join([*header[:5], *["distractor"] * 495])
-    assert "3000 cells" in cast.import_bytes("\n".join(lines).encode()).problems[0].message
+    monkeypatch.setattr(files, "MAX_CELLS", 50_000)
+    assert "50000 cells, counting the empty" in cast.import_bytes("\n".join(lines).encode()).problems[0].message
+
+
+def test_the_cells_that_inner_rows_take_on_count_towards_the_limit(cast, monkeypatch):
+    monkeypatch.setattr(files, "MAX_CELLS", 50_000)
+    outer = {f"x{n}": 0 for n in range(400)}
+    assert "50000 cells" in cast.import_bytes(rows.jsonl([outer | {"data": ASKED}])).problems[0].message

@@ -29,6 +29,11 @@ def test_a_key_can_be_changed_and_changed_back(cast):
     assert [(each["revision"], each["answer"]) for each in exported(cast.project)] == [(3, ["A"])]
 
 
+def test_a_revision_as_a_data_frame_writes_it_is_a_whole_number(cast):
+    cast.load(rows.single())
+    assert edit_as_csv(cast, revision="1.0", answer="B").updated == 1
+
+
 def test_an_edit_that_makes_an_item_equal_another_is_an_edit(cast):
     cast.load(rows.single(), rows.single(answer=["B"]))
     assert edit(cast, answer=["B"]) == (0, 1, 0, 0)

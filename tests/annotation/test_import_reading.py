@@ -141,6 +141,16 @@ def test_an_unreadable_file_is_refused_even_when_invalid_rows_are_skipped(cast, 
     assert words in report.problems[0].message
 
 
+def test_a_fault_in_an_indented_object_is_named_by_its_line_and_frees_no_row_of_its_story(cast):
+    told = {
+        "story": "她走了。",
+        "questions": [{"question": "谁？", "answer": "她"}, {"question": "哪？", "answer": "家"}],
+    }
+    text = json.dumps([told, rows.single()], indent=2, ensure_ascii=False).replace('"她"', '"她",')
+    report = cast.import_bytes(text.encode(), skip_invalid=True)
+    assert (report.created, [problem.line for problem in report.problems]) == (1, [8])
+
+
 def test_a_comment_above_json_lines_does_not_make_them_a_table(cast):
     report = cast.import_bytes(f"# 第三批\n{CLEAN}".encode(), skip_invalid=True)
     assert (report.created, [problem.line for problem in report.problems]) == (4, [1])

@@ -43,6 +43,7 @@ SAVED = {
     "old Mac line ends": text_of([HEADER, *TABLE], lineterminator="\r").encode(),
     "UTF-16 with no mark": text_of([HEADER, *TABLE], delimiter="\t").encode("utf-16-be"),
     "bars and a sep line": ("sep=|\n" + text_of([HEADER, *TABLE], delimiter="|")).encode(),
+    "a code fence": f"```csv\n{text_of([HEADER, *TABLE])}```\n".encode("utf-8-sig"),
     "empty columns": text_of([["", *line, "", ""] for line in [HEADER, *TABLE]]).encode(),
     "a remark in a column with no name": text_of([[*HEADER, ""], *([*line, "待查"] for line in TABLE)]).encode(),
     "lists as NumPy prints them": text_of(

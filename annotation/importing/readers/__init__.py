@@ -36,7 +36,7 @@ def _rows(source: Source, options: Options) -> Iterator[RawRow | Problem]:
     if data.startswith(_OTHER_FILES) or re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:\?xml|!doctype|html|table)", data):
         raise Unreadable(_("This is none of JSON Lines, JSON, CSV, TSV, xlsx and Parquet. Save it as one of them."))
     text = decode(data, options.encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip(" \n\x1a")
-    if text.startswith("```") and text.endswith("\n```"):
+    if text.startswith(("```", "\ufeff```")) and text.endswith("\n```"):
         # Pasted from a chat. The first line end stays, so that lines keep their numbers.
         text = text[text.index("\n") : -3]
     if not re.search(r"[^\s\ufeff\[\]]", text):
@@ -57,7 +57,7 @@ def read_rows(source: Source, options: Options) -> list[RawRow | Problem]:
     try:
         for each in _rows(source, options):
             found.append(each)
-            # Empty and inherited cells take no room in the file, and do in a row.
+            # The cells that an inner row takes on have no size in the file.
             if isinstance(each, RawRow) and len(each.cells) > NARROW:
                 cells += len(each.cells)
             if cells > files.MAX_CELLS:

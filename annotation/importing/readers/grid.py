@@ -6,6 +6,7 @@ from itertools import chain, islice
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.importing import files
 from annotation.importing.files import MAX_COLUMNS, Note, Problem, RawRow, Unshown, too_much
 from annotation.importing.names import plain, rarer_field, usual_field
 from annotation.importing.options import Options
@@ -89,7 +90,9 @@ def grid_rows(
         # Only the first row lists all columns. The others have those that are filled, or that may hold a field.
         empty = {name: "" for name in every if _may_hold_a_field(name, options)}
     unnamed: set[int] = set()
-    for line, cells in chain(top, rest):
+    for count, (line, cells) in enumerate(chain(top, rest), 1):
+        if len(names) > NARROW and count * len(names) > files.MAX_CELLS:
+            raise too_much("grid")
         if len(cells) == len(header) and all(_text(cell) == header.get(column) for column, cell in cells.items()):
             continue
         if widths and header and max(cells) > last and widths[line] > widths[header_line]:

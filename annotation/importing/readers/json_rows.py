@@ -37,6 +37,14 @@ def _explain(error: Exception) -> str:
     return str(error) if isinstance(error, Unreadable) else _("This is nested too deeply, or holds too long a number.")
 
 
+def _next_row(text: str, start: int) -> re.Match[str] | None:
+    """In an indented object, what stands further in is a part of it: as a row it would lack the outer columns."""
+    if not text.startswith("{\n", start):
+        return _NEXT_ROW.search(text, start)
+    indent = start - text.rfind("\n", 0, start) - 1
+    return next((found for found in _NEXT_ROW.finditer(text, start) if len(found[0]) - 2 <= indent), None)
+
+
 def _values(text: str) -> Iterator[tuple[int, Any]]:
     """(line, value or the error in its place). A row may span lines, and the rows may stand in one JSON array."""
     position, line, broken = 0, 1, 0
@@ -52,16 +60,16 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
             value, position = DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             # The decoder may have run on into the next row: report the fault within this one, and go on at the next.
-            next_row = _NEXT_ROW.search(text, start)
+            next_row = _next_row(text, start)
             value, position = error, next_row.start() if next_row else len(text)
             try:
-                DECODER.decode(text[start:position])
+                DECODER.decode(text[start:position].rstrip())
             except (ValueError, RecursionError) as within:
                 value = within
             if (broken := broken + 1) > _MOST_BROKEN_LINES:
                 message = _("More than %(limit)d lines aren't valid JSON. One is line %(line)d.")
                 raise Unreadable(message % {"limit": _MOST_BROKEN_LINES, "line": line}) from None
-        yield line, value
+        yield line + (value.lineno - 1 if isinstance(value, json.JSONDecodeError) else 0), value
         line += text.count("\n", start, position)
 
 
