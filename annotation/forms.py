@@ -7,7 +7,6 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from annotation.filters import KEY_FILTERS, ItemFilter
-from annotation.listing import check_filter
 from annotation.taxonomy import label_of, nodes_of
 from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
 from sombench_core.errors import Invalid
@@ -76,12 +75,10 @@ class BankFilterForm(FilterForm):
         super().__init__(data, project=project, keys=keys)
         self.fields["without_batch"].widget = forms.CheckboxSelectMultiple(choices=self.batches)
 
-    def wanted(self) -> ItemFilter:
-        # An address may name a filter that this form leaves out. Ignoring it would list more than was asked for.
-        check_filter(
-            ItemFilter(**{name: self.data.get(name, "") for name in KEY_FILTERS}), keys="variant" in self.fields
-        )
-        return super().wanted()
+    @property
+    def ignores_a_filter(self) -> bool:
+        """An address may name a filter on the key, which this form leaves out for someone who takes seats."""
+        return any(self.data.get(name) and name not in self.fields for name in KEY_FILTERS)
 
 
 class ParadigmForm(Form):

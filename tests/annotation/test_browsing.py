@@ -104,8 +104,9 @@ def test_the_page_and_its_bulk_actions_leave_out_batches(cast):
     assert questions(cast.lead, held=True) == ["第乙题"]
 
 
-def test_the_page_refuses_a_filter_that_it_may_not_apply(cast):
+def test_the_page_says_when_it_ignores_a_filter_and_offers_no_bulk_action(cast):
     cast.load(rows.single(paradigm="1.1.1"))
     pat = cast.add("pat", "lead", "reviewer")
-    assert "part of a key" in pat.page("/p/som/items?paradigm=2", 400)
-    pat.page("/p/som/items?paradigm=&variant=")
+    for query, ignored in (("paradigm=2", True), ("paradigm=&variant=", False)):
+        page = pat.page(f"/p/som/items?{query}")
+        assert ("is not applied" in page, "With all the items" in page) == (ignored, not ignored)
