@@ -28,8 +28,14 @@ def shown_purpose(assignment: Assignment) -> str:
 
 
 def present(assignment: Assignment) -> dict[str, Any]:
-    shown = {"id": assignment.pk, "role": assignment.role, "stage": assignment.stage, "state": assignment.state}
-    shown |= {"purpose": shown_purpose(assignment), "uncounted": uncounted_of(assignment)}
+    shown: dict[str, Any] = {
+        "id": assignment.pk,
+        "role": assignment.role,
+        "stage": assignment.stage,
+        "state": assignment.state,
+        "purpose": shown_purpose(assignment),
+        "uncounted": uncounted_of(assignment),
+    }
     if assignment.stage in (Stage.INSPECT, Stage.DONE):
         return shown | _with_keys(assignment)
     if assignment.can_submit and seats.standing_of(assignment).blindness_lost:
