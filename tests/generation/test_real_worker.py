@@ -77,3 +77,24 @@ def test_the_three_commands_work_their_jobs_with_no_server_or_worker(site):
         assert site.json("rewrite", "som", "--writer", "m", "--kind", "power")["items"] == 12
         probed = site.json("harden", "som", "--writer", "m", "--probe", "m", "--type", "single", "--samples", "1")
         assert sum(probed["outcomes"].values()) == 2
+
+
+@pytest.mark.slow
+def test_two_jobs_with_the_same_work_run_at_once_and_make_each_thing_once(site):
+    token = site.team({"lead": ["lead"]})["lead"]
+    with ModelServer(writer.scenario, latency=0.2) as server:
+        site.run("endpoint", "add", "writer", "--base-url", server.url, "--model", "m", "--concurrency", "4")
+        site.serve()
+        lead, jobs = site.client(token), []
+        for _ in range(2):
+            order = {"writer": "writer", "paradigm": ["1.1"], "only_empty": True}
+            jobs.append(lead.post("/projects/som/generations", json=order).json())
+            assert lead.post(f"/jobs/{jobs[-1]['id']}/cancel").status_code == 200
+        for job in jobs:
+            assert lead.post(f"/jobs/{job['id']}/resume").status_code == 200
+        site.start("worker")
+        wait_until(lambda: {job["state"] for job in lead.get("/projects/som/jobs").json()["results"]} == {"done"})
+    cells = jobs[0]["units"]["waiting"]
+    outcomes = sum((Counter(job["outcomes"]) for job in lead.get("/projects/som/jobs").json()["results"]), Counter())
+    assert (outcomes["accepted"], outcomes["being_made"] + outcomes["already_made"]) == (cells, cells)
+    assert (lead.get("/projects/som/status").json()["candidates"], len(server.requests)) == (6 * cells, cells)
