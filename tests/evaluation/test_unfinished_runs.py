@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 
 from evaluation.models import Run
+from evaluation.runs import starting
 from jobs import units
 from jobs.models import Job
 from jobs.running import work_unit
@@ -125,3 +126,12 @@ def test_after_kill_9_the_same_command_repeats_only_the_call_in_flight(site):
         assert site.json(*command)["complete"]
         assert [job["state"] for job in site.json("job", "list", "som")["jobs"]] == ["done"]
         assert len(server.requests) == 6 + 1
+
+
+def test_a_run_under_earlier_reading_rules_is_replaced_at_no_cost_and_its_board_says_why(lab, server, monkeypatch):
+    monkeypatch.setattr(starting, "READER_VERSION", 1)
+    run = killed(lab)
+    monkeypatch.undo()
+    assert lab.evaluate()["run"] != run["id"]
+    assert (Job.objects.get(pk=run["job"]).state, len(server.requests)) == ("cancelled", 5)
+    assert "An earlier version read these replies" in lab.cast.lead.page("/p/som/releases/1.0/leaderboard")
