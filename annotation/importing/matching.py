@@ -25,12 +25,15 @@ class Matches:
         self.project, self.rows = project, rows
         self._hashes = {story: story_hash(story) for story in {row.scenario.story for row in rows}}
         hashed = "scenario_revision__story_hash"
-        revisions = ItemRevision.objects.filter(scenario_revision__scenario__project=project).values_list(
-            hashed, "question", "pk", "item__current_id", "item__status"
+        # With the project in the query, SQLite would go through all its scenarios for each chunk of stories.
+        revisions = ItemRevision.objects.values_list(
+            "item__project_id", hashed, "question", "pk", "item__current_id", "item__status"
         )
         self._found: dict[str, dict[str, list[Match]]] = {}
-        for match in map(Match._make, lookup(revisions, hashed, self._hashes.values())):
-            self._found.setdefault(match.story_hash, {}).setdefault(match.question, []).append(match)
+        for project_id, *rest in lookup(revisions, hashed, self._hashes.values()):
+            if project_id == project.pk:
+                match = Match(*rest)
+                self._found.setdefault(match.story_hash, {}).setdefault(match.question, []).append(match)
 
     def same_question(self, row: Row) -> list[Match]:
         return self._found.get(self._hashes[row.scenario.story], {}).get(row.item.question, [])

@@ -36,3 +36,11 @@ def test_a_guess_at_a_scenarios_variant_kind_counts_and_a_new_question_alone_doe
     assert seen_after(cast, pat, rows.multi()) == set()
     guess = rows.multi(story="别的。", scenario_id=item.scenario_id, variant="power")
     assert seen_after(cast, pat, guess) == {item.current_id}
+
+
+def test_another_projects_items_are_neither_mentioned_nor_seen(cast, pat):
+    ours, cast.project = cast.project, cast.outsider.project
+    cast.load(rows.single())
+    cast.project = ours
+    report = cast.import_bytes(rows.jsonl([rows.single()]), by=pat, dry_run=True)
+    assert (report.created, report.warnings, Exposure.objects.filter(user=pat.user).count()) == (1, [], 0)
