@@ -32,13 +32,17 @@ _STATEMENT = re.compile(
     r"[ :=\n]*(?:- )?"
 )
 _SINGLED_OUT = re.compile(
-    rf"(?:(?:错误|有误|不(?:正确|对|成立|恰当|合理|合适|准确))的(?!答案|原因|理由)|不符合|最不){_IS}[ :\n]*"
+    rf"(?:(?:错误|有误|不(?:正确|对|成立|恰当|合理|合适|准确))的(?!答案|原因|理由)|不符|最不){_IS}[ :\n]*"
     rf"|(?i:\b(?:incorrect|false|wrong|least {_BEST_EN}) {_OPTION_EN} is\b)[ :\n]*"
+)
+_CALLED_WRONG = re.compile(
+    r"(?<![A-Za-z])([A-Z])(?:选?项)?(?:的[说表叙][法述])? ?"
+    r"(?:是?(?:错|不正确|不对)|is (?:incorrect|wrong|false))"
 )
 _ENDORSEMENT = re.compile(
     rf"(?<![A-Za-z小老])({LIST})(?:[.:]? ?[“\"「(][^\n“”\"「」()]{{1,80}}[”\"」)])? ?"
-    rf"(?:[都均才也]?[是为]?(?:正确|对的)|都对|符合题意|[是为]?最为?{_BEST}"
-    rf"|(?:is|are) (?:also |both |all )?(?:the )?(?:correct|right|best|most {_BEST_EN})\b)"
+    rf"(?:[都均才也]?[是为]?(?:正确|对的)|都对|符合题意|[是为]?最为?{_BEST}(?![^\n,.。;]{{0,6}}[错误不惑])"
+    rf"|(?:is|are) (?:also |both |all )?(?:the )?(?:correct|right|best|most {_BEST_EN})\b|is the(?= answer))"
     r"(?![^\n,.。;]{0,8}[?吗]|与否| about)(的?答案| answer)?"
 )
 _SUPPOSED = re.compile(
@@ -191,11 +195,21 @@ def _bare(text: str, choices: Choices) -> set[str] | None:
     return set() if first and last else first or last
 
 
+def _ends_on_the_one_wrong_option(text: str, choices: Choices) -> bool:
+    """As in "A is right. So B is wrong", where the question may ask for either."""
+    last = re.split(r"[\n.。]", text.rstrip(".。"))[-1]
+    if choices.several or len(choices.letters) < 3 or len(set(_CALLED_WRONG.findall(text))) != 1:
+        return False
+    return bool(_CONCLUDING.match(last.strip()) and _CALLED_WRONG.search(last) and not _ENDORSEMENT.search(last))
+
+
 def _implied(text: str, choices: Choices) -> set[str] | None:
     """Where no answer is stated, the verdicts on the options must not go against a choice that opens the reply."""
     verdict = _singled_out(text, choices)
     if verdict is None:
         verdict = _endorsed(text, choices)
+        if verdict and _ends_on_the_one_wrong_option(text, choices):
+            verdict = set()
     opening = _opening_line(text, choices)
     if verdict is None or (opening and not choices.is_possible(verdict) and not opening & verdict):
         return _bare(text, choices)
@@ -210,8 +224,12 @@ def read_answer(reply: str, *, item_type: str, options: Sequence[str]) -> list[s
     text = choices.without_texts(plain(said))
     if letters is None:
         letters = _stated(text, choices)
-    if letters is None:
-        letters = _implied(text, choices)
+        if letters is None:
+            letters = _implied(text, choices)
+        # Reasoning in marks that aren't known looks like this: one choice stated, and another letter at the end.
+        last_line = plain(said).rpartition("\n")[2]
+        if letters and len(last_line) == 1 and last_line in set(choices.letters) - letters:
+            return None
     return sorted(letters) if letters and choices.is_possible(letters) else None
 
 

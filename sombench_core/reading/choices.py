@@ -27,7 +27,7 @@ JOIN = r"(?: ?[,、;&+] ?(?:and |和)?| ?(?:and|以及|[和与及]) ?| |(?<=\)))
 LIST = rf"{_ONE}(?:{JOIN}{_ONE}|\.?\n(?:- )?{_ONE}(?=\.?(?:\n|$))){{0,25}}"
 _LIST = re.compile(LIST)
 _END = re.compile(
-    r" ?(?:$|[\n.。!,;:(\]\-—–→✅✓]|因为|(?:because|since|as)\b|[都均]?是?(?:正确|对的)(?!吗)|都对"
+    r" ?(?:$|[\n.。!,;:(\]\-—–→✅✓]|因为|而[不非]|(?:because|since|as)\b|[都均]?是?(?:正确|对的)(?!吗)|都对"
     r"|(?:is|are) (?:both |all )?(?:the )?(?:correct|right|best))"
 )
 _DOUBT = re.compile(r"[ ,(]{0,3}(?:或|还是|也?可能|也许|(?:or|maybe|possibly|perhaps)\b|/|\?|吗)", re.I)
@@ -41,7 +41,7 @@ _LABEL = re.compile(r"(?:^|[\n;,、。 ])(?:- )?(?:选项 ?|Option )?\(?([A-Z])(
 _SMALL_LABEL = re.compile(r"(?:^|(?<=\n)|(?<=: )|(?<=[:是为选])|(?<= is ))(?:\([a-h]\)|[a-h][.)、](?![a-z]))")
 _HEADING = re.compile(r":\n|解析|解释|分析|理由|原因|其[他余它]|(?i:\b(?:explanation|analysis|reason|why|other))")
 # What follows a letter that is part of a phrase, as in "A的可能性" and "A以外".
-_IN_A_PHRASE = re.compile("[的之以和与及跟到至不并则就会也还时吧呢么啊]")
+_IN_A_PHRASE = re.compile("[的之以和与及跟到至不并则就会也还时吧呢么啊被但或]")
 
 
 def plain(text: str) -> str:

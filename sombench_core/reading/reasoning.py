@@ -2,7 +2,10 @@
 
 import re
 
-_THOUGHT = r"(?:\w{1,20}:)?(?:think|thinking|thoughts?|reasoning|analysis|reflection|scratchpad|思考|思考过程)"
+_THOUGHT = (
+    r"(?:\w{1,20}:)?(?:(?:[a-z]{1,20}_)?think|thinking|thoughts?|reasoning|analysis|reflection|scratchpad|思考|推理)"
+    r"(?:_process|过程)? ?"
+)
 _OPENS = (
     rf"[<◁]\|?(?:(?:begin|start)_(?:of_)?)?{_THOUGHT}(?:_(?:begin|start))?\|?[>▷]"
     r"|<\|channel\|?>\s?(?:analysis|thought)(?:<\|message\|>)?"
@@ -10,13 +13,13 @@ _OPENS = (
     r"|\[think\]|\A\s*(?-i:analysis(?=[A-Z\u4e00-\u9fff]))"
 )
 _CLOSES = (
-    rf"[<◁]\|?(?:(?:/|end_(?:of_)?){_THOUGHT}|{_THOUGHT}_end)\|?[>▷]|\[/{_THOUGHT}\]"
+    rf"[<◁]\|?(?:(?:/|end_(?:of_)?){_THOUGHT}|{_THOUGHT}_end)\|?[>▷]|[\[【]/{_THOUGHT}[\]】]"
     r"|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|<channel\|>"
-    r"|(?-i:assistantfinal|\[BEGIN FINAL RESPONSE\]|Here is my response:)"
+    r"|(?-i:assistantfinal|\[BEGIN FINAL RESPONSE\]|Here is my response:|\.\.\.done thinking\.)|<\|inner_suffix\|>"
 )
 _MARKER = re.compile(f"(?P<closes>{_CLOSES})|{_OPENS}", re.I)
 _END_OF_TURN = re.compile(
-    r"</s>|<eo[ast]>|\[EOS\]|<end_of_turn>|\[END FINAL RESPONSE\]"
+    r"</s>|<eo[ast]>|\[(?:EOS|END|END FINAL RESPONSE)\]|<end_of_turn>|<\|im_start\|>user"
     r"|[<\[][|｜](?:im_end|eo[tm]_id|end|return|user|end[_▁]?of[_▁]?(?:text|turn|sentence))[|｜][>\]]",
     re.I,
 )
