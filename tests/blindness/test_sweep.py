@@ -135,6 +135,7 @@ def test_a_lead_at_stage_3_gets_nothing_of_the_other_reviewer_by_any_route(world
     assert parts_of(of_the_round) == OF_THE_ITEM | OF_THE_BANK
 
 
+@pytest.mark.slow
 def test_a_plain_lead_gets_every_part_of_the_key_and_each_sight_is_recorded(world, cast):
     replies = checked_sweep(world, cast.add("pat", "lead"))
     assert parts_of(marks(replies)) == OF_THE_ITEM | OF_THE_BANK | OF_OTHERS

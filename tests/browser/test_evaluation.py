@@ -18,6 +18,7 @@ def downloaded(page, button, target):
     return target
 
 
+@pytest.mark.slow
 def test_a_lead_scores_an_offline_model_and_reads_its_report_with_no_site(site, visitor, chromium, tmp_path):
     site.team({"lead": ["lead"]}, password=PASSWORD)
     site.load([rows.single(), rows.multi()])

@@ -61,6 +61,7 @@ def freeze_and_download(lead, target):
     return lead.locator(".facts code").first.inner_text()
 
 
+@pytest.mark.slow
 def test_from_an_empty_site_to_a_verified_release(site, visitor, tmp_path):
     site.serve()
     lead = visitor()

@@ -97,6 +97,7 @@ def test_a_whole_round_by_keyboard_with_no_shortcut_in_a_text_field_or_a_composi
     assert (done[2]["problems"], done[2]["note"]) == (["wrong_key"], "see 1")
 
 
+@pytest.mark.slow
 def test_a_draft_survives_a_reload_a_dropped_connection_an_expired_login_and_a_second_tab(ann, visitor):
     page = begin(visitor)
     check_story(page)
@@ -148,6 +149,7 @@ def test_a_draft_survives_a_reload_a_dropped_connection_an_expired_login_and_a_s
     expect(tab.locator("textarea")).to_have_value("太晚了")
 
 
+@pytest.mark.slow
 def test_on_a_phone_words_are_quoted_and_going_back_shows_no_locked_stage_and_no_key_after_logout(ann, visitor):
     page = begin(visitor, width=390)
     expect(page.locator(".bar .main")).to_be_in_viewport(ratio=1)

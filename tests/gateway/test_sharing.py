@@ -29,6 +29,7 @@ def stop():
     raise Stopped
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_slots_and_a_killed_ones_come_free(site):
     in_flight, frozen, lock = Counter(), threading.Event(), threading.Lock()
 

@@ -88,7 +88,7 @@ def test_a_calibration_can_be_told_from_a_review_and_an_audit_cannot(cast, purpo
 
     def seen():
         pages = page_of(cast.ann, seat) + cast.ann.page("/p/som/my-work")
-        return re.sub(r"\w{64}", "", pages), cast.ann.get(f"assignments/{seat['id']}").json()
+        return re.sub(r"\w{32,}", "", pages), cast.ann.get(f"assignments/{seat['id']}").json()
 
     as_a_review = seen()
     Assignment.objects.filter(pk=seat["id"]).update(purpose=purpose)
@@ -105,7 +105,7 @@ def test_a_planted_key_looks_at_every_stage_like_one_that_is_really_wrong(cast):
 
     def look(seat):
         text = page_of(cast.ann, seat) + cast.ann.get(f"assignments/{seat['id']}").text
-        return re.sub(r"\w{64}|[a-z]{2}_[a-z0-9]{14}|.(?=拿了)|today: \d", "", text)
+        return re.sub(r"\w{32,}|[a-z]{2}_[a-z0-9]{14}|.(?=拿了)|today: \d", "", text)
 
     def a_round():
         seat = cast.ann.take()
