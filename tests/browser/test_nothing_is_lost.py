@@ -16,6 +16,7 @@ def running(site):
     return tokens
 
 
+@pytest.mark.slow
 def test_a_lead_writes_an_item_and_is_warned_before_a_story_edit_reopens_its_siblings(running, site, visitor):
     page = log_in(visitor(), "lead")
     follow(page, "Items")

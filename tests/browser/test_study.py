@@ -21,6 +21,7 @@ print(json.dumps([study.link, study.new_link(cap=3)]))
 """
 
 
+@pytest.mark.slow
 def test_a_participant_answers_on_a_phone_resumes_and_withdraws_and_a_rush_doesnt_pass_the_cap(site, visitor):
     site.environment.update(PYTHONPATH=str(ROOT), SOMBENCH_ALLOWED_HOSTS="testserver")
     link, narrow = site.python(_OPEN)

@@ -32,6 +32,7 @@ def test_the_first_versions_release_verifies():
     assert json.loads(printed.getvalue())["digest"] == first_answers()["digest"]
 
 
+@pytest.mark.slow
 def test_serve_copies_the_first_versions_database_and_then_upgrades_it(first_site):
     before = dump(first_site.home / "sombench.sqlite3")
     first_site.serve()

@@ -61,6 +61,7 @@ def test_a_worker_killed_in_the_middle_of_generation_loses_and_doubles_nothing(s
     assert 23 <= asked.total() <= 26
 
 
+@pytest.mark.slow
 def test_the_three_commands_work_their_jobs_with_no_server_or_worker(site):
     def reply(body):
         prompt = body["messages"][0]["content"]

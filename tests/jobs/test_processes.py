@@ -62,6 +62,7 @@ def is_alive(pid):
         return False
 
 
+@pytest.mark.slow
 def test_serve_replaces_a_killed_worker_with_nothing_lost_or_doubled_and_takes_it_along_when_killed(site, bench):
     again = "from jobs.waking import wake_a_worker\nfor _ in range(5): wake_a_worker()"
     job = bench.start([{"tokens": 1}] * 10 + [HELD] * 20, then=again, width=8)
@@ -84,6 +85,7 @@ def test_serve_replaces_a_killed_worker_with_nothing_lost_or_doubled_and_takes_i
     site.server = None
 
 
+@pytest.mark.slow
 def test_two_workers_keep_to_the_width_with_the_broker_down_and_units_that_outlast_a_lease(site, bench):
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))

@@ -150,6 +150,7 @@ def test_of_two_editors_who_save_at_once_exactly_one_wins(start):
         assert (stored["revision"], stored["rationale"]) == (2, won.json()["rationale"])
 
 
+@pytest.mark.slow
 def test_each_acknowledged_stage_survives_kill_9(site, start):
     client = start(reviewers=2)
     upload(client("lead"), bank(1))
@@ -166,6 +167,7 @@ def test_each_acknowledged_stage_survives_kill_9(site, start):
     assert ok(client("lead").get("/projects/som/status"))["verified"] == 2
 
 
+@pytest.mark.slow
 def test_reviewers_keep_working_during_an_import_and_a_freeze(site, start, tmp_path):
     client = start(reviewers=3)
     lead, reviewers = client("lead"), [client(f"r{number}") for number in range(3)]

@@ -3,6 +3,7 @@ import stat
 from urllib.parse import urlsplit
 
 import httpx
+import pytest
 from django.core.management import call_command
 
 from tests.support import rows
@@ -20,6 +21,7 @@ def logged_in(site, name, password):
     return page.text
 
 
+@pytest.mark.slow
 def test_serve_sets_up_an_empty_folder_and_keeps_its_secret_key(bare_site):
     bare_site.serve()
     key = bare_site.home / "secret_key"
@@ -44,6 +46,7 @@ def test_a_bad_setting_gets_a_message(site):
     assert "DATABASE_URL" in site.run("status", "som", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_the_demo_has_work_for_every_role_and_leaves_the_real_data_alone(site):
     site.serve("demo")
     logins = {}
