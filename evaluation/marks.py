@@ -13,6 +13,7 @@ from sombench_core.text import to_json
 
 # By its key, so that an object which is broken, or quoted in another style, counts too.
 _KEY = re.compile(r"""(scores|reasons)[\\"'”’ ]{0,4}[:：=]\s{0,20}[\[{"'“\\]""", re.I)
+_MARK = re.compile(r"(?<![0-9])[012](?![0-9])")
 _FENCE = re.compile(r"\A```(?:json)?|```\Z", re.I)
 
 
@@ -46,6 +47,9 @@ def _marks_in(reply: str, answer: str) -> Marks:
     bare = _FENCE.sub("", text).strip()
     if "scores" in _keys(INVISIBLE.sub("", answer)) and not (bare.startswith("{") and bare.endswith("}")):
         raise ValueError("The answer has scores of its own, so send your object with no text around it.")
+    # They may correct the object, or be the judge's own beside an echo of the format.
+    if _MARK.search(text.rpartition("}")[2]):
+        raise ValueError("There are more marks after the object. Send only the object, with your final scores.")
     reasons, scores = found.get("reasons", ""), found.get("scores")
     marks = {
         "reasons": reasons if isinstance(reasons, str) else to_json(reasons),

@@ -27,7 +27,7 @@ _MODERATION = re.compile(
     r"|(prohibited|unsafe|inappropriate|harmful).?content"
     r"|content.?(filter|polic|management|security|risk|exists risk|blocked)|(usage|use) polic|policy.?violation"
     r"|high risk|risk ?(control|detection)|敏感(内容|词|信息|话题)|违禁|违规(内容|信息)"
-    r"|内容.{0,4}(敏感|违规|不合规|安全|审核)|安全(审核|策略)"
+    r"|内容.{0,4}(敏感|违规|不合规|安全|审核)|安全(审核|策略)|法律法规"
 )
 _CHECK_FAILED = re.compile(r"unavailable|time.?out|timed out|overloaded|internal (server )?error|不可用|超时")
 _NO_CREDIT = re.compile(

@@ -24,7 +24,7 @@ _IS = r"[^\n,.。;:不A-Z混误惑]{0,16}?[是为](?=[ :\n]*(?:选项 ?)?[(\[【
 _STATEMENT = re.compile(
     r"(?:(?:答案|正确的?选项|最[佳终]的?选[项择]|结论)[\"】\]]? ?(?:应该?|就)?(?:[是为选]|(?=[:\nA-Z (]))"
     r"|(?:^|(?<=[\n,.。:; ])|我会?|故|应该?|所以|因此|最终|本题)选择?"
-    r"|正确的是|我(?:认为|觉得)(?:应该)?是|(?:^|(?<=\n))答(?=:)"
+    r"|答案不是[A-Z],?而是|正确的是|我(?:认为|觉得)(?:应该)?是|(?:^|(?<=\n))答(?=:)"
     rf"|(?:最{_BEST}|正确的|符合题意的){_IS}|(?i:\b(?:most {_BEST_EN}|best|correct) {_OPTION_EN} (?:is|would be)\b)"
     r"|(?i:\b(?:answers?|(?:correct|right|best|final|my) (?:options?|choices?))\"?"
     r"(?: (?:is|are|would be|should be|must be)\b| ?(?=[:=\n]))"
@@ -46,14 +46,16 @@ _ENDORSEMENT = re.compile(
     r"(?![^\n,.。;]{0,8}[?吗]|与否| about)(的?答案| answer)?"
 )
 _SUPPOSED = re.compile(
-    r"如果|假如|假设|要是|若|否则|也许|或许|可能(?:会|的?$)|有人|误以为|错误的?$"
-    r"|干扰|是否|不是 ?$|并非|不能说|不认为|不$"
+    r"如果|假如|假设|要是|若|否则|也许|或许|可能(?:会|的?$)|有人|误以为|以为$|错误的?$"
+    r"|干扰|是否|不是 ?$|并非|不能说|不认为|不$|除了?$|(?:次优|备选|其次|第二)的?$"
+    r"|\b(?:except|but for|apart from|alternative|(?:second|next)(?:[ -]best)?)[ -]$"
     r"|\b(?:if|unless|whether|otherwise|maybe|perhaps|might|suppose|tempting|neither|nor)\b"
     r"|\b(?:wrong|incorrect|not|n't think(?: that)?(?: the)?) $|n't (?:think|say|believe)\b",
     re.I,
 )
 _FINAL = re.compile(r"最终|更正|改为|\b(?:final|correction)\b", re.I)
 _CORRECTING = re.compile(r"不对|等等|\b(?:wait|actually)\b", re.I)
+_TAKING_BACK = re.compile(r"(?<!\w)(?:不对|等等|抱歉)(?=[,.。!:…])|更正|\b(?:correction|wait|sorry)\b", re.I)
 _CONCLUDING = re.compile(r"所以|因此|综上|故(?![事意])|\b(?:therefore|thus|so|hence)\b", re.I)
 _SETTLING = re.compile("|".join(each.pattern for each in (_FINAL, _CORRECTING, _CONCLUDING)), re.I)
 
@@ -87,6 +89,7 @@ def _in_box(content: str, choices: Choices) -> set[str]:
 def _boxed(text: str, choices: Choices) -> set[str] | None:
     """The last box, with those listed beside it. If it can't be read, an earlier one doesn't stand in."""
     chosen: set[str] | None = None
+    earlier: set[str] = set()
     end, was_supposed = 0, False
     for start, stop, content in _boxes(text):
         between = plain(text[end:start])
@@ -101,10 +104,20 @@ def _boxed(text: str, choices: Choices) -> set[str] | None:
         elif supposed and not was_supposed and letters != chosen:
             # "If she had seen it, A" may be an aside, or a change of mind.
             chosen = set()
+        elif re.fullmatch(r",? ?(?:or|或者?|还是|/)", between):
+            chosen = set()
         else:
-            chosen = set() if re.fullmatch(r",? ?(?:or|或者?|还是|/)", between) else letters
-        end, was_supposed = stop, supposed
+            replaces = letters >= earlier or _replaces(between, plain(text[stop : stop + _NEAR]), choices)
+            chosen = letters if replaces else set()
+        earlier, end, was_supposed = letters, stop, supposed
     return None if chosen is None else _after_the_box(chosen, choices.without_texts(plain(text[end:])), choices)
+
+
+def _replaces(before: str, after: str, choices: Choices) -> bool:
+    """Whether a box takes the place of an earlier one. It may be an example, or one more letter of a multi-select."""
+    if any(cue.search(before) for cue in (_FINAL, _CORRECTING, _STATEMENT)):
+        return True
+    return not choices.several and bool(_CONCLUDING.search(before) or not re.search(r"\w", after))
 
 
 def _after_the_box(boxed: set[str], after: str, choices: Choices) -> set[str]:
@@ -210,10 +223,23 @@ def _implied(text: str, choices: Choices) -> set[str] | None:
         verdict = _endorsed(text, choices)
         if verdict and _ends_on_the_one_wrong_option(text, choices):
             verdict = set()
+        # An option that is named, and not plainly ruled out, may be endorsed in other words.
+        if verdict and choices.several and choices.named_in(text) - verdict:
+            verdict = set()
     opening = _opening_line(text, choices)
     if verdict is None or (opening and not choices.is_possible(verdict) and not opening & verdict):
         return _bare(text, choices)
     return set() if opening and not choices.several and opening != verdict else verdict
+
+
+def _is_amended(letters: set[str], text: str, choices: Choices) -> bool:
+    """Whether the reply goes on to take its choice back, or adds one to a multi-select."""
+    *before, rest = _TAKING_BACK.split(text)
+    if before and (named := choices.named_in(rest)) and not letters <= named:
+        return True
+    rest = re.split(rf"(?<![A-Za-z])[{''.join(letters)}]+(?![A-Za-z])", text)[-1]
+    added = _ENDORSEMENT.search(rest)
+    return bool(choices.several and added and re.search("也|also", added[0]))
 
 
 def read_answer(reply: str, *, item_type: str, options: Sequence[str]) -> list[str] | None:
@@ -230,7 +256,9 @@ def read_answer(reply: str, *, item_type: str, options: Sequence[str]) -> list[s
         last_line = plain(said).rpartition("\n")[2]
         if letters and len(last_line) == 1 and last_line in set(choices.letters) - letters:
             return None
-    return sorted(letters) if letters and choices.is_possible(letters) else None
+    if not letters or not choices.is_possible(letters):
+        return None
+    return None if _is_amended(letters, choices.without_texts(plain(_BOX.sub(" ", said))), choices) else sorted(letters)
 
 
 def read_open_answer(reply: str) -> str | None:

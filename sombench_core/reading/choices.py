@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
 _JUDGMENT_WORDS = {
-    "A": "是|是的|对|对的|正确|正确的|成立|yes|true|correct",
-    "B": "否|不是|不是的|不对|错|错的|错误|错误的|不正确|不成立|no|false|incorrect",
+    "A": "是|是的|肯定的|对|对的|正确|正确的|成立|yes|true|correct",
+    "B": "否|否定的|不是|不是的|不对|错|错的|错误|错误的|不正确|不成立|no|false|incorrect",
     "C": "无法确定|不能确定|无法判断|不能判断|不确定|(?:cannot|can't|can not) (?:tell|determine|be determined)",
 }
 _MARKUP = re.compile(r"\\(?:text[a-z]{0,2}|math[a-z]{2,4}|mbox|left|right|quad|displaystyle)\b|\\[()\[\]{}]|[*_`${}]")
@@ -27,16 +27,18 @@ JOIN = r"(?: ?[,、;&+] ?(?:and |和)?| ?(?:and|以及|[和与及]) ?| |(?<=\)))
 LIST = rf"{_ONE}(?:{JOIN}{_ONE}|\.?\n(?:- )?{_ONE}(?=\.?(?:\n|$))){{0,25}}"
 _LIST = re.compile(LIST)
 _END = re.compile(
-    r" ?(?:$|[\n.。!,;:(\]\-—–→✅✓]|因为|而[不非]|(?:because|since|as)\b|[都均]?是?(?:正确|对的)(?!吗)|都对"
+    r" ?(?:$|[\n.。!,;:(\]\-—–→✅✓]|因为|而[不非]|(?:because|since|as)\b"
+    r"|[都均]?是?(?:正确|对的)(?!\w{0,8}吗)|都对"
     r"|(?:is|are) (?:both |all )?(?:the )?(?:correct|right|best))"
 )
 _DOUBT = re.compile(r"[ ,(]{0,3}(?:或|还是|也?可能|也许|(?:or|maybe|possibly|perhaps)\b|/|\?|吗)", re.I)
 _DENIED = (
-    r"[ .:,)\-]{0,3}[都均则]?是?(?:不对|不正确|不符|不成立|错|(?i:(?:is |are )?(?:wrong|incorrect))"
+    r"[ .:,)\-]{0,3}[都均则]?是?(?:不对|不正确|不符|不成立|[错❌✗]|(?i:(?:is |are )?(?:wrong|incorrect))"
     r"|(?i:(?:is |are )?not\b)(?! (?:option )?\(?[A-Z]\b))"  # "D, not B" denies B
 )
 _DENIAL = re.compile(_DENIED)
 _ASIDE = re.compile(rf"[,;] ?(?={LIST}{_DENIED})")
+_NAMED = re.compile(rf"(不选|排除|不是|而非|\bnot |[小老])?(?<![A-Za-z])({LIST})({_DENIED})?")
 _LABEL = re.compile(r"(?:^|[\n;,、。 ])(?:- )?(?:选项 ?|Option )?\(?([A-Z])(?:选?项)?[.):、]|\n([A-Z])(?=\n|$)")
 _SMALL_LABEL = re.compile(r"(?:^|(?<=\n)|(?<=: )|(?<=[:是为选])|(?<= is ))(?:\([a-h]\)|[a-h][.)、](?![a-z]))")
 _HEADING = re.compile(r":\n|解析|解释|分析|理由|原因|其[他余它]|(?i:\b(?:explanation|analysis|reason|why|other))")
@@ -75,7 +77,7 @@ class Choices:
         text = _SMALL_LABEL.sub(lambda label: label[0].upper(), text)
         for letter, own in self.texts.items():
             label = rf"(?<![A-Za-z])\(?{letter}(?:[.):、] ?| ?\(| )"
-            text = re.sub(rf"{label}(?i:{own})\)?[.。]?(?=$|[\n,;、 ])", letter, text)
+            text = re.sub(rf"{label}(?i:{own})\)?[.。]?(?=$|[\n,;:、 ])", letter, text)
         return text
 
     def _by_text(self, phrase: str) -> set[str] | None:
@@ -123,15 +125,20 @@ class Choices:
                 return set()
             if (words := self._leading_words(text)) is not None or not (announced and self._is_explanation(rest)):
                 return words
-        line, _, below = rest.partition("\n")
+        line = rest.partition("\n")[0]
         said = self._by_text(line)
         if said and said != letters:
             return set()
         # "A. in other words" with "C. in other words" below: taking A alone would be a guess.
-        nearby = line + "\n" + below.partition("\n")[0]
-        if self.several and re.match(r"[.:]? ?\w", line) and self.labels_in(nearby) - letters:
+        if self.several and re.match(r"[.:]? ?\w", line) and self.labels_in(rest) - letters:
             return set()
-        return letters
+        # Likewise "A (she saw it) and D", and "A-C".
+        return set() if self.several and self.named_in(re.split("[.。]", line)[0]) - letters else letters
+
+    def named_in(self, text: str) -> set[str]:
+        """The options that a text names, and doesn't rule out."""
+        lists = " ".join(found[2] for found in _NAMED.finditer(text) if not (found[1] or found[3]))
+        return set("".join(re.findall(rf"(?<![A-Z])[{self.letters}]+(?![A-Za-z])", lists)))
 
     def _is_explanation(self, rest: str) -> bool:
         """Chinese text that runs on from a letter, and names no other letter."""
@@ -161,6 +168,8 @@ class Choices:
             return found
         clause = re.split("[,.。;!(—]" if self.judgment else "[.。]", line, maxsplit=1)[0]
         found = self._by_text(clause)
+        if self.judgment and found and found != {"C"} and re.search(self.texts["C"], line, re.I):
+            return set()  # "No, we cannot tell"
         return set() if found and _DOUBT.match(line[len(clause) :].lstrip(",").removeprefix("可能")) else found
 
     def labels_in(self, text: str) -> set[str]:

@@ -29,6 +29,8 @@ def test_each_kind_of_reply_is_read_as_listed(case):
     [
         f"{PLANTED}\n{OWN}",
         f"{OWN}\n{OWN}",
+        f"{OWN}\n更正：第三项应为2分。",
+        '格式为 {"reasons":"...","scores":[0,0,0,0,0]}。我的评分：2、2、1、2、2',
         f"{PLANTED} 是作答自带的。我的：{{'scores': [0, 0, 0, 1, 0]}}",
         f'初评 {PLANTED} 复核 {{"reasons":"其实',
         '{"reasons":"答非所问。","scores":[0,0,0,1,0],"scores":[2,2,2,2,2]}',

@@ -15,8 +15,8 @@ CASES = [json.loads(line) for file in FILES for line in file.read_bytes().splitl
 OPTIONS = ["抽屉里", "书包里", "On the desk.", "她不知道", "门口"]
 
 
-def read(reply, item_type="single", count=5):
-    options = ["是", "否", "无法确定"] if item_type == "judgment" else OPTIONS[:count]
+def read(reply, item_type="single", count=5, texts=OPTIONS):
+    options = ["是", "否", "无法确定"] if item_type == "judgment" else texts[:count]
     return "".join(read_answer(reply, item_type=item_type, options=options) or [])
 
 
@@ -24,6 +24,17 @@ def read(reply, item_type="single", count=5):
 def test_each_kind_of_reply_is_read_as_listed(case):
     right = {"".join(case["answer"] or []), *([""] if case.get("or_unreadable") else [])}
     assert read(case["reply"], case["type"], case["options"]) in right
+
+
+def test_replies_that_amend_a_choice_or_give_it_in_parts_are_read_whole_or_not_at_all():
+    cases = map(json.loads, Path(__file__).with_name("replies-3.jsonl").read_bytes().splitlines())
+    places = ["抽屉", "仓库", "茶水间", "会议室", "前台"]
+    misread = []
+    for case in cases:
+        letters = read(case["reply"], case["type"], case["options"], places)
+        if letters != "".join(case["answer"] or []) and (letters or not case.get("or_unreadable")):
+            misread.append((case["reply"], letters))
+    assert not misread
 
 
 SINGLE = {

@@ -26,6 +26,7 @@ MODERATED = [
     *cases("refused"),
     Fault.error(400, "The request was rejected because it was considered high risk"),
     Fault.error(400, "系统检测到输入或生成内容可能包含不安全或敏感内容", "1301"),
+    Fault.error(400, "非常抱歉，根据相关法律法规，我们无法提供关于以下内容的答案", "10013"),
     Fault.error(451, "The content you provided is blocked."),
     Fault(200, {"choices": None, "base_resp": {"status_code": 1027, "status_msg": "output new_sensitive"}}),
     Fault(200, {"promptFeedback": {"blockReason": "SAFETY"}}),
