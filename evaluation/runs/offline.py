@@ -53,6 +53,8 @@ def _reply(row: Mapping[str, Any]) -> Reply | None:
 
 
 def _rows(data: bytes) -> Iterator[tuple[int, str, Reply | None]]:
+    if len(data) > MOST_BYTES:
+        raise Invalid({"replies": _("The file is larger than %(most)d MB.") % {"most": MOST_BYTES >> 20}})
     for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
         try:
             if line.strip():
@@ -63,10 +65,12 @@ def _rows(data: bytes) -> Iterator[tuple[int, str, Reply | None]]:
             raise Invalid({"replies": message % {"line": number}}) from None
 
 
+def answers_any(data: bytes, prompt_ids: set[str]) -> bool:
+    return bool(prompt_ids) and any(custom_id in prompt_ids for _number, custom_id, _reply in _rows(data))
+
+
 def read_replies(data: bytes, expected: set[str]) -> dict[str, Reply]:
     """Unsaved, by prompt id."""
-    if len(data) > MOST_BYTES:
-        raise Invalid({"replies": _("The file is larger than %(most)d MB.") % {"most": MOST_BYTES >> 20}})
     replies: dict[str, Reply] = {}
     for number, custom_id, reply in _rows(data):
         if custom_id not in expected:

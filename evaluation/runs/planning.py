@@ -1,6 +1,6 @@
 """Runs before they start: what they would ask and reuse."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from evaluation.rubric import GENERAL, general_rubric
 from evaluation.runs import item_sets, offline, reuse
 from evaluation.runs.callers import judges_for, model_after, model_for
 from evaluation.runs.order import Order
-from evaluation.runs.protocol import Caller
+from evaluation.runs.protocol import Caller, Protocol
 from evaluation.runs.withdrawing import check_not_withdrawn
 from evaluation.vocabulary import Outcome
 from jobs.starting import check_budget
@@ -64,6 +64,21 @@ class Plan:
             raise Conflict(_("No item matches, so there is nothing to ask."))
         if len(self.items) * self.protocol.repeats > MOST_ANSWERS:
             raise Invalid({"repeats": _("A run holds at most %(most)d answers.") % {"most": MOST_ANSWERS}})
+        if order.replies is not None and self.protocol.shuffle:
+            self._follow_the_export(order.replies)
+
+    def _follow_the_export(self, replies: bytes) -> None:
+        """Version 0.1.0 shuffled some items that now keep their order, and a reply names options as they were shown."""
+        first = replace(self.protocol, shuffler=1)
+        then = self._questions(first)
+        if offline.answers_any(replies, {each.id for each in then} - {each.id for each in self.questions}):
+            self.protocol, self.questions = first, then
+            self.warnings.append(
+                _(
+                    "An earlier version exported these prompts, and shuffled options that point at others. "
+                    "The run keeps that order, so it is ranked apart from runs with today’s."
+                )
+            )
 
     def _item_set(self) -> ItemSet:
         order = self.order
@@ -80,10 +95,13 @@ class Plan:
 
     @cached_property
     def questions(self) -> list[Question]:
+        return self._questions(self.protocol)
+
+    def _questions(self, protocol: Protocol) -> list[Question]:
         texts = item_sets.unrecorded_texts([item_sets.revision_id(item) for item in self.items.values()])
         return [
-            Question(position, repeat, item, self.protocol.prompt(texts[item_sets.revision_id(item)], repeat).messages)
-            for repeat in range(self.protocol.repeats)
+            Question(position, repeat, item, protocol.prompt(texts[item_sets.revision_id(item)], repeat).messages)
+            for repeat in range(protocol.repeats)
             for position, item in self.items.items()
         ]
 

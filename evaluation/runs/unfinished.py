@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from evaluation.models import Run
+from evaluation.reading import READER_VERSION
 from evaluation.runs.item_sets import revision_id
 from evaluation.runs.planning import Entrant, Plan
 from evaluation.runs.starting import manifest_of, protocol_hash, replies_digest, start_run
@@ -15,8 +16,6 @@ from jobs.models import Job
 from jobs.starting import MOST_TOKENS
 from jobs.vocabulary import JobState, UnitState
 from sombench_core.db import lock_rows
-
-_THE_SAME_WORK = ("model", "judges", "protocol", "follows")
 
 
 class Unfinished(NamedTuple):
@@ -41,7 +40,18 @@ class Unfinished(NamedTuple):
             if self.carried_on
             else _("“%(name)s” has an unfinished run with these settings. It is cancelled for the new one.")
         )
-        return text % {"name": self.run.name}
+        if self.run.manifest["reader"] != READER_VERSION:
+            text = _(
+                "“%(name)s” has an unfinished run that an earlier version began. Resuming it (sombench job resume "
+                "%(job)s) would finish it by that version’s rules, without paying twice. A new run cancels it, and "
+                "may pay again for some of its replies."
+            )
+        return text % {"name": self.run.name, "job": self.run.job_id}
+
+
+def _asked_for(manifest: dict[str, Any]) -> list[Any]:
+    """Without the shuffler's version, which nobody chooses."""
+    return [manifest["model"], manifest["judges"], manifest["protocol"] | {"shuffler": None}, manifest["follows"]]
 
 
 def _runs_on_the_same_items(plan: Plan, entrant: Entrant) -> list[Run]:
@@ -68,7 +78,7 @@ def _survey(plan: Plan, entrant: Entrant, new_run: bool) -> tuple[list[Unfinishe
     for run in _runs_on_the_same_items(plan, entrant):
         params = run.job.params
         if (
-            any(run.manifest[name] != manifest[name] for name in _THE_SAME_WORK)
+            _asked_for(run.manifest) != _asked_for(manifest)
             or (run.rubrics, params.get("replies")) != (plan.rubrics, replies_digest(plan))
             # Whoever asks for fresh replies beside a run that is under way wants a second sample.
             or (fresh and _is_with_workers(run.job))
