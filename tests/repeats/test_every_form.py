@@ -163,6 +163,9 @@ def unfinished(lab):
     assert lead.post("projects/som/releases", version="1.1").status_code == 201
     [cut_off] = lead.post("projects/som/runs", version="1.1", models=["model"], closed_only=True).json()["runs"]
     work_here(Job.objects.get(pk=cut_off["job"]))
+    [withdrawn] = lead.post("projects/som/runs", version="1.0", models=["model"], closed_only=True).json()["runs"]
+    lead.post(f"jobs/{withdrawn['job']}/cancel")
+    lead.post(f"runs/{withdrawn['id']}/withdraw")
     for number in range(4):
         cast.load(*rows.scenario(f"待审{number}。{rows.STORY}"))
     jobs = [lead.post("projects/som/generations", writer="model", paradigm=["1.1.1"]).json()["id"] for _each in "12"]
@@ -172,7 +175,7 @@ def unfinished(lab):
     joined = lead.post(f"join-study/{values['link_secret'][0]}", population=SCRIPT, consent=True).json()
     more = {
         "job_id": jobs,
-        "run_id": [cut_off["id"]],
+        "run_id": [cut_off["id"], withdrawn["id"]],
         "code": ["3.1.1"],
         "check_id": [check["id"]],
         "participant_secret": [joined["secret"]],
