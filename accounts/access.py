@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from accounts.audit import Action
 from accounts.models import Member, Project, Role, User
 from sombench_core.errors import Forbidden, NotFound
 from sombench_core.text import is_storable
@@ -52,10 +53,19 @@ def user_of(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
+def pause_notice(member: Member) -> str:
+    """A voiding usually pauses, and a paused person can open no page that would tell them of it."""
+    paused = _("You are paused in this project. A lead can resume you.")
+    voided = member.project.events.filter(action=Action.VOIDED, target=member.user.username, at__gte=member.active_at)
+    if not voided.exists():
+        return paused
+    return " ".join([_("A lead has voided work of yours. It is kept, and doesn’t count."), paused])
+
+
 def check_role(member: Member, *roles: str) -> Member:
     """Any one of the roles will do; none means any member."""
     if member.paused:
-        raise Forbidden(_("You are paused in this project. A lead can resume you."))
+        raise Forbidden(pause_notice(member))
     if roles and not any(member.has(role) for role in roles):
         names = " / ".join(str(Role(role).label) for role in roles)
         raise Forbidden(_("This needs another role: %(roles)s.") % {"roles": names})

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.models import Member
 from review.models import Assignment, Review
 from review.presenting import shown_purpose
-from review.uncounted import changed_items
+from review.uncounted import came_second, changed_items
 from review.vocabulary import SeatState, Stage, Verdict
 from sombench_core.db import query
 
@@ -59,7 +59,7 @@ def summaries(assignments: Sequence[Assignment]) -> list[dict[str, Any]]:
     reviews = Review.objects.filter(answer__assignment__in=assignments)
     for assignment_id, verdict in reviews.values_list("answer__assignment_id", "verdict"):
         given[assignment_id][verdict] += 1
-    changed = changed_items(assignments)
+    changed, late = changed_items(assignments), came_second(assignments)
     return [
         {
             "id": each.pk,
@@ -69,7 +69,7 @@ def summaries(assignments: Sequence[Assignment]) -> list[dict[str, Any]]:
             "state": each.state,
             "story": each.round.scenario_revision.story,
             "verdicts": {verdict: given[each.pk][verdict] for verdict in Verdict.values},
-            "uncounted": len(changed[each.pk]),
+            "uncounted": len(each.revision_ids if each.pk in late else changed[each.pk]),
             "guidelines_version": each.guidelines_version,
             "at": each.finished_at or each.claimed_at,
         }

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts.access import pause_notice
 from accounts.team import mark_active
 from annotation.exposure import exposures
 from annotation.models import Family, ItemRevision
@@ -50,7 +51,7 @@ def _submit(assignment: Assignment, stage: Stage, store: Callable[[Standing], No
         lock_rows(Family, assignment.family_id)
         standing = seats.standing_of(assignment)
         if not standing.serves:
-            raise Forbidden(_("You are paused in this project. A lead can resume you."))
+            raise Forbidden(pause_notice(assignment.member))
         assignment.state, assignment.stage = standing.state, standing.stage
         if standing.stage == stage and assignment.can_submit:
             if not standing.blindness_lost:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from review.models import Assignment
@@ -52,15 +53,15 @@ def changed_items(assignments: Sequence[Assignment]) -> dict[str, list[str]]:
     return changed
 
 
-def _came_second(assignment: Assignment) -> bool:
+def came_second(assignments: Sequence[Assignment]) -> set[str]:
     """An idle person's audit or dispute is given to another, in a round of their own. The first to finish counts."""
-    return assignment.purpose in (Purpose.AUDIT, Purpose.DISPUTE) and (
-        Assignment.objects.filter(
-            round__exercise_scenario__rounds=assignment.round_id,
-            state=SeatState.DONE,
-            finished_at__lt=assignment.finished_at,
-        ).exists()
+    shared = [each.pk for each in assignments if each.purpose in (Purpose.AUDIT, Purpose.DISPUTE)]
+    earlier = Assignment.objects.filter(
+        round__exercise_scenario=OuterRef("round__exercise_scenario"),
+        state=SeatState.DONE,
+        finished_at__lt=OuterRef("finished_at"),
     )
+    return set(Assignment.objects.filter(Exists(earlier), pk__in=shared).values_list("pk", flat=True) if shared else ())
 
 
 def uncounted_of(assignment: Assignment) -> dict[str, Any] | None:
@@ -70,7 +71,7 @@ def uncounted_of(assignment: Assignment) -> dict[str, Any] | None:
         reason, detail = Uncounted.VOIDED, _("A lead has voided this round. It is kept, and doesn’t count.")
     elif assignment.stage != Stage.DONE:
         return None
-    elif assignment.state == SeatState.TAKEN_OVER or _came_second(assignment):
+    elif assignment.state == SeatState.TAKEN_OVER or came_second([assignment]):
         reason = Uncounted.TAKEN_OVER
         detail = _("Your review is kept, but doesn’t count: someone took over this seat while you were away.")
     elif changed := changed_items([assignment])[assignment.pk]:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_safe
 
-from accounts.access import member_of, user_of
+from accounts.access import member_of, pause_notice, user_of
 from accounts.models import Member
 from annotation.vocabulary import Status
 from evaluation.judge_checks.marking import has_marking
@@ -34,7 +34,8 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect("project", memberships[0].project.slug)
     if not memberships and user.is_admin:
         return redirect("site")
-    return render(request, "site/home.html", {"memberships": memberships})
+    listed = [(each, pause_notice(each) if each.paused else "") for each in memberships]
+    return render(request, "site/home.html", {"memberships": listed})
 
 
 def _desk(member: Member, role: str) -> dict[str, Any]:

@@ -86,3 +86,13 @@ def test_searching_for_scenarios_keeps_those_already_ticked(cast):
     assert f'value="{first.scenario_id}" checked' in text and second.scenario_id in text
     assert third.scenario_id not in text and not cast.project.exercises.exists()
     assert "put on hold" in cast.lead.browser.post("/p/som/calibrations/new", sent, follow=True).text
+
+
+def test_only_someone_who_can_still_take_a_scenario_is_told_to_finish_it(cast):
+    [item] = cast.verified(rows.single())
+    path = f"projects/som/calibrations/{calibrate(cast, item).json()['id']}"
+    page = path.replace("projects/", "/p/")
+    assert "until you have finished them" in cast.ann.page(page)
+    assert "Only people who took part" in cast.add("eve", "editor").page(page)
+    cast.lead.api.patch(f"/api/v1/{path}", {"closed": True})
+    assert "Only people who took part" in cast.ann.page(page)

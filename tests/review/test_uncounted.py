@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from accounts.team import change_member
 from review.voiding import void_work
 from tests.review.test_drafts import note, save
 from tests.support import rows
@@ -71,6 +72,8 @@ def test_the_second_to_finish_an_audit_is_told_as_if_it_were_a_review(cast):
     first = dan.review()
     assert cai.judge(seat)["uncounted"]["reason"] == "taken_over"
     assert shown(dan, first) is None
+    assert "Items not counted: 1" in cai.page("/p/som/my-work")
+    assert "Items not counted" not in dan.page("/p/som/my-work")
 
 
 def test_a_voided_reviewer_is_told_so_whatever_they_send(cast, pair):
@@ -84,6 +87,30 @@ def test_a_voided_reviewer_is_told_so_whatever_they_send(cast, pair):
     ]
     assert {(each.status_code, each.json()["detail"]) for each in replies} == {(409, "A lead has voided this round.")}
     assert cast.ann.judge(done)["uncounted"]["reason"] == "voided"
+
+
+def test_a_reviewer_whom_the_voiding_paused_learns_of_both_but_not_the_reason(cast, pair):
+    seat = cast.ann.solve(cast.ann.take())
+    void_work(lead=cast.lead.member, member=cast.ann.member, reason="太快。")
+    told = [
+        cast.ann.page("/"),
+        cast.ann.page("/p/som/my-work", 403),
+        submit_page(cast.ann, seat),
+        save(cast.ann, seat, {}).json()["detail"],
+        cast.ann.post("projects/som/reviews/next").json()["detail"],
+    ]
+    for text in told:
+        assert "has voided work of yours" in text and "You are paused" in text and "太快" not in text
+
+
+def test_a_later_pause_or_another_persons_does_not_speak_of_a_voiding(cast):
+    void_work(lead=cast.lead.member, member=cast.ann.member, reason="太快。")
+    for person, paused in [(cast.ben, True), (cast.ann, False), (cast.ann, True)]:
+        change_member(
+            project=cast.lead.member.project, member_id=person.member.pk, actor=cast.lead.member.user, paused=paused
+        )
+    for person in (cast.ann, cast.ben):
+        assert "You are paused" in person.page("/") and "voided" not in person.page("/")
 
 
 def test_the_home_page_and_my_work_give_one_total_after_a_voiding(cast):
