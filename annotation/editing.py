@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, TextField, Value
+from django.db.models.functions import Replace
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -17,7 +19,6 @@ from annotation.content import (
     clean_item,
     clean_scenario,
     inferred_type,
-    story_hash,
 )
 from annotation.models import Batch, Item, Scenario, ScenarioRevision
 from annotation.records import Record, item_content, scenario_content
@@ -32,7 +33,11 @@ BY_PERSON: Origin = {"kind": "person"}
 
 def _family_with(project: Project, story: str) -> str:
     """One story's keys give away those of every scenario that has it, or had it."""
-    told = ScenarioRevision.objects.filter(scenario__project=project, story_hash=story_hash(story))
+    # Copying a story changes its spacing: a browser puts an empty line between paragraphs.
+    bare: F | Replace = F("story")
+    for space in " \n\t\u00a0\u3000":
+        bare, story = Replace(bare, Value(space), output_field=TextField()), story.replace(space, "")
+    told = ScenarioRevision.objects.alias(bare=bare).filter(scenario__project=project, bare=story)
     return (story and told.order_by("created_at").values_list("scenario__family_id", flat=True).first()) or ""
 
 

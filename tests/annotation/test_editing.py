@@ -190,3 +190,11 @@ def test_an_item_written_on_a_story_that_the_bank_has_or_had_joins_its_family(ca
     written = [cast.lead.post("projects/som/items", **rows.judgment(story=story)).json() for story in stories]
     assert [each["family_id"] == first.family_id for each in written] == [True, True, False, False]
     assert written[3]["family_id"] != alone.family_id
+
+
+def test_a_story_pasted_with_other_spacing_joins_its_family(cast):
+    [first] = cast.load(rows.single(story="她走了。\n\u3000\u3000他 5 点才来。"))
+    # A browser copies paragraphs with an empty line between them.
+    stories = ["她走了。\n\n\u3000\u3000他 5 点才来。", "她走了。他5点才来。", "她走了。他6点才来。"]
+    written = [cast.lead.post("projects/som/items", **rows.judgment(story=story)).json() for story in stories]
+    assert [each["family_id"] == first.family_id for each in written] == [True, True, False]
