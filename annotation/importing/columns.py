@@ -36,6 +36,11 @@ class Columns:
         last = max((name for name in self.fields if len(name) == 1), default="")
         return list(LETTERS[: LETTERS.index(last) + 1]) if last else []
 
+    @cached_property
+    def other_keys(self) -> list[str]:
+        """The unused columns that are named as a key is."""
+        return [name for name in self.unused if rarer_field(name) == "answer"] if "answer" in self.fields else []
+
     @property
     def has_story(self) -> bool:
         return self.holds("story")

@@ -53,13 +53,18 @@ def _edited_meta(row: Row, item: Item) -> dict[str, Any] | None:
 
 
 def _renames(row: Row, item: Item) -> bool:
+    """Whether the row changes what lies outside an edit's reach."""
     held = {
         "scenario_id": item.scenario_id,
         "family_id": item.family_id,
         "source_id": item.source_id,
         "parent_id": owner_of(item.parent_id) if item.parent_id else "",
     }
-    return any(name in row.columns.fields and row.names[name] != value for name, value in held.items())
+    return (
+        any(name in row.columns.fields and row.names[name] != value for name, value in held.items())
+        or ("variant" in row.columns.fields and row.variant != item.scenario.variant)
+        or (row.model_written and not item.current.model_written)
+    )
 
 
 class Plan:
@@ -74,7 +79,7 @@ class Plan:
         self.new: list[Row] = []
         self.edited: list[EditedRow] = []
         self.outdated: list[Row] = []  # unchanged, though the item has changed since
-        self.renaming: list[Row] = []  # with other ids than their item has
+        self.renaming: list[Row] = []  # with other ids, or another variant kind or writer, than their item has
         self._edits: dict[str, _Edit] = {}
         self._edited_items: dict[str, EditedRow] = {}
 

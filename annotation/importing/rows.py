@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -77,7 +78,11 @@ class Row:
         origin = {"kind": "file", "file": self.file, "line": self.line}
         # A row has room for one source id, and an unknown `id` takes it.
         displaced = self.names["source_id"] if self.names["id"] else ""
-        more = {"sheet": self.sheet, "entry": self.entry, "stated": self.stated_origin, "source_id": displaced}
+        stated = self.stated_origin
+        # An export states an earlier import's origin. Only the first is kept, or each edit would nest it deeper.
+        while isinstance(stated, dict) and stated.get("kind") == "file" and stated.get("stated"):
+            stated = stated["stated"]
+        more = {"sheet": self.sheet, "entry": self.entry, "stated": stated, "source_id": displaced}
         return origin | {name: value for name, value in more.items() if value}
 
     @property
@@ -127,6 +132,18 @@ def _shape(values: dict[str, Any], item_type: str, options: list[str], key_base:
         raise Invalid({"answer": _("The row has no key. Give exactly one option, or several for a multi-select.")})
     letters = read_key(key, options, judgment=all(meanings), base=key_base, sure=sure) if options else []
     return {"type": item_type or ("multi" if len(letters) > 1 else "single"), "options": options, "answer": letters}
+
+
+def _note_other_keys(cells: dict[str, Any], columns: Columns, item: ItemContent, findings: Findings) -> None:
+    """Such a column may mean something else, so it is no fault, and counts only if it names an option."""
+    for header in columns.other_keys:
+        with suppress(Invalid):
+            letters = read_key(cells[header], item.options, judgment=False)
+            if letters and letters != item.answer and set(letters) <= set(LETTERS[: len(item.options)]):
+                message = _("“%(other)s” names another option than “%(column)s”, which is read as the key.")
+                findings.notes.append(
+                    message % {"other": printable(header), "column": printable(columns.fields["answer"])}
+                )
 
 
 def _knowledge(value: Any) -> list[dict[str, str]]:
@@ -274,6 +291,7 @@ def read_row(
     content |= {"perspective": codes["perspective"], "length": codes["length"], **shape}
     content["language"] = stated_language or detect_language(content.get("story", "") + content.get("question", ""))
     scenario, item = _cleaned(content, findings)
+    _note_other_keys(cells, columns, item, findings)
     given = {"story", "type", "question", "options", "answer"}
     given |= {name for name in ITEM_FIELDS if name in values or getattr(item, name)}
     # Rows share a scenario, so an empty cell there leaves the field to the others.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from annotation.content import LETTERS
 from annotation.importing.hints import hinted
 from annotation.importing.matching import Matches
 from annotation.importing.placing import lookup
@@ -64,6 +65,21 @@ def _about_columns(rows: list[Row]) -> Iterator[str]:
         yield str(row.problem(Invalid({"options": _("Two options have the same text.")})))
 
 
+def _about_keys(new: list[Row]) -> Iterator[str]:
+    keys: dict[tuple[str, ...], list[str]] = {}
+    differing = []
+    for row in new:
+        item = row.item
+        right = sorted(item.options[LETTERS.index(letter)] for letter in item.answer)
+        if keys.setdefault((row.scenario.story, item.question, *sorted(item.options)), right) != right:
+            differing.append(row)
+    if differing:
+        yield _(
+            "Rows with the same story, question and options as an earlier row, but another key: "
+            "%(count)d (%(places)s). Both are added."
+        ) % _places(differing)
+
+
 def _about_the_bank(plan: Plan, matches: Matches) -> Iterator[str]:
     changes = plan.changes
     if twins := [
@@ -88,10 +104,10 @@ def _about_the_bank(plan: Plan, matches: Matches) -> Iterator[str]:
         ) % _places(plan.outdated)
     if plan.renaming:
         yield _(
-            "Rows that give their item another scenario, family, parent or source id: %(count)d (%(places)s). "
-            "An import can't change those, and they stay as they are."
+            "Rows that give their item another scenario, family, parent, source id, variant kind or writer: "
+            "%(count)d (%(places)s). An import can't change those, and they stay as they are."
         ) % _places(plan.renaming)
 
 
 def warnings_of(rows: list[Row], plan: Plan, matches: Matches) -> list[str]:
-    return [*_about_columns(rows), *_about_the_bank(plan, matches)]
+    return [*_about_columns(rows), *_about_keys(plan.new), *_about_the_bank(plan, matches)]

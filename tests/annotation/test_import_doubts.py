@@ -222,3 +222,38 @@ def test_letters_for_options_in_no_order_must_be_as_many_as_the_texts(cast):
     assert "disagree" in read(cast, row).problems[0].message
     row["answer"]["correct_letters"] = ["C"]
     assert read(cast, row).created == 1
+
+
+@pytest.mark.parametrize("mark", ["", " ", " - "])
+def test_options_that_may_be_labelled_out_of_order_need_a_key_that_is_clear(cast, mark):
+    options = [f"{letter}{mark}{place}" for letter, place in zip("ACBD", PLACES, strict=True)]
+    for key, base in (("B", ""), (1, "0")):
+        [problem] = read(cast, ASKED | {"options": options, "answer": key}, key_base=base).problems
+        assert "begin with the letters A, C, B, D" in problem.message
+    cast.load(*(ASKED | {"options": options, "answer": key} for key in ("D", options[2])))
+    assert keyed(cast) == [(options, ["D"]), (options, ["C"])]
+
+
+@pytest.mark.parametrize(
+    "options", [["B", "A", "C"], ["B队", "C队", "A队"], ["Bob", "Ann", "Cy"], ["B想走", "A想留"], ["A甲", "B乙", "C丙"]]
+)
+def test_letters_that_are_part_of_the_options_are_no_labels(cast, options):
+    cast.load(ASKED | {"options": options, "answer": "A"})
+    assert keyed(cast) == [(options, ["A"])]
+
+
+@pytest.mark.parametrize(
+    ("other", "reported"),
+    [({"label": "B"}, True), ({"answer_idx": "抽屉"}, True), ({"label": "仓库"}, False), ({"label": "easy"}, False)],
+)
+def test_a_second_column_with_another_key_is_reported(cast, other, reported):
+    report = read(cast, ASKED | {"options": PLACES, "answer": "A"} | other)
+    assert any("names another option than “answer”" in each for each in report.warnings) == reported
+    assert keyed(cast) == [(PLACES, ["A"])]
+
+
+def test_rows_that_differ_in_their_key_alone_are_reported(cast):
+    asked = [ASKED | {"options": PLACES, "answer": "A"}, ASKED | {"options": PLACES[::-1], "answer": "D"}]
+    assert read(cast, rows.jsonl(asked), dry_run=True).warnings == []
+    [warning] = read(cast, rows.jsonl([*asked, asked[0] | {"answer": "B"}])).warnings
+    assert "another key: 1 (" in warning and "line 3" in warning

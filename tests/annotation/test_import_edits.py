@@ -103,3 +103,18 @@ def test_a_corrected_file_is_warned_of_unless_the_first_item_is_discarded(cast):
     assert "same story and question as an item already in the bank: 1 (items.jsonl line 2)" in warning
     cast.lead.post(f"items/{item.pk}/discard", note="答案错了。")
     assert cast.import_bytes(corrected).warnings == []
+
+
+def test_an_item_can_be_edited_in_a_file_again_and_again_and_keeps_its_writer(cast):
+    cast.load(rows.single(origin={"kind": "model", "model": "writer-1"}))
+    assert [edit(cast, question=f"第{number}问？") for number in range(14)] == [(0, 1, 0, 0)] * 14
+    origin = exported(cast.project)[0]["origin"]
+    assert (origin["stated"]["model"], origin["model_written"]) == ("writer-1", True)
+
+
+@pytest.mark.parametrize("cells", [{"variant": ""}, {"origin": '{"kind": "model"}'}])
+def test_a_change_of_variant_or_writer_is_reported_as_not_made(cast, cells):
+    cast.load(rows.single(variant="surface"))
+    assert edit_as_csv(cast).warnings == []
+    report = edit_as_csv(cast, **cells)
+    assert (report.unchanged, "can't change those" in " ".join(report.warnings)) == (1, True)
