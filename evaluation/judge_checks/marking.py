@@ -99,7 +99,12 @@ def submit_marks(*, marking: Marking, scores: object) -> None:
         or any(type(each) is not int or not 0 <= each <= 2 for each in scores)
     ):
         raise Invalid({"scores": _("Give 0, 1 or 2 on each of the five criteria.")})
-    Marking.objects.filter(pk=marking.pk, marked_at=None).update(scores=scores, marked_at=timezone.now())
+    # By a subquery: with a join, PostgreSQL wouldn't test `marked_at` again after waiting for another submit.
+    wanted = SampledAnswer.objects.filter(judge_check__closed_at=None)
+    waiting = Marking.objects.filter(pk=marking.pk, marked_at=None, answer__in=wanted)
+    waiting.update(scores=scores, marked_at=timezone.now())
     marking.refresh_from_db(fields=["scores", "marked_at"])
+    if marking.marked_at is None:
+        raise Conflict(_("A lead has closed this check, so it takes no more marks."))
     if marking.scores != scores:
         raise Conflict(_("These marks are already submitted, and can't be changed."))

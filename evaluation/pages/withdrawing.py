@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST
 
 from evaluation.access import run_for_lead
-from evaluation.runs.withdrawing import REASON_LENGTH, restore_run, withdraw_run
+from evaluation.runs.withdrawing import REASON_LENGTH, restore_run, reusers_of, withdraw_run
 from sombench_core.pages import Form, errors_into, posted, render_form
 
 
@@ -25,7 +25,7 @@ def withdraw_page(request: HttpRequest, run_id: str) -> HttpResponse:
             withdraw_run(run=run, actor=member.user, **form.cleaned_data)
             messages.success(request, gettext("The run is withdrawn."))
             return redirect("runs", run.project.slug)
-    return render_form(request, "evaluation/withdraw.html", form, member=member, run=run)
+    return render_form(request, "evaluation/withdraw.html", form, member=member, run=run, reusers=reusers_of(run))
 
 
 @require_POST

@@ -10,6 +10,7 @@ from evaluation.reading import READER_VERSION
 from evaluation.runs.item_sets import revision_id
 from evaluation.runs.planning import Entrant, Plan
 from evaluation.runs.starting import manifest_of, protocol_hash, replies_digest, start_run
+from evaluation.runs.withdrawing import holds_withdrawn_replies
 from evaluation.vocabulary import Outcome
 from jobs import control
 from jobs.models import Job
@@ -85,7 +86,7 @@ def _survey(plan: Plan, entrant: Entrant, new_run: bool) -> tuple[list[Unfinishe
         ):
             others.append(run)
             continue
-        fits = run.protocol_hash == wanted_hash and (params["fresh"] or not fresh)
+        fits = run.protocol_hash == wanted_hash and (params["fresh"] or not fresh) and not holds_withdrawn_replies(run)
         same.append(Unfinished(run, fits and not new_run and not any(each.carried_on for each in same)))
     return same, others
 

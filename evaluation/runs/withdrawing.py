@@ -1,13 +1,14 @@
 """Taking a run out of every comparison, and putting it back. Nothing of it is deleted."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
-from evaluation.models import Run
+from evaluation.models import Result, Run
 from jobs import control
 from jobs.models import Job
 from jobs.vocabulary import JobState
@@ -22,6 +23,35 @@ _FIELDS = ["withdrawn_at", "withdrawn_reason"]
 def check_not_withdrawn(run: Run) -> None:
     if run.withdrawn_at:
         raise Conflict(_("This run is withdrawn. Restore it first."))
+
+
+def _own_replies(runs: QuerySet[Run]) -> QuerySet[Result, str]:
+    return Result.objects.filter(run__in=runs, reused=False).values_list("reply", flat=True)
+
+
+def _replies_held(run: Run) -> set[str]:
+    """Those that it has scored, and those that it was given to reuse."""
+    given = {payload["reply"] for payload in run.job.units.values_list("payload", flat=True)}
+    return given | set(run.results.values_list("reply", flat=True))
+
+
+def reusers_of(run: Run) -> list[Run]:
+    """The runs that hold some of its replies, and would still count without it."""
+    own = _own_replies(Run.objects.filter(pk=run.pk))
+    scored = set(
+        Result.objects.filter(run__project=run.project_id, reply__in=own).values_list("run", flat=True).distinct()
+    )
+    others = run.project.runs.filter(name=run.name, withdrawn_at=None).exclude(pk=run.pk).select_related("job")
+    return [
+        other
+        for other in others.order_by("job__number")
+        if other.pk in scored or (other.job.state != JobState.DONE and not _replies_held(other).isdisjoint(own))
+    ]
+
+
+def holds_withdrawn_replies(run: Run) -> bool:
+    withdrawn = _own_replies(run.project.runs.filter(name=run.name).exclude(withdrawn_at=None))
+    return bool(withdrawn) and not _replies_held(run).isdisjoint(withdrawn)
 
 
 def _lock(run: Run) -> None:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Language
 from annotation.taxonomy import reader_language
 from annotation.vocabulary import ItemType, Length, Perspective, Variant
+from evaluation.prompting import SHUFFLER_VERSION
 from evaluation.report.cells import in_order
 from evaluation.runs.records import NOT_ASKED, NOT_IMPORTED
 from evaluation.vocabulary import Outcome, Split, Style
@@ -66,6 +67,8 @@ def protocol_words(protocol: Mapping[str, Any], *, judged: bool) -> Iterator[Any
     yield (
         gettext("Options shuffled, seed %(seed)d") % protocol if protocol["shuffle"] else gettext("Stored option order")
     )
+    if protocol["shuffle"] and protocol.get("shuffler") != SHUFFLER_VERSION:
+        yield gettext("Shuffled by an earlier version")
     if protocol["closed_only"]:
         yield gettext("Closed items alone")
     if judged:

@@ -89,6 +89,8 @@ def test_offline_replies_are_scored_in_the_order_of_their_export(lab, monkeypatc
     replies.write_text("\n".join(lines))
     run = lab.evaluate("--shuffle", "--replies", replies)["run"]
     assert ("An earlier version exported" in lab.warnings) == exported_by_the_first
+    board = lab.cast.lead.page("/p/som/releases/1.0/leaderboard")
+    assert ("Shuffled by an earlier version" in board) == exported_by_the_first
     records = closed(lab, run, "scored")
     assert [record["outcome"] for record in records] == ["correct"] * 3
     assert any(record["order"] for record in records) == exported_by_the_first

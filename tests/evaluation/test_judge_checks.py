@@ -83,6 +83,15 @@ def test_marks_are_checked_stored_once_and_kept_in_the_form(cast, check):
     assert take(cast.ann) is None
 
 
+def test_an_answer_that_was_in_hand_changes_no_figure_of_a_closed_check(cast, check):
+    mark_all(cast.ann, 8, 6, 4)
+    shown = take(cast.ben)
+    cast.lead.post(f"{check}/close")
+    late = cast.ben.post(f"markings/{shown['id']}", scores=MARKS[4])
+    assert late.status_code == 409 and "closed this check" in late.text
+    assert cast.lead.get(check).json()["tables"]["judges"] == []
+
+
 def test_nobody_is_given_the_reference_of_an_item_that_they_are_solving(cast, check):
     solving = cast.ann.take()["scenario"]["story"]
     stories = []

@@ -40,6 +40,19 @@ def test_the_replies_of_a_withdrawn_run_are_not_reused(lab):
     assert lab.evaluate()["overall"]["accuracy"] == 1
 
 
+def test_withdrawing_names_the_runs_that_hold_its_replies_and_none_of_them_is_carried_on(lab):
+    lab.release(*singles(2))
+    server, lead = lab.model("m", B), lab.cast.lead
+    wrong, copy, own = lab.evaluate()["run"], lab.evaluate()["run"], lab.evaluate("--seed", "1")["run"]
+    [waiting] = lead.post("projects/som/runs", version="1.0", models=["m"]).json()["runs"]
+    page = lead.page(f"/runs/{wrong}/withdraw")
+    lab.command("run", "withdraw", wrong)
+    for said in (page, lab.warnings):
+        assert (copy in said, waiting["id"] in said, own in said) == (True, True, False)
+    server.reply = lambda body: A
+    assert lab.evaluate()["overall"]["accuracy"] == 1
+
+
 def test_an_unfinished_run_that_is_withdrawn_spends_no_more_until_it_is_restored(lab):
     lab.release(*singles(2))
     server, lead = lab.model("m", A), lab.cast.lead

@@ -12,7 +12,7 @@ from evaluation.runs.order import follow_up
 from evaluation.runs.planning import Plan
 from evaluation.runs.records import record_trial_exposure
 from evaluation.runs.results import Results, find_run
-from evaluation.runs.withdrawing import restore_run, withdraw_run
+from evaluation.runs.withdrawing import restore_run, reusers_of, withdraw_run
 from evaluation.scoring import READER_VERSION
 from evaluation.showing.listing import runs_of
 from releases.exporting import find_release
@@ -67,6 +67,8 @@ class Command(commands.Command):
             self.diagnose(Results(run).diagnosis())
         elif action == "withdraw":
             withdraw_run(run=run, actor=actor, reason=options["reason"])
+            for other in reusers_of(run):
+                self.warn(f"{other.pk} has reused its replies, and still counts unless you withdraw it too.")
             self.result({"run": run.pk, "withdrawn": True}, f"Withdrawn. To undo it: sombench run restore {run.pk}")
         elif action == "restore":
             restore_run(run=run, actor=actor)
