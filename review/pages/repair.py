@@ -21,6 +21,9 @@ from review.repair import Proposal, plan_repair
 from sombench_core.errors import NotFound
 from sombench_core.pages import errors_into, posted, render_form, whole_number
 
+# A story may have thousands of items, and the button that confirms stands below their list.
+_MOST_LISTED = 20
+
 
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, item_id: str) -> HttpResponse:
@@ -84,6 +87,7 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
                 return redirect("revision", item.pk, base.number + 1)
     said = said_of(viewer=member, item=item, revision_ids=[base.pk])[base.pk] if may_open(member, item) else None
     others = [] if form.errors or not repair else repair.others
+    listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MOST_LISTED]
     return render_form(
         request,
         "review/edit.html",
@@ -95,7 +99,9 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
         proposed=diff_records(record, drafted) if proposal else None,
         outrun=bool(form.errors) and base.pk != item.current_id and not repair,
         impact=repair.impact if repair and others else None,
-        others=[{"id": each.pk, "question": each.current.question, "status": each.status} for each in others],
+        others=[{"id": each.pk, "question": each.current.question, "status": each.status} for each in listed],
+        unlisted=len(others) - len(listed),
+        to_confirm=len(others),
     )
 
 

@@ -53,6 +53,19 @@ def test_an_editor_sees_and_repairs_only_what_needs_revision(cast, faulted):
     assert status_of(verified) == "verified"
 
 
+def test_changing_a_story_of_many_items_lists_a_few_and_confirms_them_all(cast):
+    first, *_, last = cast.load(*(rows.single(question=f"第{number}问？") for number in range(31)))
+    for person in (cast.ann, cast.ben):
+        person.review(lambda item: REVISE if item["id"] in (first.pk, last.pk) else PASS)
+    address, data = f"/items/{first.pk}/edit", form_data(cast, first, story="改过的故事。")
+    page = cast.lead.browser.post(address, data).text
+    listed = re.findall(r"第(\d+)问", page.partition("other items share")[2].partition("</ul>")[0])
+    assert (len(listed), listed[0]) == (20, "30") and "not listed here: 10." in page
+    [count] = re.findall(r'name="confirmed" value="(\d+)"', page)
+    assert cast.lead.browser.post(address, data | {"confirmed": count}).status_code == 302
+    assert cast.funnel()["pending"] == 31
+
+
 def test_the_second_of_two_editors_is_refused_and_keeps_what_they_typed(cast, faulted):
     item = faulted[0]
     data = form_data(cast, item, question="第二位编辑的长篇修改")
