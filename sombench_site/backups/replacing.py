@@ -1,10 +1,16 @@
 """Which file a new backup may replace: only an earlier backup of this site, and none that holds more than it."""
 
+from datetime import datetime
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Min
+from django.utils import timezone
 
+from accounts.models import AuditEvent
 from sombench_core.errors import Conflict
 from sombench_core.guards import AppendOnly
 from sombench_site.backups.archive import Manifest, peek
@@ -27,16 +33,27 @@ def _has_lost_rows(earlier: Manifest, new: Manifest) -> bool:
     )
 
 
-def check_nothing_is_lost(target: Path, new: Manifest) -> None:
+def _restored_since(moment: datetime) -> bool:
+    """A restore makes the tables anew, so only a restored site has a history that is older than its tables."""
+    made = MigrationRecorder(connection).migration_qs.aggregate(first=Min("applied"))["first"]
+    return made > moment and AuditEvent.objects.filter(at__lt=made).exists()
+
+
+def make_way(target: Path, new: Manifest) -> Path | None:
+    """Refuses to lose what `target` holds. Returns its new name, if it had to be set aside."""
     found = peek(target) if target.exists() else None
     if found is None or is_empty(found.manifest):
-        return
+        return None
     if found.secret_key.strip() != (settings.HOME / "secret_key").read_bytes().strip():
         reason = "it is another site's backup"
-    elif _has_lost_rows(found.manifest, new):
-        reason = "it holds work that this site doesn't"
+    elif not _has_lost_rows(found.manifest, new):
+        return None
+    elif _restored_since(found.manifest.created_at):
+        # Someone chose to go back. Their nightly backups must go on, and this file has the only copy of the later work.
+        written = timezone.localtime(found.manifest.created_at)
+        return target.rename(target.with_stem(f"{target.stem}-before-restore-{written:%Y-%m-%d-%H%M%S}"))
     else:
-        return
+        reason = "it holds work that this site doesn't"
     raise Conflict(
         f"{target} ({summary(found.manifest)[1]}) wasn't replaced, because {reason}. "
         f"Is {settings.HOME} the data folder that you mean? If so, choose another name."

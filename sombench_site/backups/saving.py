@@ -17,7 +17,7 @@ from sombench_core.errors import Conflict
 from sombench_core.private_files import whole_file
 from sombench_site.backups import tables
 from sombench_site.backups.archive import KEYS, MANIFEST, Manifest, Table, file_entry, may_hold, table_entry
-from sombench_site.backups.replacing import check_nothing_is_lost, check_target
+from sombench_site.backups.replacing import check_target, make_way
 from sombench_site.backups.stored_releases import damaged_releases
 from sombench_site.backups.summary import is_empty
 
@@ -25,6 +25,7 @@ from sombench_site.backups.summary import is_empty
 class Saved(NamedTuple):
     manifest: Manifest
     damaged_releases: list[str]
+    set_aside: Path | None
 
 
 def known_migrations() -> schema.Migrations:
@@ -72,22 +73,15 @@ def _files(release_ids: list[str]) -> list[str]:
     return [name for name in names if may_hold(name)]
 
 
-def save(target: Path) -> Saved:
-    target = target.resolve()
-    check_target(target)
-    with (
-        whole_file(target) as partial,
-        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive,
-    ):
+def _write(file: Path) -> tuple[Manifest, list[str]]:
+    """Returns the manifest, and the names of the damaged releases."""
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive:
         with _one_moment():
             created_at, migrations = timezone.now(), known_migrations()
             models = tables.models_at(migrations)
             written = {name: _write_table(archive, name, model) for name, model in sorted(models.items())}
             stored = models.get("releases_release")  # an upgrade by version 0.1.0 may have stopped short of it
             releases = list(stored._base_manager.select_related("project")) if stored else []
-        damaged = damaged_releases(releases)
-        if damaged and target.exists():
-            raise Conflict(f"Release {damaged[0]} is damaged, and {target} may hold it whole. Choose another name.")
         files = _files([release.pk for release in releases])
         for name in files:
             archive.write(settings.HOME / name, file_entry(name))
@@ -98,11 +92,21 @@ def save(target: Path) -> Saved:
             tables=written,
             files=files,
         )
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest, damaged_releases(releases)
+
+
+def save(target: Path) -> Saved:
+    target = target.resolve()
+    check_target(target)
+    with whole_file(target) as partial:
+        manifest, damaged = _write(partial)
+        if damaged and target.exists():
+            raise Conflict(f"Release {damaged[0]} is damaged, and {target} may hold it whole. Choose another name.")
         if is_empty(manifest):
             raise Conflict(
                 "This site has no users or projects, so no backup was written. "
                 f"Check SOMBENCH_HOME ({settings.HOME}) and DATABASE_URL."
             )
-        check_nothing_is_lost(target, manifest)
-        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
-    return Saved(manifest, damaged)
+        set_aside = make_way(target, manifest)
+    return Saved(manifest, damaged, set_aside)

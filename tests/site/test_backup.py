@@ -137,9 +137,32 @@ def test_no_backup_is_replaced_by_an_empty_site_another_site_or_an_older_state_o
     late.write_bytes(early.read_bytes())
     site.run("user", "add", "ben")
     assert site.json("backup", late)["users"] == 2
-    before = late.read_bytes()
     with Site(tmp_path / "restored") as restored:
         restored.run("restore", early)
+        site.run("backup", late)
+        before = late.read_bytes()
+        # The first site went on after the restore, so this one is a stale copy.
         assert "work that this site doesn't" in restored.run("backup", late, ok=False).stderr
+    with Site(tmp_path / "another-database") as fresh:
+        fresh.run("user", "add", "cho")
+        (fresh.home / "secret_key").write_bytes((site.home / "secret_key").read_bytes())
+        assert "work that this site doesn't" in fresh.run("backup", late, ok=False).stderr
     assert late.read_bytes() == before
     assert not list(tmp_path.glob(".partial-*"))
+
+
+@pytest.mark.slow
+def test_nightly_backups_go_on_after_an_older_one_is_restored_and_the_later_work_is_kept(site, tmp_path):
+    weekly, nightly = tmp_path / "weekly.zip", tmp_path / "nightly.zip"
+    site.run("user", "add", "ann")
+    site.run("backup", weekly)
+    site.run("user", "add", "ben")
+    site.run("backup", nightly)
+    later_work = nightly.read_bytes()
+    with Site(tmp_path / "restored") as restored:
+        restored.run("restore", weekly)
+        told = restored.run("backup", nightly).stderr
+        assert restored.json("backup", nightly)["users"] == 1
+    [kept] = tmp_path.glob("nightly-*.zip")
+    assert str(kept) in told
+    assert kept.read_bytes() == later_work

@@ -18,8 +18,10 @@ class Command(commands.Command):
         commands.add_json_flag(parser)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        manifest, damaged = save(file)
+        manifest, damaged, set_aside = save(file)
         facts, text = summary(manifest)
+        if set_aside:
+            self.warn(f"The earlier {file} holds work that this restored site doesn't. It is kept as {set_aside}.")
         for name in damaged:
             self.warn(f"The stored copy of release {name} is damaged, and so it is in this backup. Keep older ones.")
         if (settings.HOME / ".env").exists():
