@@ -3,7 +3,9 @@
 import codecs
 import io
 import os
+import re
 import secrets
+import sys
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
@@ -11,27 +13,39 @@ from dotenv import load_dotenv
 from filelock import FileLock
 from platformdirs import user_data_path
 
+# As a Chinese input method types it. dotenv takes the whole line for a name with no value, and says nothing.
+_WIDE_SIGN = re.compile(r"\s*(export\s+)?[A-Za-z_0-9]+\s*[＝：]")
+
 
 def home_folder() -> Path:
     named = os.environ.get("SOMBENCH_HOME")
     return Path(named).expanduser().resolve() if named else user_data_path("sombench", appauthor=False)
 
 
-def load_environment(home: Path) -> None:
+def _settings_text(home: Path) -> str:
     file = home / ".env"
     if not file.exists() or file.is_dir():
-        return
+        return ""
     data = file.read_bytes().removeprefix(codecs.BOM_UTF8)
     advice = "Save it as UTF-8, and try again."
     if b"\0" in data:
         raise ImproperlyConfigured(f"{file} isn't UTF-8. It looks like UTF-16, which PowerShell writes. {advice}")
     try:
-        text = data.decode()
+        return data.decode()
     except UnicodeDecodeError as error:
         # Not the line itself, which may hold a key.
         line = data.count(b"\n", 0, error.start) + 1
         raise ImproperlyConfigured(f"{file} isn't UTF-8: see line {line}. {advice}") from None
-    load_dotenv(stream=io.StringIO(text, newline=None), override=False, interpolate=False)
+
+
+def load_environment(home: Path) -> None:
+    load_dotenv(stream=io.StringIO(_settings_text(home), newline=None), override=False, interpolate=False)
+
+
+def _warn_of_unread_settings(home: Path) -> None:
+    for number, line in enumerate(_settings_text(home).splitlines(), 1):
+        if _WIDE_SIGN.match(line):
+            print(f"Line {number} of {home / '.env'} is ignored. Write NAME=value, with a plain =.", file=sys.stderr)
 
 
 def holds_a_site(home: Path) -> bool:
@@ -59,6 +73,7 @@ def prepare_home() -> None:
     # SQLite gives its journal the mode of this file, which holds every key of the benchmark.
     database = home / "sombench.sqlite3"
     load_environment(home)
+    _warn_of_unread_settings(home)
     if not os.environ.get("DATABASE_URL") and not database.exists():
         database.touch(mode=0o600)
 

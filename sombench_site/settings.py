@@ -7,6 +7,7 @@ from importlib.metadata import version
 from ipaddress import ip_network
 from pathlib import Path
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -181,7 +182,11 @@ LANGUAGE_CODE = "zh-hans"
 LANGUAGES = [("zh-hans", "简体中文"), ("en", "English")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LOCALE_PATHS = [ASSETS / "locale"]
-TIME_ZONE = os.environ.get("SOMBENCH_TIME_ZONE", "Asia/Shanghai")
+TIME_ZONE = os.environ.get("SOMBENCH_TIME_ZONE") or "Asia/Shanghai"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise ImproperlyConfigured("SOMBENCH_TIME_ZONE must name a time zone, such as Asia/Shanghai or UTC.") from None
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.tokens.BearerAuthentication"],

@@ -33,3 +33,12 @@ def test_a_command_says_so_with_no_traceback(bare_site):
     (bare_site.home / ".env").write_bytes(SETTINGS.encode("gbk"))
     for command in (["doctor"], ["verify", "anything"]):
         assert "Save it as UTF-8" in bare_site.run(*command, ok=False).stderr
+
+
+def test_a_full_width_sign_and_an_unknown_time_zone_are_named_without_quoting_a_key(bare_site):
+    bare_site.home.mkdir()
+    (bare_site.home / ".env").write_bytes("# 注释：模型\nFIRST_KEY＝hunter2\nSOMBENCH_TIME_ZONE=Beijing\n".encode())
+    ignored, *_, refused = told = bare_site.run("doctor", ok=False).stderr.splitlines()
+    assert ignored.startswith("Line 2 of")
+    assert refused.startswith("SOMBENCH_TIME_ZONE must name a time zone")
+    assert "hunter2" not in "".join(told)
