@@ -79,6 +79,13 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     adds_items: bool = True
 
+    def __post_init__(self) -> None:
+        # A plan leaves a paused job's work to it, and nobody does that work until the job is resumed.
+        paused = Job.objects.filter(project=self.order.project, kind=self.kind, state=JobState.PAUSED)
+        if self.adds_items and (numbers := paused.order_by("number").values_list("number", flat=True)):
+            message = _("Paused jobs of this kind: %(jobs)s. Their work waits until you resume or cancel them.")
+            self.warnings.append(message % {"jobs": ", ".join(f"#{number}" for number in numbers)})
+
     @property
     def counts(self) -> dict[str, int]:
         """At most: what is rejected or not selected needs no seat."""

@@ -308,3 +308,16 @@ def test_a_preview_loads_only_the_items_within_its_limit(lab, monkeypatch, path)
     preview = lab.cast.lead.post(f"projects/som/{path}", writer="writer", limit=1, dry_run=True, **ORDERS[path])
     assert preview.json()["scenarios"] == 1
     assert 1 <= len(loaded) <= 3
+
+
+@pytest.mark.parametrize("path", ORDERS)
+def test_asking_again_names_the_paused_job_that_holds_the_work(lab, cast, path):
+    lab.parents()
+    first = lab.start(path, token_budget=1)
+    work_one(first)
+    work_here(first)
+    body = {"writer": "writer", **ORDERS[path]}
+    assert f"Paused jobs of this kind: #{first.number}." in cast.lead.post(f"projects/som/{path}", **body).text
+    lab.act(first, "cancel")
+    preview = cast.lead.post(f"projects/som/{path}", dry_run=True, **body)
+    assert (preview.json()["scenarios"] > 0, "Paused" in preview.text) == (True, False)
