@@ -75,7 +75,7 @@ def _version(project: Project, name: str, number: int, text: str, author: User |
 def versions_of(project: Project, name: str) -> list[PromptVersion]:
     """The newest first. Until the prompt is first used or edited, its only version is the shipped one, unsaved."""
     if name not in TITLES:
-        raise NotFound
+        raise NotFound.among(name, TITLES)
     stored = project.prompts.filter(name=name, language=project.language).select_related("author").order_by("-number")
     return list(stored) or [_version(project, name, 1, shipped_text(name, project.language), None)]
 

@@ -1,6 +1,6 @@
 """The ways a rule says no. Pages, the API and commands each show them in their own form."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from django.utils.translation import gettext as _
 
@@ -37,6 +37,12 @@ class NotFound(Refusal):
 
     def __init__(self, message: str = "") -> None:
         super().__init__(message or _("There is nothing here, or it isn't yours to see."))
+
+    @classmethod
+    def among(cls, name: str, known: Iterable[str]) -> "NotFound":
+        """For a name from a list that the caller may see."""
+        names = {"value": name[:40], "allowed": ", ".join(known)}
+        return cls(_("“%(value)s” isn't one of: %(allowed)s.") % names if names["allowed"] else "")
 
 
 class Conflict(Refusal):

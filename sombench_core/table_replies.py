@@ -32,7 +32,7 @@ def _asked_csv(request: HttpRequest, tables: Sequence[Table]) -> HttpResponse | 
     for table in tables:
         if table.name == request.GET["csv"]:
             return csv_file(table.name, table.csv())
-    raise NotFound
+    raise NotFound.among(request.GET["csv"], [table.name for table in tables])
 
 
 def tables_page(

@@ -269,6 +269,13 @@ def test_each_table_comes_as_csv_with_the_same_figures(cast):
     cast.lead.page("/p/som?csv=nothing", 404)
 
 
+def test_a_wrong_name_of_a_table_or_a_prompt_is_answered_with_the_right_ones(cast):
+    table, prompt = cast.lead.get("projects/som/overview", csv="funel"), cast.lead.get("projects/som/prompts/story")
+    assert (table.status_code, prompt.status_code) == (404, 404)
+    assert table.json() == {"detail": f"“funel” isn't one of: {', '.join(tables(cast.lead))}."}
+    assert prompt.json()["detail"].startswith("“story” isn't one of: scenario, perspective, ")
+
+
 def test_the_queue_comes_in_pages_through_the_api_and_whole_as_csv(cast):
     [begun] = cast.load(rows.single())
     cast.ann.take()
