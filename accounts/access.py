@@ -110,10 +110,15 @@ def project_named(slug: str) -> Project:
     return project
 
 
+def names_like(name: str) -> list[str]:
+    """The accounts' names that differ from this one at most in case. SQLite would ignore the case of A to Z alone."""
+    return [each for each in User.objects.values_list("username", flat=True) if each.lower() == name.lower()]
+
+
 def stored_name(typed: str) -> str:
     """The name of the account that was meant, in whatever case it was typed. With no such account, as typed."""
     name = User.normalize_username(typed.strip())
-    alike = list(User.objects.filter(username__iexact=name).values_list("username", flat=True))
+    alike = names_like(name)
     return alike[0] if len(alike) == 1 else name
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
+from accounts.access import names_like
 from accounts.audit import Action
 from accounts.known_browsers import known_name
 from accounts.models import OPERATOR, PasswordLink, User
@@ -25,7 +26,7 @@ def new_user(*, name: str, password: str | None = None, admin: bool = False, scr
     name = User.normalize_username(name.strip())
     if not re.fullmatch(r"\w[\w.@+-]{0,59}", name):
         raise Invalid({"username": _("Use up to 60 letters, Chinese characters, digits or . @ + - _, with no spaces.")})
-    if name.lower() == OPERATOR or User.objects.filter(username__iexact=name).exists():
+    if name.lower() == OPERATOR or names_like(name):
         raise Invalid({"username": _("This name is taken.")})
     user = User(username=name, is_admin=admin, is_scripted=scripted)
     if password is not None:
@@ -73,7 +74,12 @@ def make_password_link(*, user: User, actor: User | None) -> str:
 
 
 def dead_link() -> NotFound:
-    return NotFound(_("This link has been used or has expired. Ask for a new one."))
+    return NotFound(
+        _(
+            "This link has been used or has expired. If it was you who used it, you no longer need it: go to the home "
+            "page. Otherwise ask for a new one."
+        )
+    )
 
 
 def find_password_link(secret: str) -> PasswordLink:

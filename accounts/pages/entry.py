@@ -57,7 +57,8 @@ def set_password(request: HttpRequest, secret: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = team.find_invitation(secret)
-    if request.method == "POST" and request.user.is_authenticated:
+    # A form that names a new account is a newcomer's, even if someone has logged in since in another tab.
+    if request.method == "POST" and request.user.is_authenticated and "username" not in request.POST:
         team.accept_invitation(invitation=invitation, user=user_of(request))
         return redirect("project", invitation.project.slug)
     form = JoinForm(posted(request))

@@ -11,7 +11,18 @@ from accounts.models import Role
 from annotation.access import find_scenario
 from annotation.editing import write_item
 from annotation.item_form import ItemForm
+from annotation.models import Item
+from annotation.vocabulary import Status
 from sombench_core.pages import errors_into, posted, render_form
+
+
+def _has_twin(item: Item) -> bool:
+    """The back button, or a click on each of the two save buttons, sends the same item as a new one."""
+    twins = item.project.items.filter(
+        current__scenario_revision__story_hash=item.current.scenario_revision.story_hash,
+        current__question=item.current.question,
+    )
+    return twins.exclude(pk=item.pk).exclude(status=Status.DISCARDED).exists()
 
 
 @require_http_methods(["GET", "POST"])
@@ -23,6 +34,9 @@ def new_item(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_into(form):
             item = write_item(member=member, values=form.values(), scenario=scenario, draft="draft" in request.POST)
             messages.success(request, _("The item is saved."))
+            if _has_twin(item):
+                message = _("The bank already had an item with this story and question. Discard the one not needed.")
+                messages.warning(request, message)
             return redirect("item", item.pk)
     story = scenario and {"story": scenario.current.story, "language": scenario.current.language}
     return render_form(request, "annotation/new_item.html", form, member=member, scenario=story)

@@ -61,4 +61,5 @@ def _without_the_database(request: HttpRequest, message: str, status: int) -> Ht
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return error_response(request, _("This page is out of date. Reload it and try again."), 403)
+    # Reloading the reply to a form would only send the old token again.
+    return error_response(request, _("That page was out of date. Open it afresh and try again."), 403)

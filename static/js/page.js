@@ -39,6 +39,10 @@ function csrfToken() {
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb === "post" && csrfToken()) detail.parameters.csrfmiddlewaretoken = csrfToken();
 });
+document.addEventListener("submit", ({ target }) => {
+  const token = target.elements.csrfmiddlewaretoken;
+  if (token && csrfToken()) token.value = csrfToken();
+});
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (event.detail.requestConfig.verb === "post") document.getElementById("alerts").replaceChildren();
 });

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts import people
 from accounts.models import PasswordLink
+from sombench_core.errors import Invalid
 from tests.accounts.doing import PASSWORD, choose_password, events, link_on, log_in
 
 NEW = "osmanthus-in-autumn"
@@ -165,3 +166,10 @@ def test_a_name_logs_in_whatever_its_case_and_its_failures_count_together(cast, 
     assert log_in("Ann", PASSWORD).status_code == 302
     assert [log_in(name, "wrong").status_code for name in ("ann", "Ann", "ANN", "aNN", "anN")][-1] == 429
     assert log_in("ann", PASSWORD).status_code == 429
+
+
+def test_case_is_ignored_in_letters_beyond_z_too(cast):
+    people.save_user(people.new_user(name="LÜ", password=PASSWORD), actor=None)
+    assert log_in("lü", PASSWORD).status_code == 302
+    with pytest.raises(Invalid, match="taken"):
+        people.new_user(name="Lü")

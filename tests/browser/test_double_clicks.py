@@ -93,3 +93,16 @@ def test_two_clicks_act_once_and_the_page_says_that_it_worked(site, visitor):
     main_button(lead, "reason").click()
     click_twice(lead, lead.locator("main form button[name]").last)
     expect(lead.locator("#alerts .success")).to_be_visible()
+
+    # The login expires and is renewed in another tab, which changes the token that this one's forms were given.
+    lead.goto("/p/som/team")
+    lead.context.clear_cookies(name="sessionid")
+    other = lead.context.new_page()
+    other.goto("/login")
+    other.locator("[name=username]").fill("lead")
+    other.locator("[name=password]").fill(PASSWORD)
+    main_button(other, "password").click()
+    expect(other.get_by_role("button", name=zh("Log out"))).to_be_visible()
+    lead.locator("form:has([name=label]) [value=reviewer]").check()
+    main_button(lead, "label").click()
+    expect(lead.locator("input.secret")).to_be_visible()

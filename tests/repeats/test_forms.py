@@ -144,3 +144,24 @@ def test_the_language_switch_leads_to_no_other_site(cast):
 
 def test_opening_a_forms_address_gives_a_page_that_says_so(cast):
     assert "has no page of its own" in cast.lead.page(f"{TEAM}/{cast.ann.member.pk}", status=405)
+
+
+def test_an_item_saved_by_both_buttons_is_said_to_be_in_the_bank_already(cast):
+    address = "/p/som/items/new"
+    fields = form_at(cast.lead.browser, address).filled(
+        story=rows.STORY, type="open", question="她为什么不说话？", reference="她在生气。", rationale="她摔了门。"
+    )
+    sent = (fields, fields | {"draft": ["1"]}, fields | {"question": ["他知道吗？"]})
+    pages = [cast.lead.browser.post(address, each, follow=True).text for each in sent]
+    assert ["The item is saved" in page for page in pages] == [True, True, True]
+    assert ["already had an item" in page for page in pages] == [False, True, False]
+
+
+def test_a_newcomers_form_makes_their_account_though_another_has_logged_in_since(cast):
+    address = "/join/" + team.invite(project=cast.project, roles=["editor"], actor=cast.lead.user)
+    fields = form_at(Client(), address).filled(username="new", password=PASSWORD, repeat=PASSWORD)
+    assert cast.ann.browser.post(address, fields)["Location"] == "/p/som"
+    cast.ann.member.refresh_from_db()
+    assert cast.ann.member.roles == ["reviewer"]
+    assert cast.project.members.get(user__username="new").roles == ["editor"]
+    assert "If it was you who used it" in cast.ann.page(address, 404)
