@@ -110,7 +110,7 @@ class Plan:
             self.equal_revisions.update(revision.pk for revision in equal)
             if item:
                 try:
-                    self._add_own_row(row, item, {revision.pk for revision in equal})
+                    self._add_own_row(row, item, {revision.number for revision in equal})
                 except Invalid as invalid:
                     self.refuse(row, invalid)
             elif equal or any(
@@ -124,16 +124,16 @@ class Plan:
                 earlier.setdefault(row.fingerprint, []).append(row)
         Placer(self.changes, self.new, self._revise()).place(batch=batch, draft=draft, refuse=self.refuse)
 
-    def _add_own_row(self, row: Row, item: Item, equal: set[str]) -> None:
-        """A row that names the current revision is compared with that alone, so that an edit can be taken back."""
+    def _add_own_row(self, row: Row, item: Item, equal: set[int]) -> None:
+        """`equal` numbers the revisions that the row equals. Going back to one before the row's own is an edit."""
         if _renames(row, item):
             self.renaming.append(row)
-        if equal and item.current_id not in equal and row.revision != item.current.number:
+        if equal and item.current.number not in equal and max(equal) >= (row.revision or 0):
             self.unchanged += 1
             self.outdated.append(row)
             return
         old = new = scenario_content(item.scenario.current), item_content(item.current)
-        if item.current_id not in equal:
+        if item.current.number not in equal:
             if row.stated.get("variant", item.scenario.variant) != item.scenario.variant:
                 raise Invalid({"variant": _("A scenario's variant kind can't change.")})
             # A row with no story column says nothing about the story.

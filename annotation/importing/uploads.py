@@ -1,7 +1,7 @@
 """An import in the browser: the files are kept, checked as often as their uploader likes, imported and removed."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Any
 
@@ -70,7 +70,20 @@ def is_busy(upload: Upload) -> bool:
     return upload.job is not None and upload.job.state == JobState.RUNNING and not upload.imported
 
 
-def _work(upload: Upload, options: Options, job_id: str | None = None) -> None:
+class _NotPreviewed(Exception):
+    """The bank has changed, so that the import would now make a change that its preview didn't show."""
+
+
+def _check_previewed(preview: dict[str, Any], shown: dict[str, Any]) -> None:
+    def changes(of: dict[str, Any]) -> list[tuple[Any, ...]]:
+        return [(edit["line"], edit["revision"], edit.get("meta")) for edit in of.get("edits", [])]
+
+    seen = changes(shown)
+    if preview["updated"] > shown.get("updated", 0) or any(change not in seen for change in changes(preview)):
+        raise _NotPreviewed
+
+
+def _work(upload: Upload, options: Options, job_id: str | None = None, notices: Sequence[str] = ()) -> None:
     # Conditional: a second click, or a job that another has replaced, must not overwrite the result.
     open_upload = Upload.objects.filter(pk=upload.pk, imported=False, removed=False, job=job_id)
 
@@ -83,7 +96,12 @@ def _work(upload: Upload, options: Options, job_id: str | None = None) -> None:
     def save(report: Report) -> None:
         imported = not options.dry_run and not report.refused
         preview = preview_of(report) | ({"sample": [], "edits": []} if imported else {})
+        preview["warnings"] = [*notices, *report.warnings]
         open_upload.update(preview=storable(preview), imported=imported)
+
+    def save_if_previewed(report: Report) -> None:
+        _check_previewed(storable(preview_of(report)), upload.preview)
+        save(report)
 
     try:
         sources = _sources(upload)
@@ -94,9 +112,12 @@ def _work(upload: Upload, options: Options, job_id: str | None = None) -> None:
                 sources=sources,
                 options=options,
                 progress=progress if job_id else None,
-                also=save,
+                also=save_if_previewed,
             )
         save(report)
+    except _NotPreviewed:
+        notice = _("The bank has changed since the preview, so nothing was imported. Look at the changes again.")
+        _work(upload, replace(options, dry_run=True), job_id, [notice])
     except Refusal as refusal:
         fault = asdict(Problem(upload.files[0][0], 0, "", refusal.wording))
         open_upload.update(preview=storable({**upload.preview, "refused": True, "invalid": 1, "problems": [fault]}))

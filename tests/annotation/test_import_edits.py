@@ -118,3 +118,14 @@ def test_a_change_of_variant_or_writer_is_reported_as_not_made(cast, cells):
     assert edit_as_csv(cast).warnings == []
     report = edit_as_csv(cast, **cells)
     assert (report.unchanged, "can't change those" in " ".join(report.warnings)) == (1, True)
+
+
+def test_a_stale_row_that_takes_an_edit_back_is_refused_as_stale(cast):
+    cast.load(rows.single())
+    applied = exported(cast.project)[0] | {"answer": ["B"]}
+    counts(cast, [applied], update=True)
+    taken_back = exported(cast.project)[0] | {"answer": ["A"]}
+    edit(cast, question="去哪？")
+    assert counts(cast, [applied], update=True) == (0, 0, 1, 0)
+    [problem] = cast.import_bytes(rows.jsonl([taken_back]), update=True).problems
+    assert "stale" in problem.message

@@ -149,3 +149,25 @@ def test_the_preview_lists_each_fault_of_a_row(cast):
     page = cast.lead.page(upload(cast.lead, FAULTY["several faults"]))
     for words in ("has no question", "<br>题型: “论述” isn&#x27;t one of: Single choice", "<br>视角: “第二人称”"):
         assert words in page
+
+
+@pytest.mark.parametrize("large_bytes", [uploads.LARGE_BYTES, 0])
+def test_a_change_that_the_preview_did_not_show_is_previewed_before_it_is_made(cast, monkeypatch, large_bytes):
+    def after_the_worker():
+        for job in Job.objects.filter(state="running"):
+            work_here(job)
+        return cast.lead.page(address)
+
+    monkeypatch.setattr(uploads, "LARGE_BYTES", large_bytes)
+    [item] = cast.load(rows.single())
+    address = upload(cast.lead, rows.jsonl([exported(cast.project)[0] | {"answer": ["B"]}]))
+    after_the_worker()
+    cast.import_bytes(rows.jsonl([exported(cast.project)[0] | {"meta": {"备注": "刚写的"}}]), update=True)
+    send(cast.lead, address, "import")
+    page = after_the_worker()
+    assert "changed since the preview" in page and "刚写的" in page
+    item.refresh_from_db()
+    assert (item.meta, item.current.number) == ({"备注": "刚写的"}, 1)
+    send(cast.lead, address, "import")
+    assert "The import is done" in after_the_worker()
+    assert exported(cast.project)[0]["answer"] == ["B"]
