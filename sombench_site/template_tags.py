@@ -18,11 +18,10 @@ from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
 from jobs.vocabulary import Cause, label_of
 from releases.format import UNSPECIFIED
 from review.vocabulary import Confidence, Ending, Problem, Reason, SeatState, Source, Stage, Verdict
-from sombench_core.ids import random_text
 from sombench_core.text import to_json
 from sombench_site.audit_wording import event_detail
 from sombench_site.pages.language import PAGE_FIELD, page_behind
-from sombench_site.repeats.identity import FORM_ID
+from sombench_site.repeats.identity import FORM_ID, new_form_id
 
 register = template.Library()
 register.filter("event_detail", event_detail)
@@ -102,7 +101,7 @@ def nav_link(context: template.RequestContext, route: str, slug: str, label: str
 @register.simple_tag(takes_context=True)
 def csrf_token(context: template.RequestContext) -> str:
     """Django's tag, and what else each form must send. It keeps Django's name so that no form can leave it out."""
-    fields = {FORM_ID: random_text(32)}
+    fields = {FORM_ID: new_form_id()}
     if context.request.method == "POST":
         fields[PAGE_FIELD] = context.get(PAGE_FIELD) or page_behind(context.request)
     hidden = format_html_join("", '<input type="hidden" name="{}" value="{}">', fields.items())

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from rest_framework.request import Request
 
 from accounts.tokens import BearerAuthentication
 from sombench_core.errors import Invalid
+from sombench_core.ids import random_text
 
 FORM_ID = "form_id"
 HEADER = "Idempotency-Key"
@@ -43,6 +45,15 @@ class Identity:
 
     def with_cookies(self, cookies: Mapping[str, str]) -> "Identity":
         return replace(self, caller=_browser(cookies))
+
+
+def new_form_id() -> str:
+    return random_text(32)
+
+
+def with_new_form_ids(page: str) -> str:
+    """The forms of a page that is shown again may have been sent since. To use one now is a new action."""
+    return re.sub(rf'(?<=<input type="hidden" name="{FORM_ID}" value=")\w+', lambda _old: new_form_id(), page)
 
 
 def _browser(cookies: Mapping[str, str]) -> str:

@@ -129,7 +129,8 @@ def _finish(request: HttpRequest, response: HttpResponse, attempt: _Attempt, sen
 
 
 def _replay(reply: store.Reply) -> HttpResponse:
-    response = HttpResponse(reply.body, status=reply.status, headers=reply.headers | {"Idempotent-Replayed": "true"})
+    body = identity.with_new_form_ids(reply.body)
+    response = HttpResponse(body, status=reply.status, headers=reply.headers | {"Idempotent-Replayed": "true"})
     response["Content-Length"] = len(response.content)
     for cookie in reply.cookies:
         response.cookies.load(cookie)

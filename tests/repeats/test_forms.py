@@ -43,6 +43,15 @@ def test_a_new_page_or_a_changed_form_is_a_new_action(cast, invitation):
     assert Invitation.objects.count() == 3
 
 
+def test_the_form_of_a_page_that_was_gone_back_to_makes_a_new_invitation(cast, invitation):
+    links = set()
+    for _visit in "12":
+        page = cast.lead.browser.post(TEAM, invitation)
+        [form] = [form for form in forms_in(page.text, TEAM) if "label" in form.fields]
+        links |= {link_on(page), link_on(cast.lead.browser.post(TEAM, form.filled(roles="reviewer")))}
+    assert len(links) == Invitation.objects.count() == 3
+
+
 def test_someone_else_who_sends_the_same_form_does_not_get_its_reply(cast, invitation):
     link = link_on(cast.lead.browser.post(TEAM, invitation))
     assert cast.ann.browser.post(TEAM, invitation).status_code == 403
