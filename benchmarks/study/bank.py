@@ -89,9 +89,11 @@ class Bank:
         common: dict[str, Any] = {"project": self.project, "kind": kind, "created_by": self.lead, "created_at": at}
         batch = self.rows.add(Batch(id=new_id("ba"), name=f"{kind} {number}", **common))
         params = {"batch": batch.pk, "writer": self.endpoints[number % len(WRITERS)].pk, "draft": False}
-        return self.rows.add(
-            Job(id=new_id("job"), number=number, params=params, state=JobState.DONE, finished_at=at, **common)
+        handler = (
+            "generation.scenarios.write_scenario" if kind == Kind.GENERATE else "generation.rewrites.write_rewrite"
         )
+        done = {"state": JobState.DONE, "finished_at": at}
+        return self.rows.add(Job(id=new_id("job"), number=number, handler=handler, params=params, **done, **common))
 
     def _scenario(
         self, job: Job, origin: dict[str, Any], size: int, variant: str, parent: Written | None

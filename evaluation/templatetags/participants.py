@@ -12,4 +12,6 @@ def is_participant(request: HttpRequest) -> bool:
     """
     user = getattr(request, "user", None)
     logged_in = user is not None and user.is_authenticated
-    return not logged_in and getattr(request, "path_info", "").startswith(("/join-study", "/participants", "/left-study"))
+    return not logged_in and getattr(request, "path_info", "").startswith(
+        ("/join-study", "/participants", "/left-study")
+    )

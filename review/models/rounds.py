@@ -74,7 +74,11 @@ class Assignment(models.Model):
     ]
 
     class Meta:
-        indexes = [models.Index(fields=["member", "finished_at"], name="seats_by_finish")]
+        indexes = [
+            models.Index(fields=["member", "finished_at"], name="seats_by_finish"),
+            # Each claim looks for a carried seat, and must not read all of a person's past seats for it.
+            models.Index(fields=["member", "role", "id"], condition=Q(state="taken_over"), name="seats_taken_over"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["round", "member"], name="nobody_twice_in_a_round"),
             models.UniqueConstraint(
