@@ -14,7 +14,7 @@ from sombench_core.errors import Forbidden, NotFound
 from sombench_core.text import is_storable
 
 
-class Check(NamedTuple):
+class AccessCheck(NamedTuple):
     """A check of access that a request passed. No member means the check for a site admin."""
 
     user_id: int
@@ -22,13 +22,13 @@ class Check(NamedTuple):
     roles: Sequence[str] = ()
 
 
-_passed: ContextVar[set[Check] | None] = ContextVar("passed_checks", default=None)
+_passed: ContextVar[set[AccessCheck] | None] = ContextVar("passed_checks", default=None)
 
 
 @contextmanager
-def recording_checks() -> Iterator[set[Check]]:
+def recording_checks() -> Iterator[set[AccessCheck]]:
     """Collects the checks that pass, so that a stored reply can be held to them again."""
-    checks: set[Check] = set()
+    checks: set[AccessCheck] = set()
     token = _passed.set(checks)
     try:
         yield checks
@@ -36,12 +36,12 @@ def recording_checks() -> Iterator[set[Check]]:
         _passed.reset(token)
 
 
-def _record(check: Check) -> None:
+def _record(check: AccessCheck) -> None:
     if (checks := _passed.get()) is not None:
         checks.add(check)
 
 
-def check_again(check: Check) -> None:
+def check_again(check: AccessCheck) -> None:
     if check.member_id is None:
         _check_admin(User.objects.get(pk=check.user_id))
     else:
@@ -69,7 +69,7 @@ def check_role(member: Member, *roles: str) -> Member:
     if roles and not any(member.has(role) for role in roles):
         names = " / ".join(str(Role(role).label) for role in roles)
         raise Forbidden(_("This needs another role: %(roles)s.") % {"roles": names})
-    _record(Check(member.user_id, member.pk, roles))
+    _record(AccessCheck(member.user_id, member.pk, roles))
     return member
 
 
@@ -93,7 +93,7 @@ def member_by_project_id(request: HttpRequest, project_id: int, *roles: str) -> 
 def _check_admin(user: User) -> User:
     if not user.is_admin:
         raise Forbidden(_("Only a site admin can do this."))
-    _record(Check(user.pk))
+    _record(AccessCheck(user.pk))
     return user
 
 

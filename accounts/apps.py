@@ -6,7 +6,7 @@ class AccountsConfig(AppConfig):
     name = "accounts"
 
     def ready(self) -> None:
-        from sombench_core.guards import drop_guards, install_guards
+        from sombench_core.triggers import drop_guards, install_guards
 
         # Django sends these once for each app with tables; the lowest app listens on behalf of all.
         pre_migrate.connect(drop_guards, sender=self)

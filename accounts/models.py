@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from sombench_core.guards import AppendOnly
+from sombench_core.triggers import AppendOnly
 
 OPERATOR = "operator"
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts import audit, people
+from accounts import audit, users
 from accounts.audit import Action
 from accounts.models import Invitation, Member, Project, Role, User
 from sombench_core.db import lock_rows
@@ -95,7 +95,7 @@ def invite(*, project: Project, roles: Collection[str], actor: User, label: str 
             roles=roles,
             label=label,
             secret_hash=secret_hash,
-            expires_at=timezone.now() + people.LINK_LIFETIME,
+            expires_at=timezone.now() + users.LINK_LIFETIME,
         )
         audit.record(Action.INVITED, actor=actor, project=project, target=label, roles=roles)
     return secret
@@ -111,7 +111,7 @@ def revoke_invitation(*, project: Project, invitation_id: int, actor: User) -> N
 def find_invitation(secret: str) -> Invitation:
     invitation = Invitation.objects.filter(Invitation.usable(), secret_hash=hash_secret(secret)).first()
     if invitation is None:
-        raise people.dead_link()
+        raise users.dead_link()
     return invitation
 
 
@@ -120,7 +120,7 @@ def accept_invitation(*, invitation: Invitation, user: User) -> Member:
     """`user` may be unsaved, from `people.new_user`: the account and the membership are then made together."""
     # Conditional, so that of two people who hold one link only the first gets in.
     if not Invitation.objects.filter(Invitation.usable(), pk=invitation.pk).update(spent_at=timezone.now()):
-        raise people.dead_link()
+        raise users.dead_link()
     if user.pk is None:
-        people.save_user(user, actor=user)
+        users.save_user(user, actor=user)
     return add_member(project=invitation.project, user=user, roles=invitation.roles, actor=user)

@@ -5,8 +5,8 @@ from django.http import HttpRequest
 
 from accounts.access import member_by_project_id
 from accounts.models import Member, Role
+from annotation.enums import Status
 from annotation.models import Item, Scenario
-from annotation.vocabulary import Status
 from sombench_core.errors import NotFound
 
 LEAD_OR_EDITOR = (Role.LEAD, Role.EDITOR)

@@ -15,11 +15,11 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import AuditEvent, Project, User
 from annotation.content import JUDGMENT_OPTIONS, ItemContent, ScenarioContent, fingerprint, story_hash
-from annotation.exposure import exposures
+from annotation.enums import Change, ItemType, QueuePlace, Status, Variant, Via
+from annotation.keys import exposures
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import item_content
-from annotation.taxonomy import paradigm_id, paradigm_ids
-from annotation.vocabulary import Change, ItemType, QueuePlace, Status, Variant, Via
+from annotation.taxonomy.tree import paradigm_id, paradigm_ids
 from sombench_core.db import Insert, chunks, lock_rows
 from sombench_core.errors import Conflict
 from sombench_core.ids import new_id

@@ -14,7 +14,7 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 
 from accounts.models import Language
-from annotation.vocabulary import ItemType, Length, Perspective
+from annotation.enums import ItemType, Length, Perspective
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
 

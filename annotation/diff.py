@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from rapidfuzz.distance import Indel
 
 from annotation.content import LETTERS
+from annotation.enums import ItemType, Length, Perspective
 from annotation.knowledge import knowledge_columns
 from annotation.records import Record
-from annotation.vocabulary import ItemType, Length, Perspective
 
 # Matching takes one bit of memory for each pair of characters. Two texts of the longest kind stay below this.
 _MOST_PAIRS = 500_000_000

@@ -20,9 +20,9 @@ from annotation.content import (
     clean_scenario,
     inferred_type,
 )
+from annotation.enums import Change, ItemType, Status
 from annotation.models import Batch, Item, Scenario, ScenarioRevision
 from annotation.records import Record, item_content, scenario_content
-from annotation.vocabulary import Change, ItemType, Status
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id

@@ -8,15 +8,15 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project, User
 from annotation import spreadsheets
-from annotation.exposure import reveal
+from annotation.enums import Via
 from annotation.filters import ItemFilter
+from annotation.keys import reveal
 from annotation.listing import check_filter
 from annotation.records import Record
-from annotation.vocabulary import Via
 from sombench_core.db import chunks
-from sombench_core.pages import attachment
 from sombench_core.tables import csv_lines
 from sombench_core.text import to_json
+from sombench_core.views import attachment
 
 CONTENT_TYPES = {
     "jsonl": "application/jsonl; charset=utf-8",

@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project
 from annotation.content import clean_choice
+from annotation.enums import ItemType, Length, Perspective, Status, Variant
 from annotation.models import Item
-from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
 

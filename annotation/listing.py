@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member, User
 from annotation.access import visible_items
-from annotation.exposure import reveal
+from annotation.enums import Via
 from annotation.filters import KEY_FILTERS, ItemFilter
+from annotation.keys import reveal
 from annotation.lineage import stale_ids
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, keyless_record
-from annotation.vocabulary import Via
 from sombench_core.db import chunks
 from sombench_core.errors import Invalid
 from sombench_core.tables import csv_lines

@@ -12,9 +12,9 @@ from accounts.audit import Action
 from accounts.models import Member
 from annotation.changeset import changed_names
 from annotation.content import clean_choice, clean_json
-from annotation.exposure import record_exposure
+from annotation.enums import Status, Via
+from annotation.keys import record_exposure
 from annotation.models import Discard, Family, Item
-from annotation.vocabulary import Status, Via
 from sombench_core.db import Insert, chunks, lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_note

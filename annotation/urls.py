@@ -1,17 +1,18 @@
 from django.urls import path
 
-from annotation import api, taxonomy_api
-from annotation.pages import adding, bank, files, taxonomy
+from annotation.api import items as items_api
+from annotation.api import taxonomy as taxonomy_api
+from annotation.views import bank, import_export, new_item, taxonomy
 
 _NODE = "<slug:slug>/taxonomy/<str:code>"
 
 pages = [
     path("p/<slug:slug>/items", bank.bank, name="bank"),
-    path("p/<slug:slug>/items/new", adding.new_item, name="new-item"),
-    path("p/<slug:slug>/import", files.choose, name="import"),
-    path("p/<slug:slug>/import/template", files.template, name="import-template"),
-    path("p/<slug:slug>/uploads/<slug:upload_id>", files.preview, name="upload"),
-    path("p/<slug:slug>/export", files.export, name="export-items"),
+    path("p/<slug:slug>/items/new", new_item.new_item, name="new-item"),
+    path("p/<slug:slug>/import", import_export.choose, name="import"),
+    path("p/<slug:slug>/import/template", import_export.template, name="import-template"),
+    path("p/<slug:slug>/uploads/<slug:upload_id>", import_export.preview, name="upload"),
+    path("p/<slug:slug>/export", import_export.export, name="export-items"),
     path("p/<slug:slug>/taxonomy", taxonomy.taxonomy, name="taxonomy"),
     path("p/<slug:slug>/taxonomy/new", taxonomy.add, name="taxonomy-add"),
     path("p/<slug:slug>/taxonomy/export", taxonomy.export, name="taxonomy-export"),
@@ -24,9 +25,9 @@ pages = [
 ]
 
 api_routes = [
-    path("projects/<slug:slug>/items", api.items, name="api-items"),
-    path("projects/<slug:slug>/imports", api.imports, name="api-imports"),
-    path("projects/<slug:slug>/export", api.ExportView.as_view(), name="api-export-items"),
+    path("projects/<slug:slug>/items", items_api.items, name="api-items"),
+    path("projects/<slug:slug>/imports", items_api.imports, name="api-imports"),
+    path("projects/<slug:slug>/export", items_api.ExportView.as_view(), name="api-export-items"),
     path("projects/<slug:slug>/taxonomy", taxonomy_api.taxonomy, name="api-taxonomy"),
     path("projects/<slug:slug>/taxonomy/export", taxonomy_api.export, name="api-taxonomy-export"),
     path("projects/<slug:slug>/taxonomy/import", taxonomy_api.import_file, name="api-taxonomy-import"),
@@ -35,9 +36,9 @@ api_routes = [
     path(f"projects/{_NODE}/sign-off", taxonomy_api.sign_off, name="api-taxonomy-sign-off"),
     path(f"projects/{_NODE}/retire", taxonomy_api.set_retired, {"retired": True}, name="api-taxonomy-retire"),
     path(f"projects/{_NODE}/restore", taxonomy_api.set_retired, {"retired": False}, name="api-taxonomy-restore"),
-    path("items/<slug:item_id>", api.item_detail, name="api-item"),
-    path("items/<slug:item_id>/discard", api.discard, name="api-discard"),
-    path("items/<slug:item_id>/restore", api.restore, name="api-restore"),
-    path("items/<slug:item_id>/reopen", api.reopen, name="api-reopen"),
-    path("items/<slug:item_id>/meta", api.meta, name="api-meta"),
+    path("items/<slug:item_id>", items_api.item_detail, name="api-item"),
+    path("items/<slug:item_id>/discard", items_api.discard, name="api-discard"),
+    path("items/<slug:item_id>/restore", items_api.restore, name="api-restore"),
+    path("items/<slug:item_id>/reopen", items_api.reopen, name="api-reopen"),
+    path("items/<slug:item_id>/meta", items_api.meta, name="api-meta"),
 ]

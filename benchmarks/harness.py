@@ -16,7 +16,7 @@ from pathlib import Path
 import django
 import httpx
 
-from sombench_site.home import prepare_home
+from sombench_site.data_dir import prepare_home
 
 PASSWORD = "benchmark-only-7"
 
@@ -33,7 +33,7 @@ def scratch_site(copy_of: Path | None = None, database_url: str = "") -> Iterato
         os.environ.pop("CELERY_BROKER_URL", None)
         prepare_home()
         django.setup()
-        from sombench_core.schema import migrate
+        from sombench_core.migrating import migrate
 
         migrate()
         print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
@@ -75,13 +75,13 @@ def tombench_files() -> list[Path]:
 
 def tombench_project(slug: str, *, reviewers: int, password: str | None = None) -> list[str]:
     """Returns the names of its scripted reviewers."""
-    from accounts import people, team
-    from annotation.taxonomy import create_project
+    from accounts import team, users
+    from annotation.taxonomy.tree import create_project
 
     project, names = create_project(slug=slug, actor=None), [f"{slug}-{number}" for number in range(reviewers)]
     sombench("import", slug, *map(str, tombench_files()))
     for name in names:
-        user = people.save_user(people.new_user(name=name, password=password, scripted=True), actor=None)
+        user = users.save_user(users.new_user(name=name, password=password, scripted=True), actor=None)
         team.add_member(project=project, user=user, roles=["reviewer"], actor=None)
     return names
 

@@ -11,7 +11,7 @@ import time
 import django
 
 from benchmarks.harness import PASSWORD
-from sombench_site.home import prepare_home
+from sombench_site.data_dir import prepare_home
 
 SLUG, LEAD = "large", "lead"
 ITEMS, REVIEWS = 35_000, 70_000
@@ -28,21 +28,21 @@ def build(*, items: int = ITEMS, reviews: int = REVIEWS) -> str:
     """Returns what it stored, in words."""
     from django.contrib.auth.hashers import make_password
 
-    from accounts import people, team
-    from annotation.taxonomy import create_project
+    from accounts import team, users
+    from annotation.taxonomy.tree import create_project
     from benchmarks.study.bank import Bank
     from benchmarks.study.reviewing import Reviewing
     from benchmarks.study.rows import Rows
-    from review.figures.tallying import fill_missing
     from review.models import Review
+    from review.rounds.tallies import fill_missing
 
     project = create_project(slug=SLUG, name="大型项目 · Large", actor=None)
     hashed, members = make_password(PASSWORD), {}
     for name, roles in TEAM.items():
-        user = people.new_user(name=name, admin=name == LEAD, scripted=True)
+        user = users.new_user(name=name, admin=name == LEAD, scripted=True)
         user.password = hashed
         members[name] = team.add_member(
-            project=project, user=people.save_user(user, actor=None), roles=roles, actor=None
+            project=project, user=users.save_user(user, actor=None), roles=roles, actor=None
         )
     rows = Rows()
     bank = Bank(project, members[LEAD].user, rows)
@@ -64,7 +64,7 @@ def main() -> None:
     prepare_home()
     django.setup()
     from accounts.models import User
-    from sombench_core.schema import migrate
+    from sombench_core.migrating import migrate
 
     migrate()
     if User.objects.exists():

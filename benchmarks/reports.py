@@ -70,18 +70,18 @@ def _fill(run: "Run", skill: float) -> None:
 
 def build() -> str:
     """Returns a run's id."""
-    from accounts import people, team
-    from annotation.taxonomy import create_project, paradigm_ids
+    from accounts import team, users
+    from annotation.taxonomy.tree import create_project, paradigm_ids
     from benchmarks.study.scripted_release import scripted_release
-    from evaluation.runs.order import order_from
-    from evaluation.runs.planning import Plan
+    from evaluation.runs.planning import RunPlan
+    from evaluation.runs.request import order_from
     from evaluation.runs.starting import start_run
     from gateway.endpoints import add_endpoint
     from tests.support import rows
 
-    project, lead = create_project(slug="bench", actor=None), people.new_user(name="lead")
+    project, lead = create_project(slug="bench", actor=None), users.new_user(name="lead")
     lead.set_password(PASSWORD)
-    team.add_member(project=project, user=people.save_user(lead, actor=None), roles=["lead"], actor=None)
+    team.add_member(project=project, user=users.save_user(lead, actor=None), roles=["lead"], actor=None)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "items.jsonl").write_bytes(rows.jsonl(_rows(sorted(paradigm_ids(project.pk)))))
         sombench("import", "bench", f"{folder}/items.jsonl")
@@ -89,7 +89,7 @@ def build() -> str:
     models, judges = [f"model-{number:02}" for number in range(MODELS)], ["judge-a", "judge-b"]
     for name in (*models, *judges):
         add_endpoint(name=name, base_url="http://never-called.invalid/v1", model=name, actor=None)
-    plan = Plan(order_from(project, lead, {"version": "1.0", "models": models, "judges": judges, "fresh": True}))
+    plan = RunPlan(order_from(project, lead, {"version": "1.0", "models": models, "judges": judges, "fresh": True}))
     for number, entrant in enumerate(plan.entrants):
         _fill(run := start_run(plan, entrant, wake=False), 0.55 + 0.02 * number)
     return run.pk

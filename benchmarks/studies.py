@@ -24,8 +24,8 @@ SCENARIOS_EACH, ANSWERS_EACH = 12, 60
 
 def _study(sample: int | None) -> str:
     from accounts.models import Project
-    from annotation.importing.files import Source
-    from evaluation.studies.api_shapes import StudyInput
+    from annotation.importing.files import SourceFile
+    from evaluation.api.study_serializers import StudyInput
     from evaluation.studies.importing import import_answers
     from evaluation.studies.opening import open_study
     from sombench_core.api import read
@@ -37,7 +37,7 @@ def _study(sample: int | None) -> str:
     items = [item for item in study.items if item["scenario"] != study.items[-1]["scenario"]]
     rows = simulated_rows(items, CROWDS, families_each=SCENARIOS_EACH, seed=1)
     start = time.perf_counter()
-    counts, problems = import_answers(study, None, Source.read("answers.csv", as_csv(rows)))
+    counts, problems = import_answers(study, None, SourceFile.read("answers.csv", as_csv(rows)))
     assert counts == {"participants": 1000, "answers": 1000 * ANSWERS_EACH}, (counts, problems[:3])
     print(f"{len(study.items)} items: imported {counts['answers']} answers in {time.perf_counter() - start:.1f} s")
     return study.pk

@@ -20,7 +20,7 @@ def _agreement() -> float:
 
 
 def _study(items: list[dict[str, Any]], crowds: list[Crowd], each: int, seed: int) -> Any:
-    from evaluation.studies.screening import gathered
+    from evaluation.studies.exclusions import gathered
 
     rows = simulated_rows(items, crowds, families_each=each, seed=seed, spread=SPREAD)
     return gathered((person, int(name), [(int(pk), letters, sure)]) for person, name, pk, letters, sure in rows)

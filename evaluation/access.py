@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from accounts.access import member_by_project_id
 from accounts.models import Member, Role
 from evaluation.models import Run
-from evaluation.runs.results import find_run
+from evaluation.reports.results import find_run
 
 
 def run_for_lead(request: HttpRequest, run_id: str) -> tuple[Member, Run]:

@@ -1,10 +1,10 @@
 from django.apps import AppConfig
 
-from gateway import keys
+from gateway import api_keys
 
 
 class GatewayConfig(AppConfig):
     name = "gateway"
 
     def ready(self) -> None:
-        keys.note_start_up()
+        api_keys.note_start_up()

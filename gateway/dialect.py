@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from gateway.models import Endpoint, JsonMode, Quirk
-from gateway.replies import Reply
-from jobs.vocabulary import Cause
+from gateway.replies import ProviderReply
+from jobs.enums import Cause
 from sombench_core.db import lock_rows
 
 _DROPPED = {
@@ -96,7 +96,7 @@ def mode_of(body: dict[str, Any]) -> str:
     return body.get("response_format", {}).get("type", "")
 
 
-def quirk_shown(reply: Reply, body: dict[str, Any]) -> Quirk | None:
+def quirk_shown(reply: ProviderReply, body: dict[str, Any]) -> Quirk | None:
     """The change that this complaint asks for, if it is about something that we sent."""
     if reply.cause != Cause.BAD_REQUEST and (reply.cause != Cause.SERVER_ERROR or reply.status not in (500, 501)):
         return None

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from gateway import keys
+from gateway import api_keys
 from gateway.models import Endpoint
 from gateway.validation import clean_settings
 from sombench_core.db import lock_rows
@@ -49,7 +49,7 @@ def find_endpoint(name: str) -> Endpoint:
 
 def key_is_missing(endpoint: Endpoint) -> bool:
     """As this process sees it. A worker on another machine has its own environment."""
-    return bool(endpoint.api_key_env) and not keys.read_key(endpoint.api_key_env)
+    return bool(endpoint.api_key_env) and not api_keys.read_key(endpoint.api_key_env)
 
 
 def add_endpoint(*, name: str, base_url: str, model: str, actor: User | None, **settings: Any) -> Endpoint:

@@ -1,8 +1,8 @@
 """The ways a call fails one unit. What would fail every unit raises `jobs.errors.PauseJob` instead."""
 
 from gateway.models import Call
+from jobs.enums import Cause
 from jobs.errors import UnitFailed
-from jobs.vocabulary import Cause
 
 
 class CallFailed(UnitFailed):

@@ -7,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Unit
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly
 
 
 class JsonMode(models.TextChoices):

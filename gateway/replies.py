@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from jobs.vocabulary import Cause
+from jobs.enums import Cause
 from sombench_core.reading.reasoning import split_reasoning as split_reasoning  # also offered from here
 from sombench_core.text import storable as storable  # also offered from here
 
@@ -18,7 +18,7 @@ _MOST_TOKENS = 100_000_000
 
 
 @dataclass
-class Reply:
+class ProviderReply:
     """What came of one request. A failure has a cause."""
 
     text: str = ""
@@ -104,12 +104,12 @@ def error_in(body: Any) -> Any:
     return body if (named or coded) and not body.get("choices") else None
 
 
-def read_completion(body: dict[str, Any]) -> Reply:
+def read_completion(body: dict[str, Any]) -> ProviderReply:
     choice, usage = _first_choice(body), _usage(body)
     message = _mapping(choice.get("message"))
     content = message.get("content")
     text, thought = split_reasoning(_parts(content, "text"))
-    reply = Reply(
+    reply = ProviderReply(
         text=text,
         reasoning="\n".join(filter(None, (_reasoning(message), thought))),
         finish_reason=_text(choice.get("finish_reason")),
@@ -142,7 +142,7 @@ def read_completion(body: dict[str, Any]) -> Reply:
     return reply
 
 
-def read_stream(chunks: Iterable[Any]) -> Reply:
+def read_stream(chunks: Iterable[Any]) -> ProviderReply:
     pieces: dict[str, list[str]] = {"content": [], "reasoning": [], "refusal": []}
     body: dict[str, Any] = {}
     ending: dict[str, Any] = {}

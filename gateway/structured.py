@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pydantic
 
 from gateway import dialect
-from gateway.asking import ask
+from gateway.calls import ask
 from gateway.errors import Unusable
 from gateway.models import Call, Endpoint
 from gateway.replies import is_cut_off, parse_json

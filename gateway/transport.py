@@ -13,10 +13,10 @@ import httpx2
 import openai
 import socksio
 
-from gateway import faults, keys
+from gateway import api_keys, provider_errors
 from gateway.endpoints import LOOPBACK_HOSTS
-from gateway.replies import Reply, error_in, parse_json, read_stream
-from jobs.vocabulary import Cause
+from gateway.replies import ProviderReply, error_in, parse_json, read_stream
+from jobs.enums import Cause
 from sombench_core.text import printable, storable
 
 CONNECT_SECONDS = 15.0
@@ -88,14 +88,14 @@ def _client(base_url: str) -> _Client:
     return _Client(base_url=base_url, api_key="unused", admin_api_key="unused", max_retries=0, http_client=http)
 
 
-def _read_whole(response: httpx2.Response) -> Reply:
+def _read_whole(response: httpx2.Response) -> ProviderReply:
     text = response.read().decode("utf-8-sig", "replace")
     body = parse_json(text)
     if not isinstance(body, dict):
         kind = response.headers.get("content-type", "no content type")
         detail = f"The reply is not a JSON object ({kind}). Check the base URL, which usually ends in /v1."
-        return Reply(text=text[:20_000], cause=Cause.BAD_REPLY, detail=detail, status=200)
-    return faults.read_body(body, response.headers)
+        return ProviderReply(text=text[:20_000], cause=Cause.BAD_REPLY, detail=detail, status=200)
+    return provider_errors.read_body(body, response.headers)
 
 
 def _until_an_error(chunks: Iterable[Any], request: httpx2.Request) -> Iterator[Any]:
@@ -106,7 +106,7 @@ def _until_an_error(chunks: Iterable[Any], request: httpx2.Request) -> Iterator[
         yield chunk
 
 
-def _exchange(client: _Client, key: str, body: dict[str, Any], timeout: float) -> Reply:
+def _exchange(client: _Client, key: str, body: dict[str, Any], timeout: float) -> ProviderReply:
     # `post`, not `chat.completions.create`: converting a request and its reply to the SDK's types costs more
     # processor time than the rest of a call, and servers don't keep to those types.
     options: openai.RequestOptions = {
@@ -123,47 +123,49 @@ def _exchange(client: _Client, key: str, body: dict[str, Any], timeout: float) -
         return read_stream(_until_an_error(stream, stream.response.request))
 
 
-def _attempt(base_url: str, key: str, body: dict[str, Any], timeout: float) -> Reply:
+def _attempt(base_url: str, key: str, body: dict[str, Any], timeout: float) -> ProviderReply:
     try:
         with _making_client:
             client = _client(base_url)
     except OSError as error:
         detail = f"The certificates in SSL_CERT_FILE or REQUESTS_CA_BUNDLE can't be read ({type(error).__name__})."
-        return Reply(cause=Cause.UNREACHABLE, detail=detail)
+        return ProviderReply(cause=Cause.UNREACHABLE, detail=detail)
     except (ImportError, ValueError, httpx2.InvalidURL) as error:
         # Not its message, which may quote a proxy's password.
         detail = (
             f"The base URL or the proxy can't be used ({type(error).__name__}). "
             "The address in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY starts with http://, https:// or socks5://."
         )
-        return Reply(cause=Cause.UNREACHABLE, detail=detail)
+        return ProviderReply(cause=Cause.UNREACHABLE, detail=detail)
     _request.deadline, _request.received = time.monotonic() + timeout, 0
     try:
         return _exchange(client, key, body, timeout)
     except openai.APIStatusError as error:
-        return faults.read_error(error.status_code, error.body, error.response.headers)
+        return provider_errors.read_error(error.status_code, error.body, error.response.headers)
     except (openai.APIConnectionError, httpx2.HTTPError) as error:
         reason = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
         if isinstance(reason, httpx2.TimeoutException) and not isinstance(reason, httpx2.ConnectTimeout):
-            return Reply(cause=Cause.TIMEOUT, detail=f"No whole reply within {timeout:g} s.")
-        return Reply(cause=Cause.UNREACHABLE, detail=f"{type(reason).__name__}: {reason}")
+            return ProviderReply(cause=Cause.TIMEOUT, detail=f"No whole reply within {timeout:g} s.")
+        return ProviderReply(cause=Cause.UNREACHABLE, detail=f"{type(reason).__name__}: {reason}")
     except openai.APIError as error:
-        return faults.read_error(200, error.body, {})
+        return provider_errors.read_error(200, error.body, {})
     except socksio.ProtocolError:
-        return Reply(cause=Cause.UNREACHABLE, detail="The proxy doesn't answer as a SOCKS proxy. Check its port.")
+        return ProviderReply(
+            cause=Cause.UNREACHABLE, detail="The proxy doesn't answer as a SOCKS proxy. Check its port."
+        )
     except _TooLong:
-        return Reply(cause=Cause.BAD_REPLY, detail=f"The reply is longer than {MOST_BYTES} bytes.", status=200)
+        return ProviderReply(cause=Cause.BAD_REPLY, detail=f"The reply is longer than {MOST_BYTES} bytes.", status=200)
     except (ValueError, RecursionError):
-        return Reply(cause=Cause.BAD_REPLY, detail="The reply holds broken JSON.", status=200)
+        return ProviderReply(cause=Cause.BAD_REPLY, detail="The reply holds broken JSON.", status=200)
 
 
-def send(*, base_url: str, key: str, body: dict[str, Any], timeout: float) -> Reply:
+def send(*, base_url: str, key: str, body: dict[str, Any], timeout: float) -> ProviderReply:
     """A failure is returned, not raised, so that no traceback can quote the key. The reply is fit to store."""
     reply = _attempt(base_url, key, body, timeout)
-    hide = keys.hide_in_error if reply.cause == Cause.BAD_REPLY else keys.hide_in_reply
+    hide = api_keys.hide_in_error if reply.cause == Cause.BAD_REPLY else api_keys.hide_in_reply
     reply.text = storable(hide(reply.text, key))
     reply.reasoning = storable(hide(reply.reasoning, key))
-    reply.served_model = printable(keys.hide_in_reply(reply.served_model, key), 200)
-    reply.finish_reason = printable(keys.hide_in_reply(reply.finish_reason, key), 40)
-    reply.detail = printable(keys.hide_in_error(reply.detail[:5000], key), 600)
+    reply.served_model = printable(api_keys.hide_in_reply(reply.served_model, key), 200)
+    reply.finish_reason = printable(api_keys.hide_in_reply(reply.finish_reason, key), 40)
+    reply.detail = printable(api_keys.hide_in_error(reply.detail[:5000], key), 600)
     return reply

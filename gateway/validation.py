@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 
 from django.utils.translation import gettext as _
 
-from gateway import keys
+from gateway import api_keys
 from gateway.models import JsonMode
 from gateway.replies import parse_json
-from sombench_core.counts import plain_digits
 from sombench_core.errors import Invalid
+from sombench_core.large_numbers import plain_digits
 from sombench_core.text import clean_text, storable, to_json
 
 _RESERVED = ("model", "messages", "stream", "n", "response_format")
@@ -51,7 +51,7 @@ def _variable(value: Any, field: str) -> str:
     name = clean_text(value, field, limit=1000)
     random_looking = any(len(word) > (15 if re.search("[0-9]", word) else 24) for word in name.split("_"))
     if name and (
-        not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII) or random_looking or keys.holds_a_key_in_use(name)
+        not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII) or random_looking or api_keys.holds_a_key_in_use(name)
     ):
         raise KeyPasted({field: _("Give the name of a variable, such as DEEPSEEK_API_KEY, and not the key itself.")})
     if name.upper() in _SITE_SECRETS:
@@ -129,7 +129,7 @@ RULES: dict[str, Callable[[Any, str], Any]] = {
 def _clean(field: str, value: Any) -> Any:
     if field not in RULES:
         raise Invalid({field: _("There is no such field.")})
-    if field != "api_key_env" and keys.holds_a_key_in_use(str(value)):
+    if field != "api_key_env" and api_keys.holds_a_key_in_use(str(value)):
         raise KeyPasted({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
     return RULES[field](value, field)
 

@@ -5,8 +5,8 @@ from annotation.access import find_item
 from annotation.models import Item
 from generation.models import Candidate, Fate
 from jobs.access import find_job
+from jobs.enums import Kind
 from jobs.models import Job
-from jobs.vocabulary import Kind
 from sombench_core.errors import NotFound
 from sombench_core.ids import owner_of
 

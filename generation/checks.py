@@ -7,9 +7,9 @@ from typing import Any
 
 from accounts.models import Language
 from annotation.content import LETTERS, clean_item
-from annotation.vocabulary import ItemType, Length, Perspective
+from annotation.enums import ItemType, Length, Perspective
 from generation.faults import Fault
-from generation.shapes import WrittenStory
+from generation.reply_schemas import WrittenStory
 from sombench_core.errors import Invalid
 
 # Characters in Chinese, words in English.

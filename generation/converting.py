@@ -6,10 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from annotation.content import JUDGMENT_OPTIONS, LETTERS
+from annotation.enums import ItemType
 from annotation.importing.choices import judgment_letter, read_options
 from annotation.records import Record
-from annotation.vocabulary import ItemType
-from generation.shapes import Option, WrittenItem, WrittenStory
+from generation.reply_schemas import Option, WrittenItem, WrittenStory
 
 
 def item_for_writer(record: Record) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.enums import ItemType, Status, Variant
 from annotation.filters import ItemFilter
 from annotation.lineage import stale
 from annotation.models import Item
 from annotation.records import Record
-from annotation.vocabulary import ItemType, Status, Variant
 from gateway.endpoints import endpoint_named
 from generation import prompts
 from generation.checks import item_faults, story_faults
@@ -19,13 +19,13 @@ from generation.converting import item_values, story_values, with_story_for_writ
 from generation.faults import Fault
 from generation.models import Candidate, Fate, Measurement
 from generation.parents import checked_limit, chosen_items, paradigm_revision_of, unverified_warning
-from generation.plans import Order, Plan, coming
+from generation.plans import JobPlan, JobRequest, coming
 from generation.probing import Panel, Probe
+from generation.reply_schemas import Hardening, HarderVariant
 from generation.rewrite_checks import band_near
-from generation.shapes import Hardening, HarderVariant
 from generation.similarity import bare
 from generation.variety import derive, derive_secretly
-from generation.writing import MOST_CALLS, Draft, Writer, paradigm_text, records_of
+from generation.writing import MOST_CALLS, Writer, WriterReply, paradigm_text, records_of
 from jobs.models import Unit
 from sombench_core.errors import Invalid
 from sombench_core.ids import new_id
@@ -36,7 +36,7 @@ _WRONG_ANSWERS_SHOWN, _REPLY_SHOWN = 12, 800
 
 
 def plan_hardening(
-    order: Order,
+    order: JobRequest,
     *,
     probe: Sequence[str],
     wanted: ItemFilter,
@@ -45,7 +45,7 @@ def plan_hardening(
     variants: int = 3,
     rounds: int = 2,
     limit: int | None = None,
-) -> Plan:
+) -> JobPlan:
     project, writer = order.project, order.endpoint
     probes = [endpoint_named(name, field="probe") for name in dict.fromkeys(probe)]
     judges = [endpoint_named(name, field="judge") for name in dict.fromkeys(judge)]
@@ -88,7 +88,7 @@ def plan_hardening(
         [parent] = records_of(revision_ids)
         return prompt_for(prompt.text, payloads[0], parent, ["…"], [], variants), revision_ids
 
-    return Plan(
+    return JobPlan(
         order=order,
         kind="harden",
         handler=f"{__name__}.harden_item",
@@ -172,7 +172,7 @@ class _Hardener:
             found += [fault._replace(item=number) for fault in faults]
         return found
 
-    def worth(self, draft: Draft[Hardening]) -> tuple[int, int]:
+    def worth(self, draft: WriterReply[Hardening]) -> tuple[int, int]:
         written = min(len(draft.written.variants), self.params["variants"]) if draft.written else 0
         return len(set(range(1, written + 1)) - {fault.item for fault in draft.faults}), written
 

@@ -6,8 +6,8 @@ from accounts.models import Project, User
 from annotation.models import ItemRevision, Scenario, TaxonomyRevision
 from jobs.models import Unit
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly
 
 
 class PromptVersion(AppendOnly):

@@ -9,14 +9,14 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
+from annotation.enums import Status, Variant
 from annotation.lineage import stale
 from annotation.models import Item, ItemRevision
-from annotation.vocabulary import Status, Variant
 from generation.models import Candidate, Fate, Measurement
+from jobs.enums import JobState, Kind, UnitOutcome, UnitState
 from jobs.errors import PassedOver
 from jobs.models import Job, Unit
 from jobs.units import finish
-from jobs.vocabulary import JobState, Kind, Outcome, UnitState
 from sombench_core.db import chunks, lock_rows
 from sombench_core.ids import owner_of
 
@@ -38,7 +38,7 @@ def current_variants(parents: QuerySet[Item]) -> QuerySet[Item]:
     return live.exclude(scenario__in=stale(live).values("scenario"))
 
 
-def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, Outcome]:
+def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, UnitOutcome]:
     """Those that are no parents any more, by revision id. Changed means that a variant would be stale at birth."""
     lapsed = {}
     for chunk in chunks(revision_ids):
@@ -54,9 +54,9 @@ def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, Outcome]:
         for pk, status, set_aside, content, content_now, reference, reference_now in rows:
             # A variant would give a catch item away.
             if status == Status.DISCARDED or set_aside:
-                lapsed[pk] = Outcome.PARENT_DISCARDED
+                lapsed[pk] = UnitOutcome.PARENT_DISCARDED
             elif (content, reference) != (content_now, reference_now):
-                lapsed[pk] = Outcome.PARENT_CHANGED
+                lapsed[pk] = UnitOutcome.PARENT_CHANGED
     return lapsed
 
 
@@ -73,10 +73,10 @@ class Need:
         """The revisions to work from, without the discarded ones. Raises PassedOver if they won't do."""
         planned = self.payload.get("revisions", [])
         lapsed = lapsed_parents(planned)
-        if Outcome.PARENT_CHANGED in lapsed.values():
-            raise PassedOver(Outcome.PARENT_CHANGED)
+        if UnitOutcome.PARENT_CHANGED in lapsed.values():
+            raise PassedOver(UnitOutcome.PARENT_CHANGED)
         if planned and len(lapsed) == len(planned):
-            raise PassedOver(Outcome.PARENT_DISCARDED)
+            raise PassedOver(UnitOutcome.PARENT_DISCARDED)
         return [each for each in planned if each not in lapsed]
 
     def made(self) -> int:
@@ -91,7 +91,7 @@ class Need:
         """Returns the parents, or raises PassedOver. Ask before paying, and again in the transaction that commits."""
         parents = self.parents()
         if self.wanted and self.made() >= self.wanted:
-            raise PassedOver(Outcome.ALREADY_MADE)
+            raise PassedOver(UnitOutcome.ALREADY_MADE)
         return parents
 
     def stands(self) -> bool:
@@ -115,9 +115,9 @@ class Need:
             with transaction.atomic():
                 lock_rows(Project, self.job.project_id)
                 if gives_way := self._left_to_rivals():
-                    finish(self.unit, {"outcome": Outcome.BEING_MADE})
+                    finish(self.unit, {"outcome": UnitOutcome.BEING_MADE})
             if gives_way:
-                raise PassedOver(Outcome.BEING_MADE)
+                raise PassedOver(UnitOutcome.BEING_MADE)
             return self.check()
         return parents
 
@@ -175,7 +175,7 @@ class _DraftRepair(Need):
     def parents(self) -> list[str]:
         [revision_id] = super().parents()
         if not Item.objects.filter(current=revision_id, status=Status.NEEDS_REVISION).exists():
-            raise PassedOver(Outcome.PARENT_CHANGED)
+            raise PassedOver(UnitOutcome.PARENT_CHANGED)
         return [revision_id]
 
     def _same_writer(self, path: str) -> Q:

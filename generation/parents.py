@@ -5,17 +5,17 @@ from dataclasses import replace
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter
 from annotation.listing import check_filter
 from annotation.models import Item
-from annotation.vocabulary import Status, Variant
-from generation.plans import Order
+from generation.plans import JobRequest
 from sombench_core.errors import Invalid
 
 _NO_LIMIT = 2**31 - 1
 
 
-def chosen_items(order: Order, wanted: ItemFilter) -> QuerySet[Item]:
+def chosen_items(order: JobRequest, wanted: ItemFilter) -> QuerySet[Item]:
     """Originals, unless the filter names a variant kind; and in the project's language, as the prompts are."""
     blind = order.stays_blind
     check_filter(wanted, keys=not blind)

@@ -11,15 +11,15 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member, Project, User
 from annotation.batches import new_batch
-from annotation.exposure import record_exposure
-from annotation.vocabulary import Via
+from annotation.enums import Via
+from annotation.keys import record_exposure
 from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation import prompts
 from generation.models import PromptVersion
+from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
 from jobs.starting import start_job
-from jobs.vocabulary import JobState, UnitState
 from sombench_core.errors import Conflict
 
 MAX_SEED = 2**31 - 1
@@ -41,7 +41,7 @@ def coming(project: Project, kind: str, labels: Sequence[str] | None = None) -> 
 
 
 @dataclass(frozen=True)
-class Order:
+class JobRequest:
     """What every kind of job is told."""
 
     project: Project
@@ -63,8 +63,8 @@ class Order:
 
 
 @dataclass
-class Plan:
-    order: Order
+class JobPlan:
+    order: JobRequest
     kind: str
     handler: str
     units: list[tuple[str, dict[str, Any]]]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from math import comb
 from typing import Any
 
+from annotation.enums import ItemType
 from annotation.records import Record
-from annotation.vocabulary import ItemType
-from evaluation.answering import Attempt, answer_item
+from evaluation.asking.ask import Attempt, answer_item
 from gateway.models import Endpoint
 from generation.variety import derive
+from jobs.enums import Cause
 from jobs.errors import UnitFailed
 from jobs.models import Unit
-from jobs.vocabulary import Cause
 
 _WITHOUT_STORY_ACCURACY, _WITHOUT_STORY_BY_LUCK = 0.75, 0.05
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
-from annotation.vocabulary import Variant
+from annotation.enums import Variant
 from generation.models import PromptVersion
 from sombench_core.db import Insert
 from sombench_core.errors import Conflict, Invalid, NotFound

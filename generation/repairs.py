@@ -6,28 +6,28 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
+from annotation.enums import Status, Via
 from annotation.models import Item
 from annotation.records import Record
-from annotation.vocabulary import Status, Via
 from generation import prompts
 from generation.checks import item_faults
 from generation.converting import item_values, with_story_for_writer
 from generation.faults import Fault
 from generation.models import Candidate, Fate
 from generation.parents import paradigm_revision_of
-from generation.plans import Order, Plan
-from generation.shapes import DraftRepair, WrittenItem
+from generation.plans import JobPlan, JobRequest
+from generation.reply_schemas import DraftRepair, WrittenItem
 from generation.writing import MOST_CALLS, Writer, paradigm_text, records_of
 from jobs.models import Unit
+from review.enums import Ending
 from review.models import Outcome, Review, Ruling
-from review.presenting import unnamed
 from review.repair import Proposal, Repair, plan_repair
-from review.vocabulary import Ending
+from review.workbench.presenting import unnamed
 from sombench_core.errors import Conflict
 from sombench_core.text import to_json
 
 
-def plan_draft_repair(order: Order, *, item: Item) -> Plan:
+def plan_draft_repair(order: JobRequest, *, item: Item) -> JobPlan:
     if item.status != Status.NEEDS_REVISION:
         raise Conflict(_("Only an item that needs revision can get a draft repair."))
     prompt = prompts.versions_of(order.project, "repair")[0]
@@ -37,7 +37,7 @@ def plan_draft_repair(order: Order, *, item: Item) -> Plan:
         "prompt": prompt.pk,
         "seed": order.seed,
     }
-    return Plan(
+    return JobPlan(
         order=order,
         kind="repair",
         handler=f"{__name__}.write_repair",

@@ -6,15 +6,15 @@ from typing import Any
 from django.db.models import Prefetch, QuerySet
 
 from accounts.models import User
-from annotation.exposure import record_exposure
+from annotation.enums import Via
+from annotation.keys import record_exposure
 from annotation.lineage import stale_ids
 from annotation.models import Item
-from annotation.taxonomy import reader_language
-from annotation.vocabulary import Via
+from annotation.taxonomy.tree import reader_language
 from generation.faults import wording
 from generation.models import Candidate, Measurement
+from jobs.enums import UnitState
 from jobs.models import Job, Unit
-from jobs.vocabulary import UnitState
 from sombench_core.ids import owner_of
 
 

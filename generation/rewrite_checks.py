@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from annotation.content import LETTERS
+from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.records import Record
-from annotation.vocabulary import ItemType, Length, Perspective, Variant
 from generation.checks import LENGTH_BANDS, item_faults, perspective_of, size_of, story_faults
 from generation.converting import item_values
 from generation.faults import Fault
-from generation.shapes import RewrittenItem, RewrittenScenario
+from generation.reply_schemas import RewrittenItem, RewrittenScenario
 from generation.similarity import bare, overlap, trigrams
 
 KEY_MAY_CHANGE = (Variant.KNOWLEDGE, Variant.POWER)

@@ -9,23 +9,23 @@ from django.db.models import Count, Min
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_choice
+from annotation.enums import ItemType, Status, Variant
 from annotation.filters import ItemFilter
 from annotation.models import Item
 from annotation.records import Record
-from annotation.vocabulary import ItemType, Status, Variant
 from generation import prompts, variety
 from generation.converting import item_for_writer, item_values, story_values
 from generation.faults import Fault
 from generation.models import Fate
 from generation.needs import current_variants, lapsed_parents
 from generation.parents import checked_limit, chosen_items, paradigm_revision_of, unverified_warning
-from generation.plans import Order, Plan, coming
+from generation.plans import JobPlan, JobRequest, coming
+from generation.reply_schemas import LONGEST_LINE, MOST_ITEMS, RewrittenScenario
 from generation.rewrite_checks import in_order, rewrite_faults, target_labels
-from generation.shapes import LONGEST_LINE, MOST_ITEMS, RewrittenScenario
 from generation.writing import MOST_CALLS, FewerParents, Writer, paradigm_text, records_of
+from jobs.enums import UnitOutcome
 from jobs.errors import PassedOver
 from jobs.models import Unit
-from jobs.vocabulary import Outcome
 from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
 from sombench_core.text import to_json
@@ -42,13 +42,13 @@ def _rewritable(kind: str, items: list[Item]) -> list[Item]:
     return items if items[0].current.scenario_revision.story else []
 
 
-def _taken(order: Order, kinds: list[str], scenario_ids: list[str]) -> set[tuple[str, str]]:
+def _taken(order: JobRequest, kinds: list[str], scenario_ids: list[str]) -> set[tuple[str, str]]:
     """The (scenario, kind) pairs that have a current rewrite, or that an unfinished job will write."""
     variants = current_variants(Item.objects.filter(scenario__in=scenario_ids))
     pending = coming(order.project, "rewrite", [f"{pk} {kind}" for pk in scenario_ids for kind in kinds])
     lapsed = lapsed_parents([pk for each in pending for pk in each["revisions"]])
     # That job will pass over a scenario that has changed since.
-    standing = [each for each in pending if Outcome.PARENT_CHANGED not in map(lapsed.get, each["revisions"])]
+    standing = [each for each in pending if UnitOutcome.PARENT_CHANGED not in map(lapsed.get, each["revisions"])]
     return {
         *variants.values_list("parent__item__scenario_id", "scenario__variant"),
         *((owner_of(each["scenario_revision"]), each["kind"]) for each in standing),
@@ -56,7 +56,7 @@ def _taken(order: Order, kinds: list[str], scenario_ids: list[str]) -> set[tuple
 
 
 def _missing(
-    order: Order, kinds: list[str], wanted: ItemFilter, limit: int
+    order: JobRequest, kinds: list[str], wanted: ItemFilter, limit: int
 ) -> tuple[list[tuple[str, list[Item]]], int]:
     """The (kind, items) to write for the first `limit` scenarios that lack any, and how many were left out so far."""
     live = Item.objects.exclude(status=Status.DISCARDED)
@@ -84,7 +84,7 @@ def _missing(
     return pairs, left_out
 
 
-def plan_rewrites(order: Order, *, kind: Sequence[str], wanted: ItemFilter, limit: int | None = None) -> Plan:
+def plan_rewrites(order: JobRequest, *, kind: Sequence[str], wanted: ItemFilter, limit: int | None = None) -> JobPlan:
     project, endpoint = order.project, order.endpoint
     kinds = list(dict.fromkeys(clean_choice(each, "kind", prompts.REWRITE_KINDS, required=True) for each in kind))
     if not kinds:
@@ -118,7 +118,7 @@ def plan_rewrites(order: Order, *, kind: Sequence[str], wanted: ItemFilter, limi
         first = payloads[0]
         return prompt_for(versions[first["kind"]].text, first, records_of(first["revisions"])), first["revisions"]
 
-    return Plan(
+    return JobPlan(
         order=order,
         kind="rewrite",
         handler=f"{__name__}.write_rewrite",
@@ -168,7 +168,7 @@ def _admit(writer: Writer, content: dict[str, Any], notes: dict[str, Any], paren
         left = set(map(owner_of, fewer.revision_ids))
         kept = [(parent, item) for parent, item in zip(parents, content["items"], strict=True) if parent["id"] in left]
         if not kept:
-            raise PassedOver(Outcome.PARENT_DISCARDED) from None
+            raise PassedOver(UnitOutcome.PARENT_DISCARDED) from None
         _admit(writer, content | {"items": [item for _parent, item in kept]}, notes, [parent for parent, _item in kept])
 
 

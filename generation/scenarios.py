@@ -10,17 +10,17 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project
 from annotation.content import JUDGMENT_OPTIONS, LETTERS, clean_choice
+from annotation.enums import ItemType, Length, Perspective
 from annotation.models import TaxonomyNode
-from annotation.taxonomy import nodes_of, signed_off
-from annotation.vocabulary import ItemType, Length, Perspective
+from annotation.taxonomy.tree import nodes_of, signed_off
 from generation import prompts, variety
 from generation.checks import LENGTH_BANDS, item_faults, story_faults
 from generation.converting import item_values, story_values
 from generation.faults import Fault
 from generation.models import Fate
 from generation.needs import CELL, cell_of, live_originals
-from generation.plans import Order, Plan, coming
-from generation.shapes import WrittenScenario
+from generation.plans import JobPlan, JobRequest, coming
+from generation.reply_schemas import WrittenScenario
 from generation.writing import MOST_CALLS, NearDuplicate, Writer, paradigm_text
 from jobs.models import Unit
 from sombench_core.errors import Invalid
@@ -49,14 +49,14 @@ def _filled_cells(project: Project) -> set[tuple[Any, ...]]:
 
 
 def plan_scenarios(
-    order: Order,
+    order: JobRequest,
     *,
     paradigm: Sequence[str] = (),
     perspective: str = "",
     length: str = "",
     per_cell: int = 1,
     only_empty: bool = False,
-) -> Plan:
+) -> JobPlan:
     project, endpoint = order.project, order.endpoint
     if not 1 <= per_cell <= MAX_PER_CELL:
         raise Invalid({"per_cell": _("Give a whole number from 1 to %(max)d.") % {"max": MAX_PER_CELL}})
@@ -97,7 +97,7 @@ def plan_scenarios(
         warnings.append(
             _("Cells left out, because you chose to fill only the empty ones: %(count)d.") % {"count": left_out}
         )
-    return Plan(
+    return JobPlan(
         order=order,
         kind="generate",
         handler=f"{__name__}.write_scenario",

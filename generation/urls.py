@@ -1,7 +1,7 @@
 from django.urls import path
 
-from generation import api
-from generation.pages import planning, prompts, results
+from generation.api import jobs as jobs_api
+from generation.views import planning, prompts, results
 
 pages = [
     path("p/<slug:slug>/generate", planning.plan_page, {"kind": "generate"}, name="generate"),
@@ -17,11 +17,11 @@ pages = [
 ]
 
 api_routes = [
-    path("projects/<slug:slug>/generations", api.generations, name="api-generations"),
-    path("projects/<slug:slug>/rewrites", api.rewrites, name="api-rewrites"),
-    path("projects/<slug:slug>/hardenings", api.hardenings, name="api-hardenings"),
-    path("projects/<slug:slug>/prompts/<slug:prompt>", api.prompt_detail, name="api-prompt"),
-    path("jobs/<slug:job_id>/results", api.results, name="api-job-results"),
-    path("items/<slug:item_id>/draft-repairs", api.draft_repairs, name="api-draft-repairs"),
-    path("draft-repairs/<slug:candidate_id>/accept", api.accept_draft, name="api-accept-draft"),
+    path("projects/<slug:slug>/generations", jobs_api.generations, name="api-generations"),
+    path("projects/<slug:slug>/rewrites", jobs_api.rewrites, name="api-rewrites"),
+    path("projects/<slug:slug>/hardenings", jobs_api.hardenings, name="api-hardenings"),
+    path("projects/<slug:slug>/prompts/<slug:prompt>", jobs_api.prompt_detail, name="api-prompt"),
+    path("jobs/<slug:job_id>/results", jobs_api.results, name="api-job-results"),
+    path("items/<slug:item_id>/draft-repairs", jobs_api.draft_repairs, name="api-draft-repairs"),
+    path("draft-repairs/<slug:candidate_id>/accept", jobs_api.accept_draft, name="api-accept-draft"),
 ]

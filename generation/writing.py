@@ -14,7 +14,7 @@ from annotation.changeset import Changeset
 from annotation.content import clean_item, clean_scenario
 from annotation.models import Family, Item, ItemRevision, TaxonomyRevision
 from annotation.records import RECORD_RELATIONS, Record, unrecorded_full_record
-from annotation.taxonomy import paradigm_ids
+from annotation.taxonomy.tree import paradigm_ids
 from gateway.errors import Unusable
 from gateway.models import Endpoint
 from gateway.structured import ask_for
@@ -71,7 +71,7 @@ def _paradigms(job_id: str, project_id: int) -> dict[str, str]:
 
 
 @dataclass
-class Draft(Generic[T]):
+class WriterReply(Generic[T]):
     """One reply. `written` is None if it never had the right form."""
 
     written: T | None
@@ -95,12 +95,12 @@ class Writer:
 
     def drafts(
         self, shape: type[T], prompt: str, check: Callable[[T], list[Fault]], *, step: str = "write"
-    ) -> Iterator[Draft[T]]:
+    ) -> Iterator[WriterReply[T]]:
         """Yields each checked reply. If the caller goes on, the writer is sent that draft's faults to mend."""
         locale = "zh-hans" if self.prompt.language == "zh" else "en"
         opening = {"role": "user", "content": prompt}
         messages = [opening]
-        draft: Draft[T] = Draft(None, [])
+        draft: WriterReply[T] = WriterReply(None, [])
         for turn in range(1 + MENDS):
             if turn:
                 self.need.check()
@@ -115,11 +115,11 @@ class Writer:
                 )
             except Unusable as unusable:
                 self._note(unusable.calls)
-                yield Draft(None, [*draft.faults, Fault("unreadable", printable(unusable.detail, 300))])
+                yield WriterReply(None, [*draft.faults, Fault("unreadable", printable(unusable.detail, 300))])
                 return
             self._note(calls)
             with translation.override(locale):
-                draft = Draft(written, check(written))
+                draft = WriterReply(written, check(written))
             yield draft
             with translation.override(locale):
                 request = [

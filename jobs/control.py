@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from jobs import hooks
+from jobs.enums import Cause, JobState, UnitState
 from jobs.models import CODE_LENGTH, Job, Unit
 from jobs.starting import check_budget
 from jobs.storable import short_detail
 from jobs.units import lease_end
-from jobs.vocabulary import Cause, JobState, UnitState
-from jobs.waking import wake_a_worker
+from jobs.wakeup import wake_a_worker
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid
 

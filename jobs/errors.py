@@ -1,6 +1,6 @@
 """How a handler ends a unit without a result."""
 
-from jobs.vocabulary import Cause, label_of
+from jobs.enums import Cause, label_of
 
 
 class _Caused(Exception):

@@ -9,12 +9,12 @@ from django.db import connection
 from tqdm import tqdm
 
 from jobs import control
-from jobs.crew import Crew
+from jobs.enums import Cause, JobState, UnitState
 from jobs.models import Job
 from jobs.progress import Progress, progress_of
-from jobs.running import work_here
-from jobs.signals import Told, told_to_end
-from jobs.vocabulary import Cause, JobState, UnitState
+from jobs.runner import work_here
+from jobs.shutdown import Told, told_to_end
+from jobs.worker_pool import Crew
 from sombench_core.commands import Command
 from sombench_core.text import printable
 

@@ -7,7 +7,7 @@ from accounts.models import User
 from jobs.models import Job
 
 
-class Note(NamedTuple):
+class ResumeNote(NamedTuple):
     """Something to know before resuming, and perhaps a page to go to instead."""
 
     text: str
@@ -19,7 +19,7 @@ def _hook(job: Job, name: str) -> Any:
     return getattr(import_module(job.handler.rpartition(".")[0]), name, None)
 
 
-def resume_notes(job: Job) -> list[Note]:
+def resume_notes(job: Job) -> list[ResumeNote]:
     hook = _hook(job, "resume_notes")
     return hook(job) if hook else []
 

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Project, User
-from jobs.vocabulary import Cause, JobState, Kind, UnitState, label_of
+from jobs.enums import Cause, JobState, Kind, UnitState, label_of
 from sombench_core.db import LiteralJSON
 from sombench_core.ids import ID_LENGTH
 

@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from jobs.enums import PASSED_OVER, Cause, JobState, UnitOutcome, UnitState, label_of
 from jobs.models import Job, Unit, Worker
-from jobs.vocabulary import PASSED_OVER, Cause, JobState, Outcome, UnitState, label_of
 
 # The detail of these may quote what the model wrote.
 _MAY_QUOTE_A_KEY = (Cause.BAD_REPLY, Cause.REFUSED)
@@ -42,7 +42,7 @@ class Progress:
 
     @property
     def outcome_rows(self) -> list[tuple[str, int]]:
-        return [(label_of(Outcome, code), count) for code, count in self.outcomes.most_common()]
+        return [(label_of(UnitOutcome, code), count) for code, count in self.outcomes.most_common()]
 
     @property
     def cause_rows(self) -> list[tuple[str, int]]:

@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import Project, User
+from jobs.enums import JobState
 from jobs.models import LABEL_LENGTH, Job, Unit
 from jobs.units import MOST_THREADS, lease_end
-from jobs.vocabulary import JobState
-from jobs.waking import wake_a_worker
+from jobs.wakeup import wake_a_worker
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Invalid
 from sombench_core.ids import new_id

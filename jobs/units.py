@@ -12,10 +12,10 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from jobs.enums import Cause, UnitState
 from jobs.errors import LeaseLost
 from jobs.models import CODE_LENGTH, Unit
 from jobs.storable import short_detail
-from jobs.vocabulary import Cause, UnitState
 from sombench_core.db import execute, query
 from sombench_core.ids import new_id
 from sombench_core.text import storable, to_json

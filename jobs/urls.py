@@ -1,20 +1,20 @@
 from django.urls import path
 
-from jobs import api
-from jobs import pages as views
+from jobs.api import jobs as jobs_api
+from jobs.views import jobs
 
 pages = [
-    path("p/<slug:slug>/jobs", views.job_list, name="jobs"),
-    path("jobs/<slug:job_id>", views.job_page, name="job"),
-    path("jobs/<slug:job_id>/progress", views.live_progress, name="job-progress"),
-    path("jobs/<slug:job_id>/cancel", views.cancel, name="job-cancel"),
+    path("p/<slug:slug>/jobs", jobs.job_list, name="jobs"),
+    path("jobs/<slug:job_id>", jobs.job_page, name="job"),
+    path("jobs/<slug:job_id>/progress", jobs.live_progress, name="job-progress"),
+    path("jobs/<slug:job_id>/cancel", jobs.cancel, name="job-cancel"),
 ]
 
 api_routes = [
-    path("projects/<slug:slug>/jobs", api.jobs, name="api-jobs"),
-    path("jobs/<slug:job_id>", api.job, name="api-job"),
-    path("jobs/<slug:job_id>/failures", api.failures, name="api-job-failures"),
-    path("jobs/<slug:job_id>/cancel", api.cancel, name="api-job-cancel"),
-    path("jobs/<slug:job_id>/resume", api.resume, name="api-job-resume"),
-    path("jobs/<slug:job_id>/retry", api.retry, name="api-job-retry"),
+    path("projects/<slug:slug>/jobs", jobs_api.jobs, name="api-jobs"),
+    path("jobs/<slug:job_id>", jobs_api.job, name="api-job"),
+    path("jobs/<slug:job_id>/failures", jobs_api.failures, name="api-job-failures"),
+    path("jobs/<slug:job_id>/cancel", jobs_api.cancel, name="api-job-cancel"),
+    path("jobs/<slug:job_id>/resume", jobs_api.resume, name="api-job-resume"),
+    path("jobs/<slug:job_id>/retry", jobs_api.retry, name="api-job-retry"),
 ]

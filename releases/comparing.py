@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from accounts.models import User
 from annotation.diff import Piece, diff_records, diff_text
-from annotation.exposure import record_exposure
+from annotation.enums import Via
+from annotation.keys import record_exposure
 from annotation.records import Record
-from annotation.vocabulary import Via
-from releases.format import ITEMS, TEST
+from releases.layout import ITEMS, TEST
 from releases.models import Release
 from releases.storage import whole_folder_of
 from sombench_core.text import to_json
@@ -30,7 +30,7 @@ class Place(NamedTuple):
     content: bytes
 
 
-class Entry(NamedTuple):
+class ItemChange(NamedTuple):
     change: str
     id: str
     old: Place | None
@@ -72,7 +72,7 @@ def _differences(old: Record, new: Record) -> dict[str, Any]:
     return {"fields": fields, "diff": diff_records(old, new), "beside": beside}
 
 
-def keyed_revisions(entries: Sequence[Entry]) -> list[str]:
+def keyed_revisions(entries: Sequence[ItemChange]) -> list[str]:
     """The revisions whose keys these entries show. An added or removed item shows only its question."""
     sides = ((entry.id, place) for entry in entries if entry.change == CHANGED for place in (entry.old, entry.new))
     return list(dict.fromkeys(f"{item_id}.{place.revision}" for item_id, place in sides if place))
@@ -82,14 +82,14 @@ def keyed_revisions(entries: Sequence[Entry]) -> list[str]:
 class Comparison:
     old: Path
     new: Path
-    entries: list[Entry]
+    entries: list[ItemChange]
     counts: dict[str, int]
 
-    def reveal(self, entries: Sequence[Entry], *, viewer: User | None) -> list[dict[str, Any]]:
+    def reveal(self, entries: Sequence[ItemChange], *, viewer: User | None) -> list[dict[str, Any]]:
         record_exposure(viewer=viewer, revision_ids=keyed_revisions(entries), via=Via.RELEASE)
         return [self._shown(entry) for entry in entries]
 
-    def _shown(self, entry: Entry) -> dict[str, Any]:
+    def _shown(self, entry: ItemChange) -> dict[str, Any]:
         sides = [_read(path, place) for path, place in ((self.old, entry.old), (self.new, entry.new)) if place]
         return {
             "change": entry.change,
@@ -106,9 +106,9 @@ def compare(old: Release, new: Release) -> Comparison:
     before = _places(old_path, unless=_line_hashes(new_path))
     after = _places(new_path, unless=_line_hashes(old_path))
     both = [(key, before[key], place) for key, place in after.items() if key in before]
-    changed = [Entry(CHANGED, key, was, now) for key, was, now in both if was.content != now.content]
-    added = [Entry(ADDED, key, None, place) for key, place in after.items() if key not in before]
-    removed = [Entry(REMOVED, key, place, None) for key, place in before.items() if key not in after]
+    changed = [ItemChange(CHANGED, key, was, now) for key, was, now in both if was.content != now.content]
+    added = [ItemChange(ADDED, key, None, place) for key, place in after.items() if key not in before]
+    removed = [ItemChange(REMOVED, key, place, None) for key, place in before.items() if key not in after]
     counts = {ADDED: len(added), REMOVED: len(removed), CHANGED: len(changed)}
     counts["unchanged"] = new.manifest["counts"]["items"] - len(added) - len(changed)
     return Comparison(old_path, new_path, [*changed, *added, *removed], counts)

@@ -9,13 +9,13 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
-from annotation.exposure import record_exposure
-from annotation.vocabulary import Via
-from releases.errata import errata_file
-from releases.folders import check_files, zipped
-from releases.format import ERRATA, MANIFEST, SIGNATURE
+from annotation.enums import Via
+from annotation.keys import record_exposure
+from releases.errata.entries import errata_file
+from releases.layout import ERRATA, MANIFEST, SIGNATURE
 from releases.models import Release
 from releases.sealing import seal_of
+from releases.signing.folders import check_files, zipped
 from releases.storage import copied_into, folder_of, whole_folder_of
 from releases.verify import LAYOUT
 from sombench_core.errors import Conflict, NotFound

@@ -7,7 +7,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from annotation.vocabulary import ItemType
+from annotation.enums import ItemType
 from sombench_core.tables import Kind, as_text
 from sombench_core.text import to_json
 

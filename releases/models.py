@@ -5,8 +5,8 @@ from django.utils import timezone
 from accounts.models import Project, User
 from annotation.models import ItemRevision
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly, Guard
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly, Guard
 
 
 class Release(AppendOnly):

@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import AuditEvent, User
-from annotation.exposure import record_exposure
-from annotation.vocabulary import Via
-from releases.format import FORMAT
+from annotation.enums import Via
+from annotation.keys import record_exposure
+from releases.layout import FORMAT
 from releases.models import Release, Seal
-from releases.receipts import make_disclosure, make_receipt
-from releases.site_key import private_key, signature_text
+from releases.signing.receipts import make_disclosure, make_receipt
+from releases.signing.site_key import private_key, signature_text
 from releases.storage import item_lines, whole_folder_of
 from sombench_core.errors import Invalid
 from sombench_core.text import is_storable, to_json

@@ -7,9 +7,9 @@ from pathlib import Path
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from releases.folders import check_files
-from releases.format import ITEMS
+from releases.layout import ITEMS
 from releases.models import Release
+from releases.signing.folders import check_files
 from releases.verify import LAYOUT
 from sombench_core.errors import Conflict
 from sombench_core.partial_files import partial_folder

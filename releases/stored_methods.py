@@ -4,7 +4,7 @@ from collections import Counter
 
 from django.db.models import Count
 
-from releases.format import rule_of
+from releases.layout import rule_of
 from releases.methods import methods_paragraphs
 from releases.models import Release
 from review.models import Outcome

@@ -7,11 +7,11 @@ from importlib.resources.abc import Traversable
 from itertools import zip_longest
 from typing import Any
 
-from annotation.vocabulary import ItemType, Status
-from releases.folders import Finding, Layout, check_files
-from releases.format import DEV, FORMAT, FORMAT_VERSION, ITEMS, MALFORMED, MANIFEST, REVIEWS, TAXONOMY, TEST, Counts
-from review.outcome import Opinion, adjudicated, decide
-from review.vocabulary import Reason
+from annotation.enums import ItemType, Status
+from releases.layout import DEV, FORMAT, FORMAT_VERSION, ITEMS, MALFORMED, MANIFEST, REVIEWS, TAXONOMY, TEST, Counts
+from releases.signing.folders import Layout, Verification, check_files
+from review.enums import Reason
+from review.rounds.outcome import Opinion, adjudicated, decide
 from sombench_core.text import printable
 
 LAYOUT = Layout(FORMAT, FORMAT_VERSION, (ITEMS, REVIEWS, TAXONOMY))
@@ -91,7 +91,7 @@ def _check_contents(folder: Traversable, manifest: dict[str, Any]) -> Iterator[s
         yield f"{MANIFEST}: the splits aren't those of the items, or a family is in both."
 
 
-def verify_release(folder: Traversable, digest: str = "") -> Finding:
+def verify_release(folder: Traversable, digest: str = "") -> Verification:
     finding = check_files(folder, LAYOUT, digest=digest)
     if finding.manifest and (folder / ITEMS).is_file() and (folder / REVIEWS).is_file():
         finding.differences += _check_contents(folder, finding.manifest)

@@ -3,7 +3,7 @@ from django.http import HttpRequest
 from accounts.access import check_role, user_of
 from review.models import Assignment
 from sombench_core.errors import NotFound
-from sombench_core.selecting import Select
+from sombench_core.raw_sql import Select
 
 _WITH_PROJECT = Select(Assignment, "member__project")
 

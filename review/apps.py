@@ -6,6 +6,6 @@ class ReviewConfig(AppConfig):
     name = "review"
 
     def ready(self) -> None:
-        from review.figures.tallying import fill_missing
+        from review.rounds.tallies import fill_missing
 
         post_migrate.connect(fill_missing, sender=self)

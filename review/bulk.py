@@ -12,22 +12,22 @@ from annotation import triage
 from annotation.changeset import Changeset
 from annotation.content import clean_choice
 from annotation.editing import BY_PERSON
-from annotation.exposure import record_exposure
+from annotation.enums import Change, Status, Via
 from annotation.filters import ItemFilter
+from annotation.keys import record_exposure
 from annotation.listing import matching_items
 from annotation.models import Item
 from annotation.records import item_content
-from annotation.taxonomy import paradigm_id, paradigm_ids
-from annotation.vocabulary import Change, Status, Via
+from annotation.taxonomy.tree import paradigm_id, paradigm_ids
+from review.enums import Purpose, SeatState
 from review.models import Review
-from review.vocabulary import Purpose, SeatState
 from sombench_core.text import clean_note, clean_text
 
 NEED_A_REASON = ("paradigm", "discard")
 ACTIONS = ("send", "hold", "unhold", "priority", *NEED_A_REASON)
 
 
-class Impact(NamedTuple):
+class BulkImpact(NamedTuple):
     items: int
     verified: int
     reviews: int
@@ -54,14 +54,14 @@ class Bulk:
             return items if self.member.takes_seats else items.exclude(current__paradigm=target)
         return items
 
-    def impact(self) -> Impact:
+    def impact(self) -> BulkImpact:
         items = self._items()
         reviews = Review.objects.filter(
             answer__revision__in=items.values("current"),
             answer__assignment__state=SeatState.DONE,
             answer__assignment__purpose=Purpose.REVIEW,
         )
-        return Impact(items.count(), items.filter(status=Status.VERIFIED).count(), reviews.count())
+        return BulkImpact(items.count(), items.filter(status=Status.VERIFIED).count(), reviews.count())
 
     def run(self) -> int:
         """Returns how many items it changed."""

@@ -9,11 +9,11 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Member
+from annotation.enums import Status
 from annotation.models import Item
-from annotation.vocabulary import Status
+from review.enums import Purpose, SeatState
 from review.models import Assignment, Outcome, Review, RoundItem, VoidedRevision
-from review.presenting import unnamed
-from review.vocabulary import Purpose, SeatState
+from review.workbench.presenting import unnamed
 
 
 class Weight(models.TextChoices):

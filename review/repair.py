@@ -8,11 +8,11 @@ from accounts.models import Member
 from annotation.access import may_open
 from annotation.changeset import Changeset, Origin
 from annotation.editing import BY_PERSON, check_base, plan_edit
-from annotation.exposure import record_exposure
+from annotation.enums import Via
+from annotation.keys import record_exposure
 from annotation.models import Item
-from annotation.vocabulary import Via
+from review.enums import Purpose, SeatState
 from review.models import Review
-from review.vocabulary import Purpose, SeatState
 from sombench_core.errors import NotFound
 
 

@@ -1,18 +1,43 @@
 from django.urls import path
 
 from accounts.models import Role
-from review import api, bulk_api, guidelines_api, voiding_api
-from review.exercises import urls as exercises
-from review.figures import urls as figures
-from review.pages import bulk, guidelines, own_work, queue, repair, voiding, workbench
+from review.api import assignments as assignments_api
+from review.api import bulk as bulk_api
+from review.api import exercises as exercises_api
+from review.api import figures as figures_api
+from review.api import guidelines as guidelines_api
+from review.api import voiding as voiding_api
+from review.views import (
+    audits,
+    bulk,
+    calibrations,
+    catches,
+    figures,
+    guidelines,
+    own_work,
+    queue,
+    repair,
+    voiding,
+    workbench,
+)
 
 pages = [
     path("p/<slug:slug>/reviews/next", workbench.next_round, {"role": Role.REVIEWER}, name="next-reviewer"),
     path("p/<slug:slug>/adjudications/next", workbench.next_round, {"role": Role.ADJUDICATOR}, name="next-adjudicator"),
     path("p/<slug:slug>/items/bulk", bulk.bulk, name="bulk"),
     path("p/<slug:slug>/team/<int:member_id>/void", voiding.void, name="void"),
-    *exercises.pages,
-    *figures.pages,
+    path("p/<slug:slug>/calibrations", calibrations.calibrations, name="calibrations"),
+    path("p/<slug:slug>/calibrations/new", calibrations.new_calibration, name="new-calibration"),
+    path("p/<slug:slug>/calibrations/<slug:calibration_id>", calibrations.debrief_page, name="calibration"),
+    path("p/<slug:slug>/catches", catches.catches_page, name="catches"),
+    path("p/<slug:slug>/catches/rate", catches.rate, name="catch-rate"),
+    path("p/<slug:slug>/catches/<slug:catch_id>/withdraw", catches.withdraw, name="withdraw-catch"),
+    path("p/<slug:slug>/audits", audits.audits_page, name="audits"),
+    path("p/<slug:slug>/audits/<slug:audit_id>", audits.sample_page, name="audit-sample"),
+    path("p/<slug:slug>/agreement", figures.agreement, name="agreement"),
+    path("p/<slug:slug>/reviewers", figures.reviewers, name="reviewers"),
+    path("p/<slug:slug>/problems", figures.problems, name="problems"),
+    path("p/<slug:slug>/reviews/export", figures.export_reviews, name="export-reviews"),
     path("p/<slug:slug>/queue", queue.queue, name="queue"),
     path("assignments/<slug:assignment_id>", workbench.assignment_page, name="assignment"),
     path("assignments/<slug:assignment_id>/scenario-check", workbench.scenario_check, name="scenario-check"),
@@ -28,21 +53,37 @@ pages = [
 ]
 
 api_routes = [
-    path("projects/<slug:slug>/reviews/next", api.next_review, name="api-next-reviewer"),
-    path("projects/<slug:slug>/adjudications/next", api.next_adjudication, name="api-next-adjudicator"),
+    path("projects/<slug:slug>/reviews/next", assignments_api.next_review, name="api-next-reviewer"),
+    path("projects/<slug:slug>/adjudications/next", assignments_api.next_adjudication, name="api-next-adjudicator"),
     path("projects/<slug:slug>/items/bulk", bulk_api.bulk, name="api-bulk"),
     path("projects/<slug:slug>/members/<int:member_id>/void", voiding_api.void, name="api-void"),
-    *exercises.api_routes,
-    *figures.api_routes,
-    path("projects/<slug:slug>/status", api.status, name="api-status"),
+    path("projects/<slug:slug>/calibrations", exercises_api.calibrations, name="api-calibrations"),
+    path(
+        "projects/<slug:slug>/calibrations/<slug:calibration_id>",
+        exercises_api.calibration_detail,
+        name="api-calibration",
+    ),
+    path("projects/<slug:slug>/catches", exercises_api.catch_pool, name="api-catches"),
+    path(
+        "projects/<slug:slug>/catches/<slug:catch_id>/withdraw", exercises_api.withdraw_catch, name="api-withdraw-catch"
+    ),
+    path("projects/<slug:slug>/audits", exercises_api.audit_samples, name="api-audits"),
+    path("projects/<slug:slug>/audits/<slug:audit_id>", exercises_api.audit_sample, name="api-audit-sample"),
+    path("projects/<slug:slug>/audits/<slug:audit_id>/close", exercises_api.close_audit, name="api-close-audit"),
+    path("projects/<slug:slug>/audits/<slug:audit_id>/reopen", exercises_api.reopen_flagged, name="api-reopen-flagged"),
+    path("projects/<slug:slug>/agreement", figures_api.agreement, name="api-agreement"),
+    path("projects/<slug:slug>/reviewers", figures_api.reviewers, name="api-reviewers"),
+    path("projects/<slug:slug>/problems", figures_api.problems, name="api-problems"),
+    path("projects/<slug:slug>/reviews/export", figures_api.export_reviews, name="api-export-reviews"),
+    path("projects/<slug:slug>/status", assignments_api.status, name="api-status"),
     path("projects/<slug:slug>/queue", queue.queue_api, name="api-queue"),
-    path("assignments/<slug:assignment_id>", api.assignment_detail, name="api-assignment"),
-    path("assignments/<slug:assignment_id>/scenario-check", api.scenario_check, name="api-scenario-check"),
-    path("assignments/<slug:assignment_id>/answers", api.answers, name="api-answers"),
-    path("assignments/<slug:assignment_id>/verdicts", api.verdicts, name="api-verdicts"),
-    path("assignments/<slug:assignment_id>/skip", api.skip, name="api-skip"),
-    path("projects/<slug:slug>/my-work", api.my_progress, name="api-my-work"),
+    path("assignments/<slug:assignment_id>", assignments_api.assignment_detail, name="api-assignment"),
+    path("assignments/<slug:assignment_id>/scenario-check", assignments_api.scenario_check, name="api-scenario-check"),
+    path("assignments/<slug:assignment_id>/answers", assignments_api.answers, name="api-answers"),
+    path("assignments/<slug:assignment_id>/verdicts", assignments_api.verdicts, name="api-verdicts"),
+    path("assignments/<slug:assignment_id>/skip", assignments_api.skip, name="api-skip"),
+    path("projects/<slug:slug>/my-work", assignments_api.my_progress, name="api-my-work"),
     path("projects/<slug:slug>/guidelines", guidelines_api.in_force, name="api-guidelines"),
     path("projects/<slug:slug>/guidelines/versions", guidelines_api.versions, name="api-guidelines-versions"),
-    path("items/<slug:item_id>/revisions", api.revisions, name="api-revisions"),
+    path("items/<slug:item_id>/revisions", assignments_api.revisions, name="api-revisions"),
 ]

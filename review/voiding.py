@@ -13,16 +13,16 @@ from accounts.models import Member, Project
 from accounts.team import change_member
 from annotation.changeset import Changeset
 from annotation.editing import plan_sending_back
+from annotation.enums import Change, Status
 from annotation.models import Family, Item
-from annotation.vocabulary import Change, Status
+from review.enums import Purpose, SeatState
 from review.models import Assignment, Outcome, Review, VoidedRevision, Voiding
-from review.vocabulary import Purpose, SeatState
 from sombench_core.db import Insert, chunks, lock_rows
 from sombench_core.errors import NotFound
 from sombench_core.text import clean_note
 
 
-class Impact(NamedTuple):
+class VoidingImpact(NamedTuple):
     rounds: int
     reviews: int
     reopened: int
@@ -57,15 +57,17 @@ def _to_reopen(seats: QuerySet[Assignment]) -> QuerySet[Item]:
     return Item.objects.filter(current__in=_resting_on(seats), current__lead_discard=None)
 
 
-def impact_of(member: Member, since: date | None = None) -> Impact:
+def impact_of(member: Member, since: date | None = None) -> VoidingImpact:
     seats = _seats(member, since)
     statuses = list(_to_reopen(seats).values_list("status", flat=True))
     reviews = Review.objects.filter(answer__assignment__in=seats).count()
-    return Impact(seats.count(), reviews, len(statuses), statuses.count(Status.VERIFIED))
+    return VoidingImpact(seats.count(), reviews, len(statuses), statuses.count(Status.VERIFIED))
 
 
 @transaction.atomic
-def void_work(*, lead: Member, member: Member, reason: str, since: date | None = None, pause: bool = True) -> Impact:
+def void_work(
+    *, lead: Member, member: Member, reason: str, since: date | None = None, pause: bool = True
+) -> VoidingImpact:
     """All under the lock, or a second review could arrive meanwhile and verify an item with a voided first."""
     reason = clean_note(reason, "reason", required=True)
     seats = _seats(member, since)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import django
 from playwright.sync_api import sync_playwright
 
-from sombench_site.home import prepare_home, use_demo_home
+from sombench_site.data_dir import prepare_home, use_demo_home
 
 
 class Shot(NamedTuple):
@@ -32,11 +32,11 @@ def stage_the_demo() -> list[Shot]:
 
     from accounts import team
     from accounts.models import Member, Role
-    from review import stages
-    from review.claiming import claim_next
-    from review.presenting import present
-    from sombench_core.schema import migrate
-    from sombench_site.demo.seeding import SLUG, sample_scenarios, scripted_review, seed
+    from review.workbench import stages
+    from review.workbench.claiming import claim_next
+    from review.workbench.presenting import present
+    from sombench_core.migrating import migrate
+    from sombench_site.operations.demo.seeding import SLUG, sample_scenarios, scripted_review, seed
 
     migrate()
     seed()

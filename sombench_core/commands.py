@@ -8,9 +8,9 @@ from django.db import NotSupportedError, OperationalError
 from django.utils import translation
 
 from sombench_core.errors import Refusal
+from sombench_core.migrating import migrate
 from sombench_core.outages import disk_is_full
 from sombench_core.partial_files import sweep_partial_files
-from sombench_core.schema import migrate
 from sombench_core.text import to_json
 
 _DISK_FULL = "The disk is full. Make room, in the data folder or wherever this was to be written, and try again."

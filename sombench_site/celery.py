@@ -8,7 +8,7 @@ from celery import Celery
 from django.conf import settings
 from kombu.transport import sqlalchemy
 
-from jobs.waking import TASK
+from jobs.wakeup import TASK
 
 _log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
-from sombench_site.home import holds_a_site, home_folder, prepare_home, use_demo_home
+from sombench_site.data_dir import holds_a_site, home_folder, prepare_home, use_demo_home
 
 COMMANDS = {
     "demo": "sombench_site",

@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 
+from sombench_site.data_dir import home_folder, load_environment, read_optional
 from sombench_site.database import database_settings
-from sombench_site.home import home_folder, load_environment, read_optional
 
 HOME = home_folder()
 load_environment(HOME)
@@ -102,31 +102,31 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
-    "sombench_site.arrival.client_address",
+    "sombench_site.middleware.client.client_address",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "sombench_site.middleware.private_pages",
-    "sombench_site.intake.sound_address",
+    "sombench_site.middleware.access.private_pages",
+    "sombench_site.middleware.request_limits.sound_address",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "sombench_site.arrival.known_host",
-    "sombench_site.repeats.middleware.store_replies",  # around the session, whose cookie is part of a reply
+    "sombench_site.middleware.client.known_host",
+    "sombench_site.middleware.repeats.store_replies",  # around the session, whose cookie is part of a reply
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "sombench_site.middleware.LoginRequired",
-    "sombench_site.intake.SoundBody",
-    "sombench_site.repeats.middleware.AnswerRepeats",  # before the CSRF check, whose token a login changes
+    "sombench_site.middleware.access.LoginRequired",
+    "sombench_site.middleware.request_limits.SoundBody",
+    "sombench_site.middleware.repeats.AnswerRepeats",  # before the CSRF check, whose token a login changes
     "django.middleware.csrf.CsrfViewMiddleware",  # after the login and size checks, since it reads the body
     "django.contrib.messages.middleware.MessageMiddleware",
-    "sombench_site.middleware.limit_guesses",
-    "sombench_site.middleware.Refusals",
+    "sombench_site.middleware.access.limit_guesses",
+    "sombench_site.middleware.access.Refusals",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "sombench_site.urls"
 APPEND_SLASH = False
-CSRF_FAILURE_VIEW = "sombench_site.pages.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "sombench_site.views.errors.csrf_failure"
 # A round's form has several fields for each of its items.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 5 << 20
@@ -158,7 +158,7 @@ SESSION_ENGINE = "sombench_site.sessions"
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "accounts.password_rules.MinimumLength"},
+    {"NAME": "accounts.password_validation.MinimumLength"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
@@ -176,7 +176,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
-AXES_LOCKOUT_CALLABLE = "accounts.pages.entry.locked_out"
+AXES_LOCKOUT_CALLABLE = "accounts.views.login.locked_out"
 
 LANGUAGE_CODE = "zh-hans"
 LANGUAGES = [("zh-hans", "简体中文"), ("en", "English")]
@@ -191,9 +191,9 @@ except (KeyError, ValueError, OSError):
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.tokens.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["sombench_core.json_api.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["sombench_core.json_api.JSONParser"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sombench_core.json_api.OneRenderer",
+    "DEFAULT_RENDERER_CLASSES": ["sombench_core.api_json.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["sombench_core.api_json.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sombench_core.api_json.OneRenderer",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "sombench_core.api.exception_handler",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",

@@ -12,16 +12,16 @@ from django.utils.translation import gettext as _
 from accounts.audit import Action
 from accounts.models import Language, Role
 from annotation.content import LETTERS
+from annotation.enums import ItemType, Length, Perspective, Status, Variant
 from annotation.knowledge import knowledge_columns, knowledge_heading
 from annotation.records import Record
-from annotation.vocabulary import ItemType, Length, Perspective, Status, Variant
-from jobs.vocabulary import Cause, label_of
-from releases.format import UNSPECIFIED
-from review.vocabulary import Confidence, Ending, Problem, Reason, SeatState, Source, Stage, Verdict
+from jobs.enums import Cause, label_of
+from releases.layout import UNSPECIFIED
+from review.enums import Confidence, DisputeSource, Ending, Problem, Reason, SeatState, Stage, Verdict
 from sombench_core.text import to_json
-from sombench_site.audit_wording import event_detail
-from sombench_site.pages.language import PAGE_FIELD, page_behind
+from sombench_site.audit_labels import event_detail
 from sombench_site.repeats.identity import FORM_ID, new_form_id
+from sombench_site.views.language import PAGE_FIELD, page_behind
 
 register = template.Library()
 register.filter("event_detail", event_detail)
@@ -29,7 +29,7 @@ register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
 
 _VOCABULARY: dict[str, type[TextChoices]] = {
-    "cause": Cause, "ending": Ending, "source": Source, "seat": SeatState,
+    "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState,
     "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
     "reason": Reason, "role": Role, "stage": Stage, "status": Status,
     "type": ItemType, "variant": Variant, "verdict": Verdict,

@@ -9,7 +9,7 @@ import generation.urls
 import jobs.urls
 import releases.urls
 import review.urls
-from sombench_site.pages import admin, errors, home, item, language, overview
+from sombench_site.views import admin, errors, home, item, language, overview
 
 _APPS = (
     accounts.urls,

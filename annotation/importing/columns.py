@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.importing.column_names import RECORD_FIELDS, WRONG, language_of, plain, rarer_field, usual_field
 from annotation.importing.hints import hinted
-from annotation.importing.names import RECORD_FIELDS, WRONG, language_of, plain, rarer_field, usual_field
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 

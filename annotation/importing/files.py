@@ -15,17 +15,17 @@ MAX_CELLS = 10_000_000
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     name: str
     data: bytes
 
     @classmethod
-    def read(cls, name: str, file: IO[bytes]) -> "Source":
+    def read(cls, name: str, file: IO[bytes]) -> "SourceFile":
         return cls(printable(name), file.read(MAX_FILE_BYTES + 1))
 
 
 @dataclass(frozen=True)
-class Problem:
+class RowError:
     """Line 0 is the file or the sheet as a whole, which `--skip-invalid` never skips."""
 
     file: str
@@ -45,7 +45,7 @@ class Problem:
         return f"{', '.join(place)}: {' '.join(self.message.splitlines())}"
 
 
-class Note(Problem):
+class ImportNote(RowError):
     """Something that was left out or concluded. It is reported, and stops nothing."""
 
 

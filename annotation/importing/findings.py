@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from annotation.importing.choices import UnclearBase
 from annotation.importing.columns import Columns
-from annotation.importing.files import Problem
+from annotation.importing.field_labels import field_label
+from annotation.importing.files import RowError
 from annotation.importing.hints import hinted, on_a_page
-from annotation.importing.words import field_label
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -29,7 +29,7 @@ class Placed(Protocol):
     def entry(self) -> str: ...
 
 
-class Findings:
+class RowFindings:
     """`with findings:` keeps a fault and goes on. Only a field's first is kept, since later ones follow from it."""
 
     def __init__(self) -> None:
@@ -73,8 +73,8 @@ def _fault(field: str, message: str, columns: Columns | None) -> tuple[str, str]
     return column, printable(message, 1000)
 
 
-def problem_of(invalid: Invalid, row: Placed, columns: Columns | None) -> Problem:
+def problem_of(invalid: Invalid, row: Placed, columns: Columns | None) -> RowError:
     """One problem for the row. Each further fault is a line of its message."""
     (column, message), *further = [_fault(*each, columns) for each in list(invalid.fields.items())[:_MOST_FAULTS]]
     lines = [message, *(f"{name}: {text}" for name, text in further)]
-    return Problem(row.file, row.line, f"{row.entry} {column}".strip(), "\n".join(lines), row.sheet)
+    return RowError(row.file, row.line, f"{row.entry} {column}".strip(), "\n".join(lines), row.sheet)

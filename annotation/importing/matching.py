@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from accounts.models import Project
 from annotation.content import story_hash
-from annotation.importing.placing import lookup
-from annotation.importing.rows import Row
+from annotation.importing.grouping import lookup
+from annotation.importing.rows import ImportRow
 from annotation.models import Item, ItemRevision
 
 
@@ -21,7 +21,7 @@ class Match(NamedTuple):
 
 
 class Matches:
-    def __init__(self, project: Project, rows: list[Row]) -> None:
+    def __init__(self, project: Project, rows: list[ImportRow]) -> None:
         self.project, self.rows = project, rows
         self._hashes = {story: story_hash(story) for story in {row.scenario.story for row in rows}}
         hashed = "scenario_revision__story_hash"
@@ -35,15 +35,15 @@ class Matches:
                 match = Match(*rest)
                 self._found.setdefault(match.story_hash, {}).setdefault(match.question, []).append(match)
 
-    def same_question(self, row: Row) -> list[Match]:
+    def same_question(self, row: ImportRow) -> list[Match]:
         return self._found.get(self._hashes[row.scenario.story], {}).get(row.item.question, [])
 
-    def _on_guessed_stories(self, guessing: list[Row]) -> Iterator[Match]:
+    def _on_guessed_stories(self, guessing: list[ImportRow]) -> Iterator[Match]:
         for story in {row.scenario.story for row in guessing} - {""}:
             for matches in self._found.get(self._hashes[story], {}).values():
                 yield from matches
 
-    def guessed_revisions(self, new: list[Row]) -> set[str]:
+    def guessed_revisions(self, new: list[ImportRow]) -> set[str]:
         """Those of whose keys the report tells something. An old revision's key is most often the present one too."""
         # A new row that disagrees with its scenario is refused, and these two belong to the key.
         guessing = [row for row in new if row.given & {"variant", "knowledge"}]

@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 from annotation.changeset import Changeset
 from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import edited_content
-from annotation.importing.files import Problem
+from annotation.enums import Change, Status
+from annotation.importing.files import RowError
+from annotation.importing.grouping import Placer, lookup
 from annotation.importing.hints import hinted
-from annotation.importing.placing import Placer, lookup
-from annotation.importing.rows import Row
+from annotation.importing.rows import ImportRow
 from annotation.models import Batch, Item, ItemRevision, Scenario
 from annotation.records import RECORD_RELATIONS, item_content, scenario_content
-from annotation.vocabulary import Change, Status
 from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
 
@@ -25,15 +25,15 @@ _RELEASE_MARKS = ("model_written", "scripted_reviews")
 @dataclass
 class _Edit:
     scenario: ScenarioContent
-    first: Row
-    items: dict[str, tuple[Row, Item, ItemContent]] = field(default_factory=dict)
+    first: ImportRow
+    items: dict[str, tuple[ImportRow, Item, ItemContent]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class EditedRow:
     """`meta` is None where it stays as it is."""
 
-    row: Row
+    row: ImportRow
     replaces: str
     scenario: ScenarioContent
     item: ItemContent
@@ -41,18 +41,18 @@ class EditedRow:
     revised: bool
 
 
-def _states(row: Row, content: dict[str, Any], *, of_its_item: bool) -> bool:
+def _states(row: ImportRow, content: dict[str, Any], *, of_its_item: bool) -> bool:
     """An empty cell leaves a new row's scenario to the other rows. In an item's own row it empties the field."""
     return row.stated.items() <= content.items() and not (of_its_item and any(map(content.get, row.emptied)))
 
 
-def _edited_meta(row: Row, item: Item) -> dict[str, Any] | None:
+def _edited_meta(row: ImportRow, item: Item) -> dict[str, Any] | None:
     meta = {name: value for name, value in row.meta.items() if name not in _RELEASE_MARKS or name in item.meta}
     meta = meta if "meta" in row.columns.fields else item.meta | meta
     return None if meta == item.meta else meta
 
 
-def _renames(row: Row, item: Item) -> bool:
+def _renames(row: ImportRow, item: Item) -> bool:
     """Whether the row changes what lies outside an edit's reach."""
     held = {
         "scenario_id": item.scenario_id,
@@ -67,30 +67,30 @@ def _renames(row: Row, item: Item) -> bool:
     )
 
 
-class Plan:
+class ImportPlan:
     """Fills `changes`. It reads the bank and writes nothing."""
 
     def __init__(self, changes: Changeset, *, update: bool) -> None:
         self.changes = changes
         self.update = update
-        self.problems: list[Problem] = []
+        self.problems: list[RowError] = []
         self.unchanged = 0
         self.equal_revisions: set[str] = set()
-        self.new: list[Row] = []
+        self.new: list[ImportRow] = []
         self.edited: list[EditedRow] = []
-        self.outdated: list[Row] = []  # unchanged, though the item has changed since
-        self.renaming: list[Row] = []  # with other ids, or another variant kind or writer, than their item has
+        self.outdated: list[ImportRow] = []  # unchanged, though the item has changed since
+        self.renaming: list[ImportRow] = []  # with other ids, or another variant kind or writer, than their item has
         self._edits: dict[str, _Edit] = {}
         self._edited_items: dict[str, EditedRow] = {}
 
-    def refuse(self, row: Row, invalid: Invalid) -> None:
+    def refuse(self, row: ImportRow, invalid: Invalid) -> None:
         self.problems.append(row.problem(invalid))
 
-    def add(self, rows: list[Row], *, batch: Batch, draft: bool) -> None:
+    def add(self, rows: list[ImportRow], *, batch: Batch, draft: bool) -> None:
         project = self.changes.project
         revisions = ItemRevision.objects.filter(item__project=project).select_related(*RECORD_RELATIONS)
         known: dict[str, list[tuple[ItemRevision, dict[str, Any]]]] = {}
-        earlier: dict[str, list[Row]] = {}
+        earlier: dict[str, list[ImportRow]] = {}
         for revision in lookup(revisions, "fingerprint", (row.fingerprint for row in rows)):
             content = {
                 **vars(scenario_content(revision.scenario_revision)),
@@ -124,7 +124,7 @@ class Plan:
                 earlier.setdefault(row.fingerprint, []).append(row)
         Placer(self.changes, self.new, self._revise()).place(batch=batch, draft=draft, refuse=self.refuse)
 
-    def _add_own_row(self, row: Row, item: Item, equal: set[int]) -> None:
+    def _add_own_row(self, row: ImportRow, item: Item, equal: set[int]) -> None:
         """`equal` numbers the revisions that the row equals. Going back to one before the row's own is an edit."""
         if _renames(row, item):
             self.renaming.append(row)
@@ -158,7 +158,7 @@ class Plan:
         self._edited_items[item.pk] = edit
         self.edited.append(edit)
 
-    def _revise_later(self, row: Row, item: Item, scenario: ScenarioContent, content: ItemContent) -> None:
+    def _revise_later(self, row: ImportRow, item: Item, scenario: ScenarioContent, content: ItemContent) -> None:
         if row.revision not in (None, item.current.number):
             message = _("The item is now at revision %(current)d, so this row is stale. Export it again.")
             raise Invalid({"revision": message % {"current": item.current.number}})

@@ -22,19 +22,19 @@ from annotation.content import (
     detect_language,
     fingerprint,
 )
+from annotation.enums import ItemType, Variant
 from annotation.importing.choices import by_letter, cell_text, fold, judgment_letter, read_key, read_options
 from annotation.importing.columns import Columns
-from annotation.importing.files import Problem, RawRow, arrays_refused
-from annotation.importing.findings import Findings, problem_of
+from annotation.importing.field_labels import CHOICES, code_of
+from annotation.importing.files import RawRow, RowError, arrays_refused
+from annotation.importing.findings import RowFindings, problem_of
 from annotation.importing.hints import hinted
-from annotation.importing.labels import options_by_label
 from annotation.importing.layouts import Values, structure_in
+from annotation.importing.option_labels import options_by_label
 from annotation.importing.options import KeyBase
 from annotation.importing.someval import Paradigms
 from annotation.importing.values import checked_cells, read_layout, values_of
-from annotation.importing.words import CHOICES, code_of
-from annotation.taxonomy import paradigm_id
-from annotation.vocabulary import ItemType, Variant
+from annotation.taxonomy.tree import paradigm_id
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable, to_json
 
@@ -48,7 +48,7 @@ _NAMES = ("id", "source_id", "scenario_id", "family_id", "parent_id")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ImportRow:
     file: str
     sheet: str
     line: int
@@ -92,7 +92,7 @@ class Row:
             return stated.get("model_written") is True or stated.get("kind") == "model"
         return isinstance(stated, str) and stated.lower().startswith(("model", "模型"))
 
-    def problem(self, invalid: Invalid) -> Problem:
+    def problem(self, invalid: Invalid) -> RowError:
         return problem_of(invalid, self, self.columns)
 
 
@@ -134,7 +134,7 @@ def _shape(values: dict[str, Any], item_type: str, options: list[str], key_base:
     return {"type": item_type or ("multi" if len(letters) > 1 else "single"), "options": options, "answer": letters}
 
 
-def _note_other_keys(cells: dict[str, Any], columns: Columns, item: ItemContent, findings: Findings) -> None:
+def _note_other_keys(cells: dict[str, Any], columns: Columns, item: ItemContent, findings: RowFindings) -> None:
     """Such a column may mean something else, so it is no fault, and counts only if it names an option."""
     for header in columns.other_keys:
         with suppress(Invalid):
@@ -215,7 +215,7 @@ def _reasons(value: Any, count: int) -> Any:
     return reasons + [""] * (count - len(reasons))
 
 
-def _content(values: dict[str, Any], findings: Findings, paradigms: Paradigms | None) -> dict[str, Any]:
+def _content(values: dict[str, Any], findings: RowFindings, paradigms: Paradigms | None) -> dict[str, Any]:
     """All but the shape and the language."""
     content: dict[str, Any] = {}
     for name in ("story", "question", "reference", "rationale", "paradigm"):
@@ -232,7 +232,7 @@ def _content(values: dict[str, Any], findings: Findings, paradigms: Paradigms | 
     return content | {"evidence": [evidence] if isinstance(evidence, str) else evidence}
 
 
-def _cleaned(content: dict[str, Any], findings: Findings) -> tuple[ScenarioContent, ItemContent]:
+def _cleaned(content: dict[str, Any], findings: RowFindings) -> tuple[ScenarioContent, ItemContent]:
     """Cleaning stops at a fault, so it is tried again with something sound in that place."""
     for _try in range(len(_STAND_INS) + 2):
         content |= {name: sound for name, sound in _STAND_INS.items() if name in findings.faults}
@@ -247,14 +247,14 @@ def _cleaned(content: dict[str, Any], findings: Findings) -> tuple[ScenarioConte
 def read_row(
     raw: RawRow,
     columns: Columns,
-    findings: Findings,
+    findings: RowFindings,
     *,
     broad: bool,
     language: str,
     key_base: str,
     sure: bool,
     paradigms: Paradigms | None,
-) -> Row:
+) -> ImportRow:
     """`broad` also reads the layouts of tables and of other benchmarks. For `sure`, see `choices`."""
     cells = checked_cells(raw, columns, findings, broad=broad)
     if findings.faults:
@@ -307,7 +307,7 @@ def read_row(
         kept = {name: cell for name, cell in unused.items() if cell != "" or raw.form != "table"}
         meta = _meta(values, kept, exported=columns.exported)
     findings.raise_faults()
-    return Row(
+    return ImportRow(
         file=raw.file,
         sheet=raw.sheet,
         line=raw.line,

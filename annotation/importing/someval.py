@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.importing import layouts
 from annotation.importing.choices import label_of, read_key, read_options
 from annotation.importing.layouts import Values
-from annotation.taxonomy import shipped_nodes
+from annotation.taxonomy.tree import shipped_nodes
 from sombench_core.errors import Invalid
 
 DIM = "meta.dim"

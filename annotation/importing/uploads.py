@@ -9,16 +9,16 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
-from annotation.importing.files import MAX_FILE_BYTES, Problem, Source, too_much
+from annotation.importing.files import MAX_FILE_BYTES, RowError, SourceFile, too_much
 from annotation.importing.hints import for_a_page
+from annotation.importing.importer import ImportReport, import_files
 from annotation.importing.options import Options
-from annotation.importing.previewing import preview_of
-from annotation.importing.run import Report, import_files
+from annotation.importing.preview import preview_of
 from annotation.models import Upload, UploadPiece
+from jobs.enums import JobState, Kind
 from jobs.errors import Stopped
 from jobs.models import Job, Unit
 from jobs.starting import start_job
-from jobs.vocabulary import JobState, Kind
 from sombench_core.errors import Conflict, Invalid, Refusal
 from sombench_core.ids import new_id
 from sombench_core.text import storable
@@ -39,7 +39,7 @@ def remove_old_uploads() -> None:
         remove(upload)
 
 
-def keep(*, member: Member, sources: Sequence[Source]) -> Upload:
+def keep(*, member: Member, sources: Sequence[SourceFile]) -> Upload:
     for source in sources:
         if len(source.data) > MAX_FILE_BYTES:
             raise Invalid({"uploads": f"{source.name}: {too_much('bytes')}"})
@@ -51,13 +51,13 @@ def keep(*, member: Member, sources: Sequence[Source]) -> Upload:
     return upload
 
 
-def _sources(upload: Upload) -> list[Source]:
+def _sources(upload: Upload) -> list[SourceFile]:
     sources = []
     for number, (name, size) in enumerate(upload.files):
         data = b"".join(upload.pieces.filter(file=number).order_by("pk").values_list("data", flat=True))
         if len(data) != size:
             raise Conflict(_("These files are no longer kept. Upload them again."))
-        sources.append(Source(name, data))
+        sources.append(SourceFile(name, data))
     return sources
 
 
@@ -93,13 +93,13 @@ def _work(upload: Upload, options: Options, job_id: str | None = None, notices: 
         if not open_upload.update(rows_read=done, rows_found=found):
             raise Conflict(_("These files are no longer kept. Upload them again."))
 
-    def save(report: Report) -> None:
+    def save(report: ImportReport) -> None:
         imported = not options.dry_run and not report.refused
         preview = preview_of(report) | ({"sample": [], "edits": []} if imported else {})
         preview["warnings"] = [*notices, *report.warnings]
         open_upload.update(preview=storable(preview), imported=imported)
 
-    def save_if_previewed(report: Report) -> None:
+    def save_if_previewed(report: ImportReport) -> None:
         _check_previewed(storable(preview_of(report)), upload.preview)
         save(report)
 
@@ -119,7 +119,7 @@ def _work(upload: Upload, options: Options, job_id: str | None = None, notices: 
         notice = _("The bank has changed since the preview, so nothing was imported. Look at the changes again.")
         _work(upload, replace(options, dry_run=True), job_id, [notice])
     except Refusal as refusal:
-        fault = asdict(Problem(upload.files[0][0], 0, "", refusal.wording))
+        fault = asdict(RowError(upload.files[0][0], 0, "", refusal.wording))
         open_upload.update(preview=storable({**upload.preview, "refused": True, "invalid": 1, "problems": [fault]}))
     UploadPiece.objects.filter(upload=upload, upload__imported=True).delete()
 

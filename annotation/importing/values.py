@@ -6,17 +6,17 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
+from annotation.enums import ItemType
 from annotation.importing import layouts, someval
 from annotation.importing.choices import UnclearBase, cell_text, fold, label_of, read_key, without_label
+from annotation.importing.column_names import rarer_field, usual_field
 from annotation.importing.columns import SLOT, Columns
+from annotation.importing.field_labels import code_of
 from annotation.importing.files import RawRow, Unshown
-from annotation.importing.findings import Findings
+from annotation.importing.findings import RowFindings
 from annotation.importing.hints import hinted
 from annotation.importing.layouts import Values
-from annotation.importing.names import rarer_field, usual_field
 from annotation.importing.someval import Paradigms
-from annotation.importing.words import code_of
-from annotation.vocabulary import ItemType
 from sombench_core.errors import Invalid
 from sombench_core.tables import spreadsheet_text
 from sombench_core.text import MAX_TEXT, is_storable, printable
@@ -29,7 +29,7 @@ _MARKS = dict.fromkeys("✔✅☑真對", "是") | dict.fromkeys("✘✕✖❌�
 _INITIALS = {"T": "是", "Y": "是", "F": "否", "N": "否", "X": "否"}
 
 
-def _table_cells(raw: RawRow, columns: Columns, findings: Findings) -> dict[str, Any]:
+def _table_cells(raw: RawRow, columns: Columns, findings: RowFindings) -> dict[str, Any]:
     cells = {}
     for header, cell in raw.cells.items():
         if isinstance(cell, Unshown):
@@ -43,7 +43,7 @@ def _table_cells(raw: RawRow, columns: Columns, findings: Findings) -> dict[str,
     return cells
 
 
-def checked_cells(raw: RawRow, columns: Columns, findings: Findings, *, broad: bool) -> dict[str, Any]:
+def checked_cells(raw: RawRow, columns: Columns, findings: RowFindings, *, broad: bool) -> dict[str, Any]:
     """A cell at fault is left empty."""
     cells = _table_cells(raw, columns, findings) if raw.form == "table" else raw.cells
     if broad:
@@ -84,7 +84,7 @@ def _written_key(key: str, options: Any, *, exported: bool) -> Any:
     return _MARKS.get(text) or layouts.structure_in(key)
 
 
-def _join_story(values: Values, columns: Columns, findings: Findings) -> None:
+def _join_story(values: Values, columns: Columns, findings: RowFindings) -> None:
     story = values.get("story")
     if isinstance(story, str) and story.startswith("[{") and not columns.exported:
         story = layouts.structure_in(story)
@@ -95,7 +95,7 @@ def _join_story(values: Values, columns: Columns, findings: Findings) -> None:
             findings.notes.append(message % {"names": printable(", ".join(left_out))})
 
 
-def _take_options_from_question(values: Values, columns: Columns, findings: Findings) -> None:
+def _take_options_from_question(values: Values, columns: Columns, findings: RowFindings) -> None:
     """Only where the key names one of them."""
     question, key, given = values.get("question"), values.get("answer"), values.get("options")
     if columns.exported or not isinstance(question, str) or (any(given.values()) if isinstance(given, dict) else given):
@@ -116,7 +116,7 @@ def _take_options_from_question(values: Values, columns: Columns, findings: Find
     findings.notes.append(_("The options stood in the question, and are split off it."))
 
 
-def _broaden(values: Values, raw: RawRow, columns: Columns, language: str, findings: Findings) -> None:
+def _broaden(values: Values, raw: RawRow, columns: Columns, language: str, findings: RowFindings) -> None:
     in_table = raw.form == "table"
     for field, value in values.items():
         if isinstance(value, dict) and value.keys() == {"zh", "en"} and field != "meta":
@@ -161,7 +161,7 @@ def _broaden(values: Values, raw: RawRow, columns: Columns, language: str, findi
             raise Invalid({"options": hinted(message % {"key": text}, "--map A=COLUMN")})
 
 
-def values_of(cells: dict[str, Any], columns: Columns, findings: Findings) -> Values:
+def values_of(cells: dict[str, Any], columns: Columns, findings: RowFindings) -> Values:
     values = {field: cells[header] for field, header in columns.fields.items()}
     for field, pattern in columns.patterns.items():
         with findings:
@@ -177,7 +177,7 @@ def values_of(cells: dict[str, Any], columns: Columns, findings: Findings) -> Va
     return values
 
 
-def _add_someval_meta(values: Values, columns: Columns, findings: Findings, paradigms: Paradigms | None) -> None:
+def _add_someval_meta(values: Values, columns: Columns, findings: RowFindings, paradigms: Paradigms | None) -> None:
     meta = values.get("meta")
     for field, value in someval.fields_in_meta(meta, paradigms).items():
         if field not in columns.left_out:
@@ -195,7 +195,7 @@ def read_layout(
     raw: RawRow,
     cells: dict[str, Any],
     columns: Columns,
-    findings: Findings,
+    findings: RowFindings,
     *,
     broad: bool,
     language: str,

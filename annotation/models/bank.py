@@ -3,11 +3,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Language, Project, User
+from annotation.enums import Change, ItemType, Length, Perspective, QueuePlace, Status, Variant, Via
 from annotation.models.taxonomy import TaxonomyNode
-from annotation.vocabulary import Change, ItemType, Length, Perspective, QueuePlace, Status, Variant, Via
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly
 
 
 class Batch(models.Model):

@@ -3,8 +3,8 @@ from django.utils import timezone
 
 from accounts.models import Project, User
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly, Guard
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly, Guard
 
 
 class TaxonomyNode(models.Model):

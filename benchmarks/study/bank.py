@@ -10,14 +10,14 @@ from typing import Any
 
 from accounts.models import Project, User
 from annotation.content import JUDGMENT_OPTIONS, LETTERS, ItemContent, fingerprint, story_hash
+from annotation.enums import Change, ItemType, Length, Perspective, Status, Variant
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
-from annotation.vocabulary import Change, ItemType, Length, Perspective, Status, Variant
 from benchmarks.study.rows import Rows
 from gateway.models import Endpoint
 from generation.checks import LENGTH_BANDS
 from generation.scenarios import ITEM_SET
+from jobs.enums import JobState, Kind, UnitOutcome, UnitState
 from jobs.models import Job, Unit
-from jobs.vocabulary import JobState, Kind, Outcome, UnitState
 from sombench_core.ids import new_id
 
 JOB_SIZE = 250
@@ -37,7 +37,7 @@ class Written:
 class Bank:
     def __init__(self, project: Project, lead: User, rows: Rows) -> None:
         self.project, self.lead, self.rows, self.random = project, lead, rows, rows.random
-        demo = (files("sombench_site.demo") / "scenarios").iterdir()
+        demo = (files("sombench_site.operations.demo") / "scenarios").iterdir()
         stories = "".join(sorted(json.loads(file.read_bytes())["story"] for file in demo))
         clauses = re.findall("[^，。]+[，。]", stories)
         self.prose = "".join(self.random.choices(clauses, k=20_000))
@@ -79,8 +79,8 @@ class Bank:
                 }
                 scenario, made = self._scenario(job, origin, size, variant, parent)
                 written.append(Written(scenario, made, WRITERS[endpoint.name] * 0.85 ** (version - 1)))
-                result = {"outcome": Outcome.ACCEPTED, "revisions": [item.current_id for item in made]}
-                done = {"state": UnitState.DONE, "outcome": Outcome.ACCEPTED, "result": result}
+                result = {"outcome": UnitOutcome.ACCEPTED, "revisions": [item.current_id for item in made]}
+                done = {"state": UnitState.DONE, "outcome": UnitOutcome.ACCEPTED, "result": result}
                 self.rows.add(Unit(id=new_id("unit"), job=job, number=unit + 1, label=scenario.pk, **done))
         return written
 

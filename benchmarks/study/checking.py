@@ -1,12 +1,12 @@
 """What the made-up study's lead does besides: a calibration, an audit, catch items and a release, by the real rules."""
 
 from accounts.models import Member, Project, Role
+from annotation.enums import Status
 from annotation.filters import ItemFilter
-from annotation.vocabulary import Status
-from releases.freeze import freeze
-from review import stages
-from review.claiming import claim_next
+from releases.freezing.freeze import freeze
 from review.exercises import audits, calibration, catches
+from review.workbench import stages
+from review.workbench.claiming import claim_next
 
 VERSION = "1.0"
 

@@ -8,12 +8,12 @@ from accounts import audit
 from accounts.models import Member, Role
 from accounts.projects import review_settings
 from annotation.content import LETTERS
+from annotation.enums import ItemType, QueuePlace, Status, Via
 from annotation.models import Exposure, Item, ItemRevision
-from annotation.vocabulary import ItemType, QueuePlace, Status, Via
 from benchmarks.study.bank import Bank, Written
+from review.enums import Problem, Purpose, Reason, SeatState, Stage, Verdict
 from review.models import Answer, Assignment, Outcome, Review, Round, RoundItem
-from review.outcome import Opinion, adjudicated, decide
-from review.vocabulary import Problem, Purpose, Reason, SeatState, Stage, Verdict
+from review.rounds.outcome import Opinion, adjudicated, decide
 from sombench_core.ids import new_id
 
 CARELESS = "reviewer15"

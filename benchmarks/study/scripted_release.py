@@ -2,18 +2,18 @@
 
 from django.db import transaction
 
-from accounts import people, team
+from accounts import team, users
 from accounts.models import Project, Role
 from annotation.filters import ItemFilter
-from releases.freeze import freeze
-from review import stages
-from review.claiming import claim_next
-from review.vocabulary import Stage
+from releases.freezing.freeze import freeze
+from review.enums import Stage
+from review.workbench import stages
+from review.workbench.claiming import claim_next
 
 
 def scripted_release(project: Project, version: str) -> None:
     for name in ("first", "second"):
-        user = people.save_user(people.new_user(name=f"{project.slug}-{name}", scripted=True), actor=None)
+        user = users.save_user(users.new_user(name=f"{project.slug}-{name}", scripted=True), actor=None)
         member = team.add_member(project=project, user=user, roles=[Role.REVIEWER], actor=None)
         with transaction.atomic():
             while seat := claim_next(member=member, role=Role.REVIEWER):

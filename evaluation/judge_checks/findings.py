@@ -9,18 +9,18 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.models import Project
+from evaluation.asking.rubric import total_of
+from evaluation.figures.judges import TOP_SCORE, agreement
+from evaluation.figures.statistics import family_sums, mean_and_stderr
 from evaluation.judge_checks.marking import MARKERS, standing
 from evaluation.judge_checks.progress import progress_table
 from evaluation.models import JudgeCheck, Marking, Run
-from evaluation.report.judges import TOP_SCORE, agreement
-from evaluation.report.statistics import family_sums, mean_and_stderr
-from evaluation.rubric import total_of
 from evaluation.runs.naming import ModelName, labels_of
 from sombench_core.intervals import mean_interval
 from sombench_core.tables import Column, Table, Word
 
 
-class Scored(NamedTuple):
+class MarkedAnswer(NamedTuple):
     family: str
     model: str
     judges: dict[str, int]
@@ -29,12 +29,12 @@ class Scored(NamedTuple):
 
 
 class Pair(NamedTuple):
-    answer: Scored
+    answer: MarkedAnswer
     rater: float
     against: float
 
 
-def _scored(check: JudgeCheck) -> list[Scored]:
+def _scored(check: JudgeCheck) -> list[MarkedAnswer]:
     """The answers that two reviewers have scored. If a third came late, the first two count."""
     marks: dict[int, list[Marking]] = defaultdict(list)
     given = standing(check.project).filter(answer__judge_check=check, marked_at__isnull=False)
@@ -55,7 +55,7 @@ def _scored(check: JudgeCheck) -> list[Scored]:
                 [sum(each.scores or ()) for each in first],
                 any(each.member.user.is_scripted for each in first),
             )
-            scored.append(Scored(family, models[ModelName.of(manifest["model"])], judges, people, scripted))
+            scored.append(MarkedAnswer(family, models[ModelName.of(manifest["model"])], judges, people, scripted))
     return scored
 
 
@@ -73,7 +73,7 @@ def _row(pairs: Sequence[Pair], threshold: float, **labels: Any) -> dict[str, An
     }
 
 
-def _by_judge(scored: Sequence[Scored]) -> Iterator[tuple[str, list[Pair]]]:
+def _by_judge(scored: Sequence[MarkedAnswer]) -> Iterator[tuple[str, list[Pair]]]:
     for name in sorted({name for each in scored for name in each.judges}):
         yield name, [Pair(each, each.judges[name], fmean(each.people)) for each in scored if name in each.judges]
 

@@ -11,14 +11,14 @@ from django.utils.translation import gettext as _
 
 from accounts.access import check_role, user_of
 from accounts.models import Member, Project, Role
-from annotation.exposure import record_exposure
-from annotation.vocabulary import Via
+from annotation.enums import Via
+from annotation.keys import record_exposure
+from evaluation.asking.reading import read_open_answer
+from evaluation.asking.rubric import CRITERIA, GENERAL, without_model_names
 from evaluation.models import Marking, SampledAnswer
-from evaluation.reading import read_open_answer
-from evaluation.rubric import CRITERIA, GENERAL, without_model_names
 from evaluation.runs.item_sets import unrecorded_texts
+from review.enums import SeatState
 from review.models import Voiding
-from review.vocabulary import SeatState
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Forbidden, Invalid, NotFound
 from sombench_core.ids import new_id

@@ -11,11 +11,11 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
+from evaluation.enums import AnswerOutcome
 from evaluation.models import JudgeCheck, Result, SampledAnswer
+from evaluation.reports.results import find_run
 from evaluation.runs.item_sets import revision_id
 from evaluation.runs.protocol import MOST_SEED, check_range
-from evaluation.runs.results import find_run
-from evaluation.vocabulary import Outcome
 from sombench_core.db import Insert
 from sombench_core.errors import Invalid, NotFound
 from sombench_core.ids import new_id
@@ -45,7 +45,7 @@ def open_check(
     thresholds = {run.manifest["protocol"]["threshold"] for run in chosen.values()}
     if len(thresholds) != 1 or len(runs) > MOST_RUNS:
         raise Invalid({"runs": _("Choose from 1 to %(most)d runs, all with one threshold.") % {"most": MOST_RUNS}})
-    judged = Result.objects.filter(run__in=chosen, judgments__isnull=False).exclude(outcome=Outcome.UNSCORED)
+    judged = Result.objects.filter(run__in=chosen, judgments__isnull=False).exclude(outcome=AnswerOutcome.UNSCORED)
     rows = judged.order_by("run__created_at", "position", "repeat").values_list("reply", "pk", "run", "position")
     # A reply that two runs share is one answer, and people score it once.
     population = list({row[0]: row[1:] for row in rows}.values())

@@ -3,13 +3,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Project, User
-from evaluation.vocabulary import Outcome
+from evaluation.enums import AnswerOutcome
 from gateway.models import Call
 from jobs.models import Job
 from releases.models import Release
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly, Guard
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly, Guard
 
 _FIXED = ("id", "project_id", "item_set_id", "job_id", "name", "rubrics", "created_at")
 
@@ -93,7 +93,7 @@ class Result(models.Model):
     run = models.ForeignKey(Run, models.PROTECT, related_name="results", db_index=False)
     position = models.PositiveIntegerField()  # in the item set
     repeat = models.PositiveSmallIntegerField()
-    outcome = models.CharField(max_length=12, choices=Outcome)
+    outcome = models.CharField(max_length=12, choices=AnswerOutcome)
     letters = models.CharField(max_length=26, blank=True)
     order = models.JSONField(null=True)  # the stored place of each option shown, if they were shuffled
     reply = models.ForeignKey(Reply, models.PROTECT, related_name="+", db_index=False)
@@ -110,5 +110,5 @@ class Result(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["run", "position", "repeat"], name="one_result_each"),
-            models.CheckConstraint(condition=Q(outcome__in=Outcome.values), name="result_outcome_known"),
+            models.CheckConstraint(condition=Q(outcome__in=AnswerOutcome.values), name="result_outcome_known"),
         ]

@@ -5,8 +5,8 @@ from django.utils import timezone
 from accounts.models import Project, User
 from releases.models import Release
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import Guard
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import Guard
 
 _FIXED = ("release_id", "name", "consent", "populations", "items", "design", "checks", "simulated")
 

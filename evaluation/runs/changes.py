@@ -10,11 +10,11 @@ from django.utils.translation import gettext_lazy
 
 from accounts.audit import Action
 from accounts.models import AuditEvent
-from evaluation.marks import read_marks
+from evaluation.asking.judge_replies import read_marks
 from evaluation.models import Run
 from evaluation.runs.protocol import SAMPLING, Caller
 from gateway.models import Call, Endpoint
-from jobs.vocabulary import Cause
+from jobs.enums import Cause
 
 ANSWER = "answer"
 _SETTINGS = {

@@ -15,9 +15,9 @@ from evaluation.runs import changes, item_sets
 from evaluation.runs.protocol import Caller
 from evaluation.runs.starting import protocol_hash
 from evaluation.runs.withdrawing import check_not_withdrawn
-from jobs.hooks import Note
+from jobs.enums import UnitState
+from jobs.hooks import ResumeNote
 from jobs.models import Job
-from jobs.vocabulary import UnitState
 
 
 class Correction(NamedTuple):
@@ -35,16 +35,18 @@ def _corrections(run: Run) -> Iterator[Correction]:
             yield Correction(judge, old, new, not rests)
 
 
-def _note(run: Run, correction: Correction) -> Note:
+def _note(run: Run, correction: Correction) -> ResumeNote:
     said = changes.change_in_words(correction.old, correction.new)
     if correction.applies:
         text = _("No reply rests on the old settings, so the run goes on with the new.")
-        return Note(f"{said} {text}")
+        return ResumeNote(f"{said} {text}")
     if correction.judge is None:
         text = _("Replies rest on the old settings, so this run keeps them. To use the new, start a new run.")
-        return Note(f"{said} {text}", f"{reverse('new-run', args=[run.project.slug])}?like={run.pk}", _("Start runs"))
+        return ResumeNote(
+            f"{said} {text}", f"{reverse('new-run', args=[run.project.slug])}?like={run.pk}", _("Start runs")
+        )
     text = _("Marks rest on the old settings, so this run keeps them. To use the new, judge again, as a new run.")
-    return Note(f"{said} {text}", reverse("rejudge", args=[run.pk]), _("Judge again"))
+    return ResumeNote(f"{said} {text}", reverse("rejudge", args=[run.pk]), _("Judge again"))
 
 
 def _run_of(job: Job) -> Run:
@@ -57,12 +59,12 @@ def _has_work(job: Job) -> bool:
     return job.units.exclude(state=UnitState.DONE).exists()
 
 
-def resume_notes(job: Job) -> list[Note]:
+def resume_notes(job: Job) -> list[ResumeNote]:
     if not _has_work(job):
         return []
     run = _run_of(job)
     if run.withdrawn_at:
-        return [Note(_("This run is withdrawn. Restore it first."), reverse("run", args=[run.pk]), _("Report"))]
+        return [ResumeNote(_("This run is withdrawn. Restore it first."), reverse("run", args=[run.pk]), _("Report"))]
     return [_note(run, correction) for correction in _corrections(run)]
 
 

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from accounts.models import Language, Project
+from annotation.enums import ItemType, Status
 from annotation.filters import ItemFilter
 from annotation.models import ItemRevision
 from annotation.records import Record
-from annotation.taxonomy import taxonomy_records
-from annotation.vocabulary import ItemType, Status
+from annotation.taxonomy.tree import taxonomy_records
+from evaluation.enums import Involvement, Split
 from evaluation.models import ItemSet, Run
-from evaluation.vocabulary import Part, Split
 from gateway.models import Endpoint
 from jobs.models import Job
-from releases.format import ITEMS, TAXONOMY
+from releases.layout import ITEMS, TAXONOMY
 from releases.models import Release
 from releases.storage import whole_folder_of
 from sombench_core.db import chunks, placeholders, query
@@ -39,7 +39,7 @@ _TEXT_NAMES = ("story", "language", "type", "question", "reference")
 _TEXTS = f"""
     SELECT r.id, r.options, r.answer, {", ".join(_TEXT_NAMES)} FROM annotation_itemrevision r
       JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id WHERE r.id IN ({{}})"""
-_JOB_PARTS = {"probes": Part.HARDENED, "judges": Part.JUDGED}
+_JOB_PARTS = {"probes": Involvement.HARDENED, "judges": Involvement.JUDGED}
 
 
 def revision_id(item: Mapping[str, Any]) -> str:
@@ -89,7 +89,7 @@ def _makers(project: Project, item_ids: Sequence[str]) -> dict[str, list[str]]:
             stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
             for name in ((stated | origin).get(field) for field in ("model", "writer", "drafted_by")):
                 if isinstance(name, str) and name:
-                    parts[name.lower()].add(Part.WROTE.value)
+                    parts[name.lower()].add(Involvement.WROTE.value)
     endpoints = Endpoint.objects.in_bulk()
     for job in Job.objects.filter(project=project, pk__in=job_ids):
         for field, part in _JOB_PARTS.items():

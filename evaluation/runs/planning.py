@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
+from annotation.enums import ItemType
 from annotation.listing import check_filter
 from annotation.records import Record
-from annotation.taxonomy import taxonomy_records
-from annotation.vocabulary import ItemType
+from annotation.taxonomy.tree import taxonomy_records
+from evaluation.asking.rubric import GENERAL, general_rubric
+from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Reply, Run
-from evaluation.rubric import GENERAL, general_rubric
 from evaluation.runs import item_sets, offline, reuse
-from evaluation.runs.callers import judges_for, model_after, model_for
-from evaluation.runs.order import Order
+from evaluation.runs.endpoints import judges_for, model_after, model_for
 from evaluation.runs.protocol import Caller, Protocol
+from evaluation.runs.request import RunRequest
 from evaluation.runs.withdrawing import check_not_withdrawn
-from evaluation.vocabulary import Outcome
 from jobs.starting import check_budget
 from releases.exporting import find_release
 from sombench_core.db import chunks
@@ -29,7 +29,7 @@ MOST_MODELS = 50
 MOST_ANSWERS = 500_000
 
 
-class Question(NamedTuple):
+class PlannedPrompt(NamedTuple):
     position: int
     repeat: int
     item: Record
@@ -50,10 +50,10 @@ class Entrant:
     imported: list[Reply] = field(default_factory=list)
 
 
-class Plan:
+class RunPlan:
     """Making one checks the whole order, and spends and stores nothing."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: RunRequest) -> None:
         self.order, self.protocol = order, order.protocol
         self.warnings: list[str] = []
         check_budget(order.token_budget)
@@ -94,13 +94,13 @@ class Plan:
         return item_sets.of_filter(order.project, order.trial)
 
     @cached_property
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[PlannedPrompt]:
         return self._questions(self.protocol)
 
-    def _questions(self, protocol: Protocol) -> list[Question]:
+    def _questions(self, protocol: Protocol) -> list[PlannedPrompt]:
         texts = item_sets.unrecorded_texts([item_sets.revision_id(item) for item in self.items.values()])
         return [
-            Question(position, repeat, item, protocol.prompt(texts[item_sets.revision_id(item)], repeat).messages)
+            PlannedPrompt(position, repeat, item, protocol.prompt(texts[item_sets.revision_id(item)], repeat).messages)
             for repeat in range(protocol.repeats)
             for position, item in self.items.items()
         ]
@@ -144,13 +144,13 @@ class Plan:
         results, stored = source.results.all(), source.job.params["model"]
         limit = self.order.sampling.get("max_tokens")
         if limit:
-            if not stored or not results.filter(outcome=Outcome.CUT_OFF).exists():
+            if not stored or not results.filter(outcome=AnswerOutcome.CUT_OFF).exists():
                 raise Conflict(_("This run has no cut-off reply that can be asked for again."))
             if limit <= (stored["max_tokens"] or 0):
                 raise Invalid(
                     {"max_tokens": _("Give a limit above the run's %(limit)d.") % {"limit": stored["max_tokens"]}}
                 )
-            results = results.exclude(outcome=Outcome.CUT_OFF)
+            results = results.exclude(outcome=AnswerOutcome.CUT_OFF)
         elif not self.open_items:
             raise Conflict(_("This run has no open answers to judge again."))
         known = {(position, repeat): pk for position, repeat, pk in results.values_list("position", "repeat", "reply")}

@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Language
 from annotation.content import clean_choice
-from evaluation.prompting import SHUFFLER_VERSION, Prompt, prompt_for
-from evaluation.rubric import DEFAULT_THRESHOLD
-from evaluation.vocabulary import Split, Style
+from evaluation.asking.prompts import SHUFFLER_VERSION, Prompt, prompt_for
+from evaluation.asking.rubric import DEFAULT_THRESHOLD
+from evaluation.enums import Split, Style
 from gateway.models import Endpoint
 from sombench_core.errors import Invalid
 

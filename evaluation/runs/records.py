@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from accounts.models import User
-from annotation.exposure import record_exposure
+from annotation.enums import Via
+from annotation.keys import record_exposure
 from annotation.records import Record
-from annotation.vocabulary import Via
+from evaluation.asking.reading import read_open_answer
+from evaluation.asking.rubric import mean_score, total_of
+from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply, Run
-from evaluation.reading import read_open_answer
-from evaluation.rubric import mean_score, total_of
 from evaluation.runs import item_sets
 from evaluation.runs.protocol import Protocol
-from evaluation.vocabulary import Outcome
-from jobs.vocabulary import UnitState
+from jobs.enums import UnitState
 from sombench_core.db import chunks
 
 NOT_ASKED, NOT_IMPORTED = "not_asked", "not_imported"
-_NO_RESULT = (Outcome.UNSCORED.value, "", None, None, False, "", None)
+_NO_RESULT = (AnswerOutcome.UNSCORED.value, "", None, None, False, "", None)
 
 
 def _judge(name: str, judgment: Record) -> Record:

@@ -7,27 +7,27 @@ from typing import Any
 
 from django.utils import timezone
 
+from annotation.enums import ItemType
 from annotation.records import Record
-from annotation.vocabulary import ItemType
+from evaluation.asking.scoring import READER_VERSION
+from evaluation.figures.building import REPORT_VERSION
 from evaluation.models import ItemSet, Run
-from evaluation.report.building import REPORT_VERSION
 from evaluation.runs import item_sets
-from evaluation.runs.format import FORMAT, FORMAT_VERSION
-from evaluation.runs.order import PROMPTS
-from evaluation.runs.planning import Entrant, Plan
+from evaluation.runs.layout import FORMAT, FORMAT_VERSION
+from evaluation.runs.planning import Entrant, RunPlan
 from evaluation.runs.protocol import SAMPLING, hash_of
-from evaluation.scoring import READER_VERSION
+from evaluation.runs.request import PROMPTS
 from gateway.models import Endpoint
+from jobs.enums import Kind
 from jobs.models import Job
 from jobs.starting import start_job
-from jobs.vocabulary import Kind
 from sombench_core.db import Insert
 from sombench_core.ids import new_id
 
 MOST_WIDTH = 64
 
 
-def manifest_of(plan: Plan, run_id: str, entrant: Entrant) -> dict[str, Any]:
+def manifest_of(plan: RunPlan, run_id: str, entrant: Entrant) -> dict[str, Any]:
     order, release, project = plan.order, plan.item_set.release, plan.order.project
     if entrant.caller:
         model = entrant.caller.record() | {"imported": False}
@@ -74,12 +74,12 @@ def protocol_hash(manifest: Mapping[str, Any], items: Collection[Record], rubric
     return hash_of([deciding, len(items), judges, rubrics, manifest["prompts"], manifest["reader"]])
 
 
-def replies_digest(plan: Plan) -> str | None:
+def replies_digest(plan: RunPlan) -> str | None:
     """Tells one file of imported replies from another."""
     return None if plan.order.replies is None else hashlib.sha256(plan.order.replies).hexdigest()
 
 
-def _store_item_set(plan: Plan) -> None:
+def _store_item_set(plan: RunPlan) -> None:
     """Under the project's lock. Another run may have stored the release's since this plan was made."""
     if plan.item_set._state.adding:
         stored = ItemSet.objects.filter(release=plan.item_set.release, release__isnull=False).first()
@@ -89,7 +89,7 @@ def _store_item_set(plan: Plan) -> None:
             plan.item_set.save(force_insert=True)
 
 
-def start_run(plan: Plan, entrant: Entrant, *, wake: bool = True, **params: Any) -> Run:
+def start_run(plan: RunPlan, entrant: Entrant, *, wake: bool = True, **params: Any) -> Run:
     order, callers = plan.order, [*filter(None, [entrant.caller]), *plan.judges]
     run = Run(id=new_id("run"), project=order.project, name=entrant.name, rubrics=plan.rubrics, created_by=order.actor)
     run.manifest = manifest_of(plan, run.pk, entrant)

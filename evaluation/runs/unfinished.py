@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from evaluation.asking.reading import READER_VERSION
+from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
-from evaluation.reading import READER_VERSION
 from evaluation.runs.item_sets import revision_id
-from evaluation.runs.planning import Entrant, Plan
+from evaluation.runs.planning import Entrant, RunPlan
 from evaluation.runs.starting import manifest_of, protocol_hash, replies_digest, start_run
 from evaluation.runs.withdrawing import holds_withdrawn_replies
-from evaluation.vocabulary import Outcome
 from jobs import control
+from jobs.enums import JobState, UnitState
 from jobs.models import Job
 from jobs.starting import MOST_TOKENS
-from jobs.vocabulary import JobState, UnitState
 from sombench_core.db import lock_rows
 
 
@@ -31,7 +31,7 @@ class Unfinished(NamedTuple):
             "job": run.job_id,
             "state": run.job.state,
             "answers": run.manifest["items"] * run.manifest["protocol"]["repeats"],
-            "scored": run.results.exclude(outcome=Outcome.UNSCORED).count(),
+            "scored": run.results.exclude(outcome=AnswerOutcome.UNSCORED).count(),
             "carried_on": self.carried_on,
         }
 
@@ -55,7 +55,7 @@ def _asked_for(manifest: dict[str, Any]) -> list[Any]:
     return [manifest["model"], manifest["judges"], manifest["protocol"] | {"shuffler": None}, manifest["follows"]]
 
 
-def _runs_on_the_same_items(plan: Plan, entrant: Entrant) -> list[Run]:
+def _runs_on_the_same_items(plan: RunPlan, entrant: Entrant) -> list[Run]:
     """Newest first. A cancelled run isn't among them: a person stopped it, and nothing goes on with it unasked."""
     runs = plan.order.project.runs.select_related("job").order_by("-job__number")
     runs = runs.filter(name=entrant.name, job__state__in=(JobState.RUNNING, JobState.PAUSED))
@@ -70,7 +70,7 @@ def _is_with_workers(job: Job) -> bool:
     return job.state == JobState.RUNNING and job.attended_until is None
 
 
-def _survey(plan: Plan, entrant: Entrant, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
+def _survey(plan: RunPlan, entrant: Entrant, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
     """The unfinished runs of this very order, of which one at most is carried on; and the model's other such runs."""
     manifest, fresh = manifest_of(plan, "", entrant), plan.order.fresh
     wanted_hash = protocol_hash(manifest, plan.items.values(), plan.rubrics)
@@ -91,7 +91,7 @@ def _survey(plan: Plan, entrant: Entrant, new_run: bool) -> tuple[list[Unfinishe
     return same, others
 
 
-def preview_of(plan: Plan, *, new_run: bool = False) -> dict[str, Any]:
+def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
     """The plan's preview, with the unfinished runs that starting it would carry on or cancel."""
     preview = plan.preview() | {"unfinished": []}
     for entrant, counts in zip(plan.entrants, preview["models"], strict=True):
@@ -111,7 +111,7 @@ def preview_of(plan: Plan, *, new_run: bool = False) -> dict[str, Any]:
     return preview
 
 
-def _carry_on(plan: Plan, job: Job, wake: bool, params: dict[str, Any]) -> None:
+def _carry_on(plan: RunPlan, job: Job, wake: bool, params: dict[str, Any]) -> None:
     budget = plan.order.token_budget
     # It may spend from here what a new run could have.
     job.token_budget = budget and min(job.tokens + budget, MOST_TOKENS)
@@ -124,7 +124,9 @@ def _carry_on(plan: Plan, job: Job, wake: bool, params: dict[str, Any]) -> None:
         control.resume(job=job, actor=plan.order.actor, token_budget=job.token_budget, wake=wake)
 
 
-def start_or_carry_on(plan: Plan, entrant: Entrant, *, new_run: bool = False, wake: bool = True, **params: Any) -> Run:
+def start_or_carry_on(
+    plan: RunPlan, entrant: Entrant, *, new_run: bool = False, wake: bool = True, **params: Any
+) -> Run:
     """Of this order's unfinished runs, one at most is carried on. The others are cancelled."""
     carried = None
     for run, carried_on in _survey(plan, entrant, new_run)[0]:

@@ -7,18 +7,18 @@ from collections.abc import Iterator, Mapping
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from evaluation import scoring
-from evaluation.marks import read_marks
-from evaluation.reading import READERS
-from evaluation.report.building import build_report
-from evaluation.report.cautions import cautions
-from evaluation.rubric import Marks, mean_score
-from evaluation.runs.format import FORMAT, FORMAT_VERSION, RECORDS, REPORT
-from evaluation.runs.order import PROMPTS
+from evaluation.asking import scoring
+from evaluation.asking.judge_replies import read_marks
+from evaluation.asking.reading import READERS
+from evaluation.asking.rubric import Marks, mean_score
+from evaluation.enums import AnswerOutcome
+from evaluation.figures.building import build_report
+from evaluation.figures.cautions import cautions
+from evaluation.runs.layout import FORMAT, FORMAT_VERSION, RECORDS, REPORT
 from evaluation.runs.protocol import Protocol
-from evaluation.vocabulary import Outcome
-from releases.folders import Finding, Layout, check_files
-from releases.format import MALFORMED, MANIFEST
+from evaluation.runs.request import PROMPTS
+from releases.layout import MALFORMED, MANIFEST
+from releases.signing.folders import Layout, Verification, check_files
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -29,10 +29,10 @@ Record = Mapping[str, Any]
 
 def _score_fault(record: Record, manifest: Record) -> str:
     judges = record["judges"]
-    if record["outcome"] not in Outcome.values:
+    if record["outcome"] not in AnswerOutcome.values:
         return "its outcome is unknown"
     if not judges:
-        judged = record["type"] == "open" and record["outcome"] in (Outcome.CORRECT, Outcome.WRONG)
+        judged = record["type"] == "open" and record["outcome"] in (AnswerOutcome.CORRECT, AnswerOutcome.WRONG)
         return "it has a score and no judges" if judged or record["score"] is not None else ""
     if [judge["name"] for judge in judges] != [judge["name"] for judge in manifest["judges"]]:
         return "its judges aren't the manifest's"
@@ -47,7 +47,7 @@ def _score_fault(record: Record, manifest: Record) -> str:
 def _reading_fault(record: Record, manifest: Record) -> str:
     """By the run's own reader. A later version's prompts and readings are taken as they stand."""
     if record["reply"] is None:
-        return "" if record["outcome"] == Outcome.UNSCORED else "it is scored, and has no reply"
+        return "" if record["outcome"] == AnswerOutcome.UNSCORED else "it is scored, and has no reply"
     closed = record["type"] != "open"
     if closed and record["answer"] and record["outcome"] != scoring.matched(record["answer"], record["key"]):
         return "its outcome doesn't follow from its answer and key"
@@ -65,7 +65,7 @@ def _reading_fault(record: Record, manifest: Record) -> str:
         prompt=prompt,
         reader=reader,
     )
-    if read != record["outcome" if isinstance(read, Outcome) else "answer"]:
+    if read != record["outcome" if isinstance(read, AnswerOutcome) else "answer"]:
         return "its answer isn't what its reply says"
     for judge in record["judges"]:
         marks = read_marks(judge["reply"], answer=str(read), reader=reader)
@@ -89,7 +89,7 @@ def _differences(stated: Any, found: Any, path: str) -> Iterator[str]:
         yield f"{REPORT}: {printable(path[1:])} is {said}, and the records give {given}."
 
 
-def _check_contents(folder: Traversable, finding: Finding) -> Iterator[str]:
+def _check_contents(folder: Traversable, finding: Verification) -> Iterator[str]:
     manifest, records = finding.manifest, []
     with (folder / RECORDS).open("rb") as lines:
         for number, line in enumerate(lines, 1):
@@ -118,7 +118,7 @@ def _check_contents(folder: Traversable, finding: Finding) -> Iterator[str]:
         yield f"{REPORT} can't be recomputed: it, a record or the manifest lacks a field."
 
 
-def verify_run(folder: Traversable, digest: str = "") -> Finding:
+def verify_run(folder: Traversable, digest: str = "") -> Verification:
     finding = check_files(folder, LAYOUT, digest=digest)
     if finding.manifest and (folder / RECORDS).is_file() and (folder / REPORT).is_file():
         finding.differences += _check_contents(folder, finding)

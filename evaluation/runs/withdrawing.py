@@ -10,8 +10,8 @@ from accounts.audit import Action
 from accounts.models import User
 from evaluation.models import Result, Run
 from jobs import control
+from jobs.enums import JobState
 from jobs.models import Job
-from jobs.vocabulary import JobState
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict
 from sombench_core.text import clean_text

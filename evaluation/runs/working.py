@@ -10,23 +10,22 @@ from typing import Any
 
 from django.db import transaction
 
-from evaluation import scoring
-from evaluation.marks import usable_marks
+from evaluation.asking import scoring
+from evaluation.asking.judge_replies import usable_marks
+from evaluation.asking.rubric import GENERAL, Marks, judge_messages, total_of, without_model_names
+from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply, Result, Run
-from evaluation.rubric import GENERAL, Marks, judge_messages, total_of, without_model_names
 from evaluation.runs import corrections, item_sets, reuse
 from evaluation.runs.changes import ANSWER, judge_role, step_of
 from evaluation.runs.protocol import Caller, Protocol
-from evaluation.vocabulary import Outcome
-from gateway.asking import ask
+from gateway.calls import ask
 from gateway.errors import CallFailed, Refused, Unusable
 from gateway.models import Call, Endpoint
 from gateway.structured import ask_for
 from jobs import units
+from jobs.enums import Cause, UnitOutcome
 from jobs.errors import LeaseLost, PauseJob, UnitFailed
 from jobs.models import Unit
-from jobs.vocabulary import Cause
-from jobs.vocabulary import Outcome as UnitOutcome
 from sombench_core.db import Insert, query
 from sombench_core.ids import new_id
 
@@ -163,7 +162,7 @@ class _Work:
             prompt=self.prompt,
             reader=self.setup.reader,
         )
-        if isinstance(read, Outcome):
+        if isinstance(read, AnswerOutcome):
             result.outcome = read
         elif isinstance(read, list):
             result.outcome, result.letters = scoring.matched(read, text["answer"]), "".join(read)
@@ -195,7 +194,7 @@ def run(unit: Unit) -> None:
         if result.judgments:
             place = {"run": result.run, "position": result.position, "repeat": result.repeat}
             again = {"outcome": result.outcome, "judgments": result.judgments, "reply": result.reply}
-            Result.objects.filter(**place, outcome=Outcome.UNSCORED).update(**again)
+            Result.objects.filter(**place, outcome=AnswerOutcome.UNSCORED).update(**again)
         row.run()
     if work.failure:
         raise work.failure

@@ -4,12 +4,12 @@ from django.http import HttpRequest
 
 from accounts.access import member_by_project_id
 from accounts.models import Member, Role, User
-from annotation.exposure import record_exposure
+from annotation.enums import Via
+from annotation.keys import record_exposure
 from annotation.models import ItemRevision
-from annotation.vocabulary import Via
 from evaluation.models import Study
 from evaluation.runs.item_sets import revision_id
-from evaluation.studies.findings import Finding
+from evaluation.studies.findings import ItemFinding
 from evaluation.studies.tables import item_tables
 from sombench_core.db import chunks
 from sombench_core.errors import NotFound
@@ -23,11 +23,11 @@ def study_for_lead(request: HttpRequest, study_id: str) -> tuple[Member, Study]:
     return member_by_project_id(request, study.project_id, Role.LEAD), study
 
 
-def revision_ids_of(found: list[Finding]) -> list[str]:
+def revision_ids_of(found: list[ItemFinding]) -> list[str]:
     return [revision_id(each.item) for each in found]
 
 
-def revealed_tables(study: Study, found: list[Finding], viewer: User) -> list[Table]:
+def revealed_tables(study: Study, found: list[ItemFinding], viewer: User) -> list[Table]:
     record_exposure(viewer=viewer, revision_ids=revision_ids_of(found), via=Via.RELEASE)
     questions: dict[str, str] = {}
     for chunk in chunks(revision_ids_of(found)):

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from annotation.vocabulary import ItemType
+from annotation.enums import ItemType
+from evaluation.figures.cells import Record
+from evaluation.figures.ranking import ItemScores
+from evaluation.figures.statistics import family_sums
 from evaluation.models import Study
-from evaluation.report.cells import Record
-from evaluation.report.ranking import ItemScores
-from evaluation.report.statistics import family_sums
+from evaluation.studies.exclusions import ByItem, counted_answers, pooled, screened
 from evaluation.studies.figures import accuracy_of
-from evaluation.studies.screening import ByItem, counted_answers, pooled, screened
 from evaluation.studies.statistics import Mean
 from releases.models import Release
 from review.models import Outcome

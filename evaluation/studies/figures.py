@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress, groupby
 from typing import Any
 
-from evaluation.report.cells import Record, chance_of, in_order, value_of
-from evaluation.studies.screening import ByItem, Given, pooled, stands_alone
+from evaluation.figures.cells import Record, chance_of, in_order, value_of
+from evaluation.studies.exclusions import ByItem, Given, pooled, stands_alone
 from evaluation.studies.statistics import ItemScores, Mean, agreement_scores, clustered_mean
 from evaluation.studies.vocabulary import CONFIDENCES, SMALLEST_GROUP
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from evaluation.figures.cells import Record
 from evaluation.models import Study
-from evaluation.report.cells import Record
-from evaluation.studies.screening import ByItem, counted_answers, stands_alone
+from evaluation.studies.exclusions import ByItem, counted_answers, stands_alone
 from evaluation.studies.statistics import difference_p, holm
 from releases.models import Release
 
@@ -16,7 +16,7 @@ LEVEL = 0.05
 
 
 @dataclass
-class Finding:
+class ItemFinding:
     """One item's answers, in the populations of which five or more answered it."""
 
     item: Record
@@ -41,17 +41,17 @@ class Finding:
         return 2 * everyone[self.key] < everyone.total()
 
 
-def findings(answers: Mapping[int, ByItem], items: Sequence[Record]) -> list[Finding]:
+def findings(answers: Mapping[int, ByItem], items: Sequence[Record]) -> list[ItemFinding]:
     counts: dict[int, dict[int, Counter[str]]] = defaultdict(dict)
     for population, by_item in answers.items():
         for place, given in by_item.items():
             if stands_alone(given):
                 counts[place][population] = Counter(given.letters)
     corrected = holm({place: difference_p(list(each.values())) for place, each in counts.items() if len(each) > 1})
-    return [Finding(items[place], counts[place], corrected.get(place)) for place in sorted(counts)]
+    return [ItemFinding(items[place], counts[place], corrected.get(place)) for place in sorted(counts)]
 
 
-def findings_of(study: Study) -> list[Finding]:
+def findings_of(study: Study) -> list[ItemFinding]:
     return findings(counted_answers(study), study.items)
 
 

@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
 from annotation.content import LETTERS, clean_letters
-from annotation.importing.files import Note, Problem, RawRow, Source
+from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile
 from annotation.importing.options import Options
 from annotation.importing.readers import read_rows
 from annotation.models import ItemRevision
@@ -102,25 +102,25 @@ class _Table:
         if confidence is not None:
             self.top_confidence = max(confidence, self.top_confidence or 0)
 
-    def read(self, name: str, found: Iterable[RawRow | Problem]) -> list[Problem]:
+    def read(self, name: str, found: Iterable[RawRow | RowError]) -> list[RowError]:
         problems = []
         for row in found:
-            if isinstance(row, Problem):
-                problems += [row] * (not isinstance(row, Note))
+            if isinstance(row, RowError):
+                problems += [row] * (not isinstance(row, ImportNote))
             elif any(cell not in (None, "") for cell in row.cells.values()):
                 cells = {header.strip().lower(): cell for header, cell in row.cells.items()}
                 if row.form == "table" and (missing := [each for each in self.required if each not in cells]):
                     message = _("These columns are missing: %(names)s.") % {"names": ", ".join(missing)}
-                    return [Problem(name, 0, "", message, row.sheet)]
+                    return [RowError(name, 0, "", message, row.sheet)]
                 try:
                     self.add(row, cells)
                 except Invalid as invalid:
                     for column, message in invalid.fields.items():
-                        problems.append(Problem(name, row.line, column, printable(message, 500), row.sheet))
+                        problems.append(RowError(name, row.line, column, printable(message, 500), row.sheet))
         if self.top_confidence is not None and self.top_confidence <= _TOP_OF_A_RATING_SCALE:
             message = _("These look like ratings or fractions. A confidence is a percentage, from 0 to 100.")
-            problems.append(Problem(name, 0, "confidence", message))
-        return problems or [Problem(name, 0, "", _("This file has no rows."))] * (not self.people)
+            problems.append(RowError(name, 0, "confidence", message))
+        return problems or [RowError(name, 0, "", _("This file has no rows."))] * (not self.people)
 
     def rows(self) -> tuple[list[Participant], list[Sheet]]:
         participants, sheets = [], []
@@ -157,7 +157,7 @@ def questionnaire(study: Study) -> Iterator[dict[str, str]]:
             yield ids | {"story": story, "type": item["type"], "question": question, "options": lettered}
 
 
-def import_answers(study: Study, actor: User | None, source: Source) -> tuple[dict[str, int], list[Problem]]:
+def import_answers(study: Study, actor: User | None, source: SourceFile) -> tuple[dict[str, int], list[RowError]]:
     """How much was stored, and the problems that kept it all out."""
     check_open(study)
     table, nothing = _Table(study), {"participants": 0, "answers": 0}
@@ -176,7 +176,7 @@ def import_answers(study: Study, actor: User | None, source: Source) -> tuple[di
             if participant.secret_hash in known
         ]:
             message = _("This participant was imported before.")
-            return nothing, [Problem(source.name, row.line, "participant", message, row.sheet) for row in again]
+            return nothing, [RowError(source.name, row.line, "participant", message, row.sheet) for row in again]
         for insert in inserts:
             insert.run()
         detail = {"created": len(participants)}

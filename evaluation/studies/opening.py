@@ -17,13 +17,13 @@ from accounts.audit import Action
 from accounts.models import Project, User
 from annotation.models import ItemRevision
 from annotation.records import Record
+from evaluation.enums import Split
+from evaluation.figures.cells import value_of
 from evaluation.models import Study, StudyLink
-from evaluation.report.cells import value_of
 from evaluation.runs import item_sets
-from evaluation.vocabulary import Split
 from releases.exporting import find_release
 from releases.models import Release
-from review.seat_rules import MOST_ITEMS
+from review.rounds.queue import MOST_ITEMS
 from sombench_core.db import chunks
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import new_id, new_secret

@@ -10,13 +10,13 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Language
 from annotation.content import clean_letters
+from annotation.enums import ItemType
 from annotation.models import ItemRevision, ScenarioRevision
 from annotation.records import Record
-from annotation.vocabulary import ItemType
 from evaluation.models import Participant, Sheet, Study
 from evaluation.runs.item_sets import revision_id
-from evaluation.studies.dealing import deal
 from evaluation.studies.opening import check_open
+from evaluation.studies.sampling import deal
 from evaluation.studies.vocabulary import CONFIDENCES, Exclusion
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound

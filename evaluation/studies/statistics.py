@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from evaluation.report.statistics import mean_and_stderr
+from evaluation.figures.statistics import mean_and_stderr
 from sombench_core.intervals import Estimate, mean_interval
 
 ItemScores = tuple[str, Sequence[int], Sequence[float]]  # an item's family, who answered it, and their scores

@@ -9,13 +9,13 @@ from django.urls import reverse
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from annotation.taxonomy import reader_language, taxonomy_records
+from annotation.taxonomy.tree import reader_language, taxonomy_records
 from evaluation.models import Study
+from evaluation.studies.exclusions import counted_answers, screened
 from evaluation.studies.figures import figures
-from evaluation.studies.findings import Finding, findings
+from evaluation.studies.findings import ItemFinding, findings
 from evaluation.studies.importing import questionnaire
 from evaluation.studies.progress import completion_codes, head_counts, progress
-from evaluation.studies.screening import counted_answers, screened
 from evaluation.studies.vocabulary import Exclusion
 from sombench_core.charts import Point, calibration_chart
 from sombench_core.intervals import wilson
@@ -61,7 +61,7 @@ def managing_tables(study: Study, file: str | None) -> list[Table]:
     return [progress_table(study), exclusions_table(study)]
 
 
-class Report:
+class StudyReport:
     def __init__(self, study: Study) -> None:
         self.study, self.answers = study, counted_answers(study)
         self.shown = screened(self.answers, study.items)
@@ -71,7 +71,7 @@ class Report:
         return figures(self.shown, self.study.items)
 
     @cached_property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[ItemFinding]:
         return findings(self.answers, self.study.items)
 
     def summary(self) -> dict[str, Any]:
@@ -154,10 +154,10 @@ def _spread(counts: Counter[str]) -> str:
     return " · ".join(f"{letters} {count}" for letters, count in sorted(counts.items()))
 
 
-def item_tables(study: Study, found: Sequence[Finding], questions: Mapping[str, str]) -> list[Table]:
+def item_tables(study: Study, found: Sequence[ItemFinding], questions: Mapping[str, str]) -> list[Table]:
     """They hold keys. `questions` is by item id."""
 
-    def about(each: Finding) -> dict[str, Any]:
+    def about(each: ItemFinding) -> dict[str, Any]:
         pk, everyone = each.item["id"], each.everyone
         parts = (f"{study.populations[place]}: {_spread(counts)}" for place, counts in each.counts.items())
         tags = [_("Populations differ")] * each.differs + [_("Key rejected")] * each.rejected

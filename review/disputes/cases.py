@@ -10,12 +10,12 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project, Role
 from annotation.models import Family, ItemRevision
-from review import seat_rules as rules
 from review.disputes.repairs import repairs_of
+from review.enums import DisputeSource, Purpose
 from review.exercises import serving
 from review.exercises.building import new_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
-from review.vocabulary import Purpose, Source
+from review.rounds import queue as rules
 from sombench_core.db import lock_rows, query
 from sombench_core.ids import new_id
 
@@ -37,7 +37,7 @@ def with_the_content_of(revision: ItemRevision) -> QuerySet[ItemRevision]:
 
 
 @transaction.atomic
-def enter(*, member: Member, revision: ItemRevision, source: Source, reason: str, outsider: str = "") -> Dispute:
+def enter(*, member: Member, revision: ItemRevision, source: DisputeSource, reason: str, outsider: str = "") -> Dispute:
     """Sending the same again stores it once."""
     project = member.project
     lock_rows(Project, project.pk)

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotation.enums import Status
 from annotation.models import ItemRevision
-from annotation.vocabulary import Status
+from review.enums import Ending
 from review.models import Outcome, Ruling
-from review.vocabulary import Ending
 
 
 def same_content(one: ItemRevision, other: ItemRevision) -> bool:

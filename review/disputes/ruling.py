@@ -4,10 +4,10 @@ from django.db.models import Max
 
 from accounts import audit
 from accounts.audit import Action
+from annotation.enums import Status
 from annotation.models import Discard, Item
-from annotation.vocabulary import Status
+from review.enums import Ending, Verdict
 from review.models import Assignment, Exercise, ExerciseScenario, Review, Ruling
-from review.vocabulary import Ending, Verdict
 from sombench_core.db import lock_rows
 
 _BECOMES = {Ending.REPAIRED: Status.NEEDS_REVISION, Ending.WITHDRAWN: Status.DISCARDED}

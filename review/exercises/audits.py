@@ -13,13 +13,13 @@ from accounts.audit import Action
 from accounts.models import Member, Project, Role
 from annotation.changeset import Changeset
 from annotation.editing import plan_sending_back
+from annotation.enums import Change, Status
 from annotation.models import Item
-from annotation.vocabulary import Change, Status
-from review import seat_rules as rules
+from review.enums import Problem, Purpose, SeatState, Verdict
 from review.exercises import serving
 from review.exercises.building import new_exercise, scenarios_of
 from review.models import Exercise, Review
-from review.vocabulary import Problem, Purpose, SeatState, Verdict
+from review.rounds import queue as rules
 from sombench_core.db import Insert, lock_rows, query
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.intervals import Estimate, wilson
@@ -32,7 +32,7 @@ _NOBODY_FRESH = f"""
       AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rules.serves("m")} AND {serving.fresh("m")})"""
 
 
-class Findings(NamedTuple):
+class AuditFindings(NamedTuple):
     exercise: Exercise
     sampled: int
     reviews: list[Review]
@@ -99,7 +99,7 @@ def close_audit(*, member: Member, exercise: Exercise) -> None:
     exercise.refresh_from_db()
 
 
-def findings_of(exercise: Exercise) -> Findings:
+def findings_of(exercise: Exercise) -> AuditFindings:
     sizes = {pk: len(revision_ids) for pk, revision_ids in exercise.scenarios.values_list("pk", "revision_ids")}
     finished = Review.objects.filter(
         answer__assignment__round__exercise_scenario__exercise=exercise, answer__assignment__state=SeatState.DONE
@@ -112,10 +112,10 @@ def findings_of(exercise: Exercise) -> Findings:
         first.setdefault(review.answer.revision_id, review)
     parameters = {**rules.parameters(exercise.project, Role.REVIEWER), "exercise": exercise.pk}
     stranded = [] if exercise.closed_at else query(_NOBODY_FRESH, parameters)
-    return Findings(exercise, sum(sizes.values()), list(first.values()), sum(sizes[pk] for (pk,) in stranded))
+    return AuditFindings(exercise, sum(sizes.values()), list(first.values()), sum(sizes[pk] for (pk,) in stranded))
 
 
-def still_verified(findings: Findings) -> list[Item]:
+def still_verified(findings: AuditFindings) -> list[Item]:
     """The flagged items that nobody has acted on."""
     items = Item.objects.filter(current__in=findings.flagged_revision_ids, status=Status.VERIFIED)
     return list(items.select_related("current__paradigm", "scenario__current"))

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from accounts.models import Member
 from annotation.models import Item
-from review.claiming import showing_order
+from review.enums import Purpose
 from review.models import Exercise, ExerciseScenario
-from review.seat_rules import MOST_ITEMS
-from review.vocabulary import Purpose
+from review.rounds.queue import MOST_ITEMS
+from review.workbench.claiming import showing_order
 from sombench_core.db import chunks
 from sombench_core.errors import NotFound
 from sombench_core.ids import new_id

@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project
+from annotation.enums import QueuePlace, Status
 from annotation.filters import ItemFilter
 from annotation.models import Family, Item
 from annotation.triage import set_hold
-from annotation.vocabulary import QueuePlace, Status
+from review.enums import Purpose, SeatState
 from review.exercises.building import new_exercise, scenarios_of
 from review.models import Assignment, Exercise, ExerciseScenario
-from review.seat_rules import MOST_ITEMS
-from review.vocabulary import Purpose, SeatState
+from review.rounds.queue import MOST_ITEMS
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_note, clean_text

@@ -14,13 +14,13 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project
 from annotation.content import LETTERS
+from annotation.enums import ItemType, QueuePlace, Status
 from annotation.filters import ItemFilter
 from annotation.models import Family, Item
-from annotation.vocabulary import ItemType, QueuePlace, Status
+from review.enums import Purpose, Verdict
 from review.exercises.building import new_exercise, scenarios_of
 from review.models import Exercise, ExerciseScenario, Review
-from review.seat_rules import MOST_ITEMS
-from review.vocabulary import Purpose, Verdict
+from review.rounds.queue import MOST_ITEMS
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound
 
@@ -30,7 +30,7 @@ DEFAULT_ONE_IN = 10
 _random = secrets.SystemRandom()
 
 
-class Result(NamedTuple):
+class CatchResult(NamedTuple):
     catch_id: str
     member_id: int
     scripted: bool
@@ -130,7 +130,7 @@ def withdraw(*, member: Member, catch_id: str) -> bool:
     return not served
 
 
-def results_of(project: Project) -> list[Result]:
+def results_of(project: Project) -> list[CatchResult]:
     """Voided work is in it too, since these misses may be the reason for the voiding."""
     catch = "answer__assignment__round__exercise_scenario"
     reviews = Review.objects.filter(
@@ -140,12 +140,12 @@ def results_of(project: Project) -> list[Result]:
     member = "answer__assignment__member"
     rows = reviews.values_list(catch, member, f"{member}__user__is_scripted", "verdict")
     return [
-        Result(catch_id, member_id, scripted, verdict != Verdict.PASS)
+        CatchResult(catch_id, member_id, scripted, verdict != Verdict.PASS)
         for catch_id, member_id, scripted, verdict in rows
     ]
 
 
-def by_member(results: Sequence[Result]) -> dict[int, tuple[int, int]]:
+def by_member(results: Sequence[CatchResult]) -> dict[int, tuple[int, int]]:
     """(noticed, served)"""
     noticed = Counter(each.member_id for each in results if each.noticed)
     served = Counter(each.member_id for each in results)

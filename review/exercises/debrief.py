@@ -7,15 +7,15 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member
 from annotation.content import LETTERS
-from annotation.exposure import has_seen, reveal
+from annotation.enums import Via
+from annotation.keys import has_seen, reveal
 from annotation.records import Record
-from annotation.vocabulary import Via
+from review.enums import SeatState, Stage, Verdict
 from review.exercises.calibration import finished_seats, skipped_seats
 from review.figures.counted import name_cell
 from review.models import Exercise, ExerciseScenario, Review
-from review.own_work import unfinished_seats
-from review.presenting import unnamed
-from review.vocabulary import SeatState, Stage, Verdict
+from review.workbench.own_work import unfinished_seats
+from review.workbench.presenting import unnamed
 from sombench_core.tables import Column, Table, Word
 
 _SHOWN = ("id", "type", "question", "options", "answer", "reference", "rationale", "evidence", "option_reasons")

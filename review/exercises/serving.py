@@ -7,9 +7,9 @@ from django.utils.crypto import salted_hmac
 
 from accounts.models import Member, Role
 from annotation.models import Family
-from review import seat_rules as rules
+from review.enums import Purpose, SeatState, Stage
 from review.models import Assignment, ExerciseScenario, Round, RoundItem
-from review.vocabulary import Purpose, SeatState, Stage
+from review.rounds import queue as rules
 from sombench_core.db import Insert, lock_rows, query
 from sombench_core.ids import new_id, owner_of
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from accounts.models import Project
+from review.enums import Purpose, SeatState
 from review.exercises.audits import audits_of, findings_of
 from review.exercises.catches import results_of
 from review.models import Exercise
-from review.vocabulary import Purpose, SeatState
 
 
 def _latest_audit(project: Project) -> dict[str, Any] | None:

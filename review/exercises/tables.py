@@ -7,18 +7,18 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
-from annotation.exposure import has_seen, reveal
-from annotation.vocabulary import Via
+from annotation.enums import Via
+from annotation.keys import has_seen, reveal
+from review.enums import Problem, Verdict
 from review.exercises import catches
-from review.exercises.audits import Findings
+from review.exercises.audits import AuditFindings
 from review.figures.counted import name_cell
 from review.models import ExerciseScenario
-from review.vocabulary import Problem, Verdict
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word
 
 
-def noticing_table(lead: Member, results: list[catches.Result]) -> Table:
+def noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:
     counts = catches.by_member(results)
     people = [
         (each.user, *counts[each.pk]) for each in lead.project.members.filter(pk__in=counts).select_related("user")
@@ -44,7 +44,7 @@ def noticing_table(lead: Member, results: list[catches.Result]) -> Table:
     return Table("noticing", _("Who notices"), columns, rows, note)
 
 
-def catch_list(lead: Member, results: list[catches.Result]) -> list[dict[str, Any]]:
+def catch_list(lead: Member, results: list[catches.CatchResult]) -> list[dict[str, Any]]:
     """A lead who also reviews may be served any of them, so they get the counts alone."""
     pool = ExerciseScenario.objects.filter(exercise__project=lead.project, withdrawn=False, planted_in__isnull=False)
     scenarios = list(pool.order_by("position"))
@@ -71,7 +71,7 @@ def catches_table(listed: list[dict[str, Any]]) -> Table:
     return Table("catches", _("Catch items"), [Column(name) for name in names], rows)
 
 
-def audits_table(slug: str, found: list[Findings]) -> Table:
+def audits_table(slug: str, found: list[AuditFindings]) -> Table:
     rows = []
     for findings in found:
         exercise, figures = findings.exercise, findings.figures()
@@ -107,7 +107,7 @@ def audits_table(slug: str, found: list[Findings]) -> Table:
     return Table("audits", _("Audit samples"), columns, rows, note)
 
 
-def flagged_table(lead: Member, findings: Findings) -> Table | None:
+def flagged_table(lead: Member, findings: AuditFindings) -> Table | None:
     """None for a lead who also reviews, until they have opened these keys: the notes give them away."""
     revision_ids = findings.flagged_revision_ids
     if lead.takes_seats and not has_seen(lead.user, revision_ids):

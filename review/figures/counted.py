@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from accounts.models import Member, Project, User
-from annotation.taxonomy import label_of, nodes_of
+from annotation.taxonomy.tree import label_of, nodes_of
 from sombench_core.db import query
 from sombench_core.tables import Word
 

@@ -7,13 +7,13 @@ from typing import Any
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
-from annotation.exposure import record_exposure
+from annotation.enums import Status, Via
+from annotation.keys import record_exposure
 from annotation.models import ItemRevision
-from annotation.vocabulary import Status, Via
+from review.enums import Problem
 from review.history import why_uncounted
 from review.models import Outcome, Review, VoidedRevision
-from review.own_work import unfinished_seats
-from review.vocabulary import Problem
+from review.workbench.own_work import unfinished_seats
 from sombench_core.db import chunks
 from sombench_core.tables import csv_lines
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from annotation.vocabulary import Variant
+from annotation.enums import Variant
+from review.enums import Problem
 from review.figures.coefficients import clustered_share
 from review.figures.counted import WAITS, Counted, in_taxonomy_order
-from review.vocabulary import Problem
 from sombench_core.tables import Column, Table, Word
 
 _COMMONEST = 3

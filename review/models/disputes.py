@@ -3,10 +3,10 @@ from django.utils import timezone
 
 from accounts.models import Project, User
 from annotation.models import ItemRevision
+from review.enums import DisputeSource, Ending
 from review.models.exercises import ExerciseScenario
 from review.models.rounds import Review
-from review.vocabulary import Ending, Source
-from sombench_core.guards import AppendOnly
+from sombench_core.triggers import AppendOnly
 
 
 class Dispute(AppendOnly):
@@ -14,7 +14,7 @@ class Dispute(AppendOnly):
 
     case = models.ForeignKey(ExerciseScenario, models.PROTECT, related_name="disputes")
     revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="+")
-    source = models.CharField(max_length=10, choices=Source)
+    source = models.CharField(max_length=10, choices=DisputeSource)
     entered_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     outsider = models.CharField(max_length=200, blank=True)
     reason = models.TextField()

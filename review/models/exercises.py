@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.models import Project, User
 from annotation.models import Family, ItemRevision, ScenarioRevision
-from review.vocabulary import Purpose
+from review.enums import Purpose
 from sombench_core.ids import ID_LENGTH
 
 

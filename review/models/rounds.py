@@ -3,12 +3,12 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from accounts.models import Member, Role
+from annotation.enums import Status
 from annotation.models import Family, Item, ItemRevision, ScenarioRevision
-from annotation.vocabulary import Status
-from review.vocabulary import Confidence, Problem, Purpose, Reason, SeatState, Stage, Verdict
+from review.enums import Confidence, Problem, Purpose, Reason, SeatState, Stage, Verdict
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly, Guard
 from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly, Guard
 
 
 class Round(AppendOnly):

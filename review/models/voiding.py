@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from accounts.models import Member, User
 from annotation.models import ItemRevision
-from sombench_core.guards import AppendOnly
+from sombench_core.triggers import AppendOnly
 
 
 class Voiding(AppendOnly):

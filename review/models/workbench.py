@@ -2,10 +2,10 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import Project, User
+from review.enums import Stage
 from review.models.rounds import Assignment
-from review.vocabulary import Stage
 from sombench_core.db import LiteralJSON
-from sombench_core.guards import AppendOnly
+from sombench_core.triggers import AppendOnly
 
 
 class Draft(models.Model):

@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.access import Check
+from accounts.access import AccessCheck
 from accounts.models import StoredReply
 from sombench_core.errors import Conflict
 from sombench_site.repeats.identity import Identity
@@ -25,12 +25,12 @@ _last_waiter: dict[str, object] = {}
 
 
 @dataclass
-class Reply:
+class StoredResponse:
     status: int
     headers: dict[str, str]
     cookies: list[str]
     body: str
-    checks: list[Check]
+    checks: list[AccessCheck]
 
 
 def _key_hash(identity: Identity) -> str:
@@ -58,7 +58,7 @@ def _insert(identity: Identity) -> bool:
     return True
 
 
-def claim(identity: Identity) -> Reply | None:
+def claim(identity: Identity) -> StoredResponse | None:
     """None if this request is the first, and must call `save` or `release`. Else the first's reply, once it has one."""
     key, started = _key_hash(identity), time.monotonic()
     waiter = _last_waiter[key] = object()
@@ -71,8 +71,8 @@ def claim(identity: Identity) -> Reply | None:
             elif row.body_hash != _body_hash(identity):
                 raise Conflict(_("This Idempotency-Key was used with another body. Give each action a new key."))
             elif row.encrypted is not None:
-                reply = Reply(**json.loads(zlib.decompress(_cipher(identity).decrypt(bytes(row.encrypted)))))
-                reply.checks = [Check(*each) for each in reply.checks]
+                reply = StoredResponse(**json.loads(zlib.decompress(_cipher(identity).decrypt(bytes(row.encrypted)))))
+                reply.checks = [AccessCheck(*each) for each in reply.checks]
                 return reply
             time.sleep(0.05)
     finally:
@@ -81,7 +81,7 @@ def claim(identity: Identity) -> Reply | None:
     raise Conflict(_("This was sent before, and is still at work or was interrupted. Look whether it took effect."))
 
 
-def save(identities: set[Identity], reply: Reply) -> None:
+def save(identities: set[Identity], reply: StoredResponse) -> None:
     packed = zlib.compress(json.dumps(asdict(reply)).encode())
     rows = [
         StoredReply(key_hash=_key_hash(each), body_hash=_body_hash(each), encrypted=_cipher(each).encrypt(packed))

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
-from sombench_site.intake import UPLOADS
+from sombench_site.middleware.request_limits import UPLOADS
 from tests.access.calling import HTMX
 from tests.access.who_may import someone_who_may
 from tests.blindness.sweep import routes

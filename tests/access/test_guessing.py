@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from accounts import guessing, team
+from accounts import team, throttling
 from accounts.models import WrongGuess
 from tests.blindness.sweep import routes
 
@@ -14,13 +14,13 @@ def guess_token(address="127.0.0.1"):
 
 
 def use_up_the_guesses():
-    assert {guess_token().status_code for _guess in range(guessing.LIMIT)} == {401}
+    assert {guess_token().status_code for _guess in range(throttling.LIMIT)} == {401}
 
 
 @pytest.mark.parametrize("link", LINKS)
 def test_wrong_links_and_tokens_count_together(db, link):
-    for _guess in range(guessing.LIMIT - 1):
-        guessing.is_one_too_many("127.0.0.1")
+    for _guess in range(throttling.LIMIT - 1):
+        throttling.is_one_too_many("127.0.0.1")
     assert [Client().post(link).status_code for _guess in range(2)] == [404, 429]
     assert (guess_token().status_code, guess_token()["Retry-After"]) == (429, "900")
 
@@ -37,7 +37,7 @@ def test_the_limit_is_logged_once_and_ends_with_time_and_no_address_is_stored(db
     use_up_the_guesses()
     guess_token()
     assert caplog.text.count("wrong links or tokens have come from 127.0.0.1") == 1
-    assert WrongGuess.objects.count() == guessing.LIMIT
+    assert WrongGuess.objects.count() == throttling.LIMIT
     assert "127.0.0.1" not in str(list(WrongGuess.objects.values()))
-    WrongGuess.objects.update(at=timezone.now() - guessing.WINDOW)
+    WrongGuess.objects.update(at=timezone.now() - throttling.WINDOW)
     assert (guess_token().status_code, WrongGuess.objects.count()) == (401, 1)

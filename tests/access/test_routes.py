@@ -90,7 +90,7 @@ def test_a_form_passes_with_its_token_but_not_from_another_site(lab):
 
 
 def test_replies_that_no_view_makes_have_the_headers_too(lab, monkeypatch):
-    monkeypatch.setattr("accounts.pages.account.TokenForm", None)
+    monkeypatch.setattr("accounts.views.account.TokenForm", None)
     browser = Client(raise_request_exception=False)
     browser.cookies = lab.cast.ann.browser.cookies
     replies = [browser.get(path) for path in ("/nowhere", "/a%00", "/account")] + [browser.get("/", HTTP_HOST="x.test")]

@@ -5,7 +5,7 @@ import stat
 import httpx
 from django.conf import settings
 
-from accounts import guessing, people
+from accounts import throttling, users
 from accounts.models import ApiToken, Invitation, PasswordLink
 from evaluation.models import Participant, StudyLink
 from gateway.models import Endpoint
@@ -22,7 +22,7 @@ EXPORTS = ("export", "download", "audit", "team", "receipt", "endpoint", "signin
 def test_no_export_or_list_holds_a_secret_or_its_hash(lab, monkeypatch):
     monkeypatch.setenv("MODEL_API_KEY", KEY)
     Endpoint.objects.update(api_key_env="MODEL_API_KEY")
-    people.set_password(user=lab.cast.outsider.user, password=PASSWORD)
+    users.set_password(user=lab.cast.outsider.user, password=PASSWORD)
     secrets = [KEY, PASSWORD, settings.SECRET_KEY, (settings.HOME / "signing_key").read_text().splitlines()[1]]
     secrets += [lab.values[name][0] for name in ("secret", "link_secret", "participant_secret")]
     secrets += lab.cast.project.members.values_list("user__password", flat=True)
@@ -56,7 +56,7 @@ def test_a_real_server_keeps_its_files_and_its_log_private_and_its_processes_sha
         # On a new connection, which either process may take.
         return httpx.request(method, site.url + path, trust_env=False, timeout=60, **request).status_code
 
-    assert [status("GET", "/join/wrong") for _guess in range(guessing.LIMIT + 2)][-3:] == [404, 429, 429]
+    assert [status("GET", "/join/wrong") for _guess in range(throttling.LIMIT + 2)][-3:] == [404, 429, 429]
     assert status("POST", "/api/v1/projects", content=iter([b"x" * 100])) == 411
     assert status("POST", "/api/v1/projects", content=iter([])) == 401
     assert status("GET", "/login?next=/", headers={"Content-Type": "text/plain; charset=hex"}) == 200

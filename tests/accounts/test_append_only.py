@@ -2,7 +2,7 @@ import pytest
 from django.apps import apps
 from django.db import IntegrityError, connection, transaction
 
-from sombench_core.guards import AppendOnly
+from sombench_core.triggers import AppendOnly
 from tests.blindness.world import World
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from accounts import people, team
+from accounts import team, users
 from accounts.models import Invitation, Member, User
 from sombench_core.errors import NotFound
 from tests.accounts.doing import PASSWORD, choose_password, events, link_on, log_in
@@ -66,7 +66,7 @@ def test_of_two_people_who_opened_one_invitation_only_the_first_gets_an_account(
     held = team.find_invitation(link.rpartition("/")[2])
     choose_password(link, username="wang")
     with pytest.raises(NotFound):
-        team.accept_invitation(invitation=held, user=people.new_user(name="late"))
+        team.accept_invitation(invitation=held, user=users.new_user(name="late"))
     assert is_dead(link)
 
 

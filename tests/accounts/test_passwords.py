@@ -6,7 +6,7 @@ from django.conf import settings
 from django.test import Client
 from django.utils import timezone
 
-from accounts import people
+from accounts import users
 from accounts.models import PasswordLink
 from sombench_core.errors import Invalid
 from tests.accounts.doing import PASSWORD, choose_password, events, link_on, log_in
@@ -23,7 +23,7 @@ def new_link(cast):
 @pytest.fixture
 def passwords(cast):
     for person in (cast.ann, cast.ben):
-        people.set_password(user=person.user, password=PASSWORD)
+        users.set_password(user=person.user, password=PASSWORD)
 
 
 def fail_logins(name, times=settings.AXES_FAILURE_LIMIT):
@@ -169,7 +169,7 @@ def test_a_name_logs_in_whatever_its_case_and_its_failures_count_together(cast, 
 
 
 def test_case_is_ignored_in_letters_beyond_z_too(cast):
-    people.save_user(people.new_user(name="LÜ", password=PASSWORD), actor=None)
+    users.save_user(users.new_user(name="LÜ", password=PASSWORD), actor=None)
     assert log_in("lü", PASSWORD).status_code == 302
     with pytest.raises(Invalid, match="taken"):
-        people.new_user(name="Lü")
+        users.new_user(name="Lü")

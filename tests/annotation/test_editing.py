@@ -7,8 +7,8 @@ import re
 import pytest
 
 from annotation.diff import diff_text
-from annotation.item_form import EditForm
 from annotation.models import Item
+from annotation.views.item_form import EditForm
 from tests.support import rows
 from tests.support.cast import PASS, REVISE, status_of
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotation.importing import uploads
 from annotation.models import Exposure, Upload, UploadPiece
 from jobs.models import Job
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.annotation.importing import CLEAN, FILES, TABLE, content, exported, saved
 from tests.support import rows
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation import spreadsheets
-from annotation.importing.files import Source
+from annotation.importing.files import SourceFile
 from annotation.importing.options import Options
+from annotation.importing.parsing import FileParser
 from annotation.importing.readers.number_formats import shown
-from annotation.importing.reading import Reading
 from sombench_core.tables import csv_lines
 from tests.annotation.test_import_tables import SAVED, rezipped
 
@@ -29,7 +29,7 @@ texts = st.lists(
 
 
 def read(data):
-    reading = Reading([Source("file", data)], Options(language="zh"))
+    reading = FileParser([SourceFile("file", data)], Options(language="zh"))
     assert reading.rows or reading.problems
     assert all(problem.message for problem in reading.problems)
     return reading

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from annotation.taxonomy import nodes_of, signed_off
+from annotation.taxonomy.tree import nodes_of, signed_off
 from releases.models import Release
 from releases.storage import folder_of
 from tests.support import rows

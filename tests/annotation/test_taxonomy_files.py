@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from accounts.models import AuditEvent
-from annotation.taxonomy import signed_off
+from annotation.taxonomy.tree import signed_off
 from tests.annotation.test_taxonomy_editing import API, PAGE, edit, paradigm
 
 

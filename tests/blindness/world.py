@@ -7,15 +7,15 @@ from itertools import count
 
 from django.utils import timezone
 
-from accounts import people, team, tokens
+from accounts import team, tokens, users
 from annotation.importing import uploads
-from annotation.importing.files import Source
+from annotation.importing.files import SourceFile
 from annotation.importing.options import Options
 from annotation.models import Exposure, ItemRevision
 from gateway.endpoints import add_endpoint
 from generation.models import Candidate
 from jobs.models import Job
-from jobs.running import work_here
+from jobs.runner import work_here
 from review.models import Answer, Assignment, Review
 from tests.support import rows, writer
 from tests.support.cast import PASS, REVISE, answers_for
@@ -220,7 +220,7 @@ class World:
     def upload(self):
         """The lead's own, which would change an item: its preview shows that item's key."""
         row = rows.open_item(id=self.fresh["open"].pk, story=self.fresh["open"].scenario.current.story)
-        upload = uploads.keep(member=self.cast.lead.member, sources=[Source("edit.jsonl", rows.jsonl([row]))])
+        upload = uploads.keep(member=self.cast.lead.member, sources=[SourceFile("edit.jsonl", rows.jsonl([row]))])
         uploads.run(upload, Options(dry_run=True, update=True))
         return upload
 
@@ -245,7 +245,7 @@ class World:
             "name": ["model"],
             "assignment_id": [*(seat.pk for seat in own), self.anns_seat["id"]],
             "version": ["1.0"],
-            "secret": [invitation, people.make_password_link(user=cast.ben.user, actor=None)],
+            "secret": [invitation, users.make_password_link(user=cast.ben.user, actor=None)],
             "member_id": [cast.ben.member.pk],
             "user_id": [cast.ben.user.pk],
             "token_id": [user.tokens.latest("pk").pk],

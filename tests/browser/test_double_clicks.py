@@ -8,14 +8,14 @@ pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 _FILL = """
 import json
-from accounts import people, team
+from accounts import team, users
 from tests.support import rows
 from tests.support.cast import Cast
 cast = Cast()
 cast.verified(*rows.scenario())
 for number in range(4):
     cast.load(*rows.scenario(f"{number}。{rows.STORY}"))
-link = people.make_password_link(user=cast.lead.user, actor=None)
+link = users.make_password_link(user=cast.lead.user, actor=None)
 print(json.dumps([link, cast.ann.member.pk]))
 """
 _COUNT = """

@@ -23,7 +23,7 @@ import json
 from accounts import tokens
 from gateway.endpoints import add_endpoint
 from jobs.models import Job
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.support import rows, writer
 from tests.support.cast import Cast
 

@@ -16,7 +16,7 @@ PASSWORD = "throwaway-password-7"
 # It runs inside the site, under today's code or the first version's, and prints what that version answers.
 _FILL = f"""
 import json
-from accounts import people, tokens
+from accounts import tokens, users
 from gateway.models import Endpoint
 from releases.models import Release
 from tests.blindness.world import World
@@ -25,7 +25,7 @@ from tests.support.cast import Cast
 cast = Cast()
 seat = World(cast).seat(cast.ben, 3)
 Endpoint.objects.update(retired=True)  # its server is gone
-people.set_password(user=cast.ann.user, password={PASSWORD!r})
+users.set_password(user=cast.ann.user, password={PASSWORD!r})
 print(json.dumps({{
     "tokens": {{name: tokens.make_token(user=getattr(cast, name).user, actor=None) for name in ("lead", "ben")}},
     "status": cast.funnel(),

@@ -16,9 +16,9 @@ _ODD_ROWS = """
 from django.db.models import JSONField, Value
 from accounts.models import Member
 from annotation.importing import uploads
-from annotation.importing.files import Source
+from annotation.importing.files import SourceFile
 from gateway.models import Endpoint
-uploads.keep(member=Member.objects.earliest("pk"), sources=[Source("every byte", bytes(range(256)) * 9000)])
+uploads.keep(member=Member.objects.earliest("pk"), sources=[SourceFile("every byte", bytes(range(256)) * 9000)])
 Endpoint.objects.update(price_in="0.123456", timeout=1 / 3, model="\\\\N\\t\\r\\n\\u2028😀%s")
 Endpoint.objects.update(extra_body=Value(None, JSONField()))
 print(1)

@@ -3,7 +3,7 @@
 import re
 
 from jobs.models import Job
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.support import rows
 
 A, B = "\\boxed{A}", "\\boxed{B}"

@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from evaluation.answering import answer_item
-from evaluation.rubric import general_rubric
+from evaluation.asking.ask import answer_item
+from evaluation.asking.rubric import general_rubric
 from gateway.endpoints import add_endpoint
 from gateway.models import Call
 from jobs.errors import PauseJob
-from jobs.running import work_here
+from jobs.runner import work_here
 from jobs.starting import start_job
 from tests.support import rows
 from tests.support.model_server import SERVED_MODEL, Fault, ModelServer

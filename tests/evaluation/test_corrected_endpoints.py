@@ -8,7 +8,7 @@ from evaluation.runs import working
 from gateway.endpoints import change_endpoint, endpoint_named
 from jobs import control, hooks, units
 from jobs.models import Job
-from jobs.running import work_unit
+from jobs.runner import work_unit
 from tests.evaluation.doing import A, singles
 from tests.support import rows
 from tests.support.model_server import Fault

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from evaluation import prompting
+from evaluation.asking import prompts as prompting
 from evaluation.runs import starting
 from evaluation.runs.protocol import Protocol
 from jobs import control

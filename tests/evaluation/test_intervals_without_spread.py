@@ -3,8 +3,8 @@
 import pytest
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from evaluation.report.cells import cell
-from evaluation.report.gaps import gaps
+from evaluation.figures.cells import cell
+from evaluation.figures.gaps import gaps
 from evaluation.runs import starting
 from tests.evaluation.doing import A, B, singles
 from tests.evaluation.test_statistics import record

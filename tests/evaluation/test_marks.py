@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evaluation.marks import read_marks, usable_marks
+from evaluation.asking.judge_replies import read_marks, usable_marks
 from tests.support import rows
 from tests.support.model_server import in_turn
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from evaluation.prompting import prompt_for
-from evaluation.reading import read_answer
-from evaluation.rubric import general_rubric, judge_messages
-from evaluation.scoring import read_reply
+from evaluation.asking.prompts import prompt_for
+from evaluation.asking.reading import read_answer
+from evaluation.asking.rubric import general_rubric, judge_messages
+from evaluation.asking.scoring import read_reply
 
 ITEM = {
     "story": "小林出门后，妈妈把钥匙放进了书包。",

@@ -8,10 +8,10 @@ import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from evaluation.report.cells import cell, matrix
-from evaluation.report.gaps import gaps
-from evaluation.report.judges import agreement
-from evaluation.report.ranking import compare
+from evaluation.figures.cells import cell, matrix
+from evaluation.figures.gaps import gaps
+from evaluation.figures.judges import agreement
+from evaluation.figures.ranking import compare
 from sombench_core.intervals import t_critical
 
 

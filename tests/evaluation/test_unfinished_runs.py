@@ -10,7 +10,7 @@ from evaluation.models import Run
 from evaluation.runs import starting
 from jobs import units
 from jobs.models import Job
-from jobs.running import work_unit
+from jobs.runner import work_unit
 from tests.evaluation.doing import A, finished, signature, singles, work
 from tests.support import rows
 from tests.support.model_server import ModelServer

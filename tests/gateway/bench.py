@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from gateway.asking import ask
+from gateway.calls import ask
 from gateway.endpoints import add_endpoint, change_endpoint, endpoint_named
 from gateway.structured import ask_for
 from jobs import units

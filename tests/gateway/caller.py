@@ -10,14 +10,14 @@ import django
 def main(name, threads):
     os.environ["DJANGO_SETTINGS_MODULE"] = "sombench_site.settings"
     django.setup()
-    from gateway import asking, endpoints, leases
+    from gateway import calls, endpoints, slot_leases
 
-    leases.LEASE_SECONDS, leases.TURN_SECONDS = 3, 0.2
+    slot_leases.LEASE_SECONDS, slot_leases.TURN_SECONDS = 3, 0.2
     endpoint = endpoints.endpoint_named("shared")
 
     def call():
         while True:
-            asking.ask(endpoint=endpoint, unit=None, step="call", messages=[{"role": "user", "content": name}])
+            calls.ask(endpoint=endpoint, unit=None, step="call", messages=[{"role": "user", "content": name}])
 
     for _ in range(int(threads)):
         threading.Thread(target=call).start()

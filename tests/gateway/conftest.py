@@ -1,13 +1,13 @@
 import pytest
 
-from gateway import faults
+from gateway import provider_errors
 from tests.gateway.bench import Bench
 from tests.support.model_server import ModelServer
 
 
 @pytest.fixture
 def bench(cast, monkeypatch):
-    monkeypatch.setattr(faults, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(provider_errors, "FIRST_WAIT", 0.001)
     with ModelServer(lambda body: "好。") as server:
         yield Bench(cast.project, server)
 

@@ -6,14 +6,14 @@ from email.utils import format_datetime
 import pytest
 from django.utils import timezone
 
-from gateway import faults
+from gateway import provider_errors
 from gateway.errors import CallFailed
-from gateway.gate import gate_of
+from gateway.limiter import gate_of
 from gateway.models import Endpoint, Lease
-from gateway.replies import Reply
+from gateway.replies import ProviderReply
 from jobs import control
 from jobs.errors import PauseJob, Stopped
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.support.model_server import Fault, ModelServer
 
 QUOTA = Fault.error(429, "You exceeded your current quota.", "insufficient_quota")
@@ -94,8 +94,8 @@ def test_a_quota_error_that_passes_was_throttling(bench):
 
 
 def test_qwen_gets_every_retry_before_its_quota_error_counts_as_no_credit():
-    reply = faults.read_error(QUOTA.status, QUOTA.body, {})
-    assert faults.retries_for(reply, most=5, base_url="https://dashscope.aliyuncs.com/compatible-mode/v1") == 5
+    reply = provider_errors.read_error(QUOTA.status, QUOTA.body, {})
+    assert provider_errors.retries_for(reply, most=5, base_url="https://dashscope.aliyuncs.com/compatible-mode/v1") == 5
 
 
 def test_a_server_that_has_gone_is_unreachable(bench):
@@ -129,14 +129,14 @@ def test_a_redirect_is_not_followed(bench):
 
 
 def test_retry_after_silences_the_whole_endpoint_and_a_cancelled_job_stops_waiting(bench, monkeypatch):
-    monkeypatch.setattr("gateway.gate.CHECK_SECONDS", 0.01)
+    monkeypatch.setattr("gateway.limiter.CHECK_SECONDS", 0.01)
     bench.script(Fault.error(429, Retry_After=200))
 
     def check(unit):
         if unit.calls.exists():
             raise Stopped
 
-    monkeypatch.setattr("jobs.spending.check", check)
+    monkeypatch.setattr("jobs.budget.check", check)
     before = timezone.now()
     with pytest.raises(Stopped):
         bench.ask()
@@ -149,13 +149,18 @@ def test_retry_after_silences_the_whole_endpoint_and_a_cancelled_job_stops_waiti
 
 def test_retry_after_is_read_in_each_of_its_forms():
     in_an_hour = format_datetime(timezone.now() + timedelta(hours=1), usegmt=True)
-    assert 3000 < faults.retry_after({"retry-after": in_an_hour}) <= 3600
-    assert faults.retry_after({"retry-after-ms": "1500", "retry-after": "2"}) == 1.5
-    assert [faults.retry_after({"retry-after": text}) for text in ("7", "-1", "nan", "soon")] == [7, 0, None, None]
+    assert 3000 < provider_errors.retry_after({"retry-after": in_an_hour}) <= 3600
+    assert provider_errors.retry_after({"retry-after-ms": "1500", "retry-after": "2"}) == 1.5
+    assert [provider_errors.retry_after({"retry-after": text}) for text in ("7", "-1", "nan", "soon")] == [
+        7,
+        0,
+        None,
+        None,
+    ]
 
 
 def test_the_backoff_outlasts_a_minute_of_throttling_and_is_bounded():
-    waits = [faults.wait_after(Reply(cause="throttled"), failures) for failures in range(11)]
+    waits = [provider_errors.wait_after(ProviderReply(cause="throttled"), failures) for failures in range(11)]
     assert sum(waits[:5]) > 60
     assert max(waits) <= 75
 

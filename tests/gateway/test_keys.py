@@ -3,10 +3,10 @@ import logging
 import pytest
 from django.db import connection
 
-from gateway import keys
+from gateway import api_keys
 from gateway.models import Endpoint
 from jobs.errors import PauseJob
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.gateway.bench import KEY
 from tests.support.model_server import Fault
 
@@ -14,7 +14,7 @@ from tests.support.model_server import Fault
 @pytest.fixture
 def env_file(settings, tmp_path, monkeypatch):
     settings.HOME = tmp_path
-    monkeypatch.setattr(keys, "_at_start_up", {})
+    monkeypatch.setattr(api_keys, "_at_start_up", {})
     return tmp_path / ".env"
 
 
@@ -59,11 +59,11 @@ def test_a_key_added_to_the_env_file_after_start_up_is_used(bench, env_file):
 def test_a_corrected_env_file_beats_its_old_copy_but_not_the_real_environment(env_file, monkeypatch):
     env_file.write_text("WRITER_KEY=old\n")
     monkeypatch.setenv("WRITER_KEY", "old")
-    keys.note_start_up()
+    api_keys.note_start_up()
     env_file.write_text("WRITER_KEY=corrected\n")
-    assert keys.read_key("WRITER_KEY") == "corrected"
+    assert api_keys.read_key("WRITER_KEY") == "corrected"
     monkeypatch.setenv("WRITER_KEY", "exported")
-    assert keys.read_key("WRITER_KEY") == "exported"
+    assert api_keys.read_key("WRITER_KEY") == "exported"
 
 
 def test_an_echoed_key_is_in_no_table_page_or_log(cast, admin, bench, monkeypatch, caplog, capfd):

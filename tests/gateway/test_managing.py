@@ -8,12 +8,12 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from accounts.models import AuditEvent
-from evaluation.rubric import Marks
-from gateway import trial
+from evaluation.asking.rubric import Marks
+from gateway import connection_check
 from gateway.endpoints import endpoint_named
-from gateway.gate import gate_of
+from gateway.limiter import gate_of
 from gateway.models import Endpoint
-from generation.shapes import WrittenScenario
+from generation.reply_schemas import WrittenScenario
 from sombench_core.errors import Invalid
 from tests.support.model_server import SERVED_MODEL, Fault
 from tests.support.wording import english_in, prose
@@ -164,8 +164,8 @@ def test_the_connection_test_meets_what_a_real_schema_would(admin, bench):
 
 
 def test_the_connection_test_does_not_wait_for_ever_on_a_busy_endpoint(admin, bench, monkeypatch):
-    monkeypatch.setattr(trial, "QUEUE_SECONDS", 0)
-    monkeypatch.setattr("gateway.gate.CHECK_SECONDS", 0)
+    monkeypatch.setattr(connection_check, "QUEUE_SECONDS", 0)
+    monkeypatch.setattr("gateway.limiter.CHECK_SECONDS", 0)
     bench.set(concurrency=1)
     gate = gate_of(bench.endpoint)
     with gate.in_use(), gate.slot(lambda: None):

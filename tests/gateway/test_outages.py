@@ -3,7 +3,7 @@
 import pytest
 
 from jobs import control
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.gateway.bench import PROMPT
 from tests.support.model_server import Fault, ModelServer
 

@@ -7,7 +7,7 @@ import pytest
 from gateway import transport
 from gateway.errors import CallFailed, Refused
 from gateway.models import Call
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.gateway.bench import PROMPT
 from tests.support.model_server import SERVED_MODEL, Fault, delta
 

@@ -5,7 +5,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluation.reading import read_answer, read_open_answer
+from evaluation.asking.reading import read_answer, read_open_answer
 from evaluation.runs.offline import read_replies
 from gateway.replies import read_completion, read_stream
 from sombench_core.errors import Invalid

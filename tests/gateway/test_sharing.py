@@ -11,8 +11,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from gateway import leases
-from gateway.gate import gate_of
+from gateway import slot_leases
+from gateway.limiter import gate_of
 from gateway.models import Endpoint, Lease
 from jobs.errors import Stopped
 from tests.support.model_server import ModelServer
@@ -67,7 +67,7 @@ def test_two_processes_share_the_slots_and_a_killed_ones_come_free(site):
 
 
 def test_a_freed_slot_passes_to_the_next_thread_without_a_query(bench, django_assert_num_queries, monkeypatch):
-    monkeypatch.setattr("gateway.gate.RENEW_SECONDS", 3600)
+    monkeypatch.setattr("gateway.limiter.RENEW_SECONDS", 3600)
     bench.set(concurrency=1)
     gate, order = gate_of(bench.endpoint), []
 
@@ -89,7 +89,7 @@ def test_a_freed_slot_passes_to_the_next_thread_without_a_query(bench, django_as
 
 
 def test_a_call_makes_few_queries_while_the_lease_is_held(bench, django_assert_max_num_queries, monkeypatch):
-    monkeypatch.setattr("gateway.gate.RENEW_SECONDS", 3600)
+    monkeypatch.setattr("gateway.limiter.RENEW_SECONDS", 3600)
     with gate_of(bench.endpoint).in_use():
         bench.ask("first")
         # The earlier call, the job's state, and a transaction that stores the call and its tokens.
@@ -111,7 +111,7 @@ def test_throttling_halves_the_calls_at_once_and_successes_bring_them_back(bench
 
 
 def test_the_rate_limit_holds_back_the_next_request_whoever_makes_it(bench, monkeypatch):
-    monkeypatch.setattr("gateway.gate.CHECK_SECONDS", 0.01)
+    monkeypatch.setattr("gateway.limiter.CHECK_SECONDS", 0.01)
     bench.set(requests_per_minute=1)
     before = timezone.now()
     bench.ask()
@@ -128,15 +128,15 @@ def test_the_rate_limit_holds_back_the_next_request_whoever_makes_it(bench, monk
     [(32, [1], [32]), (32, [64, 64], [16, 16]), (32, [64, 1], [31, 1]), (3, [9, 9], [2, 1]), (1, [0, 5], [0, 1])],
 )
 def test_slots_are_divided_evenly_among_those_who_want_them(slots, wanted, shares):
-    assert leases.divide(slots, wanted) == shares
+    assert slot_leases.divide(slots, wanted) == shares
 
 
 def test_a_single_slot_goes_round_by_turns():
     start = timezone.now()
-    later = start + timedelta(seconds=leases.TURN_SECONDS + 1)
+    later = start + timedelta(seconds=slot_leases.TURN_SECONDS + 1)
     holder, waiter = Lease(holder="a", held=1, wanted=5, grew_at=start), Lease(holder="b", held=0, wanted=5)
-    assert leases.share_for(holder, [waiter], slots=1, now=start) == 1
-    assert leases.share_for(holder, [waiter], slots=1, now=later) == 0
-    assert leases.share_for(waiter, [holder], slots=1, now=later) == 0
+    assert slot_leases.share_for(holder, [waiter], slots=1, now=start) == 1
+    assert slot_leases.share_for(holder, [waiter], slots=1, now=later) == 0
+    assert slot_leases.share_for(waiter, [holder], slots=1, now=later) == 0
     holder.held = 0
-    assert leases.share_for(waiter, [holder], slots=1, now=later) == 1
+    assert slot_leases.share_for(waiter, [holder], slots=1, now=later) == 1

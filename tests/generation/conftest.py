@@ -4,7 +4,7 @@ import pytest
 
 from gateway.endpoints import add_endpoint
 from jobs.models import Job
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.support.model_server import ModelServer
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from generation.checks import perspective_of
+from generation.reply_schemas import WrittenScenario
 from generation.scenarios import scenario_faults
-from generation.shapes import WrittenScenario
 from tests.support import writer
 
 PAYLOAD = {"paradigm": "1.1.1", "perspective": "third_person", "length": "short", "judgment_keys": "ABC", "slot": 5}

@@ -2,10 +2,10 @@
 
 import pytest
 
-from gateway import faults
+from gateway import provider_errors
 from jobs import control
 from jobs.models import Job
-from jobs.running import work_here
+from jobs.runner import work_here
 from tests.support import rows, writer
 from tests.support.model_server import Fault
 
@@ -30,7 +30,7 @@ def writes(body):
 
 @pytest.mark.parametrize(("path", "body", "dead", "outcome"), JOBS)
 def test_a_job_pauses_with_every_unit_waiting_and_then_finishes(cast, model, monkeypatch, path, body, dead, outcome):
-    monkeypatch.setattr(faults, "FIRST_WAIT", 0.0001)
+    monkeypatch.setattr(provider_errors, "FIRST_WAIT", 0.0001)
     grounds = {"rationale": "她没有看见。", "evidence": ["把钥匙放进抽屉"], "option_reasons": ["理由"] * 4}
     knowledge = [{"who": "林晓", "knows": "钥匙在抽屉里", "how": "亲手放的"}]
     story = writer.story(1)["story"]

@@ -10,7 +10,7 @@ from generation import writing
 from generation.models import Candidate
 from jobs import units
 from jobs.models import Job
-from jobs.running import work_here, work_unit
+from jobs.runner import work_here, work_unit
 from tests.generation.test_hardening import Probe, variants
 from tests.support import rows, writer
 from tests.support.cast import REVISE

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.db import OperationalError, transaction
 
 from accounts.models import AuditEvent
-from jobs import spending, units
+from jobs import budget, units
 from jobs.errors import PauseJob, UnitFailed
 from jobs.starting import start_job
 
@@ -17,7 +17,7 @@ WORKED = "test.worked"
 
 def run(unit):
     do = unit.payload
-    spending.check(unit)
+    budget.check(unit)
     if folder := unit.job.params.get("folder"):
         with Path(folder, "begun").open("a") as begun:
             begun.write(f"{unit.number} {os.getpid()}\n")
@@ -32,7 +32,7 @@ def run(unit):
     if "locked" in do:
         raise OperationalError("database is locked")
     with transaction.atomic():
-        spending.add(unit, tokens=do.get("tokens", 0), cost=Decimal(do["cost"]) if "cost" in do else None)
+        budget.add(unit, tokens=do.get("tokens", 0), cost=Decimal(do["cost"]) if "cost" in do else None)
         AuditEvent.objects.create(action=WORKED, target=str(unit.number), project_id=unit.job.project_id)
         units.finish(unit, {"outcome": do.get("outcome", "accepted"), "text": do.get("text", "")})
 

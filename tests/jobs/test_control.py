@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from accounts.models import AuditEvent
 from jobs import units
 from jobs.models import Worker
-from jobs.running import work_here, work_unit
+from jobs.runner import work_here, work_unit
 from tests.jobs.handlers import start, worked
 
 

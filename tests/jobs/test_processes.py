@@ -64,7 +64,7 @@ def is_alive(pid):
 
 @pytest.mark.slow
 def test_serve_replaces_a_killed_worker_with_nothing_lost_or_doubled_and_takes_it_along_when_killed(site, bench):
-    again = "from jobs.waking import wake_a_worker\nfor _ in range(5): wake_a_worker()"
+    again = "from jobs.wakeup import wake_a_worker\nfor _ in range(5): wake_a_worker()"
     job = bench.start([{"tokens": 1}] * 10 + [HELD] * 20, then=again, width=8)
     assert site.messages() == 6
     site.serve(worker=True)

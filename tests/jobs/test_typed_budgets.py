@@ -1,13 +1,13 @@
 import pytest
 from django.core.management import CommandError, call_command, get_commands, load_command_class
 
-from evaluation.forms import EndpointsForm, RetryForm
-from evaluation.studies.forms import LinkForm, StudyForm
-from gateway.forms import EndpointForm
+from evaluation.views.run_forms import EndpointsForm, RetryForm
+from evaluation.views.study_forms import LinkForm, StudyForm
 from gateway.models import Endpoint
-from generation.forms import RewritesForm
+from gateway.views.forms import EndpointForm
+from generation.views.forms import RewritesForm
 from jobs import control
-from review.pages.audits import SampleForm
+from review.views.audits import SampleForm
 from tests.jobs.handlers import start
 
 GOOD = ["100000", "100,000", "100，000", "１００，０００", "１０００００", " 100 000 ", "100\u202f000", "10,0000"]

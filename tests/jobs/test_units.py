@@ -6,11 +6,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from jobs import control, spending, units
-from jobs.crew import Crew
+from jobs import budget as spending
+from jobs import control, units
 from jobs.errors import LeaseLost, Stopped
 from jobs.models import Job, Unit
-from jobs.running import work_here, work_unit
+from jobs.runner import work_here, work_unit
+from jobs.worker_pool import Crew
 from sombench_core.errors import Invalid
 from tests.jobs.handlers import start, worked
 

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from sombench_site.overview.forecast import forecast
-from sombench_site.overview.progress import Day
+from sombench_site.dashboard.forecast import forecast
+from sombench_site.dashboard.progress import Day
 
 TODAY = date(2025, 6, 1)
 

@@ -14,7 +14,7 @@ from accounts.models import Member
 from annotation.models import Item
 from gateway.models import Endpoint
 from jobs.models import Job
-from review.funnel import marks_of
+from review.figures.funnel import marks_of
 from review.voiding import void_work
 from tests.review.moves import OTHER_STORY, bulk, skip
 from tests.support import rows

@@ -5,8 +5,8 @@ from django.core.management import call_command
 from accounts.models import Project
 from annotation.filters import ItemFilter
 from benchmarks import large_project
-from releases.freeze import freeze
-from review.funnel import funnel_of, marks_of
+from releases.freezing.freeze import freeze
+from review.figures.funnel import funnel_of, marks_of
 
 
 def test_the_made_up_study_makes_a_release_that_verifies(db, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 
-from sombench_site.verifying import verify
+from sombench_site.operations.verify import verify
 from tests.releases.conftest import was_in_dev
 from tests.support import rows
 from tests.support.cast import Cast

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evaluation.prompting import prompt_for
+from evaluation.asking.prompts import prompt_for
 from tests.support.model_server import ModelServer
 
 UNTIDY = "[THINK]\nANSWER: D\n[/THINK]因此，最合适的选项是%s<|im_end|>"

@@ -5,10 +5,10 @@ import time
 import psycopg
 import pytest
 
-from releases import freeze as freezing
+from releases.freezing import freeze as freezing
 from releases.models import Release
 from releases.storage import folder_of
-from sombench_site.verifying import verify
+from sombench_site.operations.verify import verify
 from tests.releases.conftest import was_in_dev
 from tests.releases.test_disputes import CONTESTED, dispute
 from tests.review.test_concurrency import review

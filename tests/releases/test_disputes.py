@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from releases.errata import affected, errata_of
+from releases.errata.entries import affected, errata_of
 from releases.exporting import export_folder
-from sombench_site.verifying import verify
+from sombench_site.operations.verify import verify
 from tests.support import rows
 from tests.support.cast import DISCARD, PASS, REVISE, status_of
 

@@ -22,7 +22,7 @@ def test_the_upgrade_notes_which_errata_have_numbers_and_the_outcomes_give_the_r
     site.run("restore", FIXTURES / "backup-0.1.0.zip")
     until, numbers, english = site.python(
         "import json\n"
-        "from releases.errata import errata_of\n"
+        "from releases.errata.entries import errata_of\n"
         "from releases.models import Release\n"
         "from releases.stored_methods import methods_of\n"
         "release = Release.objects.get()\n"

@@ -5,7 +5,7 @@ import pytest
 
 from releases.methods import methods_paragraphs
 from releases.stored_methods import methods_of
-from sombench_site.verifying import verify
+from sombench_site.operations.verify import verify
 from tests.blindness.world import seen_by
 from tests.support import rows
 from tests.support.cast import PASS, REVISE

@@ -7,8 +7,8 @@ import yaml
 from markdown_it import MarkdownIt
 from pyarrow import parquet
 
-from evaluation.prompting import prompt_for
-from releases.readers.shipped import harness_task
+from evaluation.asking.prompts import prompt_for
+from releases.formats.shipped import harness_task
 from tests.releases.conftest import lines, printed, was_in_dev
 from tests.releases.test_methods import mixed_bank
 from tests.support import rows
@@ -37,7 +37,7 @@ def test_a_released_item_is_the_exported_record(cast, export):
 
 
 def test_every_data_file_has_its_own_splits_items_and_the_canary_in_each_row(cast, export, monkeypatch):
-    monkeypatch.setattr("releases.readers.parquet._BATCH", 3)
+    monkeypatch.setattr("releases.formats.parquet._BATCH", 3)
     *_test, tuning = cast.verified(*rows.scenario(), rows.single(story="调参用的故事。"))
     was_in_dev(tuning)
     cast.lead.post("projects/som/releases", version="1.0")

@@ -4,8 +4,8 @@ import json
 import subprocess
 import sys
 
-from evaluation.reading import read_answer
-from releases.readers.tasks import _shipped
+from evaluation.asking.reading import read_answer
+from releases.formats.tasks import _shipped
 from tests.evaluation.test_reading import CASES, JUDGMENT, MULTI, OPTIONS, SINGLE
 
 READ = """

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from sombench_site.verifying import verify
+from sombench_site.operations.verify import verify
 from tests.support import rows
 
 

@@ -14,9 +14,9 @@ from django.db import connection, transaction
 from django.test import Client
 from django.urls import resolve
 
-from accounts import people
+from accounts import users
 from jobs.models import Job
-from jobs.running import work_here
+from jobs.runner import work_here
 from sombench_site.repeats.identity import SAFE_TO_REPEAT
 from tests.access.calling import Lab, methods_of
 from tests.blindness.sweep import paths, routes
@@ -153,7 +153,7 @@ class Crawl:
 def unfinished(lab):
     """Work in the states that have a form of their own, and the addresses that name it."""
     cast, lead, values = lab.cast, lab.cast.lead, lab.world.addresses(lab.cast.ann)
-    people.set_password(user=lead.user, password=PASSWORD)
+    users.set_password(user=lead.user, password=PASSWORD)
     del lead.browser
     assert lead.edit(lab.world.released["multi"], question="改过的问题？").status_code == 201
     for person in (cast.add("cy", "reviewer"), cast.add("di", "reviewer")):

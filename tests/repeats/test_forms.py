@@ -5,10 +5,10 @@ from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
-from accounts import people, team
+from accounts import team, users
 from accounts.models import Invitation, StoredReply, User
+from sombench_site.operations.cleanup import sweep
 from sombench_site.repeats import store
-from sombench_site.sweeping import sweep
 from tests.repeats.forms import form_at, forms_in
 from tests.support import rows
 
@@ -112,7 +112,7 @@ def test_after_a_failure_a_form_runs_again_only_if_nothing_was_written(cast, inv
     browser = cast.lead.browser
     browser.raise_request_exception = False
     with monkeypatch.context() as patch:
-        patch.setattr(f"accounts.pages.project.{broken}", failing)
+        patch.setattr(f"accounts.views.projects.{broken}", failing)
         assert browser.post(TEAM, invitation).status_code == 503
     assert browser.post(TEAM, invitation).status_code == status
     assert Invitation.objects.count() == 1
@@ -143,7 +143,7 @@ def test_the_language_switch_keeps_a_link_that_is_shown_once(cast):
         here = page.request["PATH_INFO"]
         page = admin.browser.post("/language", switch.filled(language=language), HTTP_REFERER=here, follow=True)
         assert (page.request["PATH_INFO"], words in page.text, link_on(page)) == ("/site", True, link)
-    assert people.find_password_link(link.rpartition("/")[2]).user == cast.ann.user
+    assert users.find_password_link(link.rpartition("/")[2]).user == cast.ann.user
 
 
 def test_the_language_switch_leads_to_no_other_site(cast):

@@ -8,10 +8,10 @@ from django.apps import apps
 from django.db import connection
 
 from annotation.models import Item
-from review import claiming
 from review.exercises import building
 from review.models import Answer, Assignment, Draft, ExerciseScenario
-from sombench_core.guards import drop_guards, install_guards
+from review.workbench import claiming
+from sombench_core.triggers import drop_guards, install_guards
 from tests.exercises.test_calibration import calibrate
 from tests.review.moves import OTHER_STORY, bulk, items_of, open_key, skip, stored
 from tests.support import rows

@@ -16,10 +16,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from annotation.models import Item
 from releases.models import Release
 from releases.storage import folder_of
-from review.funnel import funnel_of
+from review.figures.funnel import funnel_of
 from review.models import Answer, Assignment, Outcome
 from sombench_core import ids
-from sombench_site.verifying import verify
+from sombench_site.operations.verify import verify
 from tests.review.ledger import Entry, Ledger
 from tests.review.players import ADJUDICATORS, PATHS, POSTS, REVIEWERS, Players, changed
 from tests.support import rows

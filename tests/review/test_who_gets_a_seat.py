@@ -1,6 +1,6 @@
 import pytest
 
-from review import claiming
+from review.workbench import claiming
 from tests.review.moves import OTHER_STORY, bulk, family, items_of, last_active, open_key, skip, stored
 from tests.support import rows
 from tests.support.cast import REVISE, answers_for, status_of

@@ -10,7 +10,7 @@ from gateway.endpoints import add_endpoint
 from gateway.models import Endpoint
 from releases.models import Release
 from releases.storage import folder_of
-from sombench_core.guards import drop_guards
+from sombench_core.triggers import drop_guards
 from tests.jobs.handlers import start
 from tests.support import rows
 from tests.support.model_server import Fault, ModelServer

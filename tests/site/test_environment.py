@@ -3,7 +3,7 @@ import os
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from sombench_site.home import load_environment
+from sombench_site.data_dir import load_environment
 
 SETTINGS = "FIRST_KEY=hunter2\r\n# 模型\r\nSECOND_KEY=乙\r\n"
 

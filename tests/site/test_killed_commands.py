@@ -28,7 +28,7 @@ cli.main()
 """
 AFTER_THE_FIRST_MIGRATION = "django.db.migrations.recorder.MigrationRecorder.record_applied"
 AFTER_THE_LAST_MIGRATION = "django.core.management.commands.migrate.emit_post_migrate_signal"
-AFTER_THE_TALLIES = "sombench_core.guards._create"
+AFTER_THE_TALLIES = "sombench_core.triggers._create"
 
 
 def kill_at(step, site, *arguments):
@@ -85,7 +85,7 @@ def test_the_next_command_removes_what_a_killed_restore_freeze_or_backup_left(si
     def left():
         return list(tmp_path.rglob(".partial-*"))
 
-    kill_at("sombench_site.backups.placing.sync", site, "restore", SAMPLE)
+    kill_at("sombench_site.operations.backups.restore_files.sync", site, "restore", SAMPLE)
     assert left()
     site.run("restore", SAMPLE)
     assert not left()

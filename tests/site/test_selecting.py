@@ -1,5 +1,5 @@
 from annotation.models import ItemRevision
-from sombench_core.selecting import Select
+from sombench_core.raw_sql import Select
 from tests.support import rows
 
 RELATED = ("item__scenario", "item__parent__item", "scenario_revision", "paradigm")

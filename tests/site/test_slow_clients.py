@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from sombench_site import http_server
+from sombench_site.server import http
 from tests.compatibility.sample_site import PASSWORD, log_in
 from tests.support import rows
 from tests.support.site import Site
@@ -27,7 +27,7 @@ AS_ON_MACOS = (
     "import os, sys; from sombench_site import cli\n"
     "def fork(): raise RuntimeError('forked')\n"
     "def run(arguments, original=cli.execute_from_command_line):\n"
-    "    import sombench_site.urls, sombench_site.sweeping\n"
+    "    import sombench_site.urls, sombench_site.operations.cleanup\n"
     "    os.fork, sys.platform = fork, 'darwin'\n"
     "    original(arguments)\n"
     "cli.execute_from_command_line = run; cli.main()"
@@ -65,7 +65,7 @@ def reply_to(client, method="GET"):
 @contextmanager
 def in_this_process(application):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        server, ended = http_server.Server(application, listener, threads=2), threading.Event()
+        server, ended = http.Server(application, listener, threads=2), threading.Event()
         loop = threading.Thread(target=server.serve_while, args=[lambda: not ended.is_set()])
         loop.start()
         try:
@@ -108,8 +108,8 @@ def test_forty_readers_that_stall_hold_up_nobody_and_can_go_on():
 
 
 def test_a_connection_that_stays_silent_is_closed_in_the_end(monkeypatch):
-    monkeypatch.setattr(http_server, "IDLE_SECONDS", 0.5)
-    monkeypatch.setattr(http_server, "STALLED_SECONDS", 0.5)
+    monkeypatch.setattr(http, "IDLE_SECONDS", 0.5)
+    monkeypatch.setattr(http, "STALLED_SECONDS", 0.5)
     with in_this_process(large_reply) as (url, server), ExitStack() as stack:
         for sent in (b"", b"GET /", head("POST", "/", Content_Length=9), head("GET", "/large")):
             last = stack.enter_context(connect(url, sent))

@@ -9,10 +9,10 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from annotation.importing import uploads
-from annotation.importing.files import Source
+from annotation.importing.files import SourceFile
 from annotation.models import Upload, UploadPiece
 from sombench_core.partial_files import partial_folder
-from sombench_site import sweeping
+from sombench_site.operations import cleanup
 
 WRITER = """
 import sys
@@ -44,10 +44,10 @@ def test_a_sweep_removes_expired_sessions_and_old_uploads_even_if_a_step_fails(c
     now, member = timezone.now(), cast.project.members.get(user=cast.lead.user)
     Session.objects.create(pk="expired", expire_date=now - timedelta(seconds=1))
     Session.objects.create(pk="live", expire_date=now + timedelta(days=1))
-    old, new = (uploads.keep(member=member, sources=[Source("a.csv", b"keys")]) for _ in range(2))
+    old, new = (uploads.keep(member=member, sources=[SourceFile("a.csv", b"keys")]) for _ in range(2))
     Upload.objects.filter(pk=old.pk).update(created_at=now - timedelta(hours=25))
-    monkeypatch.setattr(sweeping, "STEPS", [lambda: 1 / 0, *sweeping.STEPS])
-    sweeping.sweep()
+    monkeypatch.setattr(cleanup, "STEPS", [lambda: 1 / 0, *cleanup.STEPS])
+    cleanup.sweep()
     assert [each.pk for each in Session.objects.filter(pk__in=["expired", "live"])] == ["live"]
     assert [piece.upload for piece in UploadPiece.objects.all()] == [new]
     assert "ZeroDivisionError" in caplog.text
@@ -58,10 +58,10 @@ def test_a_partial_folder_stays_while_its_writer_lives_however_old_and_goes_once
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as writer:
         folder = tmp_path / writer.stdout.readline().strip()
         aged(folder / "keys", 48), aged(folder, 48)
-        sweeping.sweep()
+        cleanup.sweep()
         assert (folder / "keys").exists()
         writer.kill()
-    sweeping.sweep()
+    cleanup.sweep()
     assert not folder.exists()
     assert list((home / "writing").iterdir()) == []
 
@@ -69,7 +69,7 @@ def test_a_partial_folder_stays_while_its_writer_lives_however_old_and_goes_once
 def test_a_sweep_spares_what_its_own_process_is_writing(db, home):
     with partial_folder(home / "releases") as folder:
         aged(folder, 48)
-        sweeping.sweep()
+        cleanup.sweep()
         assert folder.exists()
 
 
@@ -79,7 +79,7 @@ def test_what_an_earlier_version_left_goes_after_an_hour_and_other_programs_file
     for path in (old, recent, beside_a_backup, foreign):
         path.touch()
         aged(path, 0.5 if path == recent else 2)
-    sweeping.sweep()
+    cleanup.sweep()
     with partial_folder(tmp_path):
         pass
     assert [path for path in (old, recent, beside_a_backup, foreign) if path.exists()] == [recent, foreign]

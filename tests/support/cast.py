@@ -7,12 +7,12 @@ from django.test import Client
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from accounts import people, team, tokens
+from accounts import team, tokens, users
 from accounts.projects import change_settings
-from annotation.importing.files import Source
-from annotation.importing.run import Options, import_files
+from annotation.importing.files import SourceFile
+from annotation.importing.importer import Options, import_files
 from annotation.models import Item, ItemRevision
-from annotation.taxonomy import create_project
+from annotation.taxonomy.tree import create_project
 from review.models import Assignment
 from tests.support.rows import jsonl
 
@@ -24,7 +24,7 @@ DISCARD = {"verdict": "discard", "problems": ["other"], "note": "无法修好。
 class Person:
     def __init__(self, project, name, *roles, **flags):
         self.project = project
-        self.user = people.save_user(people.new_user(name=name, **flags), actor=None)
+        self.user = users.save_user(users.new_user(name=name, **flags), actor=None)
         self.member = team.add_member(project=project, user=self.user, roles=roles, actor=None) if roles else None
 
     @cached_property
@@ -122,7 +122,7 @@ class Cast:
         return Person(self.project, name, *roles, **flags)
 
     def import_bytes(self, data, *, by=None, **options):
-        sources = [Source("items.jsonl", data)]
+        sources = [SourceFile("items.jsonl", data)]
         return import_files(project=self.project, actor=by and by.user, sources=sources, options=Options(**options))
 
     def load(self, *rows, **options):

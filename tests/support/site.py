@@ -112,14 +112,14 @@ class Site:
         return self.python(
             "import json\n"
             "from django.contrib.auth.hashers import make_password\n"
-            "from accounts import people, team, tokens\n"
-            "from annotation.taxonomy import create_project\n"
+            "from accounts import team, tokens, users\n"
+            "from annotation.taxonomy.tree import create_project\n"
             f"project, made = create_project(slug={slug!r}, actor=None), {{}}\n"
             f"hashed = make_password({password!r})\n"  # once, since it is slow on purpose
             f"for name, roles in {roles!r}.items():\n"
-            "    user = people.new_user(name=name)\n"
+            "    user = users.new_user(name=name)\n"
             "    user.password = hashed\n"
-            "    user = people.save_user(user, actor=None)\n"
+            "    user = users.save_user(user, actor=None)\n"
             "    team.add_member(project=project, user=user, roles=roles, actor=None)\n"
             "    made[name] = tokens.make_token(user=user, actor=None)\n"
             "print(json.dumps(made))"

@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 from django.urls import reverse
 
-from accounts import people, team, tokens
+from accounts import team, tokens, users
 from accounts.access import project_named, user_named
 from accounts.models import Role, User
 from sombench_core import commands
@@ -55,12 +55,12 @@ class Command(commands.Command):
             raise CommandError("--project and --role go together.")
         if is_storable(name) and User.objects.filter(username=name).exists():
             raise CommandError(f'"{name}" exists. For more roles: sombench user join {name} --project SLUG --role ROLE')
-        user = people.new_user(name=name, admin=options["admin"], scripted=options["scripted"])
-        people.save_user(user, actor=None)
+        user = users.new_user(name=name, admin=options["admin"], scripted=options["scripted"])
+        users.save_user(user, actor=None)
         if options["project"]:
             team.add_member(project=project_named(options["project"]), user=user, roles=options["role"], actor=None)
         return user
 
     def print_link(self, user: User) -> None:
-        link = settings.SITE_URL + reverse("set-password", args=[people.make_password_link(user=user, actor=None)])
+        link = settings.SITE_URL + reverse("set-password", args=[users.make_password_link(user=user, actor=None)])
         self.result({"user": user.username, "link": link}, link)

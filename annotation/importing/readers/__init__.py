@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import MAX_FILE_BYTES, MAX_ROWS, Problem, RawRow, Source, Unreadable, too_much
+from annotation.importing.files import MAX_FILE_BYTES, MAX_ROWS, RawRow, RowError, SourceFile, Unreadable, too_much
 from annotation.importing.options import Options
 from annotation.importing.readers.decoding import decode
 from annotation.importing.readers.delimited import delimited_rows, separator_by_header, widest_separator
@@ -19,7 +19,7 @@ _ARCHIVES = (b"\x1f\x8b", b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"\x28\xb5\x2
 _OTHER_FILES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf", b"SQLite format", b"ARROW1", b"$FL2", b"\x80\x04\x95")
 
 
-def _rows(source: Source, options: Options) -> Iterator[RawRow | Problem]:
+def _rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
     data = source.data
     if len(data) > MAX_FILE_BYTES:
         raise too_much("bytes")
@@ -51,8 +51,8 @@ def _rows(source: Source, options: Options) -> Iterator[RawRow | Problem]:
     return delimited_rows(source.name, text, separator or widest_separator(text), options)
 
 
-def read_rows(source: Source, options: Options) -> list[RawRow | Problem]:
-    found: list[RawRow | Problem] = []
+def read_rows(source: SourceFile, options: Options) -> list[RawRow | RowError]:
+    found: list[RawRow | RowError] = []
     cells = 0
     try:
         for each in _rows(source, options):
@@ -65,7 +65,7 @@ def read_rows(source: Source, options: Options) -> list[RawRow | Problem]:
             if len(found) > MAX_ROWS:
                 raise too_much("rows")
     except Unreadable as error:
-        return [Problem(source.name, 0, "", str(error))]
-    if not any(type(each) in (RawRow, Problem) for each in found):
-        found.append(Problem(source.name, 0, "", _("This file has no rows.")))
+        return [RowError(source.name, 0, "", str(error))]
+    if not any(type(each) in (RawRow, RowError) for each in found):
+        found.append(RowError(source.name, 0, "", _("This file has no rows.")))
     return found

@@ -9,7 +9,7 @@ from typing import Literal
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import Note, Problem, RawRow, Unreadable, too_much
+from annotation.importing.files import ImportNote, RawRow, RowError, Unreadable, too_much
 from annotation.importing.options import Options
 from annotation.importing.readers.grid import HEADER_WITHIN, Line, find_header, grid_rows
 
@@ -114,12 +114,14 @@ def _with_sound_quotes(text: str, separator: str) -> tuple[str, Literal[0, 3]]:
     return text, csv.QUOTE_MINIMAL
 
 
-def delimited_rows(file: str, text: str, separator: str, options: Options) -> Iterator[RawRow | Problem]:
+def delimited_rows(file: str, text: str, separator: str, options: Options) -> Iterator[RawRow | RowError]:
     if text.count("\n") > _MOST_LINES:
         raise too_much("rows")
     sound, quoting = _with_sound_quotes(text, separator) if '"' in text else (text, csv.QUOTE_MINIMAL)
     if sound is not text:
-        yield Note(file, 0, "", _("Where text follows a cell's closing quote, the quotes are read as part of it."))
+        yield ImportNote(
+            file, 0, "", _("Where text follows a cell's closing quote, the quotes are read as part of it.")
+        )
     widths: dict[int, int] = {}
     lines = _lines(sound, separator, strict=True, quoting=quoting, widths=widths)
     yield from grid_rows(lines, options, file=file, widths=widths)

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.importing import files
-from annotation.importing.files import MAX_COLUMNS, Note, Problem, RawRow, Unshown, too_much
-from annotation.importing.names import plain, rarer_field, usual_field
+from annotation.importing.column_names import plain, rarer_field, usual_field
+from annotation.importing.files import MAX_COLUMNS, ImportNote, RawRow, RowError, Unshown, too_much
 from annotation.importing.options import Options
 from sombench_core.text import printable
 
@@ -63,7 +63,7 @@ def _may_hold_a_field(header: str, options: Options) -> bool:
 
 def grid_rows(
     lines: Iterable[Line], options: Options, *, file: str, sheet: str = "", widths: Mapping[int, int] | None = None
-) -> Iterator[RawRow | Problem]:
+) -> Iterator[RawRow | RowError]:
     """`widths` is for text: each line's count of cells. A line wider than the header has a separator unquoted."""
     rest = iter(lines)
     top = list(islice(rest, HEADER_WITHIN))
@@ -79,7 +79,7 @@ def grid_rows(
             widest = max(len(cells) for _line, cells in top)
             at = next(index for index, (_line, cells) in enumerate(top) if len(cells) * 2 > widest)
         if at:
-            yield Note(file, top[at][0], "", _("This is the header. The lines above it are left out."), sheet)
+            yield ImportNote(file, top[at][0], "", _("This is the header. The lines above it are left out."), sheet)
         header_line = top[at][0]
         header, top = {column: _text(cell) for column, cell in top[at][1].items()}, top[at + 1 :]
         if top and _is_second_header_line(top[0][1], header):
@@ -97,7 +97,7 @@ def grid_rows(
             continue
         if widths and header and max(cells) > last and widths[line] > widths[header_line]:
             message = _("“%(text)s” stands beyond the last column. Put quotes round a text that holds the separator.")
-            yield Problem(file, line, "", message % {"text": printable(_text(cells[max(cells)]), 40)})
+            yield RowError(file, line, "", message % {"text": printable(_text(cells[max(cells)]), 40)})
             continue
         unnamed.update(column for column in cells if column not in names)
         if len(unnamed) + len(names) > MAX_COLUMNS:

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.files import Problem, RawRow, Unreadable, arrays_refused
+from annotation.importing.files import RawRow, RowError, Unreadable, arrays_refused
 from annotation.importing.hints import hinted
 from annotation.importing.readers.nesting import unnested
 from sombench_core.text import printable
@@ -84,14 +84,14 @@ def starts_with_an_array(text: str) -> bool:
     return text[end : end + 1] in ("", "\n")
 
 
-def json_rows(file: str, text: str) -> Iterator[RawRow | Problem]:
+def json_rows(file: str, text: str) -> Iterator[RawRow | RowError]:
     for line, value in _values(text):
         if isinstance(value, dict):
             for entry, cells in unnested(value):
                 yield RawRow(file, line, cells, entry=entry)
         elif isinstance(value, Exception):
-            yield Problem(file, line, "", _explain(value))
+            yield RowError(file, line, "", _explain(value))
         elif isinstance(value, list):
-            yield Problem(file, line, "", arrays_refused())
+            yield RowError(file, line, "", arrays_refused())
         else:
-            yield Problem(file, line, "", _("Each line must be one JSON object."))
+            yield RowError(file, line, "", _("Each line must be one JSON object."))

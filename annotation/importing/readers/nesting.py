@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from annotation.importing.column_names import rarer_field
 from annotation.importing.files import MAX_COLUMNS, too_much
-from annotation.importing.names import rarer_field
 from sombench_core.text import printable
 
 _DEEPEST = 5

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import RawRow, Source, Unreadable, too_much
+from annotation.importing.files import RawRow, SourceFile, Unreadable, too_much
 from annotation.importing.hints import hinted
 from annotation.importing.readers.nesting import unnested
 from sombench_core.text import printable
@@ -55,7 +55,7 @@ def _records(data: bytes) -> Iterator[dict[str, Any]]:
         raise Unreadable(hinted(_("This Parquet file can't be read."), printable(str(error)))) from None
 
 
-def parquet_rows(source: Source) -> Iterator[RawRow]:
+def parquet_rows(source: SourceFile) -> Iterator[RawRow]:
     for line, record in enumerate(_records(source.data), 1):
         for entry, cells in unnested(record):
             yield RawRow(source.name, line, cells, "parquet", entry=entry)

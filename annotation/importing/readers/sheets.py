@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.files import Note, Problem, RawRow, Source, Unreadable
+from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, Unreadable
 from annotation.importing.options import Options
 from annotation.importing.readers.grid import HEADER_WITHIN, find_header, grid_rows
 from annotation.importing.readers.xlsx import Sheet, Workbook
@@ -22,7 +22,7 @@ _DAMAGE = (
 )  # fmt: skip
 
 
-def _loaded(source: Source, options: Options) -> tuple[list[Sheet], list[Sheet]]:
+def _loaded(source: SourceFile, options: Options) -> tuple[list[Sheet], list[Sheet]]:
     """All the sheets, and those that are to be read."""
     try:
         book = Workbook(source.data)
@@ -46,7 +46,7 @@ def _holds_notes(sheet: Sheet, options: Options) -> bool:
     return find_header(sorted(sheet.rows.items())[:HEADER_WITHIN], options) is None
 
 
-def workbook_rows(source: Source, options: Options) -> Iterator[RawRow | Problem]:
+def workbook_rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
     sheets, chosen = _loaded(source, options)
     if options.sheet and not chosen:
         message = _("No sheet has that name. The sheets are: %(sheets)s.")
@@ -57,12 +57,12 @@ def workbook_rows(source: Source, options: Options) -> Iterator[RawRow | Problem
         if sheet in with_items:
             if sheet.hidden_rows:
                 message = _("Hidden rows, which are read like the others: %(count)d.")
-                yield Note(source.name, 0, "", message % {"count": len(sheet.hidden_rows)}, name)
+                yield ImportNote(source.name, 0, "", message % {"count": len(sheet.hidden_rows)}, name)
             yield from grid_rows(sorted(sheet.rows.items()), options, file=source.name, sheet=name)
             sheet.rows.clear()
         elif options.sheet:
-            yield Note(source.name, 0, "", _("This sheet wasn't chosen, and is left out."), name)
+            yield ImportNote(source.name, 0, "", _("This sheet wasn't chosen, and is left out."), name)
         elif sheet.hidden:
-            yield Note(source.name, 0, "", _("This sheet is hidden, and is left out."), name)
+            yield ImportNote(source.name, 0, "", _("This sheet is hidden, and is left out."), name)
         elif sheet.rows:
-            yield Note(source.name, 0, "", _("This sheet has no header of items, and is left out."), name)
+            yield ImportNote(source.name, 0, "", _("This sheet has no header of items, and is left out."), name)

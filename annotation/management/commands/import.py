@@ -8,9 +8,9 @@ from django.core.management.base import CommandError, CommandParser
 from accounts.access import acting_lead, project_named
 from accounts.models import Language
 from annotation.importing.columns import clean_mapping
-from annotation.importing.files import Source
+from annotation.importing.files import SourceFile
+from annotation.importing.importer import import_files
 from annotation.importing.options import BlankStory, KeyBase, Options
-from annotation.importing.run import import_files
 from sombench_core import commands
 
 _PROBLEMS_SHOWN = 100
@@ -50,7 +50,7 @@ class Command(commands.Command):
         sources = []
         for path in files:
             with path.open("rb") as file:
-                sources.append(Source.read(path.name, file))
+                sources.append(SourceFile.read(path.name, file))
         names = [each.name for each in fields(Options) if each.name != "mapping"]
         options = Options(mapping=clean_mapping(flags["map"]), **{name: flags[name] for name in names})
         report = import_files(

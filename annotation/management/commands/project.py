@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from accounts.models import Language, Project
-from annotation.taxonomy import create_project
+from annotation.taxonomy.tree import create_project
 from sombench_core import commands
 
 

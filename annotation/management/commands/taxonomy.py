@@ -5,8 +5,8 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from accounts.models import Project, User
-from annotation.taxonomy_file import MAX_BYTES, export_taxonomy
-from annotation.taxonomy_import import import_taxonomy
+from annotation.taxonomy.file_format import MAX_BYTES, export_taxonomy
+from annotation.taxonomy.importing import import_taxonomy
 from sombench_core import commands
 from sombench_core.private_files import write_output
 

@@ -4,20 +4,20 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from accounts.access import acting_lead, project_named
-from evaluation.commands import add_judging_flags, add_spending_flags, score_line, summary_of, work
-from evaluation.report.diagnosis import Error
-from evaluation.runs.exporting import export_folder
-from evaluation.runs.leaderboard import leaderboard
-from evaluation.runs.order import follow_up
-from evaluation.runs.planning import Plan
+from evaluation.asking.scoring import READER_VERSION
+from evaluation.figures.diagnosis import Error
+from evaluation.management.running import add_judging_flags, add_spending_flags, score_line, summary_of, work
+from evaluation.reports.exporting import export_folder
+from evaluation.reports.leaderboard import leaderboard
+from evaluation.reports.listing import runs_of
+from evaluation.reports.results import Results, find_run
+from evaluation.runs.planning import RunPlan
 from evaluation.runs.records import record_trial_exposure
-from evaluation.runs.results import Results, find_run
+from evaluation.runs.request import follow_up
 from evaluation.runs.withdrawing import restore_run, reusers_of, withdraw_run
-from evaluation.scoring import READER_VERSION
-from evaluation.showing.listing import runs_of
 from releases.exporting import find_release
 from sombench_core import commands
-from sombench_core.counts import count_argument
+from sombench_core.large_numbers import count_argument
 from sombench_core.tables import as_text
 from sombench_core.text import printable
 
@@ -74,7 +74,7 @@ class Command(commands.Command):
             restore_run(run=run, actor=actor)
             self.result({"run": run.pk, "withdrawn": False}, "Restored.")
         else:
-            plan = Plan(follow_up(run, actor, options))
+            plan = RunPlan(follow_up(run, actor, options))
             work(self, plan, out=options["out"], dry_run=options["dry_run"], new_run=options["new_run"])
 
     def list_runs(self, slug: str) -> None:

@@ -4,10 +4,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from gateway.api import endpoint_record, trial_record
+from gateway.api.endpoints import endpoint_record, trial_record
+from gateway.connection_check import try_endpoint
 from gateway.endpoints import add_endpoint, change_endpoint, endpoint_named, key_is_missing
 from gateway.models import Endpoint, JsonMode
-from gateway.trial import try_endpoint
 from gateway.validation import RULES
 from sombench_core import commands
 

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from generation.commands import PlanCommand
-from generation.plans import Order, Plan
+from generation.management.running import PlanCommand
+from generation.plans import JobPlan, JobRequest
 from generation.scenarios import plan_scenarios
 
 
@@ -18,7 +18,7 @@ class Command(PlanCommand):
         parser.add_argument("--per-cell", type=int, default=1, metavar="N", help="scenarios in each cell")
         parser.add_argument("--only-empty", action="store_true", help="leave out the cells that have items")
 
-    def plan(self, order: Order, options: dict[str, Any]) -> Plan:
+    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
         return plan_scenarios(
             order, **{name: options[name] for name in ("paradigm", "perspective", "length", "per_cell", "only_empty")}
         )

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from generation.commands import VariantsCommand
 from generation.hardening import plan_hardening
-from generation.plans import Order, Plan
+from generation.management.running import VariantsCommand
+from generation.plans import JobPlan, JobRequest
 
 
 class Command(VariantsCommand):
@@ -20,7 +20,7 @@ class Command(VariantsCommand):
         parser.add_argument("--variants", type=int, metavar="N", help="variants in a round (default: 3)")
         parser.add_argument("--rounds", type=int, metavar="N", help="rounds at most (default: 2)")
 
-    def plan(self, order: Order, options: dict[str, Any]) -> Plan:
+    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
         given = {
             name: options[name]
             for name in ("probe", "judge", "samples", "variants", "rounds")

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from generation.commands import VariantsCommand
-from generation.plans import Order, Plan
+from generation.management.running import VariantsCommand
+from generation.plans import JobPlan, JobRequest
 from generation.prompts import REWRITE_KINDS
 from generation.rewrites import plan_rewrites
 
@@ -17,5 +17,5 @@ class Command(VariantsCommand):
             "--kind", action="extend", nargs="+", choices=REWRITE_KINDS, required=True, help="one or more"
         )
 
-    def plan(self, order: Order, options: dict[str, Any]) -> Plan:
+    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
         return plan_rewrites(order, kind=options["kind"], **self.parents(order, options))

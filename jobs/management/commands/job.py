@@ -6,11 +6,11 @@ from django.utils.module_loading import import_string
 from accounts.access import acting_lead, project_named
 from jobs import control, foreground, hooks
 from jobs.access import job_named
+from jobs.enums import JobState
 from jobs.models import Job
 from jobs.progress import failed_units, failure_record, progress_of, progress_of_all
-from jobs.vocabulary import JobState
 from sombench_core import commands
-from sombench_core.counts import count_argument
+from sombench_core.large_numbers import count_argument
 from sombench_core.text import printable
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from releases.site_key import public_key
+from releases.signing.site_key import public_key
 from sombench_core import commands
 
 

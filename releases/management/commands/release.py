@@ -6,12 +6,12 @@ from django.core.management.base import CommandParser
 
 from accounts.access import acting_lead, project_named
 from accounts.models import User
+from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.filters import ItemFilter
-from annotation.vocabulary import ItemType, Length, Perspective, Variant
 from releases import comparing
 from releases.about import clean_about
 from releases.exporting import export_folder, find_release
-from releases.freeze import freeze
+from releases.freezing.freeze import freeze
 from releases.models import Release
 from releases.sealing import disclose, seal_of
 from sombench_core import commands

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from accounts.access import project_named
-from review.funnel import funnel_of, marks_of
-from review.waiting import team_warning
+from review.figures.funnel import funnel_of, marks_of
+from review.rounds.waiting import team_warning
 from sombench_core import commands
 
 

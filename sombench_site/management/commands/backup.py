@@ -5,8 +5,8 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from sombench_core import commands
-from sombench_site.backups.saving import save
-from sombench_site.backups.summary import summary
+from sombench_site.operations.backups.backup import save
+from sombench_site.operations.backups.summary import summary
 
 
 class Command(commands.Command):

@@ -1,7 +1,7 @@
 from typing import Any
 
-from sombench_site.demo.seeding import PEOPLE, new_passwords, seed
 from sombench_site.management.commands import serve
+from sombench_site.operations.demo.seeding import PEOPLE, new_passwords, seed
 
 
 class Command(serve.Command):

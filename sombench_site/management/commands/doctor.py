@@ -3,10 +3,10 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from sombench_core import commands
-from sombench_site.doctor import Check, examine
+from sombench_site.operations.doctor import HealthCheck, examine
 
 
-def _lines(check: Check) -> str:
+def _lines(check: HealthCheck) -> str:
     advice = f"\n{'':<9}{check.advice}" if check.advice else ""
     return f"{check.status:<9}{check.name}: {check.detail}{advice}"
 

@@ -3,19 +3,19 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from sombench_core import schema
+from sombench_core import migrating
 from sombench_core.errors import Refusal
 
 
-class Command(schema.Migrate):
+class Command(migrating.Migrate):
     """Django's own, with the lock, the copy and the transaction that every other way to an upgrade has."""
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            with schema.migration_lock():
-                now = schema.standing()
+            with migrating.migration_lock():
+                now = migrating.standing()
                 changes = (now.pending or options["app_label"]) and not (options["plan"] or options["check_unapplied"])
-                with schema.upgrading(now.applied) if changes else nullcontext():
+                with migrating.upgrading(now.applied) if changes else nullcontext():
                     super().handle(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal

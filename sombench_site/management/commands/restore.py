@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from jobs.enums import JobState
 from jobs.models import Job
-from jobs.vocabulary import JobState
 from releases.models import Release
 from sombench_core import commands
-from sombench_site.backups.restoring import restore
-from sombench_site.backups.stored_releases import damaged_releases
-from sombench_site.backups.summary import is_empty, summary
+from sombench_site.operations.backups.restore import restore
+from sombench_site.operations.backups.stored_releases import damaged_releases
+from sombench_site.operations.backups.summary import is_empty, summary
 
 
 class Command(commands.Command):

@@ -8,9 +8,9 @@ from django.core.management.base import CommandError, CommandParser
 from accounts.models import User
 from jobs.supervisor import supervised
 from sombench_core import commands
-from sombench_core.schema import migrate
-from sombench_site import server
-from sombench_site.sweeping import sweep
+from sombench_core.migrating import migrate
+from sombench_site.operations.cleanup import sweep
+from sombench_site.server import processes as server
 
 
 class Command(commands.Command):

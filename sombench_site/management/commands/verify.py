@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from evaluation.commands import score_line
-from evaluation.report.cautions import cautions
-from releases.folders import Finding
-from releases.signatures import is_public_key
+from evaluation.figures.cautions import cautions
+from evaluation.management.running import score_line
+from releases.signing.folders import Verification
+from releases.signing.signatures import is_public_key
 from sombench_core import commands
 from sombench_core.text import printable, to_json
-from sombench_site.verifying import verify
+from sombench_site.operations.verify import verify
 
 _SHOWN = 50
 _OF_AN_ITEM = ("id", "revision", "split", "story", "question", "options", "answer", "reference")
@@ -28,7 +28,7 @@ def _read_key(given: str | None) -> str:
     return text
 
 
-def _signer_line(finding: Finding, public_key: str) -> str:
+def _signer_line(finding: Verification, public_key: str) -> str:
     if finding.signer is None:
         return "It has no signature, so the signer wasn't checked."
     if public_key:
@@ -73,14 +73,14 @@ class Command(commands.Command):
         facts, text = self.about_run(finding) if finding.kind == "run" else self.about_release(finding)
         self.result(result | facts, f"{text}\nDigest: {finding.digest}\n{_signer_line(finding, public_key)}")
 
-    def about_run(self, finding: Finding) -> tuple[dict[str, Any], str]:
+    def about_run(self, finding: Verification) -> tuple[dict[str, Any], str]:
         for caution in cautions(finding.manifest, finding.report):
             self.warn(printable(caution, 1000))
         score = score_line(finding.report["model"], finding.report["overall"])
         facts = {"items": finding.manifest["items"], "overall": finding.report["overall"]}
         return facts, f"OK: the report follows from the records.\n{score}"
 
-    def about_release(self, finding: Finding) -> tuple[dict[str, Any], str]:
+    def about_release(self, finding: Verification) -> tuple[dict[str, Any], str]:
         items, reviews = finding.manifest["counts"]["items"], finding.manifest["reviews"]
         holds = f"{items} items, on " + "{total} reviews ({exposed} exposed, {scripted} scripted)".format_map(reviews)
         if finding.kind == "release":

@@ -6,11 +6,11 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from jobs.crew import Crew
-from jobs.signals import told_to_end
+from jobs.shutdown import told_to_end
 from jobs.supervisor import when_stdin_closes
+from jobs.worker_pool import Crew
 from sombench_core import commands
-from sombench_site.sweeping import keep_sweeping
+from sombench_site.operations.cleanup import keep_sweeping
 
 
 class Command(commands.Command):

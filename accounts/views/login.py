@@ -1,0 +1,71 @@
+"""Getting in: logging in, setting a password, accepting an invitation."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from accounts import team, users
+from accounts.access import user_of
+from accounts.known_browsers import remember
+from accounts.models import User
+from accounts.views.forms import JoinForm, LoginForm, PasswordForm
+from sombench_core.views import errors_into, posted, render_form
+
+
+class Login(LoginView):
+    template_name = "accounts/login.html"
+    authentication_form = LoginForm
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        return remember(super().form_valid(form), form.get_user())
+
+
+login = Login.as_view()
+
+
+def locked_out(request: HttpRequest, *args: Any) -> HttpResponse:
+    minutes = settings.AXES_COOLOFF_TIME.total_seconds() // 60
+    message = _("Too many failed logins. Try again in %(minutes)d minutes.") % {"minutes": minutes}
+    return render(request, "error.html", {"message": message}, status=429)
+
+
+def _log_in(request: HttpRequest, user: User) -> None:
+    auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def set_password(request: HttpRequest, secret: str) -> HttpResponse:
+    link = users.find_password_link(secret)
+    form = PasswordForm(posted(request))
+    if form.is_valid():
+        with errors_into(form):
+            users.set_password(user=link.user, password=form.cleaned_data["password"], link=link)
+            _log_in(request, link.user)
+            return remember(redirect("home"), link.user)
+    return render_form(request, "accounts/set_password.html", form, username=link.user.username)
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    invitation = team.find_invitation(secret)
+    # A form that names a new account is a newcomer's, even if someone has logged in since in another tab.
+    if request.method == "POST" and request.user.is_authenticated and "username" not in request.POST:
+        team.accept_invitation(invitation=invitation, user=user_of(request))
+        return redirect("project", invitation.project.slug)
+    form = JoinForm(posted(request))
+    if form.is_valid():
+        with errors_into(form):
+            user = users.new_user(name=form.cleaned_data["username"], password=form.cleaned_data["password"])
+            team.accept_invitation(invitation=invitation, user=user)
+            _log_in(request, user)
+            return remember(redirect("project", invitation.project.slug), user)
+    return render_form(request, "accounts/join.html", form, invitation=invitation)

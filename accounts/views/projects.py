@@ -1,0 +1,95 @@
+"""A lead's pages for the team, the settings and the audit log."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts import projects, team
+from accounts.access import member_of
+from accounts.models import OPERATOR, Invitation, Role
+from accounts.views.forms import InvitationForm, SettingsForm
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.table_responses import csv_file
+from sombench_core.tables import csv_lines
+from sombench_core.text import to_json
+from sombench_core.views import paginate, posted, render_form
+
+
+@require_http_methods(["GET", "POST"])
+def team_page(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    members = member.project.members.select_related("user").order_by("paused", "joined_at")
+    if "csv" in request.GET:
+        header = ("member", "pseudonym", "roles", "scripted", "paused", "joined_at", "active_at")
+        rows = (
+            (m.user.username, m.pseudonym, " ".join(m.roles), m.user.is_scripted, m.paused, m.joined_at, m.active_at)
+            for m in members
+        )
+        return csv_file("team", csv_lines(header, rows))
+    form = InvitationForm(posted(request))
+    link = ""
+    if form.is_valid():
+        secret = team.invite(project=member.project, actor=member.user, **form.cleaned_data)
+        link = request.build_absolute_uri(reverse("join", args=[secret]))
+    return render_form(
+        request,
+        "accounts/team.html",
+        form,
+        member=member,
+        link=link,
+        roles=Role.choices,
+        members=members,
+        invitations=member.project.invitations.filter(Invitation.usable()).order_by("-created_at"),
+    )
+
+
+@require_POST
+def change_member(request: HttpRequest, slug: str, member_id: int) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    paused = {"yes": True, "no": False}.get(request.POST.get("paused", ""))
+    roles = request.POST.getlist("roles") if paused is None else None
+    try:
+        changed = team.change_member(
+            project=member.project, member_id=member_id, actor=member.user, roles=roles, paused=paused
+        )
+    except (Invalid, Conflict) as refusal:
+        messages.error(request, refusal.wording)
+        return redirect("team", slug)
+    messages.success(request, _("Saved for %(name)s.") % {"name": changed.user.username})
+    lost_access = changed.pk == member.pk and (changed.paused or not changed.is_lead)
+    return redirect("home") if lost_access else redirect("team", slug)
+
+
+@require_POST
+def revoke_invitation(request: HttpRequest, slug: str, invitation_id: int) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    team.revoke_invitation(project=member.project, invitation_id=invitation_id, actor=member.user)
+    messages.success(request, _("The invitation is revoked."))
+    return redirect("team", slug)
+
+
+@require_http_methods(["GET", "POST"])
+def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    form = SettingsForm(
+        posted(request), initial={"name": member.project.name, **projects.review_settings(member.project)}
+    )
+    if form.is_valid():
+        projects.change_settings(project=member.project, actor=member.user, **form.cleaned_data)
+        messages.success(request, _("The settings are saved. Outcomes already reached stay as they are."))
+        return redirect("settings", slug)
+    return render_form(request, "accounts/settings.html", form, member=member)
+
+
+@require_GET
+def audit_log(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    events = member.project.events.select_related("actor").order_by("-id")
+    if "csv" in request.GET:
+        found = events.values_list("at", "actor__username", "action", "target", "detail").iterator()
+        rows = ((at, actor or OPERATOR, action, target, to_json(detail)) for at, actor, action, target, detail in found)
+        return csv_file("audit-log", csv_lines(("at", "actor", "action", "target", "detail"), rows))
+    return render(request, "accounts/audit.html", {"member": member, "page": paginate(request, events)})

@@ -1,0 +1,86 @@
+"""The words that people read and write for the item record's fields, and for their fixed values."""
+
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db.models import TextChoices
+from django.utils import translation
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Language
+from annotation.content import LETTERS, codes_of
+from annotation.enums import ItemType, Length, Perspective, Variant
+from annotation.importing.choices import cell_text, fold
+from annotation.importing.column_names import WRONG
+from annotation.importing.hints import on_a_page
+from sombench_core.errors import Invalid
+
+MAIN_LABELS = {"story": _("Story"), "question": _("Question"), "type": _("Type"), "answer": _("Key")}
+OTHER_LABELS = {
+    "options": _("All options in one column"),
+    WRONG: _("Wrong answers"),
+    "reference": _("Reference answer"),
+    "rationale": _("Rationale"),
+    "evidence": _("Evidence"),
+    "paradigm": _("Paradigm"),
+    "perspective": _("Perspective"),
+    "length": _("Length"),
+    "language": _("Language"),
+    "variant": _("Variant"),
+}
+CHOICES: dict[str, type[TextChoices]] = {
+    "type": ItemType, "perspective": Perspective, "length": Length, "language": Language, "variant": Variant,
+}  # fmt: skip
+_WORDS = {
+    "type": {
+        "单选": "single", "单选题": "single", "single_choice": "single",
+        "多选": "multi", "多选题": "multi", "multi_select": "multi",
+        "判断": "judgment", "判断题": "judgment", "judgement": "judgment",
+        "开放": "open", "开放题": "open", "问答题": "open", "简答题": "open",
+        "单项选择": "single", "单项选择题": "single", "多项选择": "multi", "多项选择题": "multi",
+        "不定项选择题": "multi", "short_answer": "open",
+        "是非题": "judgment", "true_false": "judgment", "true/false": "judgment", "yes/no": "judgment",
+        "问答": "open", "简答": "open", "主观题": "open", "开放式": "open", "open_ended": "open",
+        "q1": "single", "q2": "multi", "q3": "judgment", "q4": "open",
+        # These leave it to the key whether one option is right or several.
+        "选择题": "", "multiple_choice": "", "mcq": "",
+    },
+    "perspective": {
+        "first": "first_person", "third": "third_person", "第一人称": "first_person", "第三人称": "third_person",
+    },
+    "length": {"短": "short", "长": "long"},
+    "language": {"中文": "zh", "chinese": "zh", "zh_cn": "zh", "zh_hans": "zh", "英文": "en", "english": "en"},
+    "variant": {"base": "original", "hardest": "hardened"},
+}  # fmt: skip
+
+
+def field_label(field: str) -> str:
+    if len(field) == 1 and field in LETTERS:
+        return gettext("Option %(letter)s") % {"letter": field}
+    return str((MAIN_LABELS | OTHER_LABELS).get(field, ""))
+
+
+def _plain(text: str) -> str:
+    return fold(text).lower().replace("-", "_").replace(" ", "_")
+
+
+@cache
+def _codes(field: str) -> dict[str, str]:
+    """What the pages call a value, in any language, is accepted too."""
+    codes = {code: code for code in codes_of(CHOICES[field])}
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            codes |= {_plain(str(label)): code for code, label in CHOICES[field].choices}
+    return codes | _WORDS[field]
+
+
+def code_of(value: Any, field: str) -> str:
+    if not (text := cell_text(value, field)):
+        return ""
+    if (code := _codes(field).get(_plain(text))) is None:
+        allowed = CHOICES[field].labels if on_a_page() else CHOICES[field].values
+        message = gettext("“%(value)s” isn't one of: %(allowed)s.")
+        raise Invalid({field: message % {"value": text[:40], "allowed": ", ".join(map(str, allowed))}})
+    return code

@@ -1,0 +1,135 @@
+"""An import from start to end: all of it is stored, or none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Project, User
+from annotation.batches import new_batch
+from annotation.changeset import Changeset, Stale
+from annotation.enums import Via
+from annotation.importing.files import RowError, SourceFile
+from annotation.importing.matching import Matches
+from annotation.importing.options import Options
+from annotation.importing.parsing import FileParser, FilePart, Progress
+from annotation.importing.plan import EditedRow, ImportPlan
+from annotation.importing.rows import ImportRow
+from annotation.importing.someval import Paradigms
+from annotation.importing.warnings import warnings_of
+from annotation.keys import record_exposure
+from annotation.models import Batch
+from annotation.taxonomy.node_text import is_paradigm
+
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    created: int
+    updated: int
+    unchanged: int
+    problems: list[RowError]
+    warnings: list[str]
+    refused: bool
+    batch: str
+    parts: list[FilePart]
+    sheets: list[str]  # those that were left out too
+    rows: list[ImportRow]
+    edited: list[EditedRow]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "created": self.created,
+            "updated": self.updated,
+            "unchanged": self.unchanged,
+            "invalid": len(self.problems),
+        }
+
+
+def _batch_name(sources: Sequence[SourceFile]) -> str:
+    return PurePath(sources[0].name).stem[:90] + (f" +{len(sources) - 1}" if len(sources) > 1 else "")
+
+
+def _attempt(
+    project: Project,
+    actor: User | None,
+    sources: Sequence[SourceFile],
+    reading: FileParser,
+    also: Callable[[ImportReport], None] | None,
+) -> ImportReport:
+    rows, options = reading.rows, reading.options
+    imports = project.events.filter(action=Action.IMPORTED)
+    imports_before = imports.count()
+    batch = new_batch(project=project, actor=actor, name=options.batch or _batch_name(sources), kind=Batch.IMPORT)
+    changes = Changeset(project=project, author=actor)
+    plan = ImportPlan(changes, update=options.update)
+    plan.add(rows, batch=batch, draft=options.draft)
+    matches = Matches(project, rows)
+    if actor:
+        # Even a checked or refused import tells whether a row's key is the bank's.
+        seen = matches.guessed_revisions(plan.new) | plan.equal_revisions
+        record_exposure(viewer=actor, revision_ids=sorted(seen), via=Via.FILE)
+    order = {source.name: index for index, source in enumerate(sources)}
+    sheets = {(part.file, part.sheet): index for index, part in enumerate(reading.parts)}
+    problems = sorted(
+        [*reading.problems, *plan.problems],
+        key=lambda problem: (order[problem.file], sheets.get((problem.file, problem.sheet), 0), problem.line),
+    )
+    notes = [str(note) for note in reading.notes]
+    names = [
+        name for name in [*(part.sheet for part in reading.parts), *(note.sheet for note in reading.notes)] if name
+    ]
+    report = ImportReport(0, 0, plan.unchanged, problems, notes, True, "", reading.parts, names, rows, plan.edited)
+    if any(not options.skip_invalid or not problem.line for problem in problems):
+        return report
+    report = replace(
+        report,
+        created=len(changes.items),
+        updated=len(plan.edited),
+        warnings=[*notes, *warnings_of(rows, plan, matches)],
+        refused=False,
+        batch=batch.name if changes.items else "",
+    )
+    if options.dry_run:
+        return report
+
+    def no_import_meanwhile() -> None:
+        # It may have added these very rows.
+        if imports.count() != imports_before:
+            raise Stale
+        if also:
+            also(report)
+
+    if changes.items or plan.edited:
+        changes.batches += [batch] if changes.items else []
+        changes.events.append(
+            audit.event(Action.IMPORTED, actor=actor, project=project, target=report.batch, **report.counts)
+        )
+        changes.store(check=no_import_meanwhile)
+    return report
+
+
+def import_files(
+    *,
+    project: Project,
+    actor: User | None,
+    sources: Sequence[SourceFile],
+    options: Options,
+    progress: Progress | None = None,
+    also: Callable[[ImportReport], None] | None = None,
+) -> ImportReport:
+    """`also` runs in the transaction that stores the items, if there are any to store."""
+    names = {node.code: node.current.text["zh"]["name"] for node in project.taxonomy.select_related("current")}
+    paradigms = Paradigms({code: name for code, name in names.items() if is_paradigm(code)}, project.canary)
+    reading = FileParser(sources, replace(options, language=options.language or project.language), progress, paradigms)
+    if progress:
+        progress(len(reading.rows), len(reading.rows))
+    for _retry in range(_ATTEMPTS - 1):
+        try:
+            return _attempt(project, actor, sources, reading, also)
+        except Stale:
+            continue
+    return _attempt(project, actor, sources, reading, also)

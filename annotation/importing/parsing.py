@@ -1,0 +1,264 @@
+"""Files into checked rows. What only a whole file or sheet can settle is settled here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from django.utils.translation import gettext as _
+
+from annotation.content import clean_json
+from annotation.importing.choices import UnclearBase
+from annotation.importing.column_names import WRONG, plain, rarer_field, usual_field
+from annotation.importing.columns import SLOT, Columns, find_columns, rivals
+from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, Unreadable
+from annotation.importing.findings import RowFindings, problem_of
+from annotation.importing.hints import hinted
+from annotation.importing.options import BlankStory, KeyBase, Options
+from annotation.importing.readers import read_rows
+from annotation.importing.repeated_text import leave_out_copies
+from annotation.importing.rows import ImportRow, read_row
+from annotation.importing.someval import DIM, Paradigms
+from sombench_core.errors import Invalid
+from sombench_core.text import printable
+
+# (rows done, rows found so far)
+Progress = Callable[[int, int], None]
+_DITTO = ("同上", "〃")
+_WORTH_A_NOTE = ("story", "options", WRONG)
+_READABLE = (ImportRow, UnclearBase)
+
+
+@dataclass
+class FilePart:
+    """A file, or a sheet of one, with the columns that were found in it."""
+
+    file: str
+    sheet: str
+    rows: int
+    headers: list[str] = field(default_factory=list)
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+class FileParser:
+    def __init__(
+        self,
+        sources: Sequence[SourceFile],
+        options: Options,
+        progress: Progress | None = None,
+        paradigms: Paradigms | None = None,
+    ) -> None:
+        self.options = options
+        self.rows: list[ImportRow] = []
+        self.problems: list[RowError] = []
+        self.notes: list[ImportNote] = []
+        self.parts: list[FilePart] = []
+        self._progress = progress
+        self._paradigms = paradigms
+        self._layouts: dict[tuple[tuple[str, ...], tuple[str, ...], bool], Columns | Invalid] = {}
+        self._filled: set[str] = set()  # the columns of the present table that hold something
+        self._concluded: dict[int, list[str]] = {}  # by raw row, of its last reading
+        for source in sources:
+            found = read_rows(source, options)
+            self.notes += [each for each in found if isinstance(each, ImportNote)]
+            self.problems += [each for each in found if type(each) is RowError]
+            raws = [each for each in found if isinstance(each, RawRow)]
+            filled = [raw for raw in raws if not all(cell in (None, "") for cell in raw.cells.values())]
+            self._found = len(self.rows) + len(raws)
+            try:
+                self.notes += leave_out_copies(source, filled, self._fields_by_header)
+            except Unreadable as error:
+                self.problems.append(RowError(source.name, 0, "", str(error)))
+                continue
+            for _sheet, part in groupby(filled, key=lambda raw: raw.sheet):
+                self._read_part(list(part))
+        self._check_mapping()
+
+    def _fields_by_header(self, header: str) -> str | None:
+        for name, column in self.options.mapping.items():
+            if plain(header) in map(plain, [column, column.partition(".")[0], *SLOT.findall(column)]):
+                return name
+        return usual_field(header) or rarer_field(header)
+
+    def _empty_beside_a_rival(self, raw: RawRow, headers: tuple[str, ...]) -> tuple[str, ...]:
+        """In a table an empty cell has meanings of its own, so only a wholly empty column gives way."""
+        empty: list[str] = []
+        for group in rivals(headers):
+            if raw.form == "table":
+                blank = [header for header in group if header not in self._filled]
+            else:
+                blank = [header for header in group if raw.cells[header] in (None, "", [], {})]
+            # An open item has a reference answer in place of a key.
+            if 0 < len(blank) < len(group) and not (rarer_field(group[0]) == "answer" and _has_reference(raw)):
+                empty += blank
+        return tuple(empty)
+
+    def _columns(self, raw: RawRow, broad: bool) -> Columns | Invalid:
+        names = tuple(raw.cells)
+        key = (names, self._empty_beside_a_rival(raw, names), broad)
+        if key not in self._layouts:
+            try:
+                headers = [clean_json(header, header) for header in raw.cells]
+                self._layouts[key] = find_columns(
+                    headers, language=self.options.language, mapping=self.options.mapping, broad=broad, empty=key[1]
+                )
+            except Invalid as invalid:
+                self._layouts[key] = invalid
+        return self._layouts[key]
+
+    def _read(self, raw: RawRow, *, broad: bool, key_base: str = "", sure: bool = True) -> ImportRow | Invalid:
+        columns = self._columns(raw, broad)
+        if isinstance(columns, Invalid):
+            return columns
+        findings = RowFindings()
+        try:
+            return read_row(
+                raw,
+                columns,
+                findings,
+                broad=broad,
+                language=self.options.language,
+                key_base=key_base or self.options.key_base,
+                sure=sure,
+                paradigms=self._paradigms,
+            )
+        except Invalid as invalid:
+            return invalid.with_traceback(None)
+        finally:
+            self._concluded.pop(id(raw), None)
+            if findings.notes:
+                self._concluded[id(raw)] = findings.notes
+
+    def _each(self, raws: list[RawRow]) -> Iterator[RawRow]:
+        for index, raw in enumerate(raws):
+            if self._progress and index % 1000 == 0:
+                self._progress(len(self.rows) + index, self._found)
+            yield raw
+
+    def _as_item_records(self, raws: list[RawRow]) -> list[ImportRow | Invalid] | None:
+        """JSON that reads with the usual names alone is read so, and keeps giving the items that it always gave."""
+        if raws[0].form != "json" or self.options.key_base:
+            return None
+        results = []
+        for raw in self._each(raws):
+            result = Invalid({}) if raw.entry else self._read(raw, broad=False)
+            if isinstance(result, Invalid):
+                result = self._read(raw, broad=True)
+                if raw.entry or isinstance(result, ImportRow | UnclearBase):
+                    return None
+            results.append(result)
+        usual, broad = self._columns(raws[0], False), self._columns(raws[0], True)
+        if (
+            isinstance(usual, Columns)
+            and isinstance(broad, Columns)
+            and any(isinstance(each, ImportRow) for each in results)
+        ):
+            missed = {name: broad.fields[name] for name in sorted(broad.fields.keys() - usual.fields.keys())}
+            missed |= {WRONG: broad.wrong[0]} if broad.wrong != usual.wrong else {}
+            if pairs := {name: header for name, header in missed.items() if len(name) == 1 or name in _WORTH_A_NOTE}:
+                message = _("These columns seem to hold a story or options: %(columns)s. To read them so, choose them.")
+                message %= {"columns": printable(", ".join(pairs.values()))}
+                flags = printable(", ".join(f"{name}={header}" for name, header in pairs.items()))
+                hint = f"--map for each of {flags}" if len(pairs) > 1 else f"--map {flags}"
+                self.notes.append(ImportNote(raws[0].file, 0, "", hinted(message, hint)))
+        return results
+
+    def _broadly(self, raws: list[RawRow]) -> list[ImportRow | Invalid]:
+        results: list[ImportRow | Invalid] = []
+        above = None
+        for index, raw in enumerate(self._each(raws)):
+            columns = self._columns(raw, True)
+            header = columns.fields.get("story") if isinstance(columns, Columns) and raw.form == "table" else None
+            if header is not None and isinstance(columns, Columns):
+                story = raw.cells[header]
+                # An exported row says what it means, and so does a row with no story anywhere above it.
+                stated = columns.exported and raw.cells[columns.fields["id"]]
+                if stated or (story and str(story).strip() not in _DITTO):
+                    above = story or above
+                elif above and (story or self.options.blank_story == BlankStory.ABOVE):
+                    raw = raws[index] = replace(raw, cells=raw.cells | {header: above})
+                elif above and not self.options.blank_story and isinstance(self._read(raw, broad=True), _READABLE):
+                    message = _("The story is empty. Say whether that means the story above, or no story.")
+                    results.append(Invalid({"story": hinted(message, "--blank-story above, or none")}))
+                    continue
+            results.append(self._read(raw, broad=True))
+        return self._with_proven_base(raws, results)
+
+    def _with_proven_base(self, raws: list[RawRow], results: list[ImportRow | Invalid]) -> list[ImportRow | Invalid]:
+        """A key of 0 shows that the keys count from 0; one that equals the number of options, from 1."""
+        unclear = {index: result for index, result in enumerate(results) if isinstance(result, UnclearBase)}
+        proofs = {base: index for index, result in reversed(unclear.items()) for base in result.proves}
+        if len(proofs) == 1:
+            [(base, index)] = proofs.items()
+            message = _("This key shows how the keys count, and all are read so: %(base)s.")
+            raw = raws[index]
+            self.notes.append(ImportNote(raw.file, raw.line, "", message % {"base": KeyBase(base).label}, raw.sheet))
+            for index in unclear:
+                results[index] = self._read(raws[index], broad=True, key_base=base, sure=False)
+        return results
+
+    def _header_fault(self, raw: RawRow) -> Invalid | None:
+        columns = self._columns(raw, True)
+        if isinstance(columns, Invalid):
+            return columns
+        if columns.holds("question"):
+            return None
+        message = _(
+            "No column holds the question. The columns are: %(columns)s. Choose one, say that "
+            "there is no header line, or choose other sheets."
+        ) % {"columns": printable(", ".join(raw.cells))}
+        return Invalid({"question": hinted(message, "--map question=COLUMN, --no-header, --sheet")})
+
+    def _note_conclusions(self, raws: list[RawRow]) -> None:
+        """Each once, at the first row that it holds for."""
+        alike: dict[str, list[RawRow]] = {}
+        for raw in raws:
+            for note in self._concluded.get(id(raw), ()):
+                alike.setdefault(note, []).append(raw)
+        self._concluded.clear()
+        for note, (first, *others) in list(alike.items())[:20]:
+            more = _("Further rows like this: %(count)d.") % {"count": len(others)} if others else ""
+            self.notes.append(ImportNote(first.file, first.line, first.entry, f"{note} {more}".strip(), first.sheet))
+
+    def _read_part(self, raws: list[RawRow]) -> None:
+        first = raws[0]
+        headers = dict.fromkeys(header for raw in raws for header in raw.cells)
+        if isinstance(meta := first.cells.get("meta"), dict) and "dim" in meta:
+            headers[DIM] = None
+        self.parts.append(part := FilePart(first.file, first.sheet, len(raws), list(headers)))
+        contested = [header for group in rivals(tuple(headers)) for header in group] if first.form == "table" else []
+        self._filled = {header for header in contested if any(raw.cells.get(header) for raw in raws)}
+        usual = None
+        if first.form != "json" and not first.entry and (fault := self._header_fault(first)):
+            self.problems.append(problem_of(fault, replace(first, line=0), None))
+        else:
+            usual = self._as_item_records(raws)
+            for raw, result in zip(raws, usual or self._broadly(raws), strict=True):
+                if isinstance(result, ImportRow):
+                    self.rows.append(result)
+                else:
+                    columns = self._columns(raw, True)
+                    self.problems.append(problem_of(result, raw, columns if isinstance(columns, Columns) else None))
+            self._note_conclusions(raws)
+        for raw in {tuple(raw.cells): raw for raw in raws}.values():
+            if isinstance(columns := self._columns(raw, usual is None), Columns):
+                wrong = {WRONG: ", ".join(columns.wrong)} if columns.wrong else {}
+                inner = {name: ".".join(path) for name, path in columns.inner.items() if _has(raws, *path)}
+                part.fields = columns.fields | columns.patterns | inner | wrong | part.fields
+
+    def _check_mapping(self) -> None:
+        for name, column in self.options.mapping.items():
+            if column and self.parts and not any(_is_mapped(part, name, column) for part in self.parts):
+                raise Invalid({"map": _("No row has a column “%(column)s”.") % {"column": printable(column)}})
+
+
+def _has_reference(raw: RawRow) -> bool:
+    return any(cell and rarer_field(header) == "reference" for header, cell in raw.cells.items())
+
+
+def _has(raws: list[RawRow], header: str, name: str) -> bool:
+    cells = (raw.cells.get(header) for raw in raws)
+    return any(isinstance(cell, dict | str) and name in cell for cell in cells)
+
+
+def _is_mapped(part: FilePart, name: str, column: str) -> bool:
+    return part.fields.get(name) == column or plain(column) in map(plain, part.headers)

@@ -1,0 +1,113 @@
+"""What an import that goes through still has to say."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from annotation.content import LETTERS
+from annotation.enums import Change, ItemType, Status
+from annotation.importing.grouping import lookup
+from annotation.importing.hints import hinted
+from annotation.importing.matching import Matches
+from annotation.importing.plan import ImportPlan
+from annotation.importing.rows import ImportRow
+from sombench_core.errors import Invalid
+from sombench_core.text import printable
+
+_SHORTEST_STORY = 10
+
+
+def _places(rows: list[ImportRow]) -> dict[str, object]:
+    """For a message's `count` and `places`."""
+    named = [" ".join(filter(None, [row.sheet or row.file, _line(row), row.entry])) for row in rows[:5]]
+    return {"count": len(rows), "places": ", ".join(named) + (" …" if rows[5:] else "")}
+
+
+def _line(row: ImportRow) -> str:
+    return _("line %(line)d") % {"line": row.line}
+
+
+def _about_stories(rows: list[ImportRow]) -> Iterator[str]:
+    if not (storyless := [row for row in rows if not row.columns.has_story and row.columns.unused]):
+        return
+    sample, lengths = storyless[:100], Counter[str]()
+    for row in sample:
+        texts = {name: cell for name in row.columns.unused if isinstance(cell := row.meta.get(name), str | list)}
+        lengths.update({name: len(str(cell)) for name, cell in texts.items()})
+    message = _("Rows with no story column: %(count)d. If one of the columns is the story, choose it.")
+    message, hint = message % {"count": len(storyless)}, "--map story=COLUMN"
+    for name, length in lengths.most_common(1):
+        if length >= _SHORTEST_STORY * len(sample):
+            message += " " + _("The longest texts are in “%(column)s”.") % {"column": printable(name, 80)}
+            hint += f", here --map story={printable(name, 80)}"
+    yield hinted(message, hint)
+
+
+def _about_columns(rows: list[ImportRow]) -> Iterator[str]:
+    if unused := dict.fromkeys(name for row in rows for name in row.columns.unused if name in row.meta):
+        yield _("These columns fit no field, and are kept in meta: %(columns)s.") % {
+            "columns": ", ".join(printable(name, 40) for name in list(unused)[:30])
+        }
+    yield from _about_stories(rows)
+    if optionless := sum(
+        row.item.type == ItemType.OPEN
+        and bool(row.columns.unused)
+        and not row.columns.fields.keys() & {"type", "options", "A", "reference"}
+        for row in rows
+    ):
+        message = _(
+            "Rows read as open items, since no column of options was found: %(count)d. "
+            "If there are options, choose their columns."
+        )
+        yield hinted(message % {"count": optionless}, "--map options=COLUMN, or --map A=COLUMN and so on")
+    for row in [row for row in rows if len(set(row.item.options)) < len(row.item.options)][:20]:
+        yield str(row.problem(Invalid({"options": _("Two options have the same text.")})))
+
+
+def _about_keys(new: list[ImportRow]) -> Iterator[str]:
+    keys: dict[tuple[str, ...], list[str]] = {}
+    differing = []
+    for row in new:
+        item = row.item
+        right = sorted(item.options[LETTERS.index(letter)] for letter in item.answer)
+        if keys.setdefault((row.scenario.story, item.question, *sorted(item.options)), right) != right:
+            differing.append(row)
+    if differing:
+        yield _(
+            "Rows with the same story, question and options as an earlier row, but another key: "
+            "%(count)d (%(places)s). Both are added."
+        ) % _places(differing)
+
+
+def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
+    changes = plan.changes
+    if twins := [
+        row for row in plan.new if any(each.status != Status.DISCARDED for each in matches.same_question(row))
+    ]:
+        yield _(
+            "New items with the same story and question as an item already in the bank: %(count)d (%(places)s). "
+            "They are added beside it. To correct an item, edit its row in an export."
+        ) % _places(twins)
+    if repeats := lookup(changes.project.items.only("pk"), "source_id", (item.source_id for item in changes.items)):
+        message = _(
+            "New items that share a source id with an item already in the bank: %(count)d. "
+            "To change an item, edit its row in an export."
+        )
+        yield message % {"count": len(repeats)}
+    if carried := sum(revision.change == Change.STORY for revision in changes.item_revisions):
+        yield _("Other items that go back to review because their scenario changed: %(count)d.") % {"count": carried}
+    if plan.outdated:
+        yield _(
+            "Rows that equal an earlier revision of an item, and change nothing: %(count)d (%(places)s). "
+            "To go back to that content, edit the item's row in a new export."
+        ) % _places(plan.outdated)
+    if plan.renaming:
+        yield _(
+            "Rows that give their item another scenario, family, parent, source id, variant kind or writer: "
+            "%(count)d (%(places)s). An import can't change those, and they stay as they are."
+        ) % _places(plan.renaming)
+
+
+def warnings_of(rows: list[ImportRow], plan: ImportPlan, matches: Matches) -> list[str]:
+    return [*_about_columns(rows), *_about_keys(plan.new), *_about_the_bank(plan, matches)]

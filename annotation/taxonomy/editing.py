@@ -1,0 +1,146 @@
+"""A lead's changes to one node. Each takes the project's lock, so that a check still holds when the write follows."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.models import Language, Project, User
+from annotation.models import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
+from annotation.taxonomy.node_text import CODE, Text, clean_node_text, is_paradigm, passages
+from annotation.taxonomy.tree import find_node, nodes_of, shipped_nodes
+from sombench_core.db import lock_rows
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.ids import new_id
+from sombench_core.text import printable
+
+
+@cache
+def _shipped_passages() -> set[str]:
+    return {passage for node in shipped_nodes() for passage in passages(node)}
+
+
+def holds_shipped_text(text: Text) -> bool:
+    """Such text is model-written, whatever a lead or a file says. Of other text only they can know."""
+    return not _shipped_passages().isdisjoint(passages(text))
+
+
+def _mark(text: Text, said: bool | None, before: bool) -> bool:
+    shipped = holds_shipped_text(text)
+    if said is False and shipped:
+        message = _("Some of this is still the shipped text, which a model wrote. Keep the mark, or rewrite the rest.")
+        raise Invalid({"model_written": message})
+    return shipped or (before if said is None else said)
+
+
+def save_node(*, project: Project, code: str, text: Text, model_written: bool, actor: User | None) -> TaxonomyNode:
+    node_id = new_id("tx")
+    node = TaxonomyNode.objects.create(id=node_id, project=project, code=code, current_id=f"{node_id}.1")
+    TaxonomyRevision.objects.create(
+        id=node.current_id, node=node, number=1, text=text, model_written=model_written, author=actor
+    )
+    return node
+
+
+def save_revision(*, node: TaxonomyNode, text: Text, model_written: bool, actor: User | None) -> None:
+    number = node.current.number + 1
+    node.current = TaxonomyRevision.objects.create(
+        id=f"{node.pk}.{number}", node=node, number=number, text=text, model_written=model_written, author=actor
+    )
+    node.save(update_fields=["current"])
+
+
+def _locked(project: Project, code: str) -> TaxonomyNode:
+    lock_rows(Project, project.pk)
+    return find_node(project, code)
+
+
+def _check_base(node: TaxonomyNode, base: int) -> None:
+    if base != node.current.number:
+        message = _("%(code)s is now at revision %(number)d. Read what changed, then try again.")
+        raise Conflict(message % {"code": node.code, "number": node.current.number})
+
+
+def _record(node: TaxonomyNode, actor: User | None, **detail: Any) -> None:
+    audit.record(audit.Action.TAXONOMY_EDITED, actor=actor, project=node.project, target=node.code, **detail)
+
+
+@transaction.atomic
+def edit_node(
+    *,
+    project: Project,
+    actor: User | None,
+    code: str,
+    base: int,
+    values: Mapping[str, Mapping[str, Any]],
+    model_written: bool | None = None,
+) -> bool:
+    """`values` holds, by language, the fields that change. Returns whether anything did."""
+    node = _locked(project, code)
+    old = node.current
+    merged = {language: {**old.text[language], **values.get(language, {})} for language in Language.values}
+    text = clean_node_text(merged, paradigm=node.is_paradigm)
+    mark = _mark(text, model_written, old.model_written)
+    # Before the base is checked, so that a second click is no conflict.
+    if (text, mark) == (old.text, old.model_written):
+        return False
+    _check_base(node, base)
+    save_revision(node=node, text=text, model_written=mark, actor=actor)
+    _record(node, actor, revision=node.current.number)
+    return True
+
+
+@transaction.atomic
+def add_node(
+    *, project: Project, actor: User | None, parent: str, values: Mapping[str, Any], model_written: bool | None = None
+) -> TaxonomyNode:
+    """Under `parent`, or as a dimension if that is empty. Its number follows the highest ever given there."""
+    lock_rows(Project, project.pk)
+    nodes = nodes_of(project, with_retired=True)
+    if parent and (is_paradigm(parent) or not any(node.code == parent and not node.retired for node in nodes)):
+        message = _("“%(code)s” isn't a dimension or sub-dimension in use.") % {"code": printable(parent, 20)}
+        raise Invalid({"parent_code": message})
+    siblings = [node for node in nodes if node.parent_code == parent]
+    code = f"{parent}.{max((node.path[-1] for node in siblings), default=0) + 1}".lstrip(".")
+    if not CODE.fullmatch(code):
+        raise Invalid({"parent_code": _("No code is left here.")})
+    text = clean_node_text(values, paradigm=is_paradigm(code))
+    for sibling in siblings:
+        for language in Language.values:
+            if not sibling.retired and sibling.current.text[language]["name"] == text[language]["name"]:
+                raise Invalid({f"{language}.name": _("%(code)s already has this name.") % {"code": sibling.code}})
+    node = save_node(
+        project=project, code=code, text=text, model_written=_mark(text, model_written, False), actor=actor
+    )
+    _record(node, actor, added=True)
+    return node
+
+
+@transaction.atomic
+def set_retired(*, project: Project, actor: User | None, code: str, retired: bool) -> None:
+    """A node in use always has a parent in use."""
+    node = _locked(project, code)
+    if node.retired == retired:
+        return
+    if retired and (below := [each.code for each in nodes_of(project) if each.parent_code == code]):
+        raise Conflict(_("First retire what is under it: %(codes)s.") % {"codes": ", ".join(below)})
+    if not retired and node.parent_code and find_node(project, node.parent_code).retired:
+        raise Conflict(_("First bring back %(code)s.") % {"code": node.parent_code})
+    node.retired = retired
+    node.save(update_fields=["retired"])
+    _record(node, actor, retired=retired)
+
+
+@transaction.atomic
+def sign_off(*, project: Project, lead: User, code: str, base: int) -> None:
+    """`base` is the revision that the lead has read."""
+    node = _locked(project, code)
+    if not node.is_paradigm or node.retired:
+        raise Conflict(_("Only a paradigm in use can be signed off."))
+    _check_base(node, base)
+    if not hasattr(node.current, "sign_off"):
+        TaxonomySignOff.objects.create(revision=node.current, lead=lead)
+        audit.record(audit.Action.TAXONOMY_SIGNED, actor=lead, project=project, target=code, revision=base)

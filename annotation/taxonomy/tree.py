@@ -1,0 +1,124 @@
+"""A project's taxonomy: installing the shipped one, and reading it."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from accounts.models import Language, Project, User
+from accounts.projects import add_project
+from annotation.models import TaxonomyNode, TaxonomyRevision
+from annotation.taxonomy.node_text import in_order, is_paradigm
+from sombench_core.db import Insert
+from sombench_core.errors import Invalid, NotFound
+from sombench_core.ids import new_id
+from sombench_core.text import is_storable
+
+
+@cache
+def shipped_nodes() -> list[dict[str, Any]]:
+    return [
+        node for file in (files("annotation") / "data" / "taxonomy").iterdir() for node in json.loads(file.read_bytes())
+    ]
+
+
+@transaction.atomic
+def create_project(*, slug: str, actor: User | None, name: str = "", language: str = Language.ZH) -> Project:
+    """A project with its own copy of the shipped taxonomy."""
+    project = add_project(slug=slug, name=name, language=language, actor=actor)
+    nodes, revisions = [], []
+    for shipped in shipped_nodes():
+        node_id = new_id("tx")
+        text = {code: shipped[code] for code in Language.values}
+        nodes.append(TaxonomyNode(id=node_id, project=project, code=shipped["code"], current_id=f"{node_id}.1"))
+        revisions.append(TaxonomyRevision(id=f"{node_id}.1", node_id=node_id, number=1, text=text, model_written=True))
+    Insert(nodes).run()
+    Insert(revisions).run()
+    return project
+
+
+def _nodes(project: Project) -> QuerySet[TaxonomyNode]:
+    return project.taxonomy.select_related("current__sign_off__lead")
+
+
+def nodes_of(project: Project, *, with_retired: bool = False) -> list[TaxonomyNode]:
+    nodes = _nodes(project) if with_retired else _nodes(project).filter(retired=False)
+    return sorted(nodes, key=lambda node: node.path)
+
+
+def find_node(project: Project, code: str) -> TaxonomyNode:
+    node = _nodes(project).filter(code=code).first() if is_storable(code) else None
+    if node is None:
+        raise NotFound
+    return node
+
+
+def revisions_of(node: TaxonomyNode) -> list[TaxonomyRevision]:
+    return list(node.revisions.select_related("author", "sign_off__lead").order_by("number"))
+
+
+def is_shipped(revision: TaxonomyRevision) -> bool:
+    """The operator's imports have no author either."""
+    return revision.author_id is None and any(
+        all(node[language] == revision.text[language] for language in Language.values) for node in shipped_nodes()
+    )
+
+
+def signed_off(project: Project) -> set[str]:
+    """The codes whose current revision a lead has signed off."""
+    return set(project.taxonomy.filter(current__sign_off__isnull=False).values_list("code", flat=True))
+
+
+def revision_record(revision: TaxonomyRevision) -> dict[str, Any]:
+    """It names nobody, since a release holds it."""
+    sign_off = getattr(revision, "sign_off", None)
+    return {
+        "revision": revision.number,
+        "model_written": revision.model_written,
+        "signed_off": sign_off is not None,
+        "sign_off_scripted": sign_off is not None and sign_off.lead.is_scripted,
+        **{language: in_order(revision.text[language]) for language in Language.values},
+    }
+
+
+def node_record(node: TaxonomyNode) -> dict[str, Any]:
+    return {"code": node.code, "retired": node.retired, **revision_record(node.current)}
+
+
+def taxonomy_records(project: Project) -> list[dict[str, Any]]:
+    """Retired nodes too: items may still have them."""
+    return [node_record(node) for node in nodes_of(project, with_retired=True)]
+
+
+def paradigm_ids(project_id: int) -> dict[str, str]:
+    """Node ids by code. A retired paradigm is among them, so that its items can be edited and imported."""
+    nodes = TaxonomyNode.objects.filter(project_id=project_id).values_list("code", "id")
+    return {code: node_id for code, node_id in nodes if is_paradigm(code)}
+
+
+def paradigm_id(code: str, known: Mapping[str, str]) -> str | None:
+    if code and code not in known:
+        raise Invalid(
+            {"paradigm": _("“%(code)s” isn't a paradigm's code in this project's taxonomy.") % {"code": code}}
+        )
+    return known.get(code)
+
+
+def reader_language() -> str:
+    return Language.EN.value if get_language() == "en" else Language.ZH.value
+
+
+def text_of(node: TaxonomyNode) -> dict[str, Any]:
+    """In the reader's language."""
+    return node.current.text[reader_language()]
+
+
+def label_of(node: TaxonomyNode) -> str:
+    label = f"{node.code} {text_of(node)['name']}"
+    return _("%(label)s (retired)") % {"label": label} if node.retired else label

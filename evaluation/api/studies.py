@@ -1,0 +1,148 @@
+from django.db.models import F, Window
+from django.db.models.functions import RowNumber
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view, authentication_classes, parser_classes, permission_classes
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import member_of
+from accounts.models import Role
+from annotation.importing.files import SourceFile
+from annotation.listing import check_consent
+from evaluation.api import study_serializers as shapes
+from evaluation.api.serializers import FiguresQuery
+from evaluation.studies import joining, opening, sheets
+from evaluation.studies.access import revealed_tables, study_for_lead
+from evaluation.studies.findings import findings_of
+from evaluation.studies.importing import import_answers
+from evaluation.studies.progress import link_record, study_record
+from evaluation.studies.tables import StudyReport, managing_tables
+from sombench_core.api import PageQuery, page_of, read
+from sombench_core.api_json import MultiPartParser
+from sombench_core.table_responses import CsvQuery, tables_reply
+
+_OBJECT = OpenApiTypes.OBJECT
+
+
+@extend_schema(methods=["GET"], operation_id="studies_list", parameters=[PageQuery], responses=_OBJECT)
+@extend_schema(methods=["POST"], request=shapes.StudyInput, responses={201: _OBJECT})
+@api_view(["GET", "POST"])
+def studies(request: Request, slug: str) -> Response:
+    """List the studies, oldest first, or open one. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    if request.method == "POST":
+        study = opening.open_study(
+            project=member.project, actor=member.user, asked=read(shapes.StudyInput, request.data)
+        )
+        return Response(study_record(study), status=201)
+    numbered = member.project.studies.annotate(number=Window(RowNumber(), order_by=F("created_at").asc()))
+    found, next_url = page_of(request, numbered.select_related("release"), by="number")
+    return Response({"results": list(map(study_record, found)), "next": next_url})
+
+
+@extend_schema(operation_id="study_retrieve", parameters=[CsvQuery], responses=_OBJECT)
+@api_view(["GET"])
+def study_detail(request: Request, study_id: str) -> HttpResponse:
+    """A study's design, links and progress. `csv=codes` and `csv=questions` give two more tables. Leads only."""
+    _member, study = study_for_lead(request, study_id)
+    links = list(map(link_record, study.links.order_by("pk")))
+    tables = managing_tables(study, request.query_params.get("csv"))
+    return tables_reply(request, tables, **study_record(study), links=links)
+
+
+@extend_schema(request=None, responses=_OBJECT)
+@api_view(["POST"])
+def close(request: Request, study_id: str) -> Response:
+    """Take no more answers, for good. Leads only."""
+    member, study = study_for_lead(request, study_id)
+    opening.close_study(study, member.user)
+    return Response(study_record(study))
+
+
+@extend_schema(request=shapes.StudyLinkInput, responses={201: _OBJECT})
+@api_view(["POST"])
+def links(request: Request, study_id: str) -> Response:
+    """Make a link to join by. Its `url` is given only now. Leads only."""
+    member, study = study_for_lead(request, study_id)
+    link, path = opening.make_link(study, member.user, **read(shapes.StudyLinkInput, request.data))
+    return Response(link_record(link) | {"url": request.build_absolute_uri(path)}, status=201)
+
+
+@extend_schema(responses={204: None})
+@api_view(["DELETE"])
+def revoke_link(request: Request, study_id: str, link_id: int) -> Response:
+    """Let nobody else join by this link. Leads only."""
+    member, study = study_for_lead(request, study_id)
+    opening.revoke_link(study, member.user, link_id)
+    return Response(status=204)
+
+
+@extend_schema(request={"multipart/form-data": shapes.AnswersFileInput}, responses={200: _OBJECT, 400: _OBJECT})
+@api_view(["POST"])
+@parser_classes([MultiPartParser])
+def imports(request: Request, study_id: str) -> Response:
+    """Import a table of answers, all or nothing. Leads only."""
+    member, study = study_for_lead(request, study_id)
+    file = read(shapes.AnswersFileInput, request.data)["file"]
+    counts, problems = import_answers(study, member.user, SourceFile.read(file.name, file))
+    return Response({**counts, "problems": list(map(vars, problems))}, status=400 if problems else 200)
+
+
+@extend_schema(request=shapes.EraseInput, responses={204: None})
+@api_view(["POST"])
+def erasures(request: Request, study_id: str) -> Response:
+    """Erase a participant who asks for it, by their completion code or imported label. Leads only."""
+    member, study = study_for_lead(request, study_id)
+    joining.erase(study, member.user, read(shapes.EraseInput, request.data)["code"])
+    return Response(status=204)
+
+
+@extend_schema(parameters=[CsvQuery], responses=_OBJECT)
+@api_view(["GET"])
+def report(request: Request, study_id: str) -> HttpResponse:
+    """Accuracy, agreement, calibration and exclusions. Leads only."""
+    found = StudyReport(study_for_lead(request, study_id)[1])
+    return tables_reply(request, found.tables(), study=study_record(found.study), **found.summary())
+
+
+@extend_schema(parameters=[FiguresQuery], responses=_OBJECT)
+@api_view(["GET"])
+def items(request: Request, study_id: str) -> HttpResponse:
+    """Each item's answers, with its key. Leads only; one who takes seats sends `keys=true`."""
+    member, study = study_for_lead(request, study_id)
+    check_consent(member, read(FiguresQuery, request.query_params)["keys"])
+    return tables_reply(request, revealed_tables(study, findings_of(study), member.user), study=study_record(study))
+
+
+@extend_schema(methods=["GET"], responses=_OBJECT)
+@extend_schema(methods=["POST"], request=shapes.JoinStudyInput, responses={201: _OBJECT})
+@api_view(["GET", "POST"])
+@authentication_classes([])
+@permission_classes([])
+def join(request: Request, link_secret: str) -> Response:
+    """Read the consent text, or join. The reply's `secret` is all that a participant needs. No token."""
+    link = joining.find_link(link_secret)
+    if request.method == "POST":
+        secret = joining.join(link, **read(shapes.JoinStudyInput, request.data))
+        return Response({"secret": secret, **sheets.present(joining.find_participant(secret))}, status=201)
+    about = {name: getattr(link.study, name) for name in ("name", "consent", "populations", "simulated")}
+    return Response(about | {"scenarios": link.study.design["scenarios_each"], "open": not joining.why_shut(link)})
+
+
+@extend_schema(methods=["GET"], responses=_OBJECT)
+@extend_schema(methods=["POST"], request=shapes.SheetInput, responses=_OBJECT)
+@extend_schema(methods=["DELETE"], responses={204: None})
+@api_view(["GET", "POST", "DELETE"])
+@authentication_classes([])
+@permission_classes([])
+def take(request: Request, participant_secret: str) -> Response:
+    """Get the scenario in hand, answer it and get the next, or withdraw. No token."""
+    participant = joining.find_participant(participant_secret)
+    if request.method == "DELETE":
+        joining.withdraw(participant)
+        return Response(status=204)
+    if request.method == "POST":
+        sheets.submit(participant, **read(shapes.SheetInput, request.data))
+    return Response(sheets.present(participant))

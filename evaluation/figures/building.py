@@ -1,0 +1,62 @@
+"""`report.json`: every figure of a run, from its records and the settings in its manifest."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evaluation.enums import AnswerOutcome
+from evaluation.figures.cells import Record, matrix
+from evaluation.figures.gaps import gaps
+from evaluation.figures.judges import judging
+from sombench_core.intervals import t_interval
+
+# A manifest's `report_version`. Raise it when the same records would give other figures, and keep the earlier way.
+REPORT_VERSION = 2
+
+
+def version_of(manifest: Mapping[str, Any]) -> int:
+    return manifest.get("report_version", 1)
+
+
+def _as_version_1(part: Any) -> Any:
+    """It used Student's t for every interval, so a cell with no spread had a point."""
+    if isinstance(part, list):
+        return list(map(_as_version_1, part))
+    if not isinstance(part, dict):
+        return part
+    if isinstance(part.get("stderr"), float):
+        value, least = (part["difference"], -1) if "difference" in part else (part["accuracy"], 0)
+        _value, low, high = t_interval(value, part["stderr"], part["families"] - 1, least=least)
+        return part | {"low": low, "high": high}
+    return {name: _as_version_1(each) for name, each in part.items()}
+
+
+def served_names(records: Sequence[Record], judges: Sequence[str]) -> dict[str, Any]:
+    """How many replies came under each name that the servers gave."""
+
+    def names(replies: list[Record]) -> dict[str, int]:
+        return dict(sorted(Counter(each["served_model"] for each in replies if each["served_model"]).items()))
+
+    judged = [record["judges"] for record in records if record["judges"]]
+    return {
+        "model": names(list(records)),
+        "judges": {name: names([each[place] for each in judged]) for place, name in enumerate(judges)},
+    }
+
+
+def build_report(records: Sequence[Record], manifest: Mapping[str, Any]) -> dict[str, Any]:
+    judges = [judge["name"] for judge in manifest["judges"]]
+    outcomes = Counter(record["outcome"] for record in records)
+    report = {
+        "model": manifest["model"]["name"],
+        "verified": manifest["verified"],
+        "complete": not outcomes[AnswerOutcome.UNSCORED],
+        "outcomes": {outcome: outcomes[outcome] for outcome in AnswerOutcome.values},
+        "unscored": dict(sorted(Counter(each["cause"] for each in records if each["outcome"] == "unscored").items())),
+        "reused": sum(record["reused"] for record in records),
+        "served": served_names(records, judges),
+        **matrix(records),
+        **gaps(records),
+        "judging": judging(records, judges=judges, threshold=manifest["protocol"]["threshold"]),
+    }
+    return _as_version_1(report) if version_of(manifest) == 1 else report

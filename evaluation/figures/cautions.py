@@ -1,0 +1,52 @@
+"""What a reader must know beside a run's figures."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from evaluation.enums import Involvement
+from evaluation.figures.building import version_of
+
+
+def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator[str]:
+    """From the two files alone, so that `verify` says the same."""
+    if manifest.get("withdrawn"):
+        yield _("A lead has withdrawn this run. No leaderboard ranks it.")
+    if not manifest["verified"]:
+        yield _("Unverified: this is a trial on the working bank, not on a release.")
+    if not report["complete"]:
+        counts = {"count": report["outcomes"]["unscored"], "all": report["overall"]["n"]}
+        yield _("Incomplete: %(count)d of %(all)d answers are unscored, and are in no accuracy.") % counts
+    for name, served in [(manifest["model"]["name"], report["served"]["model"]), *report["served"]["judges"].items()]:
+        if len(served) > 1:
+            yield _("The served name of “%(name)s” changed during the run: %(names)s.") % {
+                "name": name,
+                "names": ", ".join(served),
+            }
+    if manifest["model"]["imported"]:
+        yield _("The replies were imported. The model's name and settings are as the lead stated them.")
+    if dropped := manifest["model"]["not_sent"]:
+        yield _("The model's server refused these settings, so they weren't used: %(names)s.") % {
+            "names": ", ".join(dropped)
+        }
+    if len(manifest["judges"]) == 1:
+        yield _("One judge alone scored the open answers.")
+    if parts := manifest["model"]["parts"]:
+        yield _("This model had a part in the test: %(parts)s.") % {
+            "parts": " · ".join(str(Involvement(each).label) for each in parts)
+        }
+    if manifest["follows"] and manifest["follows"]["retried"]:
+        yield _(
+            "Replies that were cut off in an earlier run were asked for again, with a limit of %(limit)d tokens."
+        ) % {"limit": manifest["model"]["max_tokens"]}
+    if manifest["release"] and (scripted := manifest["release"]["reviews"]["scripted"]):
+        yield _("Scripted accounts, not people, made %(count)d of the release's reviews.") % {"count": scripted}
+    cells = (cell for grouping in report["by"].values() for cell in grouping.values())
+    if version_of(manifest) == 1 and any(each["low"] is not None and each["low"] == each["high"] for each in cells):
+        yield _(
+            "This report is of an earlier version, which gives a cell that is all right or all wrong an interval of no "
+            "width. Such a cell is only as certain as its number of families allows."
+        )
+    if manifest["model_written"]:
+        yield _("%(count)d of the items are model-written.") % {"count": manifest["model_written"]}

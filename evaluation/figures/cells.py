@@ -1,0 +1,109 @@
+"""Accuracy in each cell of the matrix, beside what guessing would score."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+from evaluation.enums import AnswerOutcome
+from evaluation.figures.statistics import accuracy, family_sums
+from releases.layout import UNSPECIFIED
+
+Record = Mapping[str, Any]
+Cell = dict[str, Any]
+
+FAMILIES_TO_RANK = 10
+CEILING = 0.9
+CROSSED = ("type", "perspective", "length", "variant")
+GROUPINGS = ("dimension", "sub_dimension", "paradigm", *CROSSED)
+APART = (AnswerOutcome.UNREADABLE.value, AnswerOutcome.REFUSED.value, AnswerOutcome.CUT_OFF.value)
+_CODE_PARTS = {"dimension": 1, "sub_dimension": 2}
+
+
+def value_of(record: Record, grouping: str) -> str:
+    if grouping == "hardened":
+        return "hardened" if record["variant"] == "hardened" else "others"
+    if grouping in _CODE_PARTS:
+        return ".".join((record["paradigm"] or UNSPECIFIED).split(".")[: _CODE_PARTS[grouping]])
+    return record[grouping] or UNSPECIFIED
+
+
+def in_order(value: str) -> tuple[Any, ...]:
+    """Codes by number, so that 1.10 follows 1.9; what has no value comes last."""
+    return value == UNSPECIFIED, [part.zfill(6) for part in value.split(".")]
+
+
+def grouped(records: Iterable[Record], grouping: str) -> dict[str, list[Record]]:
+    groups: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        groups[value_of(record, grouping)].append(record)
+    return {value: groups[value] for value in sorted(groups, key=in_order)}
+
+
+def scored(records: Iterable[Record]) -> list[Record]:
+    return [record for record in records if record["outcome"] != "unscored"]
+
+
+def chance_of(record: Record) -> float:
+    """No guess passes a judge. A guess at a multi-select is any of the sets that aren't empty."""
+    count = record["option_count"]
+    return 0.0 if record["type"] == "open" else 1 / (2**count - 1 if record["type"] == "multi" else count)
+
+
+def as_shown(letters: Sequence[str], order: Sequence[int] | None) -> str:
+    return "".join(sorted(LETTERS[order.index(LETTERS.index(each))] for each in letters) if order else letters)
+
+
+def most_common_hits(records: Sequence[Record]) -> Callable[[Record], bool] | None:
+    """Whether always giving its type's most common key gets a record right. None for records without keys."""
+    if any("key" not in record for record in records):
+        return None
+    keys: dict[str, Counter[str]] = defaultdict(Counter)
+    for record in scored(records):
+        if record["key"]:
+            keys[record["type"]][as_shown(record["key"], record["order"])] += 1
+    common = {kind: max(sorted(counts), key=counts.__getitem__) for kind, counts in keys.items()}
+    hits = {
+        id(record)
+        for record in scored(records)
+        if as_shown(record["key"], record["order"]) == common.get(record["type"])
+    }
+    return lambda record: id(record) in hits
+
+
+def cell(records: Sequence[Record], common: Callable[[Record], bool] | None = None) -> Cell:
+    """`n` counts answers, which are the items times the repeats."""
+    outcomes, counted = Counter(record["outcome"] for record in records), scored(records)
+    figures = accuracy(family_sums((each["family_id"], each["outcome"] == "correct") for each in counted).values())
+    return {
+        "n": len(records),
+        "items": len({record["id"] for record in records}),
+        "scored": len(counted),
+        "correct": outcomes["correct"],
+        **figures,
+        "ranked": figures["families"] >= FAMILIES_TO_RANK,
+        **{name: outcomes[name] for name in APART},
+        "chance": math.fsum(map(chance_of, counted)) / len(counted) if counted else None,
+        "most_common": sum(map(common, counted)) / len(counted) if counted and common else None,
+    }
+
+
+def matrix(records: Sequence[Record]) -> dict[str, Any]:
+    common = most_common_hits(records)
+
+    def cells(among: Sequence[Record], grouping: str) -> dict[str, Cell]:
+        return {value: cell(group, common) for value, group in grouped(among, grouping).items()}
+
+    subs = grouped(records, "sub_dimension")
+    by = {grouping: cells(records, grouping) for grouping in (*GROUPINGS, "hardened")}
+    crossed = {grouping: {sub: cells(group, grouping) for sub, group in subs.items()} for grouping in CROSSED}
+    candidates = [({"sub_dimension": sub}, each) for sub, each in by["sub_dimension"].items()] + [
+        ({"sub_dimension": sub, grouping: value}, each)
+        for grouping, rows in crossed.items()
+        for sub, row in rows.items()
+        for value, each in row.items()
+        if value != UNSPECIFIED
+    ]
+    near_ceiling = [{"where": where, **each} for where, each in candidates if (each["accuracy"] or 0) >= CEILING]
+    return {"overall": cell(records, common), "by": by, "crossed": crossed, "near_ceiling": near_ceiling}

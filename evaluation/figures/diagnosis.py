@@ -1,0 +1,82 @@
+"""A model's weakest paradigms and the kinds of error that it makes. It holds counts alone, and no item's id or text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from evaluation.asking.rubric import CRITERIA
+from evaluation.figures.cells import APART, Record, as_shown, cell, grouped, scored
+from releases.layout import UNSPECIFIED
+
+_CANNOT_TELL = ["C"]
+# Below this, a count of "said yes when the key is no" would come close to giving keys away.
+ITEMS_TO_DETAIL = 5
+
+
+class Error(models.TextChoices):
+    WRONG_OPTION = "wrong_option", _("Chose a wrong option")
+    TOO_FEW = "too_few", _("Left out a right option")
+    TOO_MANY = "too_many", _("Added a wrong option")
+    MIXED = "mixed", _("Both left out and added options")
+    OVERCONFIDENT = "overconfident", _("Said yes or no where the story can’t tell")
+    HEDGED = "hedged", _("Said “cannot tell” where the story does")
+    REVERSED = "reversed", _("Confused yes and no")
+    BELOW_THRESHOLD = "below_threshold", _("Open answer below the threshold")
+    UNREADABLE = "unreadable", _("No readable answer")
+    REFUSED = "refused", _("Refused to answer")
+    CUT_OFF = "cut_off", _("Cut off at the token limit")
+
+
+def error_of(record: Record) -> str:
+    """Of a scored answer that isn't right."""
+    if record["outcome"] in APART:
+        return record["outcome"]
+    if record["type"] == "multi":
+        given, key = set(record["answer"]), set(record["key"])
+        return (Error.TOO_FEW if given < key else Error.TOO_MANY if given > key else Error.MIXED).value
+    if record["type"] == "judgment":
+        if record["key"] == _CANNOT_TELL:
+            return Error.OVERCONFIDENT.value
+        return (Error.HEDGED if record["answer"] == _CANNOT_TELL else Error.REVERSED).value
+    return (Error.BELOW_THRESHOLD if record["type"] == "open" else Error.WRONG_OPTION).value
+
+
+def _errors(records: Sequence[Record]) -> dict[str, int]:
+    return dict(Counter(error_of(each) for each in scored(records) if each["outcome"] != "correct").most_common())
+
+
+def _criteria(records: Sequence[Record]) -> list[float]:
+    """The judges' mean mark, from 0 to 2, on each of the rubric's criteria."""
+    marks = [judge["scores"] for record in records if record["score"] is not None for judge in record["judges"]]
+    return [sum(each[place] for each in marks) / len(marks) for place in range(CRITERIA)] if marks else []
+
+
+def _positions(records: Sequence[Record]) -> list[dict[str, Any]]:
+    """Where the single choices that it made stood, and where the keys stood."""
+    singles = [record for record in records if record["type"] == "single" and record["answer"]]
+    chosen, keys = (Counter(as_shown(each[name], each["order"]) for each in singles) for name in ("answer", "key"))
+    letters = sorted(chosen | keys) if len({each["id"] for each in singles}) >= ITEMS_TO_DETAIL else []
+    return [
+        {"letter": each, "chosen": chosen[each] / len(singles), "key": keys[each] / len(singles)} for each in letters
+    ]
+
+
+def diagnose(records: Sequence[Record]) -> dict[str, Any]:
+    """Weakest first. Paradigms with too few families to rank follow the others."""
+    paradigms = []
+    for code, group in grouped(records, "paradigm").items():
+        figures = cell(group)
+        if code != UNSPECIFIED and figures["scored"]:
+            detailed = figures["items"] >= ITEMS_TO_DETAIL
+            details = {"errors": _errors(group) if detailed else {}, "criteria": _criteria(group)}
+            paradigms.append({"paradigm": code, **figures, **details})
+    paradigms.sort(key=lambda each: (not each["ranked"], each["accuracy"]))
+    return {
+        "overall": cell(records),
+        "errors": _errors(records),
+        "positions": _positions(records),
+        "paradigms": paradigms,
+    }

@@ -1,0 +1,91 @@
+"""Comparing entrants on the items that all of them have a score for."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from evaluation.figures.cells import FAMILIES_TO_RANK, Record, chance_of, grouped
+from evaluation.figures.statistics import accuracy
+from sombench_core.intervals import mean_interval
+
+ItemScores = Mapping[str, float]  # by item id, from 0 to 1
+
+
+def _families(items: Sequence[Record]) -> list[list[str]]:
+    by_family: dict[str, list[str]] = defaultdict(list)
+    for item in items:
+        by_family[item["family_id"]].append(item["id"])
+    return list(by_family.values())
+
+
+def _sums(scores: ItemScores, families: list[list[str]]) -> list[tuple[float, float]]:
+    return [(sum(map(scores.__getitem__, family)), len(family)) for family in families]
+
+
+def _cell(sums: list[tuple[float, float]]) -> dict[str, Any]:
+    return {"items": sum(size for _total, size in sums), **accuracy(sums), "ranked": len(sums) >= FAMILIES_TO_RANK}
+
+
+class _Spread(NamedTuple):
+    mean: float | None
+    influences: tuple[float, ...]  # of each family on the mean
+
+
+def _spread(sums: list[tuple[float, float]], cell: Mapping[str, Any]) -> _Spread:
+    mean, count = cell["accuracy"], cell["items"]
+    return _Spread(mean, tuple((total - mean * size) / count for total, size in sums))
+
+
+def _paired(first: _Spread, second: _Spread) -> dict[str, Any]:
+    """Equal to `statistics.paired_difference`, without a pass in Python over the families for each of many pairs."""
+    count = len(first.influences)
+    value = None if first.mean is None or second.mean is None else first.mean - second.mean
+    stderr = math.sqrt(count / (count - 1)) * math.dist(first.influences, second.influences) if count > 1 else None
+    _value, low, high = mean_interval(value, stderr, count, least=-1)
+    return {"difference": value, "stderr": stderr, "low": low, "high": high, "families": count}
+
+
+def _told_apart(difference: Mapping[str, Any]) -> bool:
+    return difference["families"] >= FAMILIES_TO_RANK and not difference["low"] <= 0 <= difference["high"]
+
+
+def compare(items: Sequence[Record], entrants: Mapping[str, ItemScores]) -> dict[str, Any]:
+    """An entrant's rank is one more than the number of those that are better beyond the paired 95% interval."""
+    shared = set.intersection(*map(set, entrants.values())) if entrants else set()
+    common = [item for item in items if item["id"] in shared]
+    families = _families(common)
+    sums = {name: _sums(scores, families) for name, scores in entrants.items()}
+    overall = {name: _cell(each) for name, each in sums.items()}
+    order = sorted(entrants, key=lambda name: -(overall[name]["accuracy"] or 0))
+    spreads = {name: _spread(each, overall[name]) for name, each in sums.items()}
+    pairs = []
+    for better, worse in combinations(order, 2):
+        figures = _paired(spreads[better], spreads[worse])
+        pairs.append({"first": better, "second": worse, **figures, "told_apart": _told_apart(figures)})
+    parts = {
+        grouping: {value: _families(group) for value, group in grouped(common, grouping).items()}
+        for grouping in ("sub_dimension", "hardened")
+    }
+    rows = [
+        {
+            "entrant": name,
+            "rank": 1 + sum(pair["told_apart"] for pair in pairs if pair["second"] == name)
+            if overall[name]["ranked"]
+            else None,
+            "overall": overall[name],
+            **{
+                grouping: {value: _cell(_sums(entrants[name], group)) for value, group in groups.items()}
+                for grouping, groups in parts.items()
+            },
+        }
+        for name in order
+    ]
+    return {
+        "items": len(common),
+        "left_out": len(items) - len(common),
+        "chance": sum(map(chance_of, common)) / len(common) if common else None,
+        "rows": rows,
+        "pairs": pairs,
+    }

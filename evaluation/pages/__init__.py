@@ -1,1 +1,0 @@
-"""What a lead sees of evaluation."""

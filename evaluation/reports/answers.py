@@ -1,0 +1,97 @@
+"""The answers behind a cell: which they are, and how one is shown."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from evaluation.figures.cells import Record, as_shown, scored, value_of
+from evaluation.reports.labels import GROUPINGS, Names, value_label
+
+FACETS = (*GROUPINGS, "outcome", "cause", "pair", "parent_of")
+_TONES = {"correct": "good", "wrong": "bad"}
+
+
+def _pair_facets(records: Sequence[Record]) -> dict[str, set[str]]:
+    """By item id, for both items of each pair that the gaps count."""
+    items = {record["id"]: record for record in scored(records)}
+    facets: dict[str, set[str]] = defaultdict(set)
+    for item in items.values():
+        if item["rewrite_of"] in items:
+            kind = item["variant"]
+            both = {f"pair={kind}"} if kind == "hardened" else {f"pair={kind}", "pair=all"}
+            facets[item["id"]] |= both
+            facets[item["rewrite_of"]] |= both | {f"parent_of={kind}"}
+    return facets
+
+
+def facets_of(records: Sequence[Record]) -> Iterator[list[str]]:
+    """For each record, every NAME=VALUE that a cell's link may find it by."""
+    paired = _pair_facets(records)
+    for record in records:
+        yield [
+            *(f"{name}={value_of(record, name)}" for name in (*GROUPINGS, "outcome", "cause")),
+            *sorted(paired.get(record["id"], ())),
+            *([] if record["variant"] == "original" else ["variant=variant"]),
+        ]
+
+
+def asked_facets(query: Mapping[str, Any]) -> dict[str, str]:
+    return {name: query[name] for name in FACETS if query.get(name)}
+
+
+def matching(records: Sequence[dict[str, Any]], facets: Mapping[str, str]) -> list[dict[str, Any]]:
+    wanted = {f"{name}={value}" for name, value in facets.items()}
+    return [record for record, has in zip(records, facets_of(records), strict=True) if wanted.issubset(has)]
+
+
+def facet_label(name: str, value: str, names: Names) -> str:
+    if name in ("pair", "parent_of"):
+        wording = _("Pairs: %(kind)s") if name == "pair" else _("Parents of: %(kind)s")
+        return wording % {"kind": value_label("pair", value, names)}
+    return value_label(name, value, names)
+
+
+def _texts(record: Record) -> Iterator[tuple[str, str, bool]]:
+    """A label, a text, and whether it is open at first. Letters are those that the model saw."""
+    yield _("Prompt"), "\n\n".join(message["content"] for message in record["prompt"]), False
+    yield _("The model’s reasoning"), record["reasoning"], False
+    yield _("The model’s reply"), record["reply"], True
+    if record["type"] == "open":
+        yield _("Answer as read"), record["answer"], False
+        yield _("Reference answer"), record["reference"], True
+    for judge in record["judges"]:
+        yield _("Reply of the judge %(name)s") % judge, judge["reply"], False
+
+
+def _facts(record: Record) -> Iterator[str]:
+    if record["cause"]:
+        yield value_label("cause", record["cause"], {})
+    if record.get("key"):
+        read, key = (as_shown(record[name] or [], record["order"]) or "—" for name in ("answer", "key"))
+        yield _("Read as %(read)s; the key is %(key)s") % {"read": read, "key": key}
+        if record["order"]:
+            yield _("Letters are those of the shuffled prompt")
+    if record["score"] is not None:
+        yield _("Mean score: %(score)s") % {"score": f"{record['score']:g}"}
+    for judge in record["judges"]:
+        marks = "—" if judge["scores"] is None else f"{judge['total']} ({' + '.join(map(str, judge['scores']))})"
+        yield f"{judge['name']}: {marks}"
+
+
+def shown_answer(record: Record, names: Names, *, repeats: int) -> dict[str, Any]:
+    """All of it is plain text. A public record has no texts."""
+    tags = [value_label(name, record[name], names) for name in ("type", "paradigm", "variant") if record[name]]
+    tags += [_("Repeat %(number)d") % {"number": record["repeat"] + 1}] * (repeats > 1)
+    tags += [_("Reused reply")] * record["reused"] + [_("Model-written")] * record["model_written"]
+    texts = _texts(record) if "prompt" in record else ()
+    return {
+        "id": record["id"],
+        "question": record.get("question", ""),
+        "outcome": value_label("outcome", record["outcome"], names),
+        "tone": _TONES.get(record["outcome"], "warn"),
+        "tags": tags,
+        "facts": " · ".join(_facts(record)),
+        "texts": [text for text in texts if text[1]],
+    }

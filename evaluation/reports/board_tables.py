@@ -1,0 +1,132 @@
+"""A release's leaderboard as tables."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from evaluation.enums import Involvement
+from evaluation.figures.cells import CEILING
+from evaluation.reports.cells import HeatMap, answers_link, cell_row, estimate, score_columns
+from evaluation.reports.labels import GROUPINGS, Names, value_label
+from evaluation.reports.people_tables import people_tables
+from evaluation.runs.protocol import SAMPLING
+from sombench_core.tables import Column, Table, Word
+
+Figures = Mapping[str, Any]
+_WHY = {
+    "running": gettext_lazy("It is still running"),
+    "unfinished": gettext_lazy("It was paused or cancelled before its end"),
+    "withdrawn": gettext_lazy("A lead withdrew it"),
+    "incomplete": gettext_lazy("It is incomplete, and an earlier run of this model is complete"),
+    "superseded": gettext_lazy("A newer run of this model is ranked"),
+    "mostly_unscored": gettext_lazy("Most of its items are unscored"),
+}
+
+
+def _model(row: Figures, *tags: str) -> Word:
+    return Word(row["model"], row["model"], reverse("run", args=[row["run"]]), tags)
+
+
+class BoardTables:
+    """One protocol's. Their names end in the start of its hash, since a release may have several boards."""
+
+    def __init__(self, board: Figures, names: Names, without: str = "") -> None:
+        self.board, self.names, self.suffix = board, names, board["protocol_hash"][:8]
+        self.links = {row["model"]: answers_link(row["run"], without) for row in board["rows"]}
+        self.model = Column("model", _("Model"))
+
+    def _alike(self, model: str) -> list[str]:
+        pairs = ((pair["first"], pair["second"]) for pair in self.board["pairs"] if not pair["told_apart"])
+        return [second if first == model else first for first, second in pairs if model in (first, second)]
+
+    def _ranked(self, row: Figures) -> dict[str, Any]:
+        tags = [str(Involvement(part).label) for part in row["parts"]]
+        tags += [_("Incomplete")] * (not row["complete"]) + [_("Served name changed")] * (len(row["served"]) > 1)
+        tags += [_("Imported replies")] * row["settings"]["imported"]
+        return cell_row(row["overall"], self.links[row["model"]]()) | {
+            "rank": Word(row["rank"], row["rank"] or "—"),
+            "model": _model(row, *tags),
+            "run": row["run"],
+            "requested": row["settings"]["requested"],
+            "parts": " ".join(row["parts"]),
+            "complete": row["complete"],
+            **{name: row["settings"][name] for name in SAMPLING},
+            "chance": self.board["chance"],
+            "alike": ", ".join(self._alike(row["model"])),
+        }
+
+    def ranks(self) -> Table:
+        columns = [
+            Column("rank", _("Rank")),
+            self.model,
+            *map(Column, ("run", "parts", "complete", *SAMPLING)),
+            *score_columns(),
+            Column("chance", _("Chance"), "share"),
+            Column("alike", _("Can’t be told apart from")),
+            Column("requested"),
+        ]
+        note = _(
+            "On the items that are scored for all (%(items)d; left out: %(left_out)d). A model’s rank is one more "
+            "than the number of models that beat it beyond the paired 95%% interval."
+        )
+        rows = [self._ranked(row) for row in self.board["rows"]]
+        return Table(f"ranks_{self.suffix}", _("Ranking"), columns, rows, note % self.board)
+
+    def _cells(self, grouping: str) -> list[dict[str, Any]]:
+        return [
+            cell_row(cell, self.links[row["model"]](**{grouping: value}))
+            | {
+                "model": Word(row["model"], row["model"]),
+                grouping: Word(value, value_label(grouping, value, self.names)),
+            }
+            for row in self.board["rows"]
+            for value, cell in row[grouping].items()
+        ]
+
+    def by_sub_dimension(self) -> Iterator[Table]:
+        across, cells = Column("sub_dimension", GROUPINGS["sub_dimension"]), self._cells("sub_dimension")
+        columns = [self.model, across, *score_columns()]
+        note = _("Under each accuracy: its interval, and items / families.")
+        yield HeatMap(f"heat_map_{self.suffix}", f"{self.model.label} × {across.label}", columns, cells, note)
+        high = [cell for cell in cells if cell["accuracy"].value.value >= CEILING]
+        note = _("Cells at or above 90%. They leave little room to tell better models apart.")
+        yield Table(f"near_ceiling_{self.suffix}", _("Near ceiling"), columns, high, note)
+
+    def hardened(self) -> Iterator[Table]:
+        if any("hardened" in row["hardened"] for row in self.board["rows"]):
+            columns = [self.model, Column("hardened", _("Scope")), *score_columns()]
+            note = _("Hardened items were selected because certain models failed them, so they are harder on those.")
+            yield HeatMap(f"hardened_{self.suffix}", GROUPINGS["hardened"], columns, self._cells("hardened"), note)
+
+    def pairs(self) -> Iterator[Table]:
+        columns = [
+            Column("first", _("Model")),
+            Column("second", _("Against")),
+            Column("difference", _("Difference, in points"), "points", interval=True),
+            Column("stderr"),
+            Column("families", _("Families"), "count"),
+            Column("told_apart", _("Can be told apart")),
+        ]
+        note = _(
+            "Paired item by item, and clustered by family. The intervals aren’t corrected for the number of pairs."
+        )
+        if rows := [pair | {"difference": estimate(pair, "difference")} for pair in self.board["pairs"]]:
+            yield Table(f"pairs_{self.suffix}", _("Paired differences"), columns, rows, note)
+
+    def not_ranked(self) -> Iterator[Table]:
+        rows = [
+            {"model": _model(each), "run": each["run"], "why": Word(each["why"], _WHY[each["why"]])}
+            for each in self.board["not_ranked"]
+        ]
+        if rows:
+            columns = [self.model, Column("run"), Column("why", _("Reason"))]
+            yield Table(f"not_ranked_{self.suffix}", _("Runs that aren’t ranked"), columns, rows)
+
+    def all(self) -> list[Table]:
+        if not self.board["rows"]:
+            return [*self.not_ranked()]
+        people = people_tables(self.board["people"], f"people_{self.suffix}")
+        return [self.ranks(), *people, *self.by_sub_dimension(), *self.hardened(), *self.pairs(), *self.not_ranked()]

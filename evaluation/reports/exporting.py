@@ -1,0 +1,89 @@
+"""What leaves the site as files: a run's folder, or the prompts of a run to be answered elsewhere."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import User
+from annotation.enums import Via
+from annotation.keys import record_exposure
+from evaluation.figures.building import build_report
+from evaluation.models import Run
+from evaluation.reports.results import Results
+from evaluation.reports.standalone import report_csv, report_html
+from evaluation.runs.item_sets import revision_id
+from evaluation.runs.layout import FORMAT, RECORDS, REPORT, REPORT_CSV, REPORT_HTML, public_manifest, public_record
+from evaluation.runs.offline import batch_line
+from evaluation.runs.planning import RunPlan
+from evaluation.runs.records import record_trial_exposure, with_texts
+from releases.layout import MANIFEST, SIGNATURE
+from releases.signing.folders import file_entry, format_of, listing, zipped
+from releases.signing.site_key import signature_text
+from releases.storage import copied_into
+from sombench_core.errors import Conflict
+from sombench_core.partial_files import partial_folder
+from sombench_core.text import clean_text, to_json
+
+
+@contextmanager
+def _written(run: Run, viewer: User | None, public: bool) -> Iterator[Path]:
+    results = Results(run)
+    record_trial_exposure(run, viewer)
+    if public:
+        records = [public_record(record) for record in results.records]
+        manifest, report = public_manifest(results.manifest), build_report(records, run.manifest)
+    else:
+        records = list(with_texts(run, results.records, viewer=viewer))
+        manifest, report = results.manifest, results.report
+    manifest = manifest | {"public": public}
+    with partial_folder(settings.HOME) as folder:
+        with (folder / RECORDS).open("wb") as file:
+            file.writelines(f"{to_json(record)}\n".encode() for record in records)
+        (folder / REPORT).write_bytes(f"{to_json(report, indent=1)}\n".encode())
+        (folder / REPORT_CSV).write_bytes(report_csv(manifest, report).encode())
+        (folder / REPORT_HTML).write_bytes(report_html(manifest, report, records).encode())
+        (folder / MANIFEST).write_bytes(f"{to_json(manifest | {'files': listing(folder)}, indent=1)}\n".encode())
+        digest = file_entry(folder / MANIFEST)["sha256"]
+        (folder / SIGNATURE).write_bytes(signature_text(of=FORMAT, digest=digest).encode())
+        audit.record(Action.RUN_EXPORTED, actor=viewer, project=run.project, target=run.pk, public=public)
+        yield folder
+
+
+def check_target(target: Path) -> None:
+    """An earlier export of a run may be written over: the database still holds that run."""
+    if target.exists() and any(target.iterdir()) and format_of(target) != FORMAT:
+        raise Conflict(_("%(folder)s holds other files. Name an empty or a new folder.") % {"folder": target})
+
+
+def export_folder(*, run: Run, viewer: User | None, target: Path, public: bool = False) -> None:
+    check_target(target)
+    with _written(run, viewer, public) as folder, copied_into(target) as copy:
+        for path in folder.iterdir():
+            shutil.copyfile(path, copy / path.name)
+
+
+def export_zip(*, run: Run, viewer: User, public: bool = False) -> tuple[str, IO[bytes]]:
+    """A file name, and an open file that vanishes when it is closed."""
+    with _written(run, viewer, public) as folder:
+        names = sorted(path.name for path in folder.iterdir())
+        return f"{run.pk}{'-public' if public else ''}.zip", zipped(folder, names)
+
+
+def export_prompts(plan: RunPlan) -> list[str]:
+    """An OpenAI batch file's lines. Whoever takes them will see a model's answers, so they count as keys."""
+    order = plan.order
+    name = clean_text(order.models[0], "models", limit=200) if order.models else "MODEL"
+    lines = []
+    for each in plan.questions:
+        settings = {"temperature": 0.0, **order.sampling, "seed": plan.protocol.seed_of(each.repeat)}
+        lines.append(batch_line(each.id, {"model": name, "messages": each.messages, **settings}))
+    record_exposure(viewer=order.actor, revision_ids=list(map(revision_id, plan.items.values())), via=Via.RUN)
+    audit.record(Action.PROMPTS_EXPORTED, actor=order.actor, project=order.project, items=len(plan.items))
+    return lines

@@ -1,0 +1,75 @@
+"""What a report's stored words are called in the reader's language."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Language
+from annotation.enums import ItemType, Length, Perspective, Variant
+from annotation.taxonomy.tree import reader_language
+from evaluation.asking.prompts import SHUFFLER_VERSION
+from evaluation.enums import AnswerOutcome, Split, Style
+from evaluation.figures.cells import in_order
+from evaluation.runs.records import NOT_ASKED, NOT_IMPORTED
+from jobs.enums import Cause
+from releases.layout import UNSPECIFIED
+
+Names = Mapping[str, Mapping[str, str]]  # of the taxonomy's nodes, by code and language
+
+GROUPINGS = {
+    "dimension": _("Dimension"),
+    "sub_dimension": _("Sub-dimension"),
+    "paradigm": _("Paradigm"),
+    "type": _("Type"),
+    "perspective": _("Perspective"),
+    "length": _("Length"),
+    "variant": _("Variant"),
+    "hardened": _("Hardened items apart"),
+}
+_VALUES: dict[str, dict[str, Any]] = {
+    "type": dict(ItemType.choices),
+    "perspective": dict(Perspective.choices),
+    "length": dict(Length.choices),
+    "variant": {**dict(Variant.choices), "parent": _("Parent item"), "variant": _("Any variant")},
+    "hardened": {"hardened": _("Hardened items"), "others": _("Items not hardened")},
+    "pair": {**dict(Variant.choices), "all": _("Every rewrite")},
+    "outcome": dict(AnswerOutcome.choices),
+    "cause": {
+        **dict(Cause.choices),
+        NOT_ASKED: pgettext_lazy("answer", "Not asked yet"),
+        NOT_IMPORTED: _("The imported file has no reply to it"),
+    },
+}
+
+
+def in_reading_order(grouping: str, values: Iterable[str]) -> list[str]:
+    """Words in the order that every page has them, and codes by number."""
+    known = list(_VALUES.get(grouping, ()))
+    return sorted(values, key=lambda value: (known.index(value) if value in known else len(known), in_order(value)))
+
+
+def value_label(grouping: str, value: str, names: Names) -> str:
+    if value == UNSPECIFIED:
+        return gettext("Not given")
+    if grouping in _VALUES:
+        return str(_VALUES[grouping].get(value, value))
+    return f"{value} {names[value][reader_language()]}" if value in names else value
+
+
+def protocol_words(protocol: Mapping[str, Any], *, judged: bool) -> Iterator[Any]:
+    yield Split(protocol["split"]).label
+    yield Style(protocol["style"]).label
+    language = Language(protocol["language"]).label if protocol["language"] else gettext("The item’s own")
+    yield gettext("Language of the instructions: %(language)s") % {"language": language}
+    yield gettext("Repeats: %(repeats)d") % protocol
+    yield (
+        gettext("Options shuffled, seed %(seed)d") % protocol if protocol["shuffle"] else gettext("Stored option order")
+    )
+    if protocol["shuffle"] and protocol.get("shuffler") != SHUFFLER_VERSION:
+        yield gettext("Shuffled by an earlier version")
+    if protocol["closed_only"]:
+        yield gettext("Closed items alone")
+    if judged:
+        yield gettext("Open answers pass at %(threshold)s") % {"threshold": f"{protocol['threshold']:g}"}

@@ -1,0 +1,121 @@
+"""A release's runs, ranked among those with the same protocol and judges."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from annotation.records import Record
+from evaluation.figures.ranking import compare
+from evaluation.models import ItemSet, Run
+from evaluation.reports.results import parts_of
+from evaluation.runs import item_sets
+from evaluation.runs.naming import ModelName, labels_of
+from evaluation.studies.baselines import Baselines
+from jobs.enums import JobState
+from releases.models import Release
+from sombench_core.db import query
+
+# Only items whose every repeat is scored.
+_ITEM_SCORES = """
+    SELECT position, COUNT(CASE WHEN outcome = 'correct' THEN 1 END), MIN(served_model), MAX(served_model)
+    FROM evaluation_result WHERE run_id = %(run)s AND outcome <> 'unscored'
+    GROUP BY position HAVING COUNT(*) = %(repeats)s"""
+
+
+def item_scores(run: Run, items: Sequence[Record]) -> tuple[dict[str, float], set[str]]:
+    """By item id, and the served names."""
+    repeats = run.manifest["protocol"]["repeats"]
+    rows = query(_ITEM_SCORES, {"run": run.pk, "repeats": repeats})
+    served = {row[2] for row in rows} | {row[3] for row in rows}
+    return {items[row[0]]["id"]: row[1] / repeats for row in rows}, served - {""}
+
+
+class _Scored(NamedTuple):
+    run: Run
+    scores: dict[str, float]
+    served: set[str]
+
+
+def _choose(runs: list[Run], item_set: ItemSet, wanted: set[str]) -> tuple[dict[ModelName, _Scored], dict[str, str]]:
+    """The run that stands for each model, and by id why each other doesn't. `runs` are newest first.
+
+    It is the newest that is complete, or failing that the newest that is fit. So nobody picks their best.
+    """
+    chosen: dict[ModelName, _Scored] = {}
+    apart: dict[str, str] = {}
+    for run in runs:
+        model = ModelName.of(run.manifest["model"])
+        newer = chosen.get(model)
+        if run.withdrawn_at:
+            apart[run.pk] = "withdrawn"
+        elif run.job.state == JobState.RUNNING:
+            apart[run.pk] = "running"
+        elif newer and len(newer.scores) == len(wanted):
+            apart[run.pk] = "superseded"
+        else:
+            scores, served = item_scores(run, item_set.items)
+            scores = {item_id: score for item_id, score in scores.items() if item_id in wanted}
+            complete = len(scores) == len(wanted)
+            # A board counts the items that all have a score for, so either of these would shrink it for everyone.
+            if not complete and run.job.state != JobState.DONE:
+                apart[run.pk] = "unfinished"
+            elif 2 * len(scores) < len(wanted):
+                apart[run.pk] = "mostly_unscored"
+            elif newer and not complete:
+                apart[run.pk] = "superseded"
+            else:
+                apart |= {newer.run.pk: "incomplete"} if newer else {}
+                chosen[model] = _Scored(run, scores, served)
+    return chosen, apart
+
+
+def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people: Baselines) -> dict[str, Any]:
+    protocol = runs[0].manifest["protocol"]
+    items = [item for item in item_sets.asked(item_set.items, protocol).values() if item["id"] not in without]
+    chosen, whys = _choose(runs, item_set, {item["id"] for item in items})
+    models = {run.pk: ModelName.of(run.manifest["model"]) for run in runs}
+    # A ranked model keeps its plain name, though a run under a mistyped model id is listed apart.
+    labels = labels_of(models.values()) | labels_of(chosen)
+    entrants = {labels[model]: each.scores for model, each in chosen.items()}
+    about = {
+        labels[model]: {
+            "run": run.pk,
+            "model": labels[model],
+            "settings": run.manifest["model"],
+            "served": sorted(served),
+            "complete": len(scores) == len(items),
+            "parts": parts_of(run.manifest, served, item_set.makers),
+        }
+        for model, (run, scores, served) in chosen.items()
+    }
+    apart = [{"run": pk, "model": labels[model], "why": whys[pk]} for pk, model in models.items() if pk in whys]
+    compared = compare(items, entrants)
+    return compared | {
+        "protocol_hash": runs[0].protocol_hash,
+        "protocol": protocol,
+        "reader": runs[0].manifest["reader"],
+        "judges": [judge["name"] for judge in runs[0].manifest["judges"]],
+        "rows": [about[row.pop("entrant")] | row for row in compared["rows"]],
+        "not_ranked": apart,
+        "people": people.beside(items, entrants),
+    }
+
+
+def leaderboard(release: Release, without: Collection[str] = ()) -> dict[str, Any]:
+    """One board for each protocol, the fullest first. `without` are the ids of items to leave out."""
+    item_set = ItemSet.objects.filter(release=release).first()
+    by_protocol: dict[str, list[Run]] = defaultdict(list)
+    for run in Run.objects.filter(item_set=item_set).select_related("job").defer("rubrics").order_by("-created_at"):
+        by_protocol[run.protocol_hash].append(run)
+    people = Baselines(release)
+    boards = [_board(runs, item_set, without, people) for runs in by_protocol.values() if item_set]
+    taxonomy = item_set.taxonomy if item_set else {}
+    return {
+        "release": item_sets.release_record(release),
+        "names": {
+            code: {language: text["name"] for language, text in node.items()}
+            for code, node in taxonomy.items()
+            if code.count(".") == 1
+        },
+        "boards": sorted(boards, key=lambda board: -len(board["rows"])),
+    }

@@ -1,0 +1,52 @@
+"""People's rows beside the models', for a report or a leaderboard."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from evaluation.reports.cells import estimate
+from evaluation.studies.baselines import ABOUT
+from sombench_core.intervals import Estimate
+from sombench_core.tables import Column, Table, Word
+
+
+def _people(group: Mapping[str, Any]) -> Word:
+    if group["kind"] == "reviewers":
+        scripted = _("Scripted accounts gave %(scripted)d of these answers") % group
+        tags = [_("Biased upward"), *([scripted] if group["scripted"] else [])]
+        return Word("reviewers", _("Reviewers’ blind answers"), tags=tags)
+    label = f"{group['name']} · {group['population'] or _('All those shown')}"
+    return Word(label, label, reverse("study-report", args=[group["study"]]), [_("Simulated")] * group["simulated"])
+
+
+def people_tables(groups: Sequence[Mapping[str, Any]], name: str) -> list[Table]:
+    """Each group's own row, then the models' on its items."""
+    rows = []
+    for group in groups:
+        people = _people(group)
+        shared = {field: group[field] for field in ("kind", *ABOUT, "items", "families")}
+        own = {"group": people, "model": Word(None, _("These people")), "people": group["people"]}
+        rows.append(shared | own | {"accuracy": estimate(group), "difference": Word(Estimate(), "")})
+        rows += [
+            shared
+            | {"group": Word(people.value, ""), "model": each["model"], "people": Word(None, "")}
+            | {"accuracy": estimate(each), "difference": estimate(each["less_people"], "difference")}
+            for each in group["models"]
+        ]
+    columns = [
+        Column("group", _("Population")),
+        Column("model", _("Who answered")),
+        *map(Column, ("kind", "study", "population", "simulated", "scripted", "biased_upward")),
+        Column("accuracy", _("Accuracy"), "share", interval=True),
+        Column("difference", _("Model less people, in points"), "points", interval=True),
+        Column("people", _("Head count"), "count"),
+        Column("items", _("Items"), "count"),
+        Column("families", _("Families"), "count"),
+    ]
+    note = _(
+        "Under each group of people, the models are scored again on just the closed items that the group answered. "
+        "Reviewers’ answers decided which items were released, so they overstate what people score."
+    )
+    return [Table(name, _("People and models on the same items"), columns, rows, note)] if rows else []

@@ -1,0 +1,167 @@
+"""A run's report as tables. The page, the API and the self-contained file all show these."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from evaluation.enums import AnswerOutcome
+from evaluation.figures.cells import APART, CROSSED
+from evaluation.reports.cells import HeatMap, Link, cell_row, estimate, score_columns, size_tags
+from evaluation.reports.judge_tables import judge_tables
+from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label
+from sombench_core.tables import Column, Table, Word
+
+Figures = Mapping[str, Any]
+
+
+def cell_columns(report: Figures) -> list[Column]:
+    """Without keys, as in the public form, there is no most common answer."""
+    common = None if report["overall"]["most_common"] is None else _("Most common answer")
+    return [
+        *score_columns(),
+        Column("chance", _("Chance"), "share"),
+        Column("most_common", common, "share"),
+        Column("n"),
+        Column("scored"),
+        Column("correct"),
+        *(Column(name, AnswerOutcome(name).label, "count") for name in (*APART, "unscored")),
+    ]
+
+
+class ReportTables:
+    def __init__(self, manifest: Figures, report: Figures, link: Link) -> None:
+        self.names, self.report, self.link = manifest["names"], report, link
+        self.columns = cell_columns(report)
+
+    def _word(self, grouping: str, value: str) -> Word:
+        return Word(value, value_label(grouping, value, self.names))
+
+    def _row(self, cell: Figures, **where: str) -> dict[str, Any]:
+        counts = {name: cell[name] for name in APART} | {"unscored": cell["n"] - cell["scored"]}
+        return {
+            **cell_row(cell, self.link(**where)),
+            **{name: Word(n, href=self.link(**where, outcome=name) if n else "") for name, n in counts.items()},
+            **{grouping: self._word(grouping, value) for grouping, value in where.items()},
+        }
+
+    def overall(self) -> Iterator[Table]:
+        rows = [self._row(self.report["overall"]) | {"hardened": Word("all", _("All items"))}]
+        if "hardened" in (apart := self.report["by"]["hardened"]):
+            rows += [self._row(cell, hardened=value) for value, cell in apart.items()]
+        note = _("Unreadable, refused and cut-off replies count as wrong. An unscored answer is in no accuracy.")
+        yield Table("totals", _("Overall"), [Column("hardened", _("Scope")), *self.columns], rows, note)
+        if causes := self.report["unscored"]:
+            rows = [
+                {"cause": self._word("cause", cause), "answers": Word(count, href=self.link(cause=cause))}
+                for cause, count in causes.items()
+            ]
+            columns = [Column("cause", _("Cause")), Column("answers", _("Answers"), "count")]
+            yield Table("unscored", _("Why answers are unscored"), columns, rows)
+
+    def by(self, *groupings: str) -> Iterator[Table]:
+        for name in groupings:
+            cells = self.report["by"][name]
+            rows = [self._row(cells[value], **{name: value}) for value in in_reading_order(name, cells)]
+            yield Table(f"by_{name}", GROUPINGS[name], [Column(name, GROUPINGS[name]), *self.columns], rows)
+
+    def crossed(self) -> Iterator[Table]:
+        down = Column("sub_dimension", GROUPINGS["sub_dimension"])
+        note = _("Under each accuracy: its interval, items / families, and the baselines (chance · most common).")
+        for name in CROSSED:
+            rows = [
+                self._row(cell, sub_dimension=sub, **{name: value})
+                for sub, cells in self.report["crossed"][name].items()
+                for value, cell in cells.items()
+            ]
+            columns = [down, Column(name, GROUPINGS[name]), *self.columns]
+            yield HeatMap(f"crossed_{name}", f"{down.label} × {GROUPINGS[name]}", columns, rows, note)
+
+    def near_ceiling(self) -> Table:
+        rows = []
+        for cell in self.report["near_ceiling"]:
+            within = next((self._word(name, cell["where"][name]) for name in CROSSED if name in cell["where"]), None)
+            rows.append(self._row(cell, **cell["where"]) | {"within": within or Word("all", _("All items"))})
+        columns = [Column("sub_dimension", GROUPINGS["sub_dimension"]), Column("within", _("Scope")), *self.columns]
+        note = _("Cells at or above 90%. They leave little room to tell better models apart.")
+        return Table("near_ceiling", _("Near ceiling"), columns, rows, note)
+
+    def _gap(self, gap: Figures) -> dict[str, Any]:
+        name, row = gap["gap"], {}
+        pair = gap["second"]["value"] if name == "variant" else name
+        for place in ("first", "second"):
+            side = gap[place]
+            where = {name: side["value"]}
+            if gap["paired"]:
+                is_parent = name == "variant" and place == "first"
+                where = {"parent_of": pair} if is_parent else {"pair": pair, **where}
+            row[place] = self._word(name, side["value"])
+            row[f"{place}_accuracy"] = Word(side["accuracy"], href=self.link(**where))
+            row[f"{place}_items"] = side["items"]
+        difference = Word(estimate(gap, "difference"), tags=size_tags(gap))
+        paired = Word(gap["paired"], _("Paired") if gap["paired"] else _("Unpaired"))
+        return {**gap, **row, "difference": difference, "paired": paired}
+
+    def gaps(self) -> Iterator[Table]:
+        sides = [
+            column
+            for place, label in (("first", _("This")), ("second", _("Against")))
+            for column in (
+                Column(place, label),
+                Column(f"{place}_accuracy", _("Accuracy"), "share"),
+                Column(f"{place}_items", _("Items"), "count"),
+            )
+        ]
+        difference = Column("difference", _("Difference, in points"), "points", interval=True)
+        families = Column("families", _("Families"), "count")
+        columns = [Column("gap"), *sides, difference, Column("stderr"), families, Column("paired", _("Pairing"))]
+        note = _(
+            "A paired gap compares items with their own current rewrites. "
+            "An unpaired one compares different items, so other differences between them may cause it."
+        )
+        yield Table("gaps", _("Gaps"), columns, [self._gap(gap) for gap in self.report["gaps"]], note)
+        rows = [
+            cell_row(cell, self.link(pair=kind)) | {"variant": self._word("pair", kind)}
+            for kind, cell in self.report["right_on_both"].items()
+        ]
+        both = Column("accuracy", _("Right on both"), "share", interval=True)
+        columns = [Column("variant", _("Variant")), both, Column("pairs", _("Pairs"), "count"), families]
+        yield Table("right_on_both", _("Right on both an item and its rewrite"), columns, rows)
+
+    def sections(self) -> list[tuple[str, str, list[Table]]]:
+        """Each with its anchor and title."""
+        sections = [
+            ("overall", _("Overall"), [*self.overall()]),
+            ("taxonomy", _("By ability"), [*self.by("dimension", "sub_dimension", "paradigm")]),
+            ("kinds", _("By kind of item"), [*self.by(*CROSSED)]),
+            ("crossed", _("Crossed"), [*self.crossed(), self.near_ceiling()]),
+            ("gaps", _("Gaps"), [*self.gaps()]),
+            ("judges", _("Judges"), [*judge_tables(self.report["judging"], self.link)]),
+        ]
+        return [section for section in sections if section[2]]
+
+    def every_cell(self) -> Table:
+        """In long form. `sub_dimension` is filled in for the crossed cells alone."""
+        report = self.report
+        places = [
+            ("overall", "", "", report["overall"]),
+            *((name, value, "", cell) for name, cells in report["by"].items() for value, cell in cells.items()),
+            *(
+                (name, value, sub, cell)
+                for name, subs in report["crossed"].items()
+                for sub, cells in subs.items()
+                for value, cell in cells.items()
+            ),
+        ]
+        about = {name: report[name] for name in ("model", "verified", "complete")}
+        rows = [
+            self._row(cell)
+            | about
+            | {"by": name, "value": value, "label": value_label(name, value, self.names), "sub_dimension": sub}
+            for name, value, sub, cell in places
+        ]
+        columns = [*map(Column, (*about, "by", "value", "label", "sub_dimension")), *self.columns]
+        return Table("report", _("Report"), columns, rows)
+
+    def all(self) -> list[Table]:
+        return [*(table for _anchor, _title, tables in self.sections() for table in tables), self.every_cell()]

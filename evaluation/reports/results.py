@@ -1,0 +1,106 @@
+"""A stored run's report, manifest and diagnosis."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from accounts.models import Project
+from annotation.records import Record
+from evaluation.enums import Involvement
+from evaluation.figures.building import build_report
+from evaluation.figures.cautions import cautions
+from evaluation.figures.diagnosis import diagnose
+from evaluation.models import Reply, Run
+from evaluation.runs.records import unrecorded_records
+from evaluation.studies.baselines import Baselines
+from sombench_core.errors import NotFound
+from sombench_core.text import is_storable
+
+
+def find_run(run_id: str, project: Project | None = None) -> Run:
+    runs = Run.objects.select_related("project", "job", "item_set__release")
+    run = runs.filter(pk=run_id, **({"project": project} if project else {})).first() if is_storable(run_id) else None
+    if run is None:
+        raise NotFound
+    return run
+
+
+def parts_of(manifest: Mapping[str, Any], served: Iterable[str], makers: Mapping[str, list[str]]) -> list[str]:
+    """What the run's model had to do with these items, found by its endpoint's, requested and served names."""
+    names = {name.lower() for name in (manifest["model"]["name"], manifest["model"]["requested"], *served)}
+    parts = {part for name in names for part in makers.get(name, ())}
+    if any(judge[field].lower() in names for judge in manifest["judges"] for field in ("name", "requested")):
+        parts.add(Involvement.JUDGED.value)
+    return [part for part in Involvement.values if part in parts]
+
+
+class Results:
+    """A run as it stands at one moment. `records` hold keys; all else is figures."""
+
+    def __init__(self, run: Run, without: Collection[str] = ()) -> None:
+        """`without` are the ids of items to leave out."""
+        self.run = run
+        self.records: list[Record] = [each for each in unrecorded_records(run) if each["id"] not in without]
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        return build_report(self.records, self.run.manifest)
+
+    @cached_property
+    def names(self) -> dict[str, dict[str, str]]:
+        """Of the taxonomy's nodes that the items have, by code and language."""
+        used = {code for level in ("dimension", "sub_dimension", "paradigm") for code in self.report["by"][level]}
+        taxonomy = self.run.item_set.taxonomy
+        return {
+            code: {language: text["name"] for language, text in taxonomy[code].items()}
+            for code in taxonomy
+            if code in used
+        }
+
+    def _not_sent(self) -> list[str]:
+        model = self.run.manifest["model"]
+        reply_ids = [record["reply"] for record in self.records if record["reply"] and not model["imported"]]
+        # A server's refusal of a setting is remembered, so the first and the last reply tell.
+        sent = Reply.objects.filter(pk__in=reply_ids[:1] + reply_ids[-1:]).values_list("sent", flat=True)
+        wanted = ["seed", *(name for name in ("temperature", "top_p") if model[name] is not None)]
+        return [name for name in wanted if sent and all(name not in each for each in sent)]
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """Without the files' hashes, which an export adds."""
+        stored, served = self.run.manifest, self.report["served"]
+        parts = parts_of(stored, served["model"], self.run.item_set.makers)
+        return stored | {
+            "model": stored["model"] | {"served": served["model"], "not_sent": self._not_sent(), "parts": parts},
+            "judges": [judge | {"served": served["judges"][judge["name"]]} for judge in stored["judges"]],
+            "protocol_hash": self.run.protocol_hash,
+            "complete": self.report["complete"],
+            "withdrawn": self.run.withdrawn_at is not None,
+            "rubrics": self.run.rubrics,
+            "names": self.names,
+        }
+
+    @property
+    def cautions(self) -> list[str]:
+        return list(cautions(self.manifest, self.report))
+
+    def people(self) -> list[dict[str, Any]]:
+        """Not in the report: participants may withdraw, and a run's files must recompute from themselves."""
+        release, outcomes = self.run.item_set.release, defaultdict(list)
+        for record in self.records:
+            outcomes[record["id"]].append(record["outcome"])
+        scores = {pk: each.count("correct") / len(each) for pk, each in outcomes.items() if "unscored" not in each}
+        return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores}) if release else []
+
+    def diagnosis(self) -> dict[str, Any]:
+        found, run = diagnose(self.records), self.run
+        for each in found["paradigms"]:
+            each["name"] = self.names[each["paradigm"]]
+            rubric: list[Record] = next(iter(run.rubrics.get(each["paradigm"], {}).values()), [])
+            each["criteria"] = [
+                {"name": criterion["name"], "mean": mean}
+                for criterion, mean in zip(rubric, each["criteria"], strict=False)
+            ]
+        about = {name: run.manifest[name] for name in ("id", "verified", "release", "protocol")}
+        return {"model": run.name, **about, "complete": self.report["complete"], **found}

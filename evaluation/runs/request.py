@@ -1,0 +1,117 @@
+"""What a lead asks for: one protocol, for one model or several."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts.models import Project, User
+from annotation.filters import ItemFilter
+from evaluation.asking.prompts import SHUFFLER_VERSION, WORDS
+from evaluation.asking.rubric import JUDGE_TASK, check_rubric
+from evaluation.models import Run
+from evaluation.runs.layout import FORMAT, FORMAT_VERSION
+from evaluation.runs.protocol import SAMPLING, Protocol, check_range
+from sombench_core.errors import Invalid
+from sombench_core.text import clean_text, is_storable
+
+PROMPTS = {"answer": WORDS, "judge": JUDGE_TASK}
+PROTOCOL_FIELDS = tuple(each.name for each in fields(Protocol) if each.name != "shuffler")
+_LIMITS = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    project: Project
+    actor: User | None
+    version: str = ""
+    trial: ItemFilter | None = None  # in place of a version
+    models: Sequence[str] = ()
+    judges: Sequence[str] = ()
+    protocol: Protocol = field(default_factory=Protocol)
+    sampling: Mapping[str, Any] = field(default_factory=dict)  # laid over each model's own
+    fresh: bool = False  # reuse no reply
+    token_budget: int | None = None
+    current_rubrics: bool = False
+    # A manifest to follow: its rubrics, and the settings of those of its models and judges that are named again.
+    following: Mapping[str, Any] | None = None
+    # A run whose answers are kept. With a `max_tokens`, those that were cut off are asked again.
+    source: Run | None = None
+    # A file of replies from a model that can't be called. `models` is then the one name to show for it.
+    replies: bytes | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in self.sampling.items():
+            check_range(value, name, *_LIMITS[name], whole=name == "max_tokens")
+
+
+def _given(values: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: values[name] for name in names if values.get(name) not in (None, "", [])}
+
+
+def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        manifest = json.loads(data) if isinstance(data, bytes) else dict(data)
+        known = (manifest["format"], manifest["format_version"]) == (FORMAT, FORMAT_VERSION)
+        if not known or not is_storable(json.dumps(manifest, ensure_ascii=False).replace("\\u0000", "\x00")):
+            raise ValueError
+        Protocol.of(manifest)
+        for caller in (manifest["model"], *manifest["judges"]):
+            for name in ("name", "requested"):
+                clean_text(caller[name], name, limit=200)
+            for name in (name for name in SAMPLING if caller[name] is not None):
+                check_range(caller[name], name, *_LIMITS[name], whole=name == "max_tokens")
+            dict(caller["extra_body"])
+        for by_language in manifest["rubrics"].values():
+            for rubric in by_language.values():
+                check_rubric(rubric)
+        same_prompts = manifest["prompts"] == PROMPTS
+        manifest["release"] = manifest["release"] and {
+            name: str(manifest["release"][name]) for name in ("version", "digest")
+        }
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, Invalid):
+        raise Invalid({"manifest": _("This isn't a run's manifest.json that this version can read.")}) from None
+    if not same_prompts:
+        raise Invalid({"manifest": _("Its prompts aren't those of this version, so its run can't be repeated here.")})
+    return manifest
+
+
+def order_from(project: Project, actor: User | None, values: Mapping[str, Any]) -> RunRequest:
+    """From a command's flags, a form or an API body. What `values` leaves out comes from its `manifest`, if any."""
+    manifest = _read_manifest(values["manifest"]) if values.get("manifest") is not None else None
+    order = RunRequest(project, actor)
+    if manifest:
+        order = replace(
+            order,
+            version=(manifest["release"] or {}).get("version", "") if values.get("trial") is None else "",
+            models=[manifest["model"]["name"]],
+            judges=[judge["name"] for judge in manifest["judges"]],
+            protocol=replace(Protocol.of(manifest), shuffler=SHUFFLER_VERSION),
+            following=manifest,
+        )
+    return replace(
+        order,
+        protocol=replace(order.protocol, **_given(values, PROTOCOL_FIELDS)),
+        sampling=_given(values, SAMPLING),
+        trial=None if values.get("trial") is None else ItemFilter.clean(project, values["trial"]),
+        **_given(values, ("version", "models", "judges", "fresh", "token_budget", "current_rubrics", "replies")),
+    )
+
+
+def follow_up(run: Run, actor: User | None, values: Mapping[str, Any]) -> RunRequest:
+    """A new run on `run`'s answers: with other judges, threshold or rubrics, or a larger limit for those cut off."""
+    manifest = run.manifest | {"rubrics": run.rubrics}
+    return RunRequest(
+        run.project,
+        actor,
+        models=[run.name],
+        judges=values.get("judges") or [judge["name"] for judge in manifest["judges"]],
+        # With its shuffler, since the kept replies name the options as they were shown.
+        protocol=replace(Protocol.of(manifest), **_given(values, ["threshold"])),
+        sampling=_given(values, ["max_tokens"]),
+        following=manifest,
+        source=run,
+        **_given(values, ("fresh", "token_budget", "current_rubrics")),
+    )

@@ -1,0 +1,92 @@
+"""The answers that figures may rest on.
+
+Answers come in blocks: a population's answers to one item, if five or more gave them; and, for each dimension, all
+the rest of its answers there, if five or more gave those. Figures are made of whole blocks, and what is in no block
+is in no figure. So taking one figure from another never leaves a smaller group.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from evaluation.figures.cells import Record, value_of
+from evaluation.models import Study
+from evaluation.studies.vocabulary import SMALLEST_GROUP
+from sombench_core.db import query
+
+_COUNTED = """
+    SELECT p.id, p.population, s.answers FROM evaluation_participant p
+      JOIN evaluation_sheet s ON s.participant_id = p.id
+    WHERE p.study_id = %(study)s AND p.excluded = '' AND (p.finished OR %(unfinished)s) AND s.answers IS NOT NULL"""
+
+
+class Given(NamedTuple):
+    """One item's answers, as three lists of one length."""
+
+    people: list[int]
+    letters: list[str]
+    confidence: list[Any]  # in percent; None where an imported answer has none
+
+
+ByItem = dict[int, Given]  # by the item's place in the study
+
+
+def gathered(sheets: Iterable[tuple[str, int, Sequence[Sequence]]]) -> dict[int, ByItem]:
+    """By population, from (participant, population, answers)."""
+    numbers: dict[str, int] = {}
+    found: dict[int, ByItem] = defaultdict(lambda: defaultdict(lambda: Given([], [], [])))
+    for participant, population, answers in sheets:
+        person, by_item = numbers.setdefault(participant, len(numbers)), found[population]
+        for place, letters, confidence in answers:
+            given = by_item[place]
+            given.people.append(person)
+            given.letters.append(letters)
+            given.confidence.append(confidence)
+    return {population: dict(sorted(found[population].items())) for population in sorted(found)}
+
+
+def counted_answers(study: Study) -> dict[int, ByItem]:
+    """Of those whom no rule excludes. Not yet screened."""
+    rows = query(_COUNTED, {"study": study.pk, "unfinished": not study.design["finished_only"]})
+    return gathered((pk, population, json.loads(answers)) for pk, population, answers in rows)
+
+
+def stands_alone(given: Given) -> bool:
+    return len(given.people) >= SMALLEST_GROUP
+
+
+def people_in(answers: Iterable[Given]) -> set[int]:
+    return set().union(*(given.people for given in answers))
+
+
+def _blocks(by_item: ByItem, items: Sequence[Record]) -> list[list[int]]:
+    rest = defaultdict(list)
+    for place, given in by_item.items():
+        if not stands_alone(given):
+            rest[value_of(items[place], "dimension")].append(place)
+    pooled = [places for places in rest.values() if len(people_in(map(by_item.__getitem__, places))) >= SMALLEST_GROUP]
+    return [[place] for place, given in by_item.items() if stands_alone(given)] + pooled
+
+
+def screened(
+    answers: Mapping[int, ByItem], items: Sequence[Record], among: Collection[str] | None = None
+) -> dict[int, ByItem]:
+    """Only blocks, and only those whose items' ids are all `among` these. A population with none is left out."""
+    kept = {}
+    for population, by_item in answers.items():
+        blocks = _blocks(by_item, items)
+        whole = [block for block in blocks if among is None or all(items[place]["id"] in among for place in block)]
+        if whole:
+            kept[population] = {place: by_item[place] for place in sorted(each for block in whole for each in block)}
+    return kept
+
+
+def pooled(populations: Iterable[ByItem]) -> ByItem:
+    joined: ByItem = defaultdict(lambda: Given([], [], []))
+    for by_item in populations:
+        for place, given in by_item.items():
+            joined[place].people.extend(given.people)
+            joined[place].letters.extend(given.letters)
+            joined[place].confidence.extend(given.confidence)
+    return dict(sorted(joined.items()))

@@ -1,0 +1,103 @@
+"""Reading one run: its report, the answers behind a cell, its diagnosis and its files."""
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST
+
+from accounts.models import Member
+from annotation.content import clean_choice
+from evaluation.access import run_for_lead
+from evaluation.enums import AnswerOutcome
+from evaluation.models import Run
+from evaluation.reports import downloads
+from evaluation.reports.answers import asked_facets, facet_label, matching, shown_answer
+from evaluation.reports.cells import answers_link
+from evaluation.reports.diagnosis_tables import diagnosis_tables
+from evaluation.reports.doubtful_items import left_out
+from evaluation.reports.people_tables import people_tables
+from evaluation.reports.report_tables import ReportTables
+from evaluation.reports.results import Results
+from evaluation.reports.standalone import report_context
+from evaluation.runs.item_sets import asked_revision_ids, revision_id
+from evaluation.runs.records import record_trial_exposure, with_texts
+from review.views.key_warning import key_gate
+from sombench_core.errors import Invalid
+from sombench_core.table_responses import tables_page
+from sombench_core.text import to_json
+from sombench_core.views import attachment, paginate
+
+_ANSWERS_ON_A_PAGE = 20
+
+
+def _trial_gate(request: HttpRequest, member: Member, run: Run) -> HttpResponse | None:
+    """None if the page may go on and show figures. For a trial, that sight is then on record."""
+    if not run.is_trial:
+        return None
+    title = _("The figures of this trial of “%(name)s” hint at the keys of all its items.") % {"name": run.name}
+    gate = key_gate(request, member, asked_revision_ids(run), title)
+    if gate is None:
+        record_trial_exposure(run, member.user)
+    return gate
+
+
+@require_http_methods(["GET", "POST"])
+def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
+    member, run = run_for_lead(request, run_id)
+    if gate := _trial_gate(request, member, run):
+        return gate
+    leaving = left_out(run.item_set.release, request.GET.get("without"))
+    results = Results(run, leaving.ids)
+    tables = ReportTables(results.manifest, results.report, answers_link(run.pk, leaving.choice))
+    context = report_context(results.manifest, results.report, tables) | {"left_out": leaving}
+    if people := people_tables(results.people(), "people"):
+        context["sections"].insert(1, ("people", _("People beside it"), people))
+    as_files = [*tables.all(), *people] if "csv" in request.GET else []
+    return tables_page(request, "evaluation/run.html", as_files, member=member, run=run, **context)
+
+
+@require_http_methods(["GET", "POST"])
+def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
+    member, run = run_for_lead(request, run_id)
+    if gate := _trial_gate(request, member, run):
+        return gate
+    leaving = left_out(run.item_set.release, request.GET.get("without"))
+    results, facets = Results(run, leaving.ids), asked_facets(request.GET)
+    page = paginate(request, matching(results.records, facets), _ANSWERS_ON_A_PAGE)
+    title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.name}
+    if gate := key_gate(request, member, list(set(map(revision_id, page))), title):
+        return gate
+    names, repeats = results.names, run.manifest["protocol"]["repeats"]
+    records = with_texts(run, list(page), viewer=member.user)
+    context = {
+        "member": member,
+        "run": run,
+        "page": page,
+        "answers": [shown_answer(record, names, repeats=repeats) for record in records],
+        "facets": [facet_label(name, value, names) for name, value in facets.items() if name != "outcome"],
+        "outcomes": AnswerOutcome.choices,
+    }
+    return render(request, "evaluation/answers.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def diagnosis_page(request: HttpRequest, run_id: str) -> HttpResponse:
+    member, run = run_for_lead(request, run_id)
+    if gate := _trial_gate(request, member, run):
+        return gate
+    results = Results(run)
+    found = results.diagnosis()
+    if "json" in request.GET:
+        return attachment(f"{run.pk}-diagnosis.json", to_json(found, indent=1), "application/json")
+    tables = diagnosis_tables(found, answers_link(run.pk))
+    return tables_page(request, "evaluation/diagnosis.html", tables, member=member, run=run, cautions=results.cautions)
+
+
+@require_POST
+def download(request: HttpRequest, run_id: str) -> HttpResponseBase:
+    member, run = run_for_lead(request, run_id)
+    form = clean_choice(request.POST.get("form", downloads.FOLDER), "form", downloads.FORMS, required=True)
+    if member.takes_seats and downloads.holds_keys(run, form) and "keys" not in request.POST:
+        raise Invalid({"keys": _("You take seats in this project, and this file holds keys. Tick the box to get it.")})
+    return downloads.run_file(run, member.user, form)

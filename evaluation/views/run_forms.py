@@ -1,0 +1,178 @@
+"""The forms that describe runs. Each turns into a plan."""
+
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Language, Member
+from annotation.views.filter_forms import FilterForm, optional_choice
+from evaluation.asking.rubric import DEFAULT_THRESHOLD
+from evaluation.enums import Split, Style
+from evaluation.models import Run
+from evaluation.runs.changes import own_sampling
+from evaluation.runs.offline import MOST_BYTES
+from evaluation.runs.planning import RunPlan
+from evaluation.runs.request import follow_up, order_from
+from gateway.endpoints import offered
+from sombench_core.large_numbers import CountField
+from sombench_core.views import Form
+
+TRIAL = "*"  # no release can have this version
+
+
+def _endpoints(label: Any, help_text: Any = "", *, required: bool = False) -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(
+        label=label,
+        help_text=help_text,
+        required=required,
+        choices=lambda: [
+            (each.name, each.name if each.name == each.model else f"{each.name} ({each.model})") for each in offered()
+        ],
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+
+def _tick(label: Any) -> forms.BooleanField:
+    return forms.BooleanField(label=label, required=False)
+
+
+def _upload(label: Any, help_text: Any, *, required: bool) -> forms.FileField:
+    # Preserved, so that the file is still chosen after a preview.
+    widget = forms.FileInput({"hx-preserve": "true"})
+    return forms.FileField(label=label, help_text=help_text, required=required, widget=widget)
+
+
+def _threshold() -> forms.FloatField:
+    return forms.FloatField(label=_("Threshold"), initial=DEFAULT_THRESHOLD, required=False)
+
+
+def like(run: Run) -> dict[str, Any]:
+    """A form's first values, for a run like this one with the endpoints as they are now."""
+    manifest = run.manifest
+    return (
+        manifest["protocol"]
+        | own_sampling(run)
+        | {
+            "version": manifest["release"]["version"] if manifest["release"] else TRIAL,
+            "trial": manifest["filter"],
+            "models": [run.name],
+            "judges": [judge["name"] for judge in manifest["judges"]],
+        }
+    )
+
+
+class RunForm(Form):
+    # The fields of the main card, in order. The others are settings that few change.
+    main: tuple[str, ...] = ()
+    token_budget = CountField(
+        label=_("Token budget for each run"),
+        help_text=_("The job pauses when it has spent this many. Leave it empty for no limit."),
+        required=False,
+    )
+
+    def __init__(self, data: Any, files: Any = None, *, member: Member, **options: Any) -> None:
+        super().__init__(data, files, **options)
+        self.member = member
+
+    def main_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.main]
+
+    def other_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in (*self.main, "version", "keys")]
+
+    def plan(self) -> RunPlan:
+        raise NotImplementedError
+
+
+class JudgedForm(RunForm):
+    judges = _endpoints(_("Judges"), _("Two are usual. They are called only for open items."))
+    current_rubrics = _tick(_("Judge by today’s rubrics, not those frozen"))
+    fresh = _tick(_("Reuse no earlier reply"))
+
+
+class StartForm(JudgedForm):
+    version = forms.ChoiceField(label=_("Items to ask"))
+
+    def __init__(self, data: Any, files: Any = None, **options: Any) -> None:
+        super().__init__(data, files, **options)
+        project = self.member.project
+        versions = project.releases.order_by("-created_at").values_list("version", flat=True)
+        self.fields["version"].choices = [  # type: ignore[attr-defined]
+            *([] if self.fields["version"].required else [("", _("The manifest’s release"))]),
+            *((each, _("Release %(version)s") % {"version": each}) for each in versions),
+            (TRIAL, _("A trial on the working bank, marked unverified")),
+        ]
+        self.trial = FilterForm(data, project=project, keys=not self.member.takes_seats)
+        self.trial.prefix, self.trial.initial = "of", self.initial.get("trial") or {}
+
+    def values(self) -> dict[str, Any]:
+        # An empty box isn't a "no", which would override a manifest.
+        values = {name: value for name, value in self.cleaned_data.items() if value is not False}
+        values |= {name: file.read(MOST_BYTES + 1) for name, file in values.items() if isinstance(file, UploadedFile)}
+        if values["version"] == TRIAL:
+            values |= {"version": "", "trial": self.trial.wanted().given()}
+        return values
+
+    def plan(self) -> RunPlan:
+        return RunPlan(order_from(self.member.project, self.member.user, self.values()))
+
+
+class ProtocolForm(StartForm):
+    closed_only = _tick(_("Closed items alone"))
+    style = forms.ChoiceField(label=_("Way of answering"), choices=Style.choices, required=False)
+    language = optional_choice(_("Language of the instructions"), Language.choices, _("The item’s own"))
+    split = forms.ChoiceField(label=_("Which split"), choices=Split.choices, required=False)
+    repeats = forms.IntegerField(label=_("Repeats"), initial=1, required=False)
+    seed = forms.IntegerField(label=_("Seed"), initial=0, required=False)
+    threshold = _threshold()
+    temperature = forms.FloatField(label=_("Temperature"), required=False)
+    top_p = forms.FloatField(label=_("Top-p"), required=False)
+    max_tokens = CountField(label=_("Token limit of a reply"), required=False)
+    shuffle = _tick(_("Shuffle the options, by the seed"))
+    field_order = ["style", "language", "split", "repeats", "seed", "threshold", "temperature", "top_p", "max_tokens"]
+
+
+class EndpointsForm(ProtocolForm):
+    main = ("models", "judges", "closed_only", "token_budget")
+    models = _endpoints(_("Models"), _("Each gets a run of its own."), required=True)
+
+
+class OfflineForm(ProtocolForm):
+    main = ("models", "replies", "judges", "closed_only")
+    models = forms.CharField(label=_("The model’s name"), max_length=200)
+    replies = _upload(_("Its replies"), _("Not needed to export the prompts."), required=False)
+    keys = _tick(_("I take seats, and accept that exporting the prompts counts as seeing these items’ keys"))
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"models": [self.cleaned_data["models"]]}
+
+
+class ManifestForm(StartForm):
+    main = ("manifest", "models", "judges", "token_budget")
+    version = forms.ChoiceField(label=_("Items to ask"), required=False)
+    manifest = _upload(_("Manifest"), _("The manifest.json in a run’s folder."), required=True)
+    models = _endpoints(_("Models"), _("None ticked means the manifest’s."))
+    judges = _endpoints(_("Judges"), _("None ticked means the manifest’s."))
+
+
+class FollowUpForm(RunForm):
+    def __init__(self, data: Any, *, run: Run, **options: Any) -> None:
+        judges = [judge["name"] for judge in run.manifest["judges"]]
+        initial = {"judges": judges, "threshold": run.manifest["protocol"]["threshold"]}
+        super().__init__(data, initial=initial, **options)
+        self.run = run
+
+    def plan(self) -> RunPlan:
+        return RunPlan(follow_up(self.run, self.member.user, self.cleaned_data))
+
+
+class RejudgeForm(FollowUpForm, JudgedForm):
+    main = ("judges", "threshold", "current_rubrics", "fresh", "token_budget")
+    threshold = _threshold()
+
+
+class RetryForm(FollowUpForm):
+    main = ("max_tokens", "token_budget")
+    max_tokens = CountField(label=_("Token limit of a reply"), min_value=1)

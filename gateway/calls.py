@@ -1,0 +1,224 @@
+"""Asking a model once: waiting for a slot, retrying what may pass, and storing every request with its reply."""
+
+import copy
+import hashlib
+import json
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from django.db import transaction
+
+from gateway import api_keys, dialect, provider_errors
+from gateway.errors import CallFailed, Refused
+from gateway.limiter import Check, Gate, gate_of, sleep
+from gateway.models import Call, Endpoint
+from gateway.replies import ProviderReply, estimate_tokens
+from jobs import budget
+from jobs.db_retry import store_patiently
+from jobs.enums import Cause
+from jobs.errors import PauseJob
+from jobs.models import Unit
+from sombench_core.db import Insert, query
+from sombench_core.ids import new_id
+from sombench_core.text import storable
+
+_ANY_CALL = "SELECT 1 FROM gateway_call WHERE unit_id = %(unit)s AND fingerprint = %(fingerprint)s LIMIT 1"
+_PROBE = [{"role": "user", "content": "Reply with OK."}]
+_PROBE_TOKENS, _PROBE_SECONDS = 16, 60.0
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    endpoint: Endpoint
+    unit: Unit | None
+    step: str
+    messages: list[dict[str, Any]]
+    seed: int | None = None
+    schema: dict[str, Any] | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        asked = [self.endpoint.pk, self.step, self.messages, self.seed, self.schema]
+        return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+
+
+def ask(
+    *,
+    endpoint: Endpoint,
+    unit: Unit | None,
+    step: str,
+    messages: list[dict[str, Any]],
+    seed: int | None = None,
+    schema: dict[str, Any] | None = None,
+) -> Call:
+    """The stored reply, if this unit has asked this before. Call it outside any transaction."""
+    question = ModelRequest(endpoint, unit, step, storable(messages), seed, schema)
+    call = _asked_before(question)
+    if call is None:
+        check = partial(budget.check, unit) if unit else lambda: None
+        check()
+        if endpoint.retired:
+            raise PauseJob(Cause.NO_MODEL, f"{endpoint.name}: the endpoint is retired.")
+        call = put(question, check=check, max_retries=endpoint.max_retries, timeout=endpoint.timeout)
+    if call.cause:
+        raise (Refused if call.cause == Cause.REFUSED else CallFailed)(call)
+    return call
+
+
+def _asked_before(question: ModelRequest) -> Call | None:
+    """A failure stands until "retry failed", so that a unit which starts again takes the same path."""
+    unit = question.unit
+    # Nearly always it hasn't, which plain SQL finds in a tenth of the time.
+    if unit is None or not query(_ANY_CALL, {"unit": unit.pk, "fingerprint": question.fingerprint}):
+        return None
+    calls = Call.objects.filter(unit_id=unit.pk, fingerprint=question.fingerprint, final=True)
+    standing = [call for call in calls if not call.cause or call.unit_retries == unit.retries]
+    return min(standing, key=lambda call: (bool(call.cause), call.created_at), default=None)
+
+
+def _key_of(endpoint: Endpoint) -> str:
+    if not endpoint.api_key_env:
+        return ""
+    key = api_keys.read_key(endpoint.api_key_env)
+    if not api_keys.is_sendable(key):
+        fault = "holds characters that no key has" if key else "is not set"
+        advice = "Set it in the environment, or in .env in the data folder."
+        raise PauseJob(Cause.NO_KEY, f"{endpoint.name}: {endpoint.api_key_env} {fault}. {advice}")
+    return key
+
+
+def put(question: ModelRequest, *, check: Check, max_retries: int, timeout: float) -> Call:
+    """The last of as many calls as it takes, failed or not. Raises PauseJob if no other question would fare better."""
+    endpoint, gate = question.endpoint, gate_of(question.endpoint)
+    key = _key_of(endpoint)
+    guessed: set[str] = set()
+    failures = 0
+    with gate.in_use():
+        while True:
+            with gate.slot(check):
+                quirks = gate.quirks | guessed
+                body, reply, seconds = _send(question, quirks, key, timeout)
+                wait = provider_errors.wait_after(reply, failures)
+                # Before the slot passes on, or its next holder would run into the same limit.
+                _adjust_pace(gate, reply, wait)
+            store = partial(_store, question, body, reply, seconds)
+            if not reply.cause:
+                call = store(final=True)
+                # Only now is it known that the guesses were right.
+                if guessed - gate.quirks:
+                    dialect.remember(endpoint, guessed)
+                    gate.quirks |= guessed
+                return call
+            if (quirk := dialect.quirk_shown(reply, body)) and quirk not in quirks:
+                store(final=False)
+                guessed.add(quirk)
+            elif failures < provider_errors.retries_for(reply, most=max_retries, base_url=endpoint.base_url):
+                store(final=False)
+                failures += 1
+                sleep(wait, check)
+            else:
+                if provider_errors.out_of_quota(reply):
+                    reply.cause = Cause.NO_CREDIT
+                fails_alone = False
+                try:
+                    fails_alone = not provider_errors.pauses_the_job(reply) and not (
+                        question.unit
+                        and provider_errors.may_be_an_outage(reply)
+                        and _is_down(question, quirks, key, check)
+                    )
+                finally:
+                    call = store(final=fails_alone)
+                if fails_alone:
+                    return call
+                raise PauseJob(Cause(reply.cause), _why_paused(endpoint, reply))
+            check()
+
+
+def _send(
+    question: ModelRequest, quirks: frozenset[str], key: str, timeout: float
+) -> tuple[dict[str, Any], ProviderReply, float]:
+    """The request, its reply, and the seconds that it took."""
+    from gateway.transport import send
+
+    endpoint = question.endpoint
+    body = dialect.request_body(
+        endpoint, quirks, messages=question.messages, seed=question.seed, schema=question.schema
+    )
+    started = time.monotonic()
+    reply = send(base_url=endpoint.base_url, key=key, body=body, timeout=timeout)
+    return body, reply, time.monotonic() - started
+
+
+def _is_down(failed: ModelRequest, quirks: frozenset[str], key: str, check: Check) -> bool:
+    """Whether a tiny request fails too. If not, the fault is that one prompt's, which must not hold its job up."""
+    endpoint = copy.copy(failed.endpoint)
+    endpoint.max_tokens = _PROBE_TOKENS
+    probe = replace(failed, endpoint=endpoint, step="probe", messages=_PROBE, seed=None, schema=None)
+    check()
+    with gate_of(endpoint).slot(check):
+        body, reply, seconds = _send(probe, quirks, key, min(endpoint.timeout, _PROBE_SECONDS))
+    _store(probe, body, reply, seconds, final=False)
+    return provider_errors.may_be_an_outage(reply) or provider_errors.pauses_the_job(reply)
+
+
+def _adjust_pace(gate: Gate, reply: ProviderReply, wait: float) -> None:
+    if not reply.cause:
+        gate.speed_up()
+    elif (reply.cause == Cause.THROTTLED or reply.retry_after) and not provider_errors.pauses_the_job(reply):
+        gate.slow_down(wait)
+
+
+def _why_paused(endpoint: Endpoint, reply: ProviderReply) -> str:
+    wait = f" It asks for a wait of {reply.retry_after:.0f} s." if provider_errors.asks_too_long_a_wait(reply) else ""
+    return f"{endpoint.name}: {reply.detail}{wait}"
+
+
+def _store(question: ModelRequest, body: dict[str, Any], reply: ProviderReply, seconds: float, *, final: bool) -> Call:
+    prompt_tokens, completion_tokens = reply.prompt_tokens or 0, reply.completion_tokens or 0
+    # An HTTP error is free. Whatever the model worked on may be billed, even if we gave up waiting.
+    estimated = (reply.status == 200 or reply.cause == Cause.TIMEOUT) and not (prompt_tokens and completion_tokens)
+    if estimated:
+        prompt_tokens = prompt_tokens or sum(4 + estimate_tokens(str(each["content"])) for each in body["messages"])
+        completion_tokens = completion_tokens or estimate_tokens(reply.text + reply.reasoning)
+    parameters = {name: value for name, value in body.items() if name != "messages"}
+    if mode := dialect.mode_of(body):
+        parameters["response_format"] = {"type": mode}
+    unit = question.unit
+    call = Call(
+        id=new_id("call"),
+        endpoint=question.endpoint,
+        unit=unit,
+        unit_retries=unit.retries if unit else 0,
+        step=question.step,
+        fingerprint=question.fingerprint,
+        messages=body["messages"],
+        parameters=parameters,
+        text=reply.text,
+        reasoning=reply.reasoning,
+        finish_reason=reply.finish_reason,
+        served_model=reply.served_model,
+        prompt_tokens=prompt_tokens,
+        completion_tokens=completion_tokens,
+        cached_tokens=reply.cached_tokens,
+        tokens_estimated=estimated,
+        cost=question.endpoint.cost_of(prompt_tokens, completion_tokens, reply.cached_tokens or 0),
+        seconds=round(seconds, 3),
+        cause=str(reply.cause),
+        detail=reply.detail,
+        final=final,
+    )
+    row = Insert([call])
+
+    @transaction.atomic
+    def store() -> None:
+        row.run()
+        if unit and (prompt_tokens or completion_tokens):
+            budget.add(unit, tokens=prompt_tokens + completion_tokens, cost=call.cost)
+
+    if unit:
+        store_patiently(store, is_stored=Call.objects.filter(pk=call.pk).exists)
+    else:
+        store()  # a person is waiting
+    return call

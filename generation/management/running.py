@@ -1,0 +1,93 @@
+"""What `generate`, `rewrite` and `harden` share: say what the job will do, then work it to the end."""
+
+from collections import Counter
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+from accounts.access import acting_lead, project_named
+from annotation.enums import ItemType, Length, Perspective, Status, Variant, Via
+from annotation.filters import ItemFilter
+from generation.faults import wording
+from generation.models import Candidate, Fate
+from generation.plans import MAX_SEED, JobPlan, JobRequest, new_seed
+from jobs import foreground
+from jobs.models import Job
+from sombench_core import commands
+from sombench_core.large_numbers import count_argument
+from sombench_core.text import printable
+
+
+class PlanCommand(commands.Command):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug", metavar="SLUG")
+        parser.add_argument("--writer", required=True, metavar="NAME", help="the endpoint that writes")
+        parser.add_argument("--perspective", choices=Perspective.values, default="")
+        parser.add_argument("--length", choices=Length.values, default="")
+        parser.add_argument("--seed", type=int, default=new_seed(), metavar="N")
+        parser.add_argument("--token-budget", type=count_argument, metavar="N", help="pause after this many tokens")
+        parser.add_argument("--name", default="", metavar="NAME", help="the new batch's name")
+        parser.add_argument("--draft", action="store_true", help="keep the items out of review for now")
+        parser.add_argument("--dry-run", action="store_true", help="count, show a sample prompt, and call nothing")
+        commands.add_as_flag(parser)
+        commands.add_json_flag(parser)
+
+    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
+        raise NotImplementedError
+
+    def explain_rejections(self, job: Job) -> None:
+        rejected = Candidate.objects.filter(unit__job=job, fate=Fate.REJECTED).values_list("faults", flat=True)
+        by_code = [{fault["code"]: fault for fault in faults} for faults in rejected]
+        examples = {code: fault for faults in by_code for code, fault in faults.items()}
+        for code, count in Counter(code for faults in by_code for code in faults).most_common(5):
+            self.warn(f"Rejected for “{code}”: {count}. Such as: {printable(wording(examples[code]))}")
+        if by_code:
+            self.warn(f"Read them at {settings.SITE_URL}/jobs/{job.pk}/results")
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        if not 0 <= options["seed"] <= MAX_SEED:
+            raise CommandError(f"--seed must be from 0 to {MAX_SEED}.")
+        if options["token_budget"] is not None and options["token_budget"] < 1:
+            raise CommandError("--token-budget must be at least 1.")
+        project = project_named(slug)
+        common = {name: options[name] for name in ("writer", "seed", "draft", "token_budget")}
+        plan = self.plan(
+            JobRequest(project, acting_lead(project, options["as_user"]), batch=options["name"], **common), options
+        )
+        counts = plan.counts
+        summary = (
+            "At most: {scenarios} scenarios, {items} items, {review_seats} review seats, {most_calls} calls.".format(
+                **counts
+            )
+        )
+        for warning in plan.warnings:
+            self.warn(warning)
+        if options["dry_run"]:
+            sample = "" if self.as_json else plan.sample_prompt(Via.EXPORT)
+            self.result({"scenarios": counts["scenarios"], "items": counts["items"]}, f"{summary}\n\n{sample}".strip())
+            if self.as_json:
+                self.warn(summary)
+            return
+        self.warn(summary)
+        job = plan.start(wake=False)
+        worked = foreground.work_to_the_end(self, job)
+        self.explain_rejections(job)
+        added = project.items.filter(batch=job.params["batch"])
+        foreground.report(self, worked, scenarios=added.values("scenario").distinct().count(), items=added.count())
+
+
+class VariantsCommand(PlanCommand):
+    """Its filters choose the parents."""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
+        parser.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
+        parser.add_argument("--search", dest="q", metavar="TEXT", help="words, or an item's or scenario's id")
+        parser.add_argument("--limit", type=count_argument, metavar="N", help="at most this many parents")
+        for flag, choices in (("status", Status), ("type", ItemType), ("variant", Variant)):
+            parser.add_argument(f"--{flag}", choices=choices.values)
+
+    def parents(self, order: JobRequest, options: dict[str, Any]) -> dict[str, Any]:
+        return {"wanted": ItemFilter.clean(order.project, options), "limit": options["limit"]}

@@ -1,0 +1,95 @@
+"""Reading what models wrote: a job's candidates, a unit's calls, a variant beside its parent, a draft repair."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from accounts.models import Role
+from annotation.access import find_item
+from annotation.diff import diff_records
+from annotation.enums import Via
+from annotation.keys import reveal
+from generation.access import find_draft, find_writing_job
+from generation.models import Fate, Measurement
+from generation.repairs import proposal_of
+from generation.results import finished_units, keys_in, provenance_of, reveal_units
+from jobs.enums import UnitOutcome, UnitState
+from review.views.key_warning import key_gate
+from review.views.repair import editor
+from sombench_core.errors import Conflict, NotFound
+from sombench_core.views import paginate
+
+_UNITS_ON_A_PAGE = 10
+_MARKS = ("suspected_wrong_key", "solved_without_story")
+_LABELS = {"fates": dict(Fate.choices), "outcomes": dict(UnitOutcome.choices)}
+
+
+@require_http_methods(["GET", "POST"])
+def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
+    member, job = find_writing_job(request, job_id)
+    units = finished_units(job)
+    if outcome := request.GET.get("outcome"):
+        units = units.filter(outcome=outcome)
+    if (mark := request.GET.get("mark")) in _MARKS:
+        units = units.filter(**{f"measurements__{mark}": True}).distinct()
+    page = paginate(request, units, _UNITS_ON_A_PAGE)
+    if gate := key_gate(request, member, keys_in(list(page)), job.kind_label):
+        return gate
+    context = {
+        "member": member,
+        "job": job,
+        "page": page,
+        "units": reveal_units(viewer=member.user, units=list(page), via=Via.PAGE),
+        "batch": member.project.batches.filter(pk=job.params.get("batch")).first(),
+        "marks": {mark: Measurement.objects.filter(unit__job=job, **{mark: True}).count() for mark in _MARKS},
+        "found": job.units.filter(state=UnitState.DONE)
+        .values_list("outcome", flat=True)
+        .distinct()
+        .order_by("outcome"),
+    }
+    return render(request, "generation/results.html", context | _LABELS)
+
+
+@require_http_methods(["GET", "POST"])
+def unit_calls(request: HttpRequest, job_id: str, number: int) -> HttpResponse:
+    member, job = find_writing_job(request, job_id)
+    # A failed unit's replies may yet become items, and then nobody would know who had seen their keys.
+    readable = [UnitState.DONE] if member.takes_seats else [UnitState.DONE, UnitState.FAILED]
+    unit = job.units.filter(number=number, state__in=readable).first()
+    if unit is None:
+        raise NotFound
+    if gate := key_gate(request, member, keys_in([unit]), job.kind_label):
+        return gate
+    [shown] = reveal_units(viewer=member.user, units=[unit], via=Via.PAGE)
+    page = paginate(request, unit.calls.select_related("endpoint").order_by("created_at"))
+    return render(request, "generation/calls.html", {"member": member, "job": job, "unit": shown, "page": page})
+
+
+@require_http_methods(["GET", "POST"])
+def beside_parent(request: HttpRequest, item_id: str) -> HttpResponse:
+    member, item = find_item(request, item_id, Role.LEAD)
+    pair = [each for each in (item.parent_id, item.current_id) if each]
+    # The warning comes first: that an item has a parent is itself part of its key.
+    if gate := key_gate(request, member, pair, item.current.question):
+        return gate
+    *parents, variant = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
+    if not parents:
+        raise NotFound(_("This item is no variant."))
+    context = {
+        "member": member,
+        "sides": [(_("Parent item"), parents[0]), (_("Variant"), variant)],
+        "variant": variant,
+        "diff": diff_records(parents[0], variant),
+        "provenance": provenance_of(item),
+    }
+    return render(request, "generation/beside_parent.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def accept_draft(request: HttpRequest, candidate_id: str) -> HttpResponse:
+    member, item, draft = find_draft(request, candidate_id)
+    proposal = proposal_of(draft)
+    if proposal.base != item.current.number and "base" not in request.POST:
+        raise Conflict(_("The item has changed since this draft was written. Ask for a new one."))
+    return editor(request, member, item, proposal)

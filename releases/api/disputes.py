@@ -1,0 +1,57 @@
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import member_of
+from accounts.models import Role
+from annotation.api.serializers import KeysQuery
+from annotation.enums import Via
+from annotation.listing import check_consent
+from releases.errata.disputes import case_record, dispute_item, find_case
+from releases.errata.tables import errata_table
+from releases.exporting import find_release
+from review.disputes import cases
+from sombench_core.api import Input, read
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+
+
+class DisputeInput(Input):
+    item = serializers.CharField()
+    reason = serializers.CharField()
+    version = serializers.CharField(default="", allow_blank=True, help_text="By default, the item's latest release.")
+    outsider = serializers.CharField(default="", allow_blank=True, help_text="Leads: whose dispute it is.")
+    suspect = serializers.BooleanField(default=False, help_text="Leads: it comes from the list of suspects.")
+
+
+@extend_schema(methods=["GET"], operation_id="disputes_list", responses=OpenApiTypes.OBJECT)
+@extend_schema(
+    methods=["POST"], request=DisputeInput, responses={201: inline_serializer("Case", {"id": serializers.CharField()})}
+)
+@api_view(["GET", "POST"])
+def disputes(request: Request, slug: str) -> Response:
+    """List the cases (for anyone but a lead, their own), or dispute a released item."""
+    member = member_of(request, slug)
+    if request.method == "GET":
+        return Response({"results": cases.listed(member), "next": None})
+    return Response({"id": dispute_item(member=member, **read(DisputeInput, request.data)).case_id}, status=201)
+
+
+@extend_schema(parameters=[KeysQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def case_detail(request: Request, slug: str, case_id: str) -> Response:
+    """One case, with the item's key, the objections and the ruling. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    case = find_case(member, case_id)
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
+    return Response(case_record(member, case, Via.API))
+
+
+@extend_schema(parameters=[CsvQuery], responses=TablesShape)
+@api_view(["GET"])
+def errata(request: Request, slug: str, version: str) -> HttpResponse:
+    """A release's numbered errata. Leads only."""
+    return tables_reply(request, [errata_table(find_release(member_of(request, slug, Role.LEAD).project, version))])

@@ -1,0 +1,92 @@
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import member_of
+from accounts.models import Role
+from annotation.api.serializers import KeysQuery, SubsetFields
+from annotation.filters import ItemFilter
+from annotation.listing import check_consent
+from releases.about import clean_about
+from releases.exporting import export_zip, find_release
+from releases.freezing.freeze import freeze
+from releases.freezing.preview import preview
+from releases.models import Release
+from releases.stored_methods import methods_of
+from sombench_core.api import Input, list_shape, read
+
+
+class ReleaseShape(serializers.Serializer):
+    version = serializers.CharField()
+    digest = serializers.CharField()
+    items = serializers.IntegerField(source="manifest.counts.items")
+    manifest = serializers.DictField()
+    methods = serializers.SerializerMethodField(help_text="A methods paragraph for a paper, under `zh` and `en`.")
+
+    def get_methods(self, release: Release) -> dict[str, str]:
+        return methods_of(release)
+
+
+class FreezeInput(Input, SubsetFields):
+    version = serializers.CharField()
+    selection = serializers.CharField(default="", help_text="From the preview. If the items differ from it, 409.")
+    dev_share = serializers.FloatField(default=0, help_text="About this share of the families becomes a dev split.")
+    licence = serializers.CharField(default="", allow_blank=True, help_text="An SPDX name, or your own words.")
+    authors = serializers.ListField(child=serializers.CharField(), default=list)
+    url = serializers.CharField(default="", allow_blank=True)
+
+
+@extend_schema(methods=["GET"], responses=list_shape("ReleaseList", ReleaseShape))
+@extend_schema(methods=["POST"], request=FreezeInput, responses={201: ReleaseShape})
+@api_view(["GET", "POST"])
+def releases(request: Request, slug: str) -> Response:
+    """List the releases, or freeze one. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    if request.method == "GET":
+        return Response(
+            {"results": ReleaseShape(member.project.releases.order_by("created_at"), many=True).data, "next": None}
+        )
+    asked = read(FreezeInput, request.data)
+    wanted = ItemFilter.clean(member.project, asked)
+    release = freeze(
+        project=member.project,
+        version=asked["version"],
+        wanted=wanted,
+        actor=member.user,
+        expected=asked["selection"],
+        dev_share=asked["dev_share"],
+        about=clean_about(licence=asked["licence"], authors=asked["authors"], url=asked["url"]),
+    )
+    return Response(ReleaseShape(release).data, status=201)
+
+
+@extend_schema(operation_id="release_retrieve", responses=ReleaseShape)
+@api_view(["GET"])
+def release_detail(request: Request, slug: str, version: str) -> Response:
+    """One release, with its manifest and its methods paragraph. Leads only."""
+    return Response(ReleaseShape(find_release(member_of(request, slug, Role.LEAD).project, version)).data)
+
+
+@extend_schema(parameters=[SubsetFields], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def release_preview(request: Request, slug: str) -> Response:
+    """What a freeze would hold, what is pending, and what changed since the last release. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    return Response(
+        preview(member=member, wanted=ItemFilter.clean(member.project, read(SubsetFields, request.query_params)))
+    )
+
+
+@extend_schema(parameters=[KeysQuery], responses={(200, "application/zip"): OpenApiTypes.BINARY})
+@api_view(["GET"])
+def download(request: Request, slug: str, version: str) -> FileResponse:
+    """The release's folder as a zip. Leads only; one who also takes seats must send `keys=true`."""
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
+    name, file = export_zip(release=release, viewer=member.user)
+    return FileResponse(file, as_attachment=True, filename=name)

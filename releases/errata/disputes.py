@@ -1,0 +1,79 @@
+"""Disputing a released item, and reading a case."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts.access import check_role
+from accounts.models import Member, Role
+from annotation.enums import Via
+from annotation.keys import reveal
+from annotation.models import ItemRevision
+from releases.errata.entries import errata_of
+from releases.models import Release, ReleaseItem
+from review.disputes import cases
+from review.disputes.repairs import repairs_of
+from review.enums import DisputeSource
+from review.models import Dispute, ExerciseScenario, Ruling
+from review.workbench.own_work import unfinished_seats
+from review.workbench.presenting import unnamed
+from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.text import clean_note, clean_text
+
+
+def dispute_item(
+    *, member: Member, item: str, reason: str, version: str = "", outsider: str = "", suspect: bool = False
+) -> Dispute:
+    """Without a version, of the item as its latest release has it."""
+    item, version = clean_text(item, "item", required=True, limit=48), clean_text(version, "version", limit=40)
+    reason, outsider = clean_note(reason, "reason", required=True), clean_text(outsider, "outsider", limit=200)
+    if outsider or suspect:
+        check_role(member, Role.LEAD)
+    # Before all else: that an item is released would tell its solver that the round is an audit.
+    if unfinished_seats(member).filter(round__entries__item=item).exists():
+        raise Conflict(_("You are in the middle of a round with this item. Finish it first."))
+    entries = ReleaseItem.objects.filter(release__project=member.project, revision__item=item)
+    entries = entries.filter(release__version=version) if version else entries
+    entry = entries.select_related("revision__item").order_by("release__created_at").last()
+    if entry is None:
+        raise Invalid({"item": _("No such item is released. Only a released item can be disputed.")})
+    source = DisputeSource.OUTSIDER if outsider else DisputeSource.SUSPECT if suspect else DisputeSource.MEMBER
+    return cases.enter(member=member, revision=entry.revision, source=source, reason=reason, outsider=outsider)
+
+
+def find_case(member: Member, case_id: str) -> ExerciseScenario:
+    case = cases.cases_of(member.project).filter(pk=case_id).first()
+    if case is None:
+        raise NotFound
+    return case
+
+
+def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any]:
+    """With the key, the objections and the adjudicator's reason."""
+    [record] = reveal(viewer=lead.user, revision_ids=case.revision_ids, via=via)
+    ruling = Ruling.objects.filter(case=case).select_related("review__answer__assignment__member__user").first()
+    covered = cases.with_the_content_of(ItemRevision.objects.get(pk=case.revision_ids[0]))
+    releases = Release.objects.filter(entries__revision__in=covered).order_by("created_at")
+    return {
+        "id": case.pk,
+        "number": case.position,
+        "item": record,
+        "objections": [
+            {
+                "entered_by": each.entered_by.username,
+                **{name: getattr(each, name) for name in ("source", "outsider", "reason", "at")},
+            }
+            for each in case.disputes.select_related("entered_by").order_by("pk")
+        ],
+        "nobody_can_take": case.pk in cases.stranded(lead.project),
+        "ending": ruling and ruling.ending,
+        "repair": ruling and repairs_of([ruling]).get(case.pk),
+        "adjudication": ruling
+        and unnamed(ruling.review) | {"name": ruling.review.answer.assignment.member.user.username},
+        "errata": [
+            {"release": release.version, **erratum}
+            for release in releases
+            for erratum in errata_of(release)
+            if erratum["id"] == record["id"]
+        ],
+    }

@@ -1,0 +1,101 @@
+"""A release's errata: the rulings on its items, numbered in the order in which they were made. It never changes."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from accounts.models import Project
+from annotation.models import ItemRevision
+from releases.models import Release
+from review.disputes.repairs import repairs_of, same_content
+from review.enums import Ending
+from review.models import Ruling
+from sombench_core.ids import owner_of
+from sombench_core.text import to_json
+
+FORMAT, FORMAT_VERSION = "sombench-errata", 1
+AFFECTING = (Ending.REPAIRED, Ending.WITHDRAWN, Ending.CONTESTED)
+
+
+class _Erratum(NamedTuple):
+    ruling: Ruling
+    held: ItemRevision  # the release's own revision, whose number may differ from the disputed one's
+
+
+def _errata(release: Release) -> list[_Erratum]:
+    """A ruling reaches each release that holds the item with the same story, question, options and key."""
+    rulings = Ruling.objects.filter(project=release.project_id)
+    revisions = ItemRevision.objects.filter(released_in__release=release, item__in=rulings.values("revision__item"))
+    held = {revision.item_id: revision for revision in revisions}
+    errata = [
+        _Erratum(ruling, revision)
+        for ruling in rulings.select_related("revision__item", "review__answer__assignment__member__user")
+        if (revision := held.get(ruling.revision.item_id)) and same_content(revision, ruling.revision)
+    ]
+
+    def place(each: _Erratum) -> tuple[bool, int]:
+        numbered_before = each.ruling.number <= release.exact_errata_until and each.ruling.revision_id == each.held.pk
+        return not numbered_before, each.ruling.number
+
+    return sorted(errata, key=place)
+
+
+def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str, Any]]:
+    """A reason may give the key away: record the exposure before asking for them."""
+    found, errata = _errata(release), []
+    repairs = repairs_of(each.ruling for each in found)
+    for number, (ruling, held) in enumerate(found, 1):
+        seat = ruling.review.answer.assignment
+        errata.append(
+            {
+                "number": number,
+                "id": held.item_id,
+                "revision": held.number,
+                "ending": ruling.ending,
+                "repair": repairs.get(ruling.case_id),
+                "decided_at": ruling.at.isoformat(timespec="seconds"),
+                "adjudicator": seat.member.pseudonym,
+                "scripted": seat.member.user.is_scripted,
+                "exposed": seat.exposed,
+                **({"problems": ruling.review.problems, "reason": ruling.review.note} if with_reasons else {}),
+            }
+        )
+    return errata
+
+
+def affected(release: Release, endings: Collection[str] = AFFECTING) -> set[str]:
+    """The ids of the items whose latest ruling is one of these."""
+    in_order = sorted(_errata(release), key=lambda each: each.ruling.number)
+    latest = {each.held.item_id: each.ruling.ending for each in in_order}
+    return {item_id for item_id, ending in latest.items() if ending in endings}
+
+
+def errata_file(release: Release) -> bytes | None:
+    if not (errata := errata_of(release, with_reasons=True)):
+        return None
+    about = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": release.version, "digest": release.digest}
+    return f"{to_json(about | {'errata': errata}, indent=1)}\n".encode()
+
+
+def notes_for_next(project: Project, revision_ids: Collection[str]) -> list[dict[str, Any]]:
+    """For a new release's manifest: the earlier releases' errata, and what the new one holds of each item."""
+    ruled = set(project.rulings.values_list("revision__item", flat=True))
+    if not ruled:
+        return []
+    new = ItemRevision.objects.filter(pk__in=[each for each in revision_ids if owner_of(each) in ruled])
+    held = {revision.item_id: revision for revision in new}
+    notes = []
+    for release in project.releases.defer("manifest").order_by("created_at"):
+        for number, (ruling, then) in enumerate(_errata(release), 1):
+            now = held.get(then.item_id)
+            notes.append(
+                {
+                    "release": release.version,
+                    "number": number,
+                    "id": then.item_id,
+                    "revision": then.number,
+                    "ending": ruling.ending,
+                    "scripted": ruling.review.answer.assignment.member.user.is_scripted,
+                    "here": "absent" if now is None else "unchanged" if same_content(now, then) else "revised",
+                }
+            )
+    return notes

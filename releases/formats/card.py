@@ -1,0 +1,155 @@
+"""The Hugging Face dataset card: a datasheet in which every figure comes from the release's own data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from releases import methods
+from releases.about import KNOWN_LICENCES
+from releases.formats.card_usage import usage
+from releases.formats.data_files import DATASET, SOMEVAL, Census
+from releases.formats.markdown import bullets, escaped, table
+from releases.layout import DEV, GROUPINGS, UNSPECIFIED, splits_in
+
+CARD = "README.md"
+Figures = Mapping[str, Any]
+_SIZES = ((1_000, "n<1K"), (10_000, "1K<n<10K"), (100_000, "10K<n<100K"), (1_000_000, "100K<n<1M"))
+_KINDS = {"file": "imported from a file", "person": "written or edited in the site", "model": "written by a model job"}
+_FUNNEL = {
+    "candidates": "candidates",
+    "verified": "verified, and released",
+    "first_pass": "of these, at first pass",
+    "revised": "of these, after revision",
+    "discarded": "discarded",
+    "pending": "still pending, and left out",
+}
+
+
+def _front_matter(manifest: Figures) -> str:
+    licence, counts = manifest["about"]["licence"], manifest["counts"]
+    fields = {
+        "pretty_name": f"{manifest['project']['name']} {manifest['version']}",
+        "language": list(counts["language"]),
+        **({"license": licence.lower() if licence in KNOWN_LICENCES else "other"} if licence else {}),
+        "task_categories": ["question-answering"],
+        "tags": ["social-reasoning", "benchmark", *(["synthetic"] if counts["model_written"] else [])],
+        "size_categories": [name for most, name in _SIZES if counts["items"] < most][:1],
+        "configs": [
+            {
+                "config_name": name,
+                "data_files": [{"split": each, "path": path.format(each)} for each in splits_in(manifest)],
+            }
+            for name, path in (("default", DATASET), ("someval", SOMEVAL))
+        ],
+    }
+    return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=10_000)}---"
+
+
+def _opening(manifest: Figures) -> Iterator[str]:
+    project, reviews = manifest["project"], manifest["reviews"]
+    yield f"# {escaped(project['name'])} {escaped(manifest['version'])}"
+    yield f"A social-reasoning benchmark, frozen on {manifest['frozen_at'][:10]}. {_said(methods.contents(manifest))}"
+    if reviews["scripted"]:
+        yield (
+            f"**Scripted accounts, not people, made {reviews['scripted']:,} of the {reviews['total']:,} reviews that "
+            "these items rest on.**"
+        )
+    yield "This is test data. Keep it out of training corpora: every row holds this canary string."
+    yield f"    {project['canary']}"
+
+
+def _said(sentences: Iterator[str]) -> str:
+    return escaped(" ".join(sentences))
+
+
+def _composition(manifest: Figures, census: Census, taxonomy: Sequence[Figures]) -> Iterator[str]:
+    counts = manifest["counts"]
+    names = {node["code"]: f"{node['code']} {node['en']['name']} / {node['zh']['name']}" for node in taxonomy}
+    rows = [("split", split, manifest["splits"][split]) for split in splits_in(manifest)]
+    rows += [(by, names.get(value, value), count) for by in GROUPINGS for value, count in counts[by].items()]
+    paradigms = {node["code"] for node in taxonomy if node["code"].count(".") == 2 and not node["retired"]}
+    yield "## Composition"
+    yield table(["by", "value", "items", "share"], [(*row, f"{row[2] / counts['items']:.1%}") for row in rows])
+    yield f"The items cover {len(census.paradigms & paradigms)} of the {len(paradigms)} paradigms in `taxonomy.json`."
+
+
+def _making(manifest: Figures, census: Census) -> Iterator[str]:
+    yield "## How the items were made"
+    yield table(
+        ["the released revision was", "model-written", "model", "items"],
+        [
+            (
+                _KINDS.get(each.kind, each.kind),
+                "yes" if each.model_written else "not recorded as such",
+                each.model,
+                count,
+            )
+            for each, count in census.sources.most_common()
+        ],
+    )
+    yield "## How they were reviewed"
+    yield _said(methods.procedure(manifest))
+    yield "### Funnel"
+    yield table(["stage", "items"], [(label, manifest["funnel"][name]) for name, label in _FUNNEL.items()])
+    yield "### Agreement"
+    yield _said(methods.agreement(manifest["quality"]))
+    if exercises := _said(methods.exercises(manifest["quality"]["exercises"])):
+        yield exercises
+
+
+def _errata(manifest: Figures) -> Iterator[str]:
+    if notes := manifest["earlier_errata"]:
+        yield "## Errata of earlier releases"
+        names = ("release", "number", "id", "ending", "here")
+        yield table(
+            ["release", "erratum", "item", "ruling", "in this release"],
+            [[note[name] for name in names] for note in notes],
+        )
+
+
+def _licence(about: Figures) -> Iterator[str]:
+    yield "## Licence and authors"
+    unstated = "none was stated at the freeze. Ask the authors before you use or share this data."
+    lines = [f"Licence: {escaped(about['licence']) if about['licence'] else unstated}"]
+    lines += [f"Authors: {escaped('; '.join(about['authors']))}"] if about["authors"] else []
+    yield bullets(lines + ([f"Address: {escaped(about['url'])}"] if about["url"] else []))
+
+
+def _limits(manifest: Figures) -> Iterator[str]:
+    counts, reviews = manifest["counts"], manifest["reviews"]
+    for count, limit in (
+        (reviews["scripted"], "Reviews by scripted accounts, which are no evidence that a person agrees"),
+        (counts["model_written"], "Model-written items, which may favour their writer and models like it"),
+        (counts["variant"].get("hardened"), "Hardened items, which are biased against the models used to harden them"),
+        (reviews["exposed"], "Reviews by someone who had already seen a related key"),
+        (counts["unsolved_blind"], "Items that nobody solved blind, and an adjudicator passed all the same"),
+        (counts["dimension"].get(UNSPECIFIED), "Items without a paradigm"),
+        (counts["type"].get("open"), "Open items, whose scores depend on the judge"),
+        (manifest["splits"][DEV], "Items in the dev split, which is for tuning and not for reported scores"),
+    ):
+        if count:
+            yield f"{limit}: {count:,}."
+    if not manifest["quality"]["exercises"]["audit"]:
+        yield "No audit of the verified items had results at the freeze, so the share of wrong keys is unknown."
+    yield f"Items of one family aren't independent: cluster standard errors by family ({counts['families']:,} here)."
+    yield "A key is what this team's review accepted. Social judgments differ between people and cultures."
+    yield "An imported item counts as model-written only if its file said so, and may be in training data already."
+
+
+def _blocks(manifest: Figures, census: Census, taxonomy: Sequence[Figures]) -> Iterator[str]:
+    yield _front_matter(manifest)
+    yield from _opening(manifest)
+    yield from _composition(manifest, census, taxonomy)
+    yield from _making(manifest, census)
+    yield from _errata(manifest)
+    yield from _licence(manifest["about"])
+    yield "## Limits"
+    yield bullets(_limits(manifest))
+    yield from usage(manifest, census)
+    yield "## 中文摘要"
+    yield escaped(methods.methods_paragraphs(manifest)["zh"])
+
+
+def card(manifest: Figures, census: Census, taxonomy: Sequence[Figures]) -> str:
+    return "\n\n".join(_blocks(manifest, census, taxonomy)) + "\n"

@@ -1,0 +1,144 @@
+"""Freezing: write every file, and only then record the release, if what the files say is still so."""
+
+import re
+import shutil
+from importlib.metadata import version as installed_version
+from pathlib import Path
+from typing import Any
+
+from django.db import IntegrityError, OperationalError, transaction
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.audit import Action
+from accounts.models import Project, User
+from accounts.projects import review_settings
+from annotation.enums import Via
+from annotation.filters import ItemFilter
+from annotation.keys import record_exposure
+from releases.about import clean_about
+from releases.errata.entries import notes_for_next
+from releases.formats.data_files import DataFiles
+from releases.formats.describing import describe
+from releases.freezing.rechecking import Recheck
+from releases.freezing.selection import Selection, fingerprint, release_rows, select
+from releases.freezing.splitting import Splitter
+from releases.layout import FORMAT, FORMAT_VERSION, ITEMS, MANIFEST, REVIEWS, TAXONOMY, Counts
+from releases.models import Release, ReleaseItem
+from releases.sealing import new_seal
+from releases.signing.folders import file_entry, listing
+from releases.storage import folder_of, whole_folder
+from review.figures.summary import quality_record
+from sombench_core.db import Insert
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.ids import new_id
+from sombench_core.outages import disk_is_full
+from sombench_core.text import to_json
+
+
+def _version_used(version: str) -> Conflict:
+    return Conflict(
+        _("Version %(version)s exists, and a release never changes. Choose another.") % {"version": version}
+    )
+
+
+def freeze(
+    *,
+    project: Project,
+    version: str,
+    wanted: ItemFilter,
+    actor: User | None,
+    expected: str = "",
+    dev_share: float = 0,
+    about: dict[str, Any] | None = None,
+) -> Release:
+    """`expected` is a preview's `selection`: if the items are no longer those, nothing is frozen.
+
+    `about` comes from `clean_about`.
+    """
+    if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?", version):
+        raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
+    if project.releases.filter(version__iexact=version).exists():
+        raise _version_used(version)
+    project.refresh_from_db()
+    recheck = Recheck(project, wanted)
+    splitter, selection = Splitter(project, dev_share), select(project, wanted)
+    if not selection.revision_ids:
+        raise Conflict(_("No verified item matches, and a release can't be empty."))
+    if expected and expected != fingerprint(selection.revision_ids):
+        raise Conflict(_("The verified items have changed since the preview. Look at it again, then freeze."))
+    if actor and wanted != wanted.without_keys():
+        # The funnel counts every item that matches, the pending ones too.
+        matching = wanted.apply(project.items.all()).values_list("current_id", flat=True)
+        record_exposure(viewer=actor, revision_ids=list(matching), via=Via.RELEASE)
+    release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
+    with whole_folder(folder_of(release)) as folder:
+        release.manifest = _write_files(
+            folder, release, selection, wanted, splitter, about or clean_about(), recheck.taxonomy
+        )
+        release.digest = file_entry(folder / MANIFEST)["sha256"]
+        seal = new_seal(release, folder)
+    entries = Insert([ReleaseItem(release_id=release.pk, revision_id=each) for each in selection.revision_ids])
+    try:
+        with transaction.atomic():
+            recheck.confirm(release.manifest, selection.revision_ids)
+            release.save(force_insert=True)
+            seal.save(force_insert=True)
+            entries.run()
+            audit.record(Action.FROZEN, actor=actor, project=project, target=version, digest=release.digest)
+    except Conflict:
+        shutil.rmtree(folder_of(release))
+        raise
+    except IntegrityError:
+        shutil.rmtree(folder_of(release))
+        raise _version_used(version) from None
+    except OperationalError as error:
+        # Not after a broken connection: the commit may have gone through.
+        if disk_is_full(error):
+            shutil.rmtree(folder_of(release))
+        raise
+    return release
+
+
+def _write_files(
+    folder: Path,
+    release: Release,
+    selection: Selection,
+    wanted: ItemFilter,
+    splitter: Splitter,
+    about: dict[str, Any],
+    taxonomy: list[dict[str, Any]],
+) -> dict[str, Any]:
+    project, counts = release.project, Counts()
+    # Before the slow work, so that it is of nearly the same moment as the funnel.
+    quality = quality_record(project, selection.candidate_ids)
+    others = DataFiles(folder, taxonomy)
+    with (folder / ITEMS).open("wb") as items, (folder / REVIEWS).open("wb") as reviews, others:
+        for item, reviewed in release_rows(selection):
+            counts.add(item, reviewed)
+            row = item | {"split": splitter.place(item["family_id"]), "canary": project.canary}
+            items.write(f"{to_json(row)}\n".encode())
+            reviews.write(f"{to_json(reviewed | {'canary': project.canary})}\n".encode())
+            others.add(row, reviewed)
+    (folder / TAXONOMY).write_bytes(f"{to_json(taxonomy, indent=1)}\n".encode())
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "sombench": installed_version("sombench"),
+        "project": {"slug": project.slug, "name": project.name, "language": project.language, "canary": project.canary},
+        "version": release.version,
+        "frozen_at": release.created_at.isoformat(timespec="seconds"),
+        "about": about,
+        "filter": wanted.given(),
+        "settings": review_settings(project),
+        "verified_under": counts.verified_under,
+        **counts.as_manifest(),
+        "splits": splitter.as_manifest(),
+        "funnel": selection.funnel,
+        "earlier_errata": notes_for_next(project, selection.revision_ids),
+        "quality": quality,
+    }
+    describe(folder, manifest, others.census, taxonomy)
+    manifest["files"] = listing(folder)
+    (folder / MANIFEST).write_bytes(f"{to_json(manifest, indent=2)}\n".encode())
+    return manifest

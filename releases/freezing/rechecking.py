@@ -1,0 +1,74 @@
+"""Whether what a freeze read is still so when it commits.
+
+Work on other items goes on meanwhile and doesn't stop it: the funnel and the agreement are those of `frozen_at`.
+"""
+
+from typing import Any
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from django.utils.translation import gettext as _
+
+from accounts.models import Project
+from accounts.projects import review_settings
+from annotation.enums import Status
+from annotation.filters import ItemFilter
+from annotation.models import Family
+from annotation.taxonomy.tree import taxonomy_records
+from releases.errata.entries import notes_for_next
+from releases.freezing.splitting import Splitter
+from review.models import Voiding
+from sombench_core.db import lock_rows
+from sombench_core.errors import Conflict
+
+
+class Recheck:
+    """Make it before the items are selected, so that no change can fall between the two."""
+
+    def __init__(self, project: Project, wanted: ItemFilter) -> None:
+        self.project, self.wanted = project, wanted
+        self.voidings, self.taxonomy, self.items = self._voidings(), taxonomy_records(project), self._items()
+
+    def _voidings(self) -> int:
+        return Voiding.objects.filter(member__project=self.project).count()
+
+    def _items(self) -> dict[str, int]:
+        """By verified revision, a hash of the two things in its record that can change in place."""
+        verified = self.wanted.apply(self.project.items.filter(status=Status.VERIFIED))
+        rows = verified.values_list("current_id", "family_id", Cast("meta", TextField()))
+        return {row[0]: hash(row) for row in rows.iterator()}
+
+    def _change(self, manifest: dict[str, Any], revision_ids: list[str]) -> str:
+        project = Project.objects.get(pk=self.project.pk)
+        if self._voidings() != self.voidings:
+            return _("Someone’s work was voided.")
+        items = self._items()
+        # One that was verified just after this was made isn't in `self.items`.
+        if any(each not in items or items[each] != self.items.get(each, items[each]) for each in revision_ids):
+            return _("One of its items was changed, or is no longer verified.")
+        if notes_for_next(project, revision_ids) != manifest["earlier_errata"]:
+            return _("A dispute was ruled on.")
+        if taxonomy_records(project) != self.taxonomy:
+            return _("The taxonomy was changed.")
+        stated = (manifest["project"]["name"], manifest["project"]["language"], manifest["settings"])
+        if (project.name, project.language, review_settings(project)) != stated:
+            return _("The project’s settings were changed.")
+        tuned_on = Splitter(project, 0).dev_before.difference(manifest["splits"]["dev_families"])
+        if tuned_on and not tuned_on.isdisjoint(self._families(revision_ids)):
+            return _("Another release put one of its test families in a dev split.")
+        return ""
+
+    def _families(self, revision_ids: list[str]) -> set[str]:
+        held = set(revision_ids)
+        return {family for each, family in self.project.items.values_list("current_id", "family_id") if each in held}
+
+    def confirm(self, manifest: dict[str, Any], revision_ids: list[str]) -> None:
+        """Call in the transaction that stores the release. It takes the locks that each of these changes needs."""
+        lock_rows(Project, self.project.pk)
+        lock_rows(Family, *Family.objects.filter(project=self.project).values_list("pk", flat=True))
+        if change := self._change(manifest, revision_ids):
+            message = _(
+                "Nothing was frozen, because something changed while the files were being written. %(change)s "
+                "Look at the preview, then freeze again."
+            )
+            raise Conflict(message % {"change": change})

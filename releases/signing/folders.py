@@ -1,0 +1,127 @@
+"""A folder whose manifest lists its files' hashes, as releases and runs have. Pure."""
+
+import hashlib
+import json
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from releases.layout import ERRATA, MALFORMED, MANIFEST, SIGNATURE, sha256_of
+from releases.signing.signatures import BadSignature, Signer, signer_of
+from sombench_core.text import printable
+
+_LEFT_BY_THE_SYSTEM = {".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", ".git", ".gitattributes"}
+# Python's compiled files, Inspect's logs, and the Hugging Face client's notes on a download.
+_LEFT_BY_A_READER = re.compile(r"(.*/)?(__pycache__/[^/]+\.pyc|logs/[^/]+\.eval)|\.cache/huggingface/.*")
+
+
+class Layout(NamedTuple):
+    format: str
+    version: int
+    required: tuple[str, ...]
+
+
+@dataclass
+class Verification:
+    digest: str = ""
+    manifest: dict[str, Any] = field(default_factory=dict)
+    differences: list[str] = field(default_factory=list)
+    report: dict[str, Any] = field(default_factory=dict)  # a run's, as recomputed
+    item: dict[str, Any] = field(default_factory=dict)  # a disclosure's
+    kind: str = "release"  # or run, receipt, disclosure
+    signer: Signer | None = None
+    skipped: list[str] = field(default_factory=list)  # files that the digest doesn't cover
+
+    def check_signature(self, signature: Any, *, of: str, digest: str, public_key: str) -> None:
+        try:
+            self.signer = signer_of(signature, of=of, digest=digest)
+        except BadSignature as fault:
+            self.differences.append(str(fault))
+            return
+        if public_key and public_key != self.signer.public_key:
+            self.differences.append(f"It was signed by another key, {self.signer.public_key}, not by the one given.")
+
+
+def _walk(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, Traversable]]:
+    for entry in folder.iterdir():
+        if entry.name not in _LEFT_BY_THE_SYSTEM:
+            yield from _walk(entry, f"{prefix}{entry.name}/") if entry.is_dir() else [(prefix + entry.name, entry)]
+
+
+def check_files(folder: Traversable, layout: Layout, *, digest: str = "") -> Verification:
+    """The manifest against the files' bytes."""
+    if not (folder / MANIFEST).is_file():
+        return Verification(differences=[f"{MANIFEST} is missing."])
+    data = (folder / MANIFEST).read_bytes()
+    finding = Verification(hashlib.sha256(data).hexdigest())
+    if digest and digest.lower() != finding.digest:
+        finding.differences.append(f"{MANIFEST} has the digest {finding.digest}, not {digest}.")
+    try:
+        manifest = json.loads(data)
+        if (manifest["format"], manifest["format_version"]) != (layout.format, layout.version):
+            finding.differences.append(f"{MANIFEST} is of a format that this version of sombench doesn't know.")
+            return finding
+        listed = {name: (entry["sha256"], entry["bytes"]) for name, entry in manifest["files"].items()}
+    except MALFORMED:
+        finding.differences.append(f"{MANIFEST} can't be read as a manifest.")
+        return finding
+    finding.manifest = manifest
+    # Only files found by walking are opened, so a manifest can't point outside its folder.
+    present = {name: entry for name, entry in _walk(folder) if name not in (MANIFEST, SIGNATURE)}
+    unlisted = sorted(set(present).difference(listed))
+    finding.skipped = [name for name in unlisted if name == ERRATA or _LEFT_BY_A_READER.fullmatch(name)]
+    for name in sorted({*listed, *present, *layout.required}.difference(finding.skipped)):
+        if name not in present or not present[name].is_file():
+            finding.differences.append(f"{printable(name)} is missing.")
+        elif name not in listed:
+            finding.differences.append(f"{printable(name)} isn't listed in the manifest.")
+        else:
+            with present[name].open("rb") as file:
+                if (sha256_of(file), file.tell()) != listed[name]:
+                    finding.differences.append(f"{printable(name)} differs from its SHA-256 or size in the manifest.")
+    return finding
+
+
+def check_signed(folder: Traversable, finding: Verification, public_key: str) -> None:
+    """A signature that is there must hold. One must be there only if a key is given."""
+    if (folder / SIGNATURE).is_file():
+        signature = (folder / SIGNATURE).read_bytes()
+        finding.check_signature(signature, of=finding.manifest["format"], digest=finding.digest, public_key=public_key)
+    elif public_key:
+        finding.differences.append(f"{SIGNATURE} is missing, so it isn't signed by the key given.")
+
+
+def file_entry(path: Traversable) -> dict[str, Any]:
+    with path.open("rb") as file:
+        return {"sha256": sha256_of(file), "bytes": file.tell()}
+
+
+def listing(folder: Path) -> dict[str, dict[str, Any]]:
+    """The manifest's `files`."""
+    found = sorted(_walk(folder), key=lambda each: each[0])
+    return {name: file_entry(entry) for name, entry in found if name != SIGNATURE}
+
+
+def format_of(folder: Traversable) -> str:
+    """Empty if it has no readable manifest."""
+    try:
+        return str(json.loads((folder / MANIFEST).read_bytes())["format"])
+    except (OSError, *MALFORMED):
+        return ""
+
+
+def zipped(folder: Path, names: Iterable[str], beside: Mapping[str, bytes] | None = None) -> IO[bytes]:
+    """An open file that vanishes when it is closed."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.write(folder / name, name)
+        for name, data in (beside or {}).items():
+            archive.writestr(name, data)
+    file.seek(0)
+    return file

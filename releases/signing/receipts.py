@@ -1,0 +1,131 @@
+"""A release's public receipt, and the disclosure of one item against it, as docs/releases.md lays them out. Pure."""
+
+import hashlib
+import hmac
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from releases.layout import DEV, MALFORMED, TEST
+from releases.signing.folders import Verification
+from releases.signing.signatures import sign
+
+RECEIPT, DISCLOSURE, FORMAT_VERSION = "sombench-receipt", "sombench-disclosure", 1
+_HEX = re.compile(r"[0-9a-f]{64}")
+Document = Mapping[str, Any]
+
+
+def _salt(secret: str, line: bytes) -> bytes:
+    """One salt tells nothing of the others, and only the release's secret has to be kept."""
+    return hmac.digest(bytes.fromhex(secret), line, "sha256")
+
+
+def _item_hash(salt: bytes, line: bytes) -> str:
+    return hashlib.sha256(salt + line).hexdigest()
+
+
+def _digest_of(receipt: Document) -> str:
+    body = {name: value for name, value in receipt.items() if name != "signature"}
+    canonical = json.dumps(body, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def public_facts(manifest: Document) -> dict[str, Any]:
+    """Without the filter, which may quote an item, and the canary, which must stay out of training data."""
+    splits = manifest.get("splits", {TEST: manifest["counts"]["items"], DEV: 0})
+    return {
+        "project": {name: manifest["project"][name] for name in ("slug", "name")},
+        **{name: manifest[name] for name in ("version", "frozen_at", "counts", "reviews", "funnel")},
+        "splits": {name: splits[name] for name in (TEST, DEV)},
+    }
+
+
+def make_receipt(
+    *, manifest: Document, digest: str, lines: Iterable[bytes], secret: str, key: Ed25519PrivateKey
+) -> dict[str, Any]:
+    # Sorted, so that a hash's place says nothing of its item.
+    hashes = sorted(_item_hash(_salt(secret, line), line) for line in lines)
+    receipt = {"format": RECEIPT, "format_version": FORMAT_VERSION, "digest": digest, **public_facts(manifest)}
+    receipt["item_hashes"] = hashes
+    return receipt | {"signature": sign(key, of=RECEIPT, digest=_digest_of(receipt))}
+
+
+def make_disclosure(*, digest: str, line: bytes, secret: str) -> dict[str, Any]:
+    salt = _salt(secret, line).hex()
+    return {
+        "format": DISCLOSURE,
+        "format_version": FORMAT_VERSION,
+        "digest": digest,
+        "salt": salt,
+        "line": line.decode(),
+    }
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a person might read the first of two like names, and a program the last")
+    return dict(pairs)
+
+
+def read_document(data: bytes) -> Document:
+    """A receipt or a disclosure; empty if it is neither."""
+    try:
+        document = json.loads(data, object_pairs_hook=_once_each)
+        return document if document["format"] in (RECEIPT, DISCLOSURE) else {}
+    except MALFORMED:
+        return {}
+
+
+def check_receipt(receipt: Document, *, digest: str = "", public_key: str = "") -> Verification:
+    """The finding's digest is the release's, and its manifest the part that the receipt makes public."""
+    if (receipt.get("format"), receipt.get("format_version")) != (RECEIPT, FORMAT_VERSION):
+        return Verification(differences=["It is no receipt that this version of sombench can read."])
+    try:
+        facts, hashes, own_digest = public_facts(receipt), receipt["item_hashes"], _digest_of(receipt)
+        figures = [facts["counts"]["items"], *(facts["reviews"][name] for name in ("total", "exposed", "scripted"))]
+        texts = [facts["version"], facts["project"]["slug"]]
+        sound = all(_HEX.fullmatch(each) for each in [receipt["digest"], *hashes])
+        sound &= all(type(each) is int for each in figures) and all(type(each) is str for each in texts)
+        sizes = {len(hashes), len(set(hashes)), facts["counts"]["items"], sum(facts["splits"].values())}
+    except MALFORMED:
+        sound = False
+    if not sound:
+        return Verification(differences=["The receipt lacks a field, or has one that can't be read."])
+    finding = Verification(receipt["digest"], facts)
+    if len(sizes) > 1:
+        finding.differences.append("The receipt hasn't one hash for each item that it counts.")
+    if digest and digest.lower() != finding.digest:
+        finding.differences.append(f"The receipt is of the release with the digest {finding.digest}, not {digest}.")
+    if "signature" not in receipt:
+        finding.differences.append("The receipt's signature is missing.")
+    else:
+        finding.check_signature(receipt["signature"], of=RECEIPT, digest=own_digest, public_key=public_key)
+    return finding
+
+
+def check_disclosure(
+    disclosure: Document, receipt: Document, *, digest: str = "", public_key: str = ""
+) -> Verification:
+    finding = check_receipt(receipt, digest=digest, public_key=public_key)
+    if not finding.manifest:
+        return finding
+    try:
+        line = disclosure["line"].encode()
+        if disclosure["format_version"] != FORMAT_VERSION:
+            fault = "The disclosure is of a format that this version of sombench doesn't know."
+        elif disclosure["digest"] != finding.digest:
+            fault = "The disclosure is of another release than the receipt."
+        # A salt of another length could take in the start of the line, or give some of itself to it.
+        elif not _HEX.fullmatch(disclosure["salt"]):
+            fault = "The salt isn't 64 hexadecimal digits."
+        elif _item_hash(bytes.fromhex(disclosure["salt"]), line) not in receipt["item_hashes"]:
+            fault = "The item with its salt isn't in the receipt: one of them was changed."
+        else:
+            fault, finding.item = "", dict(json.loads(line, object_pairs_hook=_once_each))
+    except MALFORMED:
+        fault = "The disclosure lacks a field, or has one that can't be read."
+    finding.differences += [fault] if fault else []
+    return finding

@@ -1,0 +1,67 @@
+"""Ed25519 signatures of a release, a run or a receipt, as docs/releases.md lays them out. Pure."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from releases.layout import MALFORMED
+
+FORMAT, FORMAT_VERSION = "sombench-signature", 1
+_TIME = "%Y-%m-%dT%H:%M:%SZ"
+
+
+class Signer(NamedTuple):
+    public_key: str
+    signed_at: str
+
+
+class BadSignature(Exception):
+    """Its message says what is wrong."""
+
+
+def _message(of: str, digest: str, signed_at: str) -> bytes:
+    # With the kind of thing signed, so that one signature can't stand in for another.
+    return f"{FORMAT}-{FORMAT_VERSION}\n{of}\n{digest}\n{signed_at}\n".encode()
+
+
+def public_key_of(key: Ed25519PrivateKey) -> str:
+    return key.public_key().public_bytes_raw().hex()
+
+
+def is_public_key(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{64}", text))
+
+
+def sign(key: Ed25519PrivateKey, *, of: str, digest: str) -> dict[str, Any]:
+    signed_at = datetime.now(UTC).strftime(_TIME)
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "of": of,
+        "digest": digest,
+        "signed_at": signed_at,
+        "public_key": public_key_of(key),
+        "signature": key.sign(_message(of, digest, signed_at)).hex(),
+    }
+
+
+def signer_of(signature: Any, *, of: str, digest: str) -> Signer:
+    """Whose signature of this digest it is. `signature` is the object, or the bytes of its file."""
+    try:
+        signature = json.loads(signature) if isinstance(signature, bytes) else signature
+        if (signature["format"], signature["format_version"]) != (FORMAT, FORMAT_VERSION):
+            raise BadSignature("The signature is of a format that this version of sombench doesn't know.")
+        if (signature["of"], signature["digest"]) != (of, digest):
+            raise BadSignature("The signature is of other contents: they were changed after signing.")
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature["public_key"]))
+        datetime.strptime(signature["signed_at"], _TIME)
+        key.verify(bytes.fromhex(signature["signature"]), _message(of, digest, signature["signed_at"]))
+    except InvalidSignature:
+        raise BadSignature("The signature wasn't made by the key that it names, for these contents.") from None
+    except MALFORMED:
+        raise BadSignature("The signature can't be read.") from None
+    return Signer(key.public_bytes_raw().hex(), signature["signed_at"])

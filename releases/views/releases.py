@@ -1,0 +1,168 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.access import member_of
+from accounts.models import Member, Project, Role
+from annotation.enums import Status, Via
+from annotation.filters import ItemFilter
+from annotation.listing import rows_of
+from annotation.taxonomy.tree import label_of, nodes_of
+from annotation.views.filter_forms import SubsetForm
+from releases.about import clean_about
+from releases.exporting import export_zip, find_release
+from releases.freezing.freeze import freeze
+from releases.freezing.preview import chosen_revisions, preview
+from releases.freezing.splitting import MOST_DEV_SHARE
+from releases.sealing import stored_signature
+from releases.stored_methods import methods_of
+from sombench_core.views import Form, errors_into, paginate, posted, render_form
+
+_LISTED = 10
+
+
+class ContentsForm(SubsetForm):
+    def __init__(self, data: Any, *, project: Project) -> None:
+        super().__init__(data, project=project)
+        self.fields["without_batch"] = forms.MultipleChoiceField(
+            label=_("Leave out these batches"),
+            choices=self.batches,
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        )
+
+
+class VersionForm(Form):
+    version = forms.CharField(
+        widget=forms.TextInput({"hx-preserve": "true"}),
+        label=gettext_lazy("Version"),
+        help_text=gettext_lazy("Such as 1.0. It can never be used again."),
+    )
+    dev_percent = forms.IntegerField(
+        widget=forms.NumberInput({"hx-preserve": "true"}),
+        label=gettext_lazy("Families to set apart as a dev split, in percent"),
+        help_text=gettext_lazy("For tuning. Those of an earlier dev split stay in it."),
+        required=False,
+        min_value=0,
+        max_value=round(100 * MOST_DEV_SHARE),
+    )
+    licence = forms.CharField(
+        widget=forms.TextInput({"hx-preserve": "true"}),
+        label=gettext_lazy("Licence"),
+        help_text=gettext_lazy(
+            "Such as CC-BY-4.0, or your own words. If it is empty, the dataset card says that none was stated."
+        ),
+        required=False,
+    )
+    authors = forms.CharField(
+        widget=forms.Textarea({"hx-preserve": "true", "rows": 2}),
+        label=gettext_lazy("Authors, one a line"),
+        required=False,
+    )
+    url = forms.CharField(
+        widget=forms.TextInput({"hx-preserve": "true"}),
+        label=gettext_lazy("The benchmark’s web address"),
+        required=False,
+    )
+
+
+def _last_stated(project: Project) -> dict[str, Any]:
+    about = project.releases.order_by("created_at").values_list("manifest__about", flat=True).last()
+    return about | {"authors": "\n".join(about["authors"])} if about else {}
+
+
+def _dimensions(project: Project) -> dict[str, str]:
+    return {node.code: label_of(node) for node in nodes_of(project, with_retired=True) if len(node.path) == 1}
+
+
+def _list_url(member: Member, wanted: ItemFilter) -> str:
+    """The bank doesn't filter by paradigm or variant for someone who takes seats, so they get a list of its own."""
+    if member.takes_seats and wanted != wanted.without_keys():
+        return reverse("new-release", args=[member.project.slug], query=wanted.given() | {"list": "items"})
+    return reverse("bank", args=[member.project.slug], query=wanted.given() | {"status": Status.VERIFIED})
+
+
+def _previewed_items(request: HttpRequest, member: Member, wanted: ItemFilter) -> HttpResponse:
+    page = paginate(request, chosen_revisions(member, wanted))
+    items = member.project.items.filter(current__in=list(page)).select_related("batch").order_by("position")
+    rows = rows_of(viewer=member.user, items=list(items), keys=False, via=Via.PAGE)
+    return render(request, "releases/previewed.html", {"member": member, "page": page, "rows": rows})
+
+
+@require_GET
+def release_list(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    return render(
+        request, "releases/list.html", {"member": member, "releases": member.project.releases.order_by("-created_at")}
+    )
+
+
+@require_http_methods(["GET", "POST"])
+def new_release(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    contents = ContentsForm(request.GET, project=member.project)
+    if request.method == "GET" and "list" in request.GET:
+        return _previewed_items(request, member, contents.wanted())
+    form = VersionForm(posted(request), initial=_last_stated(member.project))
+    if form.is_valid():
+        with errors_into(form):
+            release = freeze(
+                project=member.project,
+                version=form.cleaned_data["version"],
+                wanted=contents.wanted(),
+                actor=member.user,
+                expected=request.POST.get("selection", ""),
+                dev_share=(form.cleaned_data["dev_percent"] or 0) / 100,
+                about=clean_about(
+                    licence=form.cleaned_data["licence"],
+                    authors=form.cleaned_data["authors"].splitlines(),
+                    url=form.cleaned_data["url"],
+                ),
+            )
+            messages.success(request, _("The release is frozen."))
+            return redirect("release", slug, release.version)
+    figures = preview(member=member, wanted=contents.wanted())
+    since = figures["since"] or {}
+    lists = [figures["unsolved_blind"], *(since.get(name, []) for name in ("added", "changed", "removed"))]
+    listed = member.project.items.filter(pk__in=[item_id for ids in lists for item_id in ids[:_LISTED]])
+    return render_form(
+        request,
+        "releases/new.html",
+        form,
+        questions=dict(listed.values_list("pk", "current__question")),
+        listed=_LISTED,
+        list_url=_list_url(member, contents.wanted()),
+        member=member,
+        contents=contents,
+        figures=figures,
+        dimensions=_dimensions(member.project),
+    )
+
+
+@require_GET
+def release_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    context = {
+        "member": member,
+        "release": release,
+        "figures": release.manifest,
+        "signature": stored_signature(release),
+        "methods": methods_of(release),
+        "dimensions": _dimensions(member.project),
+    }
+    return render(request, "releases/release.html", context)
+
+
+@require_POST
+def download(request: HttpRequest, slug: str, version: str) -> FileResponse:
+    member = member_of(request, slug, Role.LEAD)
+    name, file = export_zip(release=find_release(member.project, version), viewer=member.user)
+    return FileResponse(file, as_attachment=True, filename=name)

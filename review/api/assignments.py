@@ -1,0 +1,190 @@
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import member_of
+from accounts.models import Member, Role
+from annotation.access import LEAD_OR_EDITOR, find_item
+from annotation.api.items import item_reply
+from annotation.api.serializers import ContentInput, ItemShape
+from annotation.enums import ItemType, Via
+from annotation.models import Item
+from review.access import own_assignment
+from review.enums import Confidence, Problem, Purpose, SeatState, Stage, Verdict
+from review.figures.funnel import FIGURES, funnel_of
+from review.repair import Repair, plan_repair
+from review.workbench import own_work, stages
+from review.workbench.claiming import claim_next
+from review.workbench.presenting import present
+from review.workbench.uncounted import Uncounted
+from sombench_core.api import Input, read
+
+
+class AssignedItemShape(serializers.Serializer):
+    """From `inspect` on it also holds the key; an adjudicator's then holds `reviews` and `disputed_because`."""
+
+    id = serializers.CharField()
+    type = serializers.ChoiceField(ItemType.values)
+    question = serializers.CharField()
+    options = serializers.ListField(child=serializers.CharField())
+    answer = serializers.ListField(child=serializers.CharField(), required=False)
+    reference = serializers.CharField(required=False)
+    rationale = serializers.CharField(required=False)
+    own_answer = serializers.JSONField(required=False)
+    confidence = serializers.ChoiceField(Confidence.values, required=False, allow_null=True)
+    matched = serializers.BooleanField(required=False, allow_null=True)
+    earlier = serializers.JSONField(required=False, help_text="The wording in an earlier revision or the parent.")
+
+
+class UncountedShape(serializers.Serializer):
+    reason = serializers.ChoiceField(Uncounted.values)
+    items = serializers.ListField(child=serializers.CharField(), help_text="The ids of the items concerned.")
+    detail = serializers.CharField()
+
+
+class AssignmentShape(serializers.Serializer):
+    id = serializers.CharField()
+    role = serializers.ChoiceField([Role.REVIEWER.value, Role.ADJUDICATOR.value])
+    purpose = serializers.ChoiceField([Purpose.REVIEW.value, Purpose.CALIBRATION.value])
+    stage = serializers.ChoiceField(Stage.values)
+    state = serializers.ChoiceField(SeatState.values)
+    scenario = inline_serializer("Story", {"story": serializers.CharField(), "language": serializers.CharField()})
+    items = AssignedItemShape(many=True)
+    uncounted = UncountedShape(allow_null=True, help_text="Set if the round is over, and some of it doesn't count.")
+
+
+class CheckInput(Input):
+    coherent = serializers.BooleanField()
+    boundaries_clear = serializers.BooleanField()
+    note = serializers.CharField(allow_blank=True, default="")
+
+
+class AnswersInput(Input):
+    answers = serializers.DictField(help_text="By item id: a list of letters, or the text for an open item.")
+    confidence = serializers.DictField(required=False, help_text="By item id: 1 a guess, 2 fairly sure, 3 certain.")
+
+
+class VerdictShape(serializers.Serializer):
+    verdict = serializers.ChoiceField(Verdict.values)
+    problems = serializers.ListField(child=serializers.ChoiceField(Problem.values), required=False)
+    note = serializers.CharField(required=False)
+    matched = serializers.BooleanField(required=False, help_text="Open items: did your answer match the reference?")
+
+
+class VerdictsInput(Input):
+    verdicts = serializers.DictField()
+
+
+class SkipInput(Input):
+    reason = serializers.CharField()
+
+
+class RevisionInput(ContentInput):
+    base = serializers.IntegerField(min_value=0, help_text="The revision that the edit started from.")
+    note = serializers.CharField()
+    dry_run = serializers.BooleanField(default=False, help_text="Only say how many items and reviews this reopens.")
+
+
+_NEXT: dict[str, Any] = {"request": None, "responses": {200: AssignmentShape, 204: None}}
+
+
+def _next(request: Request, slug: str, role: Role) -> Response:
+    assignment = claim_next(member=member_of(request, slug), role=role)
+    return Response(present(assignment)) if assignment else Response(status=204)
+
+
+@extend_schema(**_NEXT)
+@api_view(["POST"])
+def next_review(request: Request, slug: str) -> Response:
+    """The caller's open review, or a new one."""
+    return _next(request, slug, Role.REVIEWER)
+
+
+@extend_schema(**_NEXT)
+@api_view(["POST"])
+def next_adjudication(request: Request, slug: str) -> Response:
+    """The caller's open adjudication, or a new one."""
+    return _next(request, slug, Role.ADJUDICATOR)
+
+
+@extend_schema(responses=AssignmentShape)
+@api_view(["GET"])
+def assignment_detail(request: Request, assignment_id: str) -> Response:
+    """One's own assignment, at its stage."""
+    return Response(present(own_assignment(request, assignment_id)))
+
+
+@extend_schema(request=CheckInput, responses=AssignmentShape)
+@api_view(["POST"])
+def scenario_check(request: Request, assignment_id: str) -> Response:
+    """Stage 1."""
+    assignment = own_assignment(request, assignment_id)
+    stages.submit_scenario_check(assignment=assignment, **read(CheckInput, request.data))
+    return Response(present(assignment))
+
+
+@extend_schema(request=AnswersInput, responses=AssignmentShape)
+@api_view(["POST"])
+def answers(request: Request, assignment_id: str) -> Response:
+    """Stage 2. The reply holds the keys."""
+    assignment = own_assignment(request, assignment_id)
+    stages.submit_answers(assignment=assignment, **read(AnswersInput, request.data))
+    return Response(present(assignment))
+
+
+@extend_schema(
+    request=inline_serializer("Verdicts", {"verdicts": serializers.DictField(child=VerdictShape())}),
+    responses=AssignmentShape,
+)
+@api_view(["POST"])
+def verdicts(request: Request, assignment_id: str) -> Response:
+    """Stage 3."""
+    assignment = own_assignment(request, assignment_id)
+    stages.submit_verdicts(assignment=assignment, **read(VerdictsInput, request.data))
+    return Response(present(assignment))
+
+
+@extend_schema(request=SkipInput, responses=AssignmentShape)
+@api_view(["POST"])
+def skip(request: Request, assignment_id: str) -> Response:
+    """Give the seat back. Not possible once the keys have been shown."""
+    assignment = own_assignment(request, assignment_id)
+    stages.skip(assignment=assignment, **read(SkipInput, request.data))
+    return Response(present(assignment))
+
+
+@extend_schema(responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def my_progress(request: Request, slug: str) -> Response:
+    """The caller's finished `rounds` and `items`, under `today`, `week` and `total`."""
+    return Response(own_work.progress_of(member_of(request, slug)))
+
+
+@extend_schema(request=RevisionInput, responses={201: ItemShape, 200: OpenApiTypes.OBJECT})
+@api_view(["POST"])
+def revisions(request: Request, item_id: str) -> Response:
+    """Edit an item, as a lead or an editor. It goes to two reviewers again; after a story edit, so do its siblings."""
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    values = read(RevisionInput, request.data)
+    base, note, dry_run = values.pop("base"), values.pop("note"), values.pop("dry_run")
+    repair = plan_repair(member=member, item=item, base=base, note=note, values=values, via=Via.API)
+    return repair_reply(member, item, repair, dry_run=dry_run)
+
+
+def repair_reply(member: Member, item: Item, repair: Repair, *, dry_run: bool) -> Response:
+    if dry_run:
+        return Response({"reopened": repair.impact})
+    repair.changes.store()
+    return Response(item_reply(member, item.pk, keys=True) | {"reopened": repair.impact}, status=201)
+
+
+@extend_schema(responses=inline_serializer("Funnel", {name: serializers.IntegerField() for name in FIGURES}))
+@api_view(["GET"])
+def status(request: Request, slug: str) -> Response:
+    """The funnel. Leads only."""
+    return Response(funnel_of(member_of(request, slug, Role.LEAD).project.items.all()))

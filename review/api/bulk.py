@@ -1,0 +1,37 @@
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import member_of
+from accounts.models import Role
+from annotation.api.serializers import FilterInput
+from annotation.filters import ItemFilter
+from review.bulk import ACTIONS, Bulk, BulkImpact
+from sombench_core.api import Input, read
+
+
+class BulkInput(Input):
+    action = serializers.ChoiceField(ACTIONS)
+    filter = FilterInput()
+    priority = serializers.IntegerField(required=False)
+    paradigm = serializers.CharField(required=False)
+    note = serializers.CharField(required=False, help_text="The reason, which `paradigm` and `discard` need.")
+    dry_run = serializers.BooleanField(default=False, help_text="Only count the items, and the reviews given to them.")
+
+
+_COUNTS = {name: serializers.IntegerField(required=False) for name in BulkImpact._fields}
+
+
+@extend_schema(
+    request=BulkInput, responses=inline_serializer("Changed", {"changed": serializers.IntegerField(), **_COUNTS})
+)
+@api_view(["POST"])
+def bulk(request: Request, slug: str) -> Response:
+    """Act on every item that a filter matches. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    asked = read(BulkInput, request.data)
+    dry_run = asked.pop("dry_run")
+    plan = Bulk(member=member, wanted=ItemFilter.clean(member.project, asked.pop("filter")), **asked)
+    return Response({"changed": 0, **plan.impact()._asdict()} if dry_run else {"changed": plan.run()})

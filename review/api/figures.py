@@ -1,0 +1,60 @@
+from collections.abc import Callable
+
+from django.http import HttpResponse, StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+
+from accounts.access import member_of
+from accounts.models import Role
+from annotation.api.serializers import KeysQuery
+from annotation.listing import check_consent
+from review.figures.agreement import agreement_tables
+from review.figures.counted import Counted
+from review.figures.problems import problem_tables
+from review.figures.reviewers import reviewer_tables
+from review.views.figures import reviews_file
+from sombench_core.api import read
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+from sombench_core.tables import Table
+
+
+class QualityShape(TablesShape):
+    basis = serializers.DictField(child=serializers.IntegerField(), help_text="What the figures rest on.")
+
+
+def _reply(request: Request, slug: str, tables: Callable[[Counted], list[Table]]) -> HttpResponse:
+    counted = Counted.seen_by(member_of(request, slug, Role.LEAD))
+    return tables_reply(request, tables(counted), basis=counted.basis())
+
+
+@extend_schema(parameters=[CsvQuery], responses=QualityShape)
+@api_view(["GET"])
+def agreement(request: Request, slug: str) -> HttpResponse:
+    """The tables `verdicts`, `answers` and `pairs`. Leads only."""
+    return _reply(request, slug, agreement_tables)
+
+
+@extend_schema(parameters=[CsvQuery], responses=QualityShape)
+@api_view(["GET"])
+def reviewers(request: Request, slug: str) -> HttpResponse:
+    """The tables `reviewers` and `adjudicators`. Leads only."""
+    return _reply(request, slug, reviewer_tables)
+
+
+@extend_schema(parameters=[CsvQuery], responses=QualityShape)
+@api_view(["GET"])
+def problems(request: Request, slug: str) -> HttpResponse:
+    """The tables `overall`, `kinds`, `prompts`, `writers` and `paradigms`. Leads only."""
+    return _reply(request, slug, problem_tables)
+
+
+@extend_schema(parameters=[KeysQuery], responses={(200, "text/csv"): OpenApiTypes.STR})
+@api_view(["GET"])
+def export_reviews(request: Request, slug: str) -> StreamingHttpResponse:
+    """Every review as a row of CSV. Leads only; one who also takes seats must send `keys=true`."""
+    member = member_of(request, slug, Role.LEAD)
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
+    return reviews_file(member)

@@ -1,0 +1,96 @@
+"""Review's fixed words."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from accounts.models import Role
+from annotation.enums import Status
+
+SEATS: dict[str, int] = {Role.REVIEWER: 2, Role.ADJUDICATOR: 1}
+WAITS_IN: dict[str, str] = {Role.REVIEWER: Status.IN_REVIEW, Role.ADJUDICATOR: Status.IN_ADJUDICATION}
+
+
+class Purpose(models.TextChoices):
+    """Only a review round verifies. To the person who takes it, a catch, an audit or a dispute looks like one."""
+
+    REVIEW = "review", _("Review")
+    CALIBRATION = "calibration", _("Calibration")
+    CATCH = "catch", _("Catch items")
+    AUDIT = "audit", _("Audit sample")
+    DISPUTE = "dispute", _("Dispute")
+
+
+class Confidence(models.IntegerChoices):
+    GUESS = 1, _("A guess")
+    FAIRLY_SURE = 2, _("Fairly sure")
+    CERTAIN = 3, _("Certain")
+
+
+class Stage(models.TextChoices):
+    SCENARIO = "scenario", _("Read the story")
+    SOLVE = "solve", _("Solve blind")
+    INSPECT = "inspect", _("Inspect the key")
+    DONE = "done", _("Done")
+
+
+class SeatState(models.TextChoices):
+    """Only `open` and `done` hold a seat."""
+
+    OPEN = "open", pgettext_lazy("seat", "Working")
+    DONE = "done", _("Done")
+    TAKEN_OVER = "taken_over", _("Taken over")
+    SKIPPED = "skipped", _("Skipped")
+    SAW_KEY = "saw_key", _("Given up: saw a key")
+    VOIDED = "voided", _("Voided by a lead")
+
+
+class Verdict(models.TextChoices):
+    PASS = "pass", _("Pass")
+    REVISE = "revise", _("Revise")
+    DISCARD = "discard", _("Discard")
+
+
+class Problem(models.TextChoices):
+    SCENARIO = "scenario", _("The story is flawed")
+    KNOWLEDGE_LEAK = "knowledge_leak", _("Someone acts on what they can't know")
+    UNCLEAR_QUESTION = "unclear_question", _("Unclear question")
+    UNCLEAR_OPTIONS = "unclear_options", _("Unclear options")
+    NO_RIGHT_ANSWER = "no_right_answer", _("No right answer")
+    SEVERAL_RIGHT_ANSWERS = "several_right_answers", _("Several right answers")
+    WRONG_KEY = "wrong_key", _("Wrong key")
+    WEAK_RATIONALE = "weak_rationale", _("Weak rationale")
+    WRONG_PARADIGM = "wrong_paradigm", _("Wrong paradigm")
+    CONTESTED_NORM = "contested_norm", _("Rests on a contested norm")
+    OTHER = "other", _("Other")
+
+
+class Reason(models.TextChoices):
+    """Why an outcome is what it is."""
+
+    BOTH_PASS = "both_pass", _("Both reviewers passed it.")
+    BOTH_DISCARD = "both_discard", _("Both reviewers discarded it.")
+    NEITHER_PASSES = "neither_passes", _("Neither reviewer passed it.")
+    ONE_PASS = "one_pass", _("One reviewer passed it, and the other didn't.")
+    NO_BLIND_MATCH = "no_blind_match", _("Both passed it, but neither solved it blind.")
+    ONE_BLIND_MATCH = "one_blind_match", _("Both passed it, but one missed it, and the project demands two matches.")
+    SCENARIO_CHECK = "scenario_check", _("Both passed it, but the story failed a check.")
+    ABANDONED_MISS = "abandoned_miss", _("Someone missed it blind, saw the key, and left the round unfinished.")
+    ADJUDICATED = "adjudicated", _("The adjudicator decided.")
+
+
+class DisputeSource(models.TextChoices):
+    """Whose objection a dispute is."""
+
+    MEMBER = "member", _("A member of the team")
+    OUTSIDER = "outsider", _("Someone outside the team")
+    SUSPECT = "suspect", _("Most answers were wrong in the same way")
+
+
+class Ending(models.TextChoices):
+    """How a dispute ends. All but the first affect the item."""
+
+    UPHELD = "upheld", _("Upheld: the key stands")
+    REPAIRED = "repaired", _("To be repaired")
+    WITHDRAWN = "withdrawn", _("Withdrawn")
+    CONTESTED = "contested", _("Marked contested")

@@ -1,0 +1,85 @@
+"""Turning finished reviews into outcomes. This is the only code that verifies an item."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from accounts.models import Role
+from accounts.projects import review_settings
+from review.enums import WAITS_IN, Reason, SeatState
+from review.models import Assignment, Outcome
+from review.rounds.outcome import Opinion, adjudicated, decide
+from review.rounds.tallies import tally_outcomes, tally_seat
+from sombench_core.db import Insert, placeholders, query
+
+# Each answer to a revision that still waits. An item edited or discarded meanwhile is left out, and so uncounted.
+_ANSWERS = """
+    SELECT n.revision_id, n.id, a.role, a.state, a.left_with_key, r.verdict, COALESCE(r.matched, n.matched),
+           COALESCE(NOT (a.coherent AND a.boundaries_clear), FALSE)
+    FROM review_assignment a JOIN review_answer n ON n.assignment_id = a.id
+      JOIN annotation_item i ON i.current_id = n.revision_id
+      LEFT JOIN review_review r ON r.answer_id = n.id
+    WHERE a.round_id = %(round)s AND i.status = %(status)s
+    ORDER BY a.finished_at, a.id"""
+_APPLY = """
+    UPDATE annotation_item SET status = (
+        SELECT o.result FROM review_outcome o WHERE o.revision_id = annotation_item.current_id
+        ORDER BY o.id DESC LIMIT 1)
+    WHERE current_id IN ({})"""
+
+
+class _Said(NamedTuple):
+    review_id: str
+    role: str
+    state: str
+    left_with_key: bool
+    verdict: str
+    matched: bool | None
+    scenario_failed: bool
+
+    @property
+    def opinion(self) -> Opinion:
+        return Opinion(self.verdict, bool(self.matched), bool(self.scenario_failed))
+
+    @property
+    def is_abandoned_miss(self) -> bool:
+        return self.state == SeatState.TAKEN_OVER and bool(self.left_with_key) and self.matched in (False, 0)
+
+
+def settle(finished: Assignment) -> None:
+    """Call under the family's lock, once `finished` and its reviews are stored."""
+    tally_seat(finished)
+    said: dict[str, list[_Said]] = defaultdict(list)
+    for revision_id, *rest in query(_ANSWERS, {"round": finished.round_id, "status": str(WAITS_IN[finished.role])}):
+        said[revision_id].append(_Said(*rest))
+    settings = review_settings(finished.member.project)
+    outcomes = []
+    for revision_id, everyone in said.items():
+        reviewers = [each for each in everyone if each.role == Role.REVIEWER]
+        seated = [each for each in reviewers if each.state == SeatState.DONE]
+        if len(seated) < 2:
+            continue
+        first, second = seated
+        outcome = Outcome(
+            revision_id=revision_id, first_id=first.review_id, second_id=second.review_id, settings=settings
+        )
+        if finished.role == Role.ADJUDICATOR:
+            third = next(each for each in everyone if (each.role, each.state) == (Role.ADJUDICATOR, SeatState.DONE))
+            outcome.result, outcome.reason, outcome.adjudication_id = (
+                adjudicated(third.verdict),
+                Reason.ADJUDICATED,
+                third.review_id,
+            )
+        else:
+            outcome.result, outcome.reason = decide(
+                first.opinion,
+                second.opinion,
+                require_two_matches=settings["require_two_matches"],
+                abandoned_miss=any(each.is_abandoned_miss for each in reviewers),
+            )
+        outcomes.append(outcome)
+    if outcomes:
+        Insert(outcomes).run()
+        revision_ids = [outcome.revision_id for outcome in outcomes]
+        listed, params = placeholders(revision_ids)
+        query(_APPLY.format(listed), params)
+        tally_outcomes(revision_ids)

@@ -1,0 +1,54 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts.access import member_of
+from accounts.models import Member, Role
+from review.figures.agreement import agreement_tables
+from review.figures.counted import Counted
+from review.figures.long_form import review_lines
+from review.figures.problems import problem_tables
+from review.figures.reviewers import pace_rule, reviewer_tables
+from sombench_core.errors import Invalid
+from sombench_core.table_responses import tables_page
+from sombench_core.tables import Table
+
+
+def _page(
+    request: HttpRequest, slug: str, template: str, tables: Callable[[Counted], list[Table]], **context: Any
+) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    counted = Counted.seen_by(member)
+    return tables_page(request, template, tables(counted), member=member, basis=counted.basis(), **context)
+
+
+@require_GET
+def agreement(request: HttpRequest, slug: str) -> HttpResponse:
+    return _page(request, slug, "figures/agreement.html", agreement_tables)
+
+
+@require_GET
+def reviewers(request: HttpRequest, slug: str) -> HttpResponse:
+    return _page(request, slug, "figures/reviewers.html", reviewer_tables, pace_rule=pace_rule())
+
+
+@require_GET
+def problems(request: HttpRequest, slug: str) -> HttpResponse:
+    return _page(request, slug, "figures/problems.html", problem_tables)
+
+
+def reviews_file(viewer: Member) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{viewer.project.slug}-reviews.csv")}
+    return StreamingHttpResponse(review_lines(viewer), content_type="text/csv; charset=utf-8", headers=headers)
+
+
+@require_POST
+def export_reviews(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    if member.takes_seats and "keys" not in request.POST:
+        raise Invalid({"keys": _("You take seats in this project, and this file holds keys. Tick the box to get it.")})
+    return reviews_file(member)

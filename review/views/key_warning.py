@@ -1,0 +1,28 @@
+"""The warning that someone who takes seats gets before a key opens."""
+
+from collections.abc import Sequence
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from accounts.models import Member
+from annotation.enums import Via
+from annotation.keys import has_seen, record_exposure
+from annotation.models import Item
+from review.enums import Purpose, SeatState, Stage
+
+
+def key_gate(request: HttpRequest, member: Member, revision_ids: Sequence[str], title: str) -> HttpResponse | None:
+    """None if the page may go on and reveal these revisions. The warning posts back to the page's own address."""
+    if "open_key" in request.POST:
+        record_exposure(viewer=member.user, revision_ids=revision_ids, via=Via.PAGE)
+        return redirect(request.get_full_path())
+    if not member.takes_seats or has_seen(member.user, revision_ids):
+        return None
+    families = Item.objects.filter(revisions__in=revision_ids).values("family")
+    at_stake: dict[str, object] = (
+        {"round__entries__revision__in": revision_ids} if member.project.allow_exposed else {"family__in": families}
+    )
+    blind_seats = member.assignments.filter(state=SeatState.OPEN, stage__in=[Stage.SCENARIO, Stage.SOLVE], **at_stake)
+    solving = blind_seats.exclude(purpose=Purpose.CALIBRATION).exists()  # a calibration is open to the exposed
+    return render(request, "review/key_gate.html", {"member": member, "question": title, "solving": solving})

@@ -1,0 +1,183 @@
+"""The reviewer's and adjudicator's page."""
+
+import json
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HttpResponseClientRedirect, replace_url
+
+from accounts.access import member_of
+from accounts.models import Member
+from annotation.enums import ItemType
+from review.access import own_assignment
+from review.enums import Purpose, Stage, Verdict
+from review.models import Assignment
+from review.views.workbench_context import round_context, typed_for
+from review.workbench import stages
+from review.workbench.claiming import claim_next
+from review.workbench.drafts import add_unseen_words, save_draft
+from review.workbench.uncounted import uncounted_of
+from sombench_core.errors import Invalid, Refusal
+from sombench_core.ids import owner_of
+from sombench_core.views import whole_number
+
+_YES_NO = {"yes": True, "no": False}
+
+
+def _is_fragment(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers
+
+
+def _show(
+    request: HttpRequest,
+    assignment: Assignment,
+    errors: dict[str, str] | None = None,
+    added: dict[str, str] | None = None,
+) -> HttpResponse:
+    context = round_context(assignment, request.POST, errors or {}, added or {})
+    template = "review/round.html" if _is_fragment(request) else "review/assignment.html"
+    return render(request, template, context, status=400 if errors else 409 if added else 200)
+
+
+def _go_to(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    address = reverse("assignment", args=[assignment.pk])
+    return replace_url(_show(request, assignment), address) if _is_fragment(request) else redirect(address)
+
+
+def _go_home(request: HttpRequest, member: Member, message: str) -> HttpResponse:
+    messages.success(request, message)
+    address = reverse("project", args=[member.project.slug])
+    return HttpResponseClientRedirect(address) if _is_fragment(request) else redirect(address)
+
+
+def _go_on(request: HttpRequest, member: Member, role: str, done: str = "") -> HttpResponse:
+    if assignment := claim_next(member=member, role=role):
+        return _go_to(request, assignment)
+    return _go_home(request, member, " ".join(filter(None, [done, _("No round waits for you now.")])))
+
+
+@require_POST
+def next_round(request: HttpRequest, slug: str, role: str) -> HttpResponse:
+    return _go_on(request, member_of(request, slug), role)
+
+
+@require_GET
+def assignment_page(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    return _show(request, own_assignment(request, assignment_id))
+
+
+def _json_field(request: HttpRequest, name: str) -> object:
+    try:
+        return json.loads(request.POST.get(name, ""))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _unseen_words(request: HttpRequest, assignment: Assignment) -> dict[str, str]:
+    """The page may have been open while its author went on typing on another device."""
+    if assignment.stage == Stage.SOLVE:
+        names = [f"answer-{each.item_id}" for each in stages.revisions_of(assignment) if each.type == ItemType.OPEN]
+    else:
+        names = ["note", *(f"note-{owner_of(each)}" for each in assignment.revision_ids)]
+    return add_unseen_words(
+        assignment=assignment,
+        sent={name: request.POST[name] for name in names if name in request.POST},
+        seen=request.POST.get("draft_seen", ""),
+        replaces=_json_field(request, "replaces"),
+    )
+
+
+def _submit(
+    request: HttpRequest,
+    assignment_id: str,
+    act: Callable[[Assignment], None],
+    then: Callable[[Assignment], HttpResponse] | None = None,
+) -> HttpResponse:
+    assignment = own_assignment(request, assignment_id)
+    try:
+        if added := _unseen_words(request, assignment):
+            return _show(request, assignment, added=added)
+        act(assignment)
+    except Invalid as invalid:
+        return _show(request, assignment, invalid.fields)
+    return then(assignment) if then else _go_to(request, assignment)
+
+
+@require_POST
+def scenario_check(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    def act(assignment: Assignment) -> None:
+        said = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
+        note = request.POST.get("note", "")
+        # A "no" sends the whole round to adjudication, so a slip of the mouse mustn't be enough.
+        if False in said.values() and None not in said.values() and not note.strip():
+            raise Invalid({"note": _("Give your reason in the note.")})
+        stages.submit_scenario_check(assignment=assignment, note=note, **said)
+
+    return _submit(request, assignment_id, act)
+
+
+@require_POST
+def answers(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    def act(assignment: Assignment) -> None:
+        given, confidence = {}, {}
+        for each in stages.revisions_of(assignment):
+            typed = typed_for(request.POST, each.item_id)
+            given[each.item_id] = typed["text" if each.type == ItemType.OPEN else "letters"]
+            confidence[each.item_id] = whole_number(typed["confidence"])
+        stages.submit_answers(assignment=assignment, answers=given, confidence=confidence)
+
+    return _submit(request, assignment_id, act)
+
+
+@require_POST
+def verdicts(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    def act(assignment: Assignment) -> None:
+        given = {}
+        for revision_id in assignment.revision_ids:
+            item_id = owner_of(revision_id)
+            typed = typed_for(request.POST, item_id)
+            # The problems are hidden while "pass" is chosen, but stay ticked in case the person changes their mind.
+            problems = [] if typed["verdict"] == Verdict.PASS else typed["problems"]
+            given[item_id] = {
+                "verdict": typed["verdict"],
+                "problems": problems,
+                "note": typed["note"],
+                "matched": _YES_NO.get(typed["matched"]),
+            }
+        stages.submit_verdicts(assignment=assignment, verdicts=given)
+
+    def then(assignment: Assignment) -> HttpResponse:
+        if uncounted_of(assignment):
+            return _go_to(request, assignment)  # its last page says what doesn't count, and why
+        if "stop" in request.POST:
+            return _go_home(request, assignment.member, _("Your review is saved."))
+        if assignment.purpose == Purpose.CALIBRATION:
+            return _go_to(request, assignment)  # its last page leads to the debrief
+        return _go_on(request, assignment.member, assignment.role, _("Your review is saved."))
+
+    return _submit(request, assignment_id, act, then)
+
+
+@require_POST
+def skip(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    assignment = own_assignment(request, assignment_id)
+    stages.skip(assignment=assignment, reason=request.POST.get("reason"))
+    return _go_on(request, assignment.member, assignment.role, _("You skipped the round."))
+
+
+@require_POST
+def draft(request: HttpRequest, assignment_id: str) -> HttpResponse:
+    """For static/js/autosave.js."""
+    changes = _json_field(request, "changes")
+    try:
+        assignment = own_assignment(request, assignment_id)
+        fields = save_draft(assignment=assignment, stage=request.POST.get("stage"), changes=changes)
+    except Refusal as refusal:
+        detail = " ".join(refusal.fields.values()) if isinstance(refusal, Invalid) else str(refusal)
+        return JsonResponse({"detail": detail}, status=refusal.status)
+    return JsonResponse({"fields": fields})

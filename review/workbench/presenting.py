@@ -1,0 +1,109 @@
+"""An assignment as its holder may see it at its stage. Pages and the API get this, and never the rows behind it."""
+
+from typing import Any
+
+from accounts.models import Role
+from annotation.enums import Via
+from annotation.keys import reveal
+from annotation.records import Record, question_of
+from review.enums import Purpose, SeatState, Stage
+from review.exercises.serving import planted_keys
+from review.models import Assignment, Dispute, Outcome, Review
+from review.rounds import seats
+from review.workbench.earlier_text import earlier_questions, earlier_story
+from review.workbench.stages import answers_of, revisions_of
+from review.workbench.uncounted import uncounted_of
+from sombench_core.db import query
+
+AFTER_RELEASE = "disputed_after_release"
+_KEY_FIELDS = ("answer", "reference", "rationale", "evidence", "option_reasons", "paradigm")
+_STORY = """
+    SELECT s.story, s.language FROM review_round r JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
+    WHERE r.id = %(round)s"""
+
+
+def shown_purpose(assignment: Assignment) -> str:
+    """A catch, an audit or a dispute must look like any other round."""
+    return Purpose.CALIBRATION if assignment.purpose == Purpose.CALIBRATION else Purpose.REVIEW
+
+
+def present(assignment: Assignment) -> dict[str, Any]:
+    shown: dict[str, Any] = {
+        "id": assignment.pk,
+        "role": assignment.role,
+        "stage": assignment.stage,
+        "state": assignment.state,
+        "purpose": shown_purpose(assignment),
+        "uncounted": uncounted_of(assignment),
+    }
+    if assignment.stage in (Stage.INSPECT, Stage.DONE):
+        return shown | _with_keys(assignment)
+    if assignment.can_submit and seats.standing_of(assignment).blindness_lost:
+        shown["state"] = SeatState.SAW_KEY
+    [(story, language)] = query(_STORY, {"round": assignment.round_id})
+    items = [question_of(each) for each in revisions_of(assignment)] if assignment.stage == Stage.SOLVE else []
+    return shown | {"scenario": {"story": story, "language": language}, "items": items}
+
+
+def _with_keys(assignment: Assignment) -> dict[str, Any]:
+    records = reveal(viewer=assignment.member.user, revision_ids=assignment.revision_ids, via=Via.INSPECT)
+    finished = assignment.stage == Stage.DONE
+    answers = assignment.answers.select_related("review") if finished else answers_of(assignment)
+    own = {answer.revision_id: answer for answer in answers}
+    disputes = _disputes(assignment) if assignment.adjudicates else {}
+    planted = planted_keys(assignment)
+    earlier = earlier_questions(assignment.revision_ids)
+    items = []
+    for revision_id, record in zip(assignment.revision_ids, records, strict=True):
+        answer = own[revision_id]
+        item = {name: record[name] for name in ("id", "type", "question", "options", *_KEY_FIELDS)}
+        item["answer"] = planted.get(revision_id, item["answer"])
+        item |= {"own_answer": answer.given, "confidence": answer.confidence, "matched": answer.matched}
+        item |= {"earlier": earlier.get(revision_id), **disputes.get(revision_id, {})}
+        if finished:
+            review = answer.review
+            item |= {
+                "matched": review.matched,
+                "verdict": review.verdict,
+                "problems": review.problems,
+                "note": review.note,
+            }
+        items.append(item)
+    scenario = {name: records[0][name] for name in ("story", "language", "knowledge")}
+    return {"scenario": scenario | {"earlier": earlier_story(assignment.round_id)}, "items": items}
+
+
+def unnamed(review: Review) -> Record:
+    seat = review.answer.assignment
+    return {
+        # All do the same work in a calibration, and the role would name a team's only adjudicator.
+        "role": Role.REVIEWER.value if seat.purpose == Purpose.CALIBRATION else seat.role,
+        "answer": review.answer.given,
+        "matched": review.matched,
+        "verdict": review.verdict,
+        "problems": review.problems,
+        "note": review.note,
+        "coherent": seat.coherent,
+        "boundaries_clear": seat.boundaries_clear,
+        "scenario_note": seat.scenario_note,
+    }
+
+
+def _disputes(assignment: Assignment) -> dict[str, Record]:
+    outcomes = Outcome.objects.filter(revision_id__in=assignment.revision_ids, adjudication=None)
+    objections = Dispute.objects.filter(case__rounds=assignment.round_id).order_by("pk").values("source", "reason")
+    because = (
+        {"disputed_because": AFTER_RELEASE, "objections": list(objections)}
+        if assignment.purpose == Purpose.DISPUTE
+        else {}
+    )
+    return {
+        outcome.revision_id: {
+            "disputed_because": outcome.reason,
+            **because,
+            "reviews": [
+                unnamed(each) | {"confidence": each.answer.confidence} for each in (outcome.first, outcome.second)
+            ],
+        }
+        for outcome in outcomes.select_related("first__answer__assignment", "second__answer__assignment")
+    }

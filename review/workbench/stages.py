@@ -1,0 +1,180 @@
+"""Submitting the three stages, and skipping. A stage is stored once; sending the same again changes nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.access import pause_notice
+from accounts.team import mark_active
+from annotation.enums import ItemType, Via
+from annotation.keys import exposures
+from annotation.models import Family, ItemRevision
+from review.disputes.ruling import rule
+from review.enums import Purpose, SeatState, Stage
+from review.exercises.serving import planted_keys
+from review.guidelines import version_in_force
+from review.models import Answer, Assignment, Review
+from review.rounds import seats
+from review.rounds.seats import SeatStatus
+from review.rounds.settling import settle
+from review.workbench import submissions
+from review.workbench.drafts import drop_draft
+from review.workbench.uncounted import stage_closed
+from sombench_core.db import Insert, lock_rows
+from sombench_core.errors import Conflict, Forbidden
+from sombench_core.ids import new_id
+from sombench_core.raw_sql import Select
+from sombench_core.text import clean_note
+
+_REVISIONS, _ANSWERS = Select(ItemRevision), Select(Answer)
+
+
+def revisions_of(assignment: Assignment) -> list[ItemRevision]:
+    return _REVISIONS.in_order(assignment.revision_ids)
+
+
+def answers_of(assignment: Assignment) -> list[Answer]:
+    return _ANSWERS.where("t.assignment_id = %(seat)s", {"seat": assignment.pk})
+
+
+def _check_reached(assignment: Assignment, stage: Stage) -> None:
+    if Stage.values.index(assignment.stage) < Stage.values.index(stage):
+        raise Conflict(_("This round is still at an earlier stage."))
+
+
+def _submit(
+    assignment: Assignment, stage: Stage, store: Callable[[SeatStatus], None], same: Callable[[], bool]
+) -> None:
+    """`store` runs under the lock if the stage is still open. If it was submitted before, `same` says whether alike."""
+    mark_active(assignment.member)
+    with transaction.atomic():
+        lock_rows(Family, assignment.family_id)
+        standing = seats.standing_of(assignment)
+        if not standing.serves:
+            raise Forbidden(pause_notice(assignment.member))
+        assignment.state, assignment.stage = standing.state, standing.stage
+        if standing.stage == stage and assignment.can_submit:
+            if not standing.blindness_lost:
+                store(standing)
+                drop_draft(assignment)
+                return
+            seats.update(assignment, state=SeatState.SAW_KEY)
+    if standing.stage == stage:
+        raise stage_closed(assignment.state)
+    assignment.refresh_from_db()
+    if not same():
+        raise stage_closed(assignment.state)
+
+
+def submit_scenario_check(
+    *, assignment: Assignment, coherent: object, boundaries_clear: object, note: object = ""
+) -> None:
+    check = submissions.clean_check(coherent, boundaries_clear, note)
+    if assignment.stage != Stage.SCENARIO and assignment.checked_at is None:
+        raise Conflict(_("This item stands alone, with no story."))
+
+    def store(standing: SeatStatus) -> None:
+        now = timezone.now()
+        seats.update(assignment, **check, stage=Stage.SOLVE, checked_at=now, touched_at=now)
+
+    _submit(
+        assignment,
+        Stage.SCENARIO,
+        store,
+        lambda: all(getattr(assignment, name) == value for name, value in check.items()),
+    )
+
+
+def submit_answers(*, assignment: Assignment, answers: object, confidence: object = None) -> None:
+    _check_reached(assignment, Stage.SOLVE)
+    revisions = revisions_of(assignment)
+    given = submissions.clean_answers(answers, revisions)
+    sure = submissions.clean_confidence(confidence, revisions)
+    keys = {each.pk: each.answer for each in revisions} | planted_keys(assignment)
+    rows = Insert(
+        [
+            Answer(
+                id=new_id("an"),
+                assignment_id=assignment.pk,
+                revision_id=each.pk,
+                given=given[each.pk],
+                confidence=sure[each.pk],
+                matched=None if each.type == ItemType.OPEN else given[each.pk] == keys[each.pk],
+            )
+            for each in revisions
+        ]
+    )
+    # From this commit on the person may fetch the keys, so the queue must know at once.
+    seen = exposures(assignment.member.user, ((each.pk, assignment.family_id) for each in revisions), Via.INSPECT)
+
+    def store(standing: SeatStatus) -> None:
+        now = timezone.now()
+        seats.update(assignment, stage=Stage.INSPECT, exposed=bool(standing.exposed), answered_at=now, touched_at=now)
+        rows.run()
+        seen.run()
+
+    def same() -> bool:
+        stored = answers_of(assignment)
+        return all(
+            (each.given, each.confidence) == (given[each.revision_id], sure[each.revision_id]) for each in stored
+        )
+
+    _submit(assignment, Stage.SOLVE, store, same)
+
+
+def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
+    _check_reached(assignment, Stage.INSPECT)
+    given = submissions.clean_verdicts(
+        verdicts,
+        revisions_of(assignment),
+        adjudicating=assignment.adjudicates,
+        may_contest=assignment.purpose == Purpose.DISPUTE,
+    )
+    reviews = []
+    for answer in answers_of(assignment):
+        values = given[answer.revision_id]._asdict() | ({} if answer.matched is None else {"matched": answer.matched})
+        reviews.append(Review(answer_id=answer.pk, **values))
+    rows = Insert(reviews)
+    version = version_in_force(assignment.member.project_id)
+
+    def store(standing: SeatStatus) -> None:
+        now = timezone.now()
+        seat: int | None = assignment.seat
+        if standing.state == SeatState.TAKEN_OVER:
+            # Late: it counts if a seat has come free again, and is kept either way.
+            holders = seats.remaining_holders(assignment.member.project, assignment.round_id, assignment.role)
+            seat = seats.empty_seat(holders, assignment.role)
+        seated = {"state": SeatState.DONE, "seat": seat} if seat else {}
+        seats.update(
+            assignment, stage=Stage.DONE, finished_at=now, touched_at=now, guidelines_version=version, **seated
+        )
+        rows.run()
+        if seat and assignment.purpose == Purpose.REVIEW:
+            settle(assignment)
+        elif seat and assignment.purpose == Purpose.DISPUTE:
+            rule(assignment)
+
+    def same() -> bool:
+        def told(review: Review) -> tuple[Any, ...]:
+            return review.pk, review.verdict, review.problems, review.note, review.matched
+
+        return sorted(map(told, Review.objects.filter(answer__assignment=assignment))) == sorted(map(told, reviews))
+
+    _submit(assignment, Stage.INSPECT, store, same)
+
+
+def skip(*, assignment: Assignment, reason: object) -> None:
+    text = clean_note(reason, "reason", required=True)
+    with transaction.atomic():
+        lock_rows(Family, assignment.family_id)
+        standing = seats.standing_of(assignment)
+        if standing.state == SeatState.VOIDED:
+            raise stage_closed(standing.state)
+        if standing.stage in (Stage.INSPECT, Stage.DONE):
+            raise Conflict(_("You have seen this round's keys, so it can't be skipped any more."))
+        if standing.state in (SeatState.OPEN, SeatState.TAKEN_OVER):
+            seats.update(assignment, state=SeatState.SKIPPED, skip_reason=text, touched_at=timezone.now())
+            drop_draft(assignment)

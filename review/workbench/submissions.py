@@ -1,0 +1,103 @@
+"""Checking what a person sends at each stage. Pure. No message depends on a key."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from django.utils.translation import gettext as _
+
+from annotation.content import clean_choice, clean_letters
+from annotation.enums import ItemType
+from annotation.models import ItemRevision
+from review.enums import Confidence, Ending, Problem, Verdict
+from sombench_core.errors import Invalid
+from sombench_core.text import clean_note, printable
+
+T = TypeVar("T")
+
+
+class Judgement(NamedTuple):
+    verdict: str
+    problems: list[str]
+    note: str
+    matched: bool | None  # said only of an open item
+
+
+def _for_each_item(
+    sent: object, field: str, revisions: Sequence[ItemRevision], clean: Callable[[Any, ItemRevision, str], T]
+) -> dict[str, T]:
+    """By revision id. All the items' faults are reported together."""
+    if not isinstance(sent, Mapping):
+        raise Invalid({field: _("This must be an object.")})
+    if strangers := sent.keys() - {revision.item_id for revision in revisions}:
+        raise Invalid({field: _("“%(item)s” isn't an item of this round.") % {"item": printable(min(strangers), 40)}})
+    cleaned, faults = {}, {}
+    for revision in revisions:
+        try:
+            cleaned[revision.pk] = clean(sent.get(revision.item_id), revision, f"{field}.{revision.item_id}")
+        except Invalid as invalid:
+            faults.update(invalid.fields)
+    if faults:
+        raise Invalid(faults)
+    return cleaned
+
+
+def clean_check(coherent: object, boundaries_clear: object, note: object) -> dict[str, Any]:
+    answers = {"coherent": coherent, "boundaries_clear": boundaries_clear}
+    if missing := [name for name, value in answers.items() if not isinstance(value, bool)]:
+        raise Invalid({name: _("Answer yes or no.") for name in missing})
+    return {**answers, "scenario_note": clean_note(note)}
+
+
+def _answer(given: Any, revision: ItemRevision, field: str) -> list[str] | str:
+    if revision.type == ItemType.OPEN:
+        return clean_note(given, field, required=True)
+    return clean_letters(given, field, item_type=revision.type, option_count=len(revision.options))
+
+
+def clean_answers(sent: object, revisions: Sequence[ItemRevision]) -> dict[str, list[str] | str]:
+    return _for_each_item(sent, "answers", revisions, _answer)
+
+
+def _confidence(given: Any, revision: ItemRevision, field: str) -> int | None:
+    if given is not None and (type(given) is not int or given not in Confidence.values):
+        raise Invalid({field: _("A confidence is 1, 2 or 3.")})
+    return given
+
+
+def clean_confidence(sent: object, revisions: Sequence[ItemRevision]) -> dict[str, int | None]:
+    return _for_each_item({} if sent is None else sent, "confidence", revisions, _confidence)
+
+
+def clean_verdicts(
+    sent: object, revisions: Sequence[ItemRevision], *, adjudicating: bool, may_contest: bool = False
+) -> dict[str, Judgement]:
+    def clean(given: Any, revision: ItemRevision, field: str) -> Judgement:
+        if not isinstance(given, Mapping) or not given.get("verdict"):
+            raise Invalid({f"{field}.verdict": _("Choose pass, revise or discard.")})
+        if strangers := given.keys() - set(Judgement._fields):
+            raise Invalid({field: _("There is no field “%(name)s”.") % {"name": printable(min(strangers), 40)}})
+        allowed = [*Verdict.values, *([Ending.CONTESTED.value] if may_contest else [])]
+        verdict = clean_choice(given["verdict"], f"{field}.verdict", allowed, required=True)
+        named = given.get("problems") or []
+        if not isinstance(named, list):
+            raise Invalid({f"{field}.problems": _("This must be a list.")})
+        problems = sorted({clean_choice(name, f"{field}.problems", Problem.values, required=True) for name in named})
+        note = clean_note(given.get("note"), f"{field}.note")
+        matched = given.get("matched") if revision.type == ItemType.OPEN else None
+        faults = {}
+        if verdict == Verdict.PASS and problems:
+            faults["problems"] = _("A pass names no problem.")
+        if verdict in (Verdict.REVISE, Verdict.DISCARD) and not problems:
+            faults["problems"] = _("Choose at least one problem.")
+        if not note and (adjudicating or verdict != Verdict.PASS):
+            faults["note"] = _("Give your reason in the note.")
+        if revision.type == ItemType.OPEN and not isinstance(matched, bool):
+            faults["matched"] = _("Say whether your answer matched the reference.")
+        if faults:
+            raise Invalid({f"{field}.{name}": message for name, message in faults.items()})
+        if verdict == Ending.CONTESTED:
+            # The item stays, so it is stored as a pass: the only one that names a problem.
+            return Judgement(Verdict.PASS.value, [Problem.CONTESTED_NORM.value], note, matched)
+        return Judgement(verdict, problems, note, matched)
+
+    return _for_each_item(sent, "verdicts", revisions, clean)

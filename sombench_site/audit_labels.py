@@ -1,0 +1,77 @@
+"""An audit event's detail, which is stored under field names and codes, in the reader's language."""
+
+from typing import Any
+
+from django.db.models import TextChoices
+from django.utils.html import format_html_join
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
+
+from accounts.models import AuditEvent, Role
+from accounts.views.forms import SettingsForm
+from annotation.enums import Status
+from jobs.enums import Kind, label_of
+from sombench_core.text import to_json
+
+LABELS = {
+    **{name: field.label for name, field in SettingsForm.base_fields.items()},
+    "added": pgettext_lazy("event", "Added"),
+    "admin": gettext_lazy("Site admin"),
+    "base_url": gettext_lazy("Base URL"),
+    "changed": pgettext_lazy("event", "Changed"),
+    "created": pgettext_lazy("event", "Created"),
+    "digest": pgettext_lazy("event", "Digest"),
+    "fields": pgettext_lazy("event", "Fields"),
+    "held": gettext_lazy("On hold"),
+    "invalid": pgettext_lazy("event", "Invalid"),
+    "invitation": gettext_lazy("Invitation"),
+    "items": gettext_lazy("Items"),
+    "kind": gettext_lazy("Job"),
+    "model": gettext_lazy("Model"),
+    "one_in": pgettext_lazy("event", "Rounds for each catch item"),
+    "paradigm": gettext_lazy("Paradigm"),
+    "paused": gettext_lazy("Paused"),
+    "priority": gettext_lazy("Priority"),
+    "public": pgettext_lazy("event", "Public"),
+    "reason": gettext_lazy("Reason"),
+    "release": pgettext_lazy("event", "Release"),
+    "reopened": gettext_lazy("Reopened"),
+    "restored": pgettext_lazy("event", "Restored"),
+    "retired": pgettext_lazy("event", "Retired"),
+    "retried": pgettext_lazy("event", "Units retried"),
+    "reviews": pgettext_lazy("event", "Reviews"),
+    "revision": pgettext_lazy("event", "Revision"),
+    "revisions": pgettext_lazy("event", "Revisions"),
+    "roles": gettext_lazy("Roles"),
+    "scripted": gettext_lazy("Scripted"),
+    "status": gettext_lazy("State"),
+    "token": gettext_lazy("Token"),
+    "token_budget": gettext_lazy("Token budget"),
+    "unchanged": pgettext_lazy("event", "Unchanged"),
+    "units": gettext_lazy("Units"),
+    "updated": pgettext_lazy("event", "Updated"),
+    "version": pgettext_lazy("event", "Revision"),
+    "withdrawn": pgettext_lazy("event", "Withdrawn"),
+}
+_CODED: dict[str, type[TextChoices]] = {"kind": Kind, "roles": Role, "status": Status}
+
+
+def _worded(name: str, value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(_worded(name, each) for each in value)
+    if isinstance(value, bool):
+        return _("Yes") if value else _("No")
+    if name in _CODED:
+        return label_of(_CODED[name], value)
+    if (name, value) == ("token", "all"):
+        return _("All")
+    return value if isinstance(value, str) else to_json(value)
+
+
+def event_detail(event: AuditEvent) -> str:
+    # What is left after wording is a name that someone chose, or a setting as the commands spell it.
+    pairs = [
+        (LABELS.get(name, name), "yes" if name in _CODED else "no", _worded(name, value))
+        for name, value in event.detail.items()
+    ]
+    return format_html_join(" · ", '{}: <span translate="{}">{}</span>', pairs)

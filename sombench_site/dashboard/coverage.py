@@ -1,0 +1,105 @@
+"""The grid of paradigm × perspective × length. A cell is empty by the same rule as in a generation plan."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from accounts.models import Member
+from annotation.enums import Length, Perspective, Status, Variant
+from annotation.taxonomy.tree import label_of, nodes_of
+from generation.plans import coming
+from sombench_core.db import query
+from sombench_core.tables import Column, Table
+
+COLUMNS = list(product(Perspective, Length))
+_COUNTS = ("verified", "pending", "variants_verified", "variants_pending", "model_written")
+# Grouped by story first, so that each story's row is read once and not for each of its items.
+_ITEMS = """
+    SELECT g.paradigm_id, story.perspective, story.length, s.variant, g.status, SUM(g.items), SUM(g.model_written)
+    FROM (
+        SELECT v.scenario_revision_id, v.paradigm_id, i.status, COUNT(*) AS items,
+          COUNT(CASE WHEN v.model_written THEN 1 END) AS model_written
+        FROM annotation_item i JOIN annotation_itemrevision v ON v.id = i.current_id
+        WHERE i.project_id = %(project)s AND NOT i.set_aside GROUP BY 1, 2, 3
+    ) g JOIN annotation_scenariorevision story ON story.id = g.scenario_revision_id
+      JOIN annotation_scenario s ON s.id = story.scenario_id
+    GROUP BY 1, 2, 3, 4, 5"""
+
+
+class Cell(NamedTuple):
+    paradigm: str
+    perspective: str
+    length: str
+    verified: int
+    pending: int
+    variants_verified: int
+    variants_pending: int
+    model_written: int
+    planned: bool
+
+    @property
+    def empty(self) -> bool:
+        return not (self.verified or self.pending or self.planned)
+
+    @property
+    def query(self) -> str:
+        """The bank's filter and a generation plan both read it."""
+        return f"paradigm={self.paradigm}&perspective={self.perspective}&length={self.length}"
+
+
+class CoverageRow(NamedTuple):
+    label: str
+    cells: list[Cell]
+
+
+@dataclass
+class Coverage:
+    # A pending item's paradigm is part of its key, so someone who takes seats sees the verified items alone.
+    verified_only: bool
+    dimensions: list[tuple[str, list[CoverageRow]]] = field(default_factory=list)
+    outside: int = 0
+    # Of the whole bank. It is counted here to save reading every item once more.
+    model_written: int = 0
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for _label, rows in self.dimensions for row in rows for cell in row.cells]
+
+    @property
+    def empty(self) -> int:
+        return sum(cell.empty for cell in self.cells)
+
+
+def coverage_for(member: Member) -> Coverage:
+    project, found = member.project, Coverage(verified_only=member.takes_seats)
+    counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for *place, variant, status, items, model_written in query(_ITEMS, {"project": project.pk}):
+        found.model_written += int(model_written)
+        if status == Status.VERIFIED or not (status == Status.DISCARDED or found.verified_only):
+            name = "verified" if status == Status.VERIFIED else "pending"
+            counted = counts[tuple(place)]
+            counted[name if variant == Variant.ORIGINAL else f"variants_{name}"] += int(items)
+            counted.update(all=int(items), model_written=int(model_written))
+    planned = set()
+    if not found.verified_only:
+        planned = {(each["paradigm"], each["perspective"], each["length"]) for each in coming(project, "generate")}
+    for node in nodes_of(project):
+        if len(node.path) == 1:
+            found.dimensions.append((label_of(node), []))
+        elif node.is_paradigm:
+            cells = []
+            for told, size in COLUMNS:
+                counted, place = counts.pop((node.pk, told, size), Counter()), [node.code, told.value, size.value]
+                cells.append(Cell._make([*place, *(counted[name] for name in _COUNTS), tuple(place) in planned]))
+            found.dimensions[-1][1].append(CoverageRow(label_of(node), cells))
+    found.outside = sum(counted["all"] for counted in counts.values())
+    return found
+
+
+def coverage_table(coverage: Coverage) -> Table:
+    withheld = dict.fromkeys(("pending", "variants_pending", "planned") if coverage.verified_only else ())
+    rows = [cell._asdict() | withheld for cell in coverage.cells]
+    return Table("coverage", _("Coverage"), [Column(name) for name in Cell._fields], rows)

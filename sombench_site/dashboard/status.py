@@ -1,0 +1,102 @@
+"""Where a project stands. Each figure is read when it is first needed, and once."""
+
+from collections import Counter
+from functools import cached_property
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from accounts.models import Member
+from annotation.enums import Status
+from review.figures.funnel import groups_of, tally
+from review.rounds.waiting import team_warning
+from sombench_core.charts import ACCENT, BAD, GOOD, MUTED, WARN, Bar, bar_chart
+from sombench_core.tables import Column, Table, Word
+from sombench_site.dashboard.coverage import Coverage, coverage_for
+from sombench_site.dashboard.forecast import Forecast, forecast
+from sombench_site.dashboard.progress import Day, days_of
+
+_IN_THE_PIPELINE = (Status.IN_REVIEW, Status.IN_ADJUDICATION, Status.NEEDS_REVISION)
+_PENDING = (*_IN_THE_PIPELINE, Status.DRAFT)
+_COLOURS = {"first_pass": GOOD, "revised": GOOD, "discarded": BAD, "needs_revision": WARN, "draft": MUTED}
+
+
+class ProjectStatus:
+    def __init__(self, lead: Member) -> None:
+        self.lead, self.project = lead, lead.project
+        groups = groups_of(self.project.items.all())
+        self.funnel = tally((status, before, count) for status, before, _held, count in groups)
+        self.statuses: Counter[str] = Counter()
+        self.held: Counter[str] = Counter()
+        for status, _before, held, count in groups:
+            self.statuses[status] += count
+            if held and status in _PENDING:
+                self.held[status] += count
+        self.moving = {status: self.statuses[status] - self.held[status] for status in _IN_THE_PIPELINE}
+        self.remaining = sum(self.moving.values())
+
+    def url(self, route: str, **query: str) -> str:
+        return reverse(route, args=[self.project.slug], query=query)
+
+    @cached_property
+    def days(self) -> list[Day]:
+        return days_of(self.project)
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        return forecast(self.remaining, self.days)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return coverage_for(self.lead)
+
+    @property
+    def marks(self) -> dict[str, int]:
+        by_scripts = sum(day.verified_by_scripts for day in self.days)
+        return {"model_written": self.coverage.model_written, "verified_by_scripts": by_scripts}
+
+    @property
+    def marks_in_words(self) -> list[str]:
+        words = {
+            "model_written": _("Model-written items: %(count)s."),
+            "verified_by_scripts": _("Verified items that rest on a scripted account’s review: %(count)s."),
+        }
+        return [words[name] % {"count": count} for name, count in self.marks.items() if count]
+
+    @cached_property
+    def team_warning(self) -> str:
+        return team_warning(self.project)
+
+    @property
+    def not_forecast(self) -> int:
+        return self.funnel["pending"] - self.remaining
+
+    def funnel_table(self) -> Table:
+        verified = self.url("bank", status=Status.VERIFIED)
+        stages = [
+            (Word("first_pass", _("Verified at first pass"), verified), self.funnel["first_pass"]),
+            (Word("revised", _("Verified after revision"), verified), self.funnel["revised"]),
+            *(
+                (Word(status.value, status.label, self.url("bank", status=status)), self.statuses[status])
+                for status in (Status.DISCARDED, *_PENDING)
+            ),
+        ]
+        whole = self.funnel["candidates"]
+        rows = [
+            {"stage": stage, "items": count, "share": count / whole if whole else None, "held": self.held[stage.value]}
+            for stage, count in stages
+        ]
+        columns = [
+            Column("stage", _("Status")),
+            Column("items", _("Items"), "count"),
+            Column("share", _("Share of the candidates"), "share"),
+            Column("held", _("On hold"), "count"),
+        ]
+        return Table("funnel", _("The funnel"), columns, rows, " ".join(self.marks_in_words))
+
+    def funnel_chart(self, funnel: Table) -> str:
+        bars = [
+            Bar(row["stage"].label, row["items"], f"{row['items']:,}", _COLOURS.get(row["stage"].value, ACCENT))
+            for row in funnel.rows
+        ]
+        return bar_chart(funnel.title, bars, whole=self.funnel["candidates"])

@@ -1,0 +1,69 @@
+"""Checking a folder, a zip, a receipt or a disclosure, whichever a path holds."""
+
+import zipfile
+import zlib
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+from evaluation.runs import layout as run_format
+from evaluation.runs.verify import verify_run
+from releases.layout import MALFORMED
+from releases.signing import receipts
+from releases.signing.folders import Verification, check_signed, format_of
+from releases.verify import verify_release
+
+_LARGEST_DOCUMENT = 100 << 20  # the receipt of over a million items
+
+
+def _document(path: Path) -> receipts.Document:
+    with path.open("rb") as file:
+        return receipts.read_document(file.read(_LARGEST_DOCUMENT))
+
+
+def _verify_folder(folder: Traversable, digest: str, public_key: str) -> Verification:
+    is_run = format_of(folder) == run_format.FORMAT
+    finding = (verify_run if is_run else verify_release)(folder, digest)
+    finding.kind = "run" if is_run else "release"
+    if finding.manifest:
+        check_signed(folder, finding, public_key)
+    return finding
+
+
+def _verify_folder_or_zip(path: Path, digest: str, public_key: str) -> Verification:
+    if path.is_dir():
+        return _verify_folder(path, digest, public_key)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _verify_folder(zipfile.Path(archive), digest, public_key)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        return Verification(differences=[f"{path} is neither a folder nor a readable zip file, receipt or disclosure."])
+
+
+def _is_of(finding: Verification, receipt: Verification) -> bool:
+    try:
+        if finding.kind == "run":
+            return finding.manifest["release"]["digest"] == receipt.digest
+        return (finding.digest, receipts.public_facts(finding.manifest)) == (receipt.digest, receipt.manifest)
+    except MALFORMED:
+        return False
+
+
+def verify(path: Path, *, digest: str = "", public_key: str = "", receipt: Path | None = None) -> Verification:
+    document = {} if path.is_dir() or zipfile.is_zipfile(path) else _document(path)
+    if document.get("format") == receipts.DISCLOSURE:
+        if receipt is None:
+            return Verification(kind="disclosure", differences=["Alone it proves nothing. Give --receipt FILE."])
+        finding = receipts.check_disclosure(document, _document(receipt), digest=digest, public_key=public_key)
+        finding.kind = "disclosure"
+        return finding
+    if document:
+        finding = receipts.check_receipt(document, digest=digest, public_key=public_key)
+        finding.kind = "receipt"
+    else:
+        finding = _verify_folder_or_zip(path, digest, public_key)
+    if receipt and finding.manifest:
+        published = receipts.check_receipt(_document(receipt), public_key=public_key)
+        finding.differences += [f"{receipt}: {fault}" for fault in published.differences]
+        if published.manifest and not _is_of(finding, published):
+            finding.differences.append(f"{receipt} is the receipt of another release, or states other figures.")
+    return finding

@@ -1,0 +1,77 @@
+"""The first pages after a login: one's projects, and what waits in one."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_safe
+
+from accounts.access import member_of, pause_notice, user_of
+from accounts.models import Member
+from annotation.enums import Status
+from evaluation.judge_checks.marking import has_marking
+from review.enums import SEATS, SeatState, Stage
+from review.exercises.calibration import debriefs_for
+from review.workbench.claiming import has_work, open_seat
+from sombench_site.views.overview import lead_home
+
+
+@login_not_required
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return JsonResponse({"ready": True})
+
+
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    memberships = list(user.memberships.select_related("project").order_by("project__name"))
+    if len(memberships) == 1 and not memberships[0].paused:
+        return redirect("project", memberships[0].project.slug)
+    if not memberships and user.is_admin:
+        return redirect("site")
+    listed = [(each, pause_notice(each) if each.paused else "") for each in memberships]
+    return render(request, "site/home.html", {"memberships": listed})
+
+
+def _desk(member: Member, role: str) -> dict[str, Any]:
+    mine = member.assignments.filter(role=role)
+    seat = open_seat(member, role)
+    return {
+        "role": role,
+        "stage": seat and seat.stage,
+        "has_work": bool(seat or has_work(member, role)),
+        "finished": mine.filter(state=SeatState.DONE).count(),
+        "taken_over": list(
+            mine.filter(state=SeatState.TAKEN_OVER)
+            .exclude(stage=Stage.DONE)
+            .order_by("-touched_at")
+            .values("id", "stage")[:3]
+        ),
+    }
+
+
+@require_GET
+def project_home(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug)
+    desks = [_desk(member, role) for role in SEATS if member.has(role)]
+    context: dict[str, Any] = {
+        "member": member,
+        "desks": desks,
+        # One main action on the page: a round that is open, else one that waits.
+        "main_desk": min(
+            (desk for desk in desks if desk["has_work"]), key=lambda desk: not desk["stage"], default=None
+        ),
+        "debriefs": debriefs_for(member),
+        "has_marking": has_marking(member),
+        "has_release": member.project.releases.exists(),
+    }
+    if member.is_lead:
+        return lead_home(request, member, context)
+    if member.is_editor:
+        context["to_repair"] = member.project.items.filter(status=Status.NEEDS_REVISION).count()
+    return render(request, "site/project.html", context)

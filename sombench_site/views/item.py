@@ -1,0 +1,106 @@
+"""An item's whole history, and what a lead can do with it."""
+
+import json
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from accounts.models import Member, Role
+from annotation import editing, triage
+from annotation.access import find_item
+from annotation.diff import diff_records
+from annotation.enums import Via
+from annotation.keys import reveal
+from annotation.models import Item
+from annotation.taxonomy.tree import text_of
+from generation.results import provenance_of
+from review.enums import WAITS_IN
+from review.history import said_of
+from review.rounds.waiting import describe, waits_of
+from review.views.key_warning import key_gate
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.text import to_json
+from sombench_core.views import whole_number
+
+_WITH_A_NOTE = {"discard": triage.discard, "restore": editing.restore, "reopen": editing.reopen}
+
+
+def _act(request: HttpRequest, member: Member, item: Item) -> None:
+    action = request.POST.get("action", "")
+    if action in _WITH_A_NOTE:
+        if whole_number(request.POST.get("base")) != item.current.number:
+            raise Conflict(_("Someone else changed this in the meantime. Nothing was saved."))
+        _WITH_A_NOTE[action](member=member, item=item, note=request.POST.get("note", ""))
+    elif action == "meta":
+        try:
+            meta = json.loads(request.POST.get("meta") or "{}")
+        except (ValueError, RecursionError):
+            raise Invalid({"meta": _("This isn't valid JSON.")}) from None
+        triage.set_meta(member=member, item=item, meta=meta)
+    else:
+        triage.act_on(
+            member=member, item_ids=[item.pk], action=action, priority=whole_number(request.POST.get("priority"))
+        )
+
+
+def _history(member: Member, item: Item) -> list[dict[str, Any]]:
+    """The newest first."""
+    revisions = list(
+        item.revisions.select_related("author", "lead_discard__author")
+        .prefetch_related("released_in__release")
+        .order_by("number")
+    )
+    ids = [revision.pk for revision in revisions]
+    records = reveal(viewer=member.user, revision_ids=ids, via=Via.PAGE)
+    said = said_of(viewer=member, item=item, revision_ids=ids)
+    entries = [
+        {"revision": revision, "record": record, "said": said[revision.pk], "diff": diff_records(before, record)}
+        for revision, record, before in zip(revisions, records, [records[0], *records], strict=False)
+    ]
+    return entries[::-1]
+
+
+@require_http_methods(["GET", "POST"])
+def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
+    member, item = find_item(request, item_id, Role.LEAD)
+    if gate := key_gate(request, member, list(item.revisions.values_list("pk", flat=True)), item.current.question):
+        return gate
+    error = None
+    if request.method == "POST":
+        try:
+            _act(request, member, item)
+        except (Invalid, Conflict) as refusal:
+            error = refusal
+            member, item = find_item(request, item_id, Role.LEAD)
+        else:
+            messages.success(request, _("Saved."))
+            return redirect("item", item.pk)
+    history = _history(member, item)
+    project = member.project
+    waits = [
+        wait
+        for role, status in WAITS_IN.items()
+        if status == item.status
+        for wait in waits_of(project, role, item=item)
+    ]
+    context = {
+        "member": member,
+        "item": item,
+        "error": error,
+        "record": history[0]["record"],
+        "paradigm": item.current.paradigm and text_of(item.current.paradigm),
+        "meta": request.POST.get("meta") or to_json(item.meta, indent=2),
+        "history": history,
+        "provenance": provenance_of(item),
+        "waits": describe(project, waits),
+        "siblings": item.scenario.items.exclude(pk=item.pk)
+        .order_by("position")
+        .values("id", "status", "current__question"),
+        "exposures": item.exposures.select_related("user", "revision").order_by("at"),
+        "events": project.events.filter(target=item.pk).select_related("actor").order_by("-id"),
+    }
+    return render(request, "site/item.html", context, status=error.status if error else 200)
