@@ -1,7 +1,7 @@
 import pytest
 from django.db import transaction
 
-from tests.access.calling import Lab
+from tests.access.callers import Lab
 from tests.support.model_server import ModelServer
 
 

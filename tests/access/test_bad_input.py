@@ -9,7 +9,7 @@ from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
 from sombench_site.middleware.request_limits import UPLOADS
-from tests.access.calling import HTMX
+from tests.access.callers import HTMX
 from tests.access.who_may import someone_who_may
 from tests.blindness.sweep import routes
 

@@ -4,7 +4,7 @@ import pytest
 from django.conf import settings
 from django.test import Client
 
-from tests.access.calling import HTMX, METHODS, methods_of
+from tests.access.callers import HTMX, METHODS, methods_of
 from tests.access.who_may import WHO_MAY, entry_for, someone_who_may
 from tests.blindness.sweep import routes
 

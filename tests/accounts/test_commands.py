@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 
 from accounts.models import Member, Project, User
-from tests.accounts.doing import choose_password, events, log_in
+from tests.accounts.helpers import choose_password, events, log_in
 
 
 def run(*arguments):

@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts import team, users
 from accounts.models import Invitation, Member, User
 from sombench_core.errors import NotFound
-from tests.accounts.doing import PASSWORD, choose_password, events, link_on, log_in
+from tests.accounts.helpers import PASSWORD, choose_password, events, link_on, log_in
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts import users
 from accounts.models import PasswordLink
 from sombench_core.errors import Invalid
-from tests.accounts.doing import PASSWORD, choose_password, events, link_on, log_in
+from tests.accounts.helpers import PASSWORD, choose_password, events, link_on, log_in
 
 NEW = "osmanthus-in-autumn"
 

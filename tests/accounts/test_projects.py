@@ -2,7 +2,7 @@ import pytest
 
 from accounts.models import AuditEvent, Invitation, Member, Project
 from accounts.projects import review_settings
-from tests.accounts.doing import choose_password, events, link_on
+from tests.accounts.helpers import choose_password, events, link_on
 from tests.support import rows
 
 NEW = {"name": "试点", "slug": "pilot", "language": "zh"}

@@ -1,7 +1,7 @@
 import pytest
 
 from accounts.models import Member
-from tests.accounts.doing import events
+from tests.accounts.helpers import events
 from tests.support import rows
 from tests.support.cast import status_of
 

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from accounts.models import ApiToken, AuditEvent
-from tests.accounts.doing import events, secret_on
+from tests.accounts.helpers import events, secret_on
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import json
 
 from tests.blindness.world import seen_by
-from tests.evaluation.doing import A, B, finished, singles
+from tests.evaluation.helpers import A, B, finished, singles
 from tests.support import rows
 from tests.support.model_server import Fault
 

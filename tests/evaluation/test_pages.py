@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluation.models import Run
 from tests.blindness.world import seen_by
-from tests.evaluation.doing import A, B, finished, signature, singles, work
+from tests.evaluation.helpers import A, B, finished, signature, singles, work
 from tests.support import rows
 from tests.support.model_server import Fault
 

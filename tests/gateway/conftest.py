@@ -1,7 +1,7 @@
 import pytest
 
 from gateway import provider_errors
-from tests.gateway.bench import Bench
+from tests.gateway.harness import Bench
 from tests.support.model_server import ModelServer
 
 

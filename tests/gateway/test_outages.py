@@ -4,7 +4,7 @@ import pytest
 
 from jobs import control
 from jobs.runner import work_here
-from tests.gateway.bench import PROMPT
+from tests.gateway.harness import PROMPT
 from tests.support.model_server import Fault, ModelServer
 
 OUTAGES = [

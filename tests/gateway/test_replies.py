@@ -8,7 +8,7 @@ from gateway import transport
 from gateway.errors import CallFailed, Refused
 from gateway.models import Call
 from jobs.runner import work_here
-from tests.gateway.bench import PROMPT
+from tests.gateway.harness import PROMPT
 from tests.support.model_server import SERVED_MODEL, Fault, delta
 
 

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from tests.compatibility.sample_site import FIXTURES
-from tests.releases.test_freeze import contents
+from tests.releases.freezing.test_freeze import contents
 
 pytestmark = pytest.mark.slow
 

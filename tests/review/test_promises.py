@@ -20,8 +20,8 @@ from review.figures.funnel import funnel_of
 from review.models import Answer, Assignment, Outcome
 from sombench_core import ids
 from sombench_site.operations.verify import verify
-from tests.review.ledger import Entry, Ledger
-from tests.review.players import ADJUDICATORS, PATHS, POSTS, REVIEWERS, Players, changed
+from tests.review.random_team import ADJUDICATORS, PATHS, POSTS, REVIEWERS, Players, changed
+from tests.review.reference_model import Entry, Ledger
 from tests.support import rows
 
 MUST_HAPPEN = {

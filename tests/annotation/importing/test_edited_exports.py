@@ -1,0 +1,131 @@
+"""An export that is edited and imported again: no change in it is dropped without a word."""
+
+import csv
+import io
+
+import pytest
+
+from annotation.changeset import Changeset, Stale
+from annotation.models import Item
+from tests.annotation.importing.helpers import counts, export, exported
+from tests.support import rows
+from tests.support.cast import status_of
+
+
+def edit(cast, **fields):
+    return counts(cast, [exported(cast.project)[0] | fields], update=True)
+
+
+def edit_as_csv(cast, **cells):
+    first, *others = csv.DictReader(io.StringIO(export(cast.project, "csv").decode("utf-8-sig")))
+    text = io.StringIO()
+    csv.writer(text).writerows([first | cells, (first | cells).values(), *(row.values() for row in others)])
+    return cast.import_bytes(text.getvalue().encode(), update=True)
+
+
+def test_a_key_can_be_changed_and_changed_back(cast):
+    cast.load(rows.single())
+    assert [edit(cast, answer=[key]) for key in "BAA"] == [(0, 1, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0)]
+    assert [(each["revision"], each["answer"]) for each in exported(cast.project)] == [(3, ["A"])]
+
+
+def test_a_revision_as_a_data_frame_writes_it_is_a_whole_number(cast):
+    cast.load(rows.single())
+    assert edit_as_csv(cast, revision="1.0", answer="B").updated == 1
+
+
+def test_an_edit_that_makes_an_item_equal_another_is_an_edit(cast):
+    cast.load(rows.single(), rows.single(answer=["B"]))
+    assert edit(cast, answer=["B"]) == (0, 1, 0, 0)
+
+
+def test_an_old_file_changes_nothing_and_the_report_says_so(cast):
+    cast.load(rows.single())
+    old = exported(cast.project)
+    edit(cast, answer=["B"])
+    for records in (old, [rows.single()]):
+        report = cast.import_bytes(rows.jsonl(records), update=True)
+        assert (report.unchanged, "earlier revision" in report.warnings[0]) == (1, True)
+    assert exported(cast.project)[0]["answer"] == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("perspective", "third_person"), ("length", "short"), ("knowledge", [{"who": "林晓"}])]
+)
+def test_an_emptied_field_of_the_scenario_is_an_edit(cast, name, value):
+    cast.load(rows.single(**{name: value}), rows.multi())
+    assert counts(cast, [rows.single(**{name: None})]) == (0, 0, 1, 0)
+    assert edit_as_csv(cast, **{name: ""}).updated == 1
+    assert not any(each[name] for each in exported(cast.project))
+
+
+def test_edited_meta_is_stored_with_no_new_review(cast):
+    [item] = cast.verified(rows.single(难度=1, 来源="甲"))
+    changed = [exported(cast.project)[0] | {"meta": {"难度": 2}}]
+    assert counts(cast, changed) == (0, 0, 0, 1)
+    assert [counts(cast, changed * 2, update=True) for _time in range(2)] == [(0, 1, 1, 0), (0, 0, 2, 0)]
+    assert edit_as_csv(cast, 备注="待查").updated == 1
+    assert (exported(cast.project)[0]["meta"], status_of(item)) == ({"难度": 2, "备注": "待查"}, "verified")
+    assert cast.project.events.filter(action="item.meta").count() == 2
+
+
+def test_meta_that_is_no_longer_json_is_refused(cast):
+    cast.load(rows.single(难度=1))
+    assert [problem.column for problem in edit_as_csv(cast, meta="{“难度”: 2}").problems] == ["meta"]
+
+
+def test_meta_that_changed_meanwhile_is_not_overwritten(cast):
+    [item] = cast.load(rows.single())
+    changes = Changeset(project=cast.project, author=None)
+    changes.set_meta(item, {"a": 1})
+    Item.objects.update(meta={"b": 2})
+    with pytest.raises(Stale):
+        changes.store()
+
+
+def test_an_id_that_no_import_can_change_is_reported(cast):
+    cast.load(rows.single(id="q1"))
+    assert edit_as_csv(cast).warnings == []
+    assert "stay as they are" in edit_as_csv(cast, source_id="q2").warnings[0]
+
+
+def test_a_catch_items_row_makes_no_second_item(cast):
+    cast.load(rows.single(), draft=True)
+    [record] = exported(cast.project)
+    Item.objects.update(set_aside=True)
+    assert [counts(cast, [record | {"answer": [key]}], update=True) for key in "AB"] == [(0, 0, 1, 0), (0, 0, 0, 1)]
+
+
+def test_a_corrected_file_is_warned_of_unless_the_first_item_is_discarded(cast):
+    [item] = cast.load(rows.single())
+    corrected = rows.jsonl([rows.multi(), rows.single(answer=["B"])])
+    [warning] = cast.import_bytes(corrected, dry_run=True).warnings
+    assert "same story and question as an item already in the bank: 1 (items.jsonl line 2)" in warning
+    cast.lead.post(f"items/{item.pk}/discard", note="答案错了。")
+    assert cast.import_bytes(corrected).warnings == []
+
+
+def test_an_item_can_be_edited_in_a_file_again_and_again_and_keeps_its_writer(cast):
+    cast.load(rows.single(origin={"kind": "model", "model": "writer-1"}))
+    assert [edit(cast, question=f"第{number}问？") for number in range(14)] == [(0, 1, 0, 0)] * 14
+    origin = exported(cast.project)[0]["origin"]
+    assert (origin["stated"]["model"], origin["model_written"]) == ("writer-1", True)
+
+
+@pytest.mark.parametrize("cells", [{"variant": ""}, {"origin": '{"kind": "model"}'}])
+def test_a_change_of_variant_or_writer_is_reported_as_not_made(cast, cells):
+    cast.load(rows.single(variant="surface"))
+    assert edit_as_csv(cast).warnings == []
+    report = edit_as_csv(cast, **cells)
+    assert (report.unchanged, "can't change those" in " ".join(report.warnings)) == (1, True)
+
+
+def test_a_stale_row_that_takes_an_edit_back_is_refused_as_stale(cast):
+    cast.load(rows.single())
+    applied = exported(cast.project)[0] | {"answer": ["B"]}
+    counts(cast, [applied], update=True)
+    taken_back = exported(cast.project)[0] | {"answer": ["A"]}
+    edit(cast, question="去哪？")
+    assert counts(cast, [applied], update=True) == (0, 0, 1, 0)
+    [problem] = cast.import_bytes(rows.jsonl([taken_back]), update=True).problems
+    assert "stale" in problem.message
