@@ -8,8 +8,8 @@ from rest_framework.response import Response
 
 from accounts.access import member_of
 from accounts.models import Role
-from review import guidelines
 from review.models import Guidelines
+from review.workbench import guidelines
 from sombench_core.api import Input, list_shape, read
 
 

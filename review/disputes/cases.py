@@ -12,7 +12,7 @@ from accounts.models import Member, Project, Role
 from annotation.models import Family, ItemRevision
 from review.disputes.repairs import repairs_of
 from review.enums import DisputeSource, Purpose
-from review.exercises import serving
+from review.exercises import offers
 from review.exercises.building import new_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.rounds import queue as rules
@@ -21,8 +21,8 @@ from sombench_core.ids import new_id
 
 _NOBODY_CAN = f"""
     SELECT s.id FROM review_exercise x JOIN review_exercisescenario s ON s.exercise_id = x.id
-    WHERE x.project_id = %(project)s AND x.purpose = 'dispute' AND {serving.CASE_WAITS}
-      AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rules.serves("m")} AND {serving.had_no_part("m")})"""
+    WHERE x.project_id = %(project)s AND x.purpose = 'dispute' AND {offers.CASE_WAITS}
+      AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rules.serves("m")} AND {offers.had_no_part("m")})"""
 
 
 def cases_of(project: Project) -> QuerySet[ExerciseScenario]:

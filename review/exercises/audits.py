@@ -16,7 +16,7 @@ from annotation.editing import plan_sending_back
 from annotation.enums import Change, Status
 from annotation.models import Item
 from review.enums import Problem, Purpose, SeatState, Verdict
-from review.exercises import serving
+from review.exercises import offers
 from review.exercises.building import new_exercise, scenarios_of
 from review.models import Exercise, Review
 from review.rounds import queue as rules
@@ -28,8 +28,8 @@ MOST_ITEMS = 2000
 MOST_SEED = 2**31 - 1
 KEY_FAULTS = {Problem.WRONG_KEY, Problem.NO_RIGHT_ANSWER, Problem.SEVERAL_RIGHT_ANSWERS}
 _NOBODY_FRESH = f"""
-    SELECT s.id FROM review_exercisescenario s WHERE s.exercise_id = %(exercise)s AND {serving.AUDIT_WAITS}
-      AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rules.serves("m")} AND {serving.fresh("m")})"""
+    SELECT s.id FROM review_exercisescenario s WHERE s.exercise_id = %(exercise)s AND {offers.AUDIT_WAITS}
+      AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rules.serves("m")} AND {offers.fresh("m")})"""
 
 
 class AuditFindings(NamedTuple):

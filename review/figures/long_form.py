@@ -11,8 +11,8 @@ from annotation.enums import Status, Via
 from annotation.keys import record_exposure
 from annotation.models import ItemRevision
 from review.enums import Problem
-from review.history import why_uncounted
 from review.models import Outcome, Review, VoidedRevision
+from review.rounds.history import why_uncounted
 from review.workbench.own_work import unfinished_seats
 from sombench_core.db import chunks
 from sombench_core.tables import csv_lines

@@ -12,8 +12,8 @@ from accounts.access import member_of
 from accounts.models import Member, Role
 from annotation.diff import Piece, diff_lines
 from annotation.taxonomy.tree import reader_language
-from review import guidelines
 from review.models import Guidelines
+from review.workbench import guidelines
 from sombench_core.errors import Conflict, NotFound
 from sombench_core.views import Form, errors_into, posted, render_form, whole_number
 

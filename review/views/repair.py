@@ -15,8 +15,8 @@ from annotation.keys import has_seen, reveal
 from annotation.models import Item
 from annotation.records import Record
 from annotation.views.item_form import EditForm
-from review.history import said_of
 from review.repair import Proposal, plan_repair
+from review.rounds.history import said_of
 from review.views.key_warning import key_gate
 from sombench_core.errors import NotFound
 from sombench_core.views import errors_into, posted, render_form, whole_number

@@ -11,7 +11,7 @@ from accounts.team import mark_active
 from annotation.enums import ItemType, QueuePlace
 from annotation.models import Family
 from review.enums import WAITS_IN, Purpose, SeatState, Stage
-from review.exercises import serving
+from review.exercises import offers as serving
 from review.models import Assignment, Round, RoundItem
 from review.rounds import queue as rules
 from review.rounds import seats

@@ -7,7 +7,7 @@ from annotation.enums import Via
 from annotation.keys import reveal
 from annotation.records import Record, question_of
 from review.enums import Purpose, SeatState, Stage
-from review.exercises.serving import planted_keys
+from review.exercises.offers import planted_keys
 from review.models import Assignment, Dispute, Outcome, Review
 from review.rounds import seats
 from review.workbench.earlier_text import earlier_questions, earlier_story

@@ -14,14 +14,14 @@ from annotation.keys import exposures
 from annotation.models import Family, ItemRevision
 from review.disputes.ruling import rule
 from review.enums import Purpose, SeatState, Stage
-from review.exercises.serving import planted_keys
-from review.guidelines import version_in_force
+from review.exercises.offers import planted_keys
 from review.models import Answer, Assignment, Review
 from review.rounds import seats
 from review.rounds.seats import SeatStatus
 from review.rounds.settling import settle
-from review.workbench import submissions
+from review.workbench import validation
 from review.workbench.drafts import drop_draft
+from review.workbench.guidelines import version_in_force
 from review.workbench.uncounted import stage_closed
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Forbidden
@@ -72,7 +72,7 @@ def _submit(
 def submit_scenario_check(
     *, assignment: Assignment, coherent: object, boundaries_clear: object, note: object = ""
 ) -> None:
-    check = submissions.clean_check(coherent, boundaries_clear, note)
+    check = validation.clean_check(coherent, boundaries_clear, note)
     if assignment.stage != Stage.SCENARIO and assignment.checked_at is None:
         raise Conflict(_("This item stands alone, with no story."))
 
@@ -91,8 +91,8 @@ def submit_scenario_check(
 def submit_answers(*, assignment: Assignment, answers: object, confidence: object = None) -> None:
     _check_reached(assignment, Stage.SOLVE)
     revisions = revisions_of(assignment)
-    given = submissions.clean_answers(answers, revisions)
-    sure = submissions.clean_confidence(confidence, revisions)
+    given = validation.clean_answers(answers, revisions)
+    sure = validation.clean_confidence(confidence, revisions)
     keys = {each.pk: each.answer for each in revisions} | planted_keys(assignment)
     rows = Insert(
         [
@@ -127,7 +127,7 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
 
 def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
     _check_reached(assignment, Stage.INSPECT)
-    given = submissions.clean_verdicts(
+    given = validation.clean_verdicts(
         verdicts,
         revisions_of(assignment),
         adjudicating=assignment.adjudicates,

@@ -19,7 +19,7 @@ from annotation.models import Item
 from annotation.taxonomy.tree import text_of
 from generation.results import provenance_of
 from review.enums import WAITS_IN
-from review.history import said_of
+from review.rounds.history import said_of
 from review.rounds.waiting import describe, waits_of
 from review.views.key_warning import key_gate
 from sombench_core.errors import Conflict, Invalid
