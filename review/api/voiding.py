@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from accounts.access import member_of
 from accounts.models import Role
-from review import voiding
+from review.rounds import voiding
 from sombench_core.api import Input, read
 
 

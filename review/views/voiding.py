@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
 from accounts.models import Role
-from review import voiding
+from review.rounds import voiding
 from sombench_core.views import Form, errors_into, posted, render_form
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from accounts.team import change_member
-from review.voiding import void_work
+from review.rounds.voiding import void_work
 from tests.review.workbench.test_drafts import note, save
 from tests.support import rows
 from tests.support.cast import REVISE, verdicts_for

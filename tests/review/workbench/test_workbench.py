@@ -4,7 +4,7 @@ import pytest
 
 from annotation.models import Exposure
 from review.models import Assignment
-from review.voiding import void_work
+from review.rounds.voiding import void_work
 from tests.support import rows
 from tests.support.cast import PASS, REVISE, answers_for
 

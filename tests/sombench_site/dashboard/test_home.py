@@ -15,7 +15,7 @@ from annotation.models import Item
 from gateway.models import Endpoint
 from jobs.models import Job
 from review.figures.funnel import marks_of
-from review.voiding import void_work
+from review.rounds.voiding import void_work
 from tests.review.helpers import OTHER_STORY, bulk, skip
 from tests.support import rows
 from tests.support.cast import DISCARD, PASS, REVISE
