@@ -15,7 +15,7 @@ from annotation.enums import Via
 from annotation.keys import record_exposure
 from review.enums import Purpose
 from review.exercises import audits, calibration, catches, debrief, tables
-from review.exercises.building import find_exercise
+from review.exercises.creating import find_exercise
 from review.models import Exercise
 from sombench_core.api import Input, read
 from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply

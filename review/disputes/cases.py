@@ -13,7 +13,7 @@ from annotation.models import Family, ItemRevision
 from review.disputes.repairs import repairs_of
 from review.enums import DisputeSource, Purpose
 from review.exercises import offers
-from review.exercises.building import new_exercise
+from review.exercises.creating import new_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.rounds import queue as rules
 from sombench_core.db import lock_rows, query

@@ -17,7 +17,7 @@ from annotation.enums import Change, Status
 from annotation.models import Item
 from review.enums import Problem, Purpose, SeatState, Verdict
 from review.exercises import offers
-from review.exercises.building import new_exercise, scenarios_of
+from review.exercises.creating import new_exercise, scenarios_of
 from review.models import Exercise, Review
 from review.rounds import queue as rules
 from sombench_core.db import Insert, lock_rows, query

@@ -17,7 +17,7 @@ from annotation.filters import ItemFilter
 from annotation.models import Family, Item
 from annotation.triage import set_hold
 from review.enums import Purpose, SeatState
-from review.exercises.building import new_exercise, scenarios_of
+from review.exercises.creating import new_exercise, scenarios_of
 from review.models import Assignment, Exercise, ExerciseScenario
 from review.rounds.queue import MOST_ITEMS
 from sombench_core.db import Insert, lock_rows

@@ -18,7 +18,7 @@ from annotation.enums import ItemType, QueuePlace, Status
 from annotation.filters import ItemFilter
 from annotation.models import Family, Item
 from review.enums import Purpose, Verdict
-from review.exercises.building import new_exercise, scenarios_of
+from review.exercises.creating import new_exercise, scenarios_of
 from review.models import Exercise, ExerciseScenario, Review
 from review.rounds.queue import MOST_ITEMS
 from sombench_core.db import Insert, lock_rows

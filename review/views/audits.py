@@ -10,7 +10,7 @@ from accounts.models import Role
 from annotation.enums import Status
 from review.enums import Purpose
 from review.exercises import audits, tables
-from review.exercises.building import find_exercise
+from review.exercises.creating import find_exercise
 from review.views.key_warning import key_gate
 from sombench_core.large_numbers import CountField
 from sombench_core.table_responses import tables_page

@@ -16,7 +16,7 @@ from annotation.filters import ItemFilter
 from annotation.views.filter_forms import optional_choice
 from review.enums import Purpose
 from review.exercises import calibration, debrief
-from review.exercises.building import find_exercise
+from review.exercises.creating import find_exercise
 from review.models import Exercise
 from review.views.key_warning import key_gate
 from sombench_core.errors import Conflict, Invalid

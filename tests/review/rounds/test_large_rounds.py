@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import connection
 
 from annotation.models import Item
-from review.exercises import building
+from review.exercises import creating
 from review.models import Answer, Assignment, Draft, ExerciseScenario
 from review.workbench import claiming
 from sombench_core.triggers import drop_guards, install_guards
@@ -135,7 +135,7 @@ def as_in_the_first_version(monkeypatch):
     """Rounds have no limit, until the upgrade at the end."""
     with monkeypatch.context() as patch:
         patch.setattr(claiming, "_NEW_ROUND_CONTENTS", claiming._ROUND_CONTENTS)
-        patch.setattr(building, "MOST_ITEMS", 10**6)
+        patch.setattr(creating, "MOST_ITEMS", 10**6)
         yield
     connection.check_constraints()
     drop_guards(using="default", plan=[migration])
