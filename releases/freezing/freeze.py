@@ -28,7 +28,7 @@ from releases.models import Release, ReleaseItem
 from releases.sealing import new_seal
 from releases.signing.folders import file_entry, listing
 from releases.storage import folder_of, whole_folder
-from review.figures.summary import quality_record
+from review.figures.quality_record import quality_record
 from sombench_core.db import Insert
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id

@@ -14,8 +14,8 @@ from annotation.models import Exposure
 from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
-from review.figures.counted import Counted, dimension_column
 from review.figures.funnel import by_status
+from review.figures.project_tallies import Counted, dimension_column
 from sombench_core.ids import owner_of
 
 

@@ -12,8 +12,8 @@ from accounts.models import Role
 from annotation.api.serializers import KeysQuery
 from annotation.listing import check_consent
 from review.figures.agreement import agreement_tables
-from review.figures.counted import Counted
 from review.figures.problems import problem_tables
+from review.figures.project_tallies import Counted
 from review.figures.reviewers import reviewer_tables
 from review.views.figures import reviews_file
 from sombench_core.api import read

@@ -12,7 +12,7 @@ from annotation.keys import has_seen, reveal
 from annotation.records import Record
 from review.enums import SeatState, Stage, Verdict
 from review.exercises.calibration import finished_seats, skipped_seats
-from review.figures.counted import name_cell
+from review.figures.project_tallies import name_cell
 from review.models import Exercise, ExerciseScenario, Review
 from review.workbench.own_work import unfinished_seats
 from review.workbench.presenting import unnamed

@@ -12,7 +12,7 @@ from annotation.keys import has_seen, reveal
 from review.enums import Problem, Verdict
 from review.exercises import catches
 from review.exercises.audits import AuditFindings
-from review.figures.counted import name_cell
+from review.figures.project_tallies import name_cell
 from review.models import ExerciseScenario
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.enums import ItemType
 from review.enums import Verdict
 from review.figures.coefficients import Cluster, Ratings
-from review.figures.counted import Counted, dimension_column, in_taxonomy_order
+from review.figures.project_tallies import Counted, dimension_column, in_taxonomy_order
 from sombench_core.tables import Column, Table, Word
 
 Families = dict[str, Cluster]

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.enums import Variant
 from review.enums import Problem
 from review.figures.coefficients import clustered_share
-from review.figures.counted import WAITS, Counted, in_taxonomy_order
+from review.figures.project_tallies import WAITS, Counted, in_taxonomy_order
 from sombench_core.tables import Column, Table, Word
 
 _COMMONEST = 3

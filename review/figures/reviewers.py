@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from accounts.models import Role
 from review.exercises.catches import by_member, results_of
 from review.figures.coefficients import clustered_share
-from review.figures.counted import Counted
 from review.figures.pace import FAST_ONE_IN, FAST_ROUNDS, FASTEST_READING, Pace, paces_of, typical
+from review.figures.project_tallies import Counted
 from review.models import Voiding
 from sombench_core.tables import Column, Table, Word
 

@@ -9,10 +9,10 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts.access import member_of
 from accounts.models import Member, Role
 from review.figures.agreement import agreement_tables
-from review.figures.counted import Counted
-from review.figures.long_form import review_lines
 from review.figures.problems import problem_tables
+from review.figures.project_tallies import Counted
 from review.figures.reviewers import pace_rule, reviewer_tables
+from review.figures.reviews_csv import review_lines
 from sombench_core.errors import Invalid
 from sombench_core.table_responses import tables_page
 from sombench_core.tables import Table

@@ -1,7 +1,7 @@
 from collections import Counter
 from pathlib import Path
 
-from review.figures.long_form import COLUMNS
+from review.figures.reviews_csv import COLUMNS
 from tests.blindness.world import seen_by
 from tests.review.figures.conftest import csv_rows, story
 from tests.support.cast import REVISE

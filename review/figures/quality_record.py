@@ -7,7 +7,7 @@ from typing import Any
 from accounts.models import Project
 from review.exercises.summary import exercise_figures
 from review.figures.agreement import RATED, Families, Units, agreement_of
-from review.figures.counted import Counted
+from review.figures.project_tallies import Counted
 from review.models import VoidedRevision
 from sombench_core.intervals import Estimate
 
