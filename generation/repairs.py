@@ -22,7 +22,7 @@ from jobs.models import Unit
 from review.enums import Ending
 from review.models import Outcome, Review, Ruling
 from review.repair import Proposal, Repair, plan_repair
-from review.workbench.presenting import unnamed
+from review.workbench.records import unnamed
 from sombench_core.errors import Conflict
 from sombench_core.text import to_json
 

@@ -34,7 +34,7 @@ def stage_the_demo() -> list[Shot]:
     from accounts.models import Member, Role
     from review.workbench import stages
     from review.workbench.claiming import claim_next
-    from review.workbench.presenting import present
+    from review.workbench.records import present
     from sombench_core.migrating import migrate
     from sombench_site.operations.demo.seeding import SLUG, sample_scenarios, scripted_review, seed
 

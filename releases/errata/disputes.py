@@ -16,7 +16,7 @@ from review.disputes.repairs import repairs_of
 from review.enums import DisputeSource
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.workbench.own_work import unfinished_seats
-from review.workbench.presenting import unnamed
+from review.workbench.records import unnamed
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.text import clean_note, clean_text
 

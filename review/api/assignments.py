@@ -20,7 +20,7 @@ from review.figures.funnel import FIGURES, funnel_of
 from review.repair import Repair, plan_repair
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
-from review.workbench.presenting import present
+from review.workbench.records import present
 from review.workbench.uncounted import Uncounted
 from sombench_core.api import Input, read
 

@@ -13,7 +13,7 @@ from annotation.enums import Status
 from annotation.models import Item
 from review.enums import Purpose, SeatState
 from review.models import Assignment, Outcome, Review, RoundItem, VoidedRevision
-from review.workbench.presenting import unnamed
+from review.workbench.records import unnamed
 
 
 class Weight(models.TextChoices):

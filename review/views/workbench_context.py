@@ -13,7 +13,7 @@ from review.models import Assignment
 from review.workbench import own_work
 from review.workbench.drafts import digest_of, draft_of
 from review.workbench.evidence import marked_paragraphs
-from review.workbench.presenting import present
+from review.workbench.records import present
 from sombench_core.db import query
 
 _WAITING = """

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.models import Member
 from review.enums import SeatState, Stage, Verdict
 from review.models import Assignment, Review
-from review.workbench.presenting import shown_purpose
+from review.workbench.records import shown_purpose
 from review.workbench.uncounted import came_second, changed_items
 from sombench_core.db import query
 

@@ -15,7 +15,7 @@ from annotation.importing.options import Options
 from annotation.taxonomy.tree import create_project
 from review.workbench import stages
 from review.workbench.claiming import claim_next
-from review.workbench.presenting import present
+from review.workbench.records import present
 from sombench_core.ids import random_text
 from sombench_core.text import to_json
 
