@@ -22,7 +22,7 @@ from evaluation.reports.results import Results
 from evaluation.reports.standalone import report_context
 from evaluation.runs.item_sets import asked_revision_ids, revision_id
 from evaluation.runs.records import record_trial_exposure, with_texts
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.errors import Invalid
 from sombench_core.table_responses import tables_page
 from sombench_core.text import to_json
@@ -36,7 +36,7 @@ def _trial_gate(request: HttpRequest, member: Member, run: Run) -> HttpResponse 
     if not run.is_trial:
         return None
     title = _("The figures of this trial of “%(name)s” hint at the keys of all its items.") % {"name": run.name}
-    gate = key_gate(request, member, asked_revision_ids(run), title)
+    gate = key_warning(request, member, asked_revision_ids(run), title)
     if gate is None:
         record_trial_exposure(run, member.user)
     return gate
@@ -66,7 +66,7 @@ def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
     results, facets = Results(run, leaving.ids), asked_facets(request.GET)
     page = paginate(request, matching(results.records, facets), _ANSWERS_ON_A_PAGE)
     title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.name}
-    if gate := key_gate(request, member, list(set(map(revision_id, page))), title):
+    if gate := key_warning(request, member, list(set(map(revision_id, page))), title):
         return gate
     names, repeats = results.names, run.manifest["protocol"]["repeats"]
     records = with_texts(run, list(page), viewer=member.user)

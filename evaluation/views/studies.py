@@ -21,7 +21,7 @@ from evaluation.studies.joining import erase, why_shut
 from evaluation.studies.progress import study_record
 from evaluation.studies.tables import StudyReport, managing_tables
 from evaluation.views.study_forms import AnswersFileForm, EraseForm, LinkForm, StudyForm
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.errors import Invalid
 from sombench_core.table_responses import tables_page
 from sombench_core.views import errors_into, paginate, posted, render_form, whole_number
@@ -102,7 +102,7 @@ def report_page(request: HttpRequest, study_id: str) -> HttpResponse:
 def items_page(request: HttpRequest, study_id: str) -> HttpResponse:
     member, study = study_for_lead(request, study_id)
     found, title = findings_of(study), _("People’s answers to each item of “%(name)s”, with the keys.")
-    if gate := key_gate(request, member, revision_ids_of(found), title % {"name": study.name}):
+    if gate := key_warning(request, member, revision_ids_of(found), title % {"name": study.name}):
         return gate
     tables = revealed_tables(study, found, member.user)
     # One number turns the pages of all three lists, the longest of which has every item.

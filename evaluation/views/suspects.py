@@ -8,7 +8,7 @@ from annotation.enums import Via
 from evaluation.reports.suspects import revealed_table, suspects_of
 from evaluation.runs.item_sets import revision_id
 from releases.exporting import find_release
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.table_responses import tables_page
 from sombench_core.views import paginate
 
@@ -20,7 +20,7 @@ def suspects_page(request: HttpRequest, slug: str, version: str) -> HttpResponse
     suspects = suspects_of(release)
     page = paginate(request, suspects)
     shown = suspects if "csv" in request.GET else list(page)
-    if gate := key_gate(request, member, list(map(revision_id, shown)), _("Suspect items")):
+    if gate := key_warning(request, member, list(map(revision_id, shown)), _("Suspect items")):
         return gate
     table = revealed_table(member, shown, Via.PAGE)
     return tables_page(request, "evaluation/suspects.html", [table], member=member, release=release, page=page)

@@ -15,7 +15,7 @@ from generation.models import Fate, Measurement
 from generation.repairs import proposal_of
 from generation.results import finished_units, keys_in, provenance_of, reveal_units
 from jobs.enums import UnitOutcome, UnitState
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from review.views.repair import editor
 from sombench_core.errors import Conflict, NotFound
 from sombench_core.views import paginate
@@ -34,7 +34,7 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     if (mark := request.GET.get("mark")) in _MARKS:
         units = units.filter(**{f"measurements__{mark}": True}).distinct()
     page = paginate(request, units, _UNITS_ON_A_PAGE)
-    if gate := key_gate(request, member, keys_in(list(page)), job.kind_label):
+    if gate := key_warning(request, member, keys_in(list(page)), job.kind_label):
         return gate
     context = {
         "member": member,
@@ -59,7 +59,7 @@ def unit_calls(request: HttpRequest, job_id: str, number: int) -> HttpResponse:
     unit = job.units.filter(number=number, state__in=readable).first()
     if unit is None:
         raise NotFound
-    if gate := key_gate(request, member, keys_in([unit]), job.kind_label):
+    if gate := key_warning(request, member, keys_in([unit]), job.kind_label):
         return gate
     [shown] = reveal_units(viewer=member.user, units=[unit], via=Via.PAGE)
     page = paginate(request, unit.calls.select_related("endpoint").order_by("created_at"))
@@ -71,7 +71,7 @@ def beside_parent(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
     pair = [each for each in (item.parent_id, item.current_id) if each]
     # The warning comes first: that an item has a parent is itself part of its key.
-    if gate := key_gate(request, member, pair, item.current.question):
+    if gate := key_warning(request, member, pair, item.current.question):
         return gate
     *parents, variant = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
     if not parents:

@@ -13,7 +13,7 @@ from releases.errata.disputes import case_record, dispute_item, find_case
 from releases.errata.tables import cases_table, earlier_errata, errata_table
 from releases.exporting import find_release
 from review.disputes.repairs import ending_label
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.table_responses import tables_page
 from sombench_core.views import Form, errors_into, posted
 
@@ -54,7 +54,7 @@ def disputes_page(request: HttpRequest, slug: str) -> HttpResponse:
 def case_page(request: HttpRequest, slug: str, case_id: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     case = find_case(member, case_id)
-    if gate := key_gate(request, member, case.revision_ids, _("Dispute")):
+    if gate := key_warning(request, member, case.revision_ids, _("Dispute")):
         return gate
     record = case_record(member, case, Via.PAGE)
     context = {"member": member, "case": record, "status": ending_label(record["ending"], record["repair"])}

@@ -14,7 +14,7 @@ from releases import comparing
 from releases.exporting import find_release
 from releases.sealing import disclose, disclosed_ids, seal_of
 from releases.signing import site_key
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.text import to_json
 from sombench_core.views import Form, attachment, errors_into, paginate, posted, render_form
 
@@ -68,7 +68,7 @@ def changes(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     comparison = comparing.compare(find_release(member.project, since), release)
     page = paginate(request, comparison.entries)
     title = _("From release %(old)s to %(new)s") % {"old": since, "new": release.version}
-    if gate := key_gate(request, member, comparing.keyed_revisions(list(page)), title):
+    if gate := key_warning(request, member, comparing.keyed_revisions(list(page)), title):
         return gate
     shown = comparison.reveal(list(page), viewer=member.user)
     context |= {"title": title, "counts": comparison.counts, "page": page, "entries": shown}

@@ -11,7 +11,7 @@ from annotation.enums import Status
 from review.enums import Purpose
 from review.exercises import audits, tables
 from review.exercises.creating import find_exercise
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.large_numbers import CountField
 from sombench_core.table_responses import tables_page
 from sombench_core.views import Form, errors_into, posted
@@ -48,7 +48,7 @@ def sample_page(request: HttpRequest, slug: str, audit_id: str) -> HttpResponse:
     exercise = find_exercise(member, Purpose.AUDIT, audit_id)
     findings = audits.findings_of(exercise)
     if "keys" in request.GET:
-        gate = key_gate(request, member, findings.flagged_revision_ids, _("Items that weren't passed"))
+        gate = key_warning(request, member, findings.flagged_revision_ids, _("Items that weren't passed"))
         return gate or redirect(request.path)
     if request.method == "POST":
         if "reopen" in request.POST:

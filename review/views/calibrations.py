@@ -18,7 +18,7 @@ from review.enums import Purpose
 from review.exercises import calibration, debrief
 from review.exercises.creating import find_exercise
 from review.models import Exercise
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.table_responses import tables_page
 from sombench_core.tables import Column, Table, Word
@@ -115,7 +115,7 @@ def debrief_page(request: HttpRequest, slug: str, calibration_id: str) -> HttpRe
         check_role(member, Role.LEAD)
     if "keys" in request.GET:
         revision_ids = [pk for listed in exercise.scenarios.values_list("revision_ids", flat=True) for pk in listed]
-        return key_gate(request, member, revision_ids, exercise.name) or redirect(request.path)
+        return key_warning(request, member, revision_ids, exercise.name) or redirect(request.path)
     refusal = None
     if request.method == "POST":
         try:

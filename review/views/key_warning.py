@@ -12,7 +12,7 @@ from annotation.models import Item
 from review.enums import Purpose, SeatState, Stage
 
 
-def key_gate(request: HttpRequest, member: Member, revision_ids: Sequence[str], title: str) -> HttpResponse | None:
+def key_warning(request: HttpRequest, member: Member, revision_ids: Sequence[str], title: str) -> HttpResponse | None:
     """None if the page may go on and reveal these revisions. The warning posts back to the page's own address."""
     if "open_key" in request.POST:
         record_exposure(viewer=member.user, revision_ids=revision_ids, via=Via.PAGE)
@@ -25,4 +25,4 @@ def key_gate(request: HttpRequest, member: Member, revision_ids: Sequence[str], 
     )
     blind_seats = member.assignments.filter(state=SeatState.OPEN, stage__in=[Stage.SCENARIO, Stage.SOLVE], **at_stake)
     solving = blind_seats.exclude(purpose=Purpose.CALIBRATION).exists()  # a calibration is open to the exposed
-    return render(request, "review/key_gate.html", {"member": member, "question": title, "solving": solving})
+    return render(request, "review/key_warning.html", {"member": member, "question": title, "solving": solving})

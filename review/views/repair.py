@@ -17,7 +17,7 @@ from annotation.records import Record
 from annotation.views.item_form import EditForm
 from review.repair import Proposal, plan_repair
 from review.rounds.history import said_of
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.errors import NotFound
 from sombench_core.views import errors_into, posted, render_form, whole_number
 
@@ -60,7 +60,7 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
     returning = "base" in request.POST and has_seen(member.user, [base.pk])
     if not (returning or (may_open(member, item) and base.pk == item.current_id)):
         raise NotFound
-    if gate := key_gate(request, member, [base.pk], item.current.question):
+    if gate := key_warning(request, member, [base.pk], item.current.question):
         return gate
     [record] = reveal(viewer=member.user, revision_ids=[base.pk], via=Via.PAGE)
     drafted = record | proposal.values if proposal else record
@@ -115,7 +115,7 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
     if found is None:
         raise NotFound
     pair = [f"{item.pk}.{number - 1}", found.pk]
-    if gate := key_gate(request, member, pair, item.current.question):
+    if gate := key_warning(request, member, pair, item.current.question):
         return gate
     old, new = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
     more = member.project.items.filter(status=Status.NEEDS_REVISION)

@@ -21,7 +21,7 @@ from generation.results import provenance_of
 from review.enums import WAITS_IN
 from review.rounds.history import said_of
 from review.rounds.waiting import describe, waits_of
-from review.views.key_warning import key_gate
+from review.views.key_warning import key_warning
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import to_json
 from sombench_core.views import whole_number
@@ -67,7 +67,7 @@ def _history(member: Member, item: Item) -> list[dict[str, Any]]:
 @require_http_methods(["GET", "POST"])
 def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
-    if gate := key_gate(request, member, list(item.revisions.values_list("pk", flat=True)), item.current.question):
+    if gate := key_warning(request, member, list(item.revisions.values_list("pk", flat=True)), item.current.question):
         return gate
     error = None
     if request.method == "POST":
