@@ -34,7 +34,7 @@ def stage_the_demo() -> list[Shot]:
     from accounts.models import Member, Role
     from review.workbench import stages
     from review.workbench.claiming import claim_next
-    from review.workbench.records import present
+    from review.workbench.records import assignment_record
     from sombench_core.migrating import migrate
     from sombench_site.operations.demo.seeding import SLUG, sample_scenarios, scripted_review, seed
 
@@ -52,7 +52,7 @@ def stage_the_demo() -> list[Shot]:
     seat = claim_next(member=members["reviewer"], role=Role.REVIEWER)
     assert seat is not None
     stages.submit_scenario_check(assignment=seat, coherent=True, boundaries_clear=True)
-    shown = present(seat)
+    shown = assignment_record(seat)
     written = {item["question"]: item for item in by_story[shown["scenario"]["story"]]["items"]}
     asked = {item["id"]: written[item["question"]] for item in shown["items"]}
     answers = {item_id: item["answer"] or item["sample_answers"][1] for item_id, item in asked.items()}
@@ -63,7 +63,7 @@ def stage_the_demo() -> list[Shot]:
         team.change_member(project=lead.project, member_id=members[name].pk, actor=lead.user, paused=False)
         member = Member.objects.get(pk=members[name].pk)
         while taken := claim_next(member=member, role=Role.REVIEWER):
-            scripted_review(member, by_story[present(taken)["scenario"]["story"]], notices=True, voice=voice)
+            scripted_review(member, by_story[assignment_record(taken)["scenario"]["story"]], notices=True, voice=voice)
     return [
         Shot("workbench", session("reviewer"), reverse("assignment", args=[seat.pk]), 900),
         Shot("home", session("lead"), reverse("project", args=[SLUG]), 1040),

@@ -15,7 +15,7 @@ from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
 from review.figures.funnel import by_status
-from review.figures.project_tallies import Counted, dimension_column
+from review.figures.project_tallies import ProjectTallies, dimension_column
 from sombench_core.ids import owner_of
 
 
@@ -37,7 +37,7 @@ def _since(last: Release, revision_ids: list[str]) -> dict[str, Any]:
 
 def _counts(project: Project, revision_ids: list[str]) -> tuple[Counts, set[str]]:
     """What freezing would count in its files, read from the tallies; and the revisions that nobody solved blind."""
-    counted, chosen = Counted(project), set(revision_ids)
+    counted, chosen = ProjectTallies(project), set(revision_ids)
     numbers = ["CAST(model_written AS INTEGER)", "CAST(adjudicator IS NOT NULL AS INTEGER)", "exposed"]
     groupings = [dimension_column() if name == "dimension" else name for name in GROUPINGS]
     # Fetching is paid for by the cell, so what is only counted comes as one text.

@@ -9,7 +9,7 @@ from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.models import ItemRevision
 from annotation.records import Record
-from review.figures.funnel import tally, with_review_history
+from review.figures.funnel import funnel_from_groups, with_review_history
 from review.models import Outcome, Review
 from sombench_core.db import chunks
 from sombench_core.ids import owner_of
@@ -33,7 +33,7 @@ def select(project: Project, wanted: ItemFilter) -> Selection:
     rows = list(items.values_list("current_id", "status", "reviewed_before"))
     return Selection(
         [revision_id for revision_id, status, _before in rows if status == Status.VERIFIED],
-        tally((status, before, 1) for _revision_id, status, before in rows),
+        funnel_from_groups((status, before, 1) for _revision_id, status, before in rows),
         {owner_of(revision_id) for revision_id, _status, _before in rows},
     )
 

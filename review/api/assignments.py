@@ -16,11 +16,11 @@ from annotation.enums import ItemType, Via
 from annotation.models import Item
 from review.access import own_assignment
 from review.enums import Confidence, Problem, Purpose, SeatState, Stage, Verdict
-from review.figures.funnel import FIGURES, funnel_of
+from review.figures.funnel import FUNNEL_FIGURES, funnel_of
 from review.repair import Repair, plan_repair
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
-from review.workbench.records import present
+from review.workbench.records import assignment_record
 from review.workbench.uncounted import Uncounted
 from sombench_core.api import Input, read
 
@@ -95,7 +95,7 @@ _NEXT: dict[str, Any] = {"request": None, "responses": {200: AssignmentShape, 20
 
 def _next(request: Request, slug: str, role: Role) -> Response:
     assignment = claim_next(member=member_of(request, slug), role=role)
-    return Response(present(assignment)) if assignment else Response(status=204)
+    return Response(assignment_record(assignment)) if assignment else Response(status=204)
 
 
 @extend_schema(**_NEXT)
@@ -116,7 +116,7 @@ def next_adjudication(request: Request, slug: str) -> Response:
 @api_view(["GET"])
 def assignment_detail(request: Request, assignment_id: str) -> Response:
     """One's own assignment, at its stage."""
-    return Response(present(own_assignment(request, assignment_id)))
+    return Response(assignment_record(own_assignment(request, assignment_id)))
 
 
 @extend_schema(request=CheckInput, responses=AssignmentShape)
@@ -125,7 +125,7 @@ def scenario_check(request: Request, assignment_id: str) -> Response:
     """Stage 1."""
     assignment = own_assignment(request, assignment_id)
     stages.submit_scenario_check(assignment=assignment, **read(CheckInput, request.data))
-    return Response(present(assignment))
+    return Response(assignment_record(assignment))
 
 
 @extend_schema(request=AnswersInput, responses=AssignmentShape)
@@ -134,7 +134,7 @@ def answers(request: Request, assignment_id: str) -> Response:
     """Stage 2. The reply holds the keys."""
     assignment = own_assignment(request, assignment_id)
     stages.submit_answers(assignment=assignment, **read(AnswersInput, request.data))
-    return Response(present(assignment))
+    return Response(assignment_record(assignment))
 
 
 @extend_schema(
@@ -146,7 +146,7 @@ def verdicts(request: Request, assignment_id: str) -> Response:
     """Stage 3."""
     assignment = own_assignment(request, assignment_id)
     stages.submit_verdicts(assignment=assignment, **read(VerdictsInput, request.data))
-    return Response(present(assignment))
+    return Response(assignment_record(assignment))
 
 
 @extend_schema(request=SkipInput, responses=AssignmentShape)
@@ -155,7 +155,7 @@ def skip(request: Request, assignment_id: str) -> Response:
     """Give the seat back. Not possible once the keys have been shown."""
     assignment = own_assignment(request, assignment_id)
     stages.skip(assignment=assignment, **read(SkipInput, request.data))
-    return Response(present(assignment))
+    return Response(assignment_record(assignment))
 
 
 @extend_schema(responses=OpenApiTypes.OBJECT)
@@ -183,7 +183,7 @@ def repair_reply(member: Member, item: Item, repair: Repair, *, dry_run: bool) -
     return Response(item_reply(member, item.pk, keys=True) | {"reopened": repair.impact}, status=201)
 
 
-@extend_schema(responses=inline_serializer("Funnel", {name: serializers.IntegerField() for name in FIGURES}))
+@extend_schema(responses=inline_serializer("Funnel", {name: serializers.IntegerField() for name in FUNNEL_FIGURES}))
 @api_view(["GET"])
 def status(request: Request, slug: str) -> Response:
     """The funnel. Leads only."""

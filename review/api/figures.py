@@ -13,7 +13,7 @@ from annotation.api.serializers import KeysQuery
 from annotation.listing import check_consent
 from review.figures.agreement import agreement_tables
 from review.figures.problems import problem_tables
-from review.figures.project_tallies import Counted
+from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import reviewer_tables
 from review.views.figures import reviews_file
 from sombench_core.api import read
@@ -25,8 +25,8 @@ class QualityShape(TablesShape):
     basis = serializers.DictField(child=serializers.IntegerField(), help_text="What the figures rest on.")
 
 
-def _reply(request: Request, slug: str, tables: Callable[[Counted], list[Table]]) -> HttpResponse:
-    counted = Counted.seen_by(member_of(request, slug, Role.LEAD))
+def _reply(request: Request, slug: str, tables: Callable[[ProjectTallies], list[Table]]) -> HttpResponse:
+    counted = ProjectTallies.seen_by(member_of(request, slug, Role.LEAD))
     return tables_reply(request, tables(counted), basis=counted.basis())
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.enums import ItemType
 from review.enums import Verdict
 from review.figures.coefficients import Cluster, Ratings
-from review.figures.project_tallies import Counted, dimension_column, in_taxonomy_order
+from review.figures.project_tallies import ProjectTallies, dimension_column, in_taxonomy_order
 from sombench_core.tables import Column, Table, Word
 
 Families = dict[str, Cluster]
@@ -64,7 +64,7 @@ class _Groups:
                 else:
                     self.by_pair[other, one][family] += unit[::-1]
 
-    def rows(self, counted: Counted) -> list[dict[str, Any]]:
+    def rows(self, counted: ProjectTallies) -> list[dict[str, Any]]:
         groups = [("overall", Word("all", _("All")), _merged(self.by_dimension.values()))]
         for code in sorted(self.by_dimension, key=in_taxonomy_order):
             groups.append(
@@ -91,7 +91,7 @@ def _table(name: str, title: str, rows: Sequence[dict[str, Any]], note: str) -> 
     return Table(name, title, columns, rows, note)
 
 
-def _pairs(counted: Counted, verdicts: _Groups, answers: _Groups) -> Table:
+def _pairs(counted: ProjectTallies, verdicts: _Groups, answers: _Groups) -> Table:
     rows = []
     for pair in sorted(verdicts.by_pair):
         on_verdicts, on_answers = (Ratings(each.by_pair[pair].values()) for each in (verdicts, answers))
@@ -123,7 +123,7 @@ def _pairs(counted: Counted, verdicts: _Groups, answers: _Groups) -> Table:
     return Table("pairs", _("Cohen’s κ by pair"), columns, rows, note)
 
 
-def agreement_tables(counted: Counted) -> list[Table]:
+def agreement_tables(counted: ProjectTallies) -> list[Table]:
     rows = counted.rows(f"family_id, {dimension_column()}, type, first_member, second_member, {RATED}")
     verdicts, answers = _Groups(rows, on_verdicts=True), _Groups(rows, on_verdicts=False)
     return [

@@ -10,7 +10,7 @@ from annotation.enums import Change, Status
 from annotation.models import Item, ItemRevision
 from review.models import Outcome
 
-FIGURES = ("candidates", "first_pass", "revised", "verified", "discarded", "pending")
+FUNNEL_FIGURES = ("candidates", "first_pass", "revised", "verified", "discarded", "pending")
 
 
 def with_review_history(items: QuerySet[Item]) -> QuerySet[Any]:
@@ -28,7 +28,7 @@ def with_review_history(items: QuerySet[Item]) -> QuerySet[Any]:
     return items.annotate(reviewed_before=Case(When(current__pk__endswith=".1", then=False), default=earlier))
 
 
-def tally(groups: Iterable[tuple[str, bool, int]]) -> dict[str, int]:
+def funnel_from_groups(groups: Iterable[tuple[str, bool, int]]) -> dict[str, int]:
     """From (status, reviewed before, count) groups."""
     counts: Counter[str] = Counter()
     for status, reviewed_before, count in groups:
@@ -36,10 +36,10 @@ def tally(groups: Iterable[tuple[str, bool, int]]) -> dict[str, int]:
         counts[status if status in (Status.VERIFIED, Status.DISCARDED) else "pending"] += count
         if status == Status.VERIFIED:
             counts["revised" if reviewed_before else "first_pass"] += count
-    return {name: counts[name] for name in FIGURES}
+    return {name: counts[name] for name in FUNNEL_FIGURES}
 
 
-def groups_of(items: QuerySet[Item]) -> list[tuple[str, bool, bool, int]]:
+def status_groups(items: QuerySet[Item]) -> list[tuple[str, bool, bool, int]]:
     """(status, reviewed before, held, count), all of one moment."""
     return list(
         with_review_history(items).order_by().values_list("status", "reviewed_before", "held").annotate(Count("pk"))
@@ -47,7 +47,7 @@ def groups_of(items: QuerySet[Item]) -> list[tuple[str, bool, bool, int]]:
 
 
 def funnel_of(items: QuerySet[Item]) -> dict[str, int]:
-    return tally((status, before, count) for status, before, _held, count in groups_of(items))
+    return funnel_from_groups((status, before, count) for status, before, _held, count in status_groups(items))
 
 
 def by_status(items: QuerySet[Item]) -> dict[str, int]:
@@ -55,7 +55,7 @@ def by_status(items: QuerySet[Item]) -> dict[str, int]:
     return {status: counts.get(status, 0) for status in Status.values}
 
 
-def marks_of(items: QuerySet[Item]) -> dict[str, int]:
+def model_and_script_counts(items: QuerySet[Item]) -> dict[str, int]:
     """What a reader of the funnel must know: how much of it is no person's work."""
     outcomes = Outcome.objects.filter(revision=OuterRef("current"), result=Status.VERIFIED)
     scripted = Q()

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.enums import Variant
 from review.enums import Problem
 from review.figures.coefficients import clustered_share
-from review.figures.project_tallies import WAITS, Counted, in_taxonomy_order
+from review.figures.project_tallies import WAITS, ProjectTallies, in_taxonomy_order
 from sombench_core.tables import Column, Table, Word
 
 _COMMONEST = 3
@@ -114,7 +114,7 @@ def _prompt_cells(slug: str, prompt: _Prompt) -> dict[str, Any]:
     return {"prompt": name, "version": prompt.version or None, "source": prompt.source}
 
 
-def problem_tables(counted: Counted) -> list[Table]:
+def problem_tables(counted: ProjectTallies) -> list[Table]:
     by_paradigm: dict[str, list[_Alike]] = defaultdict(list)
     by_making: dict[tuple[str, ...], list[_Alike]] = defaultdict(list)
     fate = f"CASE WHEN {_REPAIRED} THEN 'repaired' WHEN {WAITS} THEN 'waiting' ELSE result END"

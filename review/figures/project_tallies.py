@@ -22,7 +22,7 @@ def name_cell(user: User, *tags: str) -> Word:
     return Word(user.username, tags=[*scripted, *tags])
 
 
-class Counted:
+class ProjectTallies:
     """A project's tallies that weren't voided."""
 
     def __init__(self, project: Project, *, withhold_waiting: bool = False) -> None:
@@ -30,7 +30,7 @@ class Counted:
         self._withheld = WAITS if withhold_waiting else "FALSE"
 
     @classmethod
-    def seen_by(cls, viewer: Member) -> "Counted":
+    def seen_by(cls, viewer: Member) -> "ProjectTallies":
         """A row for one paradigm or one person could tell an adjudicator about an item that they have yet to solve."""
         return cls(viewer.project, withhold_waiting=viewer.is_adjudicator)
 

@@ -7,7 +7,7 @@ from typing import Any
 from accounts.models import Project
 from review.exercises.summary import exercise_figures
 from review.figures.agreement import RATED, Families, Units, agreement_of
-from review.figures.project_tallies import Counted
+from review.figures.project_tallies import ProjectTallies
 from review.models import VoidedRevision
 from sombench_core.intervals import Estimate
 
@@ -19,7 +19,7 @@ def _agreement(families: Families, *, on_verdicts: bool) -> dict[str, Any]:
 
 def quality_record(project: Project, item_ids: Container[str]) -> dict[str, Any]:
     """From every counted review of these items: of the failed ones, and of earlier revisions, too."""
-    counted = Counted(project)
+    counted = ProjectTallies(project)
     rows = counted.rows(f"item_id, family_id, {RATED}, first_member, second_member, adjudicator, exposed")
     verdicts: Families = defaultdict(str)
     answers: Families = defaultdict(str)

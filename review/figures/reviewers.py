@@ -10,7 +10,7 @@ from accounts.models import Role
 from review.exercises.catches import by_member, results_of
 from review.figures.coefficients import clustered_share
 from review.figures.pace import FAST_ONE_IN, FAST_ROUNDS, FASTEST_READING, Pace, paces_of, typical
-from review.figures.project_tallies import Counted
+from review.figures.project_tallies import ProjectTallies
 from review.models import Voiding
 from sombench_core.tables import Column, Table, Word
 
@@ -18,7 +18,7 @@ from sombench_core.tables import Column, Table, Word
 _Sums = dict[int, dict[str, list[int]]]
 
 
-def _sums(counted: Counted) -> dict[str, _Sums]:
+def _sums(counted: ProjectTallies) -> dict[str, _Sums]:
     sums: dict[str, _Sums] = {role: defaultdict(dict) for role in (Role.REVIEWER, Role.ADJUDICATOR)}
 
     def add(role: str, rows: list[tuple[Any, ...]]) -> None:
@@ -83,7 +83,7 @@ def pace_rule() -> str:
     ) % {**FASTEST_READING, "rounds": FAST_ROUNDS, "one_in": FAST_ONE_IN}
 
 
-def reviewer_tables(counted: Counted) -> list[Table]:
+def reviewer_tables(counted: ProjectTallies) -> list[Table]:
     project = counted.project
     sums, paces, catches = _sums(counted), paces_of(project), by_member(results_of(project))
     voided = set(Voiding.objects.filter(member__project=project).values_list("member_id", flat=True))

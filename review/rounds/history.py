@@ -29,7 +29,7 @@ class Weight(models.TextChoices):
 
 
 @dataclass
-class Said:
+class RevisionHistory:
     """Of one revision."""
 
     reviews: list[dict[str, Any]] = field(default_factory=list)
@@ -61,8 +61,8 @@ def _weight(review: Review, item: Item, *, named: bool, voided: bool) -> Weight:
     return Weight(seat.purpose if why == "exercise" else why or Weight.COUNTED)
 
 
-def said_of(*, viewer: Member, item: Item, revision_ids: Sequence[str]) -> dict[str, Said]:
-    said: dict[str, Said] = defaultdict(Said)
+def review_history(*, viewer: Member, item: Item, revision_ids: Sequence[str]) -> dict[str, RevisionHistory]:
+    said: dict[str, RevisionHistory] = defaultdict(RevisionHistory)
     entries = list(RoundItem.objects.filter(revision_id__in=revision_ids).values_list("revision_id", "round_id"))
     in_rounds = Assignment.objects.filter(round_id__in=[round_id for _revision, round_id in entries])
     seats = list(in_rounds.select_related("member__user").order_by("claimed_at"))

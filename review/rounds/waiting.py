@@ -41,7 +41,7 @@ _RULED_OUT = f"""
 
 
 @dataclass
-class Wait:
+class WaitingRound:
     """A round, or all that have yet to open on a scenario. `item_id` is one of its items."""
 
     role: str
@@ -57,19 +57,19 @@ class Wait:
     ruled_out: dict[str, list[Member]] = field(default_factory=dict)
 
 
-def waits_of(project: Project, role: str, *, item: Item | None = None) -> list[Wait]:
+def waiting_rounds(project: Project, role: str, *, item: Item | None = None) -> list[WaitingRound]:
     """All of them in the queue's order, or the one that `item` is in. `describe` fills in the people."""
     parameters = rules.parameters(project, role)
     if item:
         rows = query(_WAIT_OF_ITEM, parameters | {"scenario": item.scenario_id, "item": item.pk})
     else:
         rows = query(_WAITS, parameters)
-    return [Wait(role, item_id, round_id, count, bool(stuck)) for item_id, round_id, count, stuck in rows]
+    return [WaitingRound(role, item_id, round_id, count, bool(stuck)) for item_id, round_id, count, stuck in rows]
 
 
-def queue_of(project: Project) -> list[Wait]:
+def whole_queue(project: Project) -> list[WaitingRound]:
     """The stuck rounds, then those that have begun, then the rest."""
-    waits = [*waits_of(project, Role.ADJUDICATOR), *waits_of(project, Role.REVIEWER)]
+    waits = [*waiting_rounds(project, Role.ADJUDICATOR), *waiting_rounds(project, Role.REVIEWER)]
     return sorted(waits, key=lambda wait: (not wait.stuck, not wait.round_id))
 
 
@@ -77,7 +77,7 @@ def stuck_rounds(project: Project, role: str) -> int:
     return int(query(f"SELECT COUNT(*) FROM ({_WAITS}) waits WHERE stuck", rules.parameters(project, role))[0][0])
 
 
-def describe(project: Project, waits: list[Wait]) -> list[Wait]:
+def add_people(project: Project, waits: list[WaitingRound]) -> list[WaitingRound]:
     members = project.members.select_related("user").in_bulk()
     for role in {wait.role for wait in waits}:
         for chunk in chunks([wait for wait in waits if wait.role == role]):
@@ -85,7 +85,7 @@ def describe(project: Project, waits: list[Wait]) -> list[Wait]:
     return waits
 
 
-def _name_people(by_item: dict[str, Wait], members: dict[int, Member], parameters: dict[str, Any]) -> None:
+def _name_people(by_item: dict[str, WaitingRound], members: dict[int, Member], parameters: dict[str, Any]) -> None:
     listed, ids = placeholders(list(by_item))
     parameters = parameters | ids
     holders: dict[str | None, list[Assignment]] = defaultdict(list)

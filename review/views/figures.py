@@ -10,7 +10,7 @@ from accounts.access import member_of
 from accounts.models import Member, Role
 from review.figures.agreement import agreement_tables
 from review.figures.problems import problem_tables
-from review.figures.project_tallies import Counted
+from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import pace_rule, reviewer_tables
 from review.figures.reviews_csv import review_lines
 from sombench_core.errors import Invalid
@@ -19,10 +19,10 @@ from sombench_core.tables import Table
 
 
 def _page(
-    request: HttpRequest, slug: str, template: str, tables: Callable[[Counted], list[Table]], **context: Any
+    request: HttpRequest, slug: str, template: str, tables: Callable[[ProjectTallies], list[Table]], **context: Any
 ) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    counted = Counted.seen_by(member)
+    counted = ProjectTallies.seen_by(member)
     return tables_page(request, template, tables(counted), member=member, basis=counted.basis(), **context)
 
 

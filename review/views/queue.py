@@ -17,7 +17,7 @@ from rest_framework.utils.urls import replace_query_param
 from accounts.access import member_of
 from accounts.models import Member, Project, Role
 from annotation.models import Item
-from review.rounds.waiting import Wait, describe, queue_of, team_warning
+from review.rounds.waiting import WaitingRound, add_people, team_warning, whole_queue
 from sombench_core.api import PageQuery, list_shape, read
 from sombench_core.table_responses import CsvQuery, tables_page, tables_reply
 from sombench_core.tables import Column, Table
@@ -40,7 +40,7 @@ def _names(members: Sequence[Member]) -> list[str]:
     return [member.user.username for member in members]
 
 
-def _record(wait: Wait) -> dict[str, Any]:
+def _record(wait: WaitingRound) -> dict[str, Any]:
     return {
         "item": wait.item_id,
         "round": wait.round_id,
@@ -57,7 +57,7 @@ def _record(wait: Wait) -> dict[str, Any]:
 def _whole_queue(project: Project) -> Table:
     rows = [
         {name: " ".join(value) if isinstance(value, list) else value for name, value in _record(wait).items()}
-        for wait in describe(project, queue_of(project))
+        for wait in add_people(project, whole_queue(project))
     ]
     return Table("queue", _("Queue"), [Column(name) for name in WaitShape().get_fields()], rows)
 
@@ -68,8 +68,8 @@ def queue(request: HttpRequest, slug: str) -> HttpResponse:
     project = member.project
     if "csv" in request.GET:
         return tables_page(request, "review/queue.html", [_whole_queue(project)])
-    page = paginate(request, queue_of(project))
-    shown = describe(project, list(page))
+    page = paginate(request, whole_queue(project))
+    shown = add_people(project, list(page))
     texts = Item.objects.filter(pk__in=[wait.item_id for wait in shown]).values_list(
         "pk", "current__scenario_revision__story", "current__question"
     )
@@ -91,9 +91,9 @@ def queue_api(request: Request, slug: str) -> HttpResponse:
     project = member_of(request, slug, Role.LEAD).project
     if "csv" in request.GET:
         return tables_reply(request, [_whole_queue(project)])
-    asked, waits = read(PageQuery, request.query_params), queue_of(project)
+    asked, waits = read(PageQuery, request.query_params), whole_queue(project)
     end = asked["after"] + asked["limit"]
     onward = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(waits) else None
     return Response(
-        {"results": [_record(wait) for wait in describe(project, waits[asked["after"] : end])], "next": onward}
+        {"results": [_record(wait) for wait in add_people(project, waits[asked["after"] : end])], "next": onward}
     )

@@ -16,7 +16,7 @@ from annotation.models import Item
 from annotation.records import Record
 from annotation.views.item_form import EditForm
 from review.repair import Proposal, plan_repair
-from review.rounds.history import said_of
+from review.rounds.history import review_history
 from review.views.key_warning import key_warning
 from sombench_core.errors import NotFound
 from sombench_core.views import errors_into, posted, render_form, whole_number
@@ -85,7 +85,7 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
                 repair.changes.store()
                 messages.success(request, _("Saved as a new revision."))
                 return redirect("revision", item.pk, base.number + 1)
-    said = said_of(viewer=member, item=item, revision_ids=[base.pk])[base.pk] if may_open(member, item) else None
+    said = review_history(viewer=member, item=item, revision_ids=[base.pk])[base.pk] if may_open(member, item) else None
     others = [] if form.errors or not repair else repair.others
     listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MOST_LISTED]
     return render_form(

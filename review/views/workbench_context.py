@@ -13,7 +13,7 @@ from review.models import Assignment
 from review.workbench import own_work
 from review.workbench.drafts import digest_of, draft_of
 from review.workbench.evidence import marked_paragraphs
-from review.workbench.records import present
+from review.workbench.records import assignment_record
 from sombench_core.db import query
 
 _WAITING = """
@@ -57,7 +57,7 @@ def round_context(
     assignment: Assignment, sent: QueryDict, errors: dict[str, str], added: dict[str, str]
 ) -> dict[str, Any]:
     """After a refusal the form holds what was sent, and otherwise the draft. `added` are texts that grew elsewhere."""
-    shown, member = present(assignment), assignment.member
+    shown, member = assignment_record(assignment), assignment.member
     scenario, items = shown["scenario"], shown["items"]
     draft = draft_of(assignment)
     typed = MultiValueDict(
@@ -81,7 +81,7 @@ def round_context(
         "added": bool(added),
         "draft_seen": digest_of(draft),
         "story_checked": assignment.checked_at is not None,
-        **own_work.at_a_glance(member),
+        **own_work.heading_figures(member),
         "confidences": [(str(value), label) for value, label in Confidence.choices],
         "verdicts": _ON_A_DISPUTE if assignment.purpose == Purpose.DISPUTE else Verdict.choices,
         "problems": [(*choice, key) for choice, key in zip(Problem.choices, _PROBLEM_KEYS, strict=True)],

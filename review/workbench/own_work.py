@@ -28,7 +28,7 @@ def _midnight() -> datetime:
     return timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def at_a_glance(member: Member) -> dict[str, Any]:
+def heading_figures(member: Member) -> dict[str, Any]:
     """For the head of the workbench: the rounds finished today, and whether the guidelines are new since the last."""
     [(today, last, now)] = query(_GLANCE, {"member": member.pk, "project": member.project_id, "since": _midnight()})
     return {"rounds_today": today, "guidelines_changed": last not in (None, now or 0)}

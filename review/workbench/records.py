@@ -27,7 +27,7 @@ def shown_purpose(assignment: Assignment) -> str:
     return Purpose.CALIBRATION if assignment.purpose == Purpose.CALIBRATION else Purpose.REVIEW
 
 
-def present(assignment: Assignment) -> dict[str, Any]:
+def assignment_record(assignment: Assignment) -> dict[str, Any]:
     shown: dict[str, Any] = {
         "id": assignment.pk,
         "role": assignment.role,

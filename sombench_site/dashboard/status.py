@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member
 from annotation.enums import Status
-from review.figures.funnel import groups_of, tally
+from review.figures.funnel import funnel_from_groups, status_groups
 from review.rounds.waiting import team_warning
 from sombench_core.charts import ACCENT, BAD, GOOD, MUTED, WARN, Bar, bar_chart
 from sombench_core.tables import Column, Table, Word
@@ -24,8 +24,8 @@ _COLOURS = {"first_pass": GOOD, "revised": GOOD, "discarded": BAD, "needs_revisi
 class ProjectStatus:
     def __init__(self, lead: Member) -> None:
         self.lead, self.project = lead, lead.project
-        groups = groups_of(self.project.items.all())
-        self.funnel = tally((status, before, count) for status, before, _held, count in groups)
+        groups = status_groups(self.project.items.all())
+        self.funnel = funnel_from_groups((status, before, count) for status, before, _held, count in groups)
         self.statuses: Counter[str] = Counter()
         self.held: Counter[str] = Counter()
         for status, _before, held, count in groups:

@@ -19,8 +19,8 @@ from annotation.models import Item
 from annotation.taxonomy.tree import text_of
 from generation.results import provenance_of
 from review.enums import WAITS_IN
-from review.rounds.history import said_of
-from review.rounds.waiting import describe, waits_of
+from review.rounds.history import review_history
+from review.rounds.waiting import add_people, waiting_rounds
 from review.views.key_warning import key_warning
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import to_json
@@ -56,7 +56,7 @@ def _history(member: Member, item: Item) -> list[dict[str, Any]]:
     )
     ids = [revision.pk for revision in revisions]
     records = reveal(viewer=member.user, revision_ids=ids, via=Via.PAGE)
-    said = said_of(viewer=member, item=item, revision_ids=ids)
+    said = review_history(viewer=member, item=item, revision_ids=ids)
     entries = [
         {"revision": revision, "record": record, "said": said[revision.pk], "diff": diff_records(before, record)}
         for revision, record, before in zip(revisions, records, [records[0], *records], strict=False)
@@ -85,7 +85,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         wait
         for role, status in WAITS_IN.items()
         if status == item.status
-        for wait in waits_of(project, role, item=item)
+        for wait in waiting_rounds(project, role, item=item)
     ]
     context = {
         "member": member,
@@ -96,7 +96,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "meta": request.POST.get("meta") or to_json(item.meta, indent=2),
         "history": history,
         "provenance": provenance_of(item),
-        "waits": describe(project, waits),
+        "waits": add_people(project, waits),
         "siblings": item.scenario.items.exclude(pk=item.pk)
         .order_by("position")
         .values("id", "status", "current__question"),

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from accounts.access import project_named
-from review.figures.funnel import funnel_of, marks_of
+from review.figures.funnel import funnel_of, model_and_script_counts
 from review.rounds.waiting import team_warning
 from sombench_core import commands
 
@@ -18,7 +18,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, slug: str, **options: Any) -> None:
         project = project_named(slug)
         funnel = funnel_of(project.items.all())
-        marks = marks_of(project.items.all())
+        marks = model_and_script_counts(project.items.all())
         self.result(funnel, "\n".join(f"{name:<12}{count:>7}" for name, count in funnel.items()))
         if marks["model_written"]:
             self.warn(f"Model-written candidates: {marks['model_written']}.")

@@ -15,7 +15,7 @@ from annotation.importing.options import Options
 from annotation.taxonomy.tree import create_project
 from review.workbench import stages
 from review.workbench.claiming import claim_next
-from review.workbench.records import present
+from review.workbench.records import assignment_record
 from sombench_core.ids import random_text
 from sombench_core.text import to_json
 
@@ -64,7 +64,7 @@ def scripted_review(member: Member, scenario: dict[str, Any], *, notices: bool, 
     stages.submit_scenario_check(assignment=assignment, coherent=True, boundaries_clear=True)
     written = {item["question"]: item for item in scenario["items"]}
     answers, verdicts = {}, {}
-    for shown in present(assignment)["items"]:
+    for shown in assignment_record(assignment)["items"]:
         item = written[shown["question"]]
         if notices and "flaw" in item:
             answers[shown["id"]] = item["flaw"]["sensible_answer"]

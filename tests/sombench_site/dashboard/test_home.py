@@ -14,7 +14,7 @@ from accounts.models import Member
 from annotation.models import Item
 from gateway.models import Endpoint
 from jobs.models import Job
-from review.figures.funnel import marks_of
+from review.figures.funnel import model_and_script_counts
 from review.rounds.voiding import void_work
 from tests.review.helpers import OTHER_STORY, bulk, skip
 from tests.support import rows
@@ -102,7 +102,7 @@ def test_the_funnel_and_the_days_agree_with_the_status_route(cast):
     found = tables(cast.lead)
     funnel = {"candidates": 5, "first_pass": 1, "revised": 1, "verified": 2, "discarded": 2, "pending": 1}
     marks = {"model_written": 1, "verified_by_scripts": 1}
-    assert (cast.funnel(), marks_of(cast.project.items.all())) == (funnel, marks)
+    assert (cast.funnel(), model_and_script_counts(cast.project.items.all())) == (funnel, marks)
     assert found["totals"] == [funnel | marks]
     assert [row["items"] for row in found["funnel"]] == [1, 1, 2, 1, 0, 0, 0]
     last = found["progress"][-1]
