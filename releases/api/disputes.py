@@ -36,7 +36,7 @@ def disputes(request: Request, slug: str) -> Response:
     """List the cases (for anyone but a lead, their own), or dispute a released item."""
     member = member_of(request, slug)
     if request.method == "GET":
-        return Response({"results": cases.listed(member), "next": None})
+        return Response({"results": cases.list_cases(member), "next": None})
     return Response({"id": dispute_item(member=member, **read(DisputeInput, request.data)).case_id}, status=201)
 
 

@@ -38,7 +38,7 @@ def dispute_item(
     if entry is None:
         raise Invalid({"item": _("No such item is released. Only a released item can be disputed.")})
     source = DisputeSource.OUTSIDER if outsider else DisputeSource.SUSPECT if suspect else DisputeSource.MEMBER
-    return cases.enter(member=member, revision=entry.revision, source=source, reason=reason, outsider=outsider)
+    return cases.add_dispute(member=member, revision=entry.revision, source=source, reason=reason, outsider=outsider)
 
 
 def find_case(member: Member, case_id: str) -> ExerciseScenario:
@@ -52,7 +52,7 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
     """With the key, the objections and the adjudicator's reason."""
     [record] = reveal(viewer=lead.user, revision_ids=case.revision_ids, via=via)
     ruling = Ruling.objects.filter(case=case).select_related("review__answer__assignment__member__user").first()
-    covered = cases.with_the_content_of(ItemRevision.objects.get(pk=case.revision_ids[0]))
+    covered = cases.revisions_with_same_content(ItemRevision.objects.get(pk=case.revision_ids[0]))
     releases = Release.objects.filter(entries__revision__in=covered).order_by("created_at")
     return {
         "id": case.pk,

@@ -13,7 +13,7 @@ from sombench_core.tables import Column, Table, Word
 
 def cases_table(viewer: Member) -> Table:
     rows = []
-    for case in cases.listed(viewer):
+    for case in cases.list_cases(viewer):
         link = reverse("dispute", args=[viewer.project.slug, case["id"]]) if viewer.is_lead else ""
         label = ending_label(case["ending"], case["repair"])
         tags = [_("No adjudicator can take it")] if case["nobody_can_take"] else []

@@ -29,7 +29,7 @@ def cases_of(project: Project) -> QuerySet[ExerciseScenario]:
     return ExerciseScenario.objects.filter(exercise__project=project, exercise__purpose=Purpose.DISPUTE)
 
 
-def with_the_content_of(revision: ItemRevision) -> QuerySet[ItemRevision]:
+def revisions_with_same_content(revision: ItemRevision) -> QuerySet[ItemRevision]:
     """The item's revisions that one case covers."""
     return ItemRevision.objects.filter(
         item=revision.item_id, fingerprint=revision.fingerprint, reference=revision.reference
@@ -37,12 +37,14 @@ def with_the_content_of(revision: ItemRevision) -> QuerySet[ItemRevision]:
 
 
 @transaction.atomic
-def enter(*, member: Member, revision: ItemRevision, source: DisputeSource, reason: str, outsider: str = "") -> Dispute:
+def add_dispute(
+    *, member: Member, revision: ItemRevision, source: DisputeSource, reason: str, outsider: str = ""
+) -> Dispute:
     """Sending the same again stores it once."""
     project = member.project
     lock_rows(Project, project.pk)
     lock_rows(Family, revision.item.family_id)
-    case = cases_of(project).filter(disputes__revision__in=with_the_content_of(revision), ruling=None).first()
+    case = cases_of(project).filter(disputes__revision__in=revisions_with_same_content(revision), ruling=None).first()
     if case is None:
         docket = project.exercises.filter(purpose=Purpose.DISPUTE).first() or new_exercise(member, Purpose.DISPUTE)
         if docket._state.adding:
@@ -67,7 +69,7 @@ def stranded(project: Project) -> set[str]:
     return {pk for (pk,) in query(_NOBODY_CAN, rules.parameters(project, Role.ADJUDICATOR))}
 
 
-def listed(viewer: Member) -> list[dict[str, Any]]:
+def list_cases(viewer: Member) -> list[dict[str, Any]]:
     """Newest first, with no key and no reason. A lead gets every case, and anyone else those that they raised."""
     disputes = Dispute.objects.filter(case__in=cases_of(viewer.project)).select_related("revision", "case")
     by_case: dict[str, list[Dispute]] = defaultdict(list)

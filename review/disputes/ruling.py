@@ -19,7 +19,7 @@ def _ending_of(review: Review) -> Ending:
     return Ending.REPAIRED if review.verdict == Verdict.REVISE else Ending.WITHDRAWN
 
 
-def rule(seat: Assignment) -> None:
+def record_ruling(seat: Assignment) -> None:
     """Call under the family's lock. An idle adjudicator may finish after another: the first ruling stands."""
     case = ExerciseScenario.objects.get(rounds=seat.round_id)
     if Ruling.objects.filter(case=case).exists():

@@ -12,7 +12,7 @@ from accounts.team import mark_active
 from annotation.enums import ItemType, Via
 from annotation.keys import exposures
 from annotation.models import Family, ItemRevision
-from review.disputes.ruling import rule
+from review.disputes.ruling import record_ruling
 from review.enums import Purpose, SeatState, Stage
 from review.exercises.offers import planted_keys
 from review.models import Answer, Assignment, Review
@@ -155,7 +155,7 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
         if seat and assignment.purpose == Purpose.REVIEW:
             settle(assignment)
         elif seat and assignment.purpose == Purpose.DISPUTE:
-            rule(assignment)
+            record_ruling(assignment)
 
     def same() -> bool:
         def told(review: Review) -> tuple[Any, ...]:
