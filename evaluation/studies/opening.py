@@ -23,7 +23,7 @@ from evaluation.models import Study, StudyLink
 from evaluation.runs import item_sets
 from releases.exporting import find_release
 from releases.models import Release
-from review.rounds.queue import MOST_ITEMS
+from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import chunks
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import new_id, new_secret
@@ -32,7 +32,7 @@ from sombench_core.text import clean_text
 MOST_POPULATIONS = 20
 CHECK_OPTIONS = "ABCD"
 # As in a round, with room for an attention check.
-_MOST_ON_A_SHEET = MOST_ITEMS - 1
+_MOST_ON_A_SHEET = MAX_ROUND_ITEMS - 1
 _KEPT = ("id", "revision", "family_id", "type", "paradigm", "key", "option_count")
 _DESIGN = ("sample", "seed", "target", "scenarios_each", "attention_checks", "failures_allowed", "least_seconds")
 

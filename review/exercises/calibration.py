@@ -19,7 +19,7 @@ from annotation.triage import set_hold
 from review.enums import Purpose, SeatState
 from review.exercises.creating import new_exercise, scenarios_of
 from review.models import Assignment, Exercise, ExerciseScenario
-from review.rounds.queue import MOST_ITEMS
+from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_note, clean_text
@@ -64,7 +64,9 @@ def open_calibration(*, member: Member, name: str, scenario_ids: Sequence[str]) 
         rounds = scenarios_of(exercise, items)
         if len(rounds) > MOST_SCENARIOS:
             message = _("At %(size)d items a round, these make %(count)d rounds. A calibration has at most %(most)d.")
-            raise Invalid({"scenarios": message % {"size": MOST_ITEMS, "count": len(rounds), "most": MOST_SCENARIOS}})
+            raise Invalid(
+                {"scenarios": message % {"size": MAX_ROUND_ITEMS, "count": len(rounds), "most": MOST_SCENARIOS}}
+            )
         exercise.save(force_insert=True)
         Insert(rounds).run()
         waiting = [item.pk for item in items if item.status in (Status.IN_REVIEW, Status.DRAFT)]

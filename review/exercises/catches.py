@@ -20,7 +20,7 @@ from annotation.models import Family, Item
 from review.enums import Purpose, Verdict
 from review.exercises.creating import new_exercise, scenarios_of
 from review.models import Exercise, ExerciseScenario, Review
-from review.rounds.queue import MOST_ITEMS
+from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound
 
@@ -65,7 +65,7 @@ def _spare_families(project: Project, batch: str) -> QuerySet[Item, str]:
     spoiling = Item.with_set_aside.filter(~untouched | ~Q(scenario=OuterRef("scenario")), family=OuterRef("family"))
     in_an_exercise = ExerciseScenario.objects.filter(exercise__project=project).values("family")
     closed = ItemFilter.clean(project, {"batch": batch}).apply(project.items.exclude(current__type=ItemType.OPEN))
-    over_a_round = project.items.values("family").annotate(size=Count("pk")).filter(size__gt=MOST_ITEMS)
+    over_a_round = project.items.values("family").annotate(size=Count("pk")).filter(size__gt=MAX_ROUND_ITEMS)
     # The size is asked first: the search for a spoiler reads the whole family, for each of its items.
     fitting = closed.exclude(family__in=over_a_round.values("family"))
     spare = fitting.filter(untouched, ~Exists(spoiling)).exclude(family__in=in_an_exercise)
@@ -82,7 +82,7 @@ def add_catches(*, member: Member, count: int, batch: str = "") -> None:
             "Only %(count)d scenarios can serve: they must be unreviewed, with a closed item, "
             "no variant and at most %(most)d items."
         )
-        raise Invalid({"count": message % {"count": len(spare), "most": MOST_ITEMS}})
+        raise Invalid({"count": message % {"count": len(spare), "most": MAX_ROUND_ITEMS}})
     drawn = _random.sample(list(spare), count)
     with transaction.atomic():
         pool = _locked_pool(member)

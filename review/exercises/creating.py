@@ -7,7 +7,7 @@ from accounts.models import Member
 from annotation.models import Item
 from review.enums import Purpose
 from review.models import Exercise, ExerciseScenario
-from review.rounds.queue import MOST_ITEMS
+from review.rounds.queue import MAX_ROUND_ITEMS
 from review.workbench.claiming import showing_order
 from sombench_core.db import chunks
 from sombench_core.errors import NotFound
@@ -34,7 +34,7 @@ def scenarios_of(exercise: Exercise, items: Iterable[Item], first_position: int 
     rounds = [
         (story_id, together)
         for story_id, on_story in by_story.items()
-        for together in chunks(sorted(on_story, key=lambda item: item.pk), MOST_ITEMS)
+        for together in chunks(sorted(on_story, key=lambda item: item.pk), MAX_ROUND_ITEMS)
     ]
     return [
         ExerciseScenario(

@@ -17,7 +17,7 @@ from annotation.enums import QueuePlace
 from review.enums import SEATS, WAITS_IN
 
 # In a round. A page of many more can't be sent, and nobody could work through it.
-MOST_ITEMS = 100
+MAX_ROUND_ITEMS = 100
 _ENTRY = "LEFT JOIN review_rounditem ri ON ri.revision_id = i.current_id AND ri.verifies"
 ITEMS = f"annotation_item i {_ENTRY}"
 WAITS = "i.project_id = %(project)s AND i.status = %(status)s AND NOT i.held"

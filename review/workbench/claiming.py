@@ -28,7 +28,7 @@ _ROUND_CONTENTS = f"""
     WHERE i.scenario_id = %(scenario)s AND i.status = %(status)s
       AND (ri.round_id = %(round)s OR (%(round)s = '' AND ri.round_id IS NULL AND NOT i.held))"""
 # By random id, as the order in which items were written could hint at their keys. The rest wait for a later round.
-_NEW_ROUND_CONTENTS = f"{_ROUND_CONTENTS} ORDER BY {rules.QUEUE_RANK}, i.id LIMIT {rules.MOST_ITEMS}"
+_NEW_ROUND_CONTENTS = f"{_ROUND_CONTENTS} ORDER BY {rules.QUEUE_RANK}, i.id LIMIT {rules.MAX_ROUND_ITEMS}"
 _ENTER_ROUND = f"""
     UPDATE annotation_item SET queue_place = {QueuePlace.IN_ROUND.value}
     WHERE id IN (SELECT item_id FROM review_rounditem WHERE round_id = %(round)s)"""
