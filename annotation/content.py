@@ -15,11 +15,12 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Language
 from annotation.enums import ItemType, Length, Perspective
+from annotation.item_types import inferred_type as inferred_type
+from annotation.item_types import type_rules
+from annotation.item_types.judgment import JUDGMENT_OPTIONS as JUDGMENT_OPTIONS
 from sombench_core.errors import Invalid
-from sombench_core.text import clean_text
+from sombench_core.text import MAX_LIST, clean_list, clean_text
 
-JUDGMENT_OPTIONS = {"zh": ["是", "否", "无法确定"], "en": ["Yes", "No", "Cannot tell"]}
-MAX_LIST = 100
 MAX_NESTING = 12
 
 
@@ -76,32 +77,8 @@ def clean_choice(value: object, name: str, allowed: Sequence[str], *, required: 
     return text
 
 
-def _list(value: object, name: str, limit: int = MAX_LIST) -> list[Any]:
-    if value is None:
-        return []
-    if not isinstance(value, list):
-        raise Invalid({name: _("This must be a list.")})
-    if len(value) > limit:
-        raise Invalid({name: _("This has more than %(limit)d entries.") % {"limit": limit}})
-    return value
-
-
 def clean_letters(value: object, name: str, *, item_type: str, option_count: int) -> list[str]:
-    """A key or a person's answer. The messages depend on nothing that a blind reviewer may not know."""
-    letters = sorted({clean_text(letter, name).upper() for letter in _list(value, name)})
-    allowed = list(LETTERS[:option_count])
-    for letter in letters:
-        if letter not in allowed:
-            message = _("“%(letter)s” isn't one of the options A–%(last)s.") % {
-                "letter": letter[:40],
-                "last": allowed[-1],
-            }
-            raise Invalid({name: message})
-    if item_type != ItemType.MULTI and len(letters) != 1:
-        raise Invalid({name: _("Choose exactly one option.")})
-    if not letters:
-        raise Invalid({name: _("Choose at least one option.")})
-    return letters
+    return list(type_rules(item_type).clean_answer(value, name, option_count))
 
 
 def clean_json(value: Any, name: str, depth: int = 0) -> Any:
@@ -121,7 +98,7 @@ def clean_json(value: Any, name: str, depth: int = 0) -> Any:
 
 def _knowledge(value: object) -> list[dict[str, str]]:
     rows = []
-    for row in _list(value, "knowledge"):
+    for row in clean_list(value, "knowledge"):
         if not isinstance(row, dict) or len(row) > 10:
             raise Invalid({"knowledge": _("Each row must be an object of up to 10 texts, such as who, knows and how.")})
         cells = {
@@ -143,50 +120,25 @@ def clean_scenario(values: Mapping[str, Any]) -> ScenarioContent:
     )
 
 
-def _options(value: object, item_type: str, language: str) -> list[str]:
-    options = [clean_text(option, "options") for option in _list(value, "options", len(LETTERS))]
-    if item_type == ItemType.OPEN:
-        if options:
-            raise Invalid({"options": _("An open item has no options.")})
-    elif item_type == ItemType.JUDGMENT:
-        if options and options not in JUDGMENT_OPTIONS.values():
-            fixed = " / ".join(JUDGMENT_OPTIONS[language])
-            raise Invalid({"options": _("A judgment item's options are always: %(options)s.") % {"options": fixed}})
-        return list(JUDGMENT_OPTIONS[language])
-    elif "" in options:
-        raise Invalid({"options": _("Option %(letter)s is empty.") % {"letter": LETTERS[options.index("")]}})
-    elif len(options) < 2:
-        raise Invalid({"options": _("Give at least two options.")})
-    return options
-
-
-def inferred_type(values: Mapping[str, Any]) -> str:
-    options, answer = values.get("options"), values.get("answer") or []
-    if not options:
-        return ItemType.OPEN
-    if options in JUDGMENT_OPTIONS.values():
-        return ItemType.JUDGMENT
-    return ItemType.MULTI if len(answer) > 1 else ItemType.SINGLE
+def _texts(values: Mapping[str, Any], name: str, limit: int = MAX_LIST) -> list[str]:
+    return [clean_text(text, name) for text in clean_list(values.get(name), name, limit)]
 
 
 def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
-    item_type = clean_choice(values.get("type"), "type", codes_of(ItemType), required=True)
+    rules = type_rules(clean_choice(values.get("type"), "type", codes_of(ItemType), required=True))
     question = clean_text(values.get("question"), "question", required=True)
-    options = _options(values.get("options"), item_type, language)
-    if item_type != ItemType.OPEN:
-        answer = clean_letters(values.get("answer"), "answer", item_type=item_type, option_count=len(options))
-    elif answer := _list(values.get("answer"), "answer"):
-        raise Invalid({"answer": _("An open item has a reference answer, and no letters.")})
-    reasons = [clean_text(reason, "option_reasons") for reason in _list(values.get("option_reasons"), "option_reasons")]
+    options = rules.clean_options(_texts(values, "options", len(LETTERS)), language)
+    answer = rules.clean_key(values.get("answer"), len(options))
+    reasons = _texts(values, "option_reasons")
     if any(reasons) and len(reasons) != len(options):
         raise Invalid({"option_reasons": _("Give one reason for each option, or none.")})
-    quotes = [clean_text(quote, "evidence") for quote in _list(values.get("evidence"), "evidence")]
+    quotes = _texts(values, "evidence")
     return ItemContent(
-        type=item_type,
+        type=rules.code,
         question=question,
         options=options,
         answer=answer,
-        reference=clean_text(values.get("reference"), "reference", required=item_type == ItemType.OPEN),
+        reference=clean_text(values.get("reference"), "reference", required=rules.key_field == "reference"),
         rationale=clean_text(values.get("rationale"), "rationale"),
         evidence=[quote for quote in quotes if quote],
         option_reasons=reasons if any(reasons) else [],

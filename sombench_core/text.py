@@ -10,6 +10,7 @@ from sombench_core.errors import Invalid
 
 MAX_TEXT = 20_000
 MAX_NOTE = 5_000
+MAX_LIST = 100
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -51,6 +52,16 @@ def clean_text(value: object, field: str, *, required: bool = False, limit: int 
 
 def clean_note(value: object, field: str = "note", *, required: bool = False) -> str:
     return clean_text(value, field, required=required, limit=MAX_NOTE)
+
+
+def clean_list(value: object, field: str, limit: int = MAX_LIST) -> list[Any]:
+    if value is None:
+        return []
+    if not isinstance(value, list):
+        raise Invalid({field: _("This must be a list.")})
+    if len(value) > limit:
+        raise Invalid({field: _("This has more than %(limit)d entries.") % {"limit": limit}})
+    return value
 
 
 def to_json(value: Any, *, indent: int | None = None, sort_keys: bool = False) -> str:
