@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import JSONField, Max
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -15,10 +15,11 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import AuditEvent, Project, User
 from annotation.content import JUDGMENT_OPTIONS, ItemContent, ScenarioContent, fingerprint, story_hash
-from annotation.enums import Change, ItemType, QueuePlace, Status, Variant, Via
+from annotation.enums import Change, ItemType, Status, Variant, Via
 from annotation.keys import exposures
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import item_content
+from annotation.status import Revised, change_status
 from annotation.taxonomy.tree import paradigm_id, paradigm_ids
 from sombench_core.db import Insert, chunks, lock_rows
 from sombench_core.errors import Conflict
@@ -26,14 +27,6 @@ from sombench_core.ids import new_id
 
 Origin = dict[str, Any]
 Meta = dict[str, Any]
-
-# Conditional, so that of two editors who started from one revision only the first is stored. The last parameter says
-# whether the item must be discarded, as for an undone discard, or must not be.
-_MOVE_ITEM = f"""
-    UPDATE annotation_item SET current_id = %s, queue_place = {QueuePlace.REPAIRED.value},
-      status = CASE WHEN status = 'draft' THEN 'draft' ELSE 'in_review' END
-    WHERE id = %s AND current_id = %s AND (status = 'discarded') = %s AND NOT set_aside"""
-
 
 _PLAIN = (str, int, bool)
 
@@ -270,10 +263,7 @@ class Changeset:
 
     def _move_items(self) -> None:
         moves = [
-            (item.current_id, item.pk, old, item.current.change == Change.RESTORED) for item, old in self.revised_items
+            Revised(item.current_id, old, item.current.change == Change.RESTORED) for item, old in self.revised_items
         ]
-        if moves:
-            with connection.cursor() as cursor:
-                cursor.executemany(_MOVE_ITEM, moves)
-                if cursor.rowcount != len(moves):
-                    raise Stale
+        if change_status(moves) != len(moves):
+            raise Stale

@@ -15,6 +15,7 @@ from annotation.content import clean_choice, clean_json
 from annotation.enums import Status, Via
 from annotation.keys import record_exposure
 from annotation.models import Discard, Family, Item
+from annotation.status import Decided, change_status
 from sombench_core.db import Insert, chunks, lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_note
@@ -28,8 +29,11 @@ def _update(member: Member, item_ids: Sequence[str], where: Q, action: Action, *
         items = Item.objects.filter(pk__in=chunk, project=member.project)
         with transaction.atomic():
             lock_rows(Family, *items.values_list("family_id", flat=True))
-            changed = list(items.filter(where).values_list("pk", flat=True))
-            count += Item.objects.filter(pk__in=changed).update(**values)
+            changed = dict(items.filter(where).values_list("pk", "current_id"))
+            if "status" in values:
+                count += change_status([Decided(values["status"], revision_id) for revision_id in changed.values()])
+            else:
+                count += Item.objects.filter(pk__in=changed).update(**values)
             Insert(
                 [audit.event(action, actor=member.user, project=member.project, target=pk, **values) for pk in changed]
             ).run()

@@ -3,10 +3,14 @@ import os
 from pathlib import Path
 
 import pytest
+from django.db.backends.signals import connection_created
 from django.utils import translation
 
 from tests.support.cast import Cast
 from tests.support.site import Site, missing
+from tests.support.status_writes import watch_status_writes
+
+connection_created.connect(watch_status_writes)
 
 
 def pytest_collection_finish():

@@ -6,6 +6,7 @@ from accounts import audit
 from accounts.audit import Action
 from annotation.enums import Status
 from annotation.models import Discard, Item
+from annotation.status import Decided, change_status
 from review.enums import Ending, Verdict
 from review.models import Assignment, Exercise, ExerciseScenario, Review, Ruling
 from sombench_core.db import lock_rows
@@ -39,6 +40,6 @@ def record_ruling(seat: Assignment) -> None:
         pk=revision.item_id, current__fingerprint=revision.fingerprint, current__reference=revision.reference
     )
     if ending in _BECOMES and (item := same.exclude(status=Status.DISCARDED).first()):
-        same.update(status=_BECOMES[ending])
+        change_status([Decided(_BECOMES[ending], item.current_id)])
         if ending == Ending.WITHDRAWN:
             Discard.objects.create(revision_id=item.current_id, author=seat.member.user, note=review.note)

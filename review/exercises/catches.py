@@ -17,6 +17,7 @@ from annotation.content import LETTERS
 from annotation.enums import ItemType, QueuePlace, Status
 from annotation.filters import ItemFilter
 from annotation.models import Family, Item
+from annotation.status import SetAside, change_status
 from review.enums import Purpose, Verdict
 from review.exercises.creating import new_exercise, scenarios_of
 from review.models import Exercise, ExerciseScenario, Review
@@ -98,7 +99,7 @@ def add_catches(*, member: Member, count: int, batch: str = "") -> None:
             scenario.planted_in = chosen
             scenario.planted_key = wrong_key(chosen.type, chosen.answer, len(chosen.options))
         Insert(scenarios).run()
-        Item.objects.filter(family__in=drawn).update(set_aside=True, status=Status.DRAFT)
+        change_status([SetAside(family_id, True) for family_id in drawn])
         audit.record(Action.CATCHES_CHANGED, actor=member.user, project=member.project, added=count)
 
 
@@ -124,7 +125,7 @@ def withdraw(*, member: Member, catch_id: str) -> bool:
     if served:
         ExerciseScenario.objects.filter(pk=catch.pk).update(withdrawn=True)
     else:
-        Item.with_set_aside.filter(family=catch.family_id).update(set_aside=False)
+        change_status([SetAside(catch.family_id, False)])
         catch.delete()
     audit.record(Action.CATCHES_CHANGED, actor=member.user, project=member.project, withdrawn=1)
     return not served

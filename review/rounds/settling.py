@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from accounts.models import Role
 from accounts.projects import review_settings
+from annotation.status import Decided, change_status
 from review.enums import WAITS_IN, Reason, SeatState
 from review.models import Assignment, Outcome
 from review.rounds.outcome import Opinion, adjudicated, decide
 from review.rounds.tallies import tally_outcomes, tally_seat
-from sombench_core.db import Insert, placeholders, query
+from sombench_core.db import Insert, query
 
 # Each answer to a revision that still waits. An item edited or discarded meanwhile is left out, and so uncounted.
 _ANSWERS = """
@@ -20,11 +21,6 @@ _ANSWERS = """
       LEFT JOIN review_review r ON r.answer_id = n.id
     WHERE a.round_id = %(round)s AND i.status = %(status)s
     ORDER BY a.finished_at, a.id"""
-_APPLY = """
-    UPDATE annotation_item SET status = (
-        SELECT o.result FROM review_outcome o WHERE o.revision_id = annotation_item.current_id
-        ORDER BY o.id DESC LIMIT 1)
-    WHERE current_id IN ({})"""
 
 
 class _Said(NamedTuple):
@@ -79,7 +75,5 @@ def settle(finished: Assignment) -> None:
         outcomes.append(outcome)
     if outcomes:
         Insert(outcomes).run()
-        revision_ids = [outcome.revision_id for outcome in outcomes]
-        listed, params = placeholders(revision_ids)
-        query(_APPLY.format(listed), params)
-        tally_outcomes(revision_ids)
+        change_status([Decided(outcome.result, outcome.revision_id) for outcome in outcomes])
+        tally_outcomes([outcome.revision_id for outcome in outcomes])
