@@ -27,7 +27,7 @@ _passed: ContextVar[set[AccessCheck] | None] = ContextVar("passed_checks", defau
 
 @contextmanager
 def recording_checks() -> Iterator[set[AccessCheck]]:
-    """Collects the checks that pass, so that a stored reply can be held to them again."""
+    """Collects the checks that pass, so that they can be made again before a stored response is replayed."""
     checks: set[AccessCheck] = set()
     token = _passed.set(checks)
     try:

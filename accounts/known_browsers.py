@@ -1,4 +1,4 @@
-"""A browser in which someone has logged in counts its failed logins apart, so a guesser can't lock them out of it."""
+"""A browser that someone has logged in from has its own count of failed logins, so a guesser can't lock them out."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse

@@ -117,7 +117,7 @@ def find_invitation(secret: str) -> Invitation:
 
 @transaction.atomic
 def accept_invitation(*, invitation: Invitation, user: User) -> Member:
-    """`user` may be unsaved, from `people.new_user`: the account and the membership are then made together."""
+    """`user` may be unsaved, from `users.new_user`: the account and the membership are then made together."""
     # Conditional, so that of two people who hold one link only the first gets in.
     if not Invitation.objects.filter(Invitation.usable(), pk=invitation.pk).update(spent_at=timezone.now()):
         raise users.dead_link()

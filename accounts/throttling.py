@@ -1,6 +1,6 @@
 """Counts wrong links and tokens by address, in the database, so that every web process has the same count.
 
-A right one is never refused, since a whole lab may share the guesser's address.
+A correct link or token is never refused, since a whole lab may share the guesser's address.
 """
 
 import logging

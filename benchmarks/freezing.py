@@ -16,7 +16,7 @@ from typing import NamedTuple
 import django
 
 from benchmarks import large_project
-from sombench_site.data_dir import prepare_home
+from sombench_site.data_dir import prepare_data_dir
 
 TARGET_ITEMS, TARGET_SECONDS, TARGET_MB = 35_000, 30, 500
 MOST_GROWTH = 1.25  # of the CPU time an item, from the small study to the large
@@ -31,7 +31,7 @@ class Cost(NamedTuple):
 
 
 def _build(candidates: int) -> None:
-    prepare_home()
+    prepare_data_dir()
     django.setup()
     from sombench_core.migrating import migrate
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import django
 import httpx
 
-from sombench_site.data_dir import prepare_home
+from sombench_site.data_dir import prepare_data_dir
 
 PASSWORD = "benchmark-only-7"
 
@@ -31,7 +31,7 @@ def scratch_site(copy_of: Path | None = None, database_url: str = "") -> Iterato
             SOMBENCH_HOME=home, DATABASE_URL=database_url, DJANGO_SETTINGS_MODULE="sombench_site.settings"
         )
         os.environ.pop("CELERY_BROKER_URL", None)
-        prepare_home()
+        prepare_data_dir()
         django.setup()
         from sombench_core.migrating import migrate
 

@@ -11,7 +11,7 @@ import time
 import django
 
 from benchmarks.harness import PASSWORD
-from sombench_site.data_dir import prepare_home
+from sombench_site.data_dir import prepare_data_dir
 
 SLUG, LEAD = "large", "lead"
 ITEMS, REVIEWS = 35_000, 70_000
@@ -61,7 +61,7 @@ def main() -> None:
     if not os.environ.get("SOMBENCH_HOME"):
         sys.exit("Set SOMBENCH_HOME to an empty folder.")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sombench_site.settings")
-    prepare_home()
+    prepare_data_dir()
     django.setup()
     from accounts.models import User
     from sombench_core.migrating import migrate

@@ -12,11 +12,11 @@ from django.db import transaction
 
 from gateway import api_keys, dialect, provider_errors
 from gateway.errors import CallFailed, Refused
-from gateway.limiter import Check, Gate, gate_of, sleep
+from gateway.limiter import Limiter, StopCheck, limiter_of, sleep
 from gateway.models import Call, Endpoint
 from gateway.replies import ProviderReply, estimate_tokens
 from jobs import budget
-from jobs.db_retry import store_patiently
+from jobs.db_retry import store_with_retries
 from jobs.enums import Cause
 from jobs.errors import PauseJob
 from jobs.models import Unit
@@ -25,8 +25,8 @@ from sombench_core.ids import new_id
 from sombench_core.text import storable
 
 _ANY_CALL = "SELECT 1 FROM gateway_call WHERE unit_id = %(unit)s AND fingerprint = %(fingerprint)s LIMIT 1"
-_PROBE = [{"role": "user", "content": "Reply with OK."}]
-_PROBE_TOKENS, _PROBE_SECONDS = 16, 60.0
+_PING = [{"role": "user", "content": "Reply with OK."}]
+_PING_TOKENS, _PING_SECONDS = 16, 60.0
 
 
 @dataclass(frozen=True)
@@ -53,29 +53,29 @@ def ask(
     seed: int | None = None,
     schema: dict[str, Any] | None = None,
 ) -> Call:
-    """The stored reply, if this unit has asked this before. Call it outside any transaction."""
-    question = ModelRequest(endpoint, unit, step, storable(messages), seed, schema)
-    call = _asked_before(question)
+    """Returns the stored reply if this unit has asked the same before. Call it outside any transaction."""
+    request = ModelRequest(endpoint, unit, step, storable(messages), seed, schema)
+    call = _stored_call(request)
     if call is None:
         check = partial(budget.check, unit) if unit else lambda: None
         check()
         if endpoint.retired:
             raise PauseJob(Cause.NO_MODEL, f"{endpoint.name}: the endpoint is retired.")
-        call = put(question, check=check, max_retries=endpoint.max_retries, timeout=endpoint.timeout)
+        call = call_with_retries(request, check=check, max_retries=endpoint.max_retries, timeout=endpoint.timeout)
     if call.cause:
         raise (Refused if call.cause == Cause.REFUSED else CallFailed)(call)
     return call
 
 
-def _asked_before(question: ModelRequest) -> Call | None:
-    """A failure stands until "retry failed", so that a unit which starts again takes the same path."""
-    unit = question.unit
-    # Nearly always it hasn't, which plain SQL finds in a tenth of the time.
-    if unit is None or not query(_ANY_CALL, {"unit": unit.pk, "fingerprint": question.fingerprint}):
+def _stored_call(request: ModelRequest) -> Call | None:
+    """A failed call is reused too, until "retry failed", so that a unit which starts again takes the same path."""
+    unit = request.unit
+    # Usually there is none, and raw SQL finds that ten times faster than the ORM.
+    if unit is None or not query(_ANY_CALL, {"unit": unit.pk, "fingerprint": request.fingerprint}):
         return None
-    calls = Call.objects.filter(unit_id=unit.pk, fingerprint=question.fingerprint, final=True)
-    standing = [call for call in calls if not call.cause or call.unit_retries == unit.retries]
-    return min(standing, key=lambda call: (bool(call.cause), call.created_at), default=None)
+    calls = Call.objects.filter(unit_id=unit.pk, fingerprint=request.fingerprint, final=True)
+    usable = [call for call in calls if not call.cause or call.unit_retries == unit.retries]
+    return min(usable, key=lambda call: (bool(call.cause), call.created_at), default=None)
 
 
 def _key_of(endpoint: Endpoint) -> str:
@@ -89,27 +89,27 @@ def _key_of(endpoint: Endpoint) -> str:
     return key
 
 
-def put(question: ModelRequest, *, check: Check, max_retries: int, timeout: float) -> Call:
-    """The last of as many calls as it takes, failed or not. Raises PauseJob if no other question would fare better."""
-    endpoint, gate = question.endpoint, gate_of(question.endpoint)
+def call_with_retries(request: ModelRequest, *, check: StopCheck, max_retries: int, timeout: float) -> Call:
+    """Returns the last attempt, failed or not. Raises PauseJob if every other request would fail too."""
+    endpoint, limiter = request.endpoint, limiter_of(request.endpoint)
     key = _key_of(endpoint)
     guessed: set[str] = set()
     failures = 0
-    with gate.in_use():
+    with limiter.in_use():
         while True:
-            with gate.slot(check):
-                quirks = gate.quirks | guessed
-                body, reply, seconds = _send(question, quirks, key, timeout)
+            with limiter.slot(check):
+                quirks = limiter.quirks | guessed
+                body, reply, seconds = _send(request, quirks, key, timeout)
                 wait = provider_errors.wait_after(reply, failures)
                 # Before the slot passes on, or its next holder would run into the same limit.
-                _adjust_pace(gate, reply, wait)
-            store = partial(_store, question, body, reply, seconds)
+                _adjust_pace(limiter, reply, wait)
+            store = partial(_store, request, body, reply, seconds)
             if not reply.cause:
                 call = store(final=True)
                 # Only now is it known that the guesses were right.
-                if guessed - gate.quirks:
+                if guessed - limiter.quirks:
                     dialect.remember(endpoint, guessed)
-                    gate.quirks |= guessed
+                    limiter.quirks |= guessed
                 return call
             if (quirk := dialect.quirk_shown(reply, body)) and quirk not in quirks:
                 store(final=False)
@@ -124,9 +124,9 @@ def put(question: ModelRequest, *, check: Check, max_retries: int, timeout: floa
                 fails_alone = False
                 try:
                     fails_alone = not provider_errors.pauses_the_job(reply) and not (
-                        question.unit
+                        request.unit
                         and provider_errors.may_be_an_outage(reply)
-                        and _is_down(question, quirks, key, check)
+                        and _is_down(request, quirks, key, check)
                     )
                 finally:
                     call = store(final=fails_alone)
@@ -137,37 +137,35 @@ def put(question: ModelRequest, *, check: Check, max_retries: int, timeout: floa
 
 
 def _send(
-    question: ModelRequest, quirks: frozenset[str], key: str, timeout: float
+    request: ModelRequest, quirks: frozenset[str], key: str, timeout: float
 ) -> tuple[dict[str, Any], ProviderReply, float]:
     """The request, its reply, and the seconds that it took."""
     from gateway.transport import send
 
-    endpoint = question.endpoint
-    body = dialect.request_body(
-        endpoint, quirks, messages=question.messages, seed=question.seed, schema=question.schema
-    )
+    endpoint = request.endpoint
+    body = dialect.request_body(endpoint, quirks, messages=request.messages, seed=request.seed, schema=request.schema)
     started = time.monotonic()
     reply = send(base_url=endpoint.base_url, key=key, body=body, timeout=timeout)
     return body, reply, time.monotonic() - started
 
 
-def _is_down(failed: ModelRequest, quirks: frozenset[str], key: str, check: Check) -> bool:
+def _is_down(failed: ModelRequest, quirks: frozenset[str], key: str, check: StopCheck) -> bool:
     """Whether a tiny request fails too. If not, the fault is that one prompt's, which must not hold its job up."""
     endpoint = copy.copy(failed.endpoint)
-    endpoint.max_tokens = _PROBE_TOKENS
-    probe = replace(failed, endpoint=endpoint, step="probe", messages=_PROBE, seed=None, schema=None)
+    endpoint.max_tokens = _PING_TOKENS
+    ping = replace(failed, endpoint=endpoint, step="probe", messages=_PING, seed=None, schema=None)
     check()
-    with gate_of(endpoint).slot(check):
-        body, reply, seconds = _send(probe, quirks, key, min(endpoint.timeout, _PROBE_SECONDS))
-    _store(probe, body, reply, seconds, final=False)
+    with limiter_of(endpoint).slot(check):
+        body, reply, seconds = _send(ping, quirks, key, min(endpoint.timeout, _PING_SECONDS))
+    _store(ping, body, reply, seconds, final=False)
     return provider_errors.may_be_an_outage(reply) or provider_errors.pauses_the_job(reply)
 
 
-def _adjust_pace(gate: Gate, reply: ProviderReply, wait: float) -> None:
+def _adjust_pace(limiter: Limiter, reply: ProviderReply, wait: float) -> None:
     if not reply.cause:
-        gate.speed_up()
+        limiter.speed_up()
     elif (reply.cause == Cause.THROTTLED or reply.retry_after) and not provider_errors.pauses_the_job(reply):
-        gate.slow_down(wait)
+        limiter.slow_down(wait)
 
 
 def _why_paused(endpoint: Endpoint, reply: ProviderReply) -> str:
@@ -175,7 +173,7 @@ def _why_paused(endpoint: Endpoint, reply: ProviderReply) -> str:
     return f"{endpoint.name}: {reply.detail}{wait}"
 
 
-def _store(question: ModelRequest, body: dict[str, Any], reply: ProviderReply, seconds: float, *, final: bool) -> Call:
+def _store(request: ModelRequest, body: dict[str, Any], reply: ProviderReply, seconds: float, *, final: bool) -> Call:
     prompt_tokens, completion_tokens = reply.prompt_tokens or 0, reply.completion_tokens or 0
     # An HTTP error is free. Whatever the model worked on may be billed, even if we gave up waiting.
     estimated = (reply.status == 200 or reply.cause == Cause.TIMEOUT) and not (prompt_tokens and completion_tokens)
@@ -185,14 +183,14 @@ def _store(question: ModelRequest, body: dict[str, Any], reply: ProviderReply, s
     parameters = {name: value for name, value in body.items() if name != "messages"}
     if mode := dialect.mode_of(body):
         parameters["response_format"] = {"type": mode}
-    unit = question.unit
+    unit = request.unit
     call = Call(
         id=new_id("call"),
-        endpoint=question.endpoint,
+        endpoint=request.endpoint,
         unit=unit,
         unit_retries=unit.retries if unit else 0,
-        step=question.step,
-        fingerprint=question.fingerprint,
+        step=request.step,
+        fingerprint=request.fingerprint,
         messages=body["messages"],
         parameters=parameters,
         text=reply.text,
@@ -203,7 +201,7 @@ def _store(question: ModelRequest, body: dict[str, Any], reply: ProviderReply, s
         completion_tokens=completion_tokens,
         cached_tokens=reply.cached_tokens,
         tokens_estimated=estimated,
-        cost=question.endpoint.cost_of(prompt_tokens, completion_tokens, reply.cached_tokens or 0),
+        cost=request.endpoint.cost_of(prompt_tokens, completion_tokens, reply.cached_tokens or 0),
         seconds=round(seconds, 3),
         cause=str(reply.cause),
         detail=reply.detail,
@@ -218,7 +216,7 @@ def _store(question: ModelRequest, body: dict[str, Any], reply: ProviderReply, s
             budget.add(unit, tokens=prompt_tokens + completion_tokens, cost=call.cost)
 
     if unit:
-        store_patiently(store, is_stored=Call.objects.filter(pk=call.pk).exists)
+        store_with_retries(store, is_stored=Call.objects.filter(pk=call.pk).exists)
     else:
         store()  # a person is waiting
     return call

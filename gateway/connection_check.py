@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
-from gateway.calls import ModelRequest, put
+from gateway.calls import ModelRequest, call_with_retries
 from gateway.models import Call, Endpoint
 from gateway.structured import read_object, with_schema
 from jobs.enums import Cause, label_of
@@ -40,7 +40,7 @@ class ConnectionTest(BaseModel):
 
 
 @dataclass(frozen=True)
-class Trial:
+class ConnectionResult:
     cause: str
     detail: str
     call: Call | None = None
@@ -81,7 +81,7 @@ class Trial:
         return f"{works} {caution}"
 
 
-def try_endpoint(*, endpoint: Endpoint) -> Trial:
+def try_endpoint(*, endpoint: Endpoint) -> ConnectionResult:
     give_up_at = time.monotonic() + QUEUE_SECONDS
 
     def check() -> None:
@@ -89,9 +89,9 @@ def try_endpoint(*, endpoint: Endpoint) -> Trial:
             raise Conflict(_("The endpoint is busy, or is waiting out a rate limit. Test it again later."))
 
     messages, schema = with_schema(ConnectionTest, _MESSAGES)
-    question = ModelRequest(endpoint, unit=None, step="test", messages=messages, seed=1, schema=schema)
+    request = ModelRequest(endpoint, unit=None, step="test", messages=messages, seed=1, schema=schema)
     try:
-        call = put(question, check=check, max_retries=0, timeout=min(endpoint.timeout, REPLY_SECONDS))
+        call = call_with_retries(request, check=check, max_retries=0, timeout=min(endpoint.timeout, REPLY_SECONDS))
     except PauseJob as pause:
-        return Trial(pause.cause, pause.detail)
-    return Trial(call.cause, call.detail, call)
+        return ConnectionResult(pause.cause, pause.detail)
+    return ConnectionResult(call.cause, call.detail, call)

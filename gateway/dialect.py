@@ -6,7 +6,8 @@ from typing import Any
 
 from django.db import transaction
 
-from gateway.models import Endpoint, JsonMode, Quirk
+from gateway.enums import JsonMode, Quirk
+from gateway.models import Endpoint
 from gateway.replies import ProviderReply
 from jobs.enums import Cause
 from sombench_core.db import lock_rows

@@ -1,4 +1,7 @@
-"""Who may call an endpoint now. A process leases slots in bulk, and its threads pass them on in memory."""
+"""Limits the calls to an endpoint, at once and per minute.
+
+A process leases slots in bulk from the database, and its threads pass them on in memory.
+"""
 
 import logging
 import threading
@@ -17,23 +20,23 @@ from sombench_core.db import lock_rows
 from sombench_core.ids import new_id
 
 RENEW_SECONDS = 1.0
-# While processes share an endpoint, slots change hands only as often as they look.
+# Processes that share an endpoint renew more often, since slots move between them only then.
 SHARED_RENEW_SECONDS = 0.2
 CHECK_SECONDS = 1.0
 
 # Raises if the caller should stop waiting.
-Check = Callable[[], None]
+StopCheck = Callable[[], None]
 logger = logging.getLogger(__name__)
 
 
-def sleep(seconds: float, check: Check) -> None:
+def sleep(seconds: float, check: StopCheck) -> None:
     end = time.monotonic() + seconds
     while (left := end - time.monotonic()) > 0:
         time.sleep(min(left, CHECK_SECONDS))
         check()
 
 
-class Gate:
+class Limiter:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint_id = endpoint.pk
         self.holder = new_id("lease")
@@ -50,7 +53,7 @@ class Gate:
         self.window = float("inf")
         self.renewed_at = float("-inf")
         self.interval = RENEW_SECONDS
-        self.keeper: threading.Thread | None = None
+        self.renewer: threading.Thread | None = None
         self.renewing = threading.Lock()
         self.pacing = threading.Lock()
 
@@ -59,9 +62,9 @@ class Gate:
         """Keeps the lease alive. The last thread to leave gives it back."""
         with self.state:
             self.users += 1
-            if self.keeper is None:
-                self.keeper = threading.Thread(target=self._keep, name="endpoint-lease", daemon=True)
-                self.keeper.start()
+            if self.renewer is None:
+                self.renewer = threading.Thread(target=self._keep_renewing, name="endpoint-lease", daemon=True)
+                self.renewer.start()
         try:
             yield
         finally:
@@ -69,16 +72,16 @@ class Gate:
                 self.users -= 1
                 last = not self.users
             if last:
-                self._give_back()
+                self._release_lease()
 
     @contextmanager
-    def slot(self, check: Check) -> Iterator[None]:
+    def slot(self, check: StopCheck) -> Iterator[None]:
         """Only inside `in_use`."""
         turn = threading.Event()
         try:
             with self.state:
                 self.queue.append(turn)
-                self._admit()
+                self._hand_out_slots()
             self._wait_for(turn, check)
             self._pace(check)
             yield
@@ -88,7 +91,7 @@ class Gate:
                     self.in_flight -= 1
                 else:
                     self.queue.remove(turn)
-                self._admit()
+                self._hand_out_slots()
 
     def slow_down(self, seconds: float) -> None:
         now = timezone.now()
@@ -104,24 +107,24 @@ class Gate:
         with self.state:
             self.window += 1 / self.window**0.5
 
-    def _admit(self) -> None:
+    def _hand_out_slots(self) -> None:
         # A lease that may have lapsed, after a suspended machine or a locked database, starts no call.
         if time.monotonic() - self.renewed_at < slot_leases.LEASE_SECONDS:
             while self.queue and self.in_flight < int(min(self.allowed, self.window)):
                 self.in_flight += 1
                 self.queue.popleft().set()
 
-    def _wait_for(self, turn: threading.Event, check: Check) -> None:
+    def _wait_for(self, turn: threading.Event, check: StopCheck) -> None:
         checked_at = time.monotonic()
         while not turn.is_set():
-            # While slots are turning over, leave renewing to the keeper: this thread may be next.
+            # While slots are turning over, leave renewing to the renewer: this thread may be next.
             if not self.in_flight:
                 self._renew_if_due()
             if not turn.wait(SHARED_RENEW_SECONDS) and time.monotonic() - checked_at >= CHECK_SECONDS:
                 check()
                 checked_at = time.monotonic()
 
-    def _pace(self, check: Check) -> None:
+    def _pace(self, check: StopCheck) -> None:
         if not self.per_minute:
             self._wait_for_quiet(check)
             return
@@ -135,7 +138,7 @@ class Gate:
         finally:
             self.pacing.release()
 
-    def _wait_for_quiet(self, check: Check) -> None:
+    def _wait_for_quiet(self, check: StopCheck) -> None:
         while (left := (self.quiet_until - timezone.now()).total_seconds()) > 0:
             sleep(left, check)
 
@@ -168,7 +171,7 @@ class Gate:
             self.interval = SHARED_RENEW_SECONDS if others else RENEW_SECONDS
             self.quirks, self.per_minute = frozenset(endpoint.quirks), endpoint.requests_per_minute
             self.quiet_until = max(self.quiet_until, endpoint.quiet_until)
-            self._admit()
+            self._hand_out_slots()
 
     def _read_leases(self, now: datetime) -> tuple[Lease, list[Lease]]:
         mine, others = Lease(endpoint_id=self.endpoint_id, holder=self.holder), []
@@ -181,7 +184,7 @@ class Gate:
                 lease.delete()
         return mine, others
 
-    def _give_back(self) -> None:
+    def _release_lease(self) -> None:
         with self.renewing:
             with self.state:
                 if self.users:
@@ -192,14 +195,14 @@ class Gate:
             except Error as error:
                 logger.warning("An endpoint's slots were not given back, and will lapse: %s", error)
 
-    def _keep(self) -> None:
+    def _keep_renewing(self) -> None:
         """Renews the lease while the threads that use it are waiting for replies."""
         try:
             while True:
                 time.sleep(SHARED_RENEW_SECONDS / 2)
                 with self.state:
                     if not self.users:
-                        self.keeper = None
+                        self.renewer = None
                         return
                 try:
                     if self.in_flight:
@@ -212,10 +215,10 @@ class Gate:
             connection.close()
 
 
-_gates: dict[tuple[int, datetime], Gate] = {}
+_limiters: dict[tuple[int, datetime], Limiter] = {}
 
 
-def gate_of(endpoint: Endpoint) -> Gate:
+def limiter_of(endpoint: Endpoint) -> Limiter:
     # The time too, because a restored database may give an id to another endpoint.
     key = (endpoint.pk, endpoint.created_at)
-    return _gates.get(key) or _gates.setdefault(key, Gate(endpoint))
+    return _limiters.get(key) or _limiters.setdefault(key, Limiter(endpoint))

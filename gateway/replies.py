@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jobs.enums import Cause
-from sombench_core.reading.reasoning import split_reasoning as split_reasoning  # also offered from here
-from sombench_core.text import storable as storable  # also offered from here
+from sombench_core.reading.reasoning import split_reasoning
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _FILTERED = re.compile(r"filter|sensitive|refus|safety|prohibited|blocklist|recitation|spii|guardrail|moderat", re.I)

@@ -14,7 +14,7 @@ TURN_SECONDS = 2.0
 
 
 def divide(slots: int, wanted: Sequence[int]) -> list[int]:
-    """Deal the slots one by one to those who want more, then what is left to all, so that they can grow unasked."""
+    """Give slots one by one to the processes that want more. Spread the rest over all, as room to grow."""
     shares = [0] * len(wanted)
     while slots:
         short = [index for index, share in enumerate(shares) if share < wanted[index]]
@@ -25,7 +25,7 @@ def divide(slots: int, wanted: Sequence[int]) -> list[int]:
 
 
 def share_for(mine: Lease, others: Sequence[Lease], *, slots: int, now: datetime) -> int:
-    """Its fair share, as far as the others have let go of it."""
+    """This process's fair share of the slots, less those that others still hold."""
 
     def place(lease: Lease) -> tuple[bool, float, str]:
         grew_at = lease.grew_at.timestamp() if lease.grew_at else 0

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from django.utils.translation import gettext as _
 
 from gateway import api_keys
-from gateway.models import JsonMode
+from gateway.enums import JsonMode
 from gateway.replies import parse_json
 from sombench_core.errors import Invalid
 from sombench_core.large_numbers import plain_digits

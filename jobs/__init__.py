@@ -1,1 +1,1 @@
-"""Resumable background work. The database is the truth; Celery only wakes a worker."""
+"""Resumable background work. The queue is in the database and our own threads run it. Celery only wakes them."""

@@ -1,4 +1,4 @@
-"""What a handler asks before each call to a model, and tells after it."""
+"""Checking before each model call that the job may go on, and adding up what the call cost."""
 
 import threading
 from decimal import Decimal

@@ -9,9 +9,9 @@ from accounts import audit
 from accounts.models import User
 from jobs import hooks
 from jobs.enums import Cause, JobState, UnitState
+from jobs.errors import short_detail
 from jobs.models import CODE_LENGTH, Job, Unit
 from jobs.starting import check_budget
-from jobs.storable import short_detail
 from jobs.units import lease_end
 from jobs.wakeup import wake_a_worker
 from sombench_core.db import lock_rows

@@ -1,6 +1,13 @@
 """How a handler ends a unit without a result."""
 
 from jobs.enums import Cause, label_of
+from sombench_core.text import storable
+
+_DETAIL_LENGTH = 2000
+
+
+def short_detail(detail: object) -> str:
+    return storable(str(detail)[:_DETAIL_LENGTH])
 
 
 class _Caused(Exception):

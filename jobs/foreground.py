@@ -13,8 +13,8 @@ from jobs.enums import Cause, JobState, UnitState
 from jobs.models import Job
 from jobs.progress import Progress, progress_of
 from jobs.runner import work_here
-from jobs.shutdown import Told, told_to_end
-from jobs.worker_pool import Crew
+from jobs.shutdown import StopSignals, catch_stop_signals
+from jobs.worker_pool import WorkerPool
 from sombench_core.commands import Command
 from sombench_core.text import printable
 
@@ -27,28 +27,28 @@ def work_to_the_end(command: Command, job: Job) -> dict[str, Any]:
         # Other threads couldn't see the job.
         work_here(job)
         return progress_of(job).summary()
-    crew = Crew(job.pk)
-    with told_to_end() as told:
+    pool = WorkerPool(job.pk)
+    with catch_stop_signals() as stop_signals:
         command.warn(f"Job {job.pk}. Ctrl-C pauses it.")
-        crew.start()
+        pool.start()
         try:
-            _watch(job, crew, told)
+            _watch(job, pool, stop_signals)
         finally:
             # Also if the progress bar fails: a job whose command has ended must not go on spending.
             control.pause(job.pk, cause=Cause.INTERRUPTED)
-            crew.stop(told.twice, warn=command.warn)
+            pool.stop(stop_signals.twice, warn=command.warn)
     job.refresh_from_db()
     if job.cause == Cause.INTERRUPTED:
         raise CommandError(f"The job is paused. Go on with: sombench job resume {job.pk}", returncode=_INTERRUPTED)
     return progress_of(job).summary()
 
 
-def _watch(job: Job, crew: Crew, told: Told) -> None:
+def _watch(job: Job, pool: WorkerPool, stop_signals: StopSignals) -> None:
     now = progress_of(job)
     # In a log file each update is a line of its own.
     interval = 0.2 if sys.stderr.isatty() else 10
     with tqdm(total=now.total, initial=now.ended, unit="unit", mininterval=interval, miniters=0) as bar:
-        while not told.once.is_set() and (job.state == JobState.RUNNING or crew.held()):
+        while not stop_signals.once.is_set() and (job.state == JobState.RUNNING or pool.held()):
             time.sleep(0.2)
             job.refresh_from_db(fields=["state", "tokens"])
             now = progress_of(job)

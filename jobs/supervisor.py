@@ -63,7 +63,7 @@ def _main() -> None:
             pause = 1
         if not ended.wait(pause):
             print(f"The worker ended with status {status}. Starting another.", file=sys.stderr)
-        # One that can't even start must not be started without rest.
+        # A worker that fails as it starts must not be restarted in a tight loop.
         pause = min(pause * 2, _LONGEST_PAUSE)
 
 

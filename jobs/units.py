@@ -13,20 +13,20 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from jobs.enums import Cause, UnitState
-from jobs.errors import LeaseLost
+from jobs.errors import LeaseLost, short_detail
 from jobs.models import CODE_LENGTH, Unit
-from jobs.storable import short_detail
 from sombench_core.db import execute, query
 from sombench_core.ids import new_id
 from sombench_core.text import storable, to_json
 
 MOST_THREADS = 128
-# A crash counts against every unit that was running. So a suspect runs last and alone, and only the guilty one fails.
+# A crash counts against every unit that was running. After three, a unit runs last and alone, so that only
+# the one that causes the crashes fails.
 SUSPECT_CRASHES = 3
 MOST_CRASHES = 5
 _CLAIM_LOCK = 0x534F4D
 _UNHELD = {"holder": "", "leased_until": None}
-# What every unit passes through is plain SQL: building it with the ORM would cost more than the unit's model call.
+# These run for every unit, so they are raw SQL: the ORM would take more CPU time than the unit's model call.
 _OPEN_JOBS = """
     SELECT j.id, j.width FROM jobs_job j WHERE j.state = 'running' AND {}
       AND EXISTS (SELECT 1 FROM jobs_unit u WHERE u.state = 'waiting' AND u.job_id = j.id)
@@ -59,14 +59,14 @@ def site_capacity() -> int:
 
 
 def claim(*, job_id: str | None = None, most: int = 1) -> list[Unit]:
-    """Take up to `most` waiting units: of one job, or of all the jobs that no command attends."""
+    """Take up to `most` waiting units: of one job, or of all the jobs that no command is running."""
     wanted = "j.id = %(job)s" if job_id else "(j.attended_until IS NULL OR j.attended_until < %(now)s)"
     widths = dict(query(_OPEN_JOBS.format(wanted), {"job": job_id, "now": timezone.now()}))
     if not widths:
         return []
     holder, capacity = new_id("hold"), site_capacity()
     taken: list[Unit] = []
-    # Under this lock, two workers can't both fill the same room.
+    # Under this lock, two workers can't both take the last free places.
     with transaction.atomic():
         if connection.vendor == "postgresql":
             query("SELECT pg_advisory_xact_lock(%(key)s)", {"key": _CLAIM_LOCK})

@@ -1,4 +1,4 @@
-"""Telling a worker that there is work. The message is only a hint: without it, the next sweep finds the job."""
+"""Sends the Celery message that wakes a worker. It only saves time: a worker also looks for jobs by itself."""
 
 import logging
 

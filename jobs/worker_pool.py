@@ -1,4 +1,4 @@
-"""The threads of one process: one for each unit being worked, and a keeper that renews leases, sweeps and hires."""
+"""A thread for each running unit, and one more that renews leases, re-queues lost units and starts threads."""
 
 import gc
 import logging
@@ -15,18 +15,18 @@ from jobs import budget, control, units
 from jobs.connections import thread_connection
 from jobs.models import Job, Unit, Worker
 from jobs.runner import work_unit
-from sombench_core.db import prefer_short_turns
+from sombench_core.db import switch_threads_often
 from sombench_core.ids import new_id
-from sombench_core.outages import database_is_away
+from sombench_core.outages import database_is_down
 
 # How long a process that is told to end waits for calls in flight. Their replies are paid for.
 GRACE_SECONDS = 15
-_BEATS_PER_LEASE = 5
+_HEARTBEATS_PER_LEASE = 5
 _log = logging.getLogger(__name__)
 
 
-class Crew:
-    """Works one job for a command or, without `job_id`, every job that no command attends."""
+class WorkerPool:
+    """Runs one job for a command. Without `job_id`, runs every job that no command is running."""
 
     def __init__(self, job_id: str | None = None) -> None:
         self.job_id = job_id
@@ -35,13 +35,13 @@ class Crew:
         self._lock = threading.Lock()
         self._woken = threading.Event()
         self._ended = False
-        self._next_sweep = 0.0
-        self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)
+        self._next_requeue = 0.0
+        self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
 
     def start(self) -> None:
-        prefer_short_turns()
-        gc.freeze()  # what is loaded now lives for good, and collections would stop every thread to walk it
-        self._keeper.start()
+        switch_threads_often()
+        gc.freeze()  # or each garbage collection would stop every thread to scan the loaded modules
+        self._dispatcher.start()
 
     def wake(self) -> None:
         """Look for work now. Waking too often does no harm."""
@@ -52,7 +52,7 @@ class Crew:
             return list(self._held.values())
 
     def stop(self, hurry: threading.Event, *, warn: Callable[[str], None] | None = None) -> None:
-        """Wait for the units in hand until the grace is over or `hurry` is set, and put back those that are left."""
+        """Wait for the running units until the grace period ends or `hurry` is set. Put back those that are left."""
         budget.stopping.set()
         if warn and self.held():
             with suppress(OSError):  # the terminal may be gone
@@ -62,7 +62,7 @@ class Crew:
             time.sleep(0.05)
         self._ended = True
         self.wake()
-        self._keeper.join()
+        self._dispatcher.join()
         left = self.held()
         for unit in left:
             units.put_back(unit)
@@ -74,40 +74,40 @@ class Crew:
         else:
             Worker.objects.filter(pk=self.id).delete()
 
-    def _keep(self) -> None:
-        next_beat = 0.0
+    def _dispatch(self) -> None:
+        next_heartbeat = 0.0
         with thread_connection():
             while not self._ended:
                 try:
-                    if time.monotonic() >= next_beat:
-                        next_beat = time.monotonic() + settings.JOB_LEASE_SECONDS / _BEATS_PER_LEASE
-                        self._beat()
+                    if time.monotonic() >= next_heartbeat:
+                        next_heartbeat = time.monotonic() + settings.JOB_LEASE_SECONDS / _HEARTBEATS_PER_LEASE
+                        self._heartbeat()
                     control.close_finished()
-                    self._hire()
+                    self._start_threads()
                 except Exception as error:
-                    _survive(error)
-                    # Other workers couldn't renew either. Sweeping up their units would pay for their calls twice.
-                    if database_is_away(error):
-                        self._next_sweep = time.monotonic() + settings.JOB_LEASE_SECONDS
-                self._woken.wait(max(0.0, next_beat - time.monotonic()))
+                    _log_and_reconnect(error)
+                    # Other workers couldn't renew either. Re-queueing their units would pay for their calls twice.
+                    if database_is_down(error):
+                        self._next_requeue = time.monotonic() + settings.JOB_LEASE_SECONDS
+                self._woken.wait(max(0.0, next_heartbeat - time.monotonic()))
                 self._woken.clear()
 
-    def _beat(self) -> None:
-        # Renewing comes first, so that after a long wait for the database we don't sweep up our own units.
+    def _heartbeat(self) -> None:
+        # Renewing comes first, so that after a long wait for the database we don't re-queue our own units.
         units.renew(self.held())
         if self.job_id:
             Job.objects.filter(pk=self.job_id).update(attended_until=units.lease_end())
         elif not Worker.objects.filter(pk=self.id).update(alive_until=units.lease_end()):
             Worker.objects.filter(alive_until__lt=timezone.now()).delete()
             Worker.objects.create(id=self.id, alive_until=units.lease_end())
-        if time.monotonic() >= self._next_sweep:
+        if time.monotonic() >= self._next_requeue:
             units.requeue_lost()
 
     def _claim(self, most: int) -> list[Unit]:
         return [] if budget.stopping.is_set() or most < 1 else units.claim(job_id=self.job_id, most=most)
 
-    def _hire(self) -> None:
-        # A thread between two units holds a connection too, though the claim counts no unit of its as running.
+    def _start_threads(self) -> None:
+        # Count threads, not running units: a thread that is between two units holds a connection too.
         for unit in self._claim(min(units.MOST_THREADS, units.site_capacity()) - len(self.held())):
             name = new_id("thread")
             # A daemon, so that a call which never returns can't keep the process from ending.
@@ -127,14 +127,14 @@ class Crew:
                     work_unit(claimed[0])
                 control.close_finished()
         except Exception as error:
-            # Nobody renews the unit's lease now, so a sweep will bring it back.
-            _survive(error)
+            # Nobody renews the unit's lease now, so it will be re-queued.
+            _log_and_reconnect(error)
         finally:
             with self._lock:
                 del self._held[name]
 
 
-def _survive(error: Exception) -> None:
+def _log_and_reconnect(error: Exception) -> None:
     if isinstance(error, DatabaseError | InterfaceError):
         _log.warning("The database can't be used for now: %s", error)
     else:

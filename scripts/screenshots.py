@@ -15,7 +15,7 @@ from typing import NamedTuple
 import django
 from playwright.sync_api import sync_playwright
 
-from sombench_site.data_dir import prepare_home, use_demo_home
+from sombench_site.data_dir import prepare_data_dir, use_demo_data_dir
 
 
 class Shot(NamedTuple):
@@ -108,8 +108,8 @@ def main() -> None:
         sys.exit("This needs Chromium on PATH, or its path in CHROMIUM.")
     with tempfile.TemporaryDirectory(prefix="sombench-screenshots-") as home:
         os.environ.update(SOMBENCH_HOME=home, DJANGO_SETTINGS_MODULE="sombench_site.settings")
-        use_demo_home()
-        prepare_home()
+        use_demo_data_dir()
+        prepare_data_dir()
         django.setup()
         shots = stage_the_demo()
         with served() as address:

@@ -10,7 +10,7 @@ from django.utils import translation
 from sombench_core.errors import Refusal
 from sombench_core.migrating import migrate
 from sombench_core.outages import disk_is_full
-from sombench_core.partial_files import sweep_partial_files
+from sombench_core.partial_files import remove_abandoned_files
 from sombench_core.text import to_json
 
 _DISK_FULL = "The disk is full. Make room, in the data folder or wherever this was to be written, and try again."
@@ -41,7 +41,7 @@ class Command(BaseCommand):
         self.as_json = options.get("json", False)
         try:
             with translation.override("en"):
-                sweep_partial_files()
+                remove_abandoned_files()
                 if self.needs_database:
                     migrate()
                 return super().execute(*args, **options)

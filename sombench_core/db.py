@@ -97,6 +97,6 @@ def try_lock_row(model: type[models.Model], key: object) -> bool:
     return bool(query(sql, {"key": key}))
 
 
-def prefer_short_turns() -> None:
-    """For a process with threads. One that holds the write lock must win the interpreter back after each statement."""
+def switch_threads_often() -> None:
+    """Switch threads more often, so the one that holds the write lock gets the GIL back soon after each statement."""
     sys.setswitchinterval(0.0005)

@@ -31,7 +31,7 @@ class Forbidden(Refusal):
 
 
 class NotFound(Refusal):
-    """Absent, or another's. The caller can't tell which."""
+    """It doesn't exist, or the caller may not see it. They can't tell which."""
 
     status = 404
 

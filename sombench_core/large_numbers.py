@@ -12,7 +12,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([, ]\d{3})+|[1-9]\d{0,3}([, ]\d{4})+")
 
 
 def plain_digits(text: str) -> str:
-    """Without full-width forms and separators between groups. What is no such number stays none."""
+    """Removes full-width forms and group separators. Text that isn't a number doesn't become one."""
     narrow = unicodedata.normalize("NFKC", text).strip()
     # That also turns 10⁵ into 105.
     if any(each.isdigit() and not each.isdecimal() for each in text):

@@ -29,7 +29,7 @@ class MigrationStatus(NamedTuple):
     unknown: Migrations
 
 
-def standing() -> MigrationStatus:
+def migration_status() -> MigrationStatus:
     try:
         loader = MigrationLoader(connection)
     except DatabaseError as error:
@@ -98,7 +98,7 @@ def upgrading(applied: Migrations) -> Iterator[None]:
 
 def migrate(*, even_if_current: bool = False) -> None:
     with migration_lock():
-        now = standing()
+        now = migration_status()
         # The guards are put back last, so one that is missing means that an earlier upgrade didn't finish.
         if now.pending or even_if_current or (not now.unknown and missing_guards()):
             # Without migrations, no transaction: its locks could deadlock with another server's requests.

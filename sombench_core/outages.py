@@ -1,4 +1,4 @@
-"""Telling a fault of the machine, which will pass, from a bug."""
+"""Recognising a full disk or a database that is down. These pass, and aren't bugs."""
 
 import errno
 import sqlite3
@@ -21,7 +21,7 @@ def disk_is_full(error: BaseException | None) -> bool:
     return getattr(cause, "sqlite_errorname", "") in _SQLITE_FULL or getattr(cause, "sqlstate", "") == _POSTGRESQL_FULL
 
 
-def database_is_away(error: BaseException | None) -> bool:
+def database_is_down(error: BaseException | None) -> bool:
     """Down, restarting or too busy, so that the same request may succeed later."""
     if not isinstance(error, OperationalError | InterfaceError):
         return False

@@ -94,7 +94,7 @@ def _remove_noted(note: Path) -> None:
     note.unlink(missing_ok=True)
 
 
-def sweep_partial_files() -> None:
+def remove_abandoned_files() -> None:
     """Remove what killed writers left. Never waits, and never fails."""
     for note in _notes().glob("*.json"):
         lock = note.with_suffix(".lock")

@@ -1,1 +1,1 @@
-"""Settings, URLs and the entry point, and what spans apps: the home pages, an item's history, the demo, backups."""
+"""The site as a whole: its configuration and entry points, and the pages and operations that span apps."""

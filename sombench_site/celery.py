@@ -1,4 +1,4 @@
-"""The Celery app. Its one task wakes this process's crew, which takes its work from the database."""
+"""The Celery app. Its one task wakes this process's worker pool, which takes its work from the database."""
 
 import logging
 import time

@@ -9,7 +9,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
-from sombench_site.data_dir import holds_a_site, home_folder, prepare_home, use_demo_home
+from sombench_site.data_dir import data_dir, holds_a_site, prepare_data_dir, use_demo_data_dir
 
 COMMANDS = {
     "demo": "sombench_site",
@@ -43,12 +43,12 @@ def _usage() -> str:
 
 
 def _set_up_home(command: str) -> None:
-    """A new folder may be a mistyped SOMBENCH_HOME, so none is made in silence."""
-    home = home_folder()
+    """A new folder may be a mistyped SOMBENCH_HOME, so making one is announced."""
+    home = data_dir()
     is_new = not holds_a_site(home)
     if is_new and command == "backup":
         sys.exit(f"There is no site to back up in {home}. Set SOMBENCH_HOME to the site's data folder.")
-    prepare_home()
+    prepare_data_dir()
     if is_new and command != "demo":
         print(f"Started a new data folder in {home}. If you meant another, set SOMBENCH_HOME.", file=sys.stderr)
 
@@ -69,7 +69,7 @@ def main() -> None:
             print(_usage())
             return
         if command == "demo":
-            use_demo_home()
+            use_demo_data_dir()
         if command not in ("verify", "help") and not {"--help", "-h"}.intersection(arguments):
             _set_up_home(command)
         django.setup()

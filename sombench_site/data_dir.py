@@ -13,11 +13,11 @@ from dotenv import load_dotenv
 from filelock import FileLock
 from platformdirs import user_data_path
 
-# As a Chinese input method types it. dotenv takes the whole line for a name with no value, and says nothing.
+# A Chinese input method types a full-width equals sign. dotenv would silently read that line as a name with no value.
 _WIDE_SIGN = re.compile(r"\s*(export\s+)?[A-Za-z_0-9]+\s*[＝：]")
 
 
-def home_folder() -> Path:
+def data_dir() -> Path:
     named = os.environ.get("SOMBENCH_HOME")
     return Path(named).expanduser().resolve() if named else user_data_path("sombench", appauthor=False)
 
@@ -60,10 +60,10 @@ def read_optional(path: Path) -> str:
         return ""
 
 
-def prepare_home() -> None:
+def prepare_data_dir() -> None:
     """Make the folder and its secret key, readable by their owner alone."""
     os.umask(0o077)  # and all that this process writes: the folder may have been made by someone else, and be open
-    home = home_folder()
+    home = data_dir()
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     key = home / "secret_key"
     with FileLock(home / "secret_key.lock"):
@@ -78,8 +78,8 @@ def prepare_home() -> None:
         database.touch(mode=0o600)
 
 
-def use_demo_home() -> None:
+def use_demo_data_dir() -> None:
     """Point this process and its children away from the real data, wherever that is."""
-    os.environ["SOMBENCH_HOME"] = str(home_folder() / "demo")
+    os.environ["SOMBENCH_HOME"] = str(data_dir() / "demo")
     for name in ("DATABASE_URL", "CELERY_BROKER_URL", "SOMBENCH_URL"):
         os.environ.pop(name, None)

@@ -11,10 +11,10 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 
-from sombench_site.data_dir import home_folder, load_environment, read_optional
+from sombench_site.data_dir import data_dir, load_environment, read_optional
 from sombench_site.database import database_settings
 
-HOME = home_folder()
+HOME = data_dir()
 load_environment(HOME)
 
 # A wheel carries the templates, static files and translations inside this package; a checkout has them beside it.
@@ -106,22 +106,22 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "sombench_site.middleware.access.private_pages",
-    "sombench_site.middleware.request_limits.sound_address",
+    "sombench_site.middleware.request_limits.check_address",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "sombench_site.middleware.client.known_host",
-    "sombench_site.middleware.repeats.store_replies",  # around the session, whose cookie is part of a reply
+    "sombench_site.middleware.repeats.store_responses",  # around the session, whose cookie is part of a reply
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "sombench_site.middleware.access.LoginRequired",
-    "sombench_site.middleware.request_limits.SoundBody",
+    "sombench_site.middleware.request_limits.CheckBody",
     "sombench_site.middleware.repeats.AnswerRepeats",  # before the CSRF check, whose token a login changes
     "django.middleware.csrf.CsrfViewMiddleware",  # after the login and size checks, since it reads the body
     "django.contrib.messages.middleware.MessageMiddleware",
     "sombench_site.middleware.access.limit_guesses",
-    "sombench_site.middleware.access.Refusals",
+    "sombench_site.middleware.access.ShowRefusals",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "sombench_site.urls"
@@ -144,11 +144,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.i18n", "sombench_site.template_tags"],
+            "builtins": ["django.templatetags.i18n", "sombench_site.templating.tags"],
         },
     }
 ]
-FORM_RENDERER = "sombench_site.form_renderer.FormRenderer"
+FORM_RENDERER = "sombench_site.templating.forms.FormRenderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]

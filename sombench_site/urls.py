@@ -9,7 +9,8 @@ import generation.urls
 import jobs.urls
 import releases.urls
 import review.urls
-from sombench_site.views import admin, errors, home, item, language, overview
+from sombench_site.api import dashboard as dashboard_api
+from sombench_site.views import admin, errors, home, item, language
 
 _APPS = (
     accounts.urls,
@@ -33,7 +34,7 @@ urlpatterns = [
     path("items/<slug:item_id>", item.item_page, name="item"),
     *(route for app in _APPS for route in app.pages),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
-    path("api/v1/projects/<slug:slug>/overview", overview.overview, name="api-overview"),
+    path("api/v1/projects/<slug:slug>/overview", dashboard_api.overview, name="api-overview"),
     path("api/v1/", include([route for app in _APPS for route in app.api_routes])),
 ]
 

@@ -1,18 +1,28 @@
 """One's own password and API tokens."""
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth import authenticate, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required, login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts import tokens, users
 from accounts.access import user_of
-from accounts.views.forms import ChangePasswordForm, TokenForm
+from accounts.views.login import PasswordForm, password_field
 from sombench_core.errors import Invalid
-from sombench_core.views import errors_into, posted, render_form
+from sombench_core.views import Form, errors_into, posted, render_form
+
+
+class ChangePasswordForm(PasswordForm):
+    current = password_field(_("Current password"), "current-password")
+    field_order = ["current"]
+
+
+class TokenForm(Form):
+    name = forms.CharField(label=_("What is it for?"), required=False, max_length=100)
 
 
 @require_http_methods(["GET", "POST"])

@@ -2,21 +2,53 @@
 
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
 from accounts import team, users
-from accounts.access import user_of
+from accounts.access import stored_name, user_of
 from accounts.known_browsers import remember
 from accounts.models import User
-from accounts.views.forms import JoinForm, LoginForm, PasswordForm
-from sombench_core.views import errors_into, posted, render_form
+from sombench_core.views import Form, errors_into, posted, render_form
+
+
+def password_field(label: Any, autocomplete: str, help_text: Any = "") -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": autocomplete})
+    return forms.CharField(label=label, help_text=help_text, strip=False, max_length=200, widget=widget)
+
+
+class LoginForm(AuthenticationForm):
+    error_messages = {**AuthenticationForm.error_messages, "invalid_login": _("The name or the password is wrong.")}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.fields["username"].label = _("User name")
+
+    def clean_username(self) -> str:
+        return stored_name(self.cleaned_data["username"])
+
+
+class PasswordForm(Form):
+    password = password_field(_("New password"), "new-password", _("At least 8 characters, and not only digits."))
+    repeat = password_field(_("The password again"), "new-password")
+
+    def clean_repeat(self) -> str:
+        if self.cleaned_data["repeat"] != self.cleaned_data.get("password"):
+            raise forms.ValidationError(_("The two passwords differ."))
+        return self.cleaned_data["repeat"]
+
+
+class JoinForm(PasswordForm):
+    username = forms.CharField(label=_("Choose a user name"), widget=forms.TextInput({"autocomplete": "username"}))
+    field_order = ["username"]
 
 
 class Login(LoginView):

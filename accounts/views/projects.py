@@ -1,21 +1,51 @@
 """A lead's pages for the team, the settings and the audit log."""
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts import projects, team
 from accounts.access import member_of
 from accounts.models import OPERATOR, Invitation, Role
-from accounts.views.forms import InvitationForm, SettingsForm
 from sombench_core.errors import Conflict, Invalid
+from sombench_core.large_numbers import CountField
 from sombench_core.table_responses import csv_file
 from sombench_core.tables import csv_lines
 from sombench_core.text import to_json
-from sombench_core.views import paginate, posted, render_form
+from sombench_core.views import Form, paginate, posted, render_form
+
+
+class InvitationForm(Form):
+    label = forms.CharField(label=_("Who is it for? (a reminder to yourself)"), required=False, max_length=100)
+    roles = forms.MultipleChoiceField(label=_("Roles"), choices=Role.choices, widget=forms.CheckboxSelectMultiple)
+
+
+class SettingsForm(Form):
+    name = forms.CharField(label=_("Project name"), max_length=100)
+    require_two_matches = forms.BooleanField(
+        label=_("Demand two blind matches"),
+        help_text=_("Without this, two passes verify an item if at least one reviewer solved it blind."),
+        required=False,
+    )
+    allow_exposed = forms.BooleanField(
+        label=_("Allow exposed reviews as a last resort"),
+        help_text=_(
+            "Someone who has seen another key in a family may review it when too few others can. The review is "
+            "marked. Without this, a small team can't check its repairs."
+        ),
+        required=False,
+    )
+    lease_minutes = CountField(label=_("Minutes until an idle seat can be taken over"), min_value=1, max_value=100_000)
+    active_hours = CountField(
+        label=_("Hours for which a member counts as active"),
+        help_text=_("A round waits for unexposed members only if they joined or worked within this time."),
+        min_value=1,
+        max_value=10_000,
+    )
 
 
 @require_http_methods(["GET", "POST"])

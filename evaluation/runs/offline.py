@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from evaluation.models import Reply
 from evaluation.runs.protocol import hash_of
 from gateway.provider_errors import read_body, read_error
-from gateway.replies import split_reasoning, storable
 from jobs.enums import Cause
 from sombench_core.errors import Invalid
 from sombench_core.ids import new_id
-from sombench_core.text import printable, to_json
+from sombench_core.reading.reasoning import split_reasoning
+from sombench_core.text import printable, storable, to_json
 
 MOST_BYTES = 500 * 2**20
 

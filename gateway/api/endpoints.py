@@ -8,9 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import site_admin, user_of
-from gateway.connection_check import Trial, try_endpoint
+from gateway.connection_check import ConnectionResult, try_endpoint
 from gateway.endpoints import add_endpoint, change_endpoint, find_endpoint, key_is_missing, offered
-from gateway.models import Endpoint, JsonMode
+from gateway.enums import JsonMode
+from gateway.models import Endpoint
 from sombench_core.api import Input, PageQuery, list_shape, page_of, read
 from sombench_core.errors import Forbidden
 
@@ -62,8 +63,8 @@ def endpoint_record(endpoint: Endpoint) -> dict[str, Any]:
     return {**EndpointShape(endpoint).data, "key_is_missing": key_is_missing(endpoint)}
 
 
-def trial_record(trial: Trial) -> dict[str, Any]:
-    return dict(TrialShape(trial).data)
+def connection_record(result: ConnectionResult) -> dict[str, Any]:
+    return dict(TrialShape(result).data)
 
 
 @extend_schema(
@@ -106,4 +107,4 @@ def endpoint(request: Request, name: str) -> Response:
 def try_connection(request: Request, name: str) -> Response:
     """Make one small call. A failed one is a 200 with `ok` false; 409 if no slot came free. Site admins only."""
     site_admin(request)
-    return Response(trial_record(try_endpoint(endpoint=find_endpoint(name))))
+    return Response(connection_record(try_endpoint(endpoint=find_endpoint(name))))

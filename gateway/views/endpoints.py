@@ -1,20 +1,84 @@
 """The site admin's pages of endpoints."""
 
+from typing import Any
+
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.html import format_html
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import site_admin
-from gateway.connection_check import Trial, try_endpoint
+from gateway.connection_check import ConnectionResult, try_endpoint
 from gateway.endpoints import add_endpoint, change_endpoint, find_endpoint, key_is_missing
+from gateway.enums import JsonMode
 from gateway.models import Endpoint
-from gateway.views.forms import EndpointForm
+from gateway.validation import fields_with_a_key
 from jobs.enums import Cause, label_of
 from sombench_core.errors import Conflict
-from sombench_core.views import errors_into, posted, render_form
+from sombench_core.large_numbers import CountField
+from sombench_core.text import to_json
+from sombench_core.views import Form, errors_into, posted, render_form
+
+
+class EndpointForm(Form):
+    """It only converts: the rules are in `gateway.validation`."""
+
+    name = forms.CharField(label=_("Name"), help_text=_("What leads choose it by, such as deepseek."))
+    base_url = forms.CharField(label=_("Base URL"), help_text=_("Such as https://api.deepseek.com/v1."))
+    model = forms.CharField(label=_("Model"), help_text=_("The model’s id at that server."))
+    api_key_env = forms.CharField(
+        label=_("Variable that holds the key"),
+        help_text=_(
+            "Its name, such as DEEPSEEK_API_KEY, and never the key. Set it in the environment, or in the file .env in "
+            "the data folder. Leave this empty if the server needs no key."
+        ),
+        required=False,
+        widget=forms.TextInput(attrs={"autocomplete": "off"}),
+    )
+    concurrency = forms.IntegerField(label=_("Calls at once"), help_text=_("Over all jobs and workers."))
+    requests_per_minute = CountField(label=_("Requests per minute"), help_text=_("Empty for no limit."), required=False)
+    timeout = forms.FloatField(label=_("Seconds for a whole reply"))
+    max_retries = forms.IntegerField(label=_("Retries after a passing fault"))
+    temperature = forms.FloatField(label=_("Temperature"), required=False)
+    top_p = forms.FloatField(label=_("Nucleus sampling (top_p)"), required=False)
+    max_tokens = CountField(label=_("Most tokens in a reply"), required=False)
+    json_mode = forms.ChoiceField(
+        label=_("How JSON is asked for"),
+        help_text=_("If the server refuses this way, the next is tried."),
+        choices=JsonMode.choices,
+    )
+    stream = forms.BooleanField(label=_("Stream replies"), required=False)
+    extra_body = forms.CharField(
+        label=_("Extra request fields"),
+        help_text=_('A JSON object, such as {"enable_thinking": false}.'),
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 3}),
+    )
+    price_in = forms.DecimalField(label=_("Price of a million prompt tokens"), required=False)
+    price_out = forms.DecimalField(label=_("Price of a million reply tokens"), required=False)
+    price_cached = forms.DecimalField(
+        label=_("Price of a million cached prompt tokens"),
+        help_text=_("Empty if they cost as much as the other prompt tokens."),
+        required=False,
+    )
+
+    def __init__(self, data: Any, endpoint: Endpoint) -> None:
+        initial = {name: getattr(endpoint, name) for name in self.base_fields}
+        initial["extra_body"] = to_json(endpoint.extra_body) if endpoint.extra_body else ""
+        super().__init__(data, initial=initial)
+        self.fields["name"].disabled = endpoint.pk is not None
+        if data is not None:
+            # A key pasted in the wrong place is refused, and must not come back in the page either.
+            self.pasted_keys = fields_with_a_key({name: data.get(name, "") for name in self.fields})
+            self.data = {**data.dict(), **dict.fromkeys(self.pasted_keys, "")}
+
+    def clean(self) -> None:
+        for name, message in self.pasted_keys.items():
+            self.errors.pop(name, None)
+            self.add_error(name, message)
 
 
 @require_GET
@@ -56,21 +120,21 @@ def retire(request: HttpRequest, name: str) -> HttpResponse:
     return redirect("endpoints")
 
 
-def _failure(trial: Trial) -> str:
+def _failure(result: ConnectionResult) -> str:
     """The detail is English, and often the server's own. So it is quoted, after words in the reader's language."""
-    cause = label_of(Cause, trial.cause)
-    return format_html('<strong>{}</strong> {}<br><code lang="en">{}</code>', cause, trial.advice, trial.detail)
+    cause = label_of(Cause, result.cause)
+    return format_html('<strong>{}</strong> {}<br><code lang="en">{}</code>', cause, result.advice, result.detail)
 
 
 @require_POST
 def try_connection(request: HttpRequest, name: str) -> HttpResponse:
     site_admin(request)
     try:
-        trial = try_endpoint(endpoint=find_endpoint(name))
-        ok, summary = trial.ok, trial.summary if trial.ok else _failure(trial)
+        result = try_endpoint(endpoint=find_endpoint(name))
+        ok, summary = result.ok, result.summary if result.ok else _failure(result)
     except Conflict as busy:
         ok, summary = False, str(busy)
     if request.headers.get("HX-Request"):
-        return render(request, "gateway/trial.html", {"ok": ok, "summary": summary})
+        return render(request, "gateway/connection_check.html", {"ok": ok, "summary": summary})
     messages.add_message(request, messages.SUCCESS if ok else messages.ERROR, summary)
     return redirect("endpoints")

@@ -16,28 +16,32 @@ from review.enums import SEATS, WAITS_IN
 from review.models import Outcome
 from review.rounds.waiting import stuck_rounds
 from sombench_site.dashboard.advice import Advice
-from sombench_site.dashboard.status import ProjectStatus
+from sombench_site.dashboard.summary import Dashboard
 
 OVERDUE = timedelta(days=3)
 
 
-def obstacles(standing: ProjectStatus) -> list[Advice]:
-    return [each for find in (_team, _jobs, _absent, _overdue, _held) for each in find(standing)]
+def obstacles(dashboard: Dashboard) -> list[Advice]:
+    return [
+        each
+        for find in (_team_too_small, _stopped_jobs, _absent_members, _overdue_items, _held_items)
+        for each in find(dashboard)
+    ]
 
 
-def _team(standing: ProjectStatus) -> Iterator[Advice]:
-    if warning := standing.team_warning:
-        yield Advice("team_too_small", warning, _("Invite someone"), standing.url("team"))
-    if stuck := sum(stuck_rounds(standing.project, role) for role in SEATS):
+def _team_too_small(dashboard: Dashboard) -> Iterator[Advice]:
+    if warning := dashboard.team_warning:
+        yield Advice("team_too_small", warning, _("Invite someone"), dashboard.url("team"))
+    if stuck := sum(stuck_rounds(dashboard.project, role) for role in SEATS):
         text = _("Rounds that too few people on the team may take: %(stuck)s.") % {"stuck": stuck}
-        yield Advice("stuck_rounds", text, _("See whom they wait for"), standing.url("queue"))
-    if cases := stranded(standing.project):
+        yield Advice("stuck_rounds", text, _("See whom they wait for"), dashboard.url("queue"))
+    if cases := stranded(dashboard.project):
         text = _("Disputes of released items that no adjudicator may take: %(count)d.") % {"count": len(cases)}
-        yield Advice("stranded_disputes", text, _("Disputes"), standing.url("disputes"))
+        yield Advice("stranded_disputes", text, _("Disputes"), dashboard.url("disputes"))
 
 
-def _jobs(standing: ProjectStatus) -> Iterator[Advice]:
-    unfinished = standing.project.jobs.filter(state__in=[JobState.RUNNING, JobState.PAUSED]).order_by("number")
+def _stopped_jobs(dashboard: Dashboard) -> Iterator[Advice]:
+    unfinished = dashboard.project.jobs.filter(state__in=[JobState.RUNNING, JobState.PAUSED]).order_by("number")
     for progress in progress_of_all(list(unfinished)):
         job = progress.job
         values, url = {"number": job.number, "cause": job.cause_label}, reverse("job", args=[job.pk])
@@ -49,8 +53,8 @@ def _jobs(standing: ProjectStatus) -> Iterator[Advice]:
             )
 
 
-def _absent(standing: ProjectStatus) -> Iterator[Advice]:
-    project = standing.project
+def _absent_members(dashboard: Dashboard) -> Iterator[Advice]:
+    project = dashboard.project
     team, since = list(project.members.filter(paused=False)), timezone.now() - timedelta(hours=project.active_hours)
     texts: dict[str, str] = {
         Role.REVIEWER: _(
@@ -61,25 +65,25 @@ def _absent(standing: ProjectStatus) -> Iterator[Advice]:
     for role, seats in SEATS.items():
         active = [member.active_at > since for member in team if member.has(role)]
         # With too few on the team at all, the lead is told that instead.
-        if standing.moving[Status(WAITS_IN[role])] and sum(active) < seats <= len(active):
+        if dashboard.moving[Status(WAITS_IN[role])] and sum(active) < seats <= len(active):
             text = texts[role] % {"hours": project.active_hours}
-            yield Advice(f"{role}s_absent", text, _("See the team"), standing.url("team"))
+            yield Advice(f"{role}s_absent", text, _("See the team"), dashboard.url("team"))
 
 
-def _overdue(standing: ProjectStatus) -> Iterator[Advice]:
+def _overdue_items(dashboard: Dashboard) -> Iterator[Advice]:
     texts = {
         Status.IN_ADJUDICATION: _("Items that have waited over %(days)d days for an adjudicator: %(count)d."),
         Status.NEEDS_REVISION: _("Items that have waited over %(days)d days for a repair: %(count)d."),
     }
     for status, text in texts.items():
-        waiting = standing.project.items.filter(status=status, held=False).values("current")
+        waiting = dashboard.project.items.filter(status=status, held=False).values("current")
         late = Outcome.objects.filter(revision__in=waiting, result=status, at__lt=timezone.now() - OVERDUE)
         if count := late.count():
-            url = standing.url("queue") if status == Status.IN_ADJUDICATION else standing.url("bank", status=status)
-            yield Advice(f"{status}_overdue", text % {"days": OVERDUE.days, "count": count}, _("See them"), url)
+            url = dashboard.url("queue") if status == Status.IN_ADJUDICATION else dashboard.url("bank", status=status)
+            yield Advice(f"{status}_overdue_items", text % {"days": OVERDUE.days, "count": count}, _("See them"), url)
 
 
-def _held(standing: ProjectStatus) -> Iterator[Advice]:
-    if count := standing.held.total():
+def _held_items(dashboard: Dashboard) -> Iterator[Advice]:
+    if count := dashboard.held.total():
         text = _("Pending items that a lead has put on hold: %(count)d.") % {"count": count}
-        yield Advice("held", text, _("See them"), standing.url("bank", held="true"))
+        yield Advice("held", text, _("See them"), dashboard.url("bank", held="true"))

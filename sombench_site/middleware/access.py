@@ -1,3 +1,5 @@
+"""Requiring a login, limiting guesses, keeping pages out of caches, and showing a rule's refusal as a page."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -66,7 +68,7 @@ class LoginRequired(LoginRequiredMiddleware):
         return HttpResponseClientRedirect(response["Location"]) if request.headers.get("HX-Request") else response
 
 
-class Refusals(MiddlewareMixin):
+class ShowRefusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):
             return None

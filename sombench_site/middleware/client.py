@@ -1,4 +1,4 @@
-"""How a request arrived: from whom, if through a proxy, and under which host name."""
+"""Finding the client's address behind a proxy, and refusing an unknown host name."""
 
 from collections.abc import Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -24,7 +24,7 @@ def _parsed(text: str) -> IPv4Address | IPv6Address | None:
 
 
 def _client(peer: str, forwarded: str) -> str:
-    """Each proxy adds at the right whom it heard from. Left of the first stranger, anyone may have written anything."""
+    """Each proxy appends the address that it heard from. Entries left of the first untrusted address may be forged."""
     client = _parsed(peer)
     for hop in map(_parsed, reversed(forwarded.split(","))):
         if client is None or hop is None or not any(client in network for network in settings.TRUSTED_PROXIES):

@@ -1,4 +1,4 @@
-"""`AnswerRepeats` runs just before a view, and answers in its place. `store_replies` sees the finished reply."""
+"""`AnswerRepeats` runs just before a view, and answers in its place. `store_responses` sees the finished reply."""
 
 import json
 import logging
@@ -87,7 +87,7 @@ class AnswerRepeats(MiddlewareMixin):
             _begin(request, attempt, kwargs)
         except Refusal as refusal:
             return error_response(request, refusal.wording, refusal.status)
-        # Only a stand-in: the middleware between here and `store_replies` would set cookies of its own.
+        # Only a stand-in: the middleware between here and `store_responses` would set cookies of its own.
         return HttpResponse() if attempt.earlier else None
 
 
@@ -137,7 +137,7 @@ def _replay(reply: store.StoredResponse) -> HttpResponse:
     return response
 
 
-def store_replies(get_response: Handler) -> Handler:
+def store_responses(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.method != "POST":
             return get_response(request)

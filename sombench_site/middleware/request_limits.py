@@ -32,7 +32,7 @@ _PASSWORDS = ("password", "repeat", "current")
 
 
 def _is_utf8(escaped: bytes) -> bool:
-    """Asked of the bytes, since Django would put U+FFFD for what isn't, without a word."""
+    """Checks the raw bytes, since Django silently replaces bad ones with U+FFFD."""
     try:
         unquote_to_bytes(escaped).decode()
     except UnicodeDecodeError:
@@ -49,7 +49,7 @@ def _broken_part(request: HttpRequest) -> str | None:
     return None if _is_utf8(request.META.get("QUERY_STRING", "").encode("latin-1", "replace")) else "address"
 
 
-def sound_address(get_response: Handler) -> Handler:
+def check_address(get_response: Handler) -> Handler:
     """Comes before the session, whose cookie goes into a query."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -113,7 +113,7 @@ def is_worth_reading(length: int, path: str, headers: Mapping[str, str]) -> bool
     return length <= _limit(route) and _is_known(headers)
 
 
-class SoundBody(MiddlewareMixin):
+class CheckBody(MiddlewareMixin):
     """Comes after the login check, so that a stranger's upload is never read. The API's parsers check its text."""
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:

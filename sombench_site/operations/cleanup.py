@@ -1,4 +1,4 @@
-"""Removing what has outlived its use. `serve` sweeps as it starts, and each worker every ten minutes."""
+"""Removing expired rows and abandoned files. `serve` does it as it starts, and each worker every ten minutes."""
 
 import logging
 import time
@@ -6,33 +6,33 @@ from collections.abc import Callable
 
 from annotation.importing.uploads import remove_old_uploads
 from jobs.connections import thread_connection
-from sombench_core.partial_files import sweep_partial_files
-from sombench_site.repeats.store import sweep_replies
+from sombench_core.partial_files import remove_abandoned_files
+from sombench_site.repeats.store import remove_old_responses
 from sombench_site.sessions import SessionStore
 
 EVERY_SECONDS = 600
 # Each must be safe to repeat, and to run in several processes at once.
 STEPS: list[Callable[[], object]] = [
-    sweep_partial_files,
+    remove_abandoned_files,
     SessionStore.clear_expired,
     remove_old_uploads,
-    sweep_replies,
+    remove_old_responses,
 ]
 _log = logging.getLogger(__name__)
 
 
-def sweep() -> None:
+def clean_up() -> None:
     """A step that fails stops no other, and is tried again the next time."""
     for step in STEPS:
         try:
             step()
         except Exception as error:
-            _log.warning("The sweep's step %s failed: %r", step.__name__, error)
+            _log.warning("The cleanup step %s failed: %r", step.__name__, error)
 
 
-def keep_sweeping() -> None:
+def clean_up_regularly() -> None:
     """For a thread of its own."""
     while True:
         with thread_connection():
-            sweep()
+            clean_up()
         time.sleep(EVERY_SECONDS)

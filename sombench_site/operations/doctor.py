@@ -1,4 +1,4 @@
-"""Looking a site over. Nothing here migrates, and no model is called unless that is asked for."""
+"""Checking a site's health. Nothing here migrates, and no model is called unless that is asked for."""
 
 import os
 import shlex
@@ -83,7 +83,7 @@ def _database() -> HealthCheck:
 
 
 def _migrations() -> HealthCheck:
-    now = migrating.standing()
+    now = migrating.migration_status()
     if now.unknown:
         detail = f"A newer SoMBench has used this database ({migrating.names_of(now.unknown)[0]})."
         return HealthCheck("migrations", "fault", detail, "Install that version, or restore a backup from before it.")
@@ -171,7 +171,7 @@ def _endpoints(*, call: bool) -> list[HealthCheck]:
         return list(pool.map(lambda each: _endpoint(each, call=False), endpoints))
 
 
-def examine(*, call_endpoints: bool) -> Iterator[HealthCheck]:
+def run_checks(*, call_endpoints: bool) -> Iterator[HealthCheck]:
     yield _folder()
     yield (database := _database())
     tables = (

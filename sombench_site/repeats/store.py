@@ -45,7 +45,7 @@ def _cipher(identity: Identity) -> Fernet:
     return Fernet(base64.urlsafe_b64encode(identity.digest("cipher")))
 
 
-def sweep_replies() -> None:
+def remove_old_responses() -> None:
     StoredReply.objects.filter(created_at__lte=timezone.now() - LIFETIME).delete()
 
 

@@ -1,4 +1,4 @@
-"""The web server's processes. Gunicorn starts and replaces them, and each runs `http_server`."""
+"""The web server's processes. Gunicorn starts and replaces them, and each runs an `http.Server`."""
 
 import gc
 import os
@@ -13,9 +13,9 @@ from django.core.management.base import CommandError
 from django.db import connections
 from django.urls import get_resolver
 
-from jobs.shutdown import told_to_end
-from sombench_core.db import prefer_short_turns
-from sombench_site.application import make_application
+from jobs.shutdown import catch_stop_signals
+from sombench_core.db import switch_threads_often
+from sombench_site.server.application import make_application
 from sombench_site.server.http import GRACE_SECONDS, MOST_CONNECTIONS, Server
 
 # Windows can't fork. On macOS a fork crashes when it reads the system's proxies, or connects to PostgreSQL.
@@ -56,13 +56,13 @@ def run(listener: socket.socket, *, processes: int, ready: Callable[[], None]) -
     application = make_application()
     get_resolver().url_patterns  # noqa: B018 - import the views once, before the processes fork
     connections.close_all()
-    gc.freeze()  # what is loaded now lives for good, so collections during a request needn't walk it
-    prefer_short_turns()
+    gc.freeze()  # so that garbage collection during a request doesn't scan the loaded modules
+    switch_threads_often()
     _allow_open_files()
     if FORKS:
         _run_forks(application, listener, processes, ready)
         return
-    with told_to_end() as told:
+    with catch_stop_signals() as told:
         server = Server(application, listener, threads=_THREADS * processes)
         ready()
         server.serve_while(lambda: not told.once.is_set())

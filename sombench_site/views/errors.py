@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from sombench_core.errors import NotFound
-from sombench_core.outages import database_is_away, disk_is_full
+from sombench_core.outages import database_is_down, disk_is_full
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if disk_is_full(error):
         message = _("The disk is full, so this wasn’t saved. Try again once room has been made on the server.")
         response = _without_the_database(request, message, 507)
-    elif database_is_away(error):
+    elif database_is_down(error):
         message = _("The database can’t be reached for now. Try again in a moment.")
         response = _without_the_database(request, message, 503)
         response["Retry-After"] = "2"

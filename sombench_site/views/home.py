@@ -15,7 +15,11 @@ from evaluation.judge_checks.marking import has_marking
 from review.enums import SEATS, SeatState, Stage
 from review.exercises.calibration import debriefs_for
 from review.workbench.claiming import has_work, open_seat
-from sombench_site.views.overview import lead_home
+from sombench_core.table_responses import tables_page
+from sombench_site.dashboard.coverage import COLUMNS
+from sombench_site.dashboard.progress import progress_chart
+from sombench_site.dashboard.summary import Dashboard
+from sombench_site.dashboard.tables import dashboard_tables
 
 
 @login_not_required
@@ -38,7 +42,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "site/home.html", {"memberships": listed})
 
 
-def _desk(member: Member, role: str) -> dict[str, Any]:
+def _work_in_role(member: Member, role: str) -> dict[str, Any]:
     mine = member.assignments.filter(role=role)
     seat = open_seat(member, role)
     return {
@@ -55,23 +59,41 @@ def _desk(member: Member, role: str) -> dict[str, Any]:
     }
 
 
+def _lead_home(request: HttpRequest, member: Member, context: dict[str, Any]) -> HttpResponse:
+    dashboard = Dashboard(member)
+    tables = dashboard_tables(dashboard)
+    return tables_page(
+        request,
+        "site/overview.html",
+        list(tables.values()),
+        **context,
+        dashboard=dashboard,
+        funnel_chart=dashboard.funnel_chart(tables["funnel"]),
+        progress_chart=progress_chart(tables["progress"], dashboard.funnel["candidates"]),
+        grid_columns=COLUMNS,
+        offers_freeze=any(step["code"] == "freeze" for step in tables["next_steps"].rows),
+    )
+
+
 @require_GET
 def project_home(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug)
-    desks = [_desk(member, role) for role in SEATS if member.has(role)]
+    work_by_role = [_work_in_role(member, role) for role in SEATS if member.has(role)]
     context: dict[str, Any] = {
         "member": member,
-        "desks": desks,
+        "work_by_role": work_by_role,
         # One main action on the page: a round that is open, else one that waits.
-        "main_desk": min(
-            (desk for desk in desks if desk["has_work"]), key=lambda desk: not desk["stage"], default=None
+        "main_work": min(
+            (role_work for role_work in work_by_role if role_work["has_work"]),
+            key=lambda role_work: not role_work["stage"],
+            default=None,
         ),
         "debriefs": debriefs_for(member),
         "has_marking": has_marking(member),
         "has_release": member.project.releases.exists(),
     }
     if member.is_lead:
-        return lead_home(request, member, context)
+        return _lead_home(request, member, context)
     if member.is_editor:
         context["to_repair"] = member.project.items.filter(status=Status.NEEDS_REVISION).count()
     return render(request, "site/project.html", context)

@@ -11,7 +11,7 @@ from accounts.models import AuditEvent
 from evaluation.asking.rubric import Marks
 from gateway import connection_check
 from gateway.endpoints import endpoint_named
-from gateway.limiter import gate_of
+from gateway.limiter import limiter_of
 from gateway.models import Endpoint
 from generation.reply_schemas import WrittenScenario
 from sombench_core.errors import Invalid
@@ -167,8 +167,8 @@ def test_the_connection_test_does_not_wait_for_ever_on_a_busy_endpoint(admin, be
     monkeypatch.setattr(connection_check, "QUEUE_SECONDS", 0)
     monkeypatch.setattr("gateway.limiter.CHECK_SECONDS", 0)
     bench.set(concurrency=1)
-    gate = gate_of(bench.endpoint)
-    with gate.in_use(), gate.slot(lambda: None):
+    limiter = limiter_of(bench.endpoint)
+    with limiter.in_use(), limiter.slot(lambda: None):
         assert admin.post("endpoints/writer/test").status_code == 409
     assert admin.post("endpoints/writer/test").json()["ok"]
 

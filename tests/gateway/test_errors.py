@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from gateway import provider_errors
 from gateway.errors import CallFailed
-from gateway.limiter import gate_of
+from gateway.limiter import limiter_of
 from gateway.models import Endpoint, Lease
 from gateway.replies import ProviderReply
 from jobs import control
@@ -141,8 +141,8 @@ def test_retry_after_silences_the_whole_endpoint_and_a_cancelled_job_stops_waiti
     with pytest.raises(Stopped):
         bench.ask()
     assert Endpoint.objects.get().quiet_until >= before + timedelta(seconds=200)
-    gate = gate_of(bench.endpoint)
-    with pytest.raises(Stopped), gate.in_use(), gate.slot(lambda: check(bench.unit)):
+    limiter = limiter_of(bench.endpoint)
+    with pytest.raises(Stopped), limiter.in_use(), limiter.slot(lambda: check(bench.unit)):
         pytest.fail("another caller got through")
     assert len(bench.requests) == 1
 

@@ -12,7 +12,7 @@ import pytest
 from django.utils import timezone
 
 from gateway import slot_leases
-from gateway.limiter import gate_of
+from gateway.limiter import limiter_of
 from gateway.models import Endpoint, Lease
 from jobs.errors import Stopped
 from tests.support.model_server import ModelServer
@@ -69,18 +69,18 @@ def test_two_processes_share_the_slots_and_a_killed_ones_come_free(site):
 def test_a_freed_slot_passes_to_the_next_thread_without_a_query(bench, django_assert_num_queries, monkeypatch):
     monkeypatch.setattr("gateway.limiter.RENEW_SECONDS", 3600)
     bench.set(concurrency=1)
-    gate, order = gate_of(bench.endpoint), []
+    limiter, order = limiter_of(bench.endpoint), []
 
     def wait(number):
-        with gate.slot(lambda: None):
+        with limiter.slot(lambda: None):
             order.append(number)
 
     threads = [threading.Thread(target=wait, args=(number,)) for number in range(3)]
-    with gate.in_use(), ExitStack() as holding:
-        holding.enter_context(gate.slot(stop))
+    with limiter.in_use(), ExitStack() as holding:
+        holding.enter_context(limiter.slot(stop))
         for count, thread in enumerate(threads, 1):
             thread.start()
-            until(lambda count=count: len(gate.queue) == count)
+            until(lambda count=count: len(limiter.queue) == count)
         with django_assert_num_queries(0):
             holding.close()
         for thread in threads:
@@ -90,7 +90,7 @@ def test_a_freed_slot_passes_to_the_next_thread_without_a_query(bench, django_as
 
 def test_a_call_makes_few_queries_while_the_lease_is_held(bench, django_assert_max_num_queries, monkeypatch):
     monkeypatch.setattr("gateway.limiter.RENEW_SECONDS", 3600)
-    with gate_of(bench.endpoint).in_use():
+    with limiter_of(bench.endpoint).in_use():
         bench.ask("first")
         # The earlier call, the job's state, and a transaction that stores the call and its tokens.
         with django_assert_max_num_queries(6):
@@ -98,16 +98,16 @@ def test_a_call_makes_few_queries_while_the_lease_is_held(bench, django_assert_m
 
 
 def test_throttling_halves_the_calls_at_once_and_successes_bring_them_back(bench):
-    gate = gate_of(bench.endpoint)
-    with gate.in_use(), ExitStack() as holding:
+    limiter = limiter_of(bench.endpoint)
+    with limiter.in_use(), ExitStack() as holding:
         for _ in range(4):
-            holding.enter_context(gate.slot(stop))
-        gate.slow_down(60)
-        gate.slow_down(60)
-    assert gate.window == 2
+            holding.enter_context(limiter.slot(stop))
+        limiter.slow_down(60)
+        limiter.slow_down(60)
+    assert limiter.window == 2
     for _ in range(4):
-        gate.speed_up()
-    assert gate.window >= 4
+        limiter.speed_up()
+    assert limiter.window >= 4
 
 
 def test_the_rate_limit_holds_back_the_next_request_whoever_makes_it(bench, monkeypatch):
@@ -116,8 +116,8 @@ def test_the_rate_limit_holds_back_the_next_request_whoever_makes_it(bench, monk
     before = timezone.now()
     bench.ask()
     assert Endpoint.objects.get().next_request_at >= before + timedelta(minutes=1)
-    gate = gate_of(bench.endpoint)
-    with pytest.raises(Stopped), gate.in_use(), gate.slot(stop):
+    limiter = limiter_of(bench.endpoint)
+    with pytest.raises(Stopped), limiter.in_use(), limiter.slot(stop):
         pytest.fail("a second request got through")
     Endpoint.objects.update(next_request_at=before)
     assert bench.ask("a minute later").text == "好。"

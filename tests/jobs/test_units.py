@@ -11,7 +11,7 @@ from jobs import control, units
 from jobs.errors import LeaseLost, Stopped
 from jobs.models import Job, Unit
 from jobs.runner import work_here, work_unit
-from jobs.worker_pool import Crew
+from jobs.worker_pool import WorkerPool
 from sombench_core.errors import Invalid
 from tests.jobs.handlers import start, worked
 
@@ -77,12 +77,12 @@ def test_threads_that_are_between_two_units_count_against_the_capacity(cast, mon
     monkeypatch.setattr(units, "site_capacity", lambda: 2)
     monkeypatch.setattr(threading.Thread, "start", lambda thread: None)
     start(cast.project, *[{}] * 4)
-    crew = Crew()
-    crew._hire()
-    for unit in crew.held():
+    pool = WorkerPool()
+    pool._start_threads()
+    for unit in pool.held():
         work_unit(unit)
-    crew._hire()
-    assert len(crew.held()) == 2
+    pool._start_threads()
+    assert len(pool.held()) == 2
 
 
 def test_workers_keep_off_a_commands_job_until_the_command_has_died(cast):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sombench_site.audit_labels import LABELS
+from sombench_site.templating.audit_labels import LABELS
 from tests.blindness.sweep import sweep
 from tests.blindness.world import World
 from tests.support.wording import ROOT, NamedCast, english_in, prose, words

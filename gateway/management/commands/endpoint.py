@@ -4,10 +4,11 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from gateway.api.endpoints import endpoint_record, trial_record
+from gateway.api.endpoints import connection_record, endpoint_record
 from gateway.connection_check import try_endpoint
 from gateway.endpoints import add_endpoint, change_endpoint, endpoint_named, key_is_missing
-from gateway.models import Endpoint, JsonMode
+from gateway.enums import JsonMode
+from gateway.models import Endpoint
 from gateway.validation import RULES
 from sombench_core import commands
 
@@ -62,11 +63,11 @@ class Command(commands.Command):
                 "\n".join(map(_line, endpoints)) or "There is no endpoint. Add one with: sombench endpoint add",
             )
         elif action == "test":
-            trial = try_endpoint(endpoint=endpoint_named(options["name"], even_retired=True))
-            if trial.ok or self.as_json:
-                self.result(trial_record(trial), trial.summary)
-            if not trial.ok:
-                raise CommandError(trial.summary)
+            result = try_endpoint(endpoint=endpoint_named(options["name"], even_retired=True))
+            if result.ok or self.as_json:
+                self.result(connection_record(result), result.summary)
+            if not result.ok:
+                raise CommandError(result.summary)
         else:
             self.save(action, {field: options[field] for field in RULES if options.get(field) is not None})
 

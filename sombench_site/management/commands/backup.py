@@ -11,7 +11,7 @@ from sombench_site.operations.backups.summary import summary
 
 class Command(commands.Command):
     help = "Write the whole site, with its keys and releases, to one secret file. The site may be running."
-    needs_database = False  # as it is: an upgrade is what one takes a backup before
+    needs_database = False  # people take a backup before an upgrade, so this must not start one
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)

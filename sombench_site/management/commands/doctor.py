@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from sombench_core import commands
-from sombench_site.operations.doctor import HealthCheck, examine
+from sombench_site.operations.doctor import HealthCheck, run_checks
 
 
 def _lines(check: HealthCheck) -> str:
@@ -20,7 +20,7 @@ class Command(commands.Command):
         commands.add_json_flag(parser)
 
     def handle(self, *args: Any, call_endpoints: bool, **options: Any) -> None:
-        checks = list(examine(call_endpoints=call_endpoints))
+        checks = list(run_checks(call_endpoints=call_endpoints))
         faults = [check.name for check in checks if check.status == "fault"]
         self.result({"ok": not faults, "checks": [each._asdict() for each in checks]}, "\n".join(map(_lines, checks)))
         if faults:

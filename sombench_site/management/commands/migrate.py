@@ -13,7 +13,7 @@ class Command(migrating.Migrate):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             with migrating.migration_lock():
-                now = migrating.standing()
+                now = migrating.migration_status()
                 changes = (now.pending or options["app_label"]) and not (options["plan"] or options["check_unapplied"])
                 with migrating.upgrading(now.applied) if changes else nullcontext():
                     super().handle(*args, **options)

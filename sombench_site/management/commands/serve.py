@@ -9,7 +9,7 @@ from accounts.models import User
 from jobs.supervisor import supervised
 from sombench_core import commands
 from sombench_core.migrating import migrate
-from sombench_site.operations.cleanup import sweep
+from sombench_site.operations.cleanup import clean_up
 from sombench_site.server import processes as server
 
 
@@ -27,7 +27,7 @@ class Command(commands.Command):
             raise CommandError("--processes must be at least 1.")
         listener = server.listen(host, port)
         migrate(even_if_current=True)  # also fills in any tally that is missing
-        sweep()
+        clean_up()
         address = server.address_of(listener, host)
         # Commands that print a link read it from here.
         (settings.HOME / "address").write_text(address)

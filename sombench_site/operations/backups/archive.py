@@ -79,16 +79,16 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
         raise Damaged(f"{MANIFEST} can't be read.") from error
 
 
-class Found(NamedTuple):
+class BackupInfo(NamedTuple):
     manifest: Manifest
     secret_key: bytes  # tells one site from another, and stays the same through a restore
 
 
-def peek(path: Path) -> Found | None:
+def peek(path: Path) -> BackupInfo | None:
     """Without checking the rest of it. None if it is no backup that this version reads."""
     try:
         with zipfile.ZipFile(path) as archive, archive.open(file_entry("secret_key")) as key:
-            return Found(_manifest_of(archive), key.read(4096))
+            return BackupInfo(_manifest_of(archive), key.read(4096))
     except (*_UNREADABLE, KeyError, Refusal):
         return None
 

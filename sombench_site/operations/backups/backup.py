@@ -37,7 +37,7 @@ class Saved(NamedTuple):
 
 
 def known_migrations() -> migrating.Migrations:
-    now = migrating.standing()
+    now = migrating.migration_status()
     if now.unknown:
         raise Conflict(
             f"A newer SoMBench has used this database ({migrating.names_of(now.unknown)[0]}). Use that version."
@@ -46,7 +46,7 @@ def known_migrations() -> migrating.Migrations:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def _snapshot() -> Iterator[None]:
     """Every read inside sees the same state, and no writer waits."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
@@ -73,7 +73,7 @@ def _write_table(archive: zipfile.ZipFile, name: str, model: tables.Model) -> Ta
 
 
 def _files(release_ids: list[str]) -> list[str]:
-    """A release's files are there before its row, and never change, so they needn't be read at the rows' moment."""
+    """A release's files are there before its row, and never change, so they needn't be read inside the snapshot."""
     paths = [settings.HOME / name for name in KEYS]
     for release_id in release_ids:
         paths += sorted((settings.HOME / "releases" / release_id).rglob("*"))
@@ -84,7 +84,7 @@ def _files(release_ids: list[str]) -> list[str]:
 def _write(file: Path) -> tuple[Manifest, list[str]]:
     """Returns the manifest, and the names of the damaged releases."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive:
-        with _one_moment():
+        with _snapshot():
             created_at, migrations = timezone.now(), known_migrations()
             models = tables.models_at(migrations)
             written = {name: _write_table(archive, name, model) for name, model in sorted(models.items())}

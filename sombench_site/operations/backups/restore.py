@@ -18,7 +18,7 @@ from sombench_core.text import printable
 from sombench_site.operations.backups import tables
 from sombench_site.operations.backups.archive import Damaged, Manifest, opened, table_entry
 from sombench_site.operations.backups.backup import known_migrations
-from sombench_site.operations.backups.restore_files import placed
+from sombench_site.operations.backups.restore_files import restored_files
 
 _SIGNS_OF_USE = ("accounts_user", "accounts_project")
 
@@ -94,5 +94,5 @@ def restore(path: Path) -> Manifest:
             _fill(archive, manifest, models)
             _migrate()
             emit_post_migrate_signal(0, False, connection.alias)  # installs the guards
-            files.enter_context(placed(archive, manifest.files))
+            files.enter_context(restored_files(archive, manifest.files))
     return manifest

@@ -1,4 +1,4 @@
-"""Putting a backup's keys and releases into the data folder, in a way that can be taken back."""
+"""Putting a backup's keys and releases into the data folder, so that a failed restore can undo it."""
 
 import shutil
 import zipfile
@@ -39,7 +39,7 @@ def _same(one: Path, other: Path) -> bool:
 
 
 @contextmanager
-def placed(archive: zipfile.ZipFile, names: list[str]) -> Iterator[None]:
+def restored_files(archive: zipfile.ZipFile, names: list[str]) -> Iterator[None]:
     """What is in the way is set aside, never deleted: the folder may also be that of a site on another database."""
     home = settings.HOME
     aside = home / "backups" / f"before-restore-{timezone.localtime():%Y-%m-%d-%H%M%S}"

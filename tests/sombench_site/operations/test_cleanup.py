@@ -47,7 +47,7 @@ def test_a_sweep_removes_expired_sessions_and_old_uploads_even_if_a_step_fails(c
     old, new = (uploads.keep(member=member, sources=[SourceFile("a.csv", b"keys")]) for _ in range(2))
     Upload.objects.filter(pk=old.pk).update(created_at=now - timedelta(hours=25))
     monkeypatch.setattr(cleanup, "STEPS", [lambda: 1 / 0, *cleanup.STEPS])
-    cleanup.sweep()
+    cleanup.clean_up()
     assert [each.pk for each in Session.objects.filter(pk__in=["expired", "live"])] == ["live"]
     assert [piece.upload for piece in UploadPiece.objects.all()] == [new]
     assert "ZeroDivisionError" in caplog.text
@@ -58,10 +58,10 @@ def test_a_partial_folder_stays_while_its_writer_lives_however_old_and_goes_once
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as writer:
         folder = tmp_path / writer.stdout.readline().strip()
         aged(folder / "keys", 48), aged(folder, 48)
-        cleanup.sweep()
+        cleanup.clean_up()
         assert (folder / "keys").exists()
         writer.kill()
-    cleanup.sweep()
+    cleanup.clean_up()
     assert not folder.exists()
     assert list((home / "writing").iterdir()) == []
 
@@ -69,7 +69,7 @@ def test_a_partial_folder_stays_while_its_writer_lives_however_old_and_goes_once
 def test_a_sweep_spares_what_its_own_process_is_writing(db, home):
     with partial_folder(home / "releases") as folder:
         aged(folder, 48)
-        cleanup.sweep()
+        cleanup.clean_up()
         assert folder.exists()
 
 
@@ -79,7 +79,7 @@ def test_what_an_earlier_version_left_goes_after_an_hour_and_other_programs_file
     for path in (old, recent, beside_a_backup, foreign):
         path.touch()
         aged(path, 0.5 if path == recent else 2)
-    cleanup.sweep()
+    cleanup.clean_up()
     with partial_folder(tmp_path):
         pass
     assert [path for path in (old, recent, beside_a_backup, foreign) if path.exists()] == [recent, foreign]

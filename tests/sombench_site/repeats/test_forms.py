@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts import team, users
 from accounts.models import Invitation, StoredReply, User
-from sombench_site.operations.cleanup import sweep
+from sombench_site.operations.cleanup import clean_up
 from sombench_site.repeats import store
 from tests.sombench_site.repeats.forms import form_at, forms_in
 from tests.support import rows
@@ -130,7 +130,7 @@ def test_replies_are_kept_for_a_day(cast, invitation):
     cast.lead.browser.post(TEAM, invitation)
     StoredReply.objects.update(created_at=timezone.now() - timedelta(hours=25))
     cast.lead.browser.post(TEAM, invitation | {"label": ["另一位"]})
-    sweep()
+    clean_up()
     assert StoredReply.objects.count() == 1
 
 

@@ -19,8 +19,8 @@ from jobs.enums import Cause, label_of
 from releases.layout import UNSPECIFIED
 from review.enums import Confidence, DisputeSource, Ending, Problem, Reason, SeatState, Stage, Verdict
 from sombench_core.text import to_json
-from sombench_site.audit_labels import event_detail
 from sombench_site.repeats.identity import FORM_ID, new_form_id
+from sombench_site.templating.audit_labels import event_detail
 from sombench_site.views.language import PAGE_FIELD, page_behind
 
 register = template.Library()

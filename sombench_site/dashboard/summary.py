@@ -21,7 +21,7 @@ _PENDING = (*_IN_THE_PIPELINE, Status.DRAFT)
 _COLOURS = {"first_pass": GOOD, "revised": GOOD, "discarded": BAD, "needs_revision": WARN, "draft": MUTED}
 
 
-class ProjectStatus:
+class Dashboard:
     def __init__(self, lead: Member) -> None:
         self.lead, self.project = lead, lead.project
         groups = status_groups(self.project.items.all())

@@ -1,0 +1,22 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class JsonMode(models.TextChoices):
+    SCHEMA = "json_schema", _("JSON Schema")
+    OBJECT = "json_object", _("Any JSON object")
+    NONE = "none", _("By the prompt alone")
+
+
+class Quirk(models.TextChoices):
+    """What a server turned out to need."""
+
+    NO_JSON_SCHEMA = "no_json_schema", _("no JSON Schema output")
+    NO_JSON_OBJECT = "no_json_object", _("no JSON mode")
+    NO_TEMPERATURE = "no_temperature", _("takes no temperature")
+    NO_TOP_P = "no_top_p", _("takes no top_p")
+    NO_SEED = "no_seed", _("takes no seed")
+    NO_STREAM_OPTIONS = "no_stream_options", _("takes no stream_options")
+    COMPLETION_TOKENS = "max_completion_tokens", _("wants max_completion_tokens")
+    THINKING_OFF = "thinking_off", _("wants enable_thinking: false")
+    STREAM_ONLY = "stream_only", _("only streams its replies")

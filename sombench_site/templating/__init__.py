@@ -1,0 +1,1 @@
+"""What every template has: its tags and filters, and how forms are drawn."""
