@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from accounts.views.forms import SettingsForm
 from django.db.models import TextChoices
 from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from accounts.models import AuditEvent, Role
+from accounts.views.projects import SettingsForm
 from annotation.enums import Status
 from jobs.enums import Kind, label_of
 from sombench_core.text import to_json

@@ -1,10 +1,10 @@
 import pytest
 from django.core.management import CommandError, call_command, get_commands, load_command_class
-from gateway.views.forms import EndpointForm
 
 from evaluation.views.run_forms import EndpointsForm, RetryForm
 from evaluation.views.study_forms import LinkForm, StudyForm
 from gateway.models import Endpoint
+from gateway.views.endpoints import EndpointForm
 from generation.views.forms import RewritesForm
 from jobs import control
 from review.views.audits import SampleForm
