@@ -14,8 +14,9 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import AuditEvent, Project, User
-from annotation.content import JUDGMENT_OPTIONS, ItemContent, ScenarioContent, fingerprint, story_hash
-from annotation.enums import Change, ItemType, Status, Variant, Via
+from annotation.content import ItemContent, ScenarioContent, fingerprint, story_hash
+from annotation.enums import Change, Status, Variant, Via
+from annotation.item_types import type_rules
 from annotation.keys import exposures
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import item_content
@@ -199,8 +200,8 @@ class Changeset:
         origin: Origin,
         model_written: bool,
     ) -> None:
-        if content.type == ItemType.JUDGMENT:
-            content = replace(content, options=JUDGMENT_OPTIONS[scenario.current.language])
+        if fixed := type_rules(content.type).fixed_options:
+            content = replace(content, options=fixed[scenario.current.language])
         values = dict(vars(content))
         item.current = ItemRevision(
             item_id=item.pk,

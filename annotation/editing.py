@@ -18,9 +18,9 @@ from annotation.content import (
     ScenarioContent,
     clean_item,
     clean_scenario,
-    inferred_type,
 )
 from annotation.enums import Change, ItemType, Status
+from annotation.item_types import inferred_type, type_rules
 from annotation.models import Batch, Item, Scenario, ScenarioRevision
 from annotation.records import Record, item_content, scenario_content
 from sombench_core.db import lock_rows
@@ -82,7 +82,8 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
     scenario = clean_scenario({**vars(scenario_content(item.scenario.current)), **values})
     if not scenario.story and item.scenario.current.story and item.scenario.items.count() > 1:
         raise Invalid({"story": _("Other items share this story, so it can't be removed.")})
-    if values.get("type", old["type"]) != old["type"] and values["type"] in (ItemType.JUDGMENT, ItemType.OPEN):
+    new_type = values.get("type", old["type"])
+    if new_type != old["type"] and new_type in ItemType.values and not type_rules(new_type).has_own_options:
         old.update(options=[], answer=[], option_reasons=[])
     return scenario, clean_item({**old, **values}, language=scenario.language)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from annotation.content import ITEM_FIELDS, SCENARIO_FIELDS, ItemContent, ScenarioContent
+from annotation.item_types import type_rules
 from annotation.models import ItemRevision, ScenarioRevision
 from sombench_core.ids import owner_of
 
@@ -21,7 +22,9 @@ def item_content(revision: ItemRevision) -> ItemContent:
 
 def question_of(revision: ItemRevision) -> Record:
     """All that a person solving the item may see."""
-    return {"id": revision.item_id, "type": revision.type, "question": revision.question, "options": revision.options}
+    return {"id": revision.item_id} | {
+        name: getattr(revision, name) for name in type_rules(revision.type).public_fields
+    }
 
 
 def keyless_record(revision: ItemRevision) -> Record:

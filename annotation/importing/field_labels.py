@@ -15,6 +15,7 @@ from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.importing.choices import cell_text, fold
 from annotation.importing.column_names import WRONG
 from annotation.importing.hints import on_a_page
+from annotation.item_types import TYPES
 from sombench_core.errors import Invalid
 
 MAIN_LABELS = {"story": _("Story"), "question": _("Question"), "type": _("Type"), "answer": _("Key")}
@@ -43,7 +44,7 @@ _WORDS = {
         "不定项选择题": "multi", "short_answer": "open",
         "是非题": "judgment", "true_false": "judgment", "true/false": "judgment", "yes/no": "judgment",
         "问答": "open", "简答": "open", "主观题": "open", "开放式": "open", "open_ended": "open",
-        "q1": "single", "q2": "multi", "q3": "judgment", "q4": "open",
+        **{rules.someval_code.lower(): code for code, rules in TYPES.items()},
         # These leave it to the key whether one option is right or several.
         "选择题": "", "multiple_choice": "", "mcq": "",
     },

@@ -9,9 +9,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.content import JUDGMENT_OPTIONS, LETTERS
+from annotation.content import LETTERS
+from annotation.enums import ItemType
 from annotation.importing.choices import cell_text, fold, label_of, without_label
 from annotation.importing.readers.json_rows import DECODER
+from annotation.item_types import type_rules
+from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from sombench_core.errors import Invalid
 
 Values = dict[str, Any]
@@ -171,7 +174,9 @@ def texts_in(value: Any, field: str) -> list[str]:
 def read_right_and_wrong(values: Values, right: Any, wrong: Any) -> None:
     """Unless labels give an order, it comes from the content, so that it tells nothing of the key."""
     rights, wrongs = texts_in(right, "answer"), texts_in(wrong, "answer")
-    if not wrongs and values.get("type") not in ("multi", "judgment"):
+    # With no wrong answers it is a reference answer, unless the row's type can do without them.
+    stated = type_rules(values["type"]) if values.get("type") in ItemType.values else None
+    if not wrongs and not (stated and (stated.allows_several or stated.fixed_options)):
         values["answer"] = "\n".join(rights)
         return
     if set(rights) & set(wrongs):

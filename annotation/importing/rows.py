@@ -11,13 +11,11 @@ from django.utils.translation import gettext as _
 
 from annotation.content import (
     ITEM_FIELDS,
-    JUDGMENT_OPTIONS,
     LETTERS,
     SCENARIO_FIELDS,
     ItemContent,
     ScenarioContent,
     clean_item,
-    clean_letters,
     clean_scenario,
     detect_language,
     fingerprint,
@@ -34,6 +32,8 @@ from annotation.importing.option_labels import options_by_label
 from annotation.importing.options import KeyBase
 from annotation.importing.someval import Paradigms
 from annotation.importing.values import checked_cells, read_layout, values_of
+from annotation.item_types import type_rules
+from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from annotation.taxonomy.tree import paradigm_id
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable, to_json
@@ -114,24 +114,27 @@ def _shape(values: dict[str, Any], item_type: str, options: list[str], key_base:
             item_type = ItemType.OPEN.value
     elif not item_type and meanings == ["A", "B", "C"] and options in JUDGMENT_OPTIONS.values():
         item_type = ItemType.JUDGMENT.value
-    if item_type == ItemType.OPEN:
+    # With options and no stated type, the number of letters in the key decides.
+    rules = type_rules(item_type or ItemType.SINGLE)
+    if not rules.has_options:
         written, reference = cell_text(only or None, "answer"), cell_text(values.get("reference"), "reference")
         if written and reference and written != reference:
             raise Invalid({"answer": _("An open item has a reference answer, and no letters.")})
         return {"type": item_type, "options": options, "answer": [], "reference": reference or written}
-    if item_type == ItemType.JUDGMENT and all(meanings):
+    if rules.is_yes_no and all(meanings):
         # The file may order or word the options otherwise: the key follows its meaning.
         # With no options in the file, a number counts nothing: 1 may as well mean true.
         base = key_base if options else KeyBase.TEXT
         letters = read_key(key, options or JUDGMENT_OPTIONS["zh"], judgment=True, base=base, sure=sure)
         moved = dict(zip(LETTERS, meanings, strict=False))
         if options and not moved.keys() >= set(letters):
-            clean_letters(letters, "answer", item_type=item_type, option_count=len(options))
+            rules.clean_key(letters, len(options))
         return {"type": item_type, "options": [], "answer": [moved.get(letter, letter) for letter in letters]}
-    if len(options) > 1 and key in (None, "", []) and item_type != ItemType.MULTI:
+    if len(options) > 1 and key in (None, "", []) and not rules.allows_several:
         raise Invalid({"answer": _("The row has no key. Give exactly one option, or several for a multi-select.")})
     letters = read_key(key, options, judgment=all(meanings), base=key_base, sure=sure) if options else []
-    return {"type": item_type or ("multi" if len(letters) > 1 else "single"), "options": options, "answer": letters}
+    guessed = ItemType.MULTI if len(letters) > 1 else ItemType.SINGLE
+    return {"type": item_type or guessed.value, "options": options, "answer": letters}
 
 
 def _note_other_keys(cells: dict[str, Any], columns: Columns, item: ItemContent, findings: RowFindings) -> None:

@@ -9,12 +9,13 @@ from django.utils.translation import gettext as _
 from annotation.importing import layouts
 from annotation.importing.choices import label_of, read_key, read_options
 from annotation.importing.layouts import Values
+from annotation.item_types import TYPES
 from annotation.taxonomy.tree import shipped_nodes
 from sombench_core.errors import Invalid
 
 DIM = "meta.dim"
 _IN_META = {
-    "type": ("qtype", {"Q1": "single", "Q2": "multi", "Q3": "judgment", "Q4": "open"}),
+    "type": ("qtype", {rules.someval_code: code for code, rules in TYPES.items()}),
     "perspective": ("perspective", {name: name for name in ("first_person", "third_person")}),
     "length": ("length_mode", {name: name for name in ("short", "long")}),
     "language": ("lang", {name: name for name in ("zh", "en")}),

@@ -6,7 +6,6 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
-from annotation.enums import ItemType
 from annotation.importing import layouts, someval
 from annotation.importing.choices import UnclearBase, cell_text, fold, label_of, read_key, without_label
 from annotation.importing.column_names import rarer_field, usual_field
@@ -17,6 +16,7 @@ from annotation.importing.findings import RowFindings
 from annotation.importing.hints import hinted
 from annotation.importing.layouts import Values
 from annotation.importing.someval import Paradigms
+from annotation.item_types import type_rules
 from sombench_core.errors import Invalid
 from sombench_core.tables import spreadsheet_text
 from sombench_core.text import MAX_TEXT, is_storable, printable
@@ -103,7 +103,7 @@ def _take_options_from_question(values: Values, columns: Columns, findings: RowF
     if key in (None, "", []) or not (split := layouts.split_question(question)):
         return
     try:
-        if code_of(values.get("type"), "type") in (ItemType.OPEN, ItemType.JUDGMENT):
+        if (stated := code_of(values.get("type"), "type")) and not type_rules(stated).has_own_options:
             return
         key = key.get("correct_answers") if isinstance(key, dict) else key
         key = _written_key(key, split[1], exported=False) if isinstance(key, str) else key

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
-from annotation.enums import Change, ItemType, Status
+from annotation.enums import Change, Status
 from annotation.importing.grouping import lookup
 from annotation.importing.hints import hinted
 from annotation.importing.matching import Matches
@@ -51,7 +51,7 @@ def _about_columns(rows: list[ImportRow]) -> Iterator[str]:
         }
     yield from _about_stories(rows)
     if optionless := sum(
-        row.item.type == ItemType.OPEN
+        not row.item.options
         and bool(row.columns.unused)
         and not row.columns.fields.keys() & {"type", "options", "A", "reference"}
         for row in rows

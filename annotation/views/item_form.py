@@ -6,11 +6,14 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Language, Project
-from annotation.content import ITEM_FIELDS, JUDGMENT_OPTIONS, LETTERS, MAX_LIST, SCENARIO_FIELDS
+from annotation.content import ITEM_FIELDS, LETTERS, SCENARIO_FIELDS
 from annotation.enums import ItemType, Length, Perspective
+from annotation.item_types import type_rules
+from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from annotation.knowledge import knowledge_columns, knowledge_heading
 from annotation.records import Record
 from annotation.views.filter_forms import optional_choice, paradigm_choices
+from sombench_core.text import MAX_LIST
 from sombench_core.views import Form
 
 _SPARE_ROWS = 2
@@ -24,12 +27,22 @@ def _cell(name: str, initial: str) -> forms.CharField:
     return forms.CharField(initial=initial, required=False, widget=forms.Textarea({"rows": 1, "aria-label": name}))
 
 
+class TypeRadios(forms.RadioSelect):
+    """Each button names its type's traits, by which the styles and the script fit the editor to it."""
+
+    def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        option = super().create_option(name, value, *args, **kwargs)
+        traits = ("has_options", "is_yes_no", "allows_several", "is_judged")
+        option["attrs"]["data-traits"] = " ".join(each for each in traits if getattr(type_rules(value), each))
+        return option
+
+
 class ItemForm(Form):
     story = _area(_("Story"), 8)
     language = forms.ChoiceField(label=_("Language"), choices=Language.choices)
     perspective = optional_choice(_("Perspective"), Perspective.choices, _("Not given"))
     length = optional_choice(_("Length"), Length.choices, _("Not given"))
-    type = forms.ChoiceField(label=_("Type"), choices=ItemType.choices, widget=forms.RadioSelect)
+    type = forms.ChoiceField(label=_("Type"), choices=ItemType.choices, widget=TypeRadios)
     question = _area(_("Question"), 2, required=True)
     answer = forms.MultipleChoiceField(choices=[(letter, letter) for letter in LETTERS], required=False)
     reference = _area(_("Reference answer"), 3)
@@ -46,7 +59,7 @@ class ItemForm(Form):
         self.record = record or {"type": ItemType.SINGLE, "language": project.language}
         self.with_scenario = with_scenario
         self.old_evidence = self.record.get("evidence", [])
-        judgment = self.record["type"] == ItemType.JUDGMENT
+        judgment = type_rules(self.record["type"]).is_yes_no
         initial = {
             **self.record,
             "evidence": "\n".join(self.old_evidence),
@@ -116,9 +129,10 @@ class ItemForm(Form):
 
     def _choices(self) -> dict[str, Any]:
         data = self.cleaned_data
-        if data["type"] == ItemType.OPEN:
+        rules = type_rules(data["type"])
+        if not rules.has_options:
             return {"options": [], "answer": [], "option_reasons": []}
-        if data["type"] == ItemType.JUDGMENT:
+        if rules.is_yes_no:
             reasons = [data[f"judgment_reason_{letter}"] for letter in "ABC"]
             return {"options": [], "answer": [data["judgment"]] if data["judgment"] else [], "option_reasons": reasons}
         # Blank rows are dropped, and the key follows its option. A row that is ticked or explained isn't blank.

@@ -9,8 +9,9 @@ from itertools import product
 from typing import Any
 
 from accounts.models import Project, User
-from annotation.content import JUDGMENT_OPTIONS, LETTERS, ItemContent, fingerprint, story_hash
-from annotation.enums import Change, ItemType, Length, Perspective, Status, Variant
+from annotation.content import LETTERS, ItemContent, fingerprint, story_hash
+from annotation.enums import Change, Length, Perspective, Status, Variant
+from annotation.item_types import type_rules
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from benchmarks.study.rows import Rows
 from gateway.models import Endpoint
@@ -139,14 +140,15 @@ class Bank:
         return scenario, items
 
     def _content(self, item_type: str, story: str) -> ItemContent:
+        rules = type_rules(item_type)
         count = {"single": 4, "multi": 5, "judgment": 3, "open": 0}[item_type]
         right = {"multi": self.random.randint(2, 3), "open": 0}.get(item_type, 1)
         return ItemContent(
             type=item_type,
             question=f"{self.text(self.random.randint(20, 45))}？",
-            options=JUDGMENT_OPTIONS["zh"] if item_type == ItemType.JUDGMENT else [self.text(14) for _ in range(count)],
+            options=rules.fixed_options.get("zh") or [self.text(14) for _ in range(count)],
             answer=sorted(self.random.sample(LETTERS[:count], right)),
-            reference=self.text(90) if item_type == ItemType.OPEN else "",
+            reference=self.text(90) if rules.is_judged else "",
             rationale=self.text(70),
             evidence=[story[start : start + 16] for start in self.random.sample(range(len(story) - 16), 2)],
             option_reasons=[self.text(24) for _each in range(count)],

@@ -8,7 +8,8 @@ from accounts import audit
 from accounts.models import Member, Role
 from accounts.projects import review_settings
 from annotation.content import LETTERS
-from annotation.enums import ItemType, QueuePlace, Status, Via
+from annotation.enums import QueuePlace, Status, Via
+from annotation.item_types import type_rules
 from annotation.models import Exposure, Item, ItemRevision
 from benchmarks.study.bank import Bank, Written
 from review.enums import Problem, Purpose, Reason, SeatState, Stage, Verdict
@@ -144,7 +145,7 @@ class Reviewing:
         flaw, careless, chance = self.flaws[revision.pk], member == self.careless, self.random.random
         matched = chance() < (0.45 if careless or flaw else 0.9)
         given: Any = revision.answer
-        if revision.type == ItemType.OPEN:
+        if not revision.options:
             given = self.bank.text(50)
         elif not matched:
             given = [self.random.choice([each for each in LETTERS[: len(revision.options)] if each not in given])]
@@ -153,7 +154,7 @@ class Reviewing:
             assignment_id=assignment.pk,
             revision_id=revision.pk,
             given=given,
-            matched=None if revision.type == ItemType.OPEN else matched,
+            matched=None if type_rules(revision.type).is_judged else matched,
             confidence=self.random.choices((1, 2, 3), (1, 3, 6) if matched else (4, 4, 2))[0],
         )
         self.rows.add(answer)

@@ -87,7 +87,8 @@ function fitText(field) {
 // The styles show the fields that go with a choice. They read it from data-chosen, since Safari 15 has no :has().
 function showFormState(within = document) {
   for (const part of within.querySelectorAll(".judged, .item-fields")) {
-    part.dataset.chosen = Array.from(part.querySelectorAll('[type="radio"]:checked'), ({ value }) => value).join(" ");
+    const chosen = part.querySelectorAll('[type="radio"]:checked');
+    part.dataset.chosen = Array.from(chosen, ({ dataset, value }) => dataset.traits ?? value).join(" ");
   }
   within.querySelectorAll("textarea").forEach(fitText);
 }
@@ -99,9 +100,9 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("htmx:afterSwap", () => showFormState());
 showFormState();
 
-// In the editor, a single choice has one key, so ticking an option unticks the others.
+// In the editor, ticking an option unticks the others, unless the item's type allows several.
 document.addEventListener("change", ({ target }) => {
-  if (!target.matches('.item-fields[data-chosen~="single"] [name="answer"]:checked')) return;
+  if (!target.matches('.item-fields:not([data-chosen~="allows_several"]) [name="answer"]:checked')) return;
   for (const other of target.form.elements.answer) other.checked = other === target;
 });
 

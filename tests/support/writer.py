@@ -4,7 +4,7 @@ import json
 import random
 import re
 
-from annotation.content import JUDGMENT_OPTIONS
+from annotation.item_types.judgment import JUDGMENT_OPTIONS
 
 OPENING = "林晓把钥匙放进抽屉，赵明看见了。"
 
