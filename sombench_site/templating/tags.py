@@ -13,6 +13,7 @@ from accounts.audit import Action
 from accounts.models import Language, Role
 from annotation.content import LETTERS
 from annotation.enums import ItemType, Length, Perspective, Status, Variant
+from annotation.item_types import type_rules
 from annotation.knowledge import knowledge_columns, knowledge_heading
 from annotation.records import Record
 from jobs.enums import Cause, label_of
@@ -27,6 +28,7 @@ register = template.Library()
 register.filter("event_detail", event_detail)
 register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
+register.filter("type_rules", type_rules)
 
 _VOCABULARY: dict[str, type[TextChoices]] = {
     "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState,
