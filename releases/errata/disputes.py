@@ -15,7 +15,8 @@ from review.disputes import cases
 from review.disputes.repairs import repairs_of
 from review.enums import DisputeSource
 from review.models import Dispute, ExerciseScenario, Ruling
-from review.workbench.own_work import unfinished_seats
+from review.rounds.queue import stuck_cases
+from review.rounds.seats import unfinished_seats
 from review.workbench.records import unnamed
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.text import clean_note, clean_text
@@ -65,7 +66,7 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
             }
             for each in case.disputes.select_related("entered_by").order_by("pk")
         ],
-        "nobody_can_take": case.pk in cases.stranded(lead.project),
+        "nobody_can_take": case.pk in stuck_cases(lead.project),
         "ending": ruling and ruling.ending,
         "repair": ruling and repairs_of([ruling]).get(case.pk),
         "adjudication": ruling

@@ -8,21 +8,15 @@ from django.db.models import Max, QuerySet
 
 from accounts import audit
 from accounts.audit import Action
-from accounts.models import Member, Project, Role
+from accounts.models import Member, Project
 from annotation.models import Family, ItemRevision
 from review.disputes.repairs import repairs_of
 from review.enums import DisputeSource, Purpose
-from review.exercises import offers
 from review.exercises.creating import new_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
-from review.rounds import queue as rules
-from sombench_core.db import lock_rows, query
+from review.rounds.queue import stuck_cases
+from sombench_core.db import lock_rows
 from sombench_core.ids import new_id
-
-_NOBODY_CAN = f"""
-    SELECT s.id FROM review_exercise x JOIN review_exercisescenario s ON s.exercise_id = x.id
-    WHERE x.project_id = %(project)s AND x.purpose = 'dispute' AND {offers.CASE_WAITS}
-      AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rules.serves("m")} AND {offers.had_no_part("m")})"""
 
 
 def cases_of(project: Project) -> QuerySet[ExerciseScenario]:
@@ -64,11 +58,6 @@ def add_dispute(
     return dispute
 
 
-def stranded(project: Project) -> set[str]:
-    """The open cases that every present adjudicator is barred from."""
-    return {pk for (pk,) in query(_NOBODY_CAN, rules.parameters(project, Role.ADJUDICATOR))}
-
-
 def list_cases(viewer: Member) -> list[dict[str, Any]]:
     """Newest first, with no key and no reason. A lead gets every case, and anyone else those that they raised."""
     disputes = Dispute.objects.filter(case__in=cases_of(viewer.project)).select_related("revision", "case")
@@ -77,7 +66,7 @@ def list_cases(viewer: Member) -> list[dict[str, Any]]:
         by_case[dispute.case_id].append(dispute)
     rulings = list(Ruling.objects.filter(project=viewer.project).select_related("revision__item"))
     endings, repairs = {ruling.case_id: ruling.ending for ruling in rulings}, repairs_of(rulings)
-    nobody_can = stranded(viewer.project)
+    stuck = stuck_cases(viewer.project)
     return [
         {
             "id": case_id,
@@ -89,7 +78,7 @@ def list_cases(viewer: Member) -> list[dict[str, Any]]:
             "disputes": 1 + len(others),
             "ending": endings.get(case_id),
             "repair": repairs.get(case_id),
-            "nobody_can_take": case_id in nobody_can,
+            "nobody_can_take": case_id in stuck,
         }
         for case_id, (first, *others) in reversed(by_case.items())
     ]

@@ -10,26 +10,22 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.audit import Action
-from accounts.models import Member, Project, Role
+from accounts.models import Member, Project
 from annotation.changeset import Changeset
 from annotation.editing import plan_sending_back
 from annotation.enums import Change, Status
 from annotation.models import Item
 from review.enums import Problem, Purpose, SeatState, Verdict
-from review.exercises import offers
 from review.exercises.creating import new_exercise, scenarios_of
 from review.models import Exercise, Review
-from review.rounds import queue as rules
-from sombench_core.db import Insert, lock_rows, query
+from review.rounds.queue import stuck_audit_scenarios
+from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.intervals import Estimate, wilson
 
 MOST_ITEMS = 2000
 MOST_SEED = 2**31 - 1
 KEY_FAULTS = {Problem.WRONG_KEY, Problem.NO_RIGHT_ANSWER, Problem.SEVERAL_RIGHT_ANSWERS}
-_NOBODY_FRESH = f"""
-    SELECT s.id FROM review_exercisescenario s WHERE s.exercise_id = %(exercise)s AND {offers.AUDIT_WAITS}
-      AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rules.serves("m")} AND {offers.fresh("m")})"""
 
 
 class AuditFindings(NamedTuple):
@@ -110,9 +106,8 @@ def findings_of(exercise: Exercise) -> AuditFindings:
         "answer__assignment__finished_at", "answer__revision"
     ):
         first.setdefault(review.answer.revision_id, review)
-    parameters = {**rules.parameters(exercise.project, Role.REVIEWER), "exercise": exercise.pk}
-    stranded = [] if exercise.closed_at else query(_NOBODY_FRESH, parameters)
-    return AuditFindings(exercise, sum(sizes.values()), list(first.values()), sum(sizes[pk] for (pk,) in stranded))
+    stuck = () if exercise.closed_at else stuck_audit_scenarios(exercise)
+    return AuditFindings(exercise, sum(sizes.values()), list(first.values()), sum(sizes[pk] for pk in stuck))
 
 
 def still_verified(findings: AuditFindings) -> list[Item]:

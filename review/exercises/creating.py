@@ -8,7 +8,7 @@ from annotation.models import Item
 from review.enums import Purpose
 from review.models import Exercise, ExerciseScenario
 from review.rounds.queue import MAX_ROUND_ITEMS
-from review.workbench.claiming import showing_order
+from review.rounds.seats import display_order
 from sombench_core.db import chunks
 from sombench_core.errors import NotFound
 from sombench_core.ids import new_id
@@ -44,7 +44,7 @@ def scenarios_of(exercise: Exercise, items: Iterable[Item], first_position: int 
             family_id=together[0].family_id,
             scenario_revision_id=story_id,
             revision_ids=[
-                item.current_id for item in sorted(together, key=lambda item: showing_order(item.current.type, item.pk))
+                item.current_id for item in sorted(together, key=lambda item: display_order(item.current.type, item.pk))
             ],
         )
         for position, (story_id, together) in enumerate(rounds, first_position)

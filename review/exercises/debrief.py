@@ -14,7 +14,7 @@ from review.enums import SeatState, Stage, Verdict
 from review.exercises.calibration import finished_seats, skipped_seats
 from review.figures.project_tallies import name_cell
 from review.models import Exercise, ExerciseScenario, Review
-from review.workbench.own_work import unfinished_seats
+from review.rounds.seats import unfinished_seats
 from review.workbench.records import unnamed
 from sombench_core.tables import Column, Table, Word
 

@@ -13,7 +13,7 @@ from annotation.models import ItemRevision
 from review.enums import Problem
 from review.models import Outcome, Review, VoidedRevision
 from review.rounds.history import why_uncounted
-from review.workbench.own_work import unfinished_seats
+from review.rounds.seats import unfinished_seats
 from sombench_core.db import chunks
 from sombench_core.tables import csv_lines
 

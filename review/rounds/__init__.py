@@ -1,0 +1,1 @@
+"""Rounds and their seats: the queue, outcomes, an item's review history, and voiding."""

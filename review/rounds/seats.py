@@ -1,54 +1,83 @@
-"""The state of seats, as it is at this moment. Call these under the family's lock to act on the answer."""
+"""Opening rounds and changing their seats. Whatever writes here must be called under the family's lock."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-from accounts.models import Project
-from review.enums import SEATS, SeatState
-from review.models import Assignment
-from review.rounds import queue as rules
-from sombench_core.db import query
+from django.db.models import QuerySet
 
-_ASSIGNMENTS = "review_assignment a JOIN accounts_member m ON m.id = a.member_id"
-_STANDING = f"""
-    SELECT a.stage, a.state, {rules.serves("m")}, {rules.blindness_lost("a", "m")}, {rules.exposed("m", "a.family_id")}
-    FROM {_ASSIGNMENTS} WHERE a.id = %(assignment)s"""
-_HOLDERS = f"""
-    SELECT a.id, a.seat, a.stage, {rules.holds("a", "m")}, {rules.blindness_lost("a", "m")}
-    FROM {_ASSIGNMENTS} WHERE a.round_id = %(round)s AND a.role = %(role)s AND a.state IN ('open', 'done')
-    ORDER BY a.touched_at"""
+from accounts.models import Member, Project
+from annotation.enums import ItemType
+from review.enums import SEATS, Purpose, SeatState, Stage
+from review.models import Assignment, Round, RoundItem
+from review.rounds import queue
+from sombench_core.db import Insert, query
+from sombench_core.ids import new_id, owner_of
 
 
-class SeatStatus(NamedTuple):
-    stage: str
-    state: str
-    serves: bool
-    blindness_lost: bool
-    exposed: bool
+def display_order(item_type: str, item_id: str) -> tuple[int, str]:
+    """By type, then by random id: the order in which items were written could hint at their keys."""
+    return ItemType.values.index(item_type), item_id
 
 
-class Holder(NamedTuple):
-    assignment_id: str
-    seat: int
-    stage: str
-    secure: bool
-    blindness_lost: bool
+def open_round(revision_ids: Sequence[str], **values: Any) -> str:
+    """Returns the new round's id. `values` are fields of `Round`."""
+    opened = Round(id=new_id("ro"), **values)
+    verifies = opened.purpose == Purpose.REVIEW
+    entries = [
+        RoundItem(round_id=opened.pk, item_id=owner_of(each), revision_id=each, verifies=verifies)
+        for each in revision_ids
+    ]
+    Insert([opened]).run()
+    Insert(entries).run()
+    return opened.pk
 
 
-def standing_of(assignment: Assignment) -> SeatStatus:
-    parameters = rules.parameters(assignment.member.project, assignment.role)
-    return SeatStatus(*query(_STANDING, {**parameters, "assignment": assignment.pk})[0])
+def assign(member: Member, role: str, *, has_story: bool, **values: Any) -> Assignment:
+    """`values` are fields of `Assignment`."""
+    stage = Stage.SCENARIO if has_story else Stage.SOLVE
+    assignment = Assignment(id=new_id("as"), member=member, role=role, stage=stage, **values)
+    Insert([assignment]).run()
+    return assignment
 
 
-def remaining_holders(project: Project, round_id: str, role: str) -> list[Holder]:
+def open_seat_id(member: Member, role: str) -> str | None:
+    sql = "SELECT id FROM review_assignment WHERE member_id = %(member)s AND role = %(role)s AND state = 'open'"
+    found = query(sql, {"member": member.pk, "role": str(role)})
+    return found[0][0] if found else None
+
+
+def unfinished_seats(member: Member) -> QuerySet[Assignment]:
+    """Those in which the member can still submit."""
+    return member.assignments.filter(state__in=[SeatState.OPEN, SeatState.TAKEN_OVER]).exclude(stage=Stage.DONE)
+
+
+def _remaining_holders(project: Project, role: str, round_id: str) -> list[queue.Holder]:
     """Unseats those who gave up their seat by opening a key, and returns the others, the longest idle first."""
-    holders = [Holder(*row) for row in query(_HOLDERS, {**rules.parameters(project, role), "round": round_id})]
+    holders = queue.holders_of(project, role, round_id)
     if gone := [holder.assignment_id for holder in holders if holder.blindness_lost]:
         Assignment.objects.filter(pk__in=gone).update(state=SeatState.SAW_KEY)
     return [holder for holder in holders if not holder.blindness_lost]
 
 
-def empty_seat(holders: list[Holder], role: str) -> int | None:
+def _first_empty(holders: list[queue.Holder], role: str) -> int | None:
     return min(set(range(1, SEATS[role] + 1)) - {holder.seat for holder in holders}, default=None)
+
+
+def empty_seat(project: Project, role: str, round_id: str) -> int | None:
+    return _first_empty(_remaining_holders(project, role, round_id), role)
+
+
+def make_room(project: Project, role: str, round_id: str) -> int:
+    """An empty seat if there is one, so that nobody loses theirs needlessly. Otherwise takes one over."""
+    holders = _remaining_holders(project, role, round_id)
+    if seat := _first_empty(holders, role):
+        return seat
+    # Resuming a paused holder takes no family lock, so by now every holder may keep their seat. So min, not a filter.
+    lapsed = min((holder for holder in holders if holder.stage != Stage.DONE), key=lambda holder: holder.keeps_seat)
+    Assignment.objects.filter(pk=lapsed.assignment_id).update(
+        state=SeatState.TAKEN_OVER, left_with_key=lapsed.stage == Stage.INSPECT
+    )
+    return lapsed.seat
 
 
 def update(assignment: Assignment, **values: Any) -> None:

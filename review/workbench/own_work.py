@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Member
-from review.enums import SeatState, Stage, Verdict
+from review.enums import SeatState, Verdict
 from review.models import Assignment, Review
 from review.workbench.records import shown_purpose
 from review.workbench.uncounted import came_second, changed_items
@@ -43,11 +43,6 @@ def progress_of(member: Member) -> dict[str, dict[str, int]]:
         name: done.filter(period).aggregate(rounds=Count("pk", distinct=True), items=Count("answers"))
         for name, period in (periods | {"total": Q()}).items()
     }
-
-
-def unfinished_seats(member: Member) -> QuerySet[Assignment]:
-    """Those in which the member can still submit."""
-    return member.assignments.filter(state__in=[SeatState.OPEN, SeatState.TAKEN_OVER]).exclude(stage=Stage.DONE)
 
 
 def rounds_of(member: Member) -> QuerySet[Assignment]:

@@ -9,7 +9,7 @@ from annotation.records import Record, question_of
 from review.enums import Purpose, SeatState, Stage
 from review.exercises.offers import planted_keys
 from review.models import Assignment, Dispute, Outcome, Review
-from review.rounds import seats
+from review.rounds.queue import seat_status
 from review.workbench.earlier_text import earlier_questions, earlier_story
 from review.workbench.stages import answers_of, revisions_of
 from review.workbench.uncounted import uncounted_of
@@ -38,7 +38,7 @@ def assignment_record(assignment: Assignment) -> dict[str, Any]:
     }
     if assignment.stage in (Stage.INSPECT, Stage.DONE):
         return shown | _with_keys(assignment)
-    if assignment.can_submit and seats.standing_of(assignment).blindness_lost:
+    if assignment.can_submit and seat_status(assignment).blindness_lost:
         shown["state"] = SeatState.SAW_KEY
     [(story, language)] = query(_STORY, {"round": assignment.round_id})
     items = [question_of(each) for each in revisions_of(assignment)] if assignment.stage == Stage.SOLVE else []

@@ -17,7 +17,7 @@ from review.enums import Purpose, SeatState, Stage
 from review.exercises.offers import planted_keys
 from review.models import Answer, Assignment, Review
 from review.rounds import seats
-from review.rounds.seats import SeatStatus
+from review.rounds.queue import SeatStatus, seat_status
 from review.rounds.settling import settle
 from review.workbench import validation
 from review.workbench.drafts import drop_draft
@@ -52,17 +52,17 @@ def _submit(
     mark_active(assignment.member)
     with transaction.atomic():
         lock_rows(Family, assignment.family_id)
-        standing = seats.standing_of(assignment)
-        if not standing.serves:
+        status = seat_status(assignment)
+        if not status.on_duty:
             raise Forbidden(pause_notice(assignment.member))
-        assignment.state, assignment.stage = standing.state, standing.stage
-        if standing.stage == stage and assignment.can_submit:
-            if not standing.blindness_lost:
-                store(standing)
+        assignment.state, assignment.stage = status.state, status.stage
+        if status.stage == stage and assignment.can_submit:
+            if not status.blindness_lost:
+                store(status)
                 drop_draft(assignment)
                 return
             seats.update(assignment, state=SeatState.SAW_KEY)
-    if standing.stage == stage:
+    if status.stage == stage:
         raise stage_closed(assignment.state)
     assignment.refresh_from_db()
     if not same():
@@ -76,7 +76,7 @@ def submit_scenario_check(
     if assignment.stage != Stage.SCENARIO and assignment.checked_at is None:
         raise Conflict(_("This item stands alone, with no story."))
 
-    def store(standing: SeatStatus) -> None:
+    def store(status: SeatStatus) -> None:
         now = timezone.now()
         seats.update(assignment, **check, stage=Stage.SOLVE, checked_at=now, touched_at=now)
 
@@ -110,9 +110,9 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
     # From this commit on the person may fetch the keys, so the queue must know at once.
     seen = exposures(assignment.member.user, ((each.pk, assignment.family_id) for each in revisions), Via.INSPECT)
 
-    def store(standing: SeatStatus) -> None:
+    def store(status: SeatStatus) -> None:
         now = timezone.now()
-        seats.update(assignment, stage=Stage.INSPECT, exposed=bool(standing.exposed), answered_at=now, touched_at=now)
+        seats.update(assignment, stage=Stage.INSPECT, exposed=bool(status.exposed), answered_at=now, touched_at=now)
         rows.run()
         seen.run()
 
@@ -140,13 +140,12 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
     rows = Insert(reviews)
     version = version_in_force(assignment.member.project_id)
 
-    def store(standing: SeatStatus) -> None:
+    def store(status: SeatStatus) -> None:
         now = timezone.now()
         seat: int | None = assignment.seat
-        if standing.state == SeatState.TAKEN_OVER:
+        if status.state == SeatState.TAKEN_OVER:
             # Late: it counts if a seat has come free again, and is kept either way.
-            holders = seats.remaining_holders(assignment.member.project, assignment.round_id, assignment.role)
-            seat = seats.empty_seat(holders, assignment.role)
+            seat = seats.empty_seat(assignment.member.project, assignment.role, assignment.round_id)
         seated = {"state": SeatState.DONE, "seat": seat} if seat else {}
         seats.update(
             assignment, stage=Stage.DONE, finished_at=now, touched_at=now, guidelines_version=version, **seated
@@ -170,11 +169,11 @@ def skip(*, assignment: Assignment, reason: object) -> None:
     text = clean_note(reason, "reason", required=True)
     with transaction.atomic():
         lock_rows(Family, assignment.family_id)
-        standing = seats.standing_of(assignment)
-        if standing.state == SeatState.VOIDED:
-            raise stage_closed(standing.state)
-        if standing.stage in (Stage.INSPECT, Stage.DONE):
+        status = seat_status(assignment)
+        if status.state == SeatState.VOIDED:
+            raise stage_closed(status.state)
+        if status.stage in (Stage.INSPECT, Stage.DONE):
             raise Conflict(_("You have seen this round's keys, so it can't be skipped any more."))
-        if standing.state in (SeatState.OPEN, SeatState.TAKEN_OVER):
+        if status.state in (SeatState.OPEN, SeatState.TAKEN_OVER):
             seats.update(assignment, state=SeatState.SKIPPED, skip_reason=text, touched_at=timezone.now())
             drop_draft(assignment)

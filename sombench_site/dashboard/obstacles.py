@@ -11,10 +11,9 @@ from accounts.models import Role
 from annotation.enums import Status
 from jobs.enums import JobState
 from jobs.progress import progress_of_all
-from review.disputes.cases import stranded
 from review.enums import SEATS, WAITS_IN
 from review.models import Outcome
-from review.rounds.waiting import stuck_rounds
+from review.rounds.queue import count_stuck_rounds, stuck_cases
 from sombench_site.dashboard.advice import Advice
 from sombench_site.dashboard.summary import Dashboard
 
@@ -32,10 +31,10 @@ def obstacles(dashboard: Dashboard) -> list[Advice]:
 def _team_too_small(dashboard: Dashboard) -> Iterator[Advice]:
     if warning := dashboard.team_warning:
         yield Advice("team_too_small", warning, _("Invite someone"), dashboard.url("team"))
-    if stuck := sum(stuck_rounds(dashboard.project, role) for role in SEATS):
+    if stuck := sum(count_stuck_rounds(dashboard.project, role) for role in SEATS):
         text = _("Rounds that too few people on the team may take: %(stuck)s.") % {"stuck": stuck}
         yield Advice("stuck_rounds", text, _("See whom they wait for"), dashboard.url("queue"))
-    if cases := stranded(dashboard.project):
+    if cases := stuck_cases(dashboard.project):
         text = _("Disputes of released items that no adjudicator may take: %(count)d.") % {"count": len(cases)}
         yield Advice("stranded_disputes", text, _("Disputes"), dashboard.url("disputes"))
 

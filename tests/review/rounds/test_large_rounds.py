@@ -10,7 +10,7 @@ from django.db import connection
 from annotation.models import Item
 from review.exercises import creating
 from review.models import Answer, Assignment, Draft, ExerciseScenario
-from review.workbench import claiming
+from review.rounds import queue
 from sombench_core.triggers import drop_guards, install_guards
 from tests.review.exercises.test_calibration import calibrate
 from tests.review.helpers import OTHER_STORY, bulk, items_of, open_key, skip, stored
@@ -120,7 +120,7 @@ def test_an_exposed_persons_search_grows_no_faster_than_the_family(cast):
         person.get("projects/som/items", keys=True, limit=1000, q=seen[0].scenario_id)
         steps = []
         connection.connection.set_progress_handler(lambda: steps.append(1), 100)
-        offered = claiming.find_offer(person.member, "reviewer")
+        offered = queue.find_offers(person.member, "reviewer")
         connection.connection.set_progress_handler(None, 0)
         cast.pause(person)
         assert offered
@@ -134,8 +134,8 @@ def test_an_exposed_persons_search_grows_no_faster_than_the_family(cast):
 def as_in_the_first_version(monkeypatch):
     """Rounds have no limit, until the upgrade at the end."""
     with monkeypatch.context() as patch:
-        patch.setattr(claiming, "_NEW_ROUND_CONTENTS", claiming._ROUND_CONTENTS)
-        patch.setattr(creating, "MOST_ITEMS", 10**6)
+        patch.setattr(queue, "MAX_ROUND_ITEMS", 10**6)
+        patch.setattr(creating, "MAX_ROUND_ITEMS", 10**6)
         yield
     connection.check_constraints()
     drop_guards(using="default", plan=[migration])

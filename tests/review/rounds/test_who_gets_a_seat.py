@@ -1,6 +1,6 @@
 import pytest
 
-from review.workbench import claiming
+from review.rounds import queue
 from tests.review.helpers import OTHER_STORY, bulk, family, items_of, last_active, open_key, skip, stored
 from tests.support import rows
 from tests.support.cast import REVISE, answers_for, status_of
@@ -35,14 +35,14 @@ def test_asking_again_returns_the_open_seat(cast):
 
 def test_a_second_click_gets_the_seat_that_the_first_took_while_it_searched(cast, monkeypatch):
     cast.load(rows.single())
-    search, first_click = claiming.find_offer, []
+    search, first_click = queue.find_offers, []
 
     def overtaken(member, role):
-        monkeypatch.setattr(claiming, "find_offer", search)
+        monkeypatch.setattr(queue, "find_offers", search)
         first_click.append(cast.ann.take())
         return search(member, role)
 
-    monkeypatch.setattr(claiming, "find_offer", overtaken)
+    monkeypatch.setattr(queue, "find_offers", overtaken)
     assert cast.ann.take() == first_click[0] is not None
 
 
