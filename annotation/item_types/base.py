@@ -41,7 +41,7 @@ class TypeRules(ABC):
 
     @abstractmethod
     def matches(self, answer: Sequence[str], key: Sequence[str]) -> bool | None:
-        """None if the type is judged."""
+        """Of a clean answer and key. None if the type is judged."""
 
     @abstractmethod
     def chance(self, option_count: int) -> float:
@@ -77,7 +77,7 @@ class ChoiceRules(TypeRules):
         return letters
 
     def matches(self, answer: Sequence[str], key: Sequence[str]) -> bool:
-        return sorted(answer) == sorted(key)
+        return answer == key
 
     def chance(self, option_count: int) -> float:
         return 1 / option_count

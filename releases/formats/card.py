@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from annotation.item_types import JUDGED_TYPES
 from releases import methods
 from releases.about import KNOWN_LICENCES
 from releases.formats.card_usage import usage
@@ -125,7 +126,7 @@ def _limits(manifest: Figures) -> Iterator[str]:
         (reviews["exposed"], "Reviews by someone who had already seen a related key"),
         (counts["unsolved_blind"], "Items that nobody solved blind, and an adjudicator passed all the same"),
         (counts["dimension"].get(UNSPECIFIED), "Items without a paradigm"),
-        (counts["type"].get("open"), "Open items, whose scores depend on the judge"),
+        (sum(counts["type"].get(each, 0) for each in JUDGED_TYPES), "Open items, whose scores depend on the judge"),
         (manifest["splits"][DEV], "Items in the dev split, which is for tuning and not for reported scores"),
     ):
         if count:

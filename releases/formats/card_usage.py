@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from annotation.item_types import JUDGED_TYPES
 from releases.formats import markdown
 from releases.formats.croissant import CROISSANT
 from releases.formats.data_files import SOMEVAL_SHARD, Census
@@ -33,8 +34,8 @@ def _harness(manifest: Mapping[str, Any], census: Census) -> Iterator[str]:
 
 def _inspect(census: Census) -> Iterator[str]:
     types = set(census.types[TEST])
-    commands = [f"inspect eval {INSPECT_TASK}@closed_items --model MODEL"] if types - {"open"} else []
-    if "open" in types:
+    commands = [f"inspect eval {INSPECT_TASK}@closed_items --model MODEL"] if types.difference(JUDGED_TYPES) else []
+    if types.intersection(JUDGED_TYPES):
         commands.append(f"inspect eval {INSPECT_TASK}@open_items --model MODEL --model-role grader=JUDGE")
     yield "### Inspect"
     yield "\n".join(["```sh", "cd FOLDER", *commands, "```"])

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from annotation.item_types import type_rules
 from annotation.records import Record
 from releases.formats.parquet import ParquetFile, dataset_fields, someval_fields
 from releases.formats.rows import dataset_row, inspect_row, someval_row, with_marks
@@ -41,8 +42,9 @@ class Census:
         ] += 1
         self.types[item["split"]][item["type"]] += 1
         self.paradigms.update(filter(None, [item["paradigm"]]))
-        self.lone_multi += item["type"] == "multi" and len(item["answer"]) == 1
-        self.open_without_rubric += item["type"] == "open" and not item["paradigm"]
+        rules = type_rules(item["type"])
+        self.lone_multi += rules.allows_several and len(item["answer"]) == 1
+        self.open_without_rubric += rules.is_judged and not item["paradigm"]
 
 
 class DataFiles(ExitStack):

@@ -1,8 +1,8 @@
 """A released item as each reader wants it. Pure."""
 
 from string import ascii_uppercase as LETTERS
-from typing import Any
 
+from annotation.item_types import type_rules
 from annotation.records import Record
 from sombench_core.text import to_json
 
@@ -43,7 +43,6 @@ SOMEVAL_META = {
     "canary": "text",
     "dim_name": "text",
 }
-_QTYPES = {"single": "Q1", "multi": "Q2", "judgment": "Q3", "open": "Q4"}
 # SoMEval has two names for rewrites: varB is given to those that change the situation, and varA to the rest.
 _VARIANTS = {"original": "base", "hardened": "hardest", "knowledge": "varB", "power": "varB"}
 _MARKS = ("family_id", "model_written", "scripted_reviews", "canary")
@@ -77,7 +76,7 @@ def someval_row(item: Record, dim_name: str | None = None) -> Record:
             "dim": code,
             "dim1": code and code.partition(".")[0],
             "dim2": code and code.rpartition(".")[0],
-            "qtype": _QTYPES[item["type"]],
+            "qtype": type_rules(item["type"]).someval_code,
             "perspective": item["perspective"],
             "length_mode": item["length"],
             "variant": _VARIANTS.get(item["variant"], "varA"),
@@ -91,11 +90,12 @@ def someval_row(item: Record, dim_name: str | None = None) -> Record:
 
 
 def inspect_row(item: Record) -> Record:
-    targets: dict[str, Any] = {"open": item["reference"], "multi": item["answer"]}
+    rules = type_rules(item["type"])
+    key = item[rules.key_field]
     return {
         "id": item["id"],
         "input": "\n\n".join(text for text in (item["story"], item["question"]) if text),
         "choices": item["options"] or None,
-        "target": targets.get(item["type"], "".join(item["answer"])),
+        "target": key if rules.allows_several else "".join(key),
         "metadata": {name: item[name] for name in _FACTS},
     }

@@ -8,12 +8,13 @@ from typing import Any
 
 import yaml
 
+from annotation.item_types import TYPES
 from releases.formats.data_files import Census
 from releases.layout import DEV, TEST
 
 HARNESS, INSPECT_TASK = "lm-eval", "inspect-ai/task.py"
 _READER_IMPORT = re.compile(r"^from sombench_core\.reading\.(\w+) import .*\n", re.M)
-_CLOSED = ("single", "multi", "judgment")
+_CLOSED = [code for code, rules in TYPES.items() if rules.has_options]
 _FUNCTIONS = {"custom_dataset": "load", "doc_to_text": "prompt", "doc_to_target": "target", "process_results": "score"}
 
 

@@ -14,8 +14,9 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project
 from annotation.content import LETTERS
-from annotation.enums import ItemType, QueuePlace, Status
+from annotation.enums import QueuePlace, Status
 from annotation.filters import ItemFilter
+from annotation.item_types import JUDGED_TYPES, type_rules
 from annotation.models import Family, Item
 from annotation.status import SetAside, change_status
 from review.enums import Purpose, Verdict
@@ -39,10 +40,8 @@ class CatchResult(NamedTuple):
 
 
 def wrong_key(item_type: str, key: Sequence[str], option_count: int) -> list[str]:
-    others = [letter for letter in LETTERS[:option_count] if letter not in key]
-    if item_type == ItemType.JUDGMENT:
-        # "Cannot tell" can too often be defended.
-        return [_random.choice([letter for letter in others if letter != "C"])]
+    # "Cannot tell" can too often be defended.
+    others = [letter for letter in LETTERS[:option_count] if letter not in (*key, type_rules(item_type).cannot_tell)]
     kept = _random.sample(key, len(key) - 1)
     return sorted(kept + _random.sample(others, min(1, len(others))))
 
@@ -65,7 +64,7 @@ def _spare_families(project: Project, batch: str) -> QuerySet[Item, str]:
     untouched = Q(status__in=[Status.DRAFT, Status.IN_REVIEW], queue_place=QueuePlace.NEW, set_aside=False)
     spoiling = Item.with_set_aside.filter(~untouched | ~Q(scenario=OuterRef("scenario")), family=OuterRef("family"))
     in_an_exercise = ExerciseScenario.objects.filter(exercise__project=project).values("family")
-    closed = ItemFilter.clean(project, {"batch": batch}).apply(project.items.exclude(current__type=ItemType.OPEN))
+    closed = ItemFilter.clean(project, {"batch": batch}).apply(project.items.exclude(current__type__in=JUDGED_TYPES))
     over_a_round = project.items.values("family").annotate(size=Count("pk")).filter(size__gt=MAX_ROUND_ITEMS)
     # The size is asked first: the search for a spoiler reads the whole family, for each of its items.
     fitting = closed.exclude(family__in=over_a_round.values("family"))
@@ -95,7 +94,7 @@ def add_catches(*, member: Member, count: int, batch: str = "") -> None:
         scenarios = scenarios_of(pool, items.values(), last + 1)
         for scenario in scenarios:
             revisions = [items[revision_id].current for revision_id in scenario.revision_ids]
-            chosen = _random.choice([each for each in revisions if each.type != ItemType.OPEN])
+            chosen = _random.choice([each for each in revisions if each.type not in JUDGED_TYPES])
             scenario.planted_in = chosen
             scenario.planted_key = wrong_key(chosen.type, chosen.answer, len(chosen.options))
         Insert(scenarios).run()

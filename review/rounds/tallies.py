@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import connection, transaction
 
+from annotation.item_types import JUDGED_TYPES
 from review.models import Assignment, Reading, Tally
 from sombench_core.db import query
 
@@ -51,11 +52,12 @@ def _tally(where: str) -> str:
         "problems": " || ".join(f"COALESCE(CAST({who}_r.problems AS TEXT), '')" for who in everyone),
         "exposed": " + ".join(f"CASE WHEN {who}_a.exposed THEN 1 ELSE 0 END" for who in everyone),
     }
+    judged = ", ".join(f"'{code}'" for code in JUDGED_TYPES)
     for who in ("first", "second"):
         columns |= {
             f"{who}_member": f"{who}_a.member_id",
             f"{who}_verdict": f"{who}_r.verdict",
-            f"{who}_answer": f"CASE WHEN v.type = 'open' THEN '' ELSE CAST({who}_n.given AS TEXT) END",
+            f"{who}_answer": f"CASE WHEN v.type IN ({judged}) THEN '' ELSE CAST({who}_n.given AS TEXT) END",
             f"{who}_matched": f"{who}_r.matched",
         }
     adjudicated = ("result", "adjudicator", "adjudicator_matched", "problems", "exposed")

@@ -13,7 +13,6 @@ from django_htmx.http import HttpResponseClientRedirect, replace_url
 
 from accounts.access import member_of
 from accounts.models import Member
-from annotation.enums import ItemType
 from review.access import own_assignment
 from review.enums import Purpose, Stage, Verdict
 from review.models import Assignment
@@ -81,7 +80,7 @@ def _json_field(request: HttpRequest, name: str) -> object:
 def _unseen_words(request: HttpRequest, assignment: Assignment) -> dict[str, str]:
     """The page may have been open while its author went on typing on another device."""
     if assignment.stage == Stage.SOLVE:
-        names = [f"answer-{each.item_id}" for each in stages.revisions_of(assignment) if each.type == ItemType.OPEN]
+        names = [f"answer-{each.item_id}" for each in stages.revisions_of(assignment) if not each.options]
     else:
         names = ["note", *(f"note-{owner_of(each)}" for each in assignment.revision_ids)]
     return add_unseen_words(
@@ -127,7 +126,7 @@ def answers(request: HttpRequest, assignment_id: str) -> HttpResponse:
         given, confidence = {}, {}
         for each in stages.revisions_of(assignment):
             typed = typed_for(request.POST, each.item_id)
-            given[each.item_id] = typed["text" if each.type == ItemType.OPEN else "letters"]
+            given[each.item_id] = typed["letters" if each.options else "text"]
             confidence[each.item_id] = whole_number(typed["confidence"])
         stages.submit_answers(assignment=assignment, answers=given, confidence=confidence)
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.utils.translation import gettext as _
 
-from annotation.content import clean_choice, clean_letters
-from annotation.enums import ItemType
+from annotation.content import clean_choice
+from annotation.item_types import type_rules
 from annotation.models import ItemRevision
 from review.enums import Confidence, Ending, Problem, Verdict
 from sombench_core.errors import Invalid
@@ -49,9 +49,7 @@ def clean_check(coherent: object, boundaries_clear: object, note: object) -> dic
 
 
 def _answer(given: Any, revision: ItemRevision, field: str) -> list[str] | str:
-    if revision.type == ItemType.OPEN:
-        return clean_note(given, field, required=True)
-    return clean_letters(given, field, item_type=revision.type, option_count=len(revision.options))
+    return type_rules(revision.type).clean_answer(given, field, len(revision.options))
 
 
 def clean_answers(sent: object, revisions: Sequence[ItemRevision]) -> dict[str, list[str] | str]:
@@ -83,7 +81,8 @@ def clean_verdicts(
             raise Invalid({f"{field}.problems": _("This must be a list.")})
         problems = sorted({clean_choice(name, f"{field}.problems", Problem.values, required=True) for name in named})
         note = clean_note(given.get("note"), f"{field}.note")
-        matched = given.get("matched") if revision.type == ItemType.OPEN else None
+        is_judged = type_rules(revision.type).is_judged
+        matched = given.get("matched") if is_judged else None
         faults = {}
         if verdict == Verdict.PASS and problems:
             faults["problems"] = _("A pass names no problem.")
@@ -91,7 +90,7 @@ def clean_verdicts(
             faults["problems"] = _("Choose at least one problem.")
         if not note and (adjudicating or verdict != Verdict.PASS):
             faults["note"] = _("Give your reason in the note.")
-        if revision.type == ItemType.OPEN and not isinstance(matched, bool):
+        if is_judged and not isinstance(matched, bool):
             faults["matched"] = _("Say whether your answer matched the reference.")
         if faults:
             raise Invalid({f"{field}.{name}": message for name, message in faults.items()})
