@@ -22,9 +22,8 @@ def item_content(revision: ItemRevision) -> ItemContent:
 
 def question_of(revision: ItemRevision) -> Record:
     """All that a person solving the item may see."""
-    return {"id": revision.item_id} | {
-        name: getattr(revision, name) for name in type_rules(revision.type).public_fields
-    }
+    fields = type_rules(revision.type).public_fields
+    return {"id": revision.item_id} | {name: getattr(revision, name) for name in fields}
 
 
 def keyless_record(revision: ItemRevision) -> Record:

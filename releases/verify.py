@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from annotation.enums import Status
-from annotation.item_types import TYPES
+from annotation.item_types import type_rules, unknown_type
 from releases.layout import DEV, FORMAT, FORMAT_VERSION, ITEMS, MALFORMED, MANIFEST, REVIEWS, TAXONOMY, TEST, Counts
 from releases.signing.folders import Layout, Verification, check_files
 from review.enums import Reason
@@ -27,12 +27,10 @@ def _fault_of(item: dict[str, Any], reviewed: dict[str, Any]) -> str:
         return "it hasn't two reviews and at most one adjudication"
     if len({review["reviewer"] for review in reviews}) < len(reviews):
         return "one person reviewed it twice"
-    if item["type"] not in TYPES:
-        return f"its type, {printable(str(item['type']), 40)}, is unknown to this version of sombench"
-    rules, key = TYPES[item["type"]], item["answer"]
-    if not rules.is_judged and any(
-        each["matched"] != rules.matches(each["answer"], item["answer"]) for each in reviews
-    ):
+    if fault := unknown_type(item["type"]):
+        return fault
+    rules, key = type_rules(item["type"]), item["answer"]
+    if not rules.is_judged and any(each["matched"] != rules.matches(each["answer"], key) for each in reviews):
         return "its key isn't the one that was reviewed"
     if item["solved_blind"] != sum(review["matched"] for review in reviews):
         return "solved_blind isn't what its reviews say"

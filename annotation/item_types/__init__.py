@@ -17,15 +17,16 @@ TYPES = {rules.code: rules for rules in (SingleChoice(), MultiSelect(), Judgment
 JUDGED_TYPES = tuple(code for code, rules in TYPES.items() if rules.is_judged)
 
 
-class UnknownType(Invalid):
-    """A file from a later version may hold one."""
-
-
 def type_rules(code: object) -> TypeRules:
     if isinstance(code, str) and code in TYPES:
         return TYPES[code]
     names = {"value": printable(str(code), 40), "allowed": ", ".join(TYPES)}
-    raise UnknownType({"type": _("“%(value)s” isn't one of: %(allowed)s.") % names})
+    raise Invalid({"type": _("“%(value)s” isn't one of: %(allowed)s.") % names})
+
+
+def unknown_type(code: object) -> str:
+    """For `verify`: what to say of a type that it can't check, if this is one. A later version may have written it."""
+    return "" if code in TYPES else f"its type, {printable(repr(code), 40)}, is unknown to this version of sombench"
 
 
 def inferred_type(values: Mapping[str, Any]) -> str:

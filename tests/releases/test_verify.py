@@ -51,6 +51,7 @@ def test_the_command_accepts_a_folder_or_its_zip_and_needs_no_data_folder(folder
         (lambda folder: forge(folder, "manifest.json", '"pending": 0', '"pending": 1'), "funnel"),
         (lambda folder: forge(folder, "manifest.json", '"taxonomy.json"', '"../x"'), "../x is missing"),
         (lambda folder: forge(folder, "items.jsonl", '"answer": ["A"]', '"answer": ["B"]'), "line 1: its key"),
+        (lambda folder: forge(folder, "items.jsonl", '"single"', '"ranking"'), "line 1: its type, 'ranking', is unk"),
         (lambda folder: forge(folder, "reviews.jsonl", '"pass"', '"revise"'), "line 1: its reviews don't verify it"),
         (lambda folder: forge(folder, "reviews.jsonl", '"scripted": false', '"scripted": true'), "reviews.scripted"),
     ],
