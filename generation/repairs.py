@@ -22,7 +22,7 @@ from jobs.models import Unit
 from review.enums import Ending
 from review.models import Outcome, Review, Ruling
 from review.repair import Proposal, Repair, plan_repair
-from review.workbench.records import unnamed
+from review.rounds.history import anonymous_review
 from sombench_core.errors import Conflict
 from sombench_core.text import to_json
 
@@ -66,7 +66,7 @@ def prompt_for(text: str, payload: dict[str, Any]) -> str:
     values = {
         "paradigm": prompts.paradigm_brief(paradigm_text(payload["paradigm_revision"]), record["language"]),
         "original": to_json(with_story_for_writer(record)),
-        "reviews": to_json([unnamed(review) for review in _grounds(record["id"], payload["revisions"][0])]),
+        "reviews": to_json([anonymous_review(review) for review in _grounds(record["id"], payload["revisions"][0])]),
     }
     return prompts.fill(text, values)
 

@@ -1,5 +1,3 @@
-"""Review's fixed words."""
-
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
@@ -79,6 +77,28 @@ class Reason(models.TextChoices):
     ADJUDICATED = "adjudicated", _("The adjudicator decided.")
 
 
+class CountStatus(models.TextChoices):
+    """Whether a review counts, as an item's history says it."""
+
+    COUNTED = "counted", _("Counted")
+    WAITING = "waiting", _("Waiting for the second review")
+    LATE = "late", _("Not counted: the seat had been taken over")
+    OUTDATED = "outdated", _("Not counted: the item changed first")
+    VOIDED = "voided", _("Not counted: a lead voided it")
+    OUTCOME_VOIDED = "outcome_voided", _("Not counted: its result rested on a voided review")
+    CALIBRATION = "calibration", _("A calibration, which verifies nothing")
+    AUDIT = "audit", _("An audit, which verifies nothing")
+    DISPUTE = "dispute", _("On a dispute, after the release")
+
+
+class Uncounted(models.TextChoices):
+    """Why a round doesn't count, as its reviewer is told."""
+
+    VOIDED = "voided"
+    TAKEN_OVER = "taken_over"
+    ITEM_CHANGED = "item_changed"
+
+
 class DisputeSource(models.TextChoices):
     """Whose objection a dispute is."""
 
@@ -88,7 +108,7 @@ class DisputeSource(models.TextChoices):
 
 
 class Ending(models.TextChoices):
-    """How a dispute ends. All but the first affect the item."""
+    """How a dispute ends. All but `upheld` affect the item."""
 
     UPHELD = "upheld", _("Upheld: the key stands")
     REPAIRED = "repaired", _("To be repaired")

@@ -1,12 +1,14 @@
 from django.urls import path
 
 from accounts.models import Role
-from review.api import assignments as assignments_api
 from review.api import bulk as bulk_api
 from review.api import exercises as exercises_api
 from review.api import figures as figures_api
 from review.api import guidelines as guidelines_api
+from review.api import queue as queue_api
+from review.api import repair as repair_api
 from review.api import voiding as voiding_api
+from review.api import workbench as workbench_api
 from review.views import (
     audits,
     bulk,
@@ -53,8 +55,8 @@ pages = [
 ]
 
 api_routes = [
-    path("projects/<slug:slug>/reviews/next", assignments_api.next_review, name="api-next-reviewer"),
-    path("projects/<slug:slug>/adjudications/next", assignments_api.next_adjudication, name="api-next-adjudicator"),
+    path("projects/<slug:slug>/reviews/next", workbench_api.next_review, name="api-next-reviewer"),
+    path("projects/<slug:slug>/adjudications/next", workbench_api.next_adjudication, name="api-next-adjudicator"),
     path("projects/<slug:slug>/items/bulk", bulk_api.bulk, name="api-bulk"),
     path("projects/<slug:slug>/members/<int:member_id>/void", voiding_api.void, name="api-void"),
     path("projects/<slug:slug>/calibrations", exercises_api.calibrations, name="api-calibrations"),
@@ -75,15 +77,15 @@ api_routes = [
     path("projects/<slug:slug>/reviewers", figures_api.reviewers, name="api-reviewers"),
     path("projects/<slug:slug>/problems", figures_api.problems, name="api-problems"),
     path("projects/<slug:slug>/reviews/export", figures_api.export_reviews, name="api-export-reviews"),
-    path("projects/<slug:slug>/status", assignments_api.status, name="api-status"),
-    path("projects/<slug:slug>/queue", queue.queue_api, name="api-queue"),
-    path("assignments/<slug:assignment_id>", assignments_api.assignment_detail, name="api-assignment"),
-    path("assignments/<slug:assignment_id>/scenario-check", assignments_api.scenario_check, name="api-scenario-check"),
-    path("assignments/<slug:assignment_id>/answers", assignments_api.answers, name="api-answers"),
-    path("assignments/<slug:assignment_id>/verdicts", assignments_api.verdicts, name="api-verdicts"),
-    path("assignments/<slug:assignment_id>/skip", assignments_api.skip, name="api-skip"),
-    path("projects/<slug:slug>/my-work", assignments_api.my_progress, name="api-my-work"),
+    path("projects/<slug:slug>/status", figures_api.status, name="api-status"),
+    path("projects/<slug:slug>/queue", queue_api.queue, name="api-queue"),
+    path("assignments/<slug:assignment_id>", workbench_api.assignment_detail, name="api-assignment"),
+    path("assignments/<slug:assignment_id>/scenario-check", workbench_api.scenario_check, name="api-scenario-check"),
+    path("assignments/<slug:assignment_id>/answers", workbench_api.answers, name="api-answers"),
+    path("assignments/<slug:assignment_id>/verdicts", workbench_api.verdicts, name="api-verdicts"),
+    path("assignments/<slug:assignment_id>/skip", workbench_api.skip, name="api-skip"),
+    path("projects/<slug:slug>/my-work", workbench_api.my_progress, name="api-my-work"),
     path("projects/<slug:slug>/guidelines", guidelines_api.in_force, name="api-guidelines"),
     path("projects/<slug:slug>/guidelines/versions", guidelines_api.versions, name="api-guidelines-versions"),
-    path("items/<slug:item_id>/revisions", assignments_api.revisions, name="api-revisions"),
+    path("items/<slug:item_id>/revisions", repair_api.revisions, name="api-revisions"),
 ]

@@ -24,7 +24,7 @@ from generation.results import finished_units, reveal_units
 from generation.rewrites import plan_rewrites
 from generation.scenarios import plan_scenarios
 from jobs.api.jobs import JobShape, job_record
-from review.api.assignments import repair_reply
+from review.api.repair import repair_reply
 from sombench_core.api import Input, PageQuery, page_of, read
 
 

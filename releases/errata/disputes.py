@@ -15,9 +15,9 @@ from review.disputes import cases
 from review.disputes.repairs import repairs_of
 from review.enums import DisputeSource
 from review.models import Dispute, ExerciseScenario, Ruling
+from review.rounds.history import anonymous_review
 from review.rounds.queue import stuck_cases
 from review.rounds.seats import unfinished_seats
-from review.workbench.records import unnamed
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.text import clean_note, clean_text
 
@@ -70,7 +70,7 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
         "ending": ruling and ruling.ending,
         "repair": ruling and repairs_of([ruling]).get(case.pk),
         "adjudication": ruling
-        and unnamed(ruling.review) | {"name": ruling.review.answer.assignment.member.user.username},
+        and anonymous_review(ruling.review) | {"name": ruling.review.answer.assignment.member.user.username},
         "errata": [
             {"release": release.version, **erratum}
             for release in releases

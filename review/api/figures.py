@@ -2,16 +2,18 @@ from collections.abc import Callable
 
 from django.http import HttpResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.api.serializers import KeysQuery
 from annotation.listing import check_consent
 from review.figures.agreement import agreement_tables
+from review.figures.funnel import FUNNEL_FIGURES, funnel_of
 from review.figures.problems import problem_tables
 from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import reviewer_tables
@@ -58,3 +60,10 @@ def export_reviews(request: Request, slug: str) -> StreamingHttpResponse:
     member = member_of(request, slug, Role.LEAD)
     check_consent(member, read(KeysQuery, request.query_params)["keys"])
     return reviews_file(member)
+
+
+@extend_schema(responses=inline_serializer("Funnel", {name: serializers.IntegerField() for name in FUNNEL_FIGURES}))
+@api_view(["GET"])
+def status(request: Request, slug: str) -> Response:
+    """The funnel. Leads only."""
+    return Response(funnel_of(member_of(request, slug, Role.LEAD).project.items.all()))

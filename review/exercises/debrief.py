@@ -14,8 +14,8 @@ from review.enums import SeatState, Stage, Verdict
 from review.exercises.calibration import finished_seats, skipped_seats
 from review.figures.project_tallies import name_cell
 from review.models import Exercise, ExerciseScenario, Review
+from review.rounds.history import anonymous_review
 from review.rounds.seats import unfinished_seats
-from review.workbench.records import unnamed
 from sombench_core.tables import Column, Table, Word
 
 _SHOWN = ("id", "type", "question", "options", "answer", "reference", "rationale", "evidence", "option_reasons")
@@ -48,7 +48,7 @@ def _said(viewer: Member, review: Review) -> Record:
     name = {"name": seat.member.user.username, "role": seat.role} if viewer.is_lead else {}
     exposed = seat.exposed if own or viewer.is_lead else None
     marks = {"own": own, "scripted": seat.member.user.is_scripted, "exposed": exposed}
-    return unnamed(review) | name | marks | {"confidence": review.answer.confidence}
+    return anonymous_review(review) | name | marks | {"confidence": review.answer.confidence}
 
 
 def _item(record: Record, reviews: list[Record]) -> Record:

@@ -1,7 +1,8 @@
-"""For the lead: whom each round waits for, and what nobody on the team can take."""
+"""For the lead: whom each round waits for, and which rounds are stuck because too few people may take them."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -11,11 +12,12 @@ from annotation.models import Exposure, Item
 from review.models import Assignment
 from review.rounds import queue
 from sombench_core.db import chunks
+from sombench_core.tables import Column, Table
 
 
 @dataclass
 class WaitingRound:
-    """A round, or all that have yet to open on a scenario. `item_id` is one of its items."""
+    """A round, or all of a scenario's rounds that have yet to open. `item_id` is one of its items."""
 
     role: str
     item_id: str
@@ -28,6 +30,19 @@ class WaitingRound:
     last_resort: list[Member] = field(default_factory=list)
     # Of a stuck round: the others who have the role, by why they may not take it.
     ruled_out: dict[str, list[Member]] = field(default_factory=dict)
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "item": self.item_id,
+            "round": self.round_id,
+            "role": str(self.role),
+            "items": self.item_count,
+            "stuck": self.stuck,
+            "free_seats": self.free_seats,
+            "holders": [seat.member.user.username for seat in self.holders],
+            "can_take": [member.user.username for member in self.unexposed],
+            "last_resort": [member.user.username for member in self.last_resort],
+        }
 
 
 def waiting_rounds(project: Project, role: str, *, item: Item | None = None) -> list[WaitingRound]:
@@ -76,6 +91,15 @@ def _reason(why: str) -> str:
         "exposed": _("Wrote it, or saw a key in its family:"),
     }
     return reasons.get(why) or _("Already had a seat in it:")
+
+
+def queue_table(project: Project) -> Table:
+    rows = [
+        {name: " ".join(value) if isinstance(value, list) else value for name, value in wait.record().items()}
+        for wait in add_people(project, whole_queue(project))
+    ]
+    names = ("item", "round", "role", "items", "stuck", "free_seats", "holders", "can_take", "last_resort")
+    return Table("queue", _("Queue"), [Column(name) for name in names], rows)
 
 
 def _can_staff(members: list[Member]) -> bool:

@@ -1,4 +1,4 @@
-"""What the workbench's templates get: `present`'s data laid out for reading, and nothing else of the round."""
+"""What the workbench's templates get: the assignment's record laid out for reading, and nothing else of the round."""
 
 from typing import Any
 
@@ -8,20 +8,17 @@ from django.utils.translation import gettext_lazy
 
 from annotation.diff import diff_wording
 from annotation.taxonomy.tree import text_of
-from review.enums import WAITS_IN, Confidence, Ending, Problem, Purpose, SeatState, Verdict
+from review.enums import Confidence, Ending, Problem, Purpose, SeatState, Verdict
 from review.models import Assignment
 from review.workbench import own_work
 from review.workbench.drafts import digest_of, draft_of
 from review.workbench.evidence import marked_paragraphs
 from review.workbench.records import assignment_record
-from sombench_core.db import query
+from review.workbench.uncounted import is_outdated
 
-_WAITING = """
-    SELECT r.revision_id FROM review_rounditem r JOIN annotation_item i ON i.id = r.item_id
-    WHERE r.round_id = %(round)s AND i.current_id = r.revision_id AND i.status = %(status)s"""
-# Under the left hand. The verdicts have 1 to 3, and what works everywhere is clear of these and of A to F.
-_PROBLEM_KEYS = "QWERTASDFZX"
-_ON_A_DISPUTE = [
+# Shortcuts under the left hand. The verdicts have 1 to 3, and the page-wide shortcuts avoid these and A to F.
+_PROBLEM_SHORTCUTS = "QWERTASDFZX"
+_DISPUTE_VERDICTS = [
     (Verdict.PASS.value, gettext_lazy("Uphold the key")),
     (Verdict.REVISE.value, gettext_lazy("Have it repaired")),
     (Verdict.DISCARD.value, gettext_lazy("Withdraw it")),
@@ -38,13 +35,6 @@ def typed_for(form: MultiValueDict[str, str], item_id: str) -> dict[str, Any]:
     }
 
 
-def _outdated(assignment: Assignment) -> bool:
-    if not assignment.can_submit or assignment.purpose != Purpose.REVIEW:
-        return False
-    waiting = query(_WAITING, {"round": assignment.round_id, "status": str(WAITS_IN[assignment.role])})
-    return {revision_id for (revision_id,) in waiting}.isdisjoint(assignment.revision_ids)
-
-
 def _paradigms(assignment: Assignment, items: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     codes = {item["paradigm"] for item in items if item.get("paradigm")}
     if not codes:
@@ -56,7 +46,7 @@ def _paradigms(assignment: Assignment, items: list[dict[str, Any]]) -> dict[str,
 def round_context(
     assignment: Assignment, sent: QueryDict, errors: dict[str, str], added: dict[str, str]
 ) -> dict[str, Any]:
-    """After a refusal the form holds what was sent, and otherwise the draft. `added` are texts that grew elsewhere."""
+    """After a refusal the form holds what was sent, and otherwise the draft. `added` has words from another tab."""
     shown, member = assignment_record(assignment), assignment.member
     scenario, items = shown["scenario"], shown["items"]
     draft = draft_of(assignment)
@@ -75,7 +65,7 @@ def round_context(
         "member": member,
         "assignment": shown,
         "over": not assignment.can_submit or shown["state"] == SeatState.SAW_KEY,
-        "outdated": _outdated(assignment),
+        "outdated": is_outdated(assignment),
         "typed": typed,
         "errors": errors,
         "added": bool(added),
@@ -83,6 +73,6 @@ def round_context(
         "story_checked": assignment.checked_at is not None,
         **own_work.heading_figures(member),
         "confidences": [(str(value), label) for value, label in Confidence.choices],
-        "verdicts": _ON_A_DISPUTE if assignment.purpose == Purpose.DISPUTE else Verdict.choices,
-        "problems": [(*choice, key) for choice, key in zip(Problem.choices, _PROBLEM_KEYS, strict=True)],
+        "verdicts": _DISPUTE_VERDICTS if assignment.purpose == Purpose.DISPUTE else Verdict.choices,
+        "problems": [(*choice, key) for choice, key in zip(Problem.choices, _PROBLEM_SHORTCUTS, strict=True)],
     }

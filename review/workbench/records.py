@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from accounts.models import Role
 from annotation.enums import Via
 from annotation.keys import reveal
 from annotation.records import Record, question_of
 from review.enums import Purpose, SeatState, Stage
 from review.exercises.offers import planted_keys
-from review.models import Assignment, Dispute, Outcome, Review
+from review.models import Assignment, Dispute, Outcome
+from review.rounds.history import anonymous_review
 from review.rounds.queue import seat_status
 from review.workbench.earlier_text import earlier_questions, earlier_story
 from review.workbench.stages import answers_of, revisions_of
@@ -73,22 +73,6 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
     return {"scenario": scenario | {"earlier": earlier_story(assignment.round_id)}, "items": items}
 
 
-def unnamed(review: Review) -> Record:
-    seat = review.answer.assignment
-    return {
-        # All do the same work in a calibration, and the role would name a team's only adjudicator.
-        "role": Role.REVIEWER.value if seat.purpose == Purpose.CALIBRATION else seat.role,
-        "answer": review.answer.given,
-        "matched": review.matched,
-        "verdict": review.verdict,
-        "problems": review.problems,
-        "note": review.note,
-        "coherent": seat.coherent,
-        "boundaries_clear": seat.boundaries_clear,
-        "scenario_note": seat.scenario_note,
-    }
-
-
 def _disputes(assignment: Assignment) -> dict[str, Record]:
     outcomes = Outcome.objects.filter(revision_id__in=assignment.revision_ids, adjudication=None)
     objections = Dispute.objects.filter(case__rounds=assignment.round_id).order_by("pk").values("source", "reason")
@@ -102,7 +86,8 @@ def _disputes(assignment: Assignment) -> dict[str, Record]:
             "disputed_because": outcome.reason,
             **because,
             "reviews": [
-                unnamed(each) | {"confidence": each.answer.confidence} for each in (outcome.first, outcome.second)
+                anonymous_review(each) | {"confidence": each.answer.confidence}
+                for each in (outcome.first, outcome.second)
             ],
         }
         for outcome in outcomes.select_related("first__answer__assignment", "second__answer__assignment")

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import models
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from review.enums import Purpose, SeatState, Stage
+from review.enums import WAITS_IN, Purpose, SeatState, Stage, Uncounted
 from review.models import Assignment
 from sombench_core.db import placeholders, query
 from sombench_core.errors import Conflict
 from sombench_core.ids import owner_of
 
-# Answers that no standing outcome names, and that none can name any more.
+# Answers that no valid outcome names, and that no later outcome can name.
 _CHANGED = """
     SELECT a.id, i.id FROM review_assignment a JOIN review_answer n ON n.assignment_id = a.id
       JOIN annotation_itemrevision r ON r.id = n.revision_id JOIN annotation_item i ON i.id = r.item_id
@@ -24,12 +23,9 @@ _CHANGED = """
         WHERE o.revision_id = r.id AND n.id IN (o.first_id, o.second_id, o.adjudication_id)
           AND NOT EXISTS (SELECT 1 FROM review_voidedrevision v WHERE v.revision_id = r.id))
     ORDER BY i.id"""
-
-
-class Uncounted(models.TextChoices):
-    VOIDED = "voided"
-    TAKEN_OVER = "taken_over"
-    ITEM_CHANGED = "item_changed"
+_STILL_WAITING = """
+    SELECT r.revision_id FROM review_rounditem r JOIN annotation_item i ON i.id = r.item_id
+    WHERE r.round_id = %(round)s AND i.current_id = r.revision_id AND i.status = %(status)s"""
 
 
 def stage_closed(state: str) -> Conflict:
@@ -43,6 +39,14 @@ def stage_closed(state: str) -> Conflict:
     return Conflict(_("This stage is already submitted, and can't be changed."))
 
 
+def is_outdated(assignment: Assignment) -> bool:
+    """The review is under way, but all its items have been edited or discarded since it began."""
+    if not assignment.can_submit or assignment.purpose != Purpose.REVIEW:
+        return False
+    waiting = query(_STILL_WAITING, {"round": assignment.round_id, "status": str(WAITS_IN[assignment.role])})
+    return {revision_id for (revision_id,) in waiting}.isdisjoint(assignment.revision_ids)
+
+
 def changed_items(assignments: Sequence[Assignment]) -> dict[str, list[str]]:
     """By finished assignment: the items that were edited, discarded or reopened before its review could count."""
     changed: dict[str, list[str]] = defaultdict(list)
@@ -54,7 +58,7 @@ def changed_items(assignments: Sequence[Assignment]) -> dict[str, list[str]]:
 
 
 def came_second(assignments: Sequence[Assignment]) -> set[str]:
-    """An idle person's audit or dispute is given to another, in a round of their own. The first to finish counts."""
+    """The ids of those that someone else finished first. An idle person's audit or dispute goes to another too."""
     shared = [each.pk for each in assignments if each.purpose in (Purpose.AUDIT, Purpose.DISPUTE)]
     earlier = Assignment.objects.filter(
         round__exercise_scenario=OuterRef("round__exercise_scenario"),

@@ -8,20 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Member, Role
-from annotation.access import LEAD_OR_EDITOR, find_item
-from annotation.api.items import item_reply
-from annotation.api.serializers import ContentInput, ItemShape
-from annotation.enums import ItemType, Via
-from annotation.models import Item
+from accounts.models import Role
+from annotation.enums import ItemType
 from review.access import own_assignment
-from review.enums import Confidence, Problem, Purpose, SeatState, Stage, Verdict
-from review.figures.funnel import FUNNEL_FIGURES, funnel_of
-from review.repair import Repair, plan_repair
+from review.enums import Confidence, Problem, Purpose, SeatState, Stage, Uncounted, Verdict
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
 from review.workbench.records import assignment_record
-from review.workbench.uncounted import Uncounted
 from sombench_core.api import Input, read
 
 
@@ -82,12 +75,6 @@ class VerdictsInput(Input):
 
 class SkipInput(Input):
     reason = serializers.CharField()
-
-
-class RevisionInput(ContentInput):
-    base = serializers.IntegerField(min_value=0, help_text="The revision that the edit started from.")
-    note = serializers.CharField()
-    dry_run = serializers.BooleanField(default=False, help_text="Only say how many items and reviews this reopens.")
 
 
 _NEXT: dict[str, Any] = {"request": None, "responses": {200: AssignmentShape, 204: None}}
@@ -163,28 +150,3 @@ def skip(request: Request, assignment_id: str) -> Response:
 def my_progress(request: Request, slug: str) -> Response:
     """The caller's finished `rounds` and `items`, under `today`, `week` and `total`."""
     return Response(own_work.progress_of(member_of(request, slug)))
-
-
-@extend_schema(request=RevisionInput, responses={201: ItemShape, 200: OpenApiTypes.OBJECT})
-@api_view(["POST"])
-def revisions(request: Request, item_id: str) -> Response:
-    """Edit an item, as a lead or an editor. It goes to two reviewers again; after a story edit, so do its siblings."""
-    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
-    values = read(RevisionInput, request.data)
-    base, note, dry_run = values.pop("base"), values.pop("note"), values.pop("dry_run")
-    repair = plan_repair(member=member, item=item, base=base, note=note, values=values, via=Via.API)
-    return repair_reply(member, item, repair, dry_run=dry_run)
-
-
-def repair_reply(member: Member, item: Item, repair: Repair, *, dry_run: bool) -> Response:
-    if dry_run:
-        return Response({"reopened": repair.impact})
-    repair.changes.store()
-    return Response(item_reply(member, item.pk, keys=True) | {"reopened": repair.impact}, status=201)
-
-
-@extend_schema(responses=inline_serializer("Funnel", {name: serializers.IntegerField() for name in FUNNEL_FIGURES}))
-@api_view(["GET"])
-def status(request: Request, slug: str) -> Response:
-    """The funnel. Leads only."""
-    return Response(funnel_of(member_of(request, slug, Role.LEAD).project.items.all()))

@@ -1,0 +1,40 @@
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from accounts.access import member_of
+from accounts.models import Role
+from review.rounds.waiting import add_people, queue_table, whole_queue
+from sombench_core.api import PageQuery, list_shape, read
+from sombench_core.table_responses import CsvQuery, tables_reply
+
+
+class WaitShape(serializers.Serializer):
+    item = serializers.CharField(help_text="One of the round's items.")
+    round = serializers.CharField(allow_null=True, help_text="Null until its first seat is taken.")
+    role = serializers.CharField()
+    items = serializers.IntegerField()
+    stuck = serializers.BooleanField()
+    free_seats = serializers.IntegerField()
+    holders = serializers.ListField(child=serializers.CharField())
+    can_take = serializers.ListField(child=serializers.CharField())
+    last_resort = serializers.ListField(child=serializers.CharField())
+
+
+@extend_schema(parameters=[PageQuery, CsvQuery], responses=list_shape("Queue", WaitShape))
+@api_view(["GET"])
+def queue(request: Request, slug: str) -> HttpResponse:
+    """The rounds that wait, the stuck ones first. Leads only. `csv=queue` gives them all as a file."""
+    project = member_of(request, slug, Role.LEAD).project
+    if "csv" in request.GET:
+        return tables_reply(request, [queue_table(project)])
+    asked, waits = read(PageQuery, request.query_params), whole_queue(project)
+    end = asked["after"] + asked["limit"]
+    next_url = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(waits) else None
+    return Response(
+        {"results": [wait.record() for wait in add_people(project, waits[asked["after"] : end])], "next": next_url}
+    )
