@@ -16,8 +16,8 @@ from accounts.audit import Action
 from accounts.models import AuditEvent, Project, User
 from annotation.content import ItemContent, ScenarioContent, fingerprint, story_hash
 from annotation.enums import Change, Status, Variant, Via
+from annotation.exposure import exposures
 from annotation.item_types import type_rules
-from annotation.keys import exposures
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import item_content
 from annotation.status import Revised, change_status
@@ -217,6 +217,16 @@ class Changeset:
 
     def store(self, *, check: Callable[[], None] | None = None) -> None:
         """Raises `Stale` if what this rests on has changed. `check` runs under the lock, and may raise too."""
+        write = self.prepare()
+        with transaction.atomic():
+            lock_rows(Project, self.project.pk)
+            lock_rows(Family, *{scenario.family_id for scenario, _old in self._scenarios_read.values()})
+            if check:
+                check()
+            write()
+
+    def prepare(self) -> Callable[[], None]:
+        """Builds the rows, which is slow. Call the result in a transaction that has locked the project and families."""
         touched = [*self.items, *(item for item, _old in self.revised_items)]
         items = _insert(self.items)
         tables: Sequence[Sequence[Any]] = (
@@ -230,11 +240,8 @@ class Changeset:
         inserts = [*(_insert(rows) for rows in tables), items]
         if self.author and self.saw_keys:
             inserts.append(exposures(self.author, ((item.current_id, item.family_id) for item in touched), Via.WROTE))
-        with transaction.atomic():
-            lock_rows(Project, self.project.pk)
-            lock_rows(Family, *{scenario.family_id for scenario, _old in self._scenarios_read.values()})
-            if check:
-                check()
+
+        def write() -> None:
             self._move_scenarios()
             self._move_items()
             self._replace_metas()
@@ -243,6 +250,8 @@ class Changeset:
                 items.shift("position", last or 0)
             for insert in inserts:
                 insert.run()
+
+        return write
 
     def _move_scenarios(self) -> None:
         read = list(self._scenarios_read.values())

@@ -1,55 +1,33 @@
-"""The one door through which keys leave the server."""
+"""How keys reach a person. Each function here stores the sight before it returns what was seen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
+from annotation import exposure, unrecorded  # not their functions, which others could then import from here
 from annotation.enums import Via
-from annotation.models import Exposure, ItemRevision
-from annotation.records import RECORD_RELATIONS, Record, unrecorded_full_record
-from sombench_core.db import Insert, chunks, placeholders, query
-from sombench_core.ids import owner_of
-from sombench_core.raw_sql import Select
-
-_FOR_RECORDS = Select(ItemRevision, *RECORD_RELATIONS)
-
-
-def exposures(viewer: User | None, revisions: Iterable[tuple[str, str]], via: Via) -> Insert:
-    """The rows that say who saw these (revision id, family id) pairs, for a caller's own transaction."""
-    rows = [
-        Exposure(user=viewer, revision_id=revision_id, item_id=owner_of(revision_id), family_id=family_id, via=via)
-        for revision_id, family_id in revisions
-    ]
-    return Insert(rows, skip_existing=True)
-
-
-def _seen(viewer: User | None, revision_ids: Sequence[str]) -> set[str]:
-    listed, params = placeholders(revision_ids)
-    by = "user_id = %(user)s" if viewer else "user_id IS NULL"
-    sql = f"SELECT revision_id FROM annotation_exposure WHERE {by} AND revision_id IN ({listed})"
-    return {revision_id for (revision_id,) in query(sql, params | {"user": viewer and viewer.pk})}
-
-
-def record_exposure(*, viewer: User | None, revision_ids: Sequence[str], via: Via) -> None:
-    # A short transaction for each chunk, so that reviewers keep working during an export.
-    for chunk in chunks(revision_ids):
-        seen = _seen(viewer, chunk)
-        if unseen := [revision_id for revision_id in chunk if revision_id not in seen]:
-            rows = exposures(
-                viewer, ItemRevision.objects.filter(pk__in=unseen).values_list("pk", "item__family_id"), via
-            )
-            with transaction.atomic():
-                rows.run()
+from annotation.models import Exposure, Item
+from annotation.records import Record
 
 
 def reveal(*, viewer: User | None, revision_ids: Sequence[str], via: Via) -> list[Record]:
-    """The revisions' records with their keys, in the order asked. The sight is stored before they are returned."""
-    record_exposure(viewer=viewer, revision_ids=revision_ids, via=via)
-    records: list[Record] = []
-    for chunk in chunks(revision_ids):
-        records += map(unrecorded_full_record, _FOR_RECORDS.in_order(chunk))
-    return records
+    """The revisions' records with their keys, in the order asked."""
+    exposure.record_exposure(viewer=viewer, revision_ids=revision_ids, via=via)
+    return unrecorded.unrecorded_records(revision_ids)
+
+
+def reveal_matches(*, viewer: User, items: QuerySet[Item], via: Via) -> list[str]:
+    """The current revisions' ids, of items chosen by part of their key: being on the list gives that part away."""
+    sights = Exposure.objects.filter(user=viewer, revision=OuterRef("current"))
+    seen = dict(items.annotate(seen=Exists(sights)).values_list("current_id", "seen"))
+    exposure.record_exposure(viewer=viewer, revision_ids=[each for each in seen if not seen[each]], via=via)
+    return list(seen)
+
+
+def accept_warning(viewer: User, revision_ids: Sequence[str]) -> None:
+    """The person was warned on a page, and chose to open these keys. They count as seen from now on."""
+    exposure.record_exposure(viewer=viewer, revision_ids=revision_ids, via=Via.PAGE)
 
 
 def has_seen(viewer: User, revision_ids: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ from accounts.models import Member
 from annotation.changeset import changed_names
 from annotation.content import clean_choice, clean_json
 from annotation.enums import Status, Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from annotation.models import Discard, Family, Item
 from annotation.status import Decided, change_status
 from sombench_core.db import Insert, chunks, lock_rows

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from accounts.models import Member, Project, User
 from annotation.batches import new_batch
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation import prompts

@@ -7,7 +7,7 @@ from django.db.models import Prefetch, QuerySet
 
 from accounts.models import User
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from annotation.lineage import stale_ids
 from annotation.models import Item
 from annotation.taxonomy.tree import reader_language

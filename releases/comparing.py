@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from accounts.models import User
 from annotation.diff import Piece, diff_records, diff_text
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from annotation.records import Record
 from releases.layout import ITEMS, TEST
 from releases.models import Release

@@ -10,7 +10,7 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from releases.errata.entries import errata_file
 from releases.layout import ERRATA, MANIFEST, SIGNATURE
 from releases.models import Release

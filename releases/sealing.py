@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import AuditEvent, User
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from releases.layout import FORMAT
 from releases.models import Release, Seal
 from releases.signing.receipts import make_disclosure, make_receipt

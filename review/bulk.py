@@ -13,8 +13,8 @@ from annotation.changeset import Changeset
 from annotation.content import clean_choice
 from annotation.editing import BY_PERSON
 from annotation.enums import Change, Status, Via
+from annotation.exposure import record_exposure
 from annotation.filters import ItemFilter
-from annotation.keys import record_exposure
 from annotation.listing import matching_items
 from annotation.models import Item
 from annotation.records import item_content

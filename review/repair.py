@@ -9,7 +9,7 @@ from annotation.access import may_open
 from annotation.changeset import Changeset, Origin
 from annotation.editing import BY_PERSON, check_base, plan_edit
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from annotation.models import Item
 from review.enums import Purpose, SeatState
 from review.models import Review

@@ -10,6 +10,7 @@ from accounts.models import Project, User
 from annotation.batches import new_batch
 from annotation.changeset import Changeset, Stale
 from annotation.enums import Via
+from annotation.exposure import record_exposure
 from annotation.importing.files import RowError, SourceFile
 from annotation.importing.matching import Matches
 from annotation.importing.options import Options
@@ -18,7 +19,6 @@ from annotation.importing.plan import EditedRow, ImportPlan
 from annotation.importing.rows import ImportRow
 from annotation.importing.someval import Paradigms
 from annotation.importing.warnings import warnings_of
-from annotation.keys import record_exposure
 from annotation.models import Batch
 from annotation.taxonomy.node_text import is_paradigm
 

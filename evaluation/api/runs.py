@@ -21,7 +21,7 @@ from evaluation.reports.answers import asked_facets, matching
 from evaluation.reports.board_tables import BoardTables
 from evaluation.reports.cells import answers_link
 from evaluation.reports.diagnosis_tables import diagnosis_tables
-from evaluation.reports.doubtful_items import LeftOut, left_out
+from evaluation.reports.doubtful_items import left_out
 from evaluation.reports.leaderboard import leaderboard
 from evaluation.reports.listing import run_records, runs_of
 from evaluation.reports.people_tables import people_tables
@@ -29,7 +29,7 @@ from evaluation.reports.report_tables import ReportTables
 from evaluation.reports.results import Results
 from evaluation.reports.suspects import revealed_table, suspects_of
 from evaluation.runs.planning import RunPlan
-from evaluation.runs.records import record_trial_exposure, with_texts
+from evaluation.runs.records import with_texts
 from evaluation.runs.request import follow_up, order_from
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from evaluation.runs.withdrawing import restore_run, withdraw_run
@@ -112,27 +112,25 @@ def restore(request: Request, run_id: str) -> Response:
     return Response(run_records([run])[0])
 
 
-def _figures(request: Request, run_id: str) -> tuple[Results, LeftOut]:
+def _figures(request: Request, run_id: str) -> Results:
     member, run = run_for_lead(request, run_id)
     asked = read(shapes.ScoresQuery, request.query_params)
     if run.is_trial:
         check_consent(member, asked["keys"])
-        record_trial_exposure(run, member.user)
-    leaving = left_out(run.item_set.release, asked["without"])
-    return Results(run, leaving.ids), leaving
+    return Results(run, viewer=member.user, without=asked["without"])
 
 
 @extend_schema(operation_id="run_retrieve", parameters=[shapes.ScoresQuery], responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def run_detail(request: Request, run_id: str) -> HttpResponse:
     """A run with its manifest, report and cautions. Leads only; for a trial, one who takes seats sends `keys=true`."""
-    results, leaving = _figures(request, run_id)
+    results = _figures(request, run_id)
     people = results.people()
     if "csv" in request.query_params:
         tables = ReportTables(results.manifest, results.report, answers_link(run_id)).all()
         return tables_reply(request, [*tables, *people_tables(people, "people")])
     [record] = run_records([results.run])
-    record |= {"people": people, "left_out": leaving.record()}
+    record |= {"people": people, "left_out": results.left_out.record()}
     return Response(record | {"cautions": results.cautions, "manifest": results.manifest, "report": results.report})
 
 
@@ -140,11 +138,11 @@ def run_detail(request: Request, run_id: str) -> HttpResponse:
 @api_view(["GET"])
 def diagnosis(request: Request, run_id: str) -> HttpResponse:
     """The weakest paradigms and typical errors, with no test text. Leads only; a trial's counts as keys."""
-    results, leaving = _figures(request, run_id)
+    results = _figures(request, run_id)
     found = results.diagnosis()
     if "csv" in request.query_params:
         return tables_reply(request, diagnosis_tables(found, answers_link(run_id)))
-    return Response(found | {"left_out": leaving.record()})
+    return Response(found | {"left_out": results.left_out.record()})
 
 
 @extend_schema(parameters=[shapes.AnswersQuery], responses=OpenApiTypes.OBJECT)
@@ -154,8 +152,7 @@ def answers(request: Request, run_id: str) -> Response:
     member, run = run_for_lead(request, run_id)
     asked = read(shapes.AnswersQuery, request.query_params)
     check_consent(member, asked["keys"])
-    record_trial_exposure(run, member.user)
-    records = Results(run, left_out(run.item_set.release, asked["without"]).ids).records
+    records = Results(run, viewer=member.user, without=asked["without"]).records
     # By place before any facet is matched, so that answers which are scored meanwhile shift nothing.
     places = {id(record): place for place, record in enumerate(records, 1)}
     found = [record for record in matching(records, asked_facets(asked)) if places[id(record)] > asked["after"]]

@@ -12,11 +12,10 @@ from django.utils.translation import gettext as _
 from accounts.access import check_role, user_of
 from accounts.models import Member, Project, Role
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.keys import reveal
 from evaluation.asking.reading import read_open_answer
 from evaluation.asking.rubric import CRITERIA, GENERAL, without_model_names
 from evaluation.models import Marking, SampledAnswer
-from evaluation.runs.item_sets import unrecorded_texts
 from review.enums import SeatState
 from review.models import Voiding
 from sombench_core.db import lock_rows
@@ -78,15 +77,14 @@ def own_marking(request: HttpRequest, marking_id: str) -> Marking:
 
 def present_marking(marking: Marking) -> dict[str, Any]:
     answer = marking.answer
-    record_exposure(viewer=marking.member.user, revision_ids=[answer.revision_id], via=Via.RUN)
-    [text] = unrecorded_texts([answer.revision_id]).values()
-    run, reply, paradigm = answer.result.run, answer.result.reply, answer.revision.paradigm
+    [record] = reveal(viewer=marking.member.user, revision_ids=[answer.revision_id], via=Via.RUN)
+    run, reply = answer.result.run, answer.result.reply
     names = [run.manifest["model"]["requested"], reply.served_model]
     return {
         "id": marking.pk,
-        **{name: text[name] for name in ("story", "language", "question", "reference")},
-        "answer": without_model_names(read_open_answer(reply.text, reader=run.manifest["reader"]) or "", names, text),
-        "rubric": run.rubrics[paradigm.code if paradigm else GENERAL][text["language"]],
+        **{name: record[name] for name in ("story", "language", "question", "reference")},
+        "answer": without_model_names(read_open_answer(reply.text, reader=run.manifest["reader"]) or "", names, record),
+        "rubric": run.rubrics[record["paradigm"] or GENERAL][record["language"]],
         "scores": marking.scores,
     }
 

@@ -11,7 +11,6 @@ from evaluation.models import Run
 from evaluation.reports.exporting import check_target, export_folder
 from evaluation.reports.results import Results, find_run
 from evaluation.runs.planning import RunPlan
-from evaluation.runs.records import record_trial_exposure
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from jobs import foreground
 from jobs.models import Job
@@ -48,8 +47,7 @@ def score_line(model: str, cell: dict[str, Any]) -> str:
 
 
 def summary_of(command: commands.Command, run: Run, viewer: User | None) -> dict[str, Any]:
-    record_trial_exposure(run, viewer)
-    results = Results(run)
+    results = Results(run, viewer=viewer)
     for caution in results.cautions:
         command.warn(printable(caution, 1000))
     figures = {name: results.report[name] for name in ("model", "verified", "complete", "reused", "overall")}

@@ -26,7 +26,7 @@ def run_file(run: Run, viewer: User, form: str) -> FileResponse:
     if form != HTML:
         name, file = export_zip(run=run, viewer=viewer, public=form == PUBLIC)
         return FileResponse(file, as_attachment=True, filename=name)
-    results = Results(run)
+    results = Results(run, viewer=viewer)
     records = list(with_texts(run, results.records, viewer=viewer))
     html = report_html(results.manifest | {"public": False}, results.report, records, language=reader_language())
     audit.record(Action.RUN_EXPORTED, actor=viewer, project=run.project, target=run.pk, public=False)

@@ -13,7 +13,7 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from evaluation.figures.building import build_report
 from evaluation.models import Run
 from evaluation.reports.results import Results
@@ -22,7 +22,7 @@ from evaluation.runs.item_sets import revision_id
 from evaluation.runs.layout import FORMAT, RECORDS, REPORT, REPORT_CSV, REPORT_HTML, public_manifest, public_record
 from evaluation.runs.offline import batch_line
 from evaluation.runs.planning import RunPlan
-from evaluation.runs.records import record_trial_exposure, with_texts
+from evaluation.runs.records import with_texts
 from releases.layout import MANIFEST, SIGNATURE
 from releases.signing.folders import file_entry, format_of, listing, zipped
 from releases.signing.site_key import signature_text
@@ -34,8 +34,7 @@ from sombench_core.text import clean_text, to_json
 
 @contextmanager
 def _written(run: Run, viewer: User | None, public: bool) -> Iterator[Path]:
-    results = Results(run)
-    record_trial_exposure(run, viewer)
+    results = Results(run, viewer=viewer)
     if public:
         records = [public_record(record) for record in results.records]
         manifest, report = public_manifest(results.manifest), build_report(records, run.manifest)

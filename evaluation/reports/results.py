@@ -1,18 +1,22 @@
 """A stored run's report, manifest and diagnosis."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from accounts.models import Project
+from accounts.models import Project, User
+from annotation.enums import Via
+from annotation.exposure import record_exposure
 from annotation.records import Record
 from evaluation.enums import Involvement
 from evaluation.figures.building import build_report
 from evaluation.figures.cautions import cautions
 from evaluation.figures.diagnosis import diagnose
 from evaluation.models import Reply, Run
-from evaluation.runs.records import unrecorded_records
+from evaluation.reports.doubtful_items import LeftOut, left_out
+from evaluation.runs.item_sets import asked_revision_ids
+from evaluation.runs.records import unrecorded_answers
 from evaluation.studies.baselines import Baselines
 from sombench_core.errors import NotFound
 from sombench_core.text import is_storable
@@ -38,10 +42,18 @@ def parts_of(manifest: Mapping[str, Any], served: Iterable[str], makers: Mapping
 class Results:
     """A run as it stands at one moment. `records` hold keys; all else is figures."""
 
-    def __init__(self, run: Run, without: Collection[str] = ()) -> None:
-        """`without` are the ids of items to leave out."""
-        self.run = run
-        self.records: list[Record] = [each for each in unrecorded_records(run) if each["id"] not in without]
+    def __init__(self, run: Run, *, viewer: User | None, without: str | None = None) -> None:
+        """`without` is a choice of `Without`."""
+        if run.is_trial:
+            # Its items may still be reviewed, and its figures hint at the keys of them all.
+            record_exposure(viewer=viewer, revision_ids=asked_revision_ids(run), via=Via.RUN)
+        self.run, self._without = run, without
+        left_out_ids = self.left_out.ids if without else frozenset()
+        self.records: list[Record] = [each for each in unrecorded_answers(run) if each["id"] not in left_out_ids]
+
+    @cached_property
+    def left_out(self) -> LeftOut:
+        return left_out(self.run.item_set.release, self._without)
 
     @cached_property
     def report(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from annotation.enums import ItemType
 from annotation.listing import check_filter
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
+from annotation.unrecorded import unrecorded_records
 from evaluation.asking.rubric import GENERAL, general_rubric
 from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Reply, Run
@@ -98,11 +99,11 @@ class RunPlan:
         return self._questions(self.protocol)
 
     def _questions(self, protocol: Protocol) -> list[PlannedPrompt]:
-        texts = item_sets.unrecorded_texts([item_sets.revision_id(item) for item in self.items.values()])
+        records = unrecorded_records([item_sets.revision_id(item) for item in self.items.values()])
         return [
-            PlannedPrompt(position, repeat, item, protocol.prompt(texts[item_sets.revision_id(item)], repeat).messages)
+            PlannedPrompt(position, repeat, item, protocol.prompt(record, repeat).messages)
             for repeat in range(protocol.repeats)
-            for position, item in self.items.items()
+            for (position, item), record in zip(self.items.items(), records, strict=True)
         ]
 
     @cached_property

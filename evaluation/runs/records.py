@@ -5,7 +5,7 @@ from typing import Any
 
 from accounts.models import User
 from annotation.enums import Via
-from annotation.keys import record_exposure
+from annotation.keys import reveal
 from annotation.records import Record
 from evaluation.asking.reading import read_open_answer
 from evaluation.asking.rubric import mean_score, total_of
@@ -24,7 +24,7 @@ def _judge(name: str, judgment: Record) -> Record:
     return {"name": name, "total": total_of(judgment), **judgment}
 
 
-def unrecorded_records(run: Run) -> list[Record]:
+def unrecorded_answers(run: Run) -> list[Record]:
     """One for each item and repeat, with its key and no text. `reply` is an id. Only figures may be shown of them."""
     columns = ("outcome", "letters", "order", "reply", "reused", "served_model", "judgments")
     results = {
@@ -57,11 +57,6 @@ def unrecorded_records(run: Run) -> list[Record]:
     return records
 
 
-def record_trial_exposure(run: Run, viewer: User | None) -> None:
-    if run.is_trial:
-        record_exposure(viewer=viewer, revision_ids=item_sets.asked_revision_ids(run), via=Via.RUN)
-
-
 def _reply_fields(reply: Reply | None) -> dict[str, Any]:
     if reply is None:
         return {"reply": None, "reasoning": "", "finish_reason": "", "refused": False, "sent": {}}
@@ -76,8 +71,7 @@ def with_texts(run: Run, records: Sequence[Record], *, viewer: User | None) -> I
     protocol, reader = Protocol.of(run.manifest), run.manifest["reader"]
     for chunk in chunks(records, 200):
         revision_ids = list({item_sets.revision_id(record) for record in chunk})
-        record_exposure(viewer=viewer, revision_ids=revision_ids, via=Via.RUN)
-        texts = item_sets.unrecorded_texts(revision_ids)
+        texts = dict(zip(revision_ids, reveal(viewer=viewer, revision_ids=revision_ids, via=Via.RUN), strict=True))
         replies = Reply.objects.in_bulk(
             [each["reply"] for record in chunk for each in (record, *record["judges"]) if each["reply"]]
         )

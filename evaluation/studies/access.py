@@ -5,13 +5,11 @@ from django.http import HttpRequest
 from accounts.access import member_by_project_id
 from accounts.models import Member, Role, User
 from annotation.enums import Via
-from annotation.keys import record_exposure
-from annotation.models import ItemRevision
+from annotation.keys import reveal
 from evaluation.models import Study
 from evaluation.runs.item_sets import revision_id
 from evaluation.studies.findings import ItemFinding
 from evaluation.studies.tables import item_tables
-from sombench_core.db import chunks
 from sombench_core.errors import NotFound
 from sombench_core.tables import Table
 
@@ -28,8 +26,5 @@ def revision_ids_of(found: list[ItemFinding]) -> list[str]:
 
 
 def revealed_tables(study: Study, found: list[ItemFinding], viewer: User) -> list[Table]:
-    record_exposure(viewer=viewer, revision_ids=revision_ids_of(found), via=Via.RELEASE)
-    questions: dict[str, str] = {}
-    for chunk in chunks(revision_ids_of(found)):
-        questions.update(ItemRevision.objects.filter(pk__in=chunk).values_list("item_id", "question"))
-    return item_tables(study, found, questions)
+    records = reveal(viewer=viewer, revision_ids=revision_ids_of(found), via=Via.RELEASE)
+    return item_tables(study, found, {record["id"]: record["question"] for record in records})

@@ -15,13 +15,12 @@ from evaluation.reports import downloads
 from evaluation.reports.answers import asked_facets, facet_label, matching, shown_answer
 from evaluation.reports.cells import answers_link
 from evaluation.reports.diagnosis_tables import diagnosis_tables
-from evaluation.reports.doubtful_items import left_out
 from evaluation.reports.people_tables import people_tables
 from evaluation.reports.report_tables import ReportTables
 from evaluation.reports.results import Results
 from evaluation.reports.standalone import report_context
 from evaluation.runs.item_sets import asked_revision_ids, revision_id
-from evaluation.runs.records import record_trial_exposure, with_texts
+from evaluation.runs.records import with_texts
 from review.views.key_warning import key_warning
 from sombench_core.errors import Invalid
 from sombench_core.table_responses import tables_page
@@ -32,14 +31,11 @@ _ANSWERS_ON_A_PAGE = 20
 
 
 def _trial_gate(request: HttpRequest, member: Member, run: Run) -> HttpResponse | None:
-    """None if the page may go on and show figures. For a trial, that sight is then on record."""
+    """None if the page may go on and show figures."""
     if not run.is_trial:
         return None
     title = _("The figures of this trial of “%(name)s” hint at the keys of all its items.") % {"name": run.name}
-    gate = key_warning(request, member, asked_revision_ids(run), title)
-    if gate is None:
-        record_trial_exposure(run, member.user)
-    return gate
+    return key_warning(request, member, asked_revision_ids(run), title)
 
 
 @require_http_methods(["GET", "POST"])
@@ -47,10 +43,9 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
     if gate := _trial_gate(request, member, run):
         return gate
-    leaving = left_out(run.item_set.release, request.GET.get("without"))
-    results = Results(run, leaving.ids)
-    tables = ReportTables(results.manifest, results.report, answers_link(run.pk, leaving.choice))
-    context = report_context(results.manifest, results.report, tables) | {"left_out": leaving}
+    results = Results(run, viewer=member.user, without=request.GET.get("without"))
+    tables = ReportTables(results.manifest, results.report, answers_link(run.pk, results.left_out.choice))
+    context = report_context(results.manifest, results.report, tables) | {"left_out": results.left_out}
     if people := people_tables(results.people(), "people"):
         context["sections"].insert(1, ("people", _("People beside it"), people))
     as_files = [*tables.all(), *people] if "csv" in request.GET else []
@@ -62,8 +57,8 @@ def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
     if gate := _trial_gate(request, member, run):
         return gate
-    leaving = left_out(run.item_set.release, request.GET.get("without"))
-    results, facets = Results(run, leaving.ids), asked_facets(request.GET)
+    results = Results(run, viewer=member.user, without=request.GET.get("without"))
+    facets = asked_facets(request.GET)
     page = paginate(request, matching(results.records, facets), _ANSWERS_ON_A_PAGE)
     title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.name}
     if gate := key_warning(request, member, list(set(map(revision_id, page))), title):
@@ -86,7 +81,7 @@ def diagnosis_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
     if gate := _trial_gate(request, member, run):
         return gate
-    results = Results(run)
+    results = Results(run, viewer=member.user)
     found = results.diagnosis()
     if "json" in request.GET:
         return attachment(f"{run.pk}-diagnosis.json", to_json(found, indent=1), "application/json")

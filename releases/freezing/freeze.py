@@ -15,7 +15,7 @@ from accounts.models import Project, User
 from accounts.projects import review_settings
 from annotation.enums import Via
 from annotation.filters import ItemFilter
-from annotation.keys import record_exposure
+from annotation.keys import reveal_matches
 from releases.about import clean_about
 from releases.errata.entries import notes_for_next
 from releases.formats.data_files import DataFiles
@@ -69,8 +69,7 @@ def freeze(
         raise Conflict(_("The verified items have changed since the preview. Look at it again, then freeze."))
     if actor and wanted != wanted.without_keys():
         # The funnel counts every item that matches, the pending ones too.
-        matching = wanted.apply(project.items.all()).values_list("current_id", flat=True)
-        record_exposure(viewer=actor, revision_ids=list(matching), via=Via.RELEASE)
+        reveal_matches(viewer=actor, items=wanted.apply(project.items.all()), via=Via.RELEASE)
     release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
     with whole_folder(folder_of(release)) as folder:
         release.manifest = _write_files(

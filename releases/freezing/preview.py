@@ -4,13 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Exists, OuterRef
-
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
-from annotation.keys import record_exposure
-from annotation.models import Exposure
+from annotation.keys import reveal_matches
 from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
@@ -63,10 +60,7 @@ def chosen_revisions(member: Member, wanted: ItemFilter) -> list[str]:
     if wanted == wanted.without_keys():
         return list(chosen.values_list("current_id", flat=True))
     # Being on this list tells an item's paradigm or variant kind.
-    sights = Exposure.objects.filter(user=member.user, revision=OuterRef("current"))
-    seen = dict(chosen.annotate(seen=Exists(sights)).values_list("current_id", "seen"))
-    record_exposure(viewer=member.user, revision_ids=[each for each in seen if not seen[each]], via=Via.RELEASE)
-    return list(seen)
+    return reveal_matches(viewer=member.user, items=chosen, via=Via.RELEASE)
 
 
 def preview(*, member: Member, wanted: ItemFilter) -> dict[str, Any]:

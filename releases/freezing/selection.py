@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from accounts.models import Project
 from annotation.enums import Status
 from annotation.filters import ItemFilter
-from annotation.models import ItemRevision
 from annotation.records import Record
+from annotation.unrecorded import unrecorded_records
 from review.figures.funnel import funnel_from_groups, with_review_history
 from review.models import Outcome, Review
 from sombench_core.db import chunks
@@ -38,21 +38,7 @@ def select(project: Project, wanted: ItemFilter) -> Selection:
     )
 
 
-# Read as columns, since building models would be a third of a large freeze. A test holds these to the exported record.
-_RECORD = {
-    "id": "item_id",
-    "revision": "number",
-    **{name: f"scenario_revision__{name}" for name in ("scenario_id", "story")},
-    **{name: name for name in ("type", "question", "options")},
-    **{name: f"scenario_revision__{name}" for name in ("language", "perspective", "length")},
-    **{name: name for name in ("answer", "reference", "rationale", "evidence", "option_reasons")},
-    "knowledge": "scenario_revision__knowledge",
-    "paradigm": "paradigm__code",
-    "variant": "item__scenario__variant",
-    **{name: f"item__{name}" for name in ("source_id", "family_id", "parent_id")},
-    "origin": "origin",
-    "meta": "item__meta",
-}
+# Read as columns, since building models would slow a large freeze.
 _REVIEW = {
     "reviewer": "answer__assignment__member__pseudonym",
     "scripted": "answer__assignment__member__user__is_scripted",
@@ -62,17 +48,6 @@ _REVIEW = {
     **{name: name for name in ("matched", "verdict", "problems", "note")},
     **{name: f"answer__assignment__{name}" for name in ("coherent", "boundaries_clear", "scenario_note")},
 }
-
-
-def _records(revision_ids: Sequence[str]) -> dict[str, Record]:
-    records = {}
-    found = ItemRevision.objects.filter(pk__in=revision_ids).values_list("pk", "model_written", *_RECORD.values())
-    for pk, model_written, *values in found:
-        records[pk] = record = dict(zip(_RECORD, values, strict=True))
-        record["parent_id"] = owner_of(record["parent_id"] or "")
-        record["origin"]["model_written"] = model_written
-        record |= {name: record[name] or None for name in ("perspective", "length", "source_id", "parent_id")}
-    return records
 
 
 def _reviewed(revision_ids: Sequence[str]) -> dict[str, Record]:
@@ -92,9 +67,9 @@ def _reviewed(revision_ids: Sequence[str]) -> dict[str, Record]:
 def release_rows(selection: Selection) -> Iterator[tuple[Record, Record]]:
     """For each item, its row of items.jsonl and its row of reviews.jsonl."""
     for chunk in chunks(selection.revision_ids):
-        records, reviewed = _records(chunk), _reviewed(chunk)
-        for revision_id in chunk:
-            record, row = records[revision_id], reviewed[revision_id]
+        reviewed = _reviewed(chunk)
+        for revision_id, record in zip(chunk, unrecorded_records(chunk), strict=True):
+            row = reviewed[revision_id]
             yield (
                 record | {"solved_blind": sum(review["matched"] for review in row["reviews"])},
                 {"id": record["id"], "revision": record["revision"], **row},

@@ -11,8 +11,6 @@ from rest_framework.response import Response
 from accounts.access import check_role, member_of
 from accounts.models import Member, Role
 from annotation.api.serializers import KeysQuery
-from annotation.enums import Via
-from annotation.keys import record_exposure
 from review.enums import Purpose
 from review.exercises import audits, calibration, catches, debrief, tables
 from review.exercises.creating import find_exercise
@@ -104,9 +102,9 @@ def withdraw_catch(request: Request, slug: str, catch_id: str) -> Response:
 
 def _sample(request: Request, member: Member, exercise: Exercise, status: int = 200, **more: Any) -> HttpResponse:
     findings = audits.findings_of(exercise)
-    if read(KeysQuery, request.query_params)["keys"]:
-        record_exposure(viewer=member.user, revision_ids=findings.flagged_revision_ids, via=Via.API)
-    figures = [tables.audits_table(member.project.slug, [findings]), tables.flagged_table(member, findings)]
+    asked_for_keys = read(KeysQuery, request.query_params)["keys"]
+    flagged = tables.flagged_table(member, findings, asked_for_keys=asked_for_keys)
+    figures = [tables.audits_table(member.project.slug, [findings]), flagged]
     return tables_reply(request, [each for each in figures if each], status=status, id=exercise.pk, **more)
 
 

@@ -107,12 +107,15 @@ def audits_table(slug: str, found: list[AuditFindings]) -> Table:
     return Table("audits", _("Audit samples"), columns, rows, note)
 
 
-def flagged_table(lead: Member, findings: AuditFindings) -> Table | None:
-    """None for a lead who also reviews, until they have opened these keys: the notes give them away."""
+def flagged_table(lead: Member, findings: AuditFindings, *, asked_for_keys: bool = False) -> Table | None:
+    """None for a lead who also reviews, until they have opened these keys: the notes give them away.
+
+    `asked_for_keys` is the API's `keys=true`, which opens them.
+    """
     revision_ids = findings.flagged_revision_ids
-    if lead.takes_seats and not has_seen(lead.user, revision_ids):
+    if lead.takes_seats and not (asked_for_keys or has_seen(lead.user, revision_ids)):
         return None
-    records = reveal(viewer=lead.user, revision_ids=revision_ids, via=Via.PAGE)
+    records = reveal(viewer=lead.user, revision_ids=revision_ids, via=Via.API if asked_for_keys else Via.PAGE)
     rows = [
         {
             "item": record["id"],

@@ -8,7 +8,7 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
 from annotation.enums import Status, Via
-from annotation.keys import record_exposure
+from annotation.exposure import record_exposure
 from annotation.models import ItemRevision
 from review.enums import Problem
 from review.models import Outcome, Review, VoidedRevision

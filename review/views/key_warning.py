@@ -6,8 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.models import Member
-from annotation.enums import Via
-from annotation.keys import has_seen, record_exposure
+from annotation.keys import accept_warning, has_seen
 from annotation.models import Item
 from review.enums import Purpose, SeatState, Stage
 
@@ -15,7 +14,7 @@ from review.enums import Purpose, SeatState, Stage
 def key_warning(request: HttpRequest, member: Member, revision_ids: Sequence[str], title: str) -> HttpResponse | None:
     """None if the page may go on and reveal these revisions. The warning posts back to the page's own address."""
     if "open_key" in request.POST:
-        record_exposure(viewer=member.user, revision_ids=revision_ids, via=Via.PAGE)
+        accept_warning(member.user, revision_ids)
         return redirect(request.get_full_path())
     if not member.takes_seats or has_seen(member.user, revision_ids):
         return None

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.access import pause_notice
 from accounts.team import mark_active
 from annotation.enums import ItemType, Via
-from annotation.keys import exposures
+from annotation.exposure import exposures
 from annotation.models import Family, ItemRevision
 from review.disputes.ruling import record_ruling
 from review.enums import Purpose, SeatState, Stage

@@ -12,7 +12,6 @@ from evaluation.reports.leaderboard import leaderboard
 from evaluation.reports.listing import runs_of
 from evaluation.reports.results import Results, find_run
 from evaluation.runs.planning import RunPlan
-from evaluation.runs.records import record_trial_exposure
 from evaluation.runs.request import follow_up
 from evaluation.runs.withdrawing import restore_run, reusers_of, withdraw_run
 from releases.exporting import find_release
@@ -63,8 +62,7 @@ class Command(commands.Command):
             summary = summary_of(self, run, actor)
             self.result(summary, score_line(run.name, summary["overall"]))
         elif action == "diagnose":
-            record_trial_exposure(run, actor)
-            self.diagnose(Results(run).diagnosis())
+            self.diagnose(Results(run, viewer=actor).diagnosis())
         elif action == "withdraw":
             withdraw_run(run=run, actor=actor, reason=options["reason"])
             for other in reusers_of(run):
