@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
+from annotation.item_types import type_rules
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.statistics import accuracy, family_sums
 from releases.layout import UNSPECIFIED
@@ -46,9 +47,7 @@ def scored(records: Iterable[Record]) -> list[Record]:
 
 
 def chance_of(record: Record) -> float:
-    """No guess passes a judge. A guess at a multi-select is any of the sets that aren't empty."""
-    count = record["option_count"]
-    return 0.0 if record["type"] == "open" else 1 / (2**count - 1 if record["type"] == "multi" else count)
+    return type_rules(record["type"]).chance(record["option_count"])
 
 
 def as_shown(letters: Sequence[str], order: Sequence[int] | None) -> str:

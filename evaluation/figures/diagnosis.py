@@ -7,11 +7,11 @@ from typing import Any
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from annotation.item_types import TYPES, type_rules
 from evaluation.asking.rubric import CRITERIA
 from evaluation.figures.cells import APART, Record, as_shown, cell, grouped, scored
 from releases.layout import UNSPECIFIED
 
-_CANNOT_TELL = ["C"]
 # Below this, a count of "said yes when the key is no" would come close to giving keys away.
 ITEMS_TO_DETAIL = 5
 
@@ -34,14 +34,15 @@ def error_of(record: Record) -> str:
     """Of a scored answer that isn't right."""
     if record["outcome"] in APART:
         return record["outcome"]
-    if record["type"] == "multi":
+    rules = type_rules(record["type"])
+    if rules.allows_several:
         given, key = set(record["answer"]), set(record["key"])
         return (Error.TOO_FEW if given < key else Error.TOO_MANY if given > key else Error.MIXED).value
-    if record["type"] == "judgment":
-        if record["key"] == _CANNOT_TELL:
+    if rules.is_yes_no:
+        if record["key"] == [rules.cannot_tell]:
             return Error.OVERCONFIDENT.value
-        return (Error.HEDGED if record["answer"] == _CANNOT_TELL else Error.REVERSED).value
-    return (Error.BELOW_THRESHOLD if record["type"] == "open" else Error.WRONG_OPTION).value
+        return (Error.HEDGED if record["answer"] == [rules.cannot_tell] else Error.REVERSED).value
+    return (Error.BELOW_THRESHOLD if rules.is_judged else Error.WRONG_OPTION).value
 
 
 def _errors(records: Sequence[Record]) -> dict[str, int]:
@@ -56,7 +57,8 @@ def _criteria(records: Sequence[Record]) -> list[float]:
 
 def _positions(records: Sequence[Record]) -> list[dict[str, Any]]:
     """Where the single choices that it made stood, and where the keys stood."""
-    singles = [record for record in records if record["type"] == "single" and record["answer"]]
+    types = [code for code, rules in TYPES.items() if rules.has_own_options and not rules.allows_several]
+    singles = [record for record in records if record["type"] in types and record["answer"]]
     chosen, keys = (Counter(as_shown(each[name], each["order"]) for each in singles) for name in ("answer", "key"))
     letters = sorted(chosen | keys) if len({each["id"] for each in singles}) >= ITEMS_TO_DETAIL else []
     return [

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
+from annotation.item_types import type_rules
 from evaluation.figures.cells import Record, scored
 from evaluation.figures.statistics import accuracy, family_sums
 
@@ -29,7 +30,7 @@ def agreement(first: Sequence[float], second: Sequence[float], threshold: float)
 
 
 def judging(records: Sequence[Record], *, judges: Sequence[str], threshold: float) -> dict[str, Any] | None:
-    answers = [record for record in records if record["type"] == "open"]
+    answers = [record for record in records if type_rules(record["type"]).is_judged]
     if not answers:
         return None
     marked = [record for record in answers if record["score"] is not None]

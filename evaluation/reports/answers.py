@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotation.item_types import type_rules
 from evaluation.figures.cells import Record, as_shown, scored, value_of
 from evaluation.reports.labels import GROUPINGS, Names, value_label
 
@@ -58,7 +59,7 @@ def _texts(record: Record) -> Iterator[tuple[str, str, bool]]:
     yield _("Prompt"), "\n\n".join(message["content"] for message in record["prompt"]), False
     yield _("The model’s reasoning"), record["reasoning"], False
     yield _("The model’s reply"), record["reply"], True
-    if record["type"] == "open":
+    if type_rules(record["type"]).is_judged:
         yield _("Answer as read"), record["answer"], False
         yield _("Reference answer"), record["reference"], True
     for judge in record["judges"]:

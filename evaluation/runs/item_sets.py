@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from accounts.models import Language, Project
-from annotation.enums import ItemType, Status
+from annotation.enums import Status
 from annotation.filters import ItemFilter
+from annotation.item_types import JUDGED_TYPES
 from annotation.models import ItemRevision
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
@@ -143,7 +144,7 @@ def asked(items: Sequence[Record], protocol: Mapping[str, Any]) -> dict[int, Rec
     return {
         position: item
         for position, item in enumerate(items)
-        if item["split"] == protocol["split"] and not (protocol["closed_only"] and item["type"] == ItemType.OPEN)
+        if item["split"] == protocol["split"] and not (protocol["closed_only"] and item["type"] in JUDGED_TYPES)
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
-from annotation.enums import ItemType
+from annotation.item_types import JUDGED_TYPES
 from annotation.listing import check_filter
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
@@ -60,7 +60,7 @@ class RunPlan:
         check_budget(order.token_budget)
         self.item_set = self._item_set()
         self.items = item_sets.asked(self.item_set.items, self.protocol.record())
-        self.open_items = [item for item in self.items.values() if item["type"] == ItemType.OPEN]
+        self.open_items = [item for item in self.items.values() if item["type"] in JUDGED_TYPES]
         if not self.items:
             raise Conflict(_("No item matches, so there is nothing to ask."))
         if len(self.items) * self.protocol.repeats > MOST_ANSWERS:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from annotation.enums import ItemType
+from annotation.item_types import JUDGED_TYPES
 from evaluation.figures.cells import Record
 from evaluation.figures.ranking import ItemScores
 from evaluation.figures.statistics import family_sums
@@ -85,5 +85,5 @@ class Baselines:
         if not models:
             return []
         scored = set.intersection(*map(set, models.values()))
-        common = [item for item in items if item["id"] in scored and item["type"] != ItemType.OPEN]
+        common = [item for item in items if item["id"] in scored and item["type"] not in JUDGED_TYPES]
         return [*self._participants({item["id"] for item in common}, models), *self._reviewers(common, models)]

@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
-from annotation.content import LETTERS, clean_letters
+from annotation.content import LETTERS
 from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile
 from annotation.importing.options import Options
 from annotation.importing.readers import read_rows
+from annotation.item_types import type_rules
 from annotation.models import ItemRevision
 from evaluation.models import Participant, Sheet, Study
 from evaluation.runs.item_sets import revision_id
@@ -84,7 +85,7 @@ class _Table:
             raise Invalid({"item": _("This isn’t the id of an item of this study.")})
         item = self.study.items[place]
         written = list(re.sub(r"[\s,;|，、；]", "", _text(cells, "answer")))
-        letters = clean_letters(written, "answer", item_type=item["type"], option_count=item["option_count"])
+        letters = type_rules(item["type"]).clean_answer(written, "answer", item["option_count"])
         confidence = _number(cells, "confidence", 100, required=False)
         seconds = _number(cells, "seconds", 10**6, required="seconds" in self.required)
         sheet = person.sheets.get(item["family_id"])

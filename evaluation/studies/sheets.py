@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import Language
-from annotation.content import clean_letters
 from annotation.enums import ItemType
+from annotation.item_types import type_rules
 from annotation.models import ItemRevision, ScenarioRevision
 from annotation.records import Record
 from evaluation.models import Participant, Sheet, Study
@@ -70,9 +70,9 @@ def _cleaned(questions: Sequence[Record], answers: Mapping[str, Any], confidence
         if sent.keys() - {question["id"] for question in questions}:
             raise Invalid({name: _("The questions are numbered from 1 to %(last)d.") % {"last": len(questions)}})
     for question in questions:
-        number, kind, count = question["id"], question["type"], len(question["options"])
+        number, rules, count = question["id"], type_rules(question["type"]), len(question["options"])
         try:
-            letters = clean_letters(answers.get(number), f"answers.{number}", item_type=kind, option_count=count)
+            letters = rules.clean_answer(answers.get(number), f"answers.{number}", count)
             cleaned.append(("".join(letters), confidence.get(number)))
         except Invalid as invalid:
             faults |= invalid.fields

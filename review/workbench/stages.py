@@ -9,8 +9,9 @@ from django.utils.translation import gettext as _
 
 from accounts.access import pause_notice
 from accounts.team import mark_active
-from annotation.enums import ItemType, Via
+from annotation.enums import Via
 from annotation.exposure import exposures
+from annotation.item_types import type_rules
 from annotation.models import Family, ItemRevision
 from review.disputes.ruling import record_ruling
 from review.enums import Purpose, SeatState, Stage
@@ -102,7 +103,7 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
                 revision_id=each.pk,
                 given=given[each.pk],
                 confidence=sure[each.pk],
-                matched=None if each.type == ItemType.OPEN else given[each.pk] == keys[each.pk],
+                matched=type_rules(each.type).matches(given[each.pk], keys[each.pk]),
             )
             for each in revisions
         ]
