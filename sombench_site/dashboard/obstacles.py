@@ -79,7 +79,7 @@ def _overdue_items(dashboard: Dashboard) -> Iterator[Advice]:
         late = Outcome.objects.filter(revision__in=waiting, result=status, at__lt=timezone.now() - OVERDUE)
         if count := late.count():
             url = dashboard.url("queue") if status == Status.IN_ADJUDICATION else dashboard.url("bank", status=status)
-            yield Advice(f"{status}_overdue_items", text % {"days": OVERDUE.days, "count": count}, _("See them"), url)
+            yield Advice(f"{status}_overdue", text % {"days": OVERDUE.days, "count": count}, _("See them"), url)
 
 
 def _held_items(dashboard: Dashboard) -> Iterator[Advice]:
