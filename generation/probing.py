@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import comb
 from typing import Any
 
 from annotation.enums import ItemType
@@ -44,12 +43,13 @@ class Probe:
         return self._share(lambda attempt: attempt.outcome == "wrong")
 
     def beats_guessing(self, record: Record) -> bool:
+        from scipy.special import bdtrc  # slow to import
+
         size = len(record["options"])
         chance = 1 / (2**size - 1 if record["type"] == ItemType.MULTI else size)
         count, right = len(self.scored), sum(not each.is_wrong for each in self.scored)
-        by_luck = sum(
-            comb(count, hits) * chance**hits * (1 - chance) ** (count - hits) for hits in range(right, count + 1)
-        )
+        # The binomial chance of this many right, or more. Rounded, so that exactly 0.05 counts.
+        by_luck = round(float(bdtrc(right - 1, count, chance)), 12)
         return 1 - self.error_rate >= _WITHOUT_STORY_ACCURACY and by_luck <= _WITHOUT_STORY_BY_LUCK
 
     @property

@@ -1,7 +1,6 @@
 """Estimates with 95% intervals. Pure. What can't be computed is None, never 0."""
 
 import math
-from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -15,44 +14,31 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-def wilson(count: float, total: int) -> Estimate:
+def clustered_variance(squares: float, clusters: int) -> float:
+    """`squares` is the sum, over the clusters, of each one's squared influence on the estimate."""
+    return clusters / (clusters - 1) * squares if clusters > 1 else 0
+
+
+def clustered_stderr(squares: float, clusters: int) -> float | None:
+    return math.sqrt(clustered_variance(squares, clusters)) if clusters > 1 else None
+
+
+def wilson(count: float, total: float, critical: float = Z) -> Estimate:
     """A share. Unlike the normal interval, this one holds near 0 and 1, where error rates lie."""
+    # SciPy's takes only whole counts and the normal quantile. Clustered shares need fractions, and Student's t.
     if not total:
         return Estimate()
-    share, spread = count / total, Z * Z / total
+    share, spread = count / total, critical * critical / total
     centre = (share + spread / 2) / (1 + spread)
-    half = Z * math.sqrt(share * (1 - share) / total + spread / (4 * total)) / (1 + spread)
+    half = critical * math.sqrt(share * (1 - share) / total + spread / (4 * total)) / (1 + spread)
     return Estimate(share, centre - half if count else 0.0, centre + half if count < total else 1.0)
 
 
-def _t_within(t: float, freedom: int) -> float:
-    """P(|T| < t), by the finite series for whole degrees of freedom."""
-    angle = math.atan(t / math.sqrt(freedom))
-    cosine, odd = math.cos(angle), freedom % 2
-    term, total = (cosine if odd else 1.0), 0.0
-    for power in range(odd, freedom - 1, 2):
-        total += term
-        term *= cosine * cosine * (power + 1) / (power + 2)
-    return 2 / math.pi * (angle + math.sin(angle) * total) if odd else math.sin(angle) * total
-
-
-@cache
 def t_critical(freedom: int) -> float:
     """The 97.5th percentile of Student's t."""
-    if freedom > 100:
-        # Fisher's expansion, which is good to nine digits here.
-        terms = (
-            (Z**3 + Z) / 4,
-            (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
-            (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
-            (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
-        )
-        return Z + sum(term / freedom**power for power, term in enumerate(terms, 1))
-    low, high = Z, 13.0
-    while high - low > 1e-11:
-        middle = (low + high) / 2
-        low, high = (middle, high) if _t_within(middle, freedom) < 0.95 else (low, middle)
-    return low
+    from scipy.special import stdtrit  # slow to import
+
+    return float(stdtrit(freedom, 0.975))
 
 
 def t_interval(
@@ -67,11 +53,11 @@ def t_interval(
 def mean_interval(
     value: float | None, stderr: float | None, clusters: int, *, least: float = 0, most: float = 1
 ) -> Estimate:
-    """Student's t. Where all clusters are alike that would be a point, so Wilson's on their number stands in."""
+    """Student's t. If all clusters are alike it has no width, so Wilson's is used, with a cluster as one unit."""
     if value is None or stderr is None or stderr > NO_SPREAD or clusters < 2:
         return t_interval(value, stderr, clusters - 1, least=least, most=most)
     if (least, most) == (0, 1):
         return wilson(value * clusters, clusters)._replace(value=value)
-    # None of the clusters differed. By Wilson's bound this share of others might, as far as the scale goes.
+    # No cluster in the sample differed. By Wilson's bound, this share of all clusters still might, by any amount.
     others = Z * Z / (clusters + Z * Z)
     return Estimate(value, value - others * (value - least), value + others * (most - value))

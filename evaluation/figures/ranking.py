@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from evaluation.figures.cells import FAMILIES_TO_RANK, Record, chance_of, grouped
-from evaluation.figures.statistics import accuracy
-from sombench_core.intervals import mean_interval
+from evaluation.figures.statistics import accuracy, difference_figures
+from sombench_core.intervals import clustered_stderr
 
 ItemScores = Mapping[str, float]  # by item id, from 0 to 1
 
@@ -42,9 +42,8 @@ def _paired(first: _Spread, second: _Spread) -> dict[str, Any]:
     """Equal to `statistics.paired_difference`, without a pass in Python over the families for each of many pairs."""
     count = len(first.influences)
     value = None if first.mean is None or second.mean is None else first.mean - second.mean
-    stderr = math.sqrt(count / (count - 1)) * math.dist(first.influences, second.influences) if count > 1 else None
-    _value, low, high = mean_interval(value, stderr, count, least=-1)
-    return {"difference": value, "stderr": stderr, "low": low, "high": high, "families": count}
+    squares = math.dist(first.influences, second.influences) ** 2
+    return difference_figures(value, clustered_stderr(squares, count), count)
 
 
 def _told_apart(difference: Mapping[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from evaluation.figures.cells import Record
 from evaluation.models import Study
 from evaluation.studies.exclusions import ByItem, counted_answers, stands_alone
-from evaluation.studies.statistics import difference_p, holm
+from evaluation.studies.statistics import difference_p_values
 from releases.models import Release
 
 LEVEL = 0.05
@@ -33,7 +33,8 @@ class ItemFinding:
 
     @property
     def differs(self) -> bool:
-        return self.p is not None and self.p <= LEVEL
+        # Rounded, so that a p of exactly 0.05 counts, whichever way its last digit errs.
+        return self.p is not None and round(self.p, 12) <= LEVEL
 
     @property
     def rejected(self) -> bool:
@@ -47,7 +48,7 @@ def findings(answers: Mapping[int, ByItem], items: Sequence[Record]) -> list[Ite
         for place, given in by_item.items():
             if stands_alone(given):
                 counts[place][population] = Counter(given.letters)
-    corrected = holm({place: difference_p(list(each.values())) for place, each in counts.items() if len(each) > 1})
+    corrected = difference_p_values({place: list(each.values()) for place, each in counts.items() if len(each) > 1})
     return [ItemFinding(items[place], counts[place], corrected.get(place)) for place in sorted(counts)]
 
 

@@ -3,12 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from evaluation.figures.statistics import mean_and_stderr
-from sombench_core.intervals import Estimate, mean_interval
+from sombench_core.intervals import Estimate, clustered_variance, mean_interval
 
 ItemScores = tuple[str, Sequence[int], Sequence[float]]  # an item's family, who answered it, and their scores
+Comparison = tuple[int, int, int, int]  # how many of a group gave an answer, the group's size, and both for everyone
 
 
 class Mean(NamedTuple):
@@ -26,11 +28,6 @@ class Mean(NamedTuple):
         """The paired difference: a model's mean on the same items, less this one."""
         sums = {family: (other.sums[family][0] - total, weight) for family, (total, weight) in self.sums.items()}
         return self._replace(sums=sums)
-
-
-def _variance(influences: Sequence[float]) -> float:
-    count = len(influences)
-    return count / (count - 1) * sum(each * each for each in influences) if count > 1 else 0
 
 
 def clustered_mean(items: Sequence[ItemScores], *, by_answer: bool = False) -> Mean:
@@ -53,8 +50,11 @@ def clustered_mean(items: Sequence[ItemScores], *, by_answer: bool = False) -> M
     for influences in by_both.values():
         for person, influence in influences.items():
             by_person[person] += influence
-    shared = _variance([each for influences in by_both.values() for each in influences.values()])
-    return Mean(sums, len(by_person), max(0, _variance(list(by_person.values())) - shared))
+    in_both = [each for influences in by_both.values() for each in influences.values()]
+    of_people, of_both = (
+        clustered_variance(sum(each * each for each in part), len(part)) for part in (by_person.values(), in_both)
+    )
+    return Mean(sums, len(by_person), max(0, of_people - of_both))
 
 
 def agreement_scores(answers: Sequence[str]) -> list[float]:
@@ -65,38 +65,41 @@ def agreement_scores(answers: Sequence[str]) -> list[float]:
     return [scores[answer] for answer in answers]
 
 
-def _log_choose(total: int, count: int) -> float:
-    return math.lgamma(total + 1) - math.lgamma(count + 1) - math.lgamma(total - count + 1)
+def fisher(comparisons: Sequence[Comparison]) -> list[float]:
+    """Fisher's exact test of each comparison: twice the tail that its `hits` lies in."""
+    from scipy.stats import hypergeom  # slow to import
 
-
-def fisher(hits: int, size: int, all_hits: int, total: int) -> float:
-    """Fisher's exact test of one group against the rest: twice the tail that `hits` lies in."""
-    if hits * total < all_hits * size:
-        hits, all_hits = size - hits, total - all_hits
-    misses = total - all_hits
-    term = math.exp(_log_choose(all_hits, hits) + _log_choose(misses, size - hits) - _log_choose(total, size))
-    tail = 0.0
-    while term > tail * 1e-12:
-        tail += term
-        term *= (all_hits - hits) * (size - hits) / ((hits + 1) * (misses - size + hits + 1))
-        hits += 1
-    return min(1, 2 * tail)
-
-
-def difference_p(groups: Sequence[Counter[str]]) -> float:
-    """Whether some group gives some answer more or less often than the rest do, allowing for each such look."""
-    everyone: Counter[str] = sum(groups, Counter())
-    # Of two groups, or two answers, the second look is the first one again.
-    sides, answers = groups[: 1 if len(groups) == 2 else None], list(everyone)[: 1 if len(everyone) == 2 else None]
-    looks = [
-        fisher(side[answer], side.total(), everyone[answer], everyone.total()) for side in sides for answer in answers
+    # The lower tail of the hits is the upper tail of the misses.
+    upper = [
+        (size - hits, size, total - all_hits, total)
+        if hits * total < all_hits * size
+        else (hits, size, all_hits, total)
+        for hits, size, all_hits, total in comparisons
     ]
-    return min(1, min(looks) * len(looks))
+    hits, sizes, all_hits, totals = zip(*upper, strict=True)
+    tails = hypergeom.sf([each - 1 for each in hits], totals, all_hits, sizes)
+    return [min(1.0, 2 * tail) for tail in tails.tolist()]
 
 
-def holm(p_values: Mapping[int, float]) -> dict[int, float]:
-    """Corrected so that the chance of even one false finding among them all is at most the level used."""
-    corrected, floor = {}, 0.0
-    for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        corrected[name] = floor = min(1, max(floor, (len(p_values) - rank) * p_values[name]))
-    return corrected
+def _comparisons(groups: Sequence[Counter[str]]) -> list[Comparison]:
+    """Each group against the rest, for each answer."""
+    everyone: Counter[str] = sum(groups, Counter())
+    # With two groups, or two answers, the second comparison would repeat the first.
+    sides, answers = groups[: 1 if len(groups) == 2 else None], list(everyone)[: 1 if len(everyone) == 2 else None]
+    return [(side[answer], side.total(), everyone[answer], everyone.total()) for side in sides for answer in answers]
+
+
+def difference_p_values(items: Mapping[int, Sequence[Counter[str]]]) -> dict[int, float]:
+    """For each item: whether some group gives some answer more or less often than the other groups do.
+
+    Bonferroni's method corrects for the comparisons within an item, and Holm's for the number of items.
+    """
+    if not items:
+        return {}
+    from statsmodels.stats.multitest import multipletests  # slow to import
+
+    by_item = [_comparisons(groups) for groups in items.values()]
+    # One call for all items, because each call to SciPy is slow.
+    p_values = iter(fisher([each for comparisons in by_item for each in comparisons]))
+    least = [min(1.0, min(islice(p_values, len(each))) * len(each)) for each in by_item]
+    return dict(zip(items, multipletests(least, method="holm")[1].tolist(), strict=True))

@@ -4,13 +4,12 @@ A standard error comes by linearisation: each unit has an influence on the estim
 cluster before they are squared.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from sombench_core.intervals import Estimate, Z, t_critical, t_interval
+from sombench_core.intervals import Estimate, Z, clustered_stderr, t_critical, t_interval, wilson
 
 # Texts, since they are counted several times faster than lists of tuples, and the garbage collector ignores them.
 Unit = str  # the ratings that one item got, a character each
@@ -43,20 +42,14 @@ def _rounded(estimate: Estimate) -> Estimate:
     return Estimate(*(None if each is None else round(each, _DIGITS) + 0.0 for each in estimate))
 
 
-def _stderr(squares: float, clusters: int) -> float | None:
-    return math.sqrt(clusters / (clusters - 1) * squares) if clusters > 1 else None
-
-
 def _share_interval(share: float, stderr: float | None, total: int, clusters: int) -> Estimate:
     """Wilson's interval, for the number of independent units that would give this standard error."""
     if stderr is None:
         return _rounded(Estimate(share))
     # At 0% or 100% nothing shows how alike a cluster's units are, so each cluster counts as one.
     size = min(total, share * (1 - share) / stderr**2) if stderr > _NO_SPREAD else total if 0 < share < 1 else clusters
-    spread = (t_critical(clusters - 1) if 0 < share < 1 else Z) ** 2 / size
-    centre = (share + spread / 2) / (1 + spread)
-    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    return _rounded(Estimate(share, max(0, centre - half), min(1, centre + half)))
+    critical = t_critical(clusters - 1) if 0 < share < 1 else Z
+    return _rounded(wilson(share * size, size, critical)._replace(value=share))
 
 
 def clustered_share(clusters: Iterable[tuple[int, int]]) -> Estimate:
@@ -67,7 +60,7 @@ def clustered_share(clusters: Iterable[tuple[int, int]]) -> Estimate:
     total = sum(units * times for (_hits, units), times in alike.items())
     share = sum(hits * times for (hits, _units), times in alike.items()) / total
     squares = sum(times * ((hits - share * units) / total) ** 2 for (hits, units), times in alike.items())
-    return _share_interval(share, _stderr(squares, alike.total()), total, alike.total())
+    return _share_interval(share, clustered_stderr(squares, alike.total()), total, alike.total())
 
 
 class Ratings:
@@ -118,7 +111,7 @@ class Ratings:
         value = (self._observed - chance) / (1 - chance)
         weight = (1 - value) * scale
         squares = max(0, sums.observed - 2 * weight * sums.both + weight**2 * sums.chance) / (1 - chance) ** 2
-        return Coefficient(value, _stderr(squares, self.clusters), self.clusters)
+        return Coefficient(value, clustered_stderr(squares, self.clusters), self.clusters)
 
     def raw(self) -> Estimate:
         value, stderr, clusters = self._beyond(0, self._pooled_sums, 0)

@@ -51,9 +51,18 @@ def right(records):
     return [each["outcome"] == "correct" for each in records]
 
 
-def test_the_t_quantile_is_scipys():
-    freedoms = [1, 2, 3, 9, 30, 100, 101, 1500]
-    assert [t_critical(each) for each in freedoms] == pytest.approx(list(stats.t.ppf(0.975, freedoms)), abs=1e-7)
+def test_the_t_quantile_is_the_one_that_stored_reports_used():
+    used = {
+        1: 12.7062047362,
+        2: 4.3026527297,
+        9: 2.2621571628,
+        100: 1.9839715185,
+        101: 1.9837310029,
+        1500: 1.9615467539,
+    }
+    found = {freedom: t_critical(freedom) for freedom in used}
+    assert found == pytest.approx(used, abs=1e-9)
+    assert set(map(type, found.values())) == {float}
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -3,12 +3,10 @@ from collections import Counter
 
 import numpy
 import pytest
-from scipy import stats
 from statsmodels.api import OLS
-from statsmodels.stats.multitest import multipletests
 
-from evaluation.studies.findings import contested_items, same_wrong_answers
-from evaluation.studies.statistics import clustered_mean, fisher, holm
+from evaluation.studies.findings import ItemFinding, contested_items, same_wrong_answers
+from evaluation.studies.statistics import clustered_mean, difference_p_values, fisher
 from sombench_core.intervals import t_critical
 from tests.blindness.world import seen_by
 from tests.evaluation.helpers import A, finished
@@ -164,14 +162,25 @@ def test_the_interval_is_that_of_two_way_clustering_in_statsmodels():
     assert (value, (high - value) / t_critical(11)) == pytest.approx((fit.params[0], fit.bse[0]))
 
 
-def test_the_exact_test_and_the_correction_agree_with_scipy_and_statsmodels():
-    chance, p_values = random.Random(2), {}
-    for number in range(60):
-        size, rest = chance.choice([5, 20, 600]), chance.choice([5, 40, 400])
-        hits, others = (Counter(chance.random() < 0.4 for _each in range(n))[True] for n in (size, rest))
-        table = [[hits, size - hits], [others, rest - others]]
-        tail = min(stats.fisher_exact(table, alternative=side).pvalue for side in ("less", "greater"))
-        p_values[number] = fisher(hits, size, hits + others, size + rest)
-        assert p_values[number] == pytest.approx(min(1, 2 * tail))
-    small = {number: p / 100 for number, p in p_values.items()}
-    assert [holm(small)[n] for n in small] == pytest.approx(list(multipletests(list(small.values()), method="holm")[1]))
+def test_the_exact_test_and_the_correction_give_the_values_of_earlier_versions():
+    tails = {(5, 5, 5, 10): 1 / 126, (0, 5, 5, 10): 1 / 126, (3, 6, 6, 12): 1, (0, 5, 0, 45): 1}
+    tails |= {(14, 20, 26, 60): 0.00734973021, (210, 600, 400, 1000): 0.00010420613}
+    assert fisher(list(tails)) == pytest.approx(list(tails.values()))
+    far_apart = [Counter(A=20), Counter(A=6, B=14)]
+    items = {
+        7: far_apart,
+        1: [Counter(A=9, B=1), Counter(A=2, B=5, C=3), Counter(A=8, C=2)],
+        2: far_apart,
+        3: [Counter(A=5), Counter(A=5)],
+        4: [Counter(A=15, B=5), Counter(A=9, B=11)],
+    }
+    found = difference_p_values(items)
+    assert found == pytest.approx({7: 1.67019077e-05, 1: 0.0526088604, 2: 1.67019077e-05, 3: 1, 4: 0.2106805359})
+    assert set(map(type, found.values())) == {float}
+    assert difference_p_values({}) == {}
+
+
+def test_a_corrected_p_of_exactly_the_level_is_a_difference():
+    # Fisher's p is 1/2340 here, and 117 times that is 0.05.
+    items = dict.fromkeys(range(117), (Counter(A=5), Counter(A=2, B=21)))
+    assert ItemFinding({}, {}, difference_p_values(items)[0]).differs
