@@ -122,7 +122,7 @@ def _wrong_answers(parent: Record, probe: Probe) -> list[dict[str, Any]]:
     options = dict(zip(LETTERS, parent["options"], strict=False))
     wrong = [each for each in probe.scored if each.outcome == "wrong"]
     return [
-        {"reply": each.reply[-_REPLY_SHOWN:]}
+        {"reply": each.reply.text[-_REPLY_SHOWN:]}
         | ({"chose": [options[letter] for letter in each.answer]} if isinstance(each.answer, list) else {})
         for each in wrong[:: len(wrong) // _WRONG_ANSWERS_SHOWN + 1]
     ]

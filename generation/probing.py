@@ -6,7 +6,8 @@ from typing import Any
 
 from annotation.enums import ItemType
 from annotation.records import Record
-from evaluation.asking.ask import Attempt, answer_item
+from evaluation.asking.ask import Respondent, Transcript, ask_about
+from evaluation.asking.prompts import Prompt, prompt_for
 from gateway.models import Endpoint
 from generation.variety import derive
 from jobs.enums import Cause
@@ -20,13 +21,13 @@ _WITHOUT_STORY_ACCURACY, _WITHOUT_STORY_BY_LUCK = 0.75, 0.05
 class Probe:
     """The attempts by endpoint name. A failed call is unscored: it is left out of every figure but its own."""
 
-    attempts: dict[str, list[Attempt]]
+    attempts: dict[str, list[Transcript]]
 
     @property
-    def scored(self) -> list[Attempt]:
+    def scored(self) -> list[Transcript]:
         return [attempt for attempts in self.attempts.values() for attempt in attempts if attempt.scored]
 
-    def _share(self, counts: Callable[[Attempt], bool]) -> float:
+    def _share(self, counts: Callable[[Transcript], bool]) -> float:
         """The mean over models, so that one whose calls failed weighs no less."""
         shares = [
             sum(map(counts, attempts)) / sum(each.scored for each in attempts) for attempts in self.attempts.values()
@@ -79,30 +80,26 @@ class Panel:
         self.unit, self.samples, self.rubric = unit, params["samples"], rubric
         self.served: dict[str, str] = {}
 
+    def _ask(self, record: Record, prompt: Prompt, endpoint: Endpoint, stage: str, sample: int) -> Transcript:
+        step, seed = f"{stage}.{endpoint.pk}.{sample}", derive(self.unit.payload["seed"], stage, sample)
+        model = Respondent.at(endpoint, step)
+        judges = [Respondent.at(judge, f"{step}.judge{number}") for number, judge in enumerate(self.judges, 1)]
+        return ask_about(record, prompt, unit=self.unit, seed=seed, model=model, judges=judges, rubric=self.rubric)
+
     def probe(self, record: Record, stage: str, *, with_story: bool = True) -> Probe:
         """Each `stage` has calls and seeds of its own, so a new stage gives fresh samples."""
+        # Step by step, since the writer diagnoses from the reasoning.
+        prompt = prompt_for(record, step_by_step=True, with_story=with_story)
         attempts = {}
         for endpoint in self.probes:
             self.before_paying()
             attempts[endpoint.name] = [
-                answer_item(
-                    endpoint=endpoint,
-                    unit=self.unit,
-                    step=f"{stage}.{endpoint.pk}.{sample}",
-                    record=record,
-                    with_story=with_story,
-                    step_by_step=True,  # the writer diagnoses from the reasoning
-                    seed=derive(self.unit.payload["seed"], stage, sample),
-                    judges=self.judges,
-                    rubric=self.rubric,
-                )
-                for sample in range(self.samples)
+                self._ask(record, prompt, endpoint, stage, sample) for sample in range(self.samples)
             ]
             if not any(attempt.scored for attempt in attempts[endpoint.name]):
                 raise UnitFailed(Cause.INCOMPLETE, endpoint.name)
-            self.served[endpoint.name] = next(
-                (each.served_model for each in attempts[endpoint.name] if each.served_model), ""
-            )
+            served = (each.reply.served_model for each in attempts[endpoint.name] if each.answered)
+            self.served[endpoint.name] = next(filter(None, served), "")
         return Probe(attempts)
 
     def without_story(self, record: Record, stage: str) -> Probe | None:

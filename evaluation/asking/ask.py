@@ -1,83 +1,163 @@
-"""One model's attempt at one item, outside any run: hardening probes with it."""
+"""Asking a model about an item, reading its reply, and having an open answer judged."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from evaluation.asking.judging import judge_answer
-from evaluation.asking.prompts import prompt_for
-from evaluation.asking.rubric import DEFAULT_THRESHOLD, Rubric
-from evaluation.asking.scoring import judged, matched, read_reply
+from evaluation.asking import scoring
+from evaluation.asking.judge_replies import usable_marks
+from evaluation.asking.prompts import Messages, Prompt
+from evaluation.asking.reading import READER_VERSION
+from evaluation.asking.rubric import DEFAULT_THRESHOLD, Marks, Rubric, judge_messages, mean_score, without_model_names
 from evaluation.enums import AnswerOutcome
+from evaluation.models import Reply
 from gateway.calls import ask
-from gateway.errors import CallFailed, Refused
-from gateway.models import Endpoint
+from gateway.errors import CallFailed, Refused, Unusable
+from gateway.models import Call, Endpoint
+from gateway.structured import ask_for
 from jobs.enums import Cause
+from jobs.errors import UnitFailed
 from jobs.models import Unit
+from sombench_core.ids import new_id
+
+_SAMPLING_SENT = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed")
 
 
 @dataclass(frozen=True)
-class Attempt:
-    outcome: str
-    answer: list[str] | str | None = None  # letters in the stored order, or the open answer
-    reply: str = ""
-    call_ids: list[str] = field(default_factory=list)  # the model's call, then the judges'
-    served_model: str = ""
+class Respondent:
+    """A model or a judge, as one unit of a job calls it."""
+
+    # A unit that asks the same thing under the same step gets the stored call, so each sample needs its own.
+    step: str
+    # A function, so that an address which was mended while the unit waited is used at once.
+    endpoint: Callable[[], Endpoint]
+    # For these messages: the reuse key of a new reply, and a stored reply that makes the call needless.
+    reuse: Callable[[Messages], tuple[str, Reply | None]] = lambda _messages: ("", None)
+
+    @classmethod
+    def at(cls, endpoint: Endpoint, step: str) -> "Respondent":
+        return cls(step, lambda: endpoint)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What one model or judge said. If it took calls, the reply is new, and whoever asked may save it."""
+
+    reply: Reply
+    calls: Sequence[Call] = ()
+    failure: UnitFailed | None = None
+    scores: list[int] | None = None  # a judge's five marks
+
+
+@dataclass(frozen=True)
+class Transcript:
+    prompt: Prompt
+    outcome: AnswerOutcome
+    exchanges: Sequence[Exchange] = ()  # the model's, then each judge's
+    answer: scoring.Answer | None = None  # letters in the stored order, or the open answer
     score: float | None = None  # the judges' mean
-    cause: str = ""  # why it is unscored
+
+    @property
+    def reply(self) -> Reply:
+        return self.exchanges[0].reply
+
+    @property
+    def answered(self) -> bool:
+        """Whether the model replied. Its answer may still be unscored, if a judge failed."""
+        return bool(self.exchanges) and not self.exchanges[0].failure
 
     @property
     def scored(self) -> bool:
-        return self.outcome != "unscored"
+        return self.outcome != AnswerOutcome.UNSCORED
 
     @property
     def is_wrong(self) -> bool:
-        return self.scored and self.outcome != "correct"
+        return self.scored and self.outcome != AnswerOutcome.CORRECT
 
 
-def answer_item(
-    *,
-    endpoint: Endpoint,
-    unit: Unit,
-    step: str,
+def _new_reply(call: Call, reuse_key: str = "") -> Reply:
+    sent = {
+        name.replace("_completion", ""): call.parameters[name] for name in _SAMPLING_SENT if name in call.parameters
+    }
+    said = {name: getattr(call, name) for name in ("text", "reasoning", "finish_reason", "served_model")}
+    return Reply(
+        id=new_id("rp"), reuse_key=reuse_key, call=call, refused=call.cause == Cause.REFUSED, sent=sent, **said
+    )
+
+
+def _ask_model(model: Respondent, messages: Messages, unit: Unit, seed: int) -> Exchange:
+    key, stored = model.reuse(messages)
+    if stored:
+        return Exchange(stored)
+    try:
+        call = ask(endpoint=model.endpoint(), unit=unit, step=model.step, messages=messages, seed=seed)
+    except Refused as refusal:
+        call = refusal.call
+    except CallFailed as failure:
+        return Exchange(_new_reply(failure.call), [failure.call], failure)
+    return Exchange(_new_reply(call, key), [call])
+
+
+def _ask_judge(judge: Respondent, messages: Messages, unit: Unit, seed: int, read: Callable[[str], Marks]) -> Exchange:
+    key, stored = judge.reuse(messages)
+    if stored:
+        # A run with other reading rules may have stored a reply that these can't use.
+        with suppress(ValueError):
+            return Exchange(stored, scores=read(stored.text).scores)
+    try:
+        marks, calls = ask_for(
+            Marks, endpoint=judge.endpoint(), unit=unit, step=judge.step, messages=messages, seed=seed, read=read
+        )
+    except (CallFailed, Unusable) as failure:
+        calls = failure.calls if isinstance(failure, Unusable) else [failure.call]
+        return Exchange(_new_reply(calls[-1]), calls, failure)
+    return Exchange(_new_reply(calls[-1], key), calls, scores=marks.scores)
+
+
+def ask_about(
     record: Mapping[str, Any],
+    prompt: Prompt,
+    *,
+    unit: Unit,
     seed: int,
-    with_story: bool = True,
-    judges: Sequence[Endpoint] = (),
+    model: Respondent | Reply,
+    judges: Sequence[Respondent] = (),
     rubric: Rubric | None = None,
     threshold: float = DEFAULT_THRESHOLD,
-    language: str | None = None,
-    step_by_step: bool = False,
-    shuffle: bool = False,
-) -> Attempt:
-    """Each sample needs a `step` of its own, or it gets the stored reply. PauseJob and Stopped pass through."""
-    is_open = record["type"] == "open"
-    if is_open and not judges:
-        # Nobody could score the reply, so it isn't paid for.
-        return Attempt("unscored", cause=Cause.INCOMPLETE.value)
-    prompt = prompt_for(
-        record,
-        language=language,
-        step_by_step=step_by_step,
-        with_story=with_story,
-        shuffle_seed=seed if shuffle else None,
-    )
-    try:
-        call = ask(endpoint=endpoint, unit=unit, step=step, messages=prompt.messages, seed=seed)
-    except Refused as refusal:
-        return Attempt("refused", None, refusal.call.text, [refusal.call.pk], refusal.call.served_model)
-    except CallFailed as failure:
-        return Attempt("unscored", call_ids=[failure.call.pk], cause=failure.cause)
+    hidden_name: str | None = None,
+    reader: int = READER_VERSION,
+) -> Transcript:
+    """A failed call leaves the answer unscored. PauseJob and Stopped pass through.
 
-    attempt = partial(Attempt, reply=call.text, call_ids=[call.pk], served_model=call.served_model)
-    read = read_reply(
-        call.text, finish_reason=call.finish_reason, refused=False, item_type=record["type"], prompt=prompt
+    `model` may be a reply that is already there, such as an imported one. With `hidden_name`, the judges see neither
+    that name nor the one that the server gave the model.
+    """
+    if record["type"] == "open" and not judges:
+        # Nobody could score the reply, so it isn't paid for.
+        return Transcript(prompt, AnswerOutcome.UNSCORED)
+    asked = Exchange(model) if isinstance(model, Reply) else _ask_model(model, prompt.messages, unit, seed)
+    if asked.failure:
+        return Transcript(prompt, AnswerOutcome.UNSCORED, [asked])
+
+    reply = asked.reply
+    answer = scoring.read_reply(
+        reply.text,
+        finish_reason=reply.finish_reason,
+        refused=reply.refused,
+        item_type=record["type"],
+        prompt=prompt,
+        reader=reader,
     )
-    if isinstance(read, AnswerOutcome):
-        return attempt(read.value)
-    if isinstance(read, list):
-        return attempt(matched(read, record["answer"]).value, read)
-    marks = judge_answer(judges=judges, unit=unit, step=step, record=record, answer=read, seed=seed, rubric=rubric)
-    outcome = judged(marks.totals, threshold).value
-    return attempt(outcome, read, call_ids=[call.pk, *marks.call_ids], score=marks.score, cause=marks.cause)
+    if isinstance(answer, AnswerOutcome):
+        return Transcript(prompt, answer, [asked])
+    if isinstance(answer, list):
+        return Transcript(prompt, scoring.matched(answer, record["answer"]), [asked], answer)
+
+    names = [] if hidden_name is None else [hidden_name, reply.served_model]
+    messages = judge_messages(record, answer=without_model_names(answer, names, record), rubric=rubric)
+    read = partial(usable_marks, answer=answer, reader=reader)
+    judgments = [_ask_judge(judge, messages, unit, seed, read) for judge in judges]
+    totals = [None if each.scores is None else sum(each.scores) for each in judgments]
+    return Transcript(prompt, scoring.judged(totals, threshold), [asked, *judgments], answer, mean_score(totals))

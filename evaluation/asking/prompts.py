@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
+Messages = list[dict[str, str]]
+
 # No example letter appears in a box: a model that repeats its instructions would seem to have chosen it.
 WORDS = {
     "zh": {
@@ -59,7 +61,7 @@ _POINTS_AT_OTHERS = re.compile(
 
 @dataclass(frozen=True)
 class Prompt:
-    messages: list[dict[str, str]]
+    messages: Messages
     options: list[str]  # as shown
     order: list[int]  # the stored place of each option shown
 

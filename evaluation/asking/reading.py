@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from evaluation.asking.reader_v1 import answers as first_rules
 from sombench_core.reading import answers
-from sombench_core.reading.reasoning import without_reasoning as without_reasoning  # also offered from here
 
 READER_VERSION = 2
 READERS = {1: first_rules, 2: answers}

@@ -1,13 +1,9 @@
-"""From a reply, and its judges' totals, to an outcome. Pure: runs, hardening and `verify` all score with this."""
+"""From a reply, and its judges' totals, to an outcome. Pure: `verify` scores with this too."""
 
 from collections.abc import Sequence
 
 from evaluation.asking.prompts import Prompt
-from evaluation.asking.reading import (
-    READER_VERSION,  # also offered from here
-    read_answer,
-    read_open_answer,
-)
+from evaluation.asking.reading import READER_VERSION, read_answer, read_open_answer
 from evaluation.asking.rubric import mean_score
 from evaluation.enums import AnswerOutcome
 from gateway.replies import is_cut_off, is_filtered
@@ -36,10 +32,6 @@ def matched(letters: Sequence[str], key: Sequence[str]) -> AnswerOutcome:
 
 def judged(totals: Sequence[int | None], threshold: float) -> AnswerOutcome:
     score = mean_score(totals)
-    return (
-        AnswerOutcome.UNSCORED
-        if score is None
-        else AnswerOutcome.CORRECT
-        if score >= threshold
-        else AnswerOutcome.WRONG
-    )
+    if score is None:
+        return AnswerOutcome.UNSCORED
+    return AnswerOutcome.CORRECT if score >= threshold else AnswerOutcome.WRONG

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.enums import ItemType
 from annotation.records import Record
-from evaluation.asking.scoring import READER_VERSION
+from evaluation.asking.reading import READER_VERSION
 from evaluation.figures.building import REPORT_VERSION
 from evaluation.models import ItemSet, Run
 from evaluation.runs import item_sets

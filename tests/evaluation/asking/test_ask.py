@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from evaluation.asking.ask import answer_item
+from evaluation.asking.ask import Respondent, ask_about
+from evaluation.asking.prompts import prompt_for
 from evaluation.asking.rubric import general_rubric
 from gateway.endpoints import add_endpoint
 from gateway.models import Call
@@ -18,6 +19,10 @@ SINGLE, OPEN = rows.single(language="zh"), rows.open_item(language="zh")
 
 def marks(*scores):
     return {"reasons": "理由", "scores": list(scores)}
+
+
+def call_ids(transcript):
+    return [call.pk for exchange in transcript.exchanges for call in exchange.calls]
 
 
 def handler(unit):
@@ -39,14 +44,15 @@ class Panel:
             self.endpoints[name] = add_endpoint(name=name, base_url=self.server.url, model=name, actor=None)
         return self.endpoints[name]
 
-    def attempt(self, record, reply, *judge_replies, **settings):
-        judges = [self.model(f"judge{number}", each) for number, each in enumerate(judge_replies)]
-        settings = {"endpoint": self.model("probe-x", reply), "judges": judges, "seed": 1, **settings}
+    def attempt(self, record, reply, *judge_replies, prompt=None, **settings):
+        model = Respondent.at(self.model("probe-x", reply), "probe")
+        judges = [Respondent.at(self.model(f"judge{n}", each), f"judge{n}") for n, each in enumerate(judge_replies)]
+        prompt = prompt or prompt_for(record)
         made = []
 
         def work(unit):
             try:
-                made.append(answer_item(unit=unit, step="probe", record=record, **settings))
+                made.append(ask_about(record, prompt, unit=unit, seed=1, model=model, judges=judges, **settings))
             except PauseJob as pause:
                 made.append(pause)
 
@@ -93,7 +99,7 @@ def test_only_a_failed_call_is_unscored_and_every_call_is_named(panel, reply, ou
     attempt = panel.attempt(SINGLE, reply)
     assert (attempt.outcome, attempt.answer) == (outcome, answer)
     assert (attempt.scored, attempt.is_wrong) == (outcome != "unscored", outcome not in ("correct", "unscored"))
-    assert attempt.call_ids == [Call.objects.get().pk]
+    assert call_ids(attempt) == [Call.objects.get().pk]
 
 
 def test_a_multi_select_needs_the_whole_set(panel):
@@ -105,16 +111,21 @@ def test_a_shuffled_answer_is_scored_in_the_stored_order(panel):
     def knows(body):
         return re.search(r"([A-D])\. 前台的抽屉", body["messages"][0]["content"])[1]
 
-    attempts = [panel.attempt(SINGLE, knows, shuffle=True, seed=seed, with_story=False) for seed in range(4)]
-    assert {(each.outcome, *each.answer, each.served_model) for each in attempts} == {("correct", "A", SERVED_MODEL)}
-    assert len({each.reply for each in attempts}) > 1
+    attempts = [
+        panel.attempt(SINGLE, knows, prompt=prompt_for(SINGLE, shuffle_seed=seed, with_story=False))
+        for seed in range(4)
+    ]
+    assert {(each.outcome, *each.answer, each.reply.served_model) for each in attempts} == {
+        ("correct", "A", SERVED_MODEL)
+    }
+    assert len({each.reply.text for each in attempts}) > 1
     assert "周一早上" not in str(panel.server.requests)
 
 
 def test_an_open_answer_passes_when_the_judges_mean_reaches_the_threshold(panel):
     eight, six, five = marks(2, 2, 2, 2, 0), marks(2, 2, 2, 0, 0), marks(1, 1, 1, 1, 1)
     attempt = panel.attempt(OPEN, "她会意外。", eight, six)
-    assert (attempt.outcome, attempt.score, attempt.answer, len(attempt.call_ids)) == ("correct", 7, "她会意外。", 3)
+    assert (attempt.outcome, attempt.score, attempt.answer, len(call_ids(attempt))) == ("correct", 7, "她会意外。", 3)
     assert panel.attempt(OPEN, "她会意外。", eight, five).outcome == "wrong"
     assert panel.attempt(OPEN, "她会意外。", eight, five, threshold=6.5).outcome == "correct"
 
@@ -135,8 +146,8 @@ def test_a_judge_sees_the_reference_and_the_rubric_but_not_the_models_name_or_re
 def test_one_judge_never_stands_for_two(panel, broken):
     attempt = panel.attempt(OPEN, "她会意外。", broken, marks(2, 2, 2, 2, 2))
     assert (attempt.outcome, attempt.score, attempt.is_wrong) == ("unscored", None, False)
-    assert attempt.cause
-    assert sorted(attempt.call_ids) == sorted(Call.objects.values_list("pk", flat=True))
+    assert attempt.exchanges[1].failure.cause
+    assert sorted(call_ids(attempt)) == sorted(Call.objects.values_list("pk", flat=True))
 
 
 def test_nothing_is_spent_on_what_cannot_be_scored(panel):

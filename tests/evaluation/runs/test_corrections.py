@@ -3,8 +3,8 @@
 import pytest
 from django.db import IntegrityError, transaction
 
+from evaluation.asking import ask as asking
 from evaluation.models import Run
-from evaluation.runs import working
 from gateway.endpoints import change_endpoint, endpoint_named
 from jobs import control, hooks, units
 from jobs.models import Job
@@ -115,7 +115,7 @@ def test_a_unit_that_was_running_under_the_old_model_stores_no_result(lab, monke
     lab.release(*singles(1))
     lab.model("m", lambda body: A if body["model"] == "right" else "\\boxed{B}")
     [run] = lab.cast.lead.post("projects/som/runs", version="1.0", models=["m"]).json()["runs"]
-    ask = working.ask
+    ask = asking.ask
 
     def corrected_meanwhile(**question):
         monkeypatch.undo()
@@ -123,7 +123,7 @@ def test_a_unit_that_was_running_under_the_old_model_stores_no_result(lab, monke
         control.resume(job=Job.objects.get(pk=run["job"]), actor=None)
         return ask(**question)
 
-    monkeypatch.setattr(working, "ask", corrected_meanwhile)
+    monkeypatch.setattr(asking, "ask", corrected_meanwhile)
     work_unit(*units.claim(job_id=run["job"]))
     assert not Run.objects.get().results.exists()
     lab.command("job", "resume", run["job"])
