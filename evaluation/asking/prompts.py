@@ -81,10 +81,11 @@ def _points_at_others(option: str, shuffler: int) -> bool:
 
 
 def option_order(record: Mapping[str, Any], seed: int | None, shuffler: int = SHUFFLER_VERSION) -> list[int]:
-    """A judgment's options keep their order, and so do options such as "none of the above"."""
+    """Fixed options keep their order, and so do options such as "none of the above"."""
     options = record.get("options") or []
     places = range(len(options))
-    if seed is None or record["type"] == "judgment" or any(_points_at_others(each, shuffler) for each in options):
+    fixed = type_rules(record["type"]).fixed_options
+    if seed is None or fixed or any(_points_at_others(each, shuffler) for each in options):
         return list(places)
     # By hash, since `random.shuffle` may change between Python versions; with the text, so that items differ.
     salt = [seed, record["question"], *options]
@@ -110,7 +111,7 @@ def prompt_for(
         parts.append(f"{words['story']}\n{record['story']}" if with_story else words["withheld"])
     parts.append(f"{words['question']}\n{record['question']}")
     manner = "steps" if step_by_step else "direct"
-    if record["type"] == "open":
+    if not type_rules(record["type"]).has_options:
         parts.append(words[f"open_{manner}"])
     else:
         lines = [f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)]
