@@ -1,1 +1,1 @@
-"""The item bank: taxonomy, scenarios, items, revisions, exposure, import and export."""
+"""The item bank: item types, taxonomy, scenarios, items, revisions, statuses, keys, import and export."""

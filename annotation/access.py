@@ -18,7 +18,7 @@ def visible_items(member: Member) -> QuerySet[Item]:
 
 
 def find_item(request: HttpRequest, item_id: str, *roles: str) -> tuple[Member, Item]:
-    """Checks the role alone. What an editor may do with an item that needs no revision is the caller's to decide."""
+    """Checks only the role. The caller must ask `may_open` before it shows the item to an editor."""
     item = Item.objects.select_related("current__paradigm", "scenario__current", "batch").filter(pk=item_id).first()
     if item is None:
         raise NotFound

@@ -51,7 +51,7 @@ def _insert(rows: Sequence[Any]) -> Insert:
 
 
 def changed_names(old: Meta, new: Meta) -> list[str]:
-    """For the audit log, which mustn't hold the values: they are part of the key."""
+    """Only the names, for the audit log: the values are part of the key."""
     return sorted(name for name in {*old, *new} if old.get(name, ...) != new.get(name, ...))
 
 
@@ -61,7 +61,7 @@ class Stale(Conflict):
 
 
 class Changeset:
-    """Use each once. The model instances given to it are moved on to their new revisions as it goes."""
+    """Store it only once. It sets `current` of the instances that it is given to their new, unsaved revisions."""
 
     def __init__(self, *, project: Project, author: User | None, note: str = "", saw_keys: bool = True) -> None:
         """`saw_keys` is false where the author sends items back to review unread."""
@@ -149,7 +149,7 @@ class Changeset:
         *,
         origin: Origin,
     ) -> None:
-        """Items pin their story, so each that isn't discarded gets a new revision, edited or not."""
+        """An item's revision names its story's revision, so every item that isn't discarded gets a new one."""
         self._depend_on(scenario)
         others = scenario.items.exclude(status=Status.DISCARDED).exclude(pk__in=[item.pk for item, _content in edited])
         carried = [(item, item_content(item.current)) for item in others.select_related("current__paradigm")]
@@ -160,7 +160,7 @@ class Changeset:
                 self.revise_item(item, scenario, new, change=change, origin=origin)
 
     def set_meta(self, item: Item, meta: Meta) -> None:
-        """It is no part of a revision, and needs no new review."""
+        """`meta` is not part of a revision, so changing it needs no new review."""
         self._metas[item.pk] = (item.meta, meta)
         fields = changed_names(item.meta, meta)
         self.events.append(
@@ -171,7 +171,7 @@ class Changeset:
         if not scenario._state.adding:
             self._scenarios_read.setdefault(scenario.pk, (scenario, scenario.current_id))
 
-    def _stamp(self, owner: Item | Scenario, number: int, origin: Origin) -> dict[str, Any]:
+    def _revision_fields(self, owner: Item | Scenario, number: int, origin: Origin) -> dict[str, Any]:
         return {
             "id": f"{owner.pk}.{number}",
             "number": number,
@@ -186,7 +186,7 @@ class Changeset:
             scenario_id=scenario.pk,
             story_hash=story_hash(content.story),
             **vars(content),
-            **self._stamp(scenario, number, origin),
+            **self._revision_fields(scenario, number, origin),
         )
         self.scenario_revisions.append(scenario.current)
 
@@ -211,7 +211,7 @@ class Changeset:
             paradigm_id=paradigm_id(values.pop("paradigm"), self.paradigms),
             fingerprint=fingerprint(scenario.current.story, content),
             **values,
-            **self._stamp(item, number, origin),
+            **self._revision_fields(item, number, origin),
         )
         self.item_revisions.append(item.current)
 
@@ -242,8 +242,8 @@ class Changeset:
             inserts.append(exposures(self.author, ((item.current_id, item.family_id) for item in touched), Via.WROTE))
 
         def write() -> None:
-            self._move_scenarios()
-            self._move_items()
+            self._update_scenarios()
+            self._update_items()
             self._replace_metas()
             if self.items:
                 last = Item.with_set_aside.filter(project=self.project).aggregate(last=Max("position"))["last"]
@@ -253,7 +253,7 @@ class Changeset:
 
         return write
 
-    def _move_scenarios(self) -> None:
+    def _update_scenarios(self) -> None:
         read = list(self._scenarios_read.values())
         for chunk in chunks(read):
             if Scenario.objects.filter(current_id__in=[old for _scenario, old in chunk]).count() != len(chunk):
@@ -271,7 +271,7 @@ class Changeset:
                 raise Stale
             Item.objects.bulk_update([Item(pk=pk, meta=self._metas[pk][1]) for pk in chunk], ["meta"])
 
-    def _move_items(self) -> None:
+    def _update_items(self) -> None:
         moves = [
             Revised(item.current_id, old, item.current.change == Change.RESTORED) for item, old in self.revised_items
         ]

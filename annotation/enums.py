@@ -1,4 +1,4 @@
-"""The bank's fixed words."""
+"""The bank's choice classes."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _

@@ -9,9 +9,8 @@ from accounts.audit import Action
 from accounts.models import Member, Project, User
 from annotation import spreadsheets
 from annotation.enums import Via
-from annotation.filters import ItemFilter
+from annotation.filters import ItemFilter, check_filter
 from annotation.keys import reveal
-from annotation.listing import check_filter
 from annotation.records import Record
 from sombench_core.db import chunks
 from sombench_core.tables import csv_lines
@@ -29,7 +28,7 @@ class Export:
     def __init__(self, *, project: Project, viewer: User | None, wanted: ItemFilter | None = None) -> None:
         self.viewer = viewer
         wanted = wanted or ItemFilter()
-        # That an item is left out tells part of its key too, and nothing records that.
+        # A filter on the key also tells something of the items that it leaves out, and no sight records that.
         keys = not any(member.takes_seats for member in project.members.filter(user=viewer))
         check_filter(wanted, keys=keys)
         items = wanted.apply(project.items.all(), search_keys=keys)

@@ -60,6 +60,7 @@ class ItemFilter:
         return cls(**given)
 
     def given(self) -> dict[str, Any]:
+        """The fields that are set."""
         return {name: value for name, value in asdict(self).items() if value not in (None, "", [])}
 
     def without_keys(self) -> "ItemFilter":
@@ -91,3 +92,9 @@ class ItemFilter:
                 match |= Q(**{f"{column}__icontains": term})
             items = items.filter(match)
         return items
+
+
+def check_filter(wanted: ItemFilter, *, keys: bool) -> None:
+    """`keys` says whether this person may use the filters on the key."""
+    if not keys and (leaks := [name for name in KEY_FILTERS if getattr(wanted, name)]):
+        raise Invalid({leaks[0]: _("You take seats in this project, and this filter would tell you part of a key.")})

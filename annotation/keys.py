@@ -1,14 +1,16 @@
-"""How keys reach a person. Each function here stores the sight before it returns what was seen."""
+"""How keys reach a person: the warning first, then a call that stores the sight before it returns the keys."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
 
-from accounts.models import User
+from accounts.models import Member, User
 from annotation import exposure, unrecorded  # not their functions, which others could then import from here
 from annotation.enums import Via
 from annotation.models import Exposure, Item
 from annotation.records import Record
+from sombench_core.errors import Invalid
 
 
 def reveal(*, viewer: User | None, revision_ids: Sequence[str], via: Via) -> list[Record]:
@@ -28,6 +30,20 @@ def reveal_matches(*, viewer: User, items: QuerySet[Item], via: Via) -> list[str
 def accept_warning(viewer: User, revision_ids: Sequence[str]) -> None:
     """The person was warned on a page, and chose to open these keys. They count as seen from now on."""
     exposure.record_exposure(viewer=viewer, revision_ids=revision_ids, via=Via.PAGE)
+
+
+def check_consent(member: Member, keys: bool | None) -> None:
+    """The API's warning, for a reply that can't leave the keys out: someone who takes seats must ask for them."""
+    if member.takes_seats and not keys:
+        raise Invalid(
+            {"keys": _("You take seats in this project, and this file holds keys. Send keys=true to get it.")}
+        )
+
+
+def check_ticked(member: Member, posted: Container[str]) -> None:
+    """The same for a download from a page, whose form has a box named `keys`."""
+    if member.takes_seats and "keys" not in posted:
+        raise Invalid({"keys": _("You take seats in this project, and this file holds keys. Tick the box to get it.")})
 
 
 def has_seen(viewer: User, revision_ids: Sequence[str]) -> bool:

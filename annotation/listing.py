@@ -3,32 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 
 from accounts.models import Member, User
 from annotation.access import visible_items
 from annotation.enums import Via
-from annotation.filters import KEY_FILTERS, ItemFilter
-from annotation.keys import reveal
+from annotation.filters import ItemFilter, check_filter
+from annotation.keys import (
+    check_consent,  # noqa: F401
+    reveal,
+)
 from annotation.lineage import stale_ids
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, keyless_record
 from sombench_core.db import chunks
-from sombench_core.errors import Invalid
 from sombench_core.tables import csv_lines
-
-
-def check_consent(member: Member, keys: bool | None) -> None:
-    """The API's form of the warning before a key opens, for replies that can't leave the keys out."""
-    if member.takes_seats and not keys:
-        raise Invalid(
-            {"keys": _("You take seats in this project, and this file holds keys. Send keys=true to get it.")}
-        )
-
-
-def check_filter(wanted: ItemFilter, *, keys: bool) -> None:
-    if not keys and (leaks := [name for name in KEY_FILTERS if getattr(wanted, name)]):
-        raise Invalid({leaks[0]: _("You take seats in this project, and this filter would tell you part of a key.")})
 
 
 def matching_items(*, member: Member, wanted: ItemFilter, keys: bool) -> QuerySet[Item]:

@@ -65,7 +65,8 @@ def workbook(header: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
         sheet, style = _new_sheet(book, "items", header, header)
         for line, row in enumerate(rows, 1):
             for column, text in enumerate(row):
-                # A text cell is never run. But an import drops the quote of a CSV's `'=`, so a real one is doubled.
+                # A text cell needs no guard against formulas. But an import strips the guard's quote from `'=`,
+                # so a quote that belongs to the text is doubled.
                 text = spreadsheet_text(text) if text[:1] == "'" else text
                 if len(text) > _LONGEST_CELL:
                     message = _("The %(column)s of item %(id)s is too long for a workbook's cell. Export JSON Lines.")

@@ -67,6 +67,7 @@ def set_meta(*, member: Member, item: Item, meta: Any) -> None:
     if not isinstance(meta, dict):
         raise Invalid({"meta": _("This must be an object.")})
     meta = clean_json(meta, "meta")
+    # Whether anything changes tells if the `meta` that was sent is the stored one, which is part of the key.
     record_exposure(viewer=member.user, revision_ids=[item.current_id], via=Via.API)
     if changed := changed_names(item.meta, meta):
         with transaction.atomic():

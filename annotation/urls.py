@@ -1,5 +1,6 @@
 from django.urls import path
 
+from annotation.api import import_export as import_export_api
 from annotation.api import items as items_api
 from annotation.api import taxonomy as taxonomy_api
 from annotation.views import bank, import_export, new_item, taxonomy
@@ -9,7 +10,7 @@ _NODE = "<slug:slug>/taxonomy/<str:code>"
 pages = [
     path("p/<slug:slug>/items", bank.bank, name="bank"),
     path("p/<slug:slug>/items/new", new_item.new_item, name="new-item"),
-    path("p/<slug:slug>/import", import_export.choose, name="import"),
+    path("p/<slug:slug>/import", import_export.upload_files, name="import"),
     path("p/<slug:slug>/import/template", import_export.template, name="import-template"),
     path("p/<slug:slug>/uploads/<slug:upload_id>", import_export.preview, name="upload"),
     path("p/<slug:slug>/export", import_export.export, name="export-items"),
@@ -26,8 +27,8 @@ pages = [
 
 api_routes = [
     path("projects/<slug:slug>/items", items_api.items, name="api-items"),
-    path("projects/<slug:slug>/imports", items_api.imports, name="api-imports"),
-    path("projects/<slug:slug>/export", items_api.ExportView.as_view(), name="api-export-items"),
+    path("projects/<slug:slug>/imports", import_export_api.imports, name="api-imports"),
+    path("projects/<slug:slug>/export", import_export_api.ExportView.as_view(), name="api-export-items"),
     path("projects/<slug:slug>/taxonomy", taxonomy_api.taxonomy, name="api-taxonomy"),
     path("projects/<slug:slug>/taxonomy/export", taxonomy_api.export, name="api-taxonomy-export"),
     path("projects/<slug:slug>/taxonomy/import", taxonomy_api.import_file, name="api-taxonomy-import"),

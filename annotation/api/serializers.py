@@ -1,11 +1,10 @@
-"""The shapes of the bank's requests and replies. The rules themselves are in `content`."""
+"""The serializers that other apps use too: an item, a filter and `keys`. The rules are in `content` and `filters`."""
 
 from rest_framework import serializers
 
 from accounts.models import Language
 from annotation.enums import ItemType, Length, Perspective, Status, Variant
-from annotation.importing.options import BlankStory, KeyBase
-from sombench_core.api import Input, PageQuery
+from sombench_core.api import Input
 
 
 def _text(*, nullable: bool = False) -> serializers.CharField:
@@ -35,11 +34,6 @@ class ContentInput(Input):
     evidence = _texts()
     option_reasons = _texts()
     paradigm = _text(nullable=True)
-
-
-class NewItemInput(ContentInput):
-    scenario_id = serializers.CharField(required=False, help_text="Add the item to this scenario.")
-    draft = serializers.BooleanField(default=False)
 
 
 class ItemShape(ContentInput):
@@ -85,62 +79,5 @@ class KeysQuery(serializers.Serializer):
     )
 
 
-class ItemsQuery(FilterFields, KeysQuery, PageQuery):
-    pass
-
-
 class FilterInput(Input, FilterFields):
     pass
-
-
-class MetaInput(Input):
-    meta = serializers.DictField()
-
-
-class ImportInput(serializers.Serializer):
-    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
-    language = serializers.ChoiceField(Language.values, default="", allow_blank=True)
-    map = serializers.ListField(child=serializers.CharField(), default=list, help_text="FIELD=COLUMN")
-    key_base = serializers.ChoiceField(KeyBase.values, default="", allow_blank=True, help_text="For numeric keys.")
-    blank_story = serializers.ChoiceField(BlankStory.values, default="", allow_blank=True)
-    sheet = serializers.ListField(child=serializers.CharField(), default=list, help_text="Read only these sheets.")
-    no_header = serializers.BooleanField(default=False)
-    encoding = serializers.CharField(default="", allow_blank=True, max_length=40)
-    batch = serializers.CharField(default="", allow_blank=True)
-    dry_run = serializers.BooleanField(default=False)
-    skip_invalid = serializers.BooleanField(default=False)
-    draft = serializers.BooleanField(default=False)
-    update = serializers.BooleanField(default=False)  # type: ignore[assignment]
-
-
-class ExportQuery(FilterFields, KeysQuery):
-    format = serializers.ChoiceField(["jsonl", "csv", "xlsx"], default="jsonl")
-
-
-class PartShape(serializers.Serializer):
-    """A file or a sheet. `fields` gives the column that each field was read from."""
-
-    file = serializers.CharField()
-    sheet = serializers.CharField()
-    rows = serializers.IntegerField()
-    headers = serializers.ListField(child=serializers.CharField())
-    fields = serializers.DictField(child=serializers.CharField())  # type: ignore[assignment]
-
-
-class ProblemShape(serializers.Serializer):
-    file = serializers.CharField()
-    sheet = serializers.CharField()
-    line = serializers.IntegerField()
-    column = serializers.CharField()
-    message = serializers.CharField()
-
-
-class ImportShape(serializers.Serializer):
-    created = serializers.IntegerField()
-    updated = serializers.IntegerField()
-    unchanged = serializers.IntegerField()
-    invalid = serializers.IntegerField()
-    batch = serializers.CharField()
-    problems = ProblemShape(many=True)
-    parts = PartShape(many=True)
-    warnings = serializers.ListField(child=serializers.CharField())

@@ -1,3 +1,5 @@
+"""The tables of the bank, the taxonomy and uploads."""
+
 from annotation.models.bank import Batch, Discard, Exposure, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.models.taxonomy import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
 from annotation.models.uploads import Upload, UploadPiece

@@ -69,7 +69,7 @@ class ScenarioRevision(Revision):
         constraints = [models.UniqueConstraint(fields=["scenario", "number"], name="one_scenario_revision_per_number")]
 
 
-class InTheBank(models.Manager["Item"]):
+class WithoutSetAside(models.Manager["Item"]):
     def get_queryset(self) -> models.QuerySet["Item"]:
         return super().get_queryset().filter(set_aside=False)
 
@@ -84,7 +84,7 @@ class Item(models.Model):
     current = models.ForeignKey("ItemRevision", models.PROTECT, related_name="+")
     parent = models.ForeignKey("ItemRevision", models.PROTECT, null=True, related_name="variants")
     source_id = models.CharField(max_length=200, blank=True)
-    status = models.CharField(max_length=20, choices=Status)
+    status = models.CharField(max_length=20, choices=Status)  # changed only by `status.change_status`
     queue_place = models.PositiveSmallIntegerField(choices=QueuePlace, default=QueuePlace.NEW)
     priority = models.SmallIntegerField(default=0)
     held = models.BooleanField(default=False)
@@ -92,7 +92,7 @@ class Item(models.Model):
     # Taken out of the bank to serve as a catch. The default manager hides it from every list, count and release.
     set_aside = models.BooleanField(default=False)
 
-    objects = InTheBank()
+    objects = WithoutSetAside()
     with_set_aside = models.Manager["Item"]()
 
     class Meta:

@@ -25,7 +25,7 @@ class Upload(models.Model):
 
 
 class UploadPiece(models.Model):
-    """In the database, so that a worker on any machine can read it; in pieces, so that no write lock is long."""
+    """Part of a file. Any worker can read it from the database, and writing a small part holds the lock briefly."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="pieces")
     file = models.PositiveIntegerField()

@@ -24,16 +24,17 @@ def _shipped_passages() -> set[str]:
 
 
 def holds_shipped_text(text: Text) -> bool:
-    """Such text is model-written, whatever a lead or a file says. Of other text only they can know."""
+    """A model wrote the shipped text, whatever a lead or a file says. For other text, we take their word."""
     return not _shipped_passages().isdisjoint(passages(text))
 
 
-def _mark(text: Text, said: bool | None, before: bool) -> bool:
+def _is_model_written(text: Text, stated: bool | None, before: bool) -> bool:
+    """`stated` is what the lead says of this text, or None if they say nothing."""
     shipped = holds_shipped_text(text)
-    if said is False and shipped:
+    if stated is False and shipped:
         message = _("Some of this is still the shipped text, which a model wrote. Keep the mark, or rewrite the rest.")
         raise Invalid({"model_written": message})
-    return shipped or (before if said is None else said)
+    return shipped or (before if stated is None else stated)
 
 
 def save_node(*, project: Project, code: str, text: Text, model_written: bool, actor: User | None) -> TaxonomyNode:
@@ -53,7 +54,7 @@ def save_revision(*, node: TaxonomyNode, text: Text, model_written: bool, actor:
     node.save(update_fields=["current"])
 
 
-def _locked(project: Project, code: str) -> TaxonomyNode:
+def _lock_and_find(project: Project, code: str) -> TaxonomyNode:
     lock_rows(Project, project.pk)
     return find_node(project, code)
 
@@ -64,7 +65,7 @@ def _check_base(node: TaxonomyNode, base: int) -> None:
         raise Conflict(message % {"code": node.code, "number": node.current.number})
 
 
-def _record(node: TaxonomyNode, actor: User | None, **detail: Any) -> None:
+def _audit(node: TaxonomyNode, actor: User | None, **detail: Any) -> None:
     audit.record(audit.Action.TAXONOMY_EDITED, actor=actor, project=node.project, target=node.code, **detail)
 
 
@@ -79,17 +80,17 @@ def edit_node(
     model_written: bool | None = None,
 ) -> bool:
     """`values` holds, by language, the fields that change. Returns whether anything did."""
-    node = _locked(project, code)
+    node = _lock_and_find(project, code)
     old = node.current
     merged = {language: {**old.text[language], **values.get(language, {})} for language in Language.values}
     text = clean_node_text(merged, paradigm=node.is_paradigm)
-    mark = _mark(text, model_written, old.model_written)
-    # Before the base is checked, so that a second click is no conflict.
+    mark = _is_model_written(text, model_written, old.model_written)
+    # This comes before the check of the base, so that a second click is not a conflict.
     if (text, mark) == (old.text, old.model_written):
         return False
     _check_base(node, base)
     save_revision(node=node, text=text, model_written=mark, actor=actor)
-    _record(node, actor, revision=node.current.number)
+    _audit(node, actor, revision=node.current.number)
     return True
 
 
@@ -113,16 +114,16 @@ def add_node(
             if not sibling.retired and sibling.current.text[language]["name"] == text[language]["name"]:
                 raise Invalid({f"{language}.name": _("%(code)s already has this name.") % {"code": sibling.code}})
     node = save_node(
-        project=project, code=code, text=text, model_written=_mark(text, model_written, False), actor=actor
+        project=project, code=code, text=text, model_written=_is_model_written(text, model_written, False), actor=actor
     )
-    _record(node, actor, added=True)
+    _audit(node, actor, added=True)
     return node
 
 
 @transaction.atomic
 def set_retired(*, project: Project, actor: User | None, code: str, retired: bool) -> None:
     """A node in use always has a parent in use."""
-    node = _locked(project, code)
+    node = _lock_and_find(project, code)
     if node.retired == retired:
         return
     if retired and (below := [each.code for each in nodes_of(project) if each.parent_code == code]):
@@ -131,13 +132,13 @@ def set_retired(*, project: Project, actor: User | None, code: str, retired: boo
         raise Conflict(_("First bring back %(code)s.") % {"code": node.parent_code})
     node.retired = retired
     node.save(update_fields=["retired"])
-    _record(node, actor, retired=retired)
+    _audit(node, actor, retired=retired)
 
 
 @transaction.atomic
 def sign_off(*, project: Project, lead: User, code: str, base: int) -> None:
     """`base` is the revision that the lead has read."""
-    node = _locked(project, code)
+    node = _lock_and_find(project, code)
     if not node.is_paradigm or node.retired:
         raise Conflict(_("Only a paradigm in use can be signed off."))
     _check_base(node, base)

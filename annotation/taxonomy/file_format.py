@@ -20,7 +20,7 @@ _MARKS = ("retired", "model_written", "signed_off", "sign_off_scripted")
 
 @dataclass(frozen=True)
 class NodeError:
-    """The code is empty for the file as a whole, and `#3` for a third node whose own can't be used."""
+    """`code` is empty for a fault of the whole file. For a node with no usable code it is its place, as `#3`."""
 
     code: str
     field: str

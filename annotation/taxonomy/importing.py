@@ -26,7 +26,7 @@ class TaxonomyImportReport:
     changed: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
     restored: list[str] = field(default_factory=list)
-    renamed: list[str] = field(default_factory=list)  # among the changed: their items may now be misfiled
+    renamed: list[str] = field(default_factory=list)  # also in `changed`; their items may no longer fit them
     kept_model_written: list[str] = field(default_factory=list)  # although the file says otherwise
     unchanged: int = 0
     problems: list[NodeError] = field(default_factory=list)
@@ -46,7 +46,7 @@ class TaxonomyImportReport:
         return [(label, codes) for label, codes in labelled if codes]
 
 
-def _mark(entry: NodeEntry, node: TaxonomyNode | None) -> bool:
+def _is_model_written(entry: NodeEntry, node: TaxonomyNode | None) -> bool:
     before = node is not None and node.current.model_written
     return holds_shipped_text(entry.text) or (before if entry.model_written is None else entry.model_written)
 
@@ -57,7 +57,7 @@ def _is_renamed(entry: NodeEntry, node: TaxonomyNode) -> bool:
 
 def _compare(report: TaxonomyImportReport, entry: NodeEntry, node: TaxonomyNode, *, check_revision: bool) -> None:
     old = node.current
-    if (entry.text, _mark(entry, node)) != (old.text, old.model_written):
+    if (entry.text, _is_model_written(entry, node)) != (old.text, old.model_written):
         report.changed.append(node.code)
         if check_revision and entry.revision is not None and entry.revision < old.number:
             message = _("This was edited after the file was exported. Export again, or choose to overwrite.")
@@ -104,10 +104,12 @@ def import_taxonomy(
             return report
         for code in report.added:
             entry = file.entries[code]
-            save_node(project=project, code=code, text=entry.text, model_written=_mark(entry, None), actor=actor)
+            save_node(
+                project=project, code=code, text=entry.text, model_written=_is_model_written(entry, None), actor=actor
+            )
         for code in report.changed:
             entry, node = file.entries[code], nodes[code]
-            save_revision(node=node, text=entry.text, model_written=_mark(entry, node), actor=actor)
+            save_revision(node=node, text=entry.text, model_written=_is_model_written(entry, node), actor=actor)
         retired = report.retired + [code for code in report.added if file.entries[code].retired]
         project.taxonomy.filter(code__in=retired).update(retired=True)
         project.taxonomy.filter(code__in=report.restored).update(retired=False)

@@ -128,6 +128,6 @@ def unflatten(flat: Mapping[str, str], *, paradigm: bool) -> Text:
 
 
 def passages(text: Mapping[str, Any]) -> set[str]:
-    """The lines that are long enough to tell where they came from. Names are terms of the field, and tell nothing."""
+    """The lines that are long enough to show where they came from. Names are left out: anyone may use those."""
     parts = (part for path, part in flatten(text).items() if not path.endswith(".name"))
     return {line for part in parts for line in part.split("\n") if len(line.encode()) >= 45}

@@ -64,7 +64,7 @@ def revisions_of(node: TaxonomyNode) -> list[TaxonomyRevision]:
 
 
 def is_shipped(revision: TaxonomyRevision) -> bool:
-    """The operator's imports have no author either."""
+    """It compares the text too, because a revision that the operator imported also has no author."""
     return revision.author_id is None and any(
         all(node[language] == revision.text[language] for language in Language.values) for node in shipped_nodes()
     )
@@ -92,7 +92,7 @@ def node_record(node: TaxonomyNode) -> dict[str, Any]:
 
 
 def taxonomy_records(project: Project) -> list[dict[str, Any]]:
-    """Retired nodes too: items may still have them."""
+    """Includes retired nodes, since items may still have their codes."""
     return [node_record(node) for node in nodes_of(project, with_retired=True)]
 
 

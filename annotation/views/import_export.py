@@ -19,6 +19,7 @@ from annotation.importing.hints import for_a_page
 from annotation.importing.importer import import_files
 from annotation.importing.options import Options
 from annotation.importing.preview import edits_of, preview_of
+from annotation.keys import check_ticked
 from annotation.models import Upload
 from annotation.spreadsheets import template_workbook
 from annotation.taxonomy.tree import reader_language
@@ -34,8 +35,8 @@ _PROBLEM_COLUMNS = ("file", "sheet", "line", "column", "message")
 
 
 @require_http_methods(["GET", "POST"])
-def choose(request: HttpRequest, slug: str) -> HttpResponse:
-    """The page posts `preview`. A script that doesn't gets its files imported, or with `check` checked, at once."""
+def upload_files(request: HttpRequest, slug: str) -> HttpResponse:
+    """The page posts `preview`. Without it, the files are imported at once, or with `check` only checked."""
     member = member_of(request, slug, Role.LEAD)
     uploads.remove_old_uploads()
     form = ImportForm(posted(request))
@@ -77,7 +78,7 @@ def _own_upload(request: HttpRequest, slug: str, upload_id: str) -> tuple[Member
     return member, upload
 
 
-def _progress(request: HttpRequest, member: Member, upload: Upload) -> HttpResponse:
+def _progress_page(request: HttpRequest, member: Member, upload: Upload) -> HttpResponse:
     assert upload.job is not None
     context = {"member": member, "upload": upload, "progress": progress_of(upload.job)}
     part = "import_progress" if request.headers.get("HX-Request") else "import_waiting"
@@ -91,7 +92,7 @@ def preview(request: HttpRequest, slug: str, upload_id: str) -> HttpResponse:
         uploads.remove(upload)
         return redirect("import", slug)
     if uploads.is_busy(upload) and not upload.removed:
-        return _progress(request, member, upload)
+        return _progress_page(request, member, upload)
     if request.headers.get("HX-Request"):
         return HttpResponseClientRefresh()
     result, job = upload.preview, upload.job
@@ -104,14 +105,14 @@ def preview(request: HttpRequest, slug: str, upload_id: str) -> HttpResponse:
         with errors_into(form):
             # Only what has been previewed is imported: other choices are checked first.
             chosen = asdict(form.options(dry_run=True))
-            seen = all(
+            previewed = all(
                 (chosen[name] or None) == (value or None)
                 for name, value in upload.options.items()
                 if name not in ("batch", "draft")
             )
-            go = "import" in request.POST and seen and not unfinished and result.get("refused") is False
-            uploads.run(upload, form.options(dry_run=not go))
-            if "import" in request.POST and not go and not upload.imported:
+            importing = "import" in request.POST and previewed and not unfinished and result.get("refused") is False
+            uploads.run(upload, form.options(dry_run=not importing))
+            if "import" in request.POST and not importing and not upload.imported:
                 messages.warning(request, _("Nothing is imported yet. Look at this new preview first."))
             return redirect("upload", slug, upload.pk)
     context = {
@@ -139,8 +140,7 @@ def template(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def export(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    if member.takes_seats and "keys" not in request.POST:
-        raise Invalid({"keys": _("You take seats in this project, and this file holds keys. Tick the box to get it.")})
+    check_ticked(member, request.POST)
     if (file_format := request.POST.get("format", "xlsx")) not in CONTENT_TYPES:
         raise NotFound
     return bank_download(member, file_format)

@@ -31,7 +31,7 @@ class _SeveralFiles(forms.FileInput):
     allow_multiple_selected = True
 
 
-class _ReadingForm(Form):
+class _OptionsForm(Form):
     batch = forms.CharField(
         label=_("Batch name"), help_text=_("Left empty, it is the first file's name."), required=False, max_length=100
     )
@@ -56,12 +56,12 @@ class _ReadingForm(Form):
         return Options(mapping=mapping, dry_run=dry_run, **values)
 
 
-class ImportForm(_ReadingForm):
+class ImportForm(_OptionsForm):
     # Read from the request: a FileField takes one file.
     uploads = forms.Field(label=_("Files"), required=False, widget=_SeveralFiles)
 
 
-class PreviewForm(_ReadingForm):
+class PreviewForm(_OptionsForm):
     """Adds a choice of column for each field. A column is posted by its number, since its name may hold line breaks."""
 
     def __init__(self, data: Any, *, preview: dict[str, Any], chosen: dict[str, Any]) -> None:
@@ -75,7 +75,7 @@ class PreviewForm(_ReadingForm):
         self.main = [*MAIN_LABELS, *letters]
         self.other = [*OTHER_LABELS, *(letter for letter in "EFGH" if letter not in letters)]
         numbers = {"": _NO_COLUMN} | {header: str(number) for number, header in enumerate(self.headers)}
-        picked = {field: numbers[name] for field, name in mapping.items() if name in numbers and self._picks(field)}
+        picked = {field: numbers[name] for field, name in mapping.items() if name in numbers and self._has_menu(field)}
         typed = "\n".join(f"{field}={name}" for field, name in mapping.items() if field not in picked)
         initial = {**chosen, "map": typed} | {f"column-{field}": number for field, number in picked.items()}
         super().__init__(data, initial=initial)
@@ -90,7 +90,7 @@ class PreviewForm(_ReadingForm):
                 label=_("Read only these sheets"), choices=sheets, required=False, widget=forms.CheckboxSelectMultiple
             )
 
-    def _picks(self, field: str) -> bool:
+    def _has_menu(self, field: str) -> bool:
         return field in self.main or field in self.other
 
     def main_columns(self) -> list[forms.BoundField]:
@@ -101,7 +101,7 @@ class PreviewForm(_ReadingForm):
 
     def options(self, *, dry_run: bool) -> Options:
         options = super().options(dry_run=dry_run)
-        # The header line decides what the columns are called, so those that were chosen are gone with it.
+        # Changing `no_header` renames every column, so the columns that were chosen no longer apply.
         if options.no_header != self.initial.get("no_header", False):
             return options
         picked = {

@@ -75,7 +75,7 @@ def edit(request: HttpRequest, slug: str, code: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     found = find_node(member.project, code)
     form = NodeEditForm(posted(request), paradigm=found.is_paradigm, initial=initial_of(found.current))
-    theirs = None
+    their_diff = None
     if form.is_valid():
         base, mark = form.cleaned_data["base"], form.cleaned_data["model_written"]
         with errors_into(form):
@@ -91,14 +91,20 @@ def edit(request: HttpRequest, slug: str, code: str) -> HttpResponse:
             except Conflict:
                 found = find_node(member.project, code)
                 old = found.revisions.filter(number=base).first() or found.current
-                form, theirs = form.moved_onto(found.current, old=old), diff_revisions(old, found.current)
+                form, their_diff = form.moved_onto(found.current, old=old), diff_revisions(old, found.current)
             else:
                 messages.success(request, _("Saved as a new revision.") if changed else _("Nothing was changed."))
                 return redirect("taxonomy-node", slug, code)
-    context = {"member": member, "node": found, "title": label_of(found), "outrun": theirs is not None, "diff": theirs}
+    context = {
+        "member": member,
+        "node": found,
+        "title": label_of(found),
+        "changed_meanwhile": their_diff is not None,
+        "diff": their_diff,
+    }
     draft = f"{found.current_id}:{member.pk}"
     response = render_form(request, "annotation/taxonomy_edit.html", form, draft=draft, **context)
-    if theirs is not None:
+    if their_diff is not None:
         response.status_code = Conflict.status
     return response
 

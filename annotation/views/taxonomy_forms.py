@@ -1,4 +1,4 @@
-"""The taxonomy's forms. A text field is named by its path, as the rules name a fault."""
+"""The taxonomy's forms. A field's name is its path in the node's text, so that each fault finds its field."""
 
 from collections.abc import Mapping
 from typing import Any

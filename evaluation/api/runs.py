@@ -13,7 +13,7 @@ from rest_framework.utils.urls import replace_query_param
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.enums import Via
-from annotation.listing import check_consent
+from annotation.keys import check_consent
 from evaluation.access import run_for_lead
 from evaluation.api import serializers as shapes
 from evaluation.reports import downloads

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.importing.files import SourceFile
-from annotation.listing import check_consent
+from annotation.keys import check_consent
 from evaluation.api import study_serializers as shapes
 from evaluation.api.serializers import FiguresQuery
 from evaluation.studies import joining, opening, sheets

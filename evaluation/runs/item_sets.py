@@ -12,6 +12,7 @@ from annotation.item_types import JUDGED_TYPES
 from annotation.models import ItemRevision
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
+from annotation.unrecorded import unrecorded_records
 from evaluation.enums import Involvement, Split
 from evaluation.models import ItemSet, Run
 from gateway.models import Endpoint
@@ -19,27 +20,10 @@ from jobs.models import Job
 from releases.layout import ITEMS, TAXONOMY
 from releases.models import Release
 from releases.storage import whole_folder_of
-from sombench_core.db import chunks, placeholders, query
-from sombench_core.ids import new_id
+from sombench_core.db import chunks
+from sombench_core.ids import new_id, owner_of
 
-_FACTS = {
-    "id": "item_id",
-    "revision": "number",
-    "family_id": "item__family_id",
-    "type": "type",
-    "language": "scenario_revision__language",
-    "paradigm": "paradigm__code",
-    "perspective": "scenario_revision__perspective",
-    "length": "scenario_revision__length",
-    "variant": "item__scenario__variant",
-    "key": "answer",
-    "model_written": "model_written",
-}
-_PINNED = ("item__parent__item_id", "item__parent__fingerprint", "item__parent__reference")
-_TEXT_NAMES = ("story", "language", "type", "question", "reference")
-_TEXTS = f"""
-    SELECT r.id, r.options, r.answer, {", ".join(_TEXT_NAMES)} FROM annotation_itemrevision r
-      JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id WHERE r.id IN ({{}})"""
+_FACTS = ("id", "revision", "family_id", "type", "language", "paradigm", "perspective", "length", "variant")
 _JOB_PARTS = {"probes": Involvement.HARDENED, "judges": Involvement.JUDGED}
 
 
@@ -47,50 +31,44 @@ def revision_id(item: Mapping[str, Any]) -> str:
     return f"{item['id']}.{item['revision']}"
 
 
-def unrecorded_texts(revision_ids: Sequence[str]) -> dict[str, Record]:
-    """What prompts are made of, with the keys. Record the exposure before any of it reaches a person."""
-    texts = {}
-    for chunk in chunks(revision_ids):
-        listed, ids = placeholders(chunk)
-        for pk, options, answer, *values in query(_TEXTS.format(listed), ids):
-            texts[pk] = dict(
-                zip(_TEXT_NAMES, values, strict=True), options=json.loads(options), answer=json.loads(answer)
-            )
-    return texts
+def _all_revisions(item_ids: Sequence[str]) -> dict[str, Any]:
+    """By id, every revision that these items have had."""
+    columns = ("pk", "origin", "fingerprint", "reference", "item__parent_id")
+    found = (
+        ItemRevision.objects.filter(item__in=chunk).values_list(*columns, named=True) for chunk in chunks(item_ids)
+    )
+    return {row.pk: row for rows in found for row in rows}
 
 
-def _facts(splits: Mapping[str, str]) -> list[Record]:
+def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Record]:
     """`splits` is by revision id, in the set's order."""
-    rows: dict[str, Any] = {}
-    for chunk in chunks(list(splits)):
-        found = ItemRevision.objects.filter(pk__in=chunk)
-        columns = ("pk", "options", "fingerprint", "reference", *_PINNED, *_FACTS.values())
-        rows |= {row["pk"]: row for row in found.values(*columns)}
-    present = {(row["item_id"], row["fingerprint"], row["reference"]) for row in rows.values()}
+    contents = {pk: (owner_of(pk), row.fingerprint, row.reference) for pk, row in revisions.items()}
+    present = {contents[pk] for pk in splits}
+    records = (record for chunk in chunks(list(splits)) for record in unrecorded_records(chunk))
     return [
-        {name: rows[pk][column] for name, column in _FACTS.items()}
-        | {name: rows[pk][_FACTS[name]] or None for name in ("perspective", "length")}
+        {name: record[name] for name in _FACTS}
         | {
-            "option_count": len(rows[pk]["options"]),
+            "key": record["answer"],
+            "model_written": record["origin"]["model_written"],
+            "option_count": len(record["options"]),
             "split": split,
             # Only if the parent is in the set, and is still what this was rewritten from.
-            "rewrite_of": rows[pk][_PINNED[0]] if tuple(rows[pk][name] for name in _PINNED) in present else None,
+            "rewrite_of": record["parent_id"] if contents.get(revisions[pk].item__parent_id) in present else None,
         }
-        for pk, split in splits.items()
+        for (pk, split), record in zip(splits.items(), records, strict=True)
     ]
 
 
-def _makers(project: Project, item_ids: Sequence[str]) -> dict[str, list[str]]:
+def _makers(project: Project, origins: Iterable[Record]) -> dict[str, list[str]]:
     parts: dict[str, set[str]] = defaultdict(set)
     job_ids = set()
-    for chunk in chunks(item_ids):
-        for origin in ItemRevision.objects.filter(item__in=chunk).values_list("origin", flat=True):
-            job_ids.add(str(origin.get("job")))
-            # An imported row may state who wrote it.
-            stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
-            for name in ((stated | origin).get(field) for field in ("model", "writer", "drafted_by")):
-                if isinstance(name, str) and name:
-                    parts[name.lower()].add(Involvement.WROTE.value)
+    for origin in origins:
+        job_ids.add(str(origin.get("job")))
+        # An imported row may state who wrote it.
+        stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
+        for name in ((stated | origin).get(field) for field in ("model", "writer", "drafted_by")):
+            if isinstance(name, str) and name:
+                parts[name.lower()].add(Involvement.WROTE.value)
     endpoints = Endpoint.objects.in_bulk()
     for job in Job.objects.filter(project=project, pk__in=job_ids):
         for field, part in _JOB_PARTS.items():
@@ -111,8 +89,9 @@ def names_and_rubrics(nodes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _item_set(project: Project, splits: Mapping[str, str], nodes: Iterable[Record], **more: Any) -> ItemSet:
-    items = _facts(splits)
-    makers = _makers(project, [item["id"] for item in items])
+    revisions = _all_revisions(list(map(owner_of, splits)))
+    items = _facts(splits, revisions)
+    makers = _makers(project, (row.origin for row in revisions.values()))
     return ItemSet(
         id=new_id("is"), project=project, items=items, taxonomy=names_and_rubrics(nodes), makers=makers, **more
     )

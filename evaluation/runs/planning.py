@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
+from annotation.filters import check_filter
 from annotation.item_types import JUDGED_TYPES
-from annotation.listing import check_filter
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
 from annotation.unrecorded import unrecorded_records

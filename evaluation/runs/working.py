@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 
 from django.db import transaction
 
+from annotation.unrecorded import unrecorded_records
 from evaluation.asking.ask import Respondent, Transcript, ask_about
 from evaluation.asking.prompts import Messages
 from evaluation.asking.rubric import GENERAL
@@ -70,7 +71,7 @@ def _corrections_of(unit: Unit) -> int:
 def _ask(setup: _Setup, unit: Unit) -> Transcript:
     run, repeat = setup.run, unit.payload["repeat"]
     item, seed = run.item_set.items[unit.payload["position"]], setup.protocol.seed_of(repeat)
-    [text] = item_sets.unrecorded_texts([item_sets.revision_id(item)]).values()
+    [text] = unrecorded_records([item_sets.revision_id(item)])
     return ask_about(
         text,
         setup.protocol.prompt(text, repeat),

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.models import Member
 from annotation.content import clean_choice
+from annotation.keys import check_ticked
 from evaluation.access import run_for_lead
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
@@ -22,7 +23,6 @@ from evaluation.reports.standalone import report_context
 from evaluation.runs.item_sets import asked_revision_ids, revision_id
 from evaluation.runs.records import with_texts
 from review.views.key_warning import key_warning
-from sombench_core.errors import Invalid
 from sombench_core.table_responses import tables_page
 from sombench_core.text import to_json
 from sombench_core.views import attachment, paginate
@@ -93,6 +93,6 @@ def diagnosis_page(request: HttpRequest, run_id: str) -> HttpResponse:
 def download(request: HttpRequest, run_id: str) -> HttpResponseBase:
     member, run = run_for_lead(request, run_id)
     form = clean_choice(request.POST.get("form", downloads.FOLDER), "form", downloads.FORMS, required=True)
-    if member.takes_seats and downloads.holds_keys(run, form) and "keys" not in request.POST:
-        raise Invalid({"keys": _("You take seats in this project, and this file holds keys. Tick the box to get it.")})
+    if downloads.holds_keys(run, form):
+        check_ticked(member, request.POST)
     return downloads.run_file(run, member.user, form)

@@ -10,7 +10,7 @@ from accounts.access import member_of
 from accounts.models import Role
 from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
-from annotation.listing import check_consent
+from annotation.keys import check_consent
 from releases.errata.disputes import case_record, dispute_item, find_case
 from releases.errata.tables import errata_table
 from releases.exporting import find_release

@@ -10,7 +10,7 @@ from accounts.access import member_of
 from accounts.models import Role
 from annotation.api.serializers import KeysQuery, SubsetFields
 from annotation.filters import ItemFilter
-from annotation.listing import check_consent
+from annotation.keys import check_consent
 from releases.about import clean_about
 from releases.exporting import export_zip, find_release
 from releases.freezing.freeze import freeze

@@ -13,7 +13,7 @@ from rest_framework.utils.urls import replace_query_param
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.api.serializers import KeysQuery
-from annotation.listing import check_consent
+from annotation.keys import check_consent
 from releases import comparing
 from releases.exporting import find_release
 from releases.sealing import disclose, seal_of

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.api.serializers import KeysQuery
-from annotation.listing import check_consent
+from annotation.keys import check_consent
 from review.figures.agreement import agreement_tables
 from review.figures.funnel import FUNNEL_FIGURES, funnel_of
 from review.figures.problems import problem_tables

@@ -3,17 +3,16 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import member_of
 from accounts.models import Member, Role
+from annotation.keys import check_ticked
 from review.figures.agreement import agreement_tables
 from review.figures.problems import problem_tables
 from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import pace_rule, reviewer_tables
 from review.figures.reviews_csv import review_lines
-from sombench_core.errors import Invalid
 from sombench_core.table_responses import tables_page
 from sombench_core.tables import Table
 
@@ -49,6 +48,5 @@ def reviews_file(viewer: Member) -> StreamingHttpResponse:
 @require_POST
 def export_reviews(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    if member.takes_seats and "keys" not in request.POST:
-        raise Invalid({"keys": _("You take seats in this project, and this file holds keys. Tick the box to get it.")})
+    check_ticked(member, request.POST)
     return reviews_file(member)
