@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
+from annotation.item_types import type_rules
+
 Messages = list[dict[str, str]]
 
 # No example letter appears in a box: a model that repeats its instructions would seem to have chosen it.
