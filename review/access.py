@@ -1,7 +1,9 @@
 from django.http import HttpRequest
 
 from accounts.access import check_role, user_of
-from review.models import Assignment
+from accounts.models import Member
+from review.enums import Purpose
+from review.models import Assignment, Exercise
 from sombench_core.errors import NotFound
 from sombench_core.raw_sql import Select
 
@@ -18,3 +20,17 @@ def own_assignment(request: HttpRequest, assignment_id: str) -> Assignment:
     assignment.member.user = user
     check_role(assignment.member, assignment.role)
     return assignment
+
+
+def find_exercise(member: Member, purpose: Purpose, exercise_id: str) -> Exercise:
+    exercise = member.project.exercises.filter(pk=exercise_id, purpose=purpose).first()
+    if exercise is None:
+        raise NotFound
+    return exercise
+
+
+def find_member(lead: Member, member_id: int) -> Member:
+    member = lead.project.members.select_related("user").filter(pk=member_id).first()
+    if member is None:
+        raise NotFound
+    return member

@@ -19,8 +19,7 @@ from annotation.listing import matching_items
 from annotation.models import Item
 from annotation.records import item_content
 from annotation.taxonomy.tree import paradigm_id, paradigm_ids
-from review.enums import Purpose, SeatState
-from review.models import Review
+from review.rounds.history import count_finished_reviews
 from sombench_core.text import clean_note, clean_text
 
 NEED_A_REASON = ("paradigm", "discard")
@@ -56,12 +55,8 @@ class Bulk:
 
     def impact(self) -> BulkImpact:
         items = self._items()
-        reviews = Review.objects.filter(
-            answer__revision__in=items.values("current"),
-            answer__assignment__state=SeatState.DONE,
-            answer__assignment__purpose=Purpose.REVIEW,
-        )
-        return BulkImpact(items.count(), items.filter(status=Status.VERIFIED).count(), reviews.count())
+        reviews = count_finished_reviews(items.values("current"))
+        return BulkImpact(items.count(), items.filter(status=Status.VERIFIED).count(), reviews)
 
     def run(self) -> int:
         """Returns how many items it changed."""

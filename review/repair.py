@@ -11,8 +11,7 @@ from annotation.editing import BY_PERSON, check_base, plan_edit
 from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.models import Item
-from review.enums import Purpose, SeatState
-from review.models import Review
+from review.rounds.history import count_finished_reviews
 from sombench_core.errors import NotFound
 
 
@@ -48,9 +47,5 @@ def plan_repair(
     # Before checking the edit: "nothing differs" would confirm a guess at the key.
     record_exposure(viewer=member.user, revision_ids=[item.current_id], via=via)
     changes = plan_edit(member=member, item=item, base=base, note=note, values=values, origin=origin)
-    reviews = Review.objects.filter(
-        answer__revision_id__in=[old for _item, old in changes.revised_items],
-        answer__assignment__state=SeatState.DONE,
-        answer__assignment__purpose=Purpose.REVIEW,
-    )
-    return Repair(changes, [each for each, _old in changes.revised_items if each.pk != item.pk], reviews.count())
+    reviews = count_finished_reviews([old for _item, old in changes.revised_items])
+    return Repair(changes, [each for each, _old in changes.revised_items if each.pk != item.pk], reviews)

@@ -11,9 +11,9 @@ from rest_framework.response import Response
 from accounts.access import check_role, member_of
 from accounts.models import Member, Role
 from annotation.api.serializers import KeysQuery
+from review.access import find_exercise
 from review.enums import Purpose
 from review.exercises import audits, calibration, catches, debrief, tables
-from review.exercises.creating import find_exercise
 from review.models import Exercise
 from sombench_core.api import Input, read
 from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
@@ -70,7 +70,7 @@ def calibration_detail(request: Request, slug: str, calibration_id: str) -> Http
         check_role(member, Role.LEAD)
         calibration.change_calibration(member=member, exercise=exercise, **read(CalibrationChange, request.data))
     shown = debrief.debrief(viewer=member, exercise=exercise)
-    return tables_reply(request, debrief.tables_for(member, exercise, shown), **shown)
+    return tables_reply(request, tables.debrief_tables(member, exercise, shown), **shown)
 
 
 @extend_schema(methods=["GET"], **_FIGURES)

@@ -17,7 +17,7 @@ from review.figures.funnel import FUNNEL_FIGURES, funnel_of
 from review.figures.problems import problem_tables
 from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import reviewer_tables
-from review.views.figures import reviews_file
+from review.figures.reviews_csv import reviews_file
 from sombench_core.api import read
 from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
 from sombench_core.tables import Table

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from accounts.access import member_of
 from accounts.models import Role
+from review.access import find_member
 from review.rounds import voiding
 from sombench_core.api import Input, read
 
@@ -27,7 +28,7 @@ class VoidInput(Input):
 def void(request: Request, slug: str, member_id: int) -> Response:
     """Void a member's work, and reopen what rested on it. Releases stay as they are. Leads only."""
     lead = member_of(request, slug, Role.LEAD)
-    member = voiding.find_member(lead, member_id)
+    member = find_member(lead, member_id)
     asked = read(VoidInput, request.data)
     if asked.pop("dry_run"):
         return Response(voiding.impact_of(member, asked["since"])._asdict())

@@ -21,7 +21,7 @@ from annotation.models import Family, Item
 from annotation.status import SetAside, change_status
 from review.enums import Purpose, Verdict
 from review.exercises.creating import new_exercise, scenarios_of
-from review.models import Exercise, ExerciseScenario, Review
+from review.models import Assignment, Exercise, ExerciseScenario, Review
 from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound
@@ -150,3 +150,11 @@ def by_member(results: Sequence[CatchResult]) -> dict[int, tuple[int, int]]:
     noticed = Counter(each.member_id for each in results if each.noticed)
     served = Counter(each.member_id for each in results)
     return {member_id: (noticed[member_id], count) for member_id, count in served.items()}
+
+
+def planted_keys(assignment: Assignment) -> dict[str, list[str]]:
+    """By revision id: the wrong key that this round shows in place of the real one."""
+    if assignment.purpose != Purpose.CATCH:
+        return {}
+    catch = ExerciseScenario.objects.get(rounds=assignment.round_id)
+    return {str(catch.planted_in_id): list(catch.planted_key or ())}

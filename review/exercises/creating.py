@@ -1,4 +1,4 @@
-"""Making an exercise's scenarios from items of the bank."""
+"""Creating an exercise, and its scenarios from items of the bank."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,19 +10,11 @@ from review.models import Exercise, ExerciseScenario
 from review.rounds.queue import MAX_ROUND_ITEMS
 from review.rounds.seats import display_order
 from sombench_core.db import chunks
-from sombench_core.errors import NotFound
 from sombench_core.ids import new_id
 
 
 def new_exercise(member: Member, purpose: Purpose, **values: object) -> Exercise:
     return Exercise(id=new_id("ex"), project=member.project, purpose=purpose, created_by=member.user, **values)
-
-
-def find_exercise(member: Member, purpose: Purpose, exercise_id: str) -> Exercise:
-    exercise = member.project.exercises.filter(pk=exercise_id, purpose=purpose).first()
-    if exercise is None:
-        raise NotFound
-    return exercise
 
 
 def scenarios_of(exercise: Exercise, items: Iterable[Item], first_position: int = 1) -> list[ExerciseScenario]:

@@ -67,11 +67,3 @@ def take_exercise(member: Member, role: str, offer: ExerciseOffer) -> Assignment
             purpose=offer.purpose,
             revision_ids=revision_ids,
         )
-
-
-def planted_keys(assignment: Assignment) -> dict[str, list[str]]:
-    """By revision id: the wrong key that this round shows in place of the real one."""
-    if assignment.purpose != Purpose.CATCH:
-        return {}
-    catch = ExerciseScenario.objects.get(rounds=assignment.round_id)
-    return {str(catch.planted_in_id): list(catch.planted_key or ())}

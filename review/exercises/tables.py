@@ -1,4 +1,4 @@
-"""The lead's tables of catches and audits."""
+"""The tables of calibrations, catches and audits, which pages and the API share."""
 
 from collections import Counter
 from typing import Any
@@ -7,15 +7,72 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
+from accounts.tables import name_cell
 from annotation.enums import Via
 from annotation.keys import has_seen, reveal
 from review.enums import Problem, Verdict
 from review.exercises import catches
 from review.exercises.audits import AuditFindings
-from review.figures.project_tallies import name_cell
-from review.models import ExerciseScenario
+from review.exercises.calibration import finished_seats, skipped_seats
+from review.models import Exercise, ExerciseScenario
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word
+
+
+def _answers_table(shown: dict[str, Any]) -> Table:
+    columns = [
+        Column("item"),
+        Column("question", _("Question")),
+        Column("people", _("People"), "count"),
+        Column("matched", _("Solved blind"), "count"),
+        *(Column(verdict, label, "count") for verdict, label in Verdict.choices),
+        Column("scripted"),
+    ]
+    rows = [
+        {
+            "item": item["id"],
+            "question": Word(item["question"], href=f"#{item['id']}", tags=[_("Split")] if item["split"] else []),
+            "people": len(item["reviews"]),
+            "matched": item["matched"],
+            "scripted": sum(each["scripted"] for each in item["reviews"]),
+            **item["verdicts"],
+        }
+        for scenario in shown["scenarios"]
+        for item in scenario["items"]
+    ]
+    return Table("items", _("How the team answered"), columns, rows, _("A calibration verifies nothing."))
+
+
+def _team_table(exercise: Exercise) -> Table:
+    """For the lead: who has yet to finish."""
+    done = Counter(finished_seats(exercise).values_list("member", flat=True))
+    skipped = Counter(skipped_seats(exercise).values_list("member", flat=True))
+    size = exercise.scenarios.count()
+    members = exercise.project.members.select_related("user").order_by("user__username")
+    rows = [
+        {
+            "member": name_cell(each.user),
+            "scripted": each.user.is_scripted,
+            "finished": done[each.pk],
+            "left": size - done[each.pk] - skipped[each.pk],
+            "skipped": skipped[each.pk],
+        }
+        for each in members
+        if done[each.pk] or (each.takes_seats and not each.paused)
+    ]
+    columns = [
+        Column("member", _("Member")),
+        Column("scripted"),
+        Column("finished", _("Scenarios finished"), "count"),
+        Column("left", _("Scenarios left"), "count"),
+        Column("skipped", _("Skipped"), "count"),
+    ]
+    return Table("team", _("Who has taken it"), columns, rows)
+
+
+def debrief_tables(viewer: Member, exercise: Exercise, shown: dict[str, Any]) -> list[Table]:
+    """`shown` is the viewer's debrief."""
+    return [_answers_table(shown), *([_team_table(exercise)] if viewer.is_lead else [])]
 
 
 def noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:

@@ -6,7 +6,8 @@ from typing import Any
 from django.db import connection
 from django.utils.translation import gettext as _
 
-from accounts.models import Member, Project, User
+from accounts.models import Member, Project
+from accounts.tables import name_cell
 from annotation.taxonomy.tree import label_of, nodes_of
 from sombench_core.db import query
 from sombench_core.tables import Word
@@ -15,11 +16,6 @@ _NOT_VOIDED = "t.revision_id NOT IN (SELECT revision_id FROM review_voidedrevisi
 # If the item is edited or discarded first, its tally says `in_adjudication` for good, but waits for nobody.
 WAITS = """(t.result = 'in_adjudication' AND EXISTS (
     SELECT 1 FROM annotation_item i WHERE i.current_id = t.revision_id AND i.status = 'in_adjudication'))"""
-
-
-def name_cell(user: User, *tags: str) -> Word:
-    scripted = [_("Scripted")] if user.is_scripted else []
-    return Word(user.username, tags=[*scripted, *tags])
 
 
 class ProjectTallies:

@@ -5,10 +5,12 @@ from collections.abc import Container
 from typing import Any
 
 from accounts.models import Project
-from review.exercises.summary import exercise_figures
+from review.enums import Purpose, SeatState
+from review.exercises.audits import audits_of, findings_of
+from review.exercises.catches import results_of
 from review.figures.agreement import RATED, Families, Units, agreement_of
 from review.figures.project_tallies import ProjectTallies
-from review.models import VoidedRevision
+from review.models import Exercise, VoidedRevision
 from sombench_core.intervals import Estimate
 
 
@@ -17,21 +19,52 @@ def _agreement(families: Families, *, on_verdicts: bool) -> dict[str, Any]:
     return {name: value._asdict() if isinstance(value, Estimate) else value for name, value in figures.items()}
 
 
+def _latest_audit(project: Project) -> dict[str, Any] | None:
+    for exercise in audits_of(project):
+        findings = findings_of(exercise)
+        if findings.reviews:
+            figures = findings.figures()
+            counts = {name: figures[name] for name in ("population", "sampled", "audited", "flagged", "scripted")}
+            return counts | dict(zip(("rate", "low", "high"), findings.rate, strict=True))
+    return None
+
+
+def _catches(project: Project) -> dict[str, int] | None:
+    if not (results := results_of(project)):
+        return None
+    return {
+        "served": len(results),
+        "noticed": sum(each.noticed for each in results),
+        "scripted": sum(each.scripted for each in results),
+    }
+
+
+def _exercises(project: Project) -> dict[str, Any]:
+    taken = Exercise.objects.filter(
+        project=project, purpose=Purpose.CALIBRATION, scenarios__rounds__assignments__state=SeatState.DONE
+    )
+    return {
+        "calibrations": taken.distinct().count(),
+        "catches": _catches(project),
+        "audit": _latest_audit(project),
+    }
+
+
 def quality_record(project: Project, item_ids: Container[str]) -> dict[str, Any]:
-    """From every counted review of these items: of the failed ones, and of earlier revisions, too."""
+    """From every counted review of these items, including those of failed items and earlier revisions."""
     counted = ProjectTallies(project)
     rows = counted.rows(f"item_id, family_id, {RATED}, first_member, second_member, adjudicator, exposed")
     verdicts: Families = defaultdict(str)
     answers: Families = defaultdict(str)
     units, reviewers, adjudicators, exposed = Units(), [], [], 0
-    for item_id, family, said, chosen, one, other, adjudicator, marks in rows:
+    for item_id, family, verdict_pair, answer_pair, one, other, adjudicator, exposed_reviews in rows:
         if item_id in item_ids:
-            verdicts[family] += units[said]
-            if units[chosen]:
-                answers[family] += units[chosen]
+            verdicts[family] += units[verdict_pair]
+            if units[answer_pair]:
+                answers[family] += units[answer_pair]
             reviewers += [one, other]
             adjudicators += [adjudicator] if adjudicator else []
-            exposed += marks
+            exposed += exposed_reviews
     everyone = [*reviewers, *adjudicators]
     voided = VoidedRevision.objects.filter(voiding__member__project=project).values_list("revision__item", flat=True)
     return {
@@ -48,5 +81,5 @@ def quality_record(project: Project, item_ids: Container[str]) -> dict[str, Any]
         "voided_revisions": sum(item_id in item_ids for item_id in voided),
         "verdicts": _agreement(verdicts, on_verdicts=True),
         "answers": _agreement(answers, on_verdicts=False),
-        "exercises": exercise_figures(project),
+        "exercises": _exercises(project),
     }

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
@@ -18,7 +21,7 @@ from sombench_core.db import chunks
 from sombench_core.tables import csv_lines
 
 _SEAT, _REVISION = "answer__assignment__", "answer__revision__"
-_STORED = {
+_STORED_COLUMNS = {
     "review_id": "pk",
     "round_id": f"{_SEAT}round_id",
     "purpose": f"{_SEAT}purpose",
@@ -48,7 +51,8 @@ _STORED = {
     "scenario_note": f"{_SEAT}scenario_note",
     **{name: f"{_SEAT}{name}" for name in ("claimed_at", "checked_at", "answered_at", "finished_at")},
 }
-_BEHIND = {
+# Read only to compute the other columns.
+_INPUTS = {
     "revision_id": "answer__revision_id",
     "problems": "problems",
     "state": f"{_SEAT}state",
@@ -59,7 +63,7 @@ _BEHIND = {
     "planted": f"{_SEAT}round__exercise_scenario__planted_key",
 }
 COLUMNS = [
-    *_STORED,
+    *_STORED_COLUMNS,
     *("round_items", "read_seconds", "solve_seconds", "inspect_seconds"),
     *("dimension", "planted_key", "counted", "why_uncounted", "result"),
     *(f"problem_{problem}" for problem in Problem.values),
@@ -71,7 +75,7 @@ def _seconds(start: datetime, end: datetime | None) -> float | None:
 
 
 def _rows(revision_ids: Sequence[str]) -> Iterator[list[Any]]:
-    fields = _STORED | _BEHIND
+    fields = _STORED_COLUMNS | _INPUTS
     reviews = Review.objects.filter(answer__revision_id__in=revision_ids)
     found = list(reviews.order_by(f"{_REVISION}item__position", f"{_SEAT}finished_at").values_list(*fields.values()))
     # Read after the reviews, so that none of them lacks the outcome that was stored with it.
@@ -105,7 +109,7 @@ def _rows(revision_ids: Sequence[str]) -> Iterator[list[Any]]:
         yield [row[name] for name in COLUMNS]
 
 
-def review_lines(viewer: Member) -> Iterator[str]:
+def _lines(viewer: Member) -> Iterator[str]:
     """A lead who has yet to give their own verdict in a round gets nobody's review of its items."""
     withheld = {each for seat in unfinished_seats(viewer) for each in seat.revision_ids}
     reviewed = ItemRevision.objects.filter(
@@ -120,3 +124,8 @@ def review_lines(viewer: Member) -> Iterator[str]:
             yield from _rows(chunk)
 
     return csv_lines(COLUMNS, rows())
+
+
+def reviews_file(viewer: Member) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{viewer.project.slug}-reviews.csv")}
+    return StreamingHttpResponse(_lines(viewer), content_type="text/csv; charset=utf-8", headers=headers)

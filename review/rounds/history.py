@@ -1,7 +1,7 @@
 """The reviews and outcomes of an item's revisions. They are part of the key, so reveal the revisions first."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,12 @@ def anonymous_review(review: Review) -> Record:
         "boundaries_clear": seat.boundaries_clear,
         "scenario_note": seat.scenario_note,
     }
+
+
+def count_finished_reviews(revisions: Iterable[object]) -> int:
+    """How many reviews a change to these revisions would throw away. `revisions` is a list of ids, or a subquery."""
+    seat = {"answer__assignment__state": SeatState.DONE, "answer__assignment__purpose": Purpose.REVIEW}
+    return Review.objects.filter(answer__revision__in=revisions, **seat).count()
 
 
 def why_uncounted(*, state: str, purpose: str, named: bool, voided: bool, waits: bool) -> str:

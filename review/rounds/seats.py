@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from accounts.models import Member, Project
 from annotation.enums import ItemType
+from annotation.models import Item
 from review.enums import SEATS, Purpose, SeatState, Stage
 from review.models import Assignment, Round, RoundItem
 from review.rounds import queue
@@ -49,6 +50,16 @@ def open_seat_id(member: Member, role: str) -> str | None:
 def unfinished_seats(member: Member) -> QuerySet[Assignment]:
     """Those in which the member can still submit."""
     return member.assignments.filter(state__in=[SeatState.OPEN, SeatState.TAKEN_OVER]).exclude(stage=Stage.DONE)
+
+
+def would_lose_seat(member: Member, revision_ids: Sequence[str]) -> bool:
+    """Whether seeing these keys would cost the member a seat in which they are still blind."""
+    families = Item.objects.filter(revisions__in=revision_ids).values("family")
+    at_stake: dict[str, object] = (
+        {"round__entries__revision__in": revision_ids} if member.project.allow_exposed else {"family__in": families}
+    )
+    blind_seats = member.assignments.filter(state=SeatState.OPEN, stage__in=[Stage.SCENARIO, Stage.SOLVE], **at_stake)
+    return blind_seats.exclude(purpose=Purpose.CALIBRATION).exists()  # a calibration is open to the exposed
 
 
 def _remaining_holders(project: Project, role: str, round_id: str) -> list[queue.Holder]:

@@ -18,7 +18,6 @@ from annotation.models import Family, Item
 from review.enums import Purpose, SeatState
 from review.models import Assignment, Outcome, Review, VoidedRevision, Voiding
 from sombench_core.db import Insert, chunks, lock_rows
-from sombench_core.errors import NotFound
 from sombench_core.text import clean_note
 
 
@@ -27,13 +26,6 @@ class VoidingImpact(NamedTuple):
     reviews: int
     reopened: int
     verified: int  # among the reopened
-
-
-def find_member(lead: Member, member_id: int) -> Member:
-    member = lead.project.members.select_related("user").filter(pk=member_id).first()
-    if member is None:
-        raise NotFound
-    return member
 
 
 def _seats(member: Member, since: date | None) -> QuerySet[Assignment]:

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_http_methods
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.enums import Status
+from review.access import find_exercise
 from review.enums import Purpose
 from review.exercises import audits, tables
-from review.exercises.creating import find_exercise
 from review.views.key_warning import key_warning
 from sombench_core.large_numbers import CountField
 from sombench_core.table_responses import tables_page

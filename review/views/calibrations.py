@@ -14,9 +14,9 @@ from accounts.models import Member, Role
 from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.views.filter_forms import optional_choice
+from review.access import find_exercise
 from review.enums import Purpose
-from review.exercises import calibration, debrief
-from review.exercises.creating import find_exercise
+from review.exercises import calibration, debrief, tables
 from review.models import Exercise
 from review.views.key_warning import key_warning
 from sombench_core.errors import Conflict, Invalid
@@ -127,7 +127,7 @@ def debrief_page(request: HttpRequest, slug: str, calibration_id: str) -> HttpRe
     return tables_page(
         request,
         "review/debrief.html",
-        debrief.tables_for(member, exercise, shown),
+        tables.debrief_tables(member, exercise, shown),
         status=refusal.status if refusal else 200,
         member=member,
         debrief=shown,

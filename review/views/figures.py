@@ -2,17 +2,16 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.models import Role
 from annotation.keys import check_ticked
 from review.figures.agreement import agreement_tables
 from review.figures.problems import problem_tables
 from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import pace_rule, reviewer_tables
-from review.figures.reviews_csv import review_lines
+from review.figures.reviews_csv import reviews_file
 from sombench_core.table_responses import tables_page
 from sombench_core.tables import Table
 
@@ -38,11 +37,6 @@ def reviewers(request: HttpRequest, slug: str) -> HttpResponse:
 @require_GET
 def problems(request: HttpRequest, slug: str) -> HttpResponse:
     return _page(request, slug, "figures/problems.html", problem_tables)
-
-
-def reviews_file(viewer: Member) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, f"{viewer.project.slug}-reviews.csv")}
-    return StreamingHttpResponse(review_lines(viewer), content_type="text/csv; charset=utf-8", headers=headers)
 
 
 @require_POST

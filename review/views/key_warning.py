@@ -7,8 +7,7 @@ from django.shortcuts import redirect, render
 
 from accounts.models import Member
 from annotation.keys import accept_warning, has_seen
-from annotation.models import Item
-from review.enums import Purpose, SeatState, Stage
+from review.rounds.seats import would_lose_seat
 
 
 def key_warning(request: HttpRequest, member: Member, revision_ids: Sequence[str], title: str) -> HttpResponse | None:
@@ -18,10 +17,5 @@ def key_warning(request: HttpRequest, member: Member, revision_ids: Sequence[str
         return redirect(request.get_full_path())
     if not member.takes_seats or has_seen(member.user, revision_ids):
         return None
-    families = Item.objects.filter(revisions__in=revision_ids).values("family")
-    at_stake: dict[str, object] = (
-        {"round__entries__revision__in": revision_ids} if member.project.allow_exposed else {"family__in": families}
-    )
-    blind_seats = member.assignments.filter(state=SeatState.OPEN, stage__in=[Stage.SCENARIO, Stage.SOLVE], **at_stake)
-    solving = blind_seats.exclude(purpose=Purpose.CALIBRATION).exists()  # a calibration is open to the exposed
+    solving = would_lose_seat(member, revision_ids)
     return render(request, "review/key_warning.html", {"member": member, "question": title, "solving": solving})

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
 from accounts.models import Role
+from review.access import find_member
 from review.rounds import voiding
 from sombench_core.views import Form, errors_into, posted, render_form
 
@@ -26,7 +27,7 @@ class VoidForm(Form):
 @require_http_methods(["GET", "POST"])
 def void(request: HttpRequest, slug: str, member_id: int) -> HttpResponse:
     lead = member_of(request, slug, Role.LEAD)
-    member = voiding.find_member(lead, member_id)
+    member = find_member(lead, member_id)
     form = VoidForm(posted(request))
     since = form.cleaned_data["since"] if form.is_valid() else None
     # What was confirmed must be what the page showed: a changed date is previewed first.

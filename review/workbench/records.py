@@ -6,7 +6,7 @@ from annotation.enums import Via
 from annotation.keys import reveal
 from annotation.records import Record, question_of
 from review.enums import Purpose, SeatState, Stage
-from review.exercises.offers import planted_keys
+from review.exercises.catches import planted_keys
 from review.models import Assignment, Dispute, Outcome
 from review.rounds.history import anonymous_review
 from review.rounds.queue import seat_status

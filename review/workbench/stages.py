@@ -15,7 +15,7 @@ from annotation.item_types import type_rules
 from annotation.models import Family, ItemRevision
 from review.disputes.ruling import record_ruling
 from review.enums import Purpose, SeatState, Stage
-from review.exercises.offers import planted_keys
+from review.exercises.catches import planted_keys
 from review.models import Answer, Assignment, Review
 from review.rounds import seats
 from review.rounds.queue import SeatStatus, seat_status
