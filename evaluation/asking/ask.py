@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from annotation.item_types import type_rules
 from evaluation.asking import scoring
 from evaluation.asking.judge_replies import usable_marks
 from evaluation.asking.prompts import Messages, Prompt
@@ -134,7 +135,7 @@ def ask_about(
     `model` may be a reply that is already there, such as an imported one. With `hidden_name`, the judges see neither
     that name nor the one that the server gave the model.
     """
-    if record["type"] == "open" and not judges:
+    if type_rules(record["type"]).is_judged and not judges:
         # Nobody could score the reply, so it isn't paid for.
         return Transcript(prompt, AnswerOutcome.UNSCORED)
     asked = Exchange(model) if isinstance(model, Reply) else _ask_model(model, prompt.messages, unit, seed)
@@ -153,7 +154,7 @@ def ask_about(
     if isinstance(answer, AnswerOutcome):
         return Transcript(prompt, answer, [asked])
     if isinstance(answer, list):
-        return Transcript(prompt, scoring.matched(answer, record["answer"]), [asked], answer)
+        return Transcript(prompt, scoring.matched(record["type"], answer, record["answer"]), [asked], answer)
 
     names = [] if hidden_name is None else [hidden_name, reply.served_model]
     messages = judge_messages(record, answer=without_model_names(answer, names, record), rubric=rubric)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from annotation.item_types import type_rules
 from evaluation.asking.prompts import Prompt
 from evaluation.asking.reading import READER_VERSION, read_answer, read_open_answer
 from evaluation.asking.rubric import mean_score
@@ -20,14 +21,14 @@ def read_reply(
     if finish_reason == "length" or (reader > 1 and is_cut_off(finish_reason)):
         # Even with a box in it: the model hadn't finished, and might have changed its mind.
         return AnswerOutcome.CUT_OFF
-    if item_type == "open":
+    if not type_rules(item_type).has_options:
         return read_open_answer(text, reader=reader) or AnswerOutcome.UNREADABLE
     shown = read_answer(text, item_type=item_type, options=prompt.options, reader=reader)
     return AnswerOutcome.UNREADABLE if shown is None else prompt.stored_letters(shown)
 
 
-def matched(letters: Sequence[str], key: Sequence[str]) -> AnswerOutcome:
-    return AnswerOutcome.CORRECT if sorted(letters) == sorted(key) else AnswerOutcome.WRONG
+def matched(item_type: str, letters: Sequence[str], key: Sequence[str]) -> AnswerOutcome:
+    return AnswerOutcome.CORRECT if type_rules(item_type).matches(letters, key) else AnswerOutcome.WRONG
 
 
 def judged(totals: Sequence[int | None], threshold: float) -> AnswerOutcome:

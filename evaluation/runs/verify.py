@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from importlib.resources.abc import Traversable
 from typing import Any
 
+from annotation.item_types import JUDGED_TYPES, unknown_type
 from evaluation.asking import scoring
 from evaluation.asking.judge_replies import read_marks
 from evaluation.asking.reading import READERS
@@ -32,7 +33,7 @@ def _score_fault(record: Record, manifest: Record) -> str:
     if record["outcome"] not in AnswerOutcome.values:
         return "its outcome is unknown"
     if not judges:
-        judged = record["type"] == "open" and record["outcome"] in (AnswerOutcome.CORRECT, AnswerOutcome.WRONG)
+        judged = record["type"] in JUDGED_TYPES and record["outcome"] in (AnswerOutcome.CORRECT, AnswerOutcome.WRONG)
         return "it has a score and no judges" if judged or record["score"] is not None else ""
     if [judge["name"] for judge in judges] != [judge["name"] for judge in manifest["judges"]]:
         return "its judges aren't the manifest's"
@@ -48,8 +49,8 @@ def _reading_fault(record: Record, manifest: Record) -> str:
     """By the run's own reader. A later version's prompts and readings are taken as they stand."""
     if record["reply"] is None:
         return "" if record["outcome"] == AnswerOutcome.UNSCORED else "it is scored, and has no reply"
-    closed = record["type"] != "open"
-    if closed and record["answer"] and record["outcome"] != scoring.matched(record["answer"], record["key"]):
+    letters = None if record["type"] in JUDGED_TYPES else record["answer"]
+    if letters and record["outcome"] != scoring.matched(record["type"], letters, record["key"]):
         return "its outcome doesn't follow from its answer and key"
     reader = manifest["reader"]
     if manifest["prompts"] != PROMPTS or reader > max(READERS):
@@ -95,14 +96,16 @@ def _check_contents(folder: Traversable, finding: Verification) -> Iterator[str]
         for number, line in enumerate(lines, 1):
             try:
                 records.append(record := json.loads(line))
-                fault = _score_fault(record, manifest) or (
-                    "" if manifest["public"] else _reading_fault(record, manifest)
-                )
+                fault = unknown_type(record["type"]) or _score_fault(record, manifest)
+                if not fault and not manifest["public"]:
+                    fault = _reading_fault(record, manifest)
             except _BROKEN:
                 fault = "it can't be read"
             if fault:
                 yield f"{RECORDS}, line {number}: {fault}."
     try:
+        if any(unknown_type(record["type"]) for record in records):
+            return
         repeats = manifest["protocol"]["repeats"]
         places = Counter((record["id"], record["repeat"]) for record in records if 0 <= record["repeat"] < repeats)
         items = len({item_id for item_id, _repeat in places})

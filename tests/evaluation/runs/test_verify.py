@@ -47,6 +47,7 @@ def test_verify_names_what_was_changed(lab, run):
         ("records.jsonl", lambda records: records[3]["judges"].pop(), "line 4: its judges aren't"),
         ("records.jsonl", lambda records: records[3]["judges"][0].update(reply="0"), "line 4: a judge's marks"),
         ("records.jsonl", lambda records: records[0].clear(), "line 1: it can't be read"),
+        ("records.jsonl", lambda records: records[0].update(type="ranking"), "line 1: its type, 'ranking', is unknown"),
         ("manifest.json", lambda manifest: manifest["protocol"].update(threshold=9.0), "and the threshold"),
         ("manifest.json", lambda manifest: manifest.pop("model"), "can't be recomputed"),
     ]
