@@ -1,1 +1,1 @@
-"""Rounds, blind assignments, adjudication and repair."""
+"""Blind review of items. Each package imports only later ones: figures, workbench, disputes, exercises, rounds."""

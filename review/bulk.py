@@ -49,7 +49,7 @@ class Bulk:
         if self.action == "paradigm":
             code = clean_text(self.paradigm, "paradigm", required=True, limit=20)
             target = paradigm_id(code, paradigm_ids(self.member.project_id))
-            # To someone who takes seats, a count of those that differ would tell their paradigm.
+            # A paradigm is part of the key, and a count of the items that differ would reveal it.
             return items if self.member.takes_seats else items.exclude(current__paradigm=target)
         return items
 

@@ -17,7 +17,7 @@ from sombench_core.errors import NotFound
 
 @dataclass(frozen=True)
 class Proposal:
-    """An edit that someone or something else has drafted, for a lead to accept or change."""
+    """An edit that a model or another person has drafted, for a lead to accept or change."""
 
     base: int
     values: dict[str, Any]

@@ -100,7 +100,7 @@ def withdraw_catch(request: Request, slug: str, catch_id: str) -> Response:
     return Response({"returned": catches.withdraw(member=member_of(request, slug, Role.LEAD), catch_id=catch_id)})
 
 
-def _sample(request: Request, member: Member, exercise: Exercise, status: int = 200, **more: Any) -> HttpResponse:
+def _audit_reply(request: Request, member: Member, exercise: Exercise, status: int = 200, **more: Any) -> HttpResponse:
     findings = audits.findings_of(exercise)
     asked_for_keys = read(KeysQuery, request.query_params)["keys"]
     flagged = tables.flagged_table(member, findings, asked_for_keys=asked_for_keys)
@@ -115,7 +115,7 @@ def audit_samples(request: Request, slug: str) -> HttpResponse:
     """Each audit's residual error rate, or draw a new sample. Leads only."""
     member = member_of(request, slug, Role.LEAD)
     if request.method == "POST":
-        return _sample(request, member, audits.open_audit(member=member, **read(AuditInput, request.data)), 201)
+        return _audit_reply(request, member, audits.open_audit(member=member, **read(AuditInput, request.data)), 201)
     found = [audits.findings_of(each) for each in audits.audits_of(member.project)]
     return tables_reply(request, [tables.audits_table(slug, found)])
 
@@ -125,7 +125,7 @@ def audit_samples(request: Request, slug: str) -> HttpResponse:
 def audit_sample(request: Request, slug: str, audit_id: str) -> HttpResponse:
     """One audit, with the items that weren't passed. Leads only."""
     member = member_of(request, slug, Role.LEAD)
-    return _sample(request, member, find_exercise(member, Purpose.AUDIT, audit_id))
+    return _audit_reply(request, member, find_exercise(member, Purpose.AUDIT, audit_id))
 
 
 @extend_schema(request=None, responses=TablesShape)
@@ -135,7 +135,7 @@ def close_audit(request: Request, slug: str, audit_id: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     exercise = find_exercise(member, Purpose.AUDIT, audit_id)
     audits.close_audit(member=member, exercise=exercise)
-    return _sample(request, member, exercise)
+    return _audit_reply(request, member, exercise)
 
 
 @extend_schema(request=None, responses=inline_serializer("Reopened", {"reopened": serializers.IntegerField()}))

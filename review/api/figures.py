@@ -28,8 +28,8 @@ class QualityShape(TablesShape):
 
 
 def _reply(request: Request, slug: str, tables: Callable[[ProjectTallies], list[Table]]) -> HttpResponse:
-    counted = ProjectTallies.seen_by(member_of(request, slug, Role.LEAD))
-    return tables_reply(request, tables(counted), basis=counted.basis())
+    tallies = ProjectTallies.seen_by(member_of(request, slug, Role.LEAD))
+    return tables_reply(request, tables(tallies), basis=tallies.basis())
 
 
 @extend_schema(parameters=[CsvQuery], responses=QualityShape)

@@ -1,1 +1,1 @@
-"""Disputes of released items: raising one, the adjudicator's ruling, and where each stands."""
+"""Disputes of released items: raising one, the adjudicator's ruling, and the repair that follows."""

@@ -1,4 +1,4 @@
-"""Opening a case on a revision, and where each case stands."""
+"""Opening and listing cases. A case is an exercise's scenario that holds all the disputes of one revision."""
 
 from collections import defaultdict
 from typing import Any
@@ -40,12 +40,12 @@ def add_dispute(
     lock_rows(Family, revision.item.family_id)
     case = cases_of(project).filter(disputes__revision__in=revisions_with_same_content(revision), ruling=None).first()
     if case is None:
-        docket = project.exercises.filter(purpose=Purpose.DISPUTE).first() or new_exercise(member, Purpose.DISPUTE)
-        if docket._state.adding:
-            docket.save(force_insert=True)
-        case = docket.scenarios.create(
+        exercise = project.exercises.filter(purpose=Purpose.DISPUTE).first() or new_exercise(member, Purpose.DISPUTE)
+        if exercise._state.adding:
+            exercise.save(force_insert=True)
+        case = exercise.scenarios.create(
             id=new_id("xs"),
-            position=1 + (docket.scenarios.aggregate(last=Max("position"))["last"] or 0),
+            position=1 + (exercise.scenarios.aggregate(last=Max("position"))["last"] or 0),
             family_id=revision.item.family_id,
             scenario_revision_id=revision.scenario_revision_id,
             revision_ids=[revision.pk],

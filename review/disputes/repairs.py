@@ -18,7 +18,7 @@ def same_content(one: ItemRevision, other: ItemRevision) -> bool:
 
 
 def _repair_of(ruling: Ruling, verified: list[Outcome]) -> dict[str, Any]:
-    """`verified` are the item's standing outcomes that verified it, the latest revision's first."""
+    """`verified` are the unvoided outcomes that verified the item, latest revision first."""
     if verified and (revision := verified[0].revision).number > ruling.revision.number:
         if not same_content(revision, ruling.revision):
             return {"state": "verified", "revision": revision.number}

@@ -28,15 +28,15 @@ MOST_SCENARIOS = 30
 _MID_ROUND = Q(status=Status.IN_ADJUDICATION) | Q(status=Status.IN_REVIEW, queue_place=QueuePlace.IN_ROUND)
 
 
-def pickable(project: Project) -> QuerySet[Item]:
-    """Showing the keys of a round that is under way would cost its holders their seats."""
+def _pickable(project: Project) -> QuerySet[Item]:
+    """Leaves out rounds that are under way: showing their keys would cost the holders their seats."""
     return project.items.exclude(scenario__in=project.items.filter(_MID_ROUND).values("scenario"))
 
 
-def choices(project: Project, wanted: ItemFilter, picked: Sequence[str], most: int) -> list[dict[str, Any]]:
+def choices(project: Project, wanted: ItemFilter, picked: Sequence[str], limit: int) -> list[dict[str, Any]]:
     """Scenarios to pick from, without keys: those already picked, then the first that match."""
-    matching = wanted.apply(pickable(project)).order_by("position").values_list("scenario", flat=True)
-    found = list(dict.fromkeys(matching[: 10 * most]))[:most]
+    matching = wanted.apply(_pickable(project)).order_by("position").values_list("scenario", flat=True)
+    found = list(dict.fromkeys(matching[: 10 * limit]))[:limit]
     ids = list(dict.fromkeys([*picked[:MOST_SCENARIOS], *found]))
     items = project.items.filter(scenario__in=ids).select_related("current", "scenario__current").order_by("position")
     rows: dict[str, dict[str, Any]] = {}
@@ -56,7 +56,7 @@ def open_calibration(*, member: Member, name: str, scenario_ids: Sequence[str]) 
         raise Invalid({"scenarios": _("Choose from 1 to %(most)d scenarios.") % {"most": MOST_SCENARIOS}})
     with transaction.atomic():
         lock_rows(Family, *member.project.scenarios.filter(pk__in=picked).values_list("family_id", flat=True))
-        found = pickable(member.project).filter(scenario__in=picked, current__scenario_revision=F("scenario__current"))
+        found = _pickable(member.project).filter(scenario__in=picked, current__scenario_revision=F("scenario__current"))
         items = sorted(found.select_related("current"), key=lambda item: picked.index(item.scenario_id))
         if refused := set(picked) - {item.scenario_id for item in items}:
             message = _("%(id)s is no scenario of this project, or people are in the middle of its round.")

@@ -60,14 +60,14 @@ def _locked_pool(member: Member) -> Exercise:
 
 
 def _spare_families(project: Project, batch: str) -> QuerySet[Item, str]:
-    """Untouched by review and with no variant, so that nobody knows them and nothing else gives them away."""
+    """Families that are unreviewed and have no variant, so that nobody knows them and nothing gives them away."""
     untouched = Q(status__in=[Status.DRAFT, Status.IN_REVIEW], queue_place=QueuePlace.NEW, set_aside=False)
     spoiling = Item.with_set_aside.filter(~untouched | ~Q(scenario=OuterRef("scenario")), family=OuterRef("family"))
     in_an_exercise = ExerciseScenario.objects.filter(exercise__project=project).values("family")
     closed = ItemFilter.clean(project, {"batch": batch}).apply(project.items.exclude(current__type__in=JUDGED_TYPES))
-    over_a_round = project.items.values("family").annotate(size=Count("pk")).filter(size__gt=MAX_ROUND_ITEMS)
-    # The size is asked first: the search for a spoiler reads the whole family, for each of its items.
-    fitting = closed.exclude(family__in=over_a_round.values("family"))
+    too_large = project.items.values("family").annotate(size=Count("pk")).filter(size__gt=MAX_ROUND_ITEMS)
+    # Large families are dropped first, because `spoiling` reads the whole family for each of its items.
+    fitting = closed.exclude(family__in=too_large.values("family"))
     spare = fitting.filter(untouched, ~Exists(spoiling)).exclude(family__in=in_an_exercise)
     return spare.order_by().values_list("family", flat=True).distinct()
 
@@ -115,7 +115,7 @@ def set_rate(*, member: Member, one_in: int | None) -> None:
 
 @transaction.atomic
 def withdraw(*, member: Member, catch_id: str) -> bool:
-    """True if its items went back to the bank, as drafts. Those that anyone has been served never do."""
+    """True if its items went back to the bank, as drafts. They never do once anyone has been served them."""
     catch = _locked_pool(member).scenarios.filter(pk=catch_id).first()
     if catch is None:
         raise NotFound
@@ -146,7 +146,7 @@ def results_of(project: Project) -> list[CatchResult]:
 
 
 def by_member(results: Sequence[CatchResult]) -> dict[int, tuple[int, int]]:
-    """(noticed, served)"""
+    """(noticed, served) by member id."""
     noticed = Counter(each.member_id for each in results if each.noticed)
     served = Counter(each.member_id for each in results)
     return {member_id: (noticed[member_id], count) for member_id, count in served.items()}

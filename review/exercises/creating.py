@@ -22,7 +22,7 @@ def scenarios_of(exercise: Exercise, items: Iterable[Item], first_position: int 
     by_story: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         by_story[item.current.scenario_revision_id].append(item)
-    # Cut by random id, since the order in which items were written could hint at their keys.
+    # Split by random id, since the order in which items were written could hint at their keys.
     rounds = [
         (story_id, together)
         for story_id, on_story in by_story.items()

@@ -37,7 +37,7 @@ def offer_before_the_queue(member: Member, role: str, running: dict[str, int | N
 
 
 def catch_offer(member: Member, role: str, running: dict[str, int | None]) -> ExerciseOffer | None:
-    """One round in each run of `one_in`, at a place that the reviewer can't work out."""
+    """Of every `one_in` rounds, one is a catch. The reviewer can't work out which."""
     one_in = running.get(Purpose.CATCH)
     if not one_in:
         return None

@@ -1,1 +1,1 @@
-"""The lead's quality figures: agreement, reviewers, problems, and every review in long form."""
+"""The lead's quality figures: agreement, reviewers, problems, the funnel, and every review as CSV."""

@@ -19,7 +19,7 @@ RATED = "first_verdict || '|' || second_verdict, first_answer || '|' || second_a
 
 
 class Units(dict[str, Cluster]):
-    """Turns a column of `RATED` into a unit to add to a cluster: empty for an open item's answers."""
+    """Encodes a value of a `RATED` column as a unit of a cluster. An open item's answers give an empty unit."""
 
     def __init__(self) -> None:
         self._symbols: dict[str, str] = defaultdict(filterfalse(str.isspace, map(chr, count())).__next__)
@@ -64,11 +64,11 @@ class _Groups:
                 else:
                     self.by_pair[other, one][family] += unit[::-1]
 
-    def rows(self, counted: ProjectTallies) -> list[dict[str, Any]]:
+    def rows(self, tallies: ProjectTallies) -> list[dict[str, Any]]:
         groups = [("overall", Word("all", _("All")), _merged(self.by_dimension.values()))]
         for code in sorted(self.by_dimension, key=in_taxonomy_order):
             groups.append(
-                ("dimension", counted.node(code) if code else Word(None, _("No dimension")), self.by_dimension[code])
+                ("dimension", tallies.node(code) if code else Word(None, _("No dimension")), self.by_dimension[code])
             )
         groups += [("type", Word(kind.value, kind.label), self.by_type[kind]) for kind in ItemType]
         return [
@@ -91,15 +91,15 @@ def _table(name: str, title: str, rows: Sequence[dict[str, Any]], note: str) -> 
     return Table(name, title, columns, rows, note)
 
 
-def _pairs(counted: ProjectTallies, verdicts: _Groups, answers: _Groups) -> Table:
+def _pairs(tallies: ProjectTallies, verdicts: _Groups, answers: _Groups) -> Table:
     rows = []
     for pair in sorted(verdicts.by_pair):
         on_verdicts, on_answers = (Ratings(each.by_pair[pair].values()) for each in (verdicts, answers))
         rows.append(
             {
-                "first": counted.person(pair[0]),
-                "second": counted.person(pair[1]),
-                "scripted": len(counted.scripted.intersection(pair)),
+                "first": tallies.person(pair[0]),
+                "second": tallies.person(pair[1]),
+                "scripted": len(tallies.scripted.intersection(pair)),
                 "revisions": on_verdicts.units,
                 "verdict_raw": on_verdicts.raw(),
                 "verdict_kappa": on_verdicts.kappa().estimate,
@@ -123,24 +123,24 @@ def _pairs(counted: ProjectTallies, verdicts: _Groups, answers: _Groups) -> Tabl
     return Table("pairs", _("Cohen’s κ by pair"), columns, rows, note)
 
 
-def agreement_tables(counted: ProjectTallies) -> list[Table]:
-    rows = counted.rows(f"family_id, {dimension_column()}, type, first_member, second_member, {RATED}")
+def agreement_tables(tallies: ProjectTallies) -> list[Table]:
+    rows = tallies.rows(f"family_id, {dimension_column()}, type, first_member, second_member, {RATED}")
     verdicts, answers = _Groups(rows, on_verdicts=True), _Groups(rows, on_verdicts=False)
     return [
         _table(
             "verdicts",
             _("Agreement on verdicts"),
-            verdicts.rows(counted),
+            verdicts.rows(tallies),
             _("Pass, revise or discard, as the two reviewers gave it, before any adjudication."),
         ),
         _table(
             "answers",
             _("Agreement on blind answers"),
-            answers.rows(counted),
+            answers.rows(tallies),
             _(
                 "Whether the two chose exactly the same options. Open items are left out. A row that mixes types "
                 "makes chance agreement look rare, and so flatters α and AC1: quote the rows by type."
             ),
         ),
-        _pairs(counted, verdicts, answers),
+        _pairs(tallies, verdicts, answers),
     ]

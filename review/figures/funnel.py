@@ -14,7 +14,7 @@ FUNNEL_FIGURES = ("candidates", "first_pass", "revised", "verified", "discarded"
 
 
 def with_review_history(items: QuerySet[Item]) -> QuerySet[Any]:
-    """An item whose earlier revision had any outcome, even one that was never adjudicated, is no first pass.
+    """An item whose earlier revision had any outcome, even one that was never adjudicated, didn't pass first time.
 
     An outcome that rested on voided work doesn't count, unless the item or its story was edited after it.
     """
@@ -40,7 +40,7 @@ def funnel_from_groups(groups: Iterable[tuple[str, bool, int]]) -> dict[str, int
 
 
 def status_groups(items: QuerySet[Item]) -> list[tuple[str, bool, bool, int]]:
-    """(status, reviewed before, held, count), all of one moment."""
+    """(status, reviewed before, held, count), from one query so that they add up."""
     return list(
         with_review_history(items).order_by().values_list("status", "reviewed_before", "held").annotate(Count("pk"))
     )
@@ -56,7 +56,7 @@ def by_status(items: QuerySet[Item]) -> dict[str, int]:
 
 
 def model_and_script_counts(items: QuerySet[Item]) -> dict[str, int]:
-    """What a reader of the funnel must know: how much of it is no person's work."""
+    """How much of the funnel is the work of models and scripts, not people."""
     outcomes = Outcome.objects.filter(revision=OuterRef("current"), result=Status.VERIFIED)
     scripted = Q()
     for review in ("first", "second", "adjudication"):

@@ -11,7 +11,7 @@ from sombench_core.db import query
 
 # Characters a second. These are meant to lie well beyond attentive reading, and aren't measured.
 FASTEST_READING: dict[str, int] = {Language.ZH: 20, Language.EN: 60}
-# One rushed round proves nothing: the mark needs this many, and one in every `FAST_ONE_IN`.
+# One rushed round proves nothing: a person is marked for this many, if they are also one round in `FAST_ONE_IN`.
 FAST_ROUNDS, FAST_ONE_IN = 3, 4
 
 
@@ -34,7 +34,7 @@ class Pace:
 
 
 def typical(seconds: list[float]) -> float | None:
-    """The median, since a round left open over lunch would swamp a mean."""
+    """Not the mean, which one round left open over lunch would distort."""
     return round(median(seconds), 1) if seconds else None
 
 

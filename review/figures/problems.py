@@ -1,4 +1,4 @@
-"""How items fared in their first review, by what made them, so that a lead knows which prompt to mend."""
+"""How items did in their first review, by what wrote them, so that a lead knows which prompt to mend."""
 
 import re
 from collections import Counter, defaultdict
@@ -27,11 +27,11 @@ _REPAIRED = """(t.number > 1 AND EXISTS (
       AND (later.change = 'edited' OR later.scenario_revision_id <> v.scenario_revision_id)))"""
 
 
-class _Alike(NamedTuple):
-    """Items of one family and one making that fared alike."""
+class _Group(NamedTuple):
+    """Items of one family and one origin, with the same result and problems."""
 
     family: str
-    fate: str
+    result: str
     problems: str
     items: int
 
@@ -43,20 +43,20 @@ class _Prompt(NamedTuple):
     own: bool  # one of this project's, not one that a file stated
 
 
-def _fared(groups: list[_Alike]) -> dict[str, Any]:
+def _figures(groups: list[_Group]) -> dict[str, Any]:
     decided: dict[str, int] = defaultdict(int)
     passed: dict[str, int] = defaultdict(int)
-    said: dict[str, int] = defaultdict(int)
+    by_problems: dict[str, int] = defaultdict(int)
     waiting = 0
-    for family, fate, problems, items in groups:
-        said[problems] += items
-        if fate == "waiting":
+    for family, result, problems, items in groups:
+        by_problems[problems] += items
+        if result == "waiting":
             waiting += items
         else:
             decided[family] += items
-            passed[family] += items * (fate == "verified")
+            passed[family] += items * (result == "verified")
     named: Counter[str] = Counter()
-    for problems, items in said.items():
+    for problems, items in by_problems.items():
         for problem in set(re.findall(r"\w+", problems)):
             named[problem] += items
     commonest = sorted(named, key=lambda each: (-named[each], each))[:_COMMONEST]
@@ -100,7 +100,7 @@ def _kinds(overall: dict[str, Any]) -> Table:
     return Table("kinds", _("Problem kinds"), columns, rows, note)
 
 
-def _unnamed(source: str) -> Word:
+def _source_cell(source: str) -> Word:
     labels = {"person": _("Written in the editor"), "file": _("Imported, not stated")}
     return Word(None, labels.get(source, _("Not given")))
 
@@ -110,44 +110,44 @@ def _prompt_cells(slug: str, prompt: _Prompt) -> dict[str, Any]:
         titles = {**dict(Variant.choices), "scenario": _("New scenario"), "harden": _("Hardening")}
         name = Word(prompt.name, titles.get(prompt.name), reverse("prompt", args=[slug, prompt.name]))
     else:
-        name = Word(prompt.name, tags=[_("As its file states")]) if prompt.name else _unnamed(prompt.source)
+        name = Word(prompt.name, tags=[_("As its file states")]) if prompt.name else _source_cell(prompt.source)
     return {"prompt": name, "version": prompt.version or None, "source": prompt.source}
 
 
-def problem_tables(counted: ProjectTallies) -> list[Table]:
-    by_paradigm: dict[str, list[_Alike]] = defaultdict(list)
-    by_making: dict[tuple[str, ...], list[_Alike]] = defaultdict(list)
-    fate = f"CASE WHEN {_REPAIRED} THEN 'repaired' WHEN {WAITS} THEN 'waiting' ELSE result END"
-    for paradigm, source, writer, prompt, version, *alike in counted.rows(
-        f"paradigm, source, writer, prompt, prompt_version, family_id, {fate}, problems, COUNT(*)",
+def problem_tables(tallies: ProjectTallies) -> list[Table]:
+    by_paradigm: dict[str, list[_Group]] = defaultdict(list)
+    by_origin: dict[tuple[str, ...], list[_Group]] = defaultdict(list)
+    result = f"CASE WHEN {_REPAIRED} THEN 'repaired' WHEN {WAITS} THEN 'waiting' ELSE result END"
+    for paradigm, source, writer, prompt, version, *rest in tallies.rows(
+        f"paradigm, source, writer, prompt, prompt_version, family_id, {result}, problems, COUNT(*)",
         f"{_IS_FIRST} GROUP BY 6, 1, 2, 3, 4, 5, 7, 8",
     ):
-        group = _Alike(*alike)
+        group = _Group(*rest)
         by_paradigm[paradigm].append(group)
-        by_making[source, writer, prompt, version].append(group)
-    by_writer: dict[tuple[str, str], list[_Alike]] = defaultdict(list)
-    by_prompt: dict[_Prompt, list[_Alike]] = defaultdict(list)
-    for (source, writer, prompt, version), groups in by_making.items():
+        by_origin[source, writer, prompt, version].append(group)
+    by_writer: dict[tuple[str, str], list[_Group]] = defaultdict(list)
+    by_prompt: dict[_Prompt, list[_Group]] = defaultdict(list)
+    for (source, writer, prompt, version), groups in by_origin.items():
         by_writer[writer, source] += groups
         by_prompt[_Prompt(prompt, version, source, bool(prompt) and source == "model")] += groups
 
-    overall = _fared([group for groups in by_paradigm.values() for group in groups])
+    overall = _figures([group for groups in by_paradigm.values() for group in groups])
     writers = [
         {
             "writer": Word(writer, tags=[] if source == "model" else [_("As its file states")])
             if writer
-            else _unnamed(source),
+            else _source_cell(source),
             "source": source,
-            **_fared(by_writer[writer, source]),
+            **_figures(by_writer[writer, source]),
         }
         for writer, source in sorted(by_writer, key=lambda each: (not each[0], each))
     ]
     prompts = [
-        _prompt_cells(counted.project.slug, prompt) | _fared(by_prompt[prompt])
+        _prompt_cells(tallies.project.slug, prompt) | _figures(by_prompt[prompt])
         for prompt in sorted(by_prompt, key=lambda each: (not each.name, each.name, len(each.version), each))
     ]
     paradigms = [
-        {"paradigm": counted.node(code), **_fared(by_paradigm[code])}
+        {"paradigm": tallies.node(code), **_figures(by_paradigm[code])}
         for code in sorted(by_paradigm, key=in_taxonomy_order)
     ]
     note = _(

@@ -1,4 +1,4 @@
-"""Which reviews a figure rests on, and saying so."""
+"""Reading the tallies that a project's figures rest on."""
 
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from sombench_core.db import query
 from sombench_core.tables import Word
 
 _NOT_VOIDED = "t.revision_id NOT IN (SELECT revision_id FROM review_voidedrevision)"
-# If the item is edited or discarded first, its tally says `in_adjudication` for good, but waits for nobody.
+# A tally says `in_adjudication` for ever if its item is edited or discarded first. So the item is asked too.
 WAITS = """(t.result = 'in_adjudication' AND EXISTS (
     SELECT 1 FROM annotation_item i WHERE i.current_id = t.revision_id AND i.status = 'in_adjudication'))"""
 
@@ -60,8 +60,9 @@ class ProjectTallies:
         return " + ".join(f"CASE WHEN {who} IN ({ids}) THEN 1 ELSE 0 END" for who in seats)
 
     def basis(self) -> dict[str, int]:
+        """How many revisions and reviews the figures rest on, and how many revisions they leave out."""
         sums = ", ".join(f"COALESCE(SUM({each}), 0)" for each in (self.scripted_reviews, "exposed"))
-        [counted] = self.rows(f"COUNT(*), 2 * COUNT(*) + COUNT(adjudicator), {sums}")
+        [included] = self.rows(f"COUNT(*), 2 * COUNT(*) + COUNT(adjudicator), {sums}")
         [left_out] = query(
             f"""SELECT (SELECT COUNT(*) FROM review_voidedrevision v JOIN review_voiding g ON g.id = v.voiding_id
                           JOIN accounts_member m ON m.id = g.member_id WHERE m.project_id = %(project)s),
@@ -70,7 +71,7 @@ class ProjectTallies:
             {"project": self.project.pk},
         )
         names = ("revisions", "reviews", "scripted", "exposed", "voided", "withheld")
-        return dict(zip(names, (*counted, *left_out), strict=True))
+        return dict(zip(names, (*included, *left_out), strict=True))
 
 
 def dimension_column() -> str:

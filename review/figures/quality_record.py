@@ -52,8 +52,8 @@ def _exercises(project: Project) -> dict[str, Any]:
 
 def quality_record(project: Project, item_ids: Container[str]) -> dict[str, Any]:
     """From every counted review of these items, including those of failed items and earlier revisions."""
-    counted = ProjectTallies(project)
-    rows = counted.rows(f"item_id, family_id, {RATED}, first_member, second_member, adjudicator, exposed")
+    tallies = ProjectTallies(project)
+    rows = tallies.rows(f"item_id, family_id, {RATED}, first_member, second_member, adjudicator, exposed")
     verdicts: Families = defaultdict(str)
     answers: Families = defaultdict(str)
     units, reviewers, adjudicators, exposed = Units(), [], [], 0
@@ -71,12 +71,12 @@ def quality_record(project: Project, item_ids: Container[str]) -> dict[str, Any]
         "team": {
             "reviewers": len(set(reviewers)),
             "adjudicators": len(set(adjudicators)),
-            "scripted": len(counted.scripted.intersection(everyone)),
+            "scripted": len(tallies.scripted.intersection(everyone)),
         },
         "reviews": {
             "total": len(everyone),
             "exposed": exposed,
-            "scripted": sum(each in counted.scripted for each in everyone),
+            "scripted": sum(each in tallies.scripted for each in everyone),
         },
         "voided_revisions": sum(item_id in item_ids for item_id in voided),
         "verdicts": _agreement(verdicts, on_verdicts=True),

@@ -18,7 +18,7 @@ from sombench_core.tables import Column, Table, Word
 _Sums = dict[int, dict[str, list[int]]]
 
 
-def _sums(counted: ProjectTallies) -> dict[str, _Sums]:
+def _sums(tallies: ProjectTallies) -> dict[str, _Sums]:
     sums: dict[str, _Sums] = {role: defaultdict(dict) for role in (Role.REVIEWER, Role.ADJUDICATOR)}
 
     def add(role: str, rows: list[tuple[Any, ...]]) -> None:
@@ -31,9 +31,9 @@ def _sums(counted: ProjectTallies) -> dict[str, _Sums]:
     for who in ("first", "second"):
         agreed = f"{final} AND ({who}_verdict = 'pass') = (result = 'verified')"
         counts = ", ".join(f"COUNT(CASE WHEN {each} THEN 1 END)" for each in (f"{who}_matched", final, agreed))
-        add(Role.REVIEWER, counted.rows(f"{who}_member, family_id, COUNT(*), {counts}", "GROUP BY 1, 2"))
+        add(Role.REVIEWER, tallies.rows(f"{who}_member, family_id, COUNT(*), {counts}", "GROUP BY 1, 2"))
     columns = "adjudicator, family_id, COUNT(*), COUNT(CASE WHEN adjudicator_matched THEN 1 END), 0, 0"
-    add(Role.ADJUDICATOR, counted.rows(columns, "AND adjudicator IS NOT NULL GROUP BY 1, 2"))
+    add(Role.ADJUDICATOR, tallies.rows(columns, "AND adjudicator IS NOT NULL GROUP BY 1, 2"))
     return sums
 
 
@@ -83,13 +83,13 @@ def pace_rule() -> str:
     ) % {**FASTEST_READING, "rounds": FAST_ROUNDS, "one_in": FAST_ONE_IN}
 
 
-def reviewer_tables(counted: ProjectTallies) -> list[Table]:
-    project = counted.project
-    sums, paces, catches = _sums(counted), paces_of(project), by_member(results_of(project))
+def reviewer_tables(tallies: ProjectTallies) -> list[Table]:
+    project = tallies.project
+    sums, paces, catches = _sums(tallies), paces_of(project), by_member(results_of(project))
     voided = set(Voiding.objects.filter(member__project=project).values_list("member_id", flat=True))
     rows: dict[str, list[dict[str, Any]]] = {role: [] for role in sums}
     for role, of_role in rows.items():
-        for pk, member in counted.members.items():
+        for pk, member in tallies.members.items():
             families, pace = list(sums[role][pk].values()), paces[pk, role]
             if not (member.has(role) or families or pace.rounds):
                 continue
@@ -98,7 +98,7 @@ def reviewer_tables(counted: ProjectTallies) -> list[Table]:
             of_role.append(
                 {
                     "id": pk,
-                    "name": counted.person(pk, *([_("Implausibly fast")] if pace.is_implausible else [])),
+                    "name": tallies.person(pk, *([_("Implausibly fast")] if pace.is_implausible else [])),
                     "pseudonym": member.pseudonym,
                     "scripted": member.user.is_scripted,
                     **_work(families, pace),

@@ -23,7 +23,7 @@ class RoundItem(AppendOnly):
     round = models.ForeignKey(Round, models.PROTECT, related_name="entries")
     item = models.ForeignKey(Item, models.PROTECT, related_name="+", db_index=False)
     revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="+")
-    # True in a review round. It stands here so that the constraint can see it.
+    # True in a review round. It is stored here so that the constraint can see it.
     verifies = models.BooleanField()
 
     class Meta:
@@ -41,7 +41,7 @@ class Assignment(models.Model):
     member = models.ForeignKey(Member, models.PROTECT, related_name="assignments")
     role = models.CharField(max_length=20, choices=Role)
     seat = models.PositiveSmallIntegerField()
-    # The round's. It stands here too, so that seat rules and figures need no join.
+    # A copy of the round's, so that seat rules and figures need no join.
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.REVIEW)
     # Those of the round's revisions that still waited when the seat was taken, in the order shown.
     revision_ids = models.JSONField()
@@ -53,7 +53,7 @@ class Assignment(models.Model):
     boundaries_clear = models.BooleanField(null=True)
     scenario_note = models.TextField(blank=True)
     skip_reason = models.TextField(blank=True)
-    # The one in force when the verdicts came. Null until then, and for reviews older than the guidelines.
+    # The version in force when the verdicts came. Null until then, and for reviews older than the guidelines.
     guidelines_version = models.PositiveIntegerField(null=True)
     claimed_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now)
@@ -154,7 +154,7 @@ _NOT_VERIFIED = (
 
 
 class Outcome(AppendOnly):
-    """What two reviews came to; and in a second row, if they were disputed, what the adjudicator decided."""
+    """The result of two reviews. If it is `in_adjudication`, a second row holds what the adjudicator decided."""
 
     revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="outcomes")
     result = models.CharField(max_length=20, choices=Status)

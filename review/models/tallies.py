@@ -40,7 +40,7 @@ class Tally(models.Model):
     adjudicator = models.BigIntegerField(null=True)
     adjudicator_matched = models.BooleanField()
     problems = models.TextField()  # the reviews' JSON lists, end to end
-    exposed = models.PositiveSmallIntegerField()  # how many of the reviews are
+    exposed = models.PositiveSmallIntegerField()  # how many of the reviews were exposed
 
 
 class Reading(models.Model):

@@ -16,7 +16,7 @@ def decide(
     first: Opinion, second: Opinion, *, require_two_matches: bool, abandoned_miss: bool = False
 ) -> tuple[Status, Reason]:
     result, reason = _by_the_table(first, second, require_two_matches)
-    # Otherwise a miss could be made to vanish by walking away once the key is shown.
+    # Otherwise someone could hide a miss by leaving the round once the key is shown.
     if abandoned_miss and result != Status.IN_ADJUDICATION:
         return Status.IN_ADJUDICATION, Reason.ABANDONED_MISS
     return result, reason

@@ -23,7 +23,7 @@ _ANSWERS = """
     ORDER BY a.finished_at, a.id"""
 
 
-class _Said(NamedTuple):
+class _AnswerRow(NamedTuple):
     review_id: str
     role: str
     state: str
@@ -44,13 +44,13 @@ class _Said(NamedTuple):
 def settle(finished: Assignment) -> None:
     """Call under the family's lock, once `finished` and its reviews are stored."""
     tally_seat(finished)
-    said: dict[str, list[_Said]] = defaultdict(list)
+    by_revision: dict[str, list[_AnswerRow]] = defaultdict(list)
     for revision_id, *rest in query(_ANSWERS, {"round": finished.round_id, "status": str(WAITS_IN[finished.role])}):
-        said[revision_id].append(_Said(*rest))
+        by_revision[revision_id].append(_AnswerRow(*rest))
     settings = review_settings(finished.member.project)
     outcomes = []
-    for revision_id, everyone in said.items():
-        reviewers = [each for each in everyone if each.role == Role.REVIEWER]
+    for revision_id, rows in by_revision.items():
+        reviewers = [each for each in rows if each.role == Role.REVIEWER]
         seated = [each for each in reviewers if each.state == SeatState.DONE]
         if len(seated) < 2:
             continue
@@ -59,7 +59,7 @@ def settle(finished: Assignment) -> None:
             revision_id=revision_id, first_id=first.review_id, second_id=second.review_id, settings=settings
         )
         if finished.role == Role.ADJUDICATOR:
-            third = next(each for each in everyone if (each.role, each.state) == (Role.ADJUDICATOR, SeatState.DONE))
+            third = next(each for each in rows if (each.role, each.state) == (Role.ADJUDICATOR, SeatState.DONE))
             outcome.result, outcome.reason, outcome.adjudication_id = (
                 adjudicated(third.verdict),
                 Reason.ADJUDICATED,

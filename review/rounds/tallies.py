@@ -7,7 +7,7 @@ from django.db import connection, transaction
 
 from annotation.item_types import JUDGED_TYPES
 from review.models import Assignment, Reading, Tally
-from sombench_core.db import query
+from sombench_core.db import placeholders, query
 
 
 def _json_text(column: str, *path: str) -> str:
@@ -17,7 +17,7 @@ def _json_text(column: str, *path: str) -> str:
 
 
 def _origin(name: str) -> str:
-    return f"COALESCE({_json_text('born.origin', name)}, {_json_text('born.origin', 'stated', name)}, '')"
+    return f"COALESCE({_json_text('original.origin', name)}, {_json_text('original.origin', 'stated', name)}, '')"
 
 
 def _joins(join: str, who: str) -> str:
@@ -26,7 +26,7 @@ def _joins(join: str, who: str) -> str:
         {join} review_assignment {who}_a ON {who}_a.id = {who}_n.assignment_id"""
 
 
-def _tally(where: str) -> str:
+def _insert_tallies(where: str) -> str:
     everyone = ("first", "second", "adjudication")
     columns = {
         "revision_id": "v.id",
@@ -65,7 +65,7 @@ def _tally(where: str) -> str:
         INSERT INTO review_tally ({", ".join(columns)}) SELECT {", ".join(columns.values())}
         FROM review_outcome o JOIN annotation_itemrevision v ON v.id = o.revision_id
           JOIN annotation_item i ON i.id = v.item_id JOIN annotation_scenario s ON s.id = i.scenario_id
-          JOIN annotation_itemrevision born ON born.item_id = i.id AND born.number = 1
+          JOIN annotation_itemrevision original ON original.item_id = i.id AND original.number = 1
           JOIN annotation_scenariorevision story ON story.id = v.scenario_revision_id
           {_joins("JOIN", "first")} {_joins("JOIN", "second")} {_joins("LEFT JOIN", "adjudication")}
           LEFT JOIN annotation_taxonomynode p ON p.id = v.paradigm_id
@@ -73,7 +73,7 @@ def _tally(where: str) -> str:
         ON CONFLICT (revision_id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in adjudicated)}"""
 
 
-def _reading(where: str) -> str:
+def _insert_readings(where: str) -> str:
     return f"""
         INSERT INTO review_reading (assignment_id, characters, language)
         SELECT a.id, LENGTH(story.story) + (
@@ -86,20 +86,20 @@ def _reading(where: str) -> str:
 
 
 def tally_seat(finished: Assignment) -> None:
-    query(_reading("a.id = %(seat)s"), {"seat": finished.pk})
+    query(_insert_readings("a.id = %(seat)s"), {"seat": finished.pk})
 
 
 def tally_outcomes(revision_ids: Sequence[str]) -> None:
-    ids = {f"r{index}": each for index, each in enumerate(revision_ids)}
-    query(_tally(f"o.revision_id IN ({', '.join(f'%({name})s' for name in ids)})"), ids)
+    listed, ids = placeholders(revision_ids)
+    query(_insert_tallies(f"o.revision_id IN ({listed})"), ids)
 
 
 def fill_missing(**kwargs: Any) -> None:
-    """Runs after every `migrate`, which may have stopped short of these tables."""
+    """Runs after every `migrate`, even one that stopped before these tables were made."""
     if not {Tally._meta.db_table, Reading._meta.db_table} <= set(connection.introspection.table_names()):
         return
     tallied = "SELECT 1 FROM review_tally t WHERE t.revision_id = o.revision_id AND t.result = o.result"
     measured = "SELECT 1 FROM review_reading WHERE assignment_id = a.id"
     with transaction.atomic():
-        query(_tally(f"NOT EXISTS ({tallied})"), {})
-        query(_reading(f"a.state = 'done' AND a.purpose = 'review' AND NOT EXISTS ({measured})"), {})
+        query(_insert_tallies(f"NOT EXISTS ({tallied})"), {})
+        query(_insert_readings(f"a.state = 'done' AND a.purpose = 'review' AND NOT EXISTS ({measured})"), {})

@@ -29,7 +29,7 @@ class VoidingImpact(NamedTuple):
 
 
 def _seats(member: Member, since: date | None) -> QuerySet[Assignment]:
-    """Nothing rests on a calibration. A ruling on a dispute is published as an erratum, and is disputed anew."""
+    """Not calibrations, on which nothing rests. Not rulings either: an erratum is undone only by a new dispute."""
     seats = member.assignments.filter(state__in=[SeatState.OPEN, SeatState.DONE, SeatState.TAKEN_OVER])
     if since:
         seats = seats.filter(touched_at__gte=timezone.make_aware(datetime.combine(since, time.min)))
@@ -67,7 +67,7 @@ def void_work(
     locked = list(seats.values_list("pk", "family_id"))
     lock_rows(Family, *{family_id for _seat, family_id in locked})
     impact = impact_of(member, since)
-    # Even with no seats: the voiding also covers their marks in a check of the judges.
+    # Stored even if there are no seats: the voiding also covers their marks in a check of the judges.
     voiding = Voiding.objects.create(
         member=member, lead=lead.user, reason=reason, since=since, reviews=impact.reviews, reopened=impact.reopened
     )

@@ -48,8 +48,8 @@ def sample_page(request: HttpRequest, slug: str, audit_id: str) -> HttpResponse:
     exercise = find_exercise(member, Purpose.AUDIT, audit_id)
     findings = audits.findings_of(exercise)
     if "keys" in request.GET:
-        gate = key_warning(request, member, findings.flagged_revision_ids, _("Items that weren't passed"))
-        return gate or redirect(request.path)
+        warning = key_warning(request, member, findings.flagged_revision_ids, _("Items that weren't passed"))
+        return warning or redirect(request.path)
     if request.method == "POST":
         if "reopen" in request.POST:
             count = audits.reopen_flagged(member=member, exercise=exercise)

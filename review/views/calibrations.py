@@ -101,10 +101,10 @@ def _change(request: HttpRequest, member: Member, exercise: Exercise) -> str:
         raise Conflict(_("Not saved yet: someone else saved first."))
     closed = {"yes": True, "no": False}.get(request.POST.get("closed", ""))
     calibration.change_calibration(member=member, exercise=exercise, conclusions=typed, closed=closed)
-    said = [] if typed is None else [_("The conclusions are saved.")]
+    notices = [] if typed is None else [_("The conclusions are saved.")]
     if closed is not None:
-        said.append(_("The calibration is closed.") if closed else _("The calibration is offered again."))
-    return " ".join(said) or _("The conclusions are unchanged.")
+        notices.append(_("The calibration is closed.") if closed else _("The calibration is offered again."))
+    return " ".join(notices) or _("The conclusions are unchanged.")
 
 
 @require_http_methods(["GET", "POST"])
@@ -132,6 +132,6 @@ def debrief_page(request: HttpRequest, slug: str, calibration_id: str) -> HttpRe
         member=member,
         debrief=shown,
         base=_digest(shown["conclusions"] or ""),
-        fault=" ".join(refusal.fields.values()) if isinstance(refusal, Invalid) else "",
-        outrun=isinstance(refusal, Conflict),
+        error_text=" ".join(refusal.fields.values()) if isinstance(refusal, Invalid) else "",
+        edit_conflict=isinstance(refusal, Conflict),
     )

@@ -20,23 +20,23 @@ def _page(
     request: HttpRequest, slug: str, template: str, tables: Callable[[ProjectTallies], list[Table]], **context: Any
 ) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    counted = ProjectTallies.seen_by(member)
-    return tables_page(request, template, tables(counted), member=member, basis=counted.basis(), **context)
+    tallies = ProjectTallies.seen_by(member)
+    return tables_page(request, template, tables(tallies), member=member, basis=tallies.basis(), **context)
 
 
 @require_GET
 def agreement(request: HttpRequest, slug: str) -> HttpResponse:
-    return _page(request, slug, "figures/agreement.html", agreement_tables)
+    return _page(request, slug, "review/figures/agreement.html", agreement_tables)
 
 
 @require_GET
 def reviewers(request: HttpRequest, slug: str) -> HttpResponse:
-    return _page(request, slug, "figures/reviewers.html", reviewer_tables, pace_rule=pace_rule())
+    return _page(request, slug, "review/figures/reviewers.html", reviewer_tables, pace_rule=pace_rule())
 
 
 @require_GET
 def problems(request: HttpRequest, slug: str) -> HttpResponse:
-    return _page(request, slug, "figures/problems.html", problem_tables)
+    return _page(request, slug, "review/figures/problems.html", problem_tables)
 
 
 @require_POST

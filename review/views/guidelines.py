@@ -40,14 +40,14 @@ def _changes(old: Guidelines, new: Guidelines) -> list[tuple[str, list[Piece]]]:
     ]
 
 
-def _outrun(request: HttpRequest, member: Member, base: int, texts: dict[str, str]) -> HttpResponse:
+def _conflict_page(request: HttpRequest, member: Member, base: int, texts: dict[str, str]) -> HttpResponse:
     """Someone else saved first. The form keeps what was typed, and can be saved over their version."""
     versions = {each.version: each for each in guidelines.versions_of(member.project)}
     newest = versions[max(versions)]
     context = {
         "member": member,
         "form": GuidelinesForm(initial={"base": newest.version, **texts}),
-        "outrun": True,
+        "edit_conflict": True,
         "theirs": _changes(versions.get(base, newest), newest),
     }
     return render(request, "review/guidelines_edit.html", context, status=400)
@@ -85,7 +85,7 @@ def edit_page(request: HttpRequest, slug: str) -> HttpResponse:
             try:
                 saved = guidelines.edit_guidelines(project=member.project, base=base, texts=texts, actor=member.user)
             except Conflict:
-                return _outrun(request, member, base, texts)
+                return _conflict_page(request, member, base, texts)
             messages.success(request, _("Version %(number)d is in force.") % {"number": saved.version})
             return redirect("guidelines", slug)
     return render_form(request, "review/guidelines_edit.html", form, member=member)

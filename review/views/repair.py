@@ -21,7 +21,7 @@ from review.views.key_warning import key_warning
 from sombench_core.errors import NotFound
 from sombench_core.views import errors_into, posted, render_form, whole_number
 
-# A story may have thousands of items, and the button that confirms stands below their list.
+# A story may have thousands of items, and the confirm button is below their list.
 _MOST_LISTED = 20
 
 
@@ -37,7 +37,7 @@ def _may_merge(member: Member, item: Item) -> bool:
     return may_open(member, item) and item.status != Status.DISCARDED and not blind
 
 
-def _merged(request: HttpRequest, member: Member, item: Item, base: Record, sent: EditForm) -> HttpResponse:
+def _merge_page(request: HttpRequest, member: Member, item: Item, base: Record, sent: EditForm) -> HttpResponse:
     [current] = reveal(viewer=member.user, revision_ids=[item.current_id], via=Via.PAGE)
     form = EditForm(None, project=member.project, record=carried_over(sent.values(), base=base, current=current))
     form.initial["note"] = sent.cleaned_data["note"]
@@ -60,8 +60,8 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
     returning = "base" in request.POST and has_seen(member.user, [base.pk])
     if not (returning or (may_open(member, item) and base.pk == item.current_id)):
         raise NotFound
-    if gate := key_warning(request, member, [base.pk], item.current.question):
-        return gate
+    if warning := key_warning(request, member, [base.pk], item.current.question):
+        return warning
     [record] = reveal(viewer=member.user, revision_ids=[base.pk], via=Via.PAGE)
     drafted = record | proposal.values if proposal else record
     form = EditForm(posted(request), project=member.project, record=drafted)
@@ -70,7 +70,7 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
     if form.is_valid():
         with errors_into(form):
             if base.pk != item.current_id and _may_merge(member, item):
-                return _merged(request, member, item, record, form)
+                return _merge_page(request, member, item, record, form)
             repair = plan_repair(
                 member=member,
                 item=item,
@@ -80,12 +80,12 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
                 via=Via.PAGE,
                 origin=proposal.origin if proposal else BY_PERSON,
             )
-            # The count that was confirmed must be the count that holds.
+            # If the count has changed since it was confirmed, ask again.
             if not repair.others or request.POST.get("confirmed") == str(len(repair.others)):
                 repair.changes.store()
                 messages.success(request, _("Saved as a new revision."))
                 return redirect("revision", item.pk, base.number + 1)
-    said = review_history(viewer=member, item=item, revision_ids=[base.pk])[base.pk] if may_open(member, item) else None
+    histories = review_history(viewer=member, item=item, revision_ids=[base.pk]) if may_open(member, item) else None
     others = [] if form.errors or not repair else repair.others
     listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MOST_LISTED]
     return render_form(
@@ -95,9 +95,9 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
         member=member,
         record=record,
         status=item.status,
-        said=said,
+        history=None if histories is None else histories[base.pk],
         proposed=diff_records(record, drafted) if proposal else None,
-        outrun=bool(form.errors) and base.pk != item.current_id and not repair,
+        edit_conflict=bool(form.errors) and base.pk != item.current_id and not repair,
         impact=repair.impact if repair and others else None,
         others=[{"id": each.pk, "question": each.current.question, "status": each.status} for each in listed],
         unlisted=len(others) - len(listed),
@@ -115,8 +115,8 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
     if found is None:
         raise NotFound
     pair = [f"{item.pk}.{number - 1}", found.pk]
-    if gate := key_warning(request, member, pair, item.current.question):
-        return gate
+    if warning := key_warning(request, member, pair, item.current.question):
+        return warning
     old, new = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
     more = member.project.items.filter(status=Status.NEEDS_REVISION)
     context = {

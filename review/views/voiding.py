@@ -30,7 +30,7 @@ def void(request: HttpRequest, slug: str, member_id: int) -> HttpResponse:
     member = find_member(lead, member_id)
     form = VoidForm(posted(request))
     since = form.cleaned_data["since"] if form.is_valid() else None
-    # What was confirmed must be what the page showed: a changed date is previewed first.
+    # If the date has changed since the preview, show the preview again.
     if form.is_valid() and request.POST.get("confirmed") == str(since):
         with errors_into(form):
             impact = voiding.void_work(lead=lead, member=member, **form.cleaned_data)

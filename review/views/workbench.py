@@ -54,7 +54,7 @@ def _go_home(request: HttpRequest, member: Member, message: str) -> HttpResponse
     return HttpResponseClientRedirect(address) if _is_fragment(request) else redirect(address)
 
 
-def _go_on(request: HttpRequest, member: Member, role: str, done: str = "") -> HttpResponse:
+def _go_to_next_round(request: HttpRequest, member: Member, role: str, done: str = "") -> HttpResponse:
     if assignment := claim_next(member=member, role=role):
         return _go_to(request, assignment)
     return _go_home(request, member, " ".join(filter(None, [done, _("No round waits for you now.")])))
@@ -62,7 +62,7 @@ def _go_on(request: HttpRequest, member: Member, role: str, done: str = "") -> H
 
 @require_POST
 def next_round(request: HttpRequest, slug: str, role: str) -> HttpResponse:
-    return _go_on(request, member_of(request, slug), role)
+    return _go_to_next_round(request, member_of(request, slug), role)
 
 
 @require_GET
@@ -110,12 +110,12 @@ def _submit(
 @require_POST
 def scenario_check(request: HttpRequest, assignment_id: str) -> HttpResponse:
     def act(assignment: Assignment) -> None:
-        said = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
+        checks = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
         note = request.POST.get("note", "")
-        # A "no" sends the whole round to adjudication, so a slip of the mouse mustn't be enough.
-        if False in said.values() and None not in said.values() and not note.strip():
+        # A "no" sends the whole round to adjudication, so a wrong click mustn't be enough.
+        if False in checks.values() and None not in checks.values() and not note.strip():
             raise Invalid({"note": _("Give your reason in the note.")})
-        stages.submit_scenario_check(assignment=assignment, note=note, **said)
+        stages.submit_scenario_check(assignment=assignment, note=note, **checks)
 
     return _submit(request, assignment_id, act)
 
@@ -157,7 +157,7 @@ def verdicts(request: HttpRequest, assignment_id: str) -> HttpResponse:
             return _go_home(request, assignment.member, _("Your review is saved."))
         if assignment.purpose == Purpose.CALIBRATION:
             return _go_to(request, assignment)  # its last page leads to the debrief
-        return _go_on(request, assignment.member, assignment.role, _("Your review is saved."))
+        return _go_to_next_round(request, assignment.member, assignment.role, _("Your review is saved."))
 
     return _submit(request, assignment_id, act, then)
 
@@ -166,7 +166,7 @@ def verdicts(request: HttpRequest, assignment_id: str) -> HttpResponse:
 def skip(request: HttpRequest, assignment_id: str) -> HttpResponse:
     assignment = own_assignment(request, assignment_id)
     stages.skip(assignment=assignment, reason=request.POST.get("reason"))
-    return _go_on(request, assignment.member, assignment.role, _("You skipped the round."))
+    return _go_to_next_round(request, assignment.member, assignment.role, _("You skipped the round."))
 
 
 @require_POST

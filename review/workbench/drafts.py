@@ -30,8 +30,8 @@ _WRITE = """
     VALUES (%(seat)s, %(stage)s, %(fields)s, 1, %(now)s)
     ON CONFLICT (assignment_id) DO UPDATE
       SET stage = excluded.stage, fields = excluded.fields, version = review_draft.version + 1, saved_at = %(now)s"""
-_OF_THE_STORY = {"coherent", "boundaries_clear", "note"}
-_OF_EACH_ITEM: dict[str, tuple[str, ...]] = {
+_SCENARIO_FIELDS = {"coherent", "boundaries_clear", "note"}
+_ITEM_FIELDS: dict[str, tuple[str, ...]] = {
     Stage.SOLVE: ("answer", "confidence"),
     Stage.INSPECT: ("verdict", "problems", "note", "matched"),
 }
@@ -75,9 +75,9 @@ def digest_of(fields: Fields) -> str:
 
 
 def add_unseen_words(*, assignment: Assignment, sent: Mapping[str, str], seen: str, replaces: object) -> dict[str, str]:
-    """Before a submission: merges its texts with words that were saved elsewhere, and returns those that grew.
+    """Before a submission, merges its texts with words saved from another tab. Returns the texts that changed.
 
-    `seen` is the digest of the draft that the sender's page was made from. `replaces` is by field, as in a `Change`.
+    `seen` is the digest of the draft that the sender's page showed. `replaces` is by field, as in `FieldChange`.
     """
     stored = draft_of(assignment)
     if not assignment.can_submit or seen == digest_of(stored):
@@ -100,9 +100,9 @@ def _check_open(assignment: Assignment, stage: object) -> None:
 
 def _field_names(assignment: Assignment) -> set[str]:
     if assignment.stage == Stage.SCENARIO:
-        return _OF_THE_STORY
+        return _SCENARIO_FIELDS
     item_ids = [owner_of(revision_id) for revision_id in assignment.revision_ids]
-    return {f"{name}-{item_id}" for name in _OF_EACH_ITEM[assignment.stage] for item_id in item_ids}
+    return {f"{name}-{item_id}" for name in _ITEM_FIELDS[assignment.stage] for item_id in item_ids}
 
 
 def _clean(changes: object, names: set[str]) -> dict[str, FieldChange]:
@@ -119,7 +119,7 @@ def _clean(changes: object, names: set[str]) -> dict[str, FieldChange]:
             raise Invalid({name: _("This must be a list.")})
         if not all(isinstance(value, str) for value in values):
             raise Invalid({name: _("This must be text.")})
-        # Only checked: trimming the text would pull a space from under the person's cursor.
+        # The text is checked but not trimmed, since the person may have just typed a space.
         clean_text("".join(values), name, limit=MAX_TEXT)
         cleaned[name] = FieldChange(values, replaces)
     return cleaned

@@ -1,7 +1,7 @@
 """What a round's texts were before: in an earlier revision, or else in the parent.
 
 Only the story, the question and the options are given. An earlier key would have to be recorded as seen, which
-would bar the person from the parent's round; and beside a catch's planted key it would show the real one.
+would bar the person from the parent's round. In a catch, it would also show the real key beside the planted one.
 """
 
 from collections import defaultdict
@@ -32,7 +32,7 @@ def earlier_story(round_id: str) -> Record | None:
 
 
 def earlier_questions(revision_ids: Sequence[str]) -> dict[str, Record]:
-    """By revision id, for those that read differently."""
+    """By revision id, for those whose question or options differ."""
     item_ids = [owner_of(revision_id) for revision_id in revision_ids]
     listed, params = placeholders(item_ids)
     history = defaultdict(list)

@@ -44,13 +44,13 @@ def edit_guidelines(*, project: Project, base: int, texts: Mapping[str, object],
     text = current.text | {language: clean_text(each, language, required=True) for language, each in texts.items()}
     if text == current.text:
         return current
-    stale = Conflict(_("Someone else changed this in the meantime. Nothing was saved."))
+    conflict = Conflict(_("Someone else changed this in the meantime. Nothing was saved."))
     if base != current.version:
-        raise stale
+        raise conflict
     try:
         with transaction.atomic():
             saved = Guidelines.objects.create(project=project, version=base + 1, text=text, author=actor)
             audit.record(Action.GUIDELINES_EDITED, actor=actor, project=project, version=saved.version)
     except IntegrityError:
-        raise stale from None
+        raise conflict from None
     return saved

@@ -1,4 +1,4 @@
-"""A person's own rounds. Nothing here rests on anyone else's work, or tells a catch or an audit from a review."""
+"""A person's own rounds. Nothing here rests on anyone else's work, or gives away a catch or an audit."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from review.workbench.records import shown_purpose
 from review.workbench.uncounted import came_second, changed_items
 from sombench_core.db import query
 
-_GLANCE = """
+_HEADING = """
     SELECT
       (SELECT COUNT(*) FROM review_assignment WHERE member_id = %(member)s AND finished_at >= %(since)s
         AND state = 'done'),
@@ -29,8 +29,8 @@ def _midnight() -> datetime:
 
 
 def heading_figures(member: Member) -> dict[str, Any]:
-    """For the head of the workbench: the rounds finished today, and whether the guidelines are new since the last."""
-    [(today, last, now)] = query(_GLANCE, {"member": member.pk, "project": member.project_id, "since": _midnight()})
+    """The rounds finished today, and whether the guidelines have changed since the last round."""
+    [(today, last, now)] = query(_HEADING, {"member": member.pk, "project": member.project_id, "since": _midnight()})
     return {"rounds_today": today, "guidelines_changed": last not in (None, now or 0)}
 
 

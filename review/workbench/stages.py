@@ -49,7 +49,7 @@ def _check_reached(assignment: Assignment, stage: Stage) -> None:
 def _submit(
     assignment: Assignment, stage: Stage, store: Callable[[SeatStatus], None], same: Callable[[], bool]
 ) -> None:
-    """`store` runs under the lock if the stage is still open. If it was submitted before, `same` says whether alike."""
+    """`store` runs under the lock if the stage is open. Otherwise `same` tells whether this repeats what is stored."""
     mark_active(assignment.member)
     with transaction.atomic():
         lock_rows(Family, assignment.family_id)
@@ -93,7 +93,7 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
     _check_reached(assignment, Stage.SOLVE)
     revisions = revisions_of(assignment)
     given = validation.clean_answers(answers, revisions)
-    sure = validation.clean_confidence(confidence, revisions)
+    confidences = validation.clean_confidence(confidence, revisions)
     keys = {each.pk: each.answer for each in revisions} | planted_keys(assignment)
     rows = Insert(
         [
@@ -102,25 +102,25 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
                 assignment_id=assignment.pk,
                 revision_id=each.pk,
                 given=given[each.pk],
-                confidence=sure[each.pk],
+                confidence=confidences[each.pk],
                 matched=type_rules(each.type).matches(given[each.pk], keys[each.pk]),
             )
             for each in revisions
         ]
     )
     # From this commit on the person may fetch the keys, so the queue must know at once.
-    seen = exposures(assignment.member.user, ((each.pk, assignment.family_id) for each in revisions), Via.INSPECT)
+    sights = exposures(assignment.member.user, ((each.pk, assignment.family_id) for each in revisions), Via.INSPECT)
 
     def store(status: SeatStatus) -> None:
         now = timezone.now()
         seats.update(assignment, stage=Stage.INSPECT, exposed=bool(status.exposed), answered_at=now, touched_at=now)
         rows.run()
-        seen.run()
+        sights.run()
 
     def same() -> bool:
         stored = answers_of(assignment)
         return all(
-            (each.given, each.confidence) == (given[each.revision_id], sure[each.revision_id]) for each in stored
+            (each.given, each.confidence) == (given[each.revision_id], confidences[each.revision_id]) for each in stored
         )
 
     _submit(assignment, Stage.SOLVE, store, same)
@@ -145,7 +145,7 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
         now = timezone.now()
         seat: int | None = assignment.seat
         if status.state == SeatState.TAKEN_OVER:
-            # Late: it counts if a seat has come free again, and is kept either way.
+            # A late review is always kept. It counts only if a seat has come free again.
             seat = seats.empty_seat(assignment.member.project, assignment.role, assignment.round_id)
         seated = {"state": SeatState.DONE, "seat": seat} if seat else {}
         seats.update(
@@ -158,10 +158,11 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
             record_ruling(assignment)
 
     def same() -> bool:
-        def told(review: Review) -> tuple[Any, ...]:
+        def content(review: Review) -> tuple[Any, ...]:
             return review.pk, review.verdict, review.problems, review.note, review.matched
 
-        return sorted(map(told, Review.objects.filter(answer__assignment=assignment))) == sorted(map(told, reviews))
+        stored = Review.objects.filter(answer__assignment=assignment)
+        return sorted(map(content, stored)) == sorted(map(content, reviews))
 
     _submit(assignment, Stage.INSPECT, store, same)
 

@@ -1,4 +1,4 @@
-"""Telling a person that their work in a round doesn't count, and why. Nothing here tells what anyone else said."""
+"""Telling a person that their work in a round doesn't count, and why. Nothing here reveals anyone else's review."""
 
 from collections import defaultdict
 from collections.abc import Sequence

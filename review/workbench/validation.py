@@ -15,29 +15,29 @@ from sombench_core.text import clean_note, printable
 T = TypeVar("T")
 
 
-class Judgement(NamedTuple):
+class CleanVerdict(NamedTuple):
     verdict: str
     problems: list[str]
     note: str
-    matched: bool | None  # said only of an open item
+    matched: bool | None  # only for an open item
 
 
 def _for_each_item(
     sent: object, field: str, revisions: Sequence[ItemRevision], clean: Callable[[Any, ItemRevision, str], T]
 ) -> dict[str, T]:
-    """By revision id. All the items' faults are reported together."""
+    """By revision id. All the items' errors are reported together."""
     if not isinstance(sent, Mapping):
         raise Invalid({field: _("This must be an object.")})
-    if strangers := sent.keys() - {revision.item_id for revision in revisions}:
-        raise Invalid({field: _("“%(item)s” isn't an item of this round.") % {"item": printable(min(strangers), 40)}})
-    cleaned, faults = {}, {}
+    if unknown := sent.keys() - {revision.item_id for revision in revisions}:
+        raise Invalid({field: _("“%(item)s” isn't an item of this round.") % {"item": printable(min(unknown), 40)}})
+    cleaned, errors = {}, {}
     for revision in revisions:
         try:
             cleaned[revision.pk] = clean(sent.get(revision.item_id), revision, f"{field}.{revision.item_id}")
         except Invalid as invalid:
-            faults.update(invalid.fields)
-    if faults:
-        raise Invalid(faults)
+            errors.update(invalid.fields)
+    if errors:
+        raise Invalid(errors)
     return cleaned
 
 
@@ -68,12 +68,12 @@ def clean_confidence(sent: object, revisions: Sequence[ItemRevision]) -> dict[st
 
 def clean_verdicts(
     sent: object, revisions: Sequence[ItemRevision], *, adjudicating: bool, may_contest: bool = False
-) -> dict[str, Judgement]:
-    def clean(given: Any, revision: ItemRevision, field: str) -> Judgement:
+) -> dict[str, CleanVerdict]:
+    def clean(given: Any, revision: ItemRevision, field: str) -> CleanVerdict:
         if not isinstance(given, Mapping) or not given.get("verdict"):
             raise Invalid({f"{field}.verdict": _("Choose pass, revise or discard.")})
-        if strangers := given.keys() - set(Judgement._fields):
-            raise Invalid({field: _("There is no field “%(name)s”.") % {"name": printable(min(strangers), 40)}})
+        if unknown := given.keys() - set(CleanVerdict._fields):
+            raise Invalid({field: _("There is no field “%(name)s”.") % {"name": printable(min(unknown), 40)}})
         allowed = [*Verdict.values, *([Ending.CONTESTED.value] if may_contest else [])]
         verdict = clean_choice(given["verdict"], f"{field}.verdict", allowed, required=True)
         named = given.get("problems") or []
@@ -83,20 +83,20 @@ def clean_verdicts(
         note = clean_note(given.get("note"), f"{field}.note")
         is_judged = type_rules(revision.type).is_judged
         matched = given.get("matched") if is_judged else None
-        faults = {}
+        errors = {}
         if verdict == Verdict.PASS and problems:
-            faults["problems"] = _("A pass names no problem.")
+            errors["problems"] = _("A pass names no problem.")
         if verdict in (Verdict.REVISE, Verdict.DISCARD) and not problems:
-            faults["problems"] = _("Choose at least one problem.")
+            errors["problems"] = _("Choose at least one problem.")
         if not note and (adjudicating or verdict != Verdict.PASS):
-            faults["note"] = _("Give your reason in the note.")
+            errors["note"] = _("Give your reason in the note.")
         if is_judged and not isinstance(matched, bool):
-            faults["matched"] = _("Say whether your answer matched the reference.")
-        if faults:
-            raise Invalid({f"{field}.{name}": message for name, message in faults.items()})
+            errors["matched"] = _("Say whether your answer matched the reference.")
+        if errors:
+            raise Invalid({f"{field}.{name}": message for name, message in errors.items()})
         if verdict == Ending.CONTESTED:
             # The item stays, so it is stored as a pass: the only one that names a problem.
-            return Judgement(Verdict.PASS.value, [Problem.CONTESTED_NORM.value], note, matched)
-        return Judgement(verdict, problems, note, matched)
+            return CleanVerdict(Verdict.PASS.value, [Problem.CONTESTED_NORM.value], note, matched)
+        return CleanVerdict(verdict, problems, note, matched)
 
     return _for_each_item(sent, "verdicts", revisions, clean)

@@ -56,9 +56,14 @@ def _history(member: Member, item: Item) -> list[dict[str, Any]]:
     )
     ids = [revision.pk for revision in revisions]
     records = reveal(viewer=member.user, revision_ids=ids, via=Via.PAGE)
-    said = review_history(viewer=member, item=item, revision_ids=ids)
+    histories = review_history(viewer=member, item=item, revision_ids=ids)
     entries = [
-        {"revision": revision, "record": record, "said": said[revision.pk], "diff": diff_records(before, record)}
+        {
+            "revision": revision,
+            "record": record,
+            "history": histories[revision.pk],
+            "diff": diff_records(before, record),
+        }
         for revision, record, before in zip(revisions, records, [records[0], *records], strict=False)
     ]
     return entries[::-1]
