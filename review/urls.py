@@ -28,7 +28,7 @@ pages = [
     path("p/<slug:slug>/adjudications/next", workbench.next_round, {"role": Role.ADJUDICATOR}, name="next-adjudicator"),
     path("p/<slug:slug>/items/bulk", bulk.bulk, name="bulk"),
     path("p/<slug:slug>/team/<int:member_id>/void", voiding.void, name="void"),
-    path("p/<slug:slug>/calibrations", calibrations.calibrations, name="calibrations"),
+    path("p/<slug:slug>/calibrations", calibrations.calibrations_page, name="calibrations"),
     path("p/<slug:slug>/calibrations/new", calibrations.new_calibration, name="new-calibration"),
     path("p/<slug:slug>/calibrations/<slug:calibration_id>", calibrations.debrief_page, name="calibration"),
     path("p/<slug:slug>/catches", catches.catches_page, name="catches"),
@@ -59,7 +59,7 @@ api_routes = [
     path("projects/<slug:slug>/adjudications/next", workbench_api.next_adjudication, name="api-next-adjudicator"),
     path("projects/<slug:slug>/items/bulk", bulk_api.bulk, name="api-bulk"),
     path("projects/<slug:slug>/members/<int:member_id>/void", voiding_api.void, name="api-void"),
-    path("projects/<slug:slug>/calibrations", exercises_api.calibrations, name="api-calibrations"),
+    path("projects/<slug:slug>/calibrations", exercises_api.calibration_list, name="api-calibrations"),
     path(
         "projects/<slug:slug>/calibrations/<slug:calibration_id>",
         exercises_api.calibration_detail,

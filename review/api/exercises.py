@@ -48,7 +48,7 @@ class AuditInput(Input):
 @extend_schema(methods=["GET"], operation_id="calibrations_list", responses=OpenApiTypes.OBJECT)
 @extend_schema(methods=["POST"], request=CalibrationInput, responses={201: OpenApiTypes.OBJECT})
 @api_view(["GET", "POST"])
-def calibrations(request: Request, slug: str) -> Response:
+def calibration_list(request: Request, slug: str) -> Response:
     """List the calibrations, or as a lead open one. Its unverified items go on hold."""
     member = member_of(request, slug)
     if request.method == "GET":

@@ -36,7 +36,7 @@ class CalibrationForm(Form):
 
 
 @require_GET
-def calibrations(request: HttpRequest, slug: str) -> HttpResponse:
+def calibrations_page(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug)
     listed = calibration.overview(member)
     rows = [
