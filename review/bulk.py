@@ -33,7 +33,7 @@ class BulkImpact(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bulk:
+class BulkAction:
     member: Member
     wanted: ItemFilter
     action: str

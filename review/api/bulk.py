@@ -8,7 +8,7 @@ from accounts.access import member_of
 from accounts.models import Role
 from annotation.api.serializers import FilterInput
 from annotation.filters import ItemFilter
-from review.bulk import ACTIONS, Bulk, BulkImpact
+from review.bulk import ACTIONS, BulkAction, BulkImpact
 from sombench_core.api import Input, read
 
 
@@ -33,5 +33,5 @@ def bulk(request: Request, slug: str) -> Response:
     member = member_of(request, slug, Role.LEAD)
     asked = read(BulkInput, request.data)
     dry_run = asked.pop("dry_run")
-    plan = Bulk(member=member, wanted=ItemFilter.clean(member.project, asked.pop("filter")), **asked)
+    plan = BulkAction(member=member, wanted=ItemFilter.clean(member.project, asked.pop("filter")), **asked)
     return Response({"changed": 0, **plan.impact()._asdict()} if dry_run else {"changed": plan.run()})

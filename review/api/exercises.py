@@ -42,7 +42,7 @@ class RateInput(Input):
 
 class AuditInput(Input):
     size = serializers.IntegerField()
-    seed = serializers.IntegerField(required=False, min_value=0, max_value=audits.MOST_SEED)
+    seed = serializers.IntegerField(required=False, min_value=0, max_value=audits.MAX_SEED)
 
 
 @extend_schema(methods=["GET"], operation_id="calibrations_list", responses=OpenApiTypes.OBJECT)
@@ -52,7 +52,7 @@ def calibration_list(request: Request, slug: str) -> Response:
     """List the calibrations, or as a lead open one. Its unverified items go on hold."""
     member = member_of(request, slug)
     if request.method == "GET":
-        return Response({"results": calibration.overview(member), "next": None})
+        return Response({"results": calibration.list_calibrations(member), "next": None})
     check_role(member, Role.LEAD)
     asked = read(CalibrationInput, request.data)
     exercise, held = calibration.open_calibration(member=member, name=asked["name"], scenario_ids=asked["scenarios"])
@@ -84,7 +84,7 @@ def catch_pool(request: Request, slug: str) -> HttpResponse:
         catches.add_catches(member=member, **read(CatchesInput, request.data))
     elif request.method == "PATCH":
         catches.set_rate(member=member, **read(RateInput, request.data))
-    pool, results = catches.pool_of(member.project), catches.results_of(member.project)
+    pool, results = catches.pool_of(member.project), catches.catch_results(member.project)
     return tables_reply(
         request,
         [tables.noticing_table(member, results), tables.catches_table(tables.catch_list(member, results))],

@@ -16,15 +16,15 @@ from annotation.editing import plan_sending_back
 from annotation.enums import Change, Status
 from annotation.models import Item
 from review.enums import Problem, Purpose, SeatState, Verdict
-from review.exercises.creating import new_exercise, scenarios_of
+from review.exercises.creating import new_exercise, new_scenarios
 from review.models import Exercise, Review
 from review.rounds.queue import stuck_audit_scenarios
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.intervals import Estimate, wilson
 
-MOST_ITEMS = 2000
-MOST_SEED = 2**31 - 1
+MAX_SAMPLE_SIZE = 2000
+MAX_SEED = 2**31 - 1
 KEY_FAULTS = {Problem.WRONG_KEY, Problem.NO_RIGHT_ANSWER, Problem.SEVERAL_RIGHT_ANSWERS}
 
 
@@ -68,16 +68,16 @@ def open_audit(*, member: Member, size: int, seed: int | None = None) -> Exercis
     population = list(verified.order_by("position").values_list("pk", flat=True))
     if not population:
         raise Conflict(_("Nothing is verified yet, so there is nothing to audit."))
-    most = min(len(population), MOST_ITEMS)
+    most = min(len(population), MAX_SAMPLE_SIZE)
     if not 1 <= size <= most:
         raise Invalid({"size": _("Give a whole number from 1 to %(most)d.") % {"most": most}})
-    seed = secrets.randbelow(MOST_SEED) if seed is None else seed
+    seed = secrets.randbelow(MAX_SEED) if seed is None else seed
     drawn = random.Random(seed).sample(population, size)
     items = verified.select_related("current").in_bulk(drawn)
     if len(items) < size:
         raise Conflict(_("One of the items drawn has just changed. Try again."))
     exercise = new_exercise(member, Purpose.AUDIT, seed=seed, population=len(population))
-    scenarios = Insert(scenarios_of(exercise, (items[item_id] for item_id in drawn)))
+    scenarios = Insert(new_scenarios(exercise, (items[item_id] for item_id in drawn)))
     with transaction.atomic():
         lock_rows(Project, member.project_id)
         if member.project.exercises.filter(purpose=Purpose.AUDIT, closed_at=None).exists():

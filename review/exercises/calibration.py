@@ -17,14 +17,14 @@ from annotation.filters import ItemFilter
 from annotation.models import Family, Item
 from annotation.triage import set_hold
 from review.enums import Purpose, SeatState
-from review.exercises.creating import new_exercise, scenarios_of
+from review.exercises.creating import new_exercise, new_scenarios
 from review.models import Assignment, Exercise, ExerciseScenario
 from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_note, clean_text
 
-MOST_SCENARIOS = 30
+MAX_SCENARIOS = 30
 _MID_ROUND = Q(status=Status.IN_ADJUDICATION) | Q(status=Status.IN_REVIEW, queue_place=QueuePlace.IN_ROUND)
 
 
@@ -33,11 +33,11 @@ def _pickable(project: Project) -> QuerySet[Item]:
     return project.items.exclude(scenario__in=project.items.filter(_MID_ROUND).values("scenario"))
 
 
-def choices(project: Project, wanted: ItemFilter, picked: Sequence[str], limit: int) -> list[dict[str, Any]]:
+def scenario_choices(project: Project, wanted: ItemFilter, picked: Sequence[str], limit: int) -> list[dict[str, Any]]:
     """Scenarios to pick from, without keys: those already picked, then the first that match."""
     matching = wanted.apply(_pickable(project)).order_by("position").values_list("scenario", flat=True)
     found = list(dict.fromkeys(matching[: 10 * limit]))[:limit]
-    ids = list(dict.fromkeys([*picked[:MOST_SCENARIOS], *found]))
+    ids = list(dict.fromkeys([*picked[:MAX_SCENARIOS], *found]))
     items = project.items.filter(scenario__in=ids).select_related("current", "scenario__current").order_by("position")
     rows: dict[str, dict[str, Any]] = {}
     for item in items:
@@ -52,8 +52,8 @@ def open_calibration(*, member: Member, name: str, scenario_ids: Sequence[str]) 
     """Also returns how many unverified items it put on hold: the team can no longer review those blind."""
     exercise = new_exercise(member, Purpose.CALIBRATION, name=clean_text(name, "name", required=True, limit=100))
     picked = list(dict.fromkeys(scenario_ids))
-    if not 1 <= len(picked) <= MOST_SCENARIOS:
-        raise Invalid({"scenarios": _("Choose from 1 to %(most)d scenarios.") % {"most": MOST_SCENARIOS}})
+    if not 1 <= len(picked) <= MAX_SCENARIOS:
+        raise Invalid({"scenarios": _("Choose from 1 to %(most)d scenarios.") % {"most": MAX_SCENARIOS}})
     with transaction.atomic():
         lock_rows(Family, *member.project.scenarios.filter(pk__in=picked).values_list("family_id", flat=True))
         found = _pickable(member.project).filter(scenario__in=picked, current__scenario_revision=F("scenario__current"))
@@ -61,11 +61,11 @@ def open_calibration(*, member: Member, name: str, scenario_ids: Sequence[str]) 
         if refused := set(picked) - {item.scenario_id for item in items}:
             message = _("%(id)s is no scenario of this project, or people are in the middle of its round.")
             raise Invalid({"scenarios": message % {"id": min(refused)[:40]}})
-        rounds = scenarios_of(exercise, items)
-        if len(rounds) > MOST_SCENARIOS:
+        rounds = new_scenarios(exercise, items)
+        if len(rounds) > MAX_SCENARIOS:
             message = _("At %(size)d items a round, these make %(count)d rounds. A calibration has at most %(most)d.")
             raise Invalid(
-                {"scenarios": message % {"size": MAX_ROUND_ITEMS, "count": len(rounds), "most": MOST_SCENARIOS}}
+                {"scenarios": message % {"size": MAX_ROUND_ITEMS, "count": len(rounds), "most": MAX_SCENARIOS}}
             )
         exercise.save(force_insert=True)
         Insert(rounds).run()
@@ -108,7 +108,7 @@ def debriefs_for(member: Member) -> list[Exercise]:
     return list(_calibrations(member.project).filter(pk__in=taken.values("round__exercise_scenario__exercise")))
 
 
-def overview(member: Member) -> list[dict[str, Any]]:
+def list_calibrations(member: Member) -> list[dict[str, Any]]:
     """The project's calibrations, newest first, with how far the team and the member have come."""
     project = member.project
     sizes = ExerciseScenario.objects.filter(exercise__in=_calibrations(project)).values_list("exercise")

@@ -20,13 +20,13 @@ from annotation.item_types import JUDGED_TYPES, type_rules
 from annotation.models import Family, Item
 from annotation.status import SetAside, change_status
 from review.enums import Purpose, Verdict
-from review.exercises.creating import new_exercise, scenarios_of
+from review.exercises.creating import new_exercise, new_scenarios
 from review.models import Assignment, Exercise, ExerciseScenario, Review
 from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound
 
-MOST_AT_ONCE = 50
+MAX_AT_ONCE = 50
 ONE_IN = range(2, 101)
 DEFAULT_ONE_IN = 10
 _random = secrets.SystemRandom()
@@ -74,8 +74,8 @@ def _spare_families(project: Project, batch: str) -> QuerySet[Item, str]:
 
 def add_catches(*, member: Member, count: int, batch: str = "") -> None:
     """Draws the scenarios at random. They leave the bank, and so the funnel and every later release."""
-    if not 1 <= count <= MOST_AT_ONCE:
-        raise Invalid({"count": _("Give a whole number from 1 to %(most)d.") % {"most": MOST_AT_ONCE}})
+    if not 1 <= count <= MAX_AT_ONCE:
+        raise Invalid({"count": _("Give a whole number from 1 to %(most)d.") % {"most": MAX_AT_ONCE}})
     spare = _spare_families(member.project, batch)
     if len(spare) < count:
         message = _(
@@ -91,7 +91,7 @@ def add_catches(*, member: Member, count: int, batch: str = "") -> None:
             raise Conflict(_("Someone has just begun one of the scenarios drawn. Try again."))
         items = {item.current_id: item for item in Item.objects.filter(family__in=drawn).select_related("current")}
         last = pool.scenarios.aggregate(last=Max("position"))["last"] or 0
-        scenarios = scenarios_of(pool, items.values(), last + 1)
+        scenarios = new_scenarios(pool, items.values(), last + 1)
         for scenario in scenarios:
             revisions = [items[revision_id].current for revision_id in scenario.revision_ids]
             chosen = _random.choice([each for each in revisions if each.type not in JUDGED_TYPES])
@@ -130,7 +130,7 @@ def withdraw(*, member: Member, catch_id: str) -> bool:
     return not served
 
 
-def results_of(project: Project) -> list[CatchResult]:
+def catch_results(project: Project) -> list[CatchResult]:
     """Voided work is in it too, since these misses may be the reason for the voiding."""
     catch = "answer__assignment__round__exercise_scenario"
     reviews = Review.objects.filter(
@@ -145,7 +145,7 @@ def results_of(project: Project) -> list[CatchResult]:
     ]
 
 
-def by_member(results: Sequence[CatchResult]) -> dict[int, tuple[int, int]]:
+def counts_by_member(results: Sequence[CatchResult]) -> dict[int, tuple[int, int]]:
     """(noticed, served) by member id."""
     noticed = Counter(each.member_id for each in results if each.noticed)
     served = Counter(each.member_id for each in results)

@@ -17,7 +17,7 @@ def new_exercise(member: Member, purpose: Purpose, **values: object) -> Exercise
     return Exercise(id=new_id("ex"), project=member.project, purpose=purpose, created_by=member.user, **values)
 
 
-def scenarios_of(exercise: Exercise, items: Iterable[Item], first_position: int = 1) -> list[ExerciseScenario]:
+def new_scenarios(exercise: Exercise, items: Iterable[Item], first_position: int = 1) -> list[ExerciseScenario]:
     """Unsaved, in the order in which the items' stories first come. A story with very many items gets several."""
     by_story: dict[str, list[Item]] = defaultdict(list)
     for item in items:

@@ -76,7 +76,7 @@ def debrief_tables(viewer: Member, exercise: Exercise, shown: dict[str, Any]) ->
 
 
 def noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:
-    counts = catches.by_member(results)
+    counts = catches.counts_by_member(results)
     people = [
         (each.user, *counts[each.pk]) for each in lead.project.members.filter(pk__in=counts).select_related("user")
     ]

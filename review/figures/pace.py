@@ -33,7 +33,7 @@ class Pace:
         return self.fast_rounds >= FAST_ROUNDS and self.fast_rounds * FAST_ONE_IN >= self.rounds
 
 
-def typical(seconds: list[float]) -> float | None:
+def median_seconds(seconds: list[float]) -> float | None:
     """Not the mean, which one round left open over lunch would distort."""
     return round(median(seconds), 1) if seconds else None
 

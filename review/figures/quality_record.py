@@ -7,7 +7,7 @@ from typing import Any
 from accounts.models import Project
 from review.enums import Purpose, SeatState
 from review.exercises.audits import audits_of, findings_of
-from review.exercises.catches import results_of
+from review.exercises.catches import catch_results
 from review.figures.agreement import RATED, Families, Units, agreement_of
 from review.figures.project_tallies import ProjectTallies
 from review.models import Exercise, VoidedRevision
@@ -30,7 +30,7 @@ def _latest_audit(project: Project) -> dict[str, Any] | None:
 
 
 def _catches(project: Project) -> dict[str, int] | None:
-    if not (results := results_of(project)):
+    if not (results := catch_results(project)):
         return None
     return {
         "served": len(results),

@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.models import Role
-from review.exercises.catches import by_member, results_of
+from review.exercises.catches import catch_results, counts_by_member
 from review.figures.coefficients import clustered_share
-from review.figures.pace import FAST_ONE_IN, FAST_ROUNDS, FASTEST_READING, Pace, paces_of, typical
+from review.figures.pace import FAST_ONE_IN, FAST_ROUNDS, FASTEST_READING, Pace, median_seconds, paces_of
 from review.figures.project_tallies import ProjectTallies
 from review.models import Voiding
 from sombench_core.tables import Column, Table, Word
@@ -41,9 +41,9 @@ def _work(families: list[list[int]], pace: Pace) -> dict[str, Any]:
     return {
         "rounds": pace.rounds,
         "reviews": sum(each[0] for each in families),
-        "read_seconds": typical(pace.reading),
-        "solve_seconds": typical(pace.solving),
-        "inspect_seconds": typical(pace.inspecting),
+        "read_seconds": median_seconds(pace.reading),
+        "solve_seconds": median_seconds(pace.solving),
+        "inspect_seconds": median_seconds(pace.inspecting),
         "fast_rounds": pace.fast_rounds,
         "implausibly_fast": pace.is_implausible,
         "blind_accuracy": clustered_share((matched, reviews) for reviews, matched, _final, _agreed in families),
@@ -85,7 +85,7 @@ def pace_rule() -> str:
 
 def reviewer_tables(tallies: ProjectTallies) -> list[Table]:
     project = tallies.project
-    sums, paces, catches = _sums(tallies), paces_of(project), by_member(results_of(project))
+    sums, paces, catches = _sums(tallies), paces_of(project), counts_by_member(catch_results(project))
     voided = set(Voiding.objects.filter(member__project=project).values_list("member_id", flat=True))
     rows: dict[str, list[dict[str, Any]]] = {role: [] for role in sums}
     for role, of_role in rows.items():

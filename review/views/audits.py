@@ -18,7 +18,7 @@ from sombench_core.views import Form, errors_into, posted
 
 
 class SampleForm(Form):
-    size = CountField(label=gettext_lazy("Items"), min_value=1, max_value=audits.MOST_ITEMS)
+    size = CountField(label=gettext_lazy("Items"), min_value=1, max_value=audits.MAX_SAMPLE_SIZE)
 
 
 @require_http_methods(["GET", "POST"])

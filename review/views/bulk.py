@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.views.filter_forms import FilterForm
-from review.bulk import NEED_A_REASON, Bulk
+from review.bulk import NEED_A_REASON, BulkAction
 from sombench_core.errors import Invalid
 from sombench_core.views import NoteForm, errors_into, render_form, whole_number
 
@@ -18,12 +18,12 @@ class ConfirmForm(NoteForm):
     paradigm = forms.CharField(widget=forms.HiddenInput, required=False)
 
 
-def _done(request: HttpRequest, plan: Bulk, back: str) -> HttpResponse:
+def _done(request: HttpRequest, plan: BulkAction, back: str) -> HttpResponse:
     messages.success(request, _("Items changed: %(count)d.") % {"count": plan.run()})
     return redirect(back)
 
 
-def _confirm(request: HttpRequest, plan: Bulk, back: str) -> HttpResponse:
+def _confirm(request: HttpRequest, plan: BulkAction, back: str) -> HttpResponse:
     impact = plan.impact()
     shown = f"{impact.items}.{impact.verified}"
     form = ConfirmForm(request.POST if "confirmed" in request.POST else None, initial={"paradigm": plan.paradigm})
@@ -40,7 +40,7 @@ def _confirm(request: HttpRequest, plan: Bulk, back: str) -> HttpResponse:
 def bulk(request: HttpRequest, slug: str) -> HttpResponse:
     """The filter is in the address, as on the list that the form was on."""
     member = member_of(request, slug, Role.LEAD)
-    plan = Bulk(
+    plan = BulkAction(
         member=member,
         wanted=FilterForm(request.GET, project=member.project, keys=True).wanted(),
         priority=whole_number(request.POST.get("priority")),

@@ -38,7 +38,7 @@ class CalibrationForm(Form):
 @require_GET
 def calibrations_page(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug)
-    listed = calibration.overview(member)
+    listed = calibration.list_calibrations(member)
     rows = [
         each
         | {
@@ -83,7 +83,7 @@ def new_calibration(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect("calibration", slug, exercise.pk)
     search = SearchForm(request.POST)
     wanted = ItemFilter.clean(member.project, search.cleaned_data if search.is_valid() else {})
-    choices = calibration.choices(member.project, wanted, picked, PAGE_SIZE)
+    choices = calibration.scenario_choices(member.project, wanted, picked, PAGE_SIZE)
     return render_form(request, "review/new_calibration.html", form, member=member, search=search, choices=choices)
 
 

@@ -15,7 +15,7 @@ from sombench_core.views import Form, errors_into, posted, whole_number
 
 
 class AddForm(Form):
-    count = forms.IntegerField(label=gettext_lazy("Scenarios"), min_value=1, max_value=catches.MOST_AT_ONCE, initial=5)
+    count = forms.IntegerField(label=gettext_lazy("Scenarios"), min_value=1, max_value=catches.MAX_AT_ONCE, initial=5)
     batch = optional_choice(gettext_lazy("From the batch"))
 
 
@@ -30,7 +30,7 @@ def catches_page(request: HttpRequest, slug: str) -> HttpResponse:
             catches.add_catches(member=member, **form.cleaned_data)
             messages.success(request, _("The scenarios have left the bank, and now serve as catch items."))
             return redirect("catches", slug)
-    results = catches.results_of(member.project)
+    results = catches.catch_results(member.project)
     listed = tables.catch_list(member, results)
     return tables_page(
         request,

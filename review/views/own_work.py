@@ -17,6 +17,6 @@ def my_work(request: HttpRequest, slug: str) -> HttpResponse:
         "member": member,
         "progress": [(labels[period], counts) for period, counts in own_work.progress_of(member).items()],
         "page": page,
-        "rounds": own_work.summaries(list(page)),
+        "rounds": own_work.round_summaries(list(page)),
     }
     return render(request, "review/my_work.html", context)

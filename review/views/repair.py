@@ -22,7 +22,7 @@ from sombench_core.errors import NotFound
 from sombench_core.views import errors_into, posted, render_form, whole_number
 
 # A story may have thousands of items, and the confirm button is below their list.
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 @require_http_methods(["GET", "POST"])
@@ -87,7 +87,7 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
                 return redirect("revision", item.pk, base.number + 1)
     histories = review_history(viewer=member, item=item, revision_ids=[base.pk]) if may_open(member, item) else None
     others = [] if form.errors or not repair else repair.others
-    listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MOST_LISTED]
+    listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
     return render_form(
         request,
         "review/edit.html",

@@ -49,7 +49,7 @@ def rounds_of(member: Member) -> QuerySet[Assignment]:
     return member.assignments.select_related("round__scenario_revision").order_by("-claimed_at", "pk")
 
 
-def summaries(assignments: Sequence[Assignment]) -> list[dict[str, Any]]:
+def round_summaries(assignments: Sequence[Assignment]) -> list[dict[str, Any]]:
     given: dict[str, Counter[str]] = defaultdict(Counter)
     reviews = Review.objects.filter(answer__assignment__in=assignments)
     for assignment_id, verdict in reviews.values_list("answer__assignment_id", "verdict"):
