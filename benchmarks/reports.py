@@ -74,7 +74,7 @@ def build() -> str:
     from annotation.taxonomy.tree import create_project, paradigm_ids
     from benchmarks.study.scripted_release import scripted_release
     from evaluation.runs.planning import RunPlan
-    from evaluation.runs.request import order_from
+    from evaluation.runs.request import request_from
     from evaluation.runs.starting import start_run
     from gateway.endpoints import add_endpoint
     from tests.support import rows
@@ -89,9 +89,9 @@ def build() -> str:
     models, judges = [f"model-{number:02}" for number in range(MODELS)], ["judge-a", "judge-b"]
     for name in (*models, *judges):
         add_endpoint(name=name, base_url="http://never-called.invalid/v1", model=name, actor=None)
-    plan = RunPlan(order_from(project, lead, {"version": "1.0", "models": models, "judges": judges, "fresh": True}))
-    for number, entrant in enumerate(plan.entrants):
-        _fill(run := start_run(plan, entrant, wake=False), 0.55 + 0.02 * number)
+    plan = RunPlan(request_from(project, lead, {"version": "1.0", "models": models, "judges": judges, "fresh": True}))
+    for number, planned in enumerate(plan.runs):
+        _fill(run := start_run(plan, planned, wake=False), 0.55 + 0.02 * number)
     return run.pk
 
 

@@ -20,10 +20,10 @@ def _agreement() -> float:
 
 
 def _study(items: list[dict[str, Any]], crowds: list[Crowd], each: int, seed: int) -> Any:
-    from evaluation.studies.exclusions import gathered
+    from evaluation.studies.small_groups import by_population
 
     rows = simulated_rows(items, crowds, families_each=each, seed=seed, spread=SPREAD)
-    return gathered((person, int(name), [(int(pk), letters, sure)]) for person, name, pk, letters, sure in rows)
+    return by_population((person, int(name), [(int(pk), letters, sure)]) for person, name, pk, letters, sure in rows)
 
 
 def _rates(families: int, size: int, each: int, seeds: int) -> Counter[str]:

@@ -1,13 +1,30 @@
-"""Who may reach a run."""
+"""Who may reach a run, a study or a marking."""
 
 from django.http import HttpRequest
 
-from accounts.access import member_by_project_id
+from accounts.access import check_role, member_by_project_id, user_of
 from accounts.models import Member, Role
-from evaluation.models import Run
-from evaluation.reports.results import find_run
+from evaluation.models import Marking, Run, Study
+from evaluation.runs.listing import find_run
+from sombench_core.errors import NotFound
 
 
 def run_for_lead(request: HttpRequest, run_id: str) -> tuple[Member, Run]:
     run = find_run(run_id)
     return member_by_project_id(request, run.project_id, Role.LEAD), run
+
+
+def study_for_lead(request: HttpRequest, study_id: str) -> tuple[Member, Study]:
+    study = Study.objects.select_related("project", "release").filter(pk=study_id).first()
+    if study is None:
+        raise NotFound
+    return member_by_project_id(request, study.project_id, Role.LEAD), study
+
+
+def own_marking(request: HttpRequest, marking_id: str) -> Marking:
+    markings = Marking.objects.select_related("member__project", "member__user", "answer")
+    marking = markings.filter(pk=marking_id, member__user=user_of(request)).first()
+    if marking is None:
+        raise NotFound
+    check_role(marking.member, Role.REVIEWER)
+    return marking

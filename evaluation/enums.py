@@ -1,8 +1,11 @@
-"""Evaluation's fixed words."""
+"""Evaluation's choices."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
+
+# How likely a participant thinks that they are right, in percent. Unlike words, these can be set against an accuracy.
+CONFIDENCES = (20, 40, 60, 80, 100)
 
 
 class AnswerOutcome(models.TextChoices):
@@ -32,3 +35,33 @@ class Involvement(models.TextChoices):
     WROTE = "wrote", _("Wrote items")
     HARDENED = "hardened", _("Items were hardened on it")
     JUDGED = "judged", _("Judged answers")
+
+
+class ErrorKind(models.TextChoices):
+    WRONG_OPTION = "wrong_option", _("Chose a wrong option")
+    TOO_FEW = "too_few", _("Left out a right option")
+    TOO_MANY = "too_many", _("Added a wrong option")
+    MIXED = "mixed", _("Both left out and added options")
+    OVERCONFIDENT = "overconfident", _("Said yes or no where the story can’t tell")
+    HEDGED = "hedged", _("Said “cannot tell” where the story does")
+    REVERSED = "reversed", _("Confused yes and no")
+    BELOW_THRESHOLD = "below_threshold", _("Open answer below the threshold")
+    UNREADABLE = "unreadable", _("No readable answer")
+    REFUSED = "refused", _("Refused to answer")
+    CUT_OFF = "cut_off", _("Cut off at the token limit")
+
+
+class Without(models.TextChoices):
+    """The doubtful items that a report or a leaderboard may leave out."""
+
+    ERRATA = "errata", _("Without the items that errata affect")
+    CONTESTED = "contested", _("Without contested items")
+    BOTH = "both", _("Without either")
+
+
+class Exclusion(models.TextChoices):
+    """Why a participant isn't counted. No rule looks at whether an answer is right."""
+
+    FAILED_CHECKS = "failed_checks", _("Failed attention checks")
+    TOO_FAST = "too_fast", _("Answered too fast")
+    UNFINISHED = "unfinished", _("Hasn’t finished")

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from accounts.access import member_of
 from accounts.models import Role
+from evaluation.access import own_marking
 from evaluation.judge_checks import marking as markings
 from evaluation.judge_checks.findings import check_tables, checks_table
 from evaluation.judge_checks.sampling import close_check, find_check, open_check
@@ -78,7 +79,7 @@ def next_marking(request: Request, slug: str) -> Response:
 @api_view(["GET", "POST"])
 def marking_detail(request: Request, marking_id: str) -> Response:
     """One's own answer to score; a POST gives the marks."""
-    marking = markings.own_marking(request, marking_id)
+    marking = own_marking(request, marking_id)
     if request.method == "POST":
         markings.submit_marks(marking=marking, **read(MarksInput, request.data))
     return Response(markings.present_marking(marking))

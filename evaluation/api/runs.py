@@ -19,18 +19,18 @@ from evaluation.api import serializers as shapes
 from evaluation.reports import downloads
 from evaluation.reports.answers import asked_facets, matching
 from evaluation.reports.board_tables import BoardTables
-from evaluation.reports.cells import answers_link
+from evaluation.reports.cell_rows import answers_link
 from evaluation.reports.diagnosis_tables import diagnosis_tables
 from evaluation.reports.doubtful_items import left_out
 from evaluation.reports.leaderboard import leaderboard
-from evaluation.reports.listing import run_records, runs_of
 from evaluation.reports.people_tables import people_tables
 from evaluation.reports.report_tables import ReportTables
-from evaluation.reports.results import Results
+from evaluation.reports.run_report import RunReport
 from evaluation.reports.suspects import revealed_table, suspects_of
+from evaluation.runs.listing import run_records, runs_of
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.records import with_texts
-from evaluation.runs.request import follow_up, order_from
+from evaluation.runs.request import follow_up, request_from
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from evaluation.runs.withdrawing import restore_run, withdraw_run
 from releases.exporting import find_release
@@ -44,7 +44,7 @@ def _preview_or_start(plan: RunPlan, asked: dict[str, Any]) -> Response:
     preview = preview_of(plan, new_run=asked["new_run"])
     if asked["dry_run"]:
         return Response(preview)
-    started = [start_or_carry_on(plan, entrant, new_run=asked["new_run"]) for entrant in plan.entrants]
+    started = [start_or_carry_on(plan, planned, new_run=asked["new_run"]) for planned in plan.runs]
     told = {name: preview[name] for name in ("warnings", "unfinished")}
     return Response({"runs": run_records(started), **told}, status=201)
 
@@ -61,7 +61,7 @@ def runs(request: Request, slug: str) -> Response:
     asked = read(shapes.StartInput, request.data)
     if "replies" in asked:
         asked["replies"] = "\n".join(map(json.dumps, asked["replies"])).encode()
-    return _preview_or_start(RunPlan(order_from(member.project, member.user, asked)), asked)
+    return _preview_or_start(RunPlan(request_from(member.project, member.user, asked)), asked)
 
 
 @extend_schema(request=shapes.PromptsInput, responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
@@ -71,7 +71,7 @@ def prompts(request: Request, slug: str) -> FileResponse:
     member = member_of(request, slug, Role.LEAD)
     asked = read(shapes.PromptsInput, request.data)
     check_consent(member, asked["keys"])
-    return downloads.prompts_file(RunPlan(order_from(member.project, member.user, asked)))
+    return downloads.prompts_file(RunPlan(request_from(member.project, member.user, asked)))
 
 
 def _follow_up(request: Request, run_id: str, shape: type[shapes.SpendingInput]) -> Response:
@@ -112,12 +112,12 @@ def restore(request: Request, run_id: str) -> Response:
     return Response(run_records([run])[0])
 
 
-def _figures(request: Request, run_id: str) -> Results:
+def _figures(request: Request, run_id: str) -> RunReport:
     member, run = run_for_lead(request, run_id)
     asked = read(shapes.ScoresQuery, request.query_params)
     if run.is_trial:
         check_consent(member, asked["keys"])
-    return Results(run, viewer=member.user, without=asked["without"])
+    return RunReport(run, viewer=member.user, without=asked["without"])
 
 
 @extend_schema(operation_id="run_retrieve", parameters=[shapes.ScoresQuery], responses=OpenApiTypes.OBJECT)
@@ -152,7 +152,7 @@ def answers(request: Request, run_id: str) -> Response:
     member, run = run_for_lead(request, run_id)
     asked = read(shapes.AnswersQuery, request.query_params)
     check_consent(member, asked["keys"])
-    records = Results(run, viewer=member.user, without=asked["without"]).records
+    records = RunReport(run, viewer=member.user, without=asked["without"]).records
     # By place before any facet is matched, so that answers which are scored meanwhile shift nothing.
     places = {id(record): place for place, record in enumerate(records, 1)}
     found = [record for record in matching(records, asked_facets(asked)) if places[id(record)] > asked["after"]]
@@ -179,8 +179,8 @@ def download(request: Request, run_id: str) -> FileResponse:
 def release_leaderboard(request: Request, slug: str, version: str) -> HttpResponse:
     """A board for each protocol. Leads only."""
     release = find_release(member_of(request, slug, Role.LEAD).project, version)
-    leaving = left_out(release, read(shapes.BoardQuery, request.query_params)["without"])
-    found = leaderboard(release, leaving.ids) | {"left_out": leaving.record()}
+    omitted = left_out(release, read(shapes.BoardQuery, request.query_params)["without"])
+    found = leaderboard(release, omitted.ids) | {"left_out": omitted.record()}
     if "csv" in request.query_params:
         tables = [table for board in found["boards"] for table in BoardTables(board, found["names"]).all()]
         return tables_reply(request, tables)

@@ -4,10 +4,9 @@ from rest_framework import serializers
 
 from accounts.models import Language
 from annotation.api.serializers import FilterInput, KeysQuery
-from evaluation.enums import Split, Style
+from evaluation.enums import Split, Style, Without
 from evaluation.reports import downloads
 from evaluation.reports.answers import FACETS
-from evaluation.reports.doubtful_items import Without
 from sombench_core.api import Input, PageQuery
 from sombench_core.table_responses import CsvQuery
 

@@ -11,14 +11,14 @@ from accounts.access import member_of
 from accounts.models import Role
 from annotation.importing.files import SourceFile
 from annotation.keys import check_consent
+from evaluation.access import study_for_lead
 from evaluation.api import study_serializers as shapes
 from evaluation.api.serializers import FiguresQuery
 from evaluation.studies import joining, opening, sheets
-from evaluation.studies.access import revealed_tables, study_for_lead
 from evaluation.studies.findings import findings_of
 from evaluation.studies.importing import import_answers
 from evaluation.studies.progress import link_record, study_record
-from evaluation.studies.tables import StudyReport, managing_tables
+from evaluation.studies.tables import StudyReport, item_tables, managing_tables
 from sombench_core.api import PageQuery, page_of, read
 from sombench_core.api_json import MultiPartParser
 from sombench_core.table_responses import CsvQuery, tables_reply
@@ -113,7 +113,7 @@ def items(request: Request, study_id: str) -> HttpResponse:
     """Each item's answers, with its key. Leads only; one who takes seats sends `keys=true`."""
     member, study = study_for_lead(request, study_id)
     check_consent(member, read(FiguresQuery, request.query_params)["keys"])
-    return tables_reply(request, revealed_tables(study, findings_of(study), member.user), study=study_record(study))
+    return tables_reply(request, item_tables(study, findings_of(study), member.user), study=study_record(study))
 
 
 @extend_schema(methods=["GET"], responses=_OBJECT)
@@ -128,7 +128,7 @@ def join(request: Request, link_secret: str) -> Response:
         secret = joining.join(link, **read(shapes.JoinStudyInput, request.data))
         return Response({"secret": secret, **sheets.present(joining.find_participant(secret))}, status=201)
     about = {name: getattr(link.study, name) for name in ("name", "consent", "populations", "simulated")}
-    return Response(about | {"scenarios": link.study.design["scenarios_each"], "open": not joining.why_shut(link)})
+    return Response(about | {"scenarios": link.study.design["scenarios_each"], "open": not joining.why_closed(link)})
 
 
 @extend_schema(methods=["GET"], responses=_OBJECT)

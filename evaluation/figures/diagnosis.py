@@ -4,30 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import models
-from django.utils.translation import gettext_lazy as _
-
 from annotation.item_types import TYPES, type_rules
 from evaluation.asking.rubric import CRITERIA
+from evaluation.enums import ErrorKind
 from evaluation.figures.cells import APART, Record, as_shown, cell, grouped, scored
 from releases.layout import UNSPECIFIED
 
 # Below this, a count of "said yes when the key is no" would come close to giving keys away.
 ITEMS_TO_DETAIL = 5
-
-
-class Error(models.TextChoices):
-    WRONG_OPTION = "wrong_option", _("Chose a wrong option")
-    TOO_FEW = "too_few", _("Left out a right option")
-    TOO_MANY = "too_many", _("Added a wrong option")
-    MIXED = "mixed", _("Both left out and added options")
-    OVERCONFIDENT = "overconfident", _("Said yes or no where the story can’t tell")
-    HEDGED = "hedged", _("Said “cannot tell” where the story does")
-    REVERSED = "reversed", _("Confused yes and no")
-    BELOW_THRESHOLD = "below_threshold", _("Open answer below the threshold")
-    UNREADABLE = "unreadable", _("No readable answer")
-    REFUSED = "refused", _("Refused to answer")
-    CUT_OFF = "cut_off", _("Cut off at the token limit")
 
 
 def error_of(record: Record) -> str:
@@ -37,12 +21,12 @@ def error_of(record: Record) -> str:
     rules = type_rules(record["type"])
     if rules.allows_several:
         given, key = set(record["answer"]), set(record["key"])
-        return (Error.TOO_FEW if given < key else Error.TOO_MANY if given > key else Error.MIXED).value
+        return (ErrorKind.TOO_FEW if given < key else ErrorKind.TOO_MANY if given > key else ErrorKind.MIXED).value
     if rules.is_yes_no:
         if record["key"] == [rules.cannot_tell]:
-            return Error.OVERCONFIDENT.value
-        return (Error.HEDGED if record["answer"] == [rules.cannot_tell] else Error.REVERSED).value
-    return (Error.BELOW_THRESHOLD if rules.is_judged else Error.WRONG_OPTION).value
+            return ErrorKind.OVERCONFIDENT.value
+        return (ErrorKind.HEDGED if record["answer"] == [rules.cannot_tell] else ErrorKind.REVERSED).value
+    return (ErrorKind.BELOW_THRESHOLD if rules.is_judged else ErrorKind.WRONG_OPTION).value
 
 
 def _errors(records: Sequence[Record]) -> dict[str, int]:

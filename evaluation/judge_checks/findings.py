@@ -12,10 +12,10 @@ from accounts.models import Project
 from evaluation.asking.rubric import total_of
 from evaluation.figures.judges import TOP_SCORE, agreement
 from evaluation.figures.statistics import family_sums, mean_and_stderr
-from evaluation.judge_checks.marking import MARKERS, standing
+from evaluation.judge_checks.marking import MARKERS, unvoided_markings
 from evaluation.judge_checks.progress import progress_table
 from evaluation.models import JudgeCheck, Marking, Run
-from evaluation.runs.naming import ModelName, labels_of
+from evaluation.runs.model_names import ModelName, labels_of
 from sombench_core.intervals import mean_interval
 from sombench_core.tables import Column, Table, Word
 
@@ -37,7 +37,7 @@ class Pair(NamedTuple):
 def _scored(check: JudgeCheck) -> list[MarkedAnswer]:
     """The answers that two reviewers have scored. If a third came late, the first two count."""
     marks: dict[int, list[Marking]] = defaultdict(list)
-    given = standing(check.project).filter(answer__judge_check=check, marked_at__isnull=False)
+    given = unvoided_markings(check.project).filter(answer__judge_check=check, marked_at__isnull=False)
     for marking in given.select_related("member__user").order_by("marked_at"):
         marks[marking.answer_id].append(marking)
     manifests = dict(Run.objects.filter(pk__in=check.run_ids).values_list("pk", "manifest"))

@@ -5,11 +5,10 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.access import check_role, user_of
+from accounts.access import check_role
 from accounts.models import Member, Project, Role
 from annotation.enums import Via
 from annotation.keys import reveal
@@ -19,13 +18,13 @@ from evaluation.models import Marking, SampledAnswer
 from review.enums import SeatState
 from review.models import Voiding
 from sombench_core.db import lock_rows
-from sombench_core.errors import Conflict, Forbidden, Invalid, NotFound
+from sombench_core.errors import Conflict, Forbidden, Invalid
 from sombench_core.ids import new_id
 
 MARKERS = 2
 
 
-def standing(project: Project) -> QuerySet[Marking]:
+def unvoided_markings(project: Project) -> QuerySet[Marking]:
     """Those that no voiding covers."""
     covering = Voiding.objects.filter(
         Q(since=None) | Q(since__lte=OuterRef("claimed_at__date")),
@@ -38,7 +37,7 @@ def standing(project: Project) -> QuerySet[Marking]:
 def _offered(member: Member) -> QuerySet[SampledAnswer]:
     project = member.project
     leased = Q(claimed_at__gt=timezone.now() - timedelta(minutes=project.lease_minutes), member__paused=False)
-    held = standing(project).filter(Q(marked_at__isnull=False) | leased).values("answer")
+    held = unvoided_markings(project).filter(Q(marked_at__isnull=False) | leased).values("answer")
     full = held.annotate(count=Count("pk")).filter(count__gte=MARKERS).values("answer")
     # The reference is a key, and would cost them the seat.
     solving = member.assignments.filter(state=SeatState.OPEN).values("family")
@@ -47,7 +46,11 @@ def _offered(member: Member) -> QuerySet[SampledAnswer]:
 
 
 def _in_hand(member: Member) -> Marking | None:
-    return standing(member.project).filter(member=member, marked_at=None, answer__judge_check__closed_at=None).first()
+    return (
+        unvoided_markings(member.project)
+        .filter(member=member, marked_at=None, answer__judge_check__closed_at=None)
+        .first()
+    )
 
 
 def has_marking(member: Member) -> bool:
@@ -64,15 +67,6 @@ def claim_marking(member: Member) -> Marking | None:
         return marking
     answer = _offered(member).first()
     return Marking.objects.create(id=new_id("mk"), answer=answer, member=member) if answer else None
-
-
-def own_marking(request: HttpRequest, marking_id: str) -> Marking:
-    markings = Marking.objects.select_related("member__project", "member__user", "answer")
-    marking = markings.filter(pk=marking_id, member__user=user_of(request)).first()
-    if marking is None:
-        raise NotFound
-    check_role(marking.member, Role.REVIEWER)
-    return marking
 
 
 def present_marking(marking: Marking) -> dict[str, Any]:

@@ -3,14 +3,14 @@
 from django.db.models import Count, Max, Q
 from django.utils.translation import gettext as _
 
-from evaluation.judge_checks.marking import standing
+from evaluation.judge_checks.marking import unvoided_markings
 from evaluation.models import JudgeCheck
 from sombench_core.tables import Column, Table, Word
 
 
 def progress_table(check: JudgeCheck) -> Table:
     """Everyone who may score, and anyone else who has. Voided marks don't count."""
-    markings = standing(check.project).filter(answer__judge_check=check).values("member")
+    markings = unvoided_markings(check.project).filter(answer__judge_check=check).values("member")
     counts = markings.annotate(scored=Count("marked_at"), taken=Count("pk"), last=Max("marked_at"))
     by_member = {each["member"]: each for each in counts}
     members = check.project.members.filter(Q(is_reviewer=True, is_lead=False) | Q(pk__in=by_member))

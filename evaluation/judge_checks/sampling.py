@@ -13,8 +13,8 @@ from accounts.audit import Action
 from accounts.models import Member
 from evaluation.enums import AnswerOutcome
 from evaluation.models import JudgeCheck, Result, SampledAnswer
-from evaluation.reports.results import find_run
 from evaluation.runs.item_sets import revision_id
+from evaluation.runs.listing import find_run
 from evaluation.runs.protocol import MOST_SEED, check_range
 from sombench_core.db import Insert
 from sombench_core.errors import Invalid, NotFound

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from evaluation.enums import Involvement
 from evaluation.figures.cells import CEILING
-from evaluation.reports.cells import HeatMap, answers_link, cell_row, estimate, score_columns
+from evaluation.reports.cell_rows import HeatMap, answers_link, cell_row, estimate, score_columns
 from evaluation.reports.labels import GROUPINGS, Names, value_label
 from evaluation.reports.people_tables import people_tables
 from evaluation.runs.protocol import SAMPLING

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from evaluation.figures.diagnosis import Error
-from evaluation.reports.cells import Link, cell_row, score_columns
+from evaluation.enums import ErrorKind
+from evaluation.reports.cell_rows import Link, cell_row, score_columns
 from evaluation.reports.labels import GROUPINGS, value_label
 from sombench_core.tables import Column, Table, Word
 from sombench_core.text import to_json
 
 
 def _errors(counts: Mapping[str, int]) -> Word:
-    return Word(to_json(counts), " · ".join(f"{Error(kind).label} {count}" for kind, count in counts.items()))
+    return Word(to_json(counts), " · ".join(f"{ErrorKind(kind).label} {count}" for kind, count in counts.items()))
 
 
 def diagnosis_tables(found: Mapping[str, Any], link: Link) -> list[Table]:
@@ -21,7 +21,7 @@ def diagnosis_tables(found: Mapping[str, Any], link: Link) -> list[Table]:
     words = {code: Word(code, value_label("paradigm", code, names)) for code in names}
     total = sum(found["errors"].values())
     errors = [
-        {"error": Word(kind, Error(kind).label), "answers": count, "share": count / total}
+        {"error": Word(kind, ErrorKind(kind).label), "answers": count, "share": count / total}
         for kind, count in found["errors"].items()
     ]
     paradigms = [

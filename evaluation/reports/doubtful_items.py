@@ -2,20 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from django.db import models
-from django.utils.translation import gettext_lazy as _
-
 from annotation.content import clean_choice
+from evaluation.enums import Without
 from evaluation.studies.findings import contested_items
 from releases.errata.entries import affected
 from releases.models import Release
 from review.enums import Ending
-
-
-class Without(models.TextChoices):
-    ERRATA = "errata", _("Without the items that errata affect")
-    CONTESTED = "contested", _("Without contested items")
-    BOTH = "both", _("Without either")
 
 
 class LeftOut(NamedTuple):

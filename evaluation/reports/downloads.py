@@ -9,10 +9,11 @@ from accounts.audit import Action
 from accounts.models import User
 from annotation.taxonomy.tree import reader_language
 from evaluation.models import Run
-from evaluation.reports.exporting import export_prompts, export_zip
-from evaluation.reports.results import Results
+from evaluation.reports.exporting import export_zip
+from evaluation.reports.run_report import RunReport
 from evaluation.reports.standalone import report_html
 from evaluation.runs.planning import RunPlan
+from evaluation.runs.prompt_export import export_prompts
 from evaluation.runs.records import with_texts
 
 FORMS = FOLDER, PUBLIC, HTML = "folder", "public", "html"
@@ -26,7 +27,7 @@ def run_file(run: Run, viewer: User, form: str) -> FileResponse:
     if form != HTML:
         name, file = export_zip(run=run, viewer=viewer, public=form == PUBLIC)
         return FileResponse(file, as_attachment=True, filename=name)
-    results = Results(run, viewer=viewer)
+    results = RunReport(run, viewer=viewer)
     records = list(with_texts(run, results.records, viewer=viewer))
     html = report_html(results.manifest | {"public": False}, results.report, records, language=reader_language())
     audit.record(Action.RUN_EXPORTED, actor=viewer, project=run.project, target=run.pk, public=False)

@@ -1,4 +1,4 @@
-"""What leaves the site as files: a run's folder, or the prompts of a run to be answered elsewhere."""
+"""Writing a run's folder, with its records, report, manifest and signature."""
 
 import shutil
 from collections.abc import Iterator
@@ -12,16 +12,11 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
-from annotation.enums import Via
-from annotation.exposure import record_exposure
 from evaluation.figures.building import build_report
 from evaluation.models import Run
-from evaluation.reports.results import Results
+from evaluation.reports.run_report import RunReport
 from evaluation.reports.standalone import report_csv, report_html
-from evaluation.runs.item_sets import revision_id
 from evaluation.runs.layout import FORMAT, RECORDS, REPORT, REPORT_CSV, REPORT_HTML, public_manifest, public_record
-from evaluation.runs.offline import batch_line
-from evaluation.runs.planning import RunPlan
 from evaluation.runs.records import with_texts
 from releases.layout import MANIFEST, SIGNATURE
 from releases.signing.folders import file_entry, format_of, listing, zipped
@@ -29,12 +24,12 @@ from releases.signing.site_key import signature_text
 from releases.storage import copied_into
 from sombench_core.errors import Conflict
 from sombench_core.partial_files import partial_folder
-from sombench_core.text import clean_text, to_json
+from sombench_core.text import to_json
 
 
 @contextmanager
 def _written(run: Run, viewer: User | None, public: bool) -> Iterator[Path]:
-    results = Results(run, viewer=viewer)
+    results = RunReport(run, viewer=viewer)
     if public:
         records = [public_record(record) for record in results.records]
         manifest, report = public_manifest(results.manifest), build_report(records, run.manifest)
@@ -73,16 +68,3 @@ def export_zip(*, run: Run, viewer: User, public: bool = False) -> tuple[str, IO
     with _written(run, viewer, public) as folder:
         names = sorted(path.name for path in folder.iterdir())
         return f"{run.pk}{'-public' if public else ''}.zip", zipped(folder, names)
-
-
-def export_prompts(plan: RunPlan) -> list[str]:
-    """An OpenAI batch file's lines. Whoever takes them will see a model's answers, so they count as keys."""
-    order = plan.order
-    name = clean_text(order.models[0], "models", limit=200) if order.models else "MODEL"
-    lines = []
-    for each in plan.questions:
-        settings = {"temperature": 0.0, **order.sampling, "seed": plan.protocol.seed_of(each.repeat)}
-        lines.append(batch_line(each.id, {"model": name, "messages": each.messages, **settings}))
-    record_exposure(viewer=order.actor, revision_ids=list(map(revision_id, plan.items.values())), via=Via.RUN)
-    audit.record(Action.PROMPTS_EXPORTED, actor=order.actor, project=order.project, items=len(plan.items))
-    return lines

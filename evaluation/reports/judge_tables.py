@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from evaluation.reports.cells import Link, cell_row
+from evaluation.reports.cell_rows import Link, cell_row
 from sombench_core.tables import Column, Table, Word
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from annotation.records import Record
 from evaluation.figures.ranking import compare
 from evaluation.models import ItemSet, Run
-from evaluation.reports.results import parts_of
+from evaluation.reports.run_report import involvement_of
 from evaluation.runs import item_sets
-from evaluation.runs.naming import ModelName, labels_of
+from evaluation.runs.model_names import ModelName, labels_of
 from evaluation.studies.baselines import Baselines
 from jobs.enums import JobState
 from releases.models import Release
@@ -30,18 +30,18 @@ def item_scores(run: Run, items: Sequence[Record]) -> tuple[dict[str, float], se
     return {items[row[0]]["id"]: row[1] / repeats for row in rows}, served - {""}
 
 
-class _Scored(NamedTuple):
+class _ScoredRun(NamedTuple):
     run: Run
     scores: dict[str, float]
     served: set[str]
 
 
-def _choose(runs: list[Run], item_set: ItemSet, wanted: set[str]) -> tuple[dict[ModelName, _Scored], dict[str, str]]:
+def _choose(runs: list[Run], item_set: ItemSet, wanted: set[str]) -> tuple[dict[ModelName, _ScoredRun], dict[str, str]]:
     """The run that stands for each model, and by id why each other doesn't. `runs` are newest first.
 
     It is the newest that is complete, or failing that the newest that is fit. So nobody picks their best.
     """
-    chosen: dict[ModelName, _Scored] = {}
+    chosen: dict[ModelName, _ScoredRun] = {}
     apart: dict[str, str] = {}
     for run in runs:
         model = ModelName.of(run.manifest["model"])
@@ -65,18 +65,18 @@ def _choose(runs: list[Run], item_set: ItemSet, wanted: set[str]) -> tuple[dict[
                 apart[run.pk] = "superseded"
             else:
                 apart |= {newer.run.pk: "incomplete"} if newer else {}
-                chosen[model] = _Scored(run, scores, served)
+                chosen[model] = _ScoredRun(run, scores, served)
     return chosen, apart
 
 
 def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people: Baselines) -> dict[str, Any]:
     protocol = runs[0].manifest["protocol"]
     items = [item for item in item_sets.asked(item_set.items, protocol).values() if item["id"] not in without]
-    chosen, whys = _choose(runs, item_set, {item["id"] for item in items})
+    chosen, reasons = _choose(runs, item_set, {item["id"] for item in items})
     models = {run.pk: ModelName.of(run.manifest["model"]) for run in runs}
     # A ranked model keeps its plain name, though a run under a mistyped model id is listed apart.
     labels = labels_of(models.values()) | labels_of(chosen)
-    entrants = {labels[model]: each.scores for model, each in chosen.items()}
+    model_scores = {labels[model]: each.scores for model, each in chosen.items()}
     about = {
         labels[model]: {
             "run": run.pk,
@@ -84,12 +84,12 @@ def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people:
             "settings": run.manifest["model"],
             "served": sorted(served),
             "complete": len(scores) == len(items),
-            "parts": parts_of(run.manifest, served, item_set.makers),
+            "parts": involvement_of(run.manifest, served, item_set.makers),
         }
         for model, (run, scores, served) in chosen.items()
     }
-    apart = [{"run": pk, "model": labels[model], "why": whys[pk]} for pk, model in models.items() if pk in whys]
-    compared = compare(items, entrants)
+    apart = [{"run": pk, "model": labels[model], "why": reasons[pk]} for pk, model in models.items() if pk in reasons]
+    compared = compare(items, model_scores)
     return compared | {
         "protocol_hash": runs[0].protocol_hash,
         "protocol": protocol,
@@ -97,7 +97,7 @@ def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people:
         "judges": [judge["name"] for judge in runs[0].manifest["judges"]],
         "rows": [about[row.pop("entrant")] | row for row in compared["rows"]],
         "not_ranked": apart,
-        "people": people.beside(items, entrants),
+        "people": people.beside(items, model_scores),
     }
 
 

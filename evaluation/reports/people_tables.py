@@ -6,7 +6,7 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from evaluation.reports.cells import estimate
+from evaluation.reports.cell_rows import estimate
 from evaluation.studies.baselines import ABOUT
 from sombench_core.intervals import Estimate
 from sombench_core.tables import Column, Table, Word

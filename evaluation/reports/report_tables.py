@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.cells import APART, CROSSED
-from evaluation.reports.cells import HeatMap, Link, cell_row, estimate, score_columns, size_tags
+from evaluation.reports.cell_rows import HeatMap, Link, cell_row, estimate, score_columns, size_tags
 from evaluation.reports.judge_tables import judge_tables
 from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label
 from sombench_core.tables import Column, Table, Word

@@ -16,7 +16,7 @@ from accounts.models import Language
 from evaluation.figures.cautions import cautions
 from evaluation.figures.cells import Record
 from evaluation.reports.answers import facet_label, facets_of, shown_answer
-from evaluation.reports.cells import link_to
+from evaluation.reports.cell_rows import link_to
 from evaluation.reports.labels import protocol_words
 from evaluation.reports.report_tables import ReportTables
 from sombench_core.text import to_json

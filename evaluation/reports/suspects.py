@@ -12,7 +12,7 @@ from annotation.keys import reveal
 from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Result, Run
 from evaluation.runs.item_sets import revision_id
-from evaluation.runs.naming import ModelName
+from evaluation.runs.model_names import ModelName
 from evaluation.studies.findings import same_wrong_answers
 from jobs.enums import JobState
 from releases.models import Release

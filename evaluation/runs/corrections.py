@@ -11,8 +11,8 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
 from evaluation.models import Run
-from evaluation.runs import changes, item_sets
-from evaluation.runs.protocol import Caller
+from evaluation.runs import endpoint_changes, item_sets
+from evaluation.runs.protocol import ModelSettings
 from evaluation.runs.starting import protocol_hash
 from evaluation.runs.withdrawing import check_not_withdrawn
 from jobs.enums import UnitState
@@ -22,21 +22,21 @@ from jobs.models import Job
 
 class Correction(NamedTuple):
     judge: int | None  # its place among the judges; None for the model
-    old: Caller
-    new: Caller
+    old: ModelSettings
+    new: ModelSettings
     applies: bool  # no reply rests on `old`
 
 
 def _corrections(run: Run) -> Iterator[Correction]:
     params = run.job.params
     for judge, stored in [(None, params["model"]), *enumerate(params["judges"])]:
-        if stored and (new := changes.as_corrected(old := Caller(**stored), run)) != old:
-            rests = changes.has_answers(run) if judge is None else changes.has_marks(run, judge)
+        if stored and (new := endpoint_changes.as_corrected(old := ModelSettings(**stored), run)) != old:
+            rests = endpoint_changes.has_answers(run) if judge is None else endpoint_changes.has_marks(run, judge)
             yield Correction(judge, old, new, not rests)
 
 
 def _note(run: Run, correction: Correction) -> ResumeNote:
-    said = changes.change_in_words(correction.old, correction.new)
+    said = endpoint_changes.change_in_words(correction.old, correction.new)
     if correction.applies:
         text = _("No reply rests on the old settings, so the run goes on with the new.")
         return ResumeNote(f"{said} {text}")
@@ -75,8 +75,10 @@ def _apply(run: Run, correction: Correction, actor: User | None) -> None:
         params["model"], manifest["model"] = vars(new), manifest["model"] | new.record()
     else:
         params["judges"][judge], manifest["judges"][judge] = vars(new), new.record()
-    params.setdefault("corrected", {})[changes.ANSWER if judge is None else changes.judge_role(judge)] = run.corrections
-    detail = {"model": new.model, "changed": changes.changed_settings(old, new)}
+    params.setdefault("corrected", {})[
+        endpoint_changes.ANSWER if judge is None else endpoint_changes.judge_role(judge)
+    ] = run.corrections
+    detail = {"model": new.model, "changed": endpoint_changes.changed_settings(old, new)}
     audit.record(Action.RUN_CORRECTED, actor=actor, project=run.project, target=run.pk, **detail)
 
 

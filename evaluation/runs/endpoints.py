@@ -6,8 +6,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from evaluation.models import Run
-from evaluation.runs.changes import as_corrected, change_in_words, has_marks
-from evaluation.runs.protocol import SAMPLING, Caller
+from evaluation.runs.endpoint_changes import as_corrected, change_in_words, has_marks
+from evaluation.runs.protocol import SAMPLING, ModelSettings
 from evaluation.runs.request import RunRequest
 from gateway.endpoints import endpoint_named
 from sombench_core.errors import Invalid
@@ -15,32 +15,34 @@ from sombench_core.errors import Invalid
 MOST_JUDGES = 5
 
 
-def _caller(
+def _settings_of(
     name: str, field: str, followed: Sequence[Mapping[str, Any]], sampling: Mapping[str, Any], warnings: list[str]
-) -> Caller:
+) -> ModelSettings:
     endpoint = endpoint_named(name, field)
     earlier = next((each for each in followed if each["name"] == name), None)
     if earlier is None:
-        return Caller.of(endpoint, sampling)
+        return ModelSettings.of(endpoint, sampling)
     if earlier["requested"] != endpoint.model:
         message = _("The manifest’s “%(name)s” was the model %(then)s, and that endpoint is now %(now)s.")
         raise Invalid({field: message % {"name": name, "then": earlier["requested"], "now": endpoint.model}})
-    caller = Caller.of(endpoint, {each: earlier[each] for each in SAMPLING} | dict(sampling))
-    if caller.record()["extra_body"] != earlier["extra_body"]:
+    settings = ModelSettings.of(endpoint, {each: earlier[each] for each in SAMPLING} | dict(sampling))
+    if settings.record()["extra_body"] != earlier["extra_body"]:
         warnings.append(_("The extra body of “%(name)s” isn't the one in the manifest.") % {"name": name})
-    return caller
+    return settings
 
 
-def model_for(order: RunRequest, name: str, warnings: list[str]) -> Caller:
-    caller = _caller(name, "models", [order.following["model"]] if order.following else [], order.sampling, warnings)
-    if order.protocol.repeats > 1 and not (caller.temperature or order.protocol.shuffle):
+def model_for(request: RunRequest, name: str, warnings: list[str]) -> ModelSettings:
+    settings = _settings_of(
+        name, "models", [request.following["model"]] if request.following else [], request.sampling, warnings
+    )
+    if request.protocol.repeats > 1 and not (settings.temperature or request.protocol.shuffle):
         warnings.append(
             _("At temperature 0 with no shuffling, the repeats of “%(name)s” will hardly differ.") % {"name": name}
         )
-    return caller
+    return settings
 
 
-def _kept_or_changed(old: Caller, new: Caller, keep: bool, warnings: list[str]) -> Caller:
+def _kept_or_changed(old: ModelSettings, new: ModelSettings, keep: bool, warnings: list[str]) -> ModelSettings:
     if said := change_in_words(old, new):
         text = (
             _("The replies that are kept rest on the old settings, so those are used.")
@@ -51,38 +53,38 @@ def _kept_or_changed(old: Caller, new: Caller, keep: bool, warnings: list[str]) 
     return old if keep else new
 
 
-def model_after(source: Run, limit: int | None, *, keeps_answers: bool, warnings: list[str]) -> Caller | None:
+def model_after(source: Run, limit: int | None, *, keeps_answers: bool, warnings: list[str]) -> ModelSettings | None:
     """For a new run on `source`'s answers. None if they were imported."""
     if not source.job.params["model"]:
         return None
-    old = Caller(**source.job.params["model"])
+    old = ModelSettings(**source.job.params["model"])
     return _kept_or_changed(old.with_limit(limit), as_corrected(old, source).with_limit(limit), keeps_answers, warnings)
 
 
-def _judge_after(source: Run, name: str, *, rejudging: bool, warnings: list[str]) -> Caller:
+def _judge_after(source: Run, name: str, *, rejudging: bool, warnings: list[str]) -> ModelSettings:
     """Judging again takes each judge as it is now. A retry of cut-off replies keeps the other answers' marks."""
-    now = Caller.of(endpoint_named(name, "judges"), {})
+    now = ModelSettings.of(endpoint_named(name, "judges"), {})
     for place, stored in enumerate(source.job.params["judges"]):
         if stored["name"] == name:
-            return _kept_or_changed(Caller(**stored), now, not rejudging and has_marks(source, place), warnings)
+            return _kept_or_changed(ModelSettings(**stored), now, not rejudging and has_marks(source, place), warnings)
     return now
 
 
-def judges_for(order: RunRequest, open_items: int, warnings: list[str]) -> list[Caller]:
+def judges_for(request: RunRequest, open_items: int, warnings: list[str]) -> list[ModelSettings]:
     """None are used, or recorded, for a run without open items."""
-    followed = order.following["judges"] if order.following else []
+    followed = request.following["judges"] if request.following else []
     judges = [
-        _judge_after(order.source, name, rejudging=not order.sampling, warnings=warnings)
-        if order.source
-        else _caller(name, "judges", followed, {}, warnings)
-        for name in order.judges
+        _judge_after(request.source, name, rejudging=not request.sampling, warnings=warnings)
+        if request.source
+        else _settings_of(name, "judges", followed, {}, warnings)
+        for name in request.judges
     ]
     if not open_items:
         return []
     if not judges:
         message = _("%(count)d of the items are open, and need judges. Name two, or ask for the closed items alone.")
         raise Invalid({"judges": message % {"count": open_items}})
-    if len(set(order.judges)) < len(judges) or len(judges) > MOST_JUDGES:
+    if len(set(request.judges)) < len(judges) or len(judges) > MOST_JUDGES:
         raise Invalid({"judges": _("Name up to %(most)d judges, each once.") % {"most": MOST_JUDGES}})
     if len(judges) == 1:
         warnings.append(

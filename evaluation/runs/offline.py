@@ -1,4 +1,4 @@
-"""For a model that can't be called: its prompts as an OpenAI batch file, and its replies read back."""
+"""Reading the file of replies of a model that can't be called."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ from jobs.enums import Cause
 from sombench_core.errors import Invalid
 from sombench_core.ids import new_id
 from sombench_core.reading.reasoning import split_reasoning
-from sombench_core.text import printable, storable, to_json
+from sombench_core.text import printable, storable
 
 MOST_BYTES = 500 * 2**20
 
@@ -21,10 +21,6 @@ MOST_BYTES = 500 * 2**20
 def prompt_id(item_id: str, repeat: int, messages: list[dict[str, str]]) -> str:
     """With the prompt's hash, so that a reply to other wording or another option order can't be taken for this one."""
     return f"{item_id}-{repeat}-{hash_of(messages)[:10]}"
-
-
-def batch_line(custom_id: str, body: Mapping[str, Any]) -> str:
-    return to_json({"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions", "body": body}) + "\n"
 
 
 def _reply(row: Mapping[str, Any]) -> Reply | None:

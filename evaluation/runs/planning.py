@@ -17,7 +17,7 @@ from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Reply, Run
 from evaluation.runs import item_sets, offline, reuse
 from evaluation.runs.endpoints import judges_for, model_after, model_for
-from evaluation.runs.protocol import Caller, Protocol
+from evaluation.runs.protocol import ModelSettings, Protocol
 from evaluation.runs.request import RunRequest
 from evaluation.runs.withdrawing import check_not_withdrawn
 from jobs.starting import check_budget
@@ -42,11 +42,11 @@ class PlannedPrompt(NamedTuple):
 
 
 @dataclass
-class Entrant:
+class PlannedRun:
     """One model's part of a plan."""
 
     name: str
-    caller: Caller | None  # None for a model that can't be called
+    settings: ModelSettings | None  # None for a model that can't be called
     known: dict[tuple[int, int], str]  # the ids of replies that needn't be asked for, by position and repeat
     imported: list[Reply] = field(default_factory=list)
 
@@ -54,10 +54,10 @@ class Entrant:
 class RunPlan:
     """Making one checks the whole order, and spends and stores nothing."""
 
-    def __init__(self, order: RunRequest) -> None:
-        self.order, self.protocol = order, order.protocol
+    def __init__(self, request: RunRequest) -> None:
+        self.request, self.protocol = request, request.protocol
         self.warnings: list[str] = []
-        check_budget(order.token_budget)
+        check_budget(request.token_budget)
         self.item_set = self._item_set()
         self.items = item_sets.asked(self.item_set.items, self.protocol.record())
         self.open_items = [item for item in self.items.values() if item["type"] in JUDGED_TYPES]
@@ -65,15 +65,15 @@ class RunPlan:
             raise Conflict(_("No item matches, so there is nothing to ask."))
         if len(self.items) * self.protocol.repeats > MOST_ANSWERS:
             raise Invalid({"repeats": _("A run holds at most %(most)d answers.") % {"most": MOST_ANSWERS}})
-        if order.replies is not None and self.protocol.shuffle:
-            self._follow_the_export(order.replies)
+        if request.replies is not None and self.protocol.shuffle:
+            self._follow_the_export(request.replies)
 
     def _follow_the_export(self, replies: bytes) -> None:
         """Version 0.1.0 shuffled some items that now keep their order, and a reply names options as they were shown."""
         first = replace(self.protocol, shuffler=1)
-        then = self._questions(first)
-        if offline.answers_any(replies, {each.id for each in then} - {each.id for each in self.questions}):
-            self.protocol, self.questions = first, then
+        then = self._prompts(first)
+        if offline.answers_any(replies, {each.id for each in then} - {each.id for each in self.prompts}):
+            self.protocol, self.prompts = first, then
             self.warnings.append(
                 _(
                     "An earlier version exported these prompts, and shuffled options that point at others. "
@@ -82,23 +82,23 @@ class RunPlan:
             )
 
     def _item_set(self) -> ItemSet:
-        order = self.order
-        if order.source:
-            check_not_withdrawn(order.source)
-            return order.source.item_set
-        if bool(order.version) == (order.trial is not None):
+        request = self.request
+        if request.source:
+            check_not_withdrawn(request.source)
+            return request.source.item_set
+        if bool(request.version) == (request.trial is not None):
             raise Invalid({"version": _("Name a release, or ask for a trial on the bank, but not both.")})
-        if order.trial is None:
-            return item_sets.of_release(find_release(order.project, clean_text(order.version, "version", limit=40)))
-        member = Member.objects.filter(project=order.project, user=order.actor).first() if order.actor else None
-        check_filter(order.trial, keys=not (member and member.takes_seats))
-        return item_sets.of_filter(order.project, order.trial)
+        if request.trial is None:
+            return item_sets.of_release(find_release(request.project, clean_text(request.version, "version", limit=40)))
+        member = Member.objects.filter(project=request.project, user=request.actor).first() if request.actor else None
+        check_filter(request.trial, keys=not (member and member.takes_seats))
+        return item_sets.of_filter(request.project, request.trial)
 
     @cached_property
-    def questions(self) -> list[PlannedPrompt]:
-        return self._questions(self.protocol)
+    def prompts(self) -> list[PlannedPrompt]:
+        return self._prompts(self.protocol)
 
-    def _questions(self, protocol: Protocol) -> list[PlannedPrompt]:
+    def _prompts(self, protocol: Protocol) -> list[PlannedPrompt]:
         records = unrecorded_records([item_sets.revision_id(item) for item in self.items.values()])
         return [
             PlannedPrompt(position, repeat, item, protocol.prompt(record, repeat).messages)
@@ -107,43 +107,43 @@ class RunPlan:
         ]
 
     @cached_property
-    def judges(self) -> list[Caller]:
-        return judges_for(self.order, len(self.open_items), self.warnings)
+    def judges(self) -> list[ModelSettings]:
+        return judges_for(self.request, len(self.open_items), self.warnings)
 
     @cached_property
-    def entrants(self) -> list[Entrant]:
-        order = self.order
-        names = list(dict.fromkeys(clean_text(name, "models", required=True, limit=200) for name in order.models))
-        most = MOST_MODELS if order.replies is None else 1
+    def runs(self) -> list[PlannedRun]:
+        request = self.request
+        names = list(dict.fromkeys(clean_text(name, "models", required=True, limit=200) for name in request.models))
+        most = MOST_MODELS if request.replies is None else 1
         if not 1 <= len(names) <= most:
             raise Invalid({"models": _("Name from 1 to %(most)d models.") % {"most": most}})
-        if order.replies is not None:
-            return [self._imported(names[0], order.replies)]
-        if order.source:
-            return [self._kept(order.source)]
-        return [self._called(model_for(order, name, self.warnings)) for name in names]
+        if request.replies is not None:
+            return [self._imported(names[0], request.replies)]
+        if request.source:
+            return [self._kept(request.source)]
+        return [self._called(model_for(request, name, self.warnings)) for name in names]
 
-    def _called(self, caller: Caller) -> Entrant:
+    def _called(self, settings: ModelSettings) -> PlannedRun:
         known: dict[tuple[int, int], str] = {}
-        for chunk in chunks(self.questions) if not self.order.fresh else ():
+        for chunk in chunks(self.prompts) if not self.request.fresh else ():
             keys = [
-                caller.reuse_key(self.order.project.pk, each.messages, self.protocol.seed_of(each.repeat))
+                settings.reuse_key(self.request.project.pk, each.messages, self.protocol.seed_of(each.repeat))
                 for each in chunk
             ]
             found = reuse.reply_ids(keys)
             known |= {each[:2]: found[key] for each, key in zip(chunk, keys, strict=True) if key in found}
-        return Entrant(caller.name, caller, known)
+        return PlannedRun(settings.name, settings, known)
 
-    def _imported(self, name: str, data: bytes) -> Entrant:
-        replies = offline.read_replies(data, {each.id for each in self.questions})
-        known = {each[:2]: replies[each.id].pk for each in self.questions if each.id in replies}
-        if missing := len(self.questions) - len(known):
+    def _imported(self, name: str, data: bytes) -> PlannedRun:
+        replies = offline.read_replies(data, {each.id for each in self.prompts})
+        known = {each[:2]: replies[each.id].pk for each in self.prompts if each.id in replies}
+        if missing := len(self.prompts) - len(known):
             self.warnings.append(_("Prompts with no reply, which stay unscored: %(count)d.") % {"count": missing})
-        return Entrant(name, None, known, list(replies.values()))
+        return PlannedRun(name, None, known, list(replies.values()))
 
-    def _kept(self, source: Run) -> Entrant:
+    def _kept(self, source: Run) -> PlannedRun:
         results, stored = source.results.all(), source.job.params["model"]
-        limit = self.order.sampling.get("max_tokens")
+        limit = self.request.sampling.get("max_tokens")
         if limit:
             if not stored or not results.filter(outcome=AnswerOutcome.CUT_OFF).exists():
                 raise Conflict(_("This run has no cut-off reply that can be asked for again."))
@@ -155,15 +155,15 @@ class RunPlan:
         elif not self.open_items:
             raise Conflict(_("This run has no open answers to judge again."))
         known = {(position, repeat): pk for position, repeat, pk in results.values_list("position", "repeat", "reply")}
-        caller = model_after(source, limit, keeps_answers=bool(known), warnings=self.warnings)
-        return Entrant(source.name, caller, known)
+        settings = model_after(source, limit, keeps_answers=bool(known), warnings=self.warnings)
+        return PlannedRun(source.name, settings, known)
 
     @cached_property
     def rubrics(self) -> dict[str, Any]:
-        order, taxonomy = self.order, self.item_set.taxonomy
-        if order.current_rubrics:
-            taxonomy = taxonomy | item_sets.names_and_rubrics(taxonomy_records(order.project))
-        followed = order.following["rubrics"] if order.following and not order.current_rubrics else {}
+        request, taxonomy = self.request, self.item_set.taxonomy
+        if request.current_rubrics:
+            taxonomy = taxonomy | item_sets.names_and_rubrics(taxonomy_records(request.project))
+        followed = request.following["rubrics"] if request.following and not request.current_rubrics else {}
         rubrics: dict[str, Any] = {}
         for item in self.open_items:
             code, language = item["paradigm"] or GENERAL, item["language"]
@@ -179,12 +179,12 @@ class RunPlan:
             {
                 "name": each.name,
                 "reused": 0 if each.imported else len(each.known),
-                "calls": answers - len(each.known) if each.caller else 0,
+                "calls": answers - len(each.known) if each.settings else 0,
                 "judge_calls": judge_calls,
             }
-            for each in self.entrants
+            for each in self.runs
         ]
-        release, followed = self.item_set.release, (self.order.following or {}).get("release")
+        release, followed = self.item_set.release, (self.request.following or {}).get("release")
         changed = release and followed and followed["digest"] != release.digest
         warnings = [*self.warnings, *([_("This isn't the release that the manifest names.")] if changed else [])]
         return {

@@ -90,7 +90,7 @@ def without_secrets(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Caller:
+class ModelSettings:
     """An endpoint as it was when the run began, so that changing it later changes no run."""
 
     name: str
@@ -102,7 +102,7 @@ class Caller:
     extra_body: dict[str, Any]
 
     @classmethod
-    def of(cls, endpoint: Endpoint, sampling: Mapping[str, Any]) -> "Caller":
+    def of(cls, endpoint: Endpoint, sampling: Mapping[str, Any]) -> "ModelSettings":
         """Without a temperature from either, it is 0: a server's own default can't be recorded."""
         own = {name: getattr(endpoint, name) for name in SAMPLING} | {"temperature": endpoint.temperature or 0.0}
         given = {name: sampling[name] for name in SAMPLING if name in sampling}
@@ -110,7 +110,7 @@ class Caller:
         extra = {name: value for name, value in endpoint.extra_body.items() if given.get(name) is None}
         return cls(endpoint.name, endpoint.base_url, endpoint.model, **own | given, extra_body=extra)
 
-    def with_limit(self, max_tokens: int | None) -> "Caller":
+    def with_limit(self, max_tokens: int | None) -> "ModelSettings":
         if max_tokens is None:
             return self
         extra = {name: value for name, value in self.extra_body.items() if name != "max_tokens"}

@@ -58,12 +58,12 @@ def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
         if not known or not is_storable(json.dumps(manifest, ensure_ascii=False).replace("\\u0000", "\x00")):
             raise ValueError
         Protocol.of(manifest)
-        for caller in (manifest["model"], *manifest["judges"]):
+        for settings in (manifest["model"], *manifest["judges"]):
             for name in ("name", "requested"):
-                clean_text(caller[name], name, limit=200)
-            for name in (name for name in SAMPLING if caller[name] is not None):
-                check_range(caller[name], name, *_LIMITS[name], whole=name == "max_tokens")
-            dict(caller["extra_body"])
+                clean_text(settings[name], name, limit=200)
+            for name in (name for name in SAMPLING if settings[name] is not None):
+                check_range(settings[name], name, *_LIMITS[name], whole=name == "max_tokens")
+            dict(settings["extra_body"])
         for by_language in manifest["rubrics"].values():
             for rubric in by_language.values():
                 check_rubric(rubric)
@@ -78,13 +78,13 @@ def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
     return manifest
 
 
-def order_from(project: Project, actor: User | None, values: Mapping[str, Any]) -> RunRequest:
+def request_from(project: Project, actor: User | None, values: Mapping[str, Any]) -> RunRequest:
     """From a command's flags, a form or an API body. What `values` leaves out comes from its `manifest`, if any."""
     manifest = _read_manifest(values["manifest"]) if values.get("manifest") is not None else None
-    order = RunRequest(project, actor)
+    request = RunRequest(project, actor)
     if manifest:
-        order = replace(
-            order,
+        request = replace(
+            request,
             version=(manifest["release"] or {}).get("version", "") if values.get("trial") is None else "",
             models=[manifest["model"]["name"]],
             judges=[judge["name"] for judge in manifest["judges"]],
@@ -92,8 +92,8 @@ def order_from(project: Project, actor: User | None, values: Mapping[str, Any]) 
             following=manifest,
         )
     return replace(
-        order,
-        protocol=replace(order.protocol, **_given(values, PROTOCOL_FIELDS)),
+        request,
+        protocol=replace(request.protocol, **_given(values, PROTOCOL_FIELDS)),
         sampling=_given(values, SAMPLING),
         trial=None if values.get("trial") is None else ItemFilter.clean(project, values["trial"]),
         **_given(values, ("version", "models", "judges", "fresh", "token_budget", "current_rubrics", "replies")),

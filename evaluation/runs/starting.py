@@ -14,7 +14,7 @@ from evaluation.figures.building import REPORT_VERSION
 from evaluation.models import ItemSet, Run
 from evaluation.runs import item_sets
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION
-from evaluation.runs.planning import Entrant, RunPlan
+from evaluation.runs.planning import PlannedRun, RunPlan
 from evaluation.runs.protocol import SAMPLING, hash_of
 from evaluation.runs.request import PROMPTS
 from gateway.models import Endpoint
@@ -27,16 +27,16 @@ from sombench_core.ids import new_id
 MOST_WIDTH = 64
 
 
-def manifest_of(plan: RunPlan, run_id: str, entrant: Entrant) -> dict[str, Any]:
-    order, release, project = plan.order, plan.item_set.release, plan.order.project
-    if entrant.caller:
-        model = entrant.caller.record() | {"imported": False}
-    elif order.source:
-        model = order.source.manifest["model"]
+def manifest_of(plan: RunPlan, run_id: str, planned: PlannedRun) -> dict[str, Any]:
+    request, release, project = plan.request, plan.item_set.release, plan.request.project
+    if planned.settings:
+        model = planned.settings.record() | {"imported": False}
+    elif request.source:
+        model = request.source.manifest["model"]
     else:
-        stated = {name: order.sampling.get(name) for name in SAMPLING}
-        model = {"name": entrant.name, "requested": entrant.name, **stated, "extra_body": {}, "imported": True}
-    source = order.source and order.source.manifest
+        stated = {name: request.sampling.get(name) for name in SAMPLING}
+        model = {"name": planned.name, "requested": planned.name, **stated, "extra_body": {}, "imported": True}
+    source = request.source and request.source.manifest
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -48,7 +48,7 @@ def manifest_of(plan: RunPlan, run_id: str, entrant: Entrant) -> dict[str, Any]:
         "project": {"slug": project.slug, "name": project.name, "canary": project.canary},
         "verified": bool(release),
         "release": release and item_sets.release_record(release),
-        "filter": source["filter"] if source else order.trial and order.trial.given(),
+        "filter": source["filter"] if source else request.trial and request.trial.given(),
         "items": len(plan.items),
         "model_written": sum(item["model_written"] for item in plan.items.values()),
         "model": model,
@@ -56,7 +56,7 @@ def manifest_of(plan: RunPlan, run_id: str, entrant: Entrant) -> dict[str, Any]:
         "protocol": plan.protocol.record(),
         "prompts": PROMPTS,
         "follows": source
-        and {"run": source["id"], "max_tokens": source["model"]["max_tokens"], "retried": bool(order.sampling)},
+        and {"run": source["id"], "max_tokens": source["model"]["max_tokens"], "retried": bool(request.sampling)},
     }
 
 
@@ -76,7 +76,7 @@ def protocol_hash(manifest: Mapping[str, Any], items: Collection[Record], rubric
 
 def replies_digest(plan: RunPlan) -> str | None:
     """Tells one file of imported replies from another."""
-    return None if plan.order.replies is None else hashlib.sha256(plan.order.replies).hexdigest()
+    return None if plan.request.replies is None else hashlib.sha256(plan.request.replies).hexdigest()
 
 
 def _store_item_set(plan: RunPlan) -> None:
@@ -89,19 +89,21 @@ def _store_item_set(plan: RunPlan) -> None:
             plan.item_set.save(force_insert=True)
 
 
-def start_run(plan: RunPlan, entrant: Entrant, *, wake: bool = True, **params: Any) -> Run:
-    order, callers = plan.order, [*filter(None, [entrant.caller]), *plan.judges]
-    run = Run(id=new_id("run"), project=order.project, name=entrant.name, rubrics=plan.rubrics, created_by=order.actor)
-    run.manifest = manifest_of(plan, run.pk, entrant)
+def start_run(plan: RunPlan, planned: PlannedRun, *, wake: bool = True, **params: Any) -> Run:
+    request, called = plan.request, [*filter(None, [planned.settings]), *plan.judges]
+    run = Run(
+        id=new_id("run"), project=request.project, name=planned.name, rubrics=plan.rubrics, created_by=request.actor
+    )
+    run.manifest = manifest_of(plan, run.pk, planned)
     run.protocol_hash = protocol_hash(run.manifest, plan.items.values(), plan.rubrics)
     units = [
-        (item["id"], {"position": position, "repeat": repeat, "reply": entrant.known.get((position, repeat))})
+        (item["id"], {"position": position, "repeat": repeat, "reply": planned.known.get((position, repeat))})
         for repeat in range(plan.protocol.repeats)
         for position, item in plan.items.items()
-        if entrant.caller or (position, repeat) in entrant.known
+        if planned.settings or (position, repeat) in planned.known
     ]
-    slots = sum(Endpoint.objects.filter(name__in=[each.name for each in callers]).values_list("concurrency", flat=True))
-    imported = Insert(entrant.imported)
+    slots = sum(Endpoint.objects.filter(name__in=[each.name for each in called]).values_list("concurrency", flat=True))
+    imported = Insert(planned.imported)
 
     def store(job: Job) -> None:
         _store_item_set(plan)
@@ -110,22 +112,22 @@ def start_run(plan: RunPlan, entrant: Entrant, *, wake: bool = True, **params: A
         run.save(force_insert=True)
 
     start_job(
-        project=order.project,
-        actor=order.actor,
+        project=request.project,
+        actor=request.actor,
         kind=Kind.EVALUATE,
         handler="evaluation.runs.working.run",
         params={
-            "model": entrant.caller and vars(entrant.caller),
+            "model": planned.settings and vars(planned.settings),
             "judges": [vars(judge) for judge in plan.judges],
-            "fresh": order.fresh,
-            "imported": bool(entrant.imported),
+            "fresh": request.fresh,
+            "imported": bool(planned.imported),
             "replies": replies_digest(plan),
             **params,
         },
         units=units,
         # Twice the slots, so that a prompt is ready the moment that a call ends.
         width=min(2 * slots, MOST_WIDTH),
-        token_budget=order.token_budget,
+        token_budget=request.token_budget,
         wake=wake,
         also=store,
     )

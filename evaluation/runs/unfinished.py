@@ -9,7 +9,7 @@ from evaluation.asking.reading import READER_VERSION
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
 from evaluation.runs.item_sets import revision_id
-from evaluation.runs.planning import Entrant, RunPlan
+from evaluation.runs.planning import PlannedRun, RunPlan
 from evaluation.runs.starting import manifest_of, protocol_hash, replies_digest, start_run
 from evaluation.runs.withdrawing import holds_withdrawn_replies
 from jobs import control
@@ -55,10 +55,10 @@ def _asked_for(manifest: dict[str, Any]) -> list[Any]:
     return [manifest["model"], manifest["judges"], manifest["protocol"] | {"shuffler": None}, manifest["follows"]]
 
 
-def _runs_on_the_same_items(plan: RunPlan, entrant: Entrant) -> list[Run]:
+def _runs_on_the_same_items(plan: RunPlan, planned: PlannedRun) -> list[Run]:
     """Newest first. A cancelled run isn't among them: a person stopped it, and nothing goes on with it unasked."""
-    runs = plan.order.project.runs.select_related("job").order_by("-job__number")
-    runs = runs.filter(name=entrant.name, job__state__in=(JobState.RUNNING, JobState.PAUSED))
+    runs = plan.request.project.runs.select_related("job").order_by("-job__number")
+    runs = runs.filter(name=planned.name, job__state__in=(JobState.RUNNING, JobState.PAUSED))
     if plan.item_set.release_id:
         return list(runs.filter(item_set__release=plan.item_set.release_id))
     wanted = list(map(revision_id, plan.item_set.items))
@@ -70,13 +70,13 @@ def _is_with_workers(job: Job) -> bool:
     return job.state == JobState.RUNNING and job.attended_until is None
 
 
-def _survey(plan: RunPlan, entrant: Entrant, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
+def _survey(plan: RunPlan, planned: PlannedRun, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
     """The unfinished runs of this very order, of which one at most is carried on; and the model's other such runs."""
-    manifest, fresh = manifest_of(plan, "", entrant), plan.order.fresh
+    manifest, fresh = manifest_of(plan, "", planned), plan.request.fresh
     wanted_hash = protocol_hash(manifest, plan.items.values(), plan.rubrics)
     same: list[Unfinished] = []
     others = []
-    for run in _runs_on_the_same_items(plan, entrant):
+    for run in _runs_on_the_same_items(plan, planned):
         params = run.job.params
         if (
             _asked_for(run.manifest) != _asked_for(manifest)
@@ -94,13 +94,13 @@ def _survey(plan: RunPlan, entrant: Entrant, new_run: bool) -> tuple[list[Unfini
 def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
     """The plan's preview, with the unfinished runs that starting it would carry on or cancel."""
     preview = plan.preview() | {"unfinished": []}
-    for entrant, counts in zip(plan.entrants, preview["models"], strict=True):
-        same, others = _survey(plan, entrant, new_run)
+    for planned, counts in zip(plan.runs, preview["models"], strict=True):
+        same, others = _survey(plan, planned, new_run)
         for each in same:
             preview["unfinished"].append(each.record())
             preview["warnings"].append(each.warning())
-            if each.carried_on and entrant.caller:
-                had = len(entrant.known.keys() | each.run.results.values_list("position", "repeat"))
+            if each.carried_on and planned.settings:
+                had = len(planned.known.keys() | each.run.results.values_list("position", "repeat"))
                 counts |= {"reused": had, "calls": preview["answers"] - had}
         text = _("“%(name)s” has another unfinished run, which goes on unless job %(job)s is cancelled.")
         preview["warnings"] += [
@@ -112,24 +112,24 @@ def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
 
 
 def _carry_on(plan: RunPlan, job: Job, wake: bool, params: dict[str, Any]) -> None:
-    budget = plan.order.token_budget
+    budget = plan.request.token_budget
     # It may spend from here what a new run could have.
     job.token_budget = budget and min(job.tokens + budget, MOST_TOKENS)
     # A command that names no folder leaves the earlier one's.
     job.params = params | job.params | {name: value for name, value in params.items() if value}
     job.save(update_fields=["token_budget", "params"])
     if job.units.filter(state=UnitState.FAILED).exists():
-        control.retry_failed(job=job, actor=plan.order.actor, token_budget=job.token_budget, wake=wake)
+        control.retry_failed(job=job, actor=plan.request.actor, token_budget=job.token_budget, wake=wake)
     elif job.state != JobState.DONE:
-        control.resume(job=job, actor=plan.order.actor, token_budget=job.token_budget, wake=wake)
+        control.resume(job=job, actor=plan.request.actor, token_budget=job.token_budget, wake=wake)
 
 
 def start_or_carry_on(
-    plan: RunPlan, entrant: Entrant, *, new_run: bool = False, wake: bool = True, **params: Any
+    plan: RunPlan, planned: PlannedRun, *, new_run: bool = False, wake: bool = True, **params: Any
 ) -> Run:
     """Of this order's unfinished runs, one at most is carried on. The others are cancelled."""
     carried = None
-    for run, carried_on in _survey(plan, entrant, new_run)[0]:
+    for run, carried_on in _survey(plan, planned, new_run)[0]:
         with transaction.atomic():
             lock_rows(Job, run.job_id)
             run.job.refresh_from_db()
@@ -137,5 +137,5 @@ def start_or_carry_on(
                 _carry_on(plan, run.job, wake, params)
                 carried = run
             elif run.job.state != JobState.DONE:
-                control.cancel(job=run.job, actor=plan.order.actor)
-    return carried or start_run(plan, entrant, wake=wake, **params)
+                control.cancel(job=run.job, actor=plan.request.actor)
+    return carried or start_run(plan, planned, wake=wake, **params)

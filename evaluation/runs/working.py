@@ -14,8 +14,8 @@ from evaluation.asking.rubric import GENERAL
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply, Result, Run
 from evaluation.runs import corrections, item_sets, reuse
-from evaluation.runs.changes import ANSWER, judge_role, step_of
-from evaluation.runs.protocol import Caller, Protocol
+from evaluation.runs.endpoint_changes import ANSWER, judge_role, step_of
+from evaluation.runs.protocol import ModelSettings, Protocol
 from gateway.models import Endpoint
 from jobs import units
 from jobs.enums import UnitOutcome
@@ -37,28 +37,28 @@ class _Setup:
     def __init__(self, job_id: str, _corrections: int) -> None:
         self.run = Run.objects.select_related("item_set", "job").get(job_id=job_id)
         self.params, self.protocol = self.run.job.params, Protocol.of(self.run.manifest)
-        self.model = Caller(**self.params["model"]) if self.params["model"] else None
-        self.judges = [Caller(**each) for each in self.params["judges"]]
+        self.model = ModelSettings(**self.params["model"]) if self.params["model"] else None
+        self.judges = [ModelSettings(**each) for each in self.params["judges"]]
         self.endpoints: dict[int, tuple[float, Endpoint]] = {}
 
-    def endpoint(self, caller: Caller) -> Endpoint:
+    def endpoint(self, settings: ModelSettings) -> Endpoint:
         """Read again every second, since an admin may mend its address or key."""
-        until, endpoint = self.endpoints.get(id(caller), (0.0, None))
+        until, endpoint = self.endpoints.get(id(settings), (0.0, None))
         if endpoint is None or time.monotonic() > until:
-            endpoint = caller.endpoint()
-            self.endpoints[id(caller)] = time.monotonic() + _ENDPOINT_SECONDS, endpoint
+            endpoint = settings.endpoint()
+            self.endpoints[id(settings)] = time.monotonic() + _ENDPOINT_SECONDS, endpoint
         return endpoint
 
-    def respondent(self, caller: Caller, role: str, unit: Unit, seed: int) -> Respondent:
+    def respondent(self, settings: ModelSettings, role: str, unit: Unit, seed: int) -> Respondent:
         step = step_of(self.params, role)
 
         def paid_elsewhere(messages: Messages) -> tuple[str, Reply | None]:
             # The key holds the address that is called, which may have been mended since the run began.
-            called = replace(caller, base_url=self.endpoint(caller).base_url)
+            called = replace(settings, base_url=self.endpoint(settings).base_url)
             key = called.reuse_key(self.run.project_id, messages, seed)
             return key, None if self.params["fresh"] else reuse.paid_elsewhere(unit, step, key)
 
-        return Respondent(step, partial(self.endpoint, caller), paid_elsewhere)
+        return Respondent(step, partial(self.endpoint, settings), paid_elsewhere)
 
 
 _cached_setup = lru_cache(maxsize=64)(_Setup)

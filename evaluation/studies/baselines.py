@@ -10,8 +10,8 @@ from evaluation.figures.cells import Record
 from evaluation.figures.ranking import ItemScores
 from evaluation.figures.statistics import family_sums
 from evaluation.models import Study
-from evaluation.studies.exclusions import ByItem, counted_answers, pooled, screened
 from evaluation.studies.figures import accuracy_of
+from evaluation.studies.small_groups import ByItem, counted_answers, pooled, without_small_groups
 from evaluation.studies.statistics import Mean
 from releases.models import Release
 from review.models import Outcome
@@ -57,7 +57,7 @@ class Baselines:
 
     def _participants(self, common: set[str], models: Mapping[str, ItemScores]) -> Iterator[dict[str, Any]]:
         for study, answers in self._studies:
-            shown = screened(answers, study.items, among=common)
+            shown = without_small_groups(answers, study.items, among=common)
             groups = [(study.populations[place], by_item) for place, by_item in shown.items()]
             for population, by_item in groups + ([(None, pooled(shown.values()))] if len(shown) > 1 else []):
                 mean, items = accuracy_of(by_item, study.items), [study.items[place] for place in by_item]

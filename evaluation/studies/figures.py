@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress, groupby
 from typing import Any
 
+from evaluation.enums import CONFIDENCES
 from evaluation.figures.cells import Record, chance_of, in_order, value_of
-from evaluation.studies.exclusions import ByItem, Given, pooled, stands_alone
+from evaluation.studies.small_groups import SMALLEST_GROUP, ByItem, ItemAnswers, is_large_enough, pooled
 from evaluation.studies.statistics import ItemScores, Mean, agreement_scores, clustered_mean
-from evaluation.studies.vocabulary import CONFIDENCES, SMALLEST_GROUP
 
 
-def _right(given: Given, item: Record) -> list[bool]:
+def _right(given: ItemAnswers, item: Record) -> list[bool]:
     key = "".join(item["key"])
     return [letters == key for letters in given.letters]
 
@@ -27,19 +27,19 @@ def _rated(by_item: ByItem) -> ByItem:
     for place, given in by_item.items():
         if None in given.confidence:
             rated = [sure is not None for sure in given.confidence]
-            given = Given._make(list(compress(column, rated)) for column in given)
+            given = ItemAnswers._make(list(compress(column, rated)) for column in given)
         if given.people:
             kept[place] = given
     return kept
 
 
-def _gaps(given: Given, item: Record) -> list[float]:
+def _gaps(given: ItemAnswers, item: Record) -> list[float]:
     key = "".join(item["key"])
     return [sure / 100 - (letters == key) for sure, letters in zip(given.confidence, given.letters, strict=True)]
 
 
 def _scores(
-    by_item: ByItem, items: Sequence[Record], score: Callable[[Given, Record], Sequence[float]]
+    by_item: ByItem, items: Sequence[Record], score: Callable[[ItemAnswers, Record], Sequence[float]]
 ) -> dict[int, ItemScores]:
     return {
         place: (items[place]["family_id"], given.people, score(given, items[place])) for place, given in by_item.items()
@@ -126,7 +126,7 @@ def figures(shown: Mapping[int, ByItem], items: Sequence[Record]) -> dict[str, l
     groups: dict[int | None, tuple[ByItem, ByItem, bool]] = {
         population: (
             by_item,
-            {place: given for place, given in by_item.items() if stands_alone(given)},
+            {place: given for place, given in by_item.items() if is_large_enough(given)},
             _may_calibrate(by_item, items),
         )
         for population, by_item in shown.items()

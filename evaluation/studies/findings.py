@@ -8,7 +8,7 @@ from typing import Any
 
 from evaluation.figures.cells import Record
 from evaluation.models import Study
-from evaluation.studies.exclusions import ByItem, counted_answers, stands_alone
+from evaluation.studies.small_groups import ByItem, counted_answers, is_large_enough
 from evaluation.studies.statistics import difference_p_values
 from releases.models import Release
 
@@ -46,7 +46,7 @@ def findings(answers: Mapping[int, ByItem], items: Sequence[Record]) -> list[Ite
     counts: dict[int, dict[int, Counter[str]]] = defaultdict(dict)
     for population, by_item in answers.items():
         for place, given in by_item.items():
-            if stands_alone(given):
+            if is_large_enough(given):
                 counts[place][population] = Counter(given.letters)
     corrected = difference_p_values({place: list(each.values()) for place, each in counts.items() if len(each) > 1})
     return [ItemFinding(items[place], counts[place], corrected.get(place)) for place in sorted(counts)]

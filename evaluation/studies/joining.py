@@ -10,8 +10,8 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
 from evaluation.models import Participant, Study, StudyLink
+from evaluation.studies.next_scenario import give_next_scenario
 from evaluation.studies.opening import check_open
-from evaluation.studies.sampling import deal
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import hash_secret, new_id, random_text
@@ -35,7 +35,7 @@ def find_participant(secret: str) -> Participant:
     raise NotFound(_("This personal link is unknown. If you withdrew, your answers are erased."))
 
 
-def why_shut(link: StudyLink) -> str:
+def why_closed(link: StudyLink) -> str:
     """Empty if the link takes another participant."""
     if link.study.closed_at:
         return _("This study is closed, and takes no more answers.")
@@ -72,9 +72,11 @@ def join(link: StudyLink, *, population: str, consent: bool, attempt: str = "") 
         usable = study.links.filter(pk=link.pk, revoked=False, expires_at__gt=timezone.now(), joined__lt=F("cap"))
         if not usable.update(joined=F("joined") + 1):
             link.refresh_from_db()
-            raise Conflict(why_shut(link))
+            raise Conflict(why_closed(link))
         place = study.populations.index(population)
-        deal(study.participants.create(id=new_id("pt"), secret_hash=hash_secret(secret), population=place))
+        give_next_scenario(
+            study.participants.create(id=new_id("pt"), secret_hash=hash_secret(secret), population=place)
+        )
     return secret
 
 

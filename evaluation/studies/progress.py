@@ -7,8 +7,9 @@ from typing import Any
 from django.db.models import Count
 
 from annotation.records import Record
+from evaluation.enums import Exclusion
 from evaluation.models import Sheet, Study, StudyLink
-from evaluation.studies.vocabulary import SMALLEST_GROUP, Exclusion
+from evaluation.studies.small_groups import SMALLEST_GROUP
 
 
 def study_record(study: Study) -> Record:

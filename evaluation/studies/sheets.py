@@ -13,11 +13,11 @@ from annotation.enums import ItemType
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision, ScenarioRevision
 from annotation.records import Record
+from evaluation.enums import CONFIDENCES, Exclusion
 from evaluation.models import Participant, Sheet, Study
 from evaluation.runs.item_sets import revision_id
+from evaluation.studies.next_scenario import give_next_scenario
 from evaluation.studies.opening import check_open
-from evaluation.studies.sampling import deal
-from evaluation.studies.vocabulary import CONFIDENCES, Exclusion
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import random_text
@@ -98,7 +98,7 @@ def _move_on(participant: Participant) -> None:
     participant.code = random_text(10).upper() if participant.finished else ""
     participant.save(force_update=True)
     if not participant.finished:
-        deal(participant)
+        give_next_scenario(participant)
 
 
 def submit(

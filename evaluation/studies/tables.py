@@ -9,14 +9,18 @@ from django.urls import reverse
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
+from accounts.models import User
+from annotation.enums import Via
+from annotation.keys import reveal
 from annotation.taxonomy.tree import reader_language, taxonomy_records
+from evaluation.enums import Exclusion
 from evaluation.models import Study
-from evaluation.studies.exclusions import counted_answers, screened
+from evaluation.runs.item_sets import revision_id
 from evaluation.studies.figures import figures
 from evaluation.studies.findings import ItemFinding, findings
 from evaluation.studies.importing import questionnaire
 from evaluation.studies.progress import completion_codes, head_counts, progress
-from evaluation.studies.vocabulary import Exclusion
+from evaluation.studies.small_groups import counted_answers, without_small_groups
 from sombench_core.charts import Point, calibration_chart
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word
@@ -64,7 +68,7 @@ def managing_tables(study: Study, file: str | None) -> list[Table]:
 class StudyReport:
     def __init__(self, study: Study) -> None:
         self.study, self.answers = study, counted_answers(study)
-        self.shown = screened(self.answers, study.items)
+        self.shown = without_small_groups(self.answers, study.items)
 
     @cached_property
     def figures(self) -> dict[str, list[dict[str, Any]]]:
@@ -154,8 +158,10 @@ def _spread(counts: Counter[str]) -> str:
     return " · ".join(f"{letters} {count}" for letters, count in sorted(counts.items()))
 
 
-def item_tables(study: Study, found: Sequence[ItemFinding], questions: Mapping[str, str]) -> list[Table]:
-    """They hold keys. `questions` is by item id."""
+def item_tables(study: Study, found: Sequence[ItemFinding], viewer: User) -> list[Table]:
+    """They hold keys, so the viewer's sight of those is recorded."""
+    records = reveal(viewer=viewer, revision_ids=[revision_id(each.item) for each in found], via=Via.RELEASE)
+    questions = {record["id"]: record["question"] for record in records}
 
     def about(each: ItemFinding) -> dict[str, Any]:
         pk, everyone = each.item["id"], each.everyone

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.access import member_of
 from accounts.models import Member, Role
+from evaluation.access import own_marking
 from evaluation.asking.rubric import CRITERIA
 from evaluation.judge_checks import marking as markings
 from evaluation.judge_checks.findings import check_tables, checks_table
@@ -81,7 +82,7 @@ def next_marking(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def marking_page(request: HttpRequest, marking_id: str) -> HttpResponse:
-    marking, error = markings.own_marking(request, marking_id), ""
+    marking, error = own_marking(request, marking_id), ""
     typed = [whole_number(request.POST.get(f"criterion-{place}")) for place in range(CRITERIA)]
     if request.method == "POST":
         try:

@@ -6,12 +6,12 @@ from django.views.decorators.http import require_GET
 
 from accounts.access import member_of
 from accounts.models import Role
-from evaluation.asking.scoring import READER_VERSION
+from evaluation.asking.reading import READER_VERSION
 from evaluation.reports.board_tables import BoardTables
 from evaluation.reports.doubtful_items import left_out
 from evaluation.reports.labels import protocol_words
 from evaluation.reports.leaderboard import leaderboard
-from evaluation.reports.listing import run_records, runs_of
+from evaluation.runs.listing import run_records, runs_of
 from jobs.enums import JobState
 from jobs.progress import progress_of
 from releases.exporting import find_release
@@ -41,18 +41,18 @@ def run_list(request: HttpRequest, slug: str) -> HttpResponse:
 def leaderboard_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     release = find_release(member.project, version)
-    leaving = left_out(release, request.GET.get("without"))
-    found = leaderboard(release, leaving.ids)
+    omitted = left_out(release, request.GET.get("without"))
+    found = leaderboard(release, omitted.ids)
     boards = [
         {
             "protocol": list(protocol_words(board["protocol"], judged=bool(board["judges"]))),
             "judges": board["judges"],
             "earlier_reader": board["reader"] < READER_VERSION,
             "hash": board["protocol_hash"][:8],
-            "tables": BoardTables(board, found["names"], leaving.choice).all(),
+            "tables": BoardTables(board, found["names"], omitted.choice).all(),
         }
         for board in found["boards"]
     ]
     tables = [table for board in boards for table in board["tables"]]
-    context = {"member": member, "release": found["release"], "boards": boards, "left_out": leaving}
+    context = {"member": member, "release": found["release"], "boards": boards, "left_out": omitted}
     return tables_page(request, "evaluation/leaderboard.html", tables, **context)

@@ -16,7 +16,7 @@ from accounts.models import Role
 from evaluation.access import run_for_lead
 from evaluation.reports.downloads import prompts_file
 from evaluation.reports.labels import protocol_words
-from evaluation.reports.results import find_run
+from evaluation.runs.listing import find_run
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.protocol import hash_of
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
@@ -67,16 +67,16 @@ _FOLLOW_UPS: dict[str, tuple[type[RejudgeForm | RetryForm], Any, Any]] = {
 
 def _signature(form: RunForm, plan: RunPlan, preview: dict[str, Any]) -> str:
     """Changes with the form, the calls and any new job, so that only what was previewed can start, and only once."""
-    order = plan.order
+    asked = plan.request
     if preview["unfinished"]:
         # Its counts move while it is worked.
         preview = preview | {"unfinished": [each["run"] for each in preview["unfinished"]], "models": None}
-    return hash_of([repr(form.cleaned_data), repr(order.trial), order.following, preview, order.project.jobs.count()])
+    return hash_of([repr(form.cleaned_data), repr(asked.trial), asked.following, preview, asked.project.jobs.count()])
 
 
 def _start(request: HttpRequest, plan: RunPlan) -> HttpResponse:
-    first, *others = (start_or_carry_on(plan, entrant, new_run="new_run" in request.POST) for entrant in plan.entrants)
-    onward = reverse("runs", args=[plan.order.project.slug]) if others else reverse("job", args=[first.job_id])
+    first, *others = (start_or_carry_on(plan, planned, new_run="new_run" in request.POST) for planned in plan.runs)
+    onward = reverse("runs", args=[plan.request.project.slug]) if others else reverse("job", args=[first.job_id])
     return HttpResponseClientRedirect(onward) if request.headers.get("HX-Request") else redirect(onward)
 
 
@@ -93,7 +93,7 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
             if isinstance(form, OfflineForm):
                 if "prompts" in request.POST:
                     return _prompts(form, plan)
-                if plan.order.replies is None:
+                if plan.request.replies is None:
                     raise Invalid({"replies": gettext("Choose the file of replies.")})
             preview = preview_of(plan)
             signature = _signature(form, plan, preview)
@@ -104,7 +104,7 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
                 "preview": preview,
                 "protocol": list(protocol_words(plan.protocol.record(), judged=bool(plan.judges))),
                 "signature": signature,
-                "budget": plan.order.token_budget,
+                "budget": plan.request.token_budget,
                 "changed": bool(confirmed),
                 "carries_on": any(each["carried_on"] for each in preview["unfinished"]),
             }

@@ -11,9 +11,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from evaluation.enums import CONFIDENCES
 from evaluation.models import Participant
 from evaluation.studies import joining, sheets
-from evaluation.studies.vocabulary import CONFIDENCES
 from sombench_core.errors import Conflict, Invalid, Refusal
 from sombench_core.ids import random_text
 from sombench_core.views import whole_number
@@ -56,7 +56,7 @@ def join_page(request: HttpRequest, link_secret: str) -> HttpResponse:
         "study": {name: getattr(study, name) for name in ("name", "consent", "populations", "simulated")},
         "scenarios": study.design["scenarios_each"],
         "earlier": earlier if joining.holder_of(earlier) else "",
-        "shut": joining.why_shut(link),
+        "shut": joining.why_closed(link),
         "attempt": sent.get("attempt") or random_text(40),
         "faults": faults,
     }

@@ -14,11 +14,11 @@ from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
 from evaluation.reports import downloads
 from evaluation.reports.answers import asked_facets, facet_label, matching, shown_answer
-from evaluation.reports.cells import answers_link
+from evaluation.reports.cell_rows import answers_link
 from evaluation.reports.diagnosis_tables import diagnosis_tables
 from evaluation.reports.people_tables import people_tables
 from evaluation.reports.report_tables import ReportTables
-from evaluation.reports.results import Results
+from evaluation.reports.run_report import RunReport
 from evaluation.reports.standalone import report_context
 from evaluation.runs.item_sets import asked_revision_ids, revision_id
 from evaluation.runs.records import with_texts
@@ -30,7 +30,7 @@ from sombench_core.views import attachment, paginate
 _ANSWERS_ON_A_PAGE = 20
 
 
-def _trial_gate(request: HttpRequest, member: Member, run: Run) -> HttpResponse | None:
+def _trial_warning(request: HttpRequest, member: Member, run: Run) -> HttpResponse | None:
     """None if the page may go on and show figures."""
     if not run.is_trial:
         return None
@@ -41,9 +41,9 @@ def _trial_gate(request: HttpRequest, member: Member, run: Run) -> HttpResponse 
 @require_http_methods(["GET", "POST"])
 def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
-    if gate := _trial_gate(request, member, run):
-        return gate
-    results = Results(run, viewer=member.user, without=request.GET.get("without"))
+    if warning := _trial_warning(request, member, run):
+        return warning
+    results = RunReport(run, viewer=member.user, without=request.GET.get("without"))
     tables = ReportTables(results.manifest, results.report, answers_link(run.pk, results.left_out.choice))
     context = report_context(results.manifest, results.report, tables) | {"left_out": results.left_out}
     if people := people_tables(results.people(), "people"):
@@ -55,14 +55,14 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
-    if gate := _trial_gate(request, member, run):
-        return gate
-    results = Results(run, viewer=member.user, without=request.GET.get("without"))
+    if warning := _trial_warning(request, member, run):
+        return warning
+    results = RunReport(run, viewer=member.user, without=request.GET.get("without"))
     facets = asked_facets(request.GET)
     page = paginate(request, matching(results.records, facets), _ANSWERS_ON_A_PAGE)
     title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.name}
-    if gate := key_warning(request, member, list(set(map(revision_id, page))), title):
-        return gate
+    if warning := key_warning(request, member, list(set(map(revision_id, page))), title):
+        return warning
     names, repeats = results.names, run.manifest["protocol"]["repeats"]
     records = with_texts(run, list(page), viewer=member.user)
     context = {
@@ -79,9 +79,9 @@ def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def diagnosis_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
-    if gate := _trial_gate(request, member, run):
-        return gate
-    results = Results(run, viewer=member.user)
+    if warning := _trial_warning(request, member, run):
+        return warning
+    results = RunReport(run, viewer=member.user)
     found = results.diagnosis()
     if "json" in request.GET:
         return attachment(f"{run.pk}-diagnosis.json", to_json(found, indent=1), "application/json")

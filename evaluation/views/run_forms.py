@@ -11,10 +11,10 @@ from annotation.views.filter_forms import FilterForm, optional_choice
 from evaluation.asking.rubric import DEFAULT_THRESHOLD
 from evaluation.enums import Split, Style
 from evaluation.models import Run
-from evaluation.runs.changes import own_sampling
+from evaluation.runs.endpoint_changes import own_sampling
 from evaluation.runs.offline import MOST_BYTES
 from evaluation.runs.planning import RunPlan
-from evaluation.runs.request import follow_up, order_from
+from evaluation.runs.request import follow_up, request_from
 from gateway.endpoints import offered
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form
@@ -116,7 +116,7 @@ class StartForm(JudgedForm):
         return values
 
     def plan(self) -> RunPlan:
-        return RunPlan(order_from(self.member.project, self.member.user, self.values()))
+        return RunPlan(request_from(self.member.project, self.member.user, self.values()))
 
 
 class ProtocolForm(StartForm):

@@ -12,14 +12,15 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.access import member_of
 from accounts.models import Member, Role
 from annotation.importing.files import SourceFile
+from evaluation.access import study_for_lead
 from evaluation.models import Study
+from evaluation.runs.item_sets import revision_id
 from evaluation.studies import opening
-from evaluation.studies.access import revealed_tables, revision_ids_of, study_for_lead
 from evaluation.studies.findings import findings_of
 from evaluation.studies.importing import import_answers
-from evaluation.studies.joining import erase, why_shut
+from evaluation.studies.joining import erase, why_closed
 from evaluation.studies.progress import study_record
-from evaluation.studies.tables import StudyReport, managing_tables
+from evaluation.studies.tables import StudyReport, item_tables, managing_tables
 from evaluation.views.study_forms import AnswersFileForm, EraseForm, LinkForm, StudyForm
 from review.views.key_warning import key_warning
 from sombench_core.errors import Invalid
@@ -82,7 +83,7 @@ def study_page(request: HttpRequest, study_id: str) -> HttpResponse:
         with errors_into(form):
             if not (result := _act(request, member, study, action, form.cleaned_data)):
                 return redirect("study", study.pk)
-    links = [(link, why_shut(link)) for link in study.links.order_by("pk")]
+    links = [(link, why_closed(link)) for link in study.links.order_by("pk")]
     context = {"member": member, "study": study_record(study), "forms": forms, "links": links, **result}
     status = 400 if "problems" in result or (form is not None and form.errors) else 200
     return tables_page(
@@ -102,9 +103,10 @@ def report_page(request: HttpRequest, study_id: str) -> HttpResponse:
 def items_page(request: HttpRequest, study_id: str) -> HttpResponse:
     member, study = study_for_lead(request, study_id)
     found, title = findings_of(study), _("People’s answers to each item of “%(name)s”, with the keys.")
-    if gate := key_warning(request, member, revision_ids_of(found), title % {"name": study.name}):
-        return gate
-    tables = revealed_tables(study, found, member.user)
+    revision_ids = [revision_id(each.item) for each in found]
+    if warning := key_warning(request, member, revision_ids, title % {"name": study.name}):
+        return warning
+    tables = item_tables(study, found, member.user)
     # One number turns the pages of all three lists, the longest of which has every item.
     page = paginate(request, found)
     rows = slice(max(page.start_index() - 1, 0), page.end_index())

@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
-from evaluation.studies.vocabulary import SMALLEST_GROUP
+from evaluation.studies.small_groups import SMALLEST_GROUP
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form
 

@@ -20,7 +20,7 @@ def suspects_page(request: HttpRequest, slug: str, version: str) -> HttpResponse
     suspects = suspects_of(release)
     page = paginate(request, suspects)
     shown = suspects if "csv" in request.GET else list(page)
-    if gate := key_warning(request, member, list(map(revision_id, shown)), _("Suspect items")):
-        return gate
+    if warning := key_warning(request, member, list(map(revision_id, shown)), _("Suspect items")):
+        return warning
     table = revealed_table(member, shown, Via.PAGE)
     return tables_page(request, "evaluation/suspects.html", [table], member=member, release=release, page=page)

@@ -6,11 +6,11 @@ from django.core.management.base import CommandError, CommandParser
 from accounts.access import acting_lead, project_named
 from accounts.models import Language
 from annotation.enums import ItemType, Length, Perspective, Status, Variant
+from evaluation.commands import add_judging_flags, add_spending_flags, work
 from evaluation.enums import Split, Style
-from evaluation.management.running import add_judging_flags, add_spending_flags, work
-from evaluation.reports.exporting import export_prompts
 from evaluation.runs.planning import RunPlan
-from evaluation.runs.request import order_from
+from evaluation.runs.prompt_export import export_prompts
+from evaluation.runs.request import request_from
 from sombench_core import commands
 from sombench_core.large_numbers import count_argument
 from sombench_core.private_files import write_output
@@ -64,7 +64,7 @@ class Command(commands.Command):
         files = {name: options[name] and options[name].read_bytes() for name in ("manifest", "replies")}
         values = options | files | {"version": options["release"], "trial": wanted if options["trial"] else None}
         project = project_named(slug)
-        plan = RunPlan(order_from(project, acting_lead(project, options["as_user"]), values))
+        plan = RunPlan(request_from(project, acting_lead(project, options["as_user"]), values))
         if path := options["export_prompts"]:
             lines = export_prompts(plan)
             write_output(path, (line.encode() for line in lines))

@@ -4,13 +4,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from accounts.access import acting_lead, project_named
-from evaluation.asking.scoring import READER_VERSION
-from evaluation.figures.diagnosis import Error
-from evaluation.management.running import add_judging_flags, add_spending_flags, score_line, summary_of, work
+from evaluation.asking.reading import READER_VERSION
+from evaluation.commands import add_judging_flags, add_spending_flags, score_line, summary_of, work
+from evaluation.enums import ErrorKind
 from evaluation.reports.exporting import export_folder
 from evaluation.reports.leaderboard import leaderboard
-from evaluation.reports.listing import runs_of
-from evaluation.reports.results import Results, find_run
+from evaluation.reports.run_report import RunReport
+from evaluation.runs.listing import find_run, runs_of
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.request import follow_up
 from evaluation.runs.withdrawing import restore_run, reusers_of, withdraw_run
@@ -62,7 +62,7 @@ class Command(commands.Command):
             summary = summary_of(self, run, actor)
             self.result(summary, score_line(run.name, summary["overall"]))
         elif action == "diagnose":
-            self.diagnose(Results(run, viewer=actor).diagnosis())
+            self.diagnose(RunReport(run, viewer=actor).diagnosis())
         elif action == "withdraw":
             withdraw_run(run=run, actor=actor, reason=options["reason"])
             for other in reusers_of(run):
@@ -116,7 +116,7 @@ class Command(commands.Command):
 
     def diagnose(self, found: dict[str, Any]) -> None:
         lines = [score_line(found["model"], found["overall"])]
-        lines += [f"{count:>7}  {Error(kind).label}" for kind, count in found["errors"].items()]
+        lines += [f"{count:>7}  {ErrorKind(kind).label}" for kind, count in found["errors"].items()]
         lines += [
             f"{each['accuracy']:>7.1%}  {each['paradigm']} {printable(each['name']['en'])}, {each['families']} families"
             + ("" if each["ranked"] else " (too few to rank)")

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from evaluation.commands import score_line
 from evaluation.figures.cautions import cautions
-from evaluation.management.running import score_line
 from releases.signing.folders import Verification
 from releases.signing.signatures import is_public_key
 from sombench_core import commands

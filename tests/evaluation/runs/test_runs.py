@@ -105,6 +105,13 @@ def test_a_budget_pauses_a_run_and_a_changed_endpoint_does_not_change_it(lab):
     assert lab.file("report.json")["overall"]["scored"] == 4
 
 
+def test_a_job_names_its_code_by_the_paths_that_earlier_versions_stored(lab):
+    lab.release(*singles(1))
+    lab.model("m", A)
+    job = Run.objects.get(pk=lab.evaluate()["run"]).job
+    assert (job.handler, job.params["afterwards"]) == ("evaluation.runs.working.run", "evaluation.commands.write_out")
+
+
 def test_the_manifest_names_what_was_served_holds_no_secret_and_starts_the_same_run(lab, monkeypatch):
     lab.release(*singles(2))
     monkeypatch.setenv("SOME_API_KEY", "sk-very-secret")

@@ -12,16 +12,17 @@ from typing import Any, NamedTuple
 
 from evaluation.figures.cells import Record, value_of
 from evaluation.models import Study
-from evaluation.studies.vocabulary import SMALLEST_GROUP
 from sombench_core.db import query
 
+# No figure rests on fewer people.
+SMALLEST_GROUP = 5
 _COUNTED = """
     SELECT p.id, p.population, s.answers FROM evaluation_participant p
       JOIN evaluation_sheet s ON s.participant_id = p.id
     WHERE p.study_id = %(study)s AND p.excluded = '' AND (p.finished OR %(unfinished)s) AND s.answers IS NOT NULL"""
 
 
-class Given(NamedTuple):
+class ItemAnswers(NamedTuple):
     """One item's answers, as three lists of one length."""
 
     people: list[int]
@@ -29,13 +30,13 @@ class Given(NamedTuple):
     confidence: list[Any]  # in percent; None where an imported answer has none
 
 
-ByItem = dict[int, Given]  # by the item's place in the study
+ByItem = dict[int, ItemAnswers]  # by the item's place in the study
 
 
-def gathered(sheets: Iterable[tuple[str, int, Sequence[Sequence]]]) -> dict[int, ByItem]:
+def by_population(sheets: Iterable[tuple[str, int, Sequence[Sequence]]]) -> dict[int, ByItem]:
     """By population, from (participant, population, answers)."""
     numbers: dict[str, int] = {}
-    found: dict[int, ByItem] = defaultdict(lambda: defaultdict(lambda: Given([], [], [])))
+    found: dict[int, ByItem] = defaultdict(lambda: defaultdict(lambda: ItemAnswers([], [], [])))
     for participant, population, answers in sheets:
         person, by_item = numbers.setdefault(participant, len(numbers)), found[population]
         for place, letters, confidence in answers:
@@ -49,27 +50,27 @@ def gathered(sheets: Iterable[tuple[str, int, Sequence[Sequence]]]) -> dict[int,
 def counted_answers(study: Study) -> dict[int, ByItem]:
     """Of those whom no rule excludes. Not yet screened."""
     rows = query(_COUNTED, {"study": study.pk, "unfinished": not study.design["finished_only"]})
-    return gathered((pk, population, json.loads(answers)) for pk, population, answers in rows)
+    return by_population((pk, population, json.loads(answers)) for pk, population, answers in rows)
 
 
-def stands_alone(given: Given) -> bool:
+def is_large_enough(given: ItemAnswers) -> bool:
     return len(given.people) >= SMALLEST_GROUP
 
 
-def people_in(answers: Iterable[Given]) -> set[int]:
+def people_in(answers: Iterable[ItemAnswers]) -> set[int]:
     return set().union(*(given.people for given in answers))
 
 
 def _blocks(by_item: ByItem, items: Sequence[Record]) -> list[list[int]]:
     rest = defaultdict(list)
     for place, given in by_item.items():
-        if not stands_alone(given):
+        if not is_large_enough(given):
             rest[value_of(items[place], "dimension")].append(place)
     pooled = [places for places in rest.values() if len(people_in(map(by_item.__getitem__, places))) >= SMALLEST_GROUP]
-    return [[place] for place, given in by_item.items() if stands_alone(given)] + pooled
+    return [[place] for place, given in by_item.items() if is_large_enough(given)] + pooled
 
 
-def screened(
+def without_small_groups(
     answers: Mapping[int, ByItem], items: Sequence[Record], among: Collection[str] | None = None
 ) -> dict[int, ByItem]:
     """Only blocks, and only those whose items' ids are all `among` these. A population with none is left out."""
@@ -83,7 +84,7 @@ def screened(
 
 
 def pooled(populations: Iterable[ByItem]) -> ByItem:
-    joined: ByItem = defaultdict(lambda: Given([], [], []))
+    joined: ByItem = defaultdict(lambda: ItemAnswers([], [], []))
     for by_item in populations:
         for place, given in by_item.items():
             joined[place].people.extend(given.people)

@@ -1,4 +1,4 @@
-"""Runs as a list shows them. A trial's score is left out, since it counts as keys."""
+"""Finding a run, and runs as a list shows them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,16 @@ from django.db.models import Count, Q, QuerySet
 from accounts.models import Project
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Result, Run
+from sombench_core.errors import NotFound
+from sombench_core.text import is_storable
+
+
+def find_run(run_id: str, project: Project | None = None) -> Run:
+    runs = Run.objects.select_related("project", "job", "item_set__release")
+    run = runs.filter(pk=run_id, **({"project": project} if project else {})).first() if is_storable(run_id) else None
+    if run is None:
+        raise NotFound
+    return run
 
 
 def runs_of(project: Project) -> QuerySet[Run]:
@@ -15,6 +25,7 @@ def runs_of(project: Project) -> QuerySet[Run]:
 
 
 def run_records(runs: Sequence[Run]) -> list[dict[str, Any]]:
+    """A trial's score is left out, since it counts as keys."""
     counts = Result.objects.filter(run__in=runs).exclude(outcome=AnswerOutcome.UNSCORED).values_list("run")
     right = Count("pk", filter=Q(outcome=AnswerOutcome.CORRECT))
     found = {pk: (scored, correct) for pk, scored, correct in counts.annotate(scored=Count("pk"), right=right)}

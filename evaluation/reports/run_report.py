@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from accounts.models import Project, User
+from accounts.models import User
 from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.records import Record
@@ -18,19 +18,9 @@ from evaluation.reports.doubtful_items import LeftOut, left_out
 from evaluation.runs.item_sets import asked_revision_ids
 from evaluation.runs.records import unrecorded_answers
 from evaluation.studies.baselines import Baselines
-from sombench_core.errors import NotFound
-from sombench_core.text import is_storable
 
 
-def find_run(run_id: str, project: Project | None = None) -> Run:
-    runs = Run.objects.select_related("project", "job", "item_set__release")
-    run = runs.filter(pk=run_id, **({"project": project} if project else {})).first() if is_storable(run_id) else None
-    if run is None:
-        raise NotFound
-    return run
-
-
-def parts_of(manifest: Mapping[str, Any], served: Iterable[str], makers: Mapping[str, list[str]]) -> list[str]:
+def involvement_of(manifest: Mapping[str, Any], served: Iterable[str], makers: Mapping[str, list[str]]) -> list[str]:
     """What the run's model had to do with these items, found by its endpoint's, requested and served names."""
     names = {name.lower() for name in (manifest["model"]["name"], manifest["model"]["requested"], *served)}
     parts = {part for name in names for part in makers.get(name, ())}
@@ -39,7 +29,7 @@ def parts_of(manifest: Mapping[str, Any], served: Iterable[str], makers: Mapping
     return [part for part in Involvement.values if part in parts]
 
 
-class Results:
+class RunReport:
     """A run as it stands at one moment. `records` hold keys; all else is figures."""
 
     def __init__(self, run: Run, *, viewer: User | None, without: str | None = None) -> None:
@@ -82,7 +72,7 @@ class Results:
     def manifest(self) -> dict[str, Any]:
         """Without the files' hashes, which an export adds."""
         stored, served = self.run.manifest, self.report["served"]
-        parts = parts_of(stored, served["model"], self.run.item_set.makers)
+        parts = involvement_of(stored, served["model"], self.run.item_set.makers)
         return stored | {
             "model": stored["model"] | {"served": served["model"], "not_sent": self._not_sent(), "parts": parts},
             "judges": [judge | {"served": served["judges"][judge["name"]]} for judge in stored["judges"]],

@@ -12,7 +12,7 @@ from accounts.audit import Action
 from accounts.models import AuditEvent
 from evaluation.asking.judge_replies import read_marks
 from evaluation.models import Run
-from evaluation.runs.protocol import SAMPLING, Caller
+from evaluation.runs.protocol import SAMPLING, ModelSettings
 from gateway.models import Call, Endpoint
 from jobs.enums import Cause
 
@@ -36,28 +36,28 @@ def step_of(params: Mapping[str, Any], role: str) -> str:
     return f"{role}.{count}" if count else role
 
 
-def as_corrected(caller: Caller, run: Run) -> Caller:
+def as_corrected(settings: ModelSettings, run: Run) -> ModelSettings:
     """Only what was changed since the run began: a setting that the lead gave it differs from the endpoint's too."""
-    saves = AuditEvent.objects.filter(action=Action.ENDPOINT_SAVED, target=caller.name, at__gte=run.created_at)
+    saves = AuditEvent.objects.filter(action=Action.ENDPOINT_SAVED, target=settings.name, at__gte=run.created_at)
     changed = {"model"}.union(*(detail.get("changed", ()) for detail in saves.values_list("detail", flat=True)))
-    now = Caller.of(Endpoint.objects.get(name=caller.name), {})
-    return replace(caller, **{name: getattr(now, name) for name in _SETTINGS if name in changed})
+    now = ModelSettings.of(Endpoint.objects.get(name=settings.name), {})
+    return replace(settings, **{name: getattr(now, name) for name in _SETTINGS if name in changed})
 
 
 def own_sampling(run: Run) -> dict[str, Any]:
     """The settings that the lead gave the run's model, and that no change of its endpoint has replaced since."""
     if not run.job.params["model"]:
         return {}
-    caller = as_corrected(Caller(**run.job.params["model"]), run)
-    usual = Caller.of(Endpoint.objects.get(name=caller.name), {})
-    return {name: getattr(caller, name) for name in SAMPLING if getattr(caller, name) != getattr(usual, name)}
+    settings = as_corrected(ModelSettings(**run.job.params["model"]), run)
+    usual = ModelSettings.of(Endpoint.objects.get(name=settings.name), {})
+    return {name: getattr(settings, name) for name in SAMPLING if getattr(settings, name) != getattr(usual, name)}
 
 
-def changed_settings(old: Caller, new: Caller) -> list[str]:
+def changed_settings(old: ModelSettings, new: ModelSettings) -> list[str]:
     return [name for name in _SETTINGS if getattr(old, name) != getattr(new, name)]
 
 
-def change_in_words(old: Caller, new: Caller) -> str:
+def change_in_words(old: ModelSettings, new: ModelSettings) -> str:
     """Empty if there is none. An extra body is only named, since it may hold a secret."""
     parts = []
     for name in changed_settings(old, new):

@@ -1,4 +1,7 @@
-"""What `evaluate` and `run` share: work a plan's runs to the end, write their folders, and say how they went."""
+"""What `evaluate` and `run` share: work a plan's runs to the end, write their folders, and say how they went.
+
+Stored jobs name `write_out` by its dotted path, so this module can't move.
+"""
 
 import re
 from pathlib import Path
@@ -9,7 +12,8 @@ from django.core.management.base import CommandError, CommandParser
 from accounts.models import User
 from evaluation.models import Run
 from evaluation.reports.exporting import check_target, export_folder
-from evaluation.reports.results import Results, find_run
+from evaluation.reports.run_report import RunReport
+from evaluation.runs.listing import find_run
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from jobs import foreground
@@ -47,7 +51,7 @@ def score_line(model: str, cell: dict[str, Any]) -> str:
 
 
 def summary_of(command: commands.Command, run: Run, viewer: User | None) -> dict[str, Any]:
-    results = Results(run, viewer=viewer)
+    results = RunReport(run, viewer=viewer)
     for caution in results.cautions:
         command.warn(printable(caution, 1000))
     figures = {name: results.report[name] for name in ("model", "verified", "complete", "reused", "overall")}
@@ -87,15 +91,15 @@ def work(command: commands.Command, plan: RunPlan, *, out: Path | None, dry_run:
         command.result(preview, "\n".join(lines))
         return
     summaries, problems = [], []
-    targets = _targets(out, [each.name for each in plan.entrants])
-    for entrant, target, line in zip(plan.entrants, targets, lines, strict=True):
+    targets = _targets(out, [each.name for each in plan.runs])
+    for planned, target, line in zip(plan.runs, targets, lines, strict=True):
         command.warn(line)
         params = {"out": target and str(target), "afterwards": f"{__name__}.write_out"}
-        job = start_or_carry_on(plan, entrant, new_run=new_run, wake=False, **params).job
+        job = start_or_carry_on(plan, planned, new_run=new_run, wake=False, **params).job
         worked = foreground.work_to_the_end(command, job)
         # Another command may have joined the run meanwhile, with a folder of its own.
         job.params |= params
-        summaries.append(worked | write_out(command, job, plan.order.actor))
+        summaries.append(worked | write_out(command, job, plan.request.actor))
         problems.append(foreground.what_next(progress_of(job)))
     text = "\n".join(f"{score_line(each['model'], each['overall'])} Run {each['run']}." for each in summaries)
     command.result({"runs": summaries} if summaries[1:] else summaries[0], text)

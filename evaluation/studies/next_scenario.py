@@ -22,7 +22,7 @@ def _times_given(participant: Participant) -> dict[str, int]:
     return dict(sheets.values_list("scenario").annotate(Count("pk")))
 
 
-def deal(participant: Participant) -> None:
+def give_next_scenario(participant: Participant) -> None:
     """The least answered scenario of a family that they haven't had. The caller holds the study's lock."""
     had = set(participant.sheets.values_list("family", flat=True))
     families = {item["scenario"]: item["family_id"] for item in participant.study.items if item["family_id"] not in had}

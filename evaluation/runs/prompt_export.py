@@ -1,0 +1,24 @@
+"""A plan's prompts as an OpenAI batch file, for a model that can't be called. `offline` reads its replies."""
+
+from accounts import audit
+from accounts.audit import Action
+from annotation.enums import Via
+from annotation.exposure import record_exposure
+from evaluation.runs.item_sets import revision_id
+from evaluation.runs.planning import RunPlan
+from sombench_core.text import clean_text, to_json
+
+
+def export_prompts(plan: RunPlan) -> list[str]:
+    """The file's lines. Whoever takes them will see a model's answers, so they count as keys."""
+    request = plan.request
+    name = clean_text(request.models[0], "models", limit=200) if request.models else "MODEL"
+    lines = []
+    for each in plan.prompts:
+        settings = {"temperature": 0.0, **request.sampling, "seed": plan.protocol.seed_of(each.repeat)}
+        body = {"model": name, "messages": each.messages, **settings}
+        line = {"custom_id": each.id, "method": "POST", "url": "/v1/chat/completions", "body": body}
+        lines.append(f"{to_json(line)}\n")
+    record_exposure(viewer=request.actor, revision_ids=list(map(revision_id, plan.items.values())), via=Via.RUN)
+    audit.record(Action.PROMPTS_EXPORTED, actor=request.actor, project=request.project, items=len(plan.items))
+    return lines
