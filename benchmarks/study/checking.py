@@ -4,7 +4,7 @@ from accounts.models import Member, Project, Role
 from annotation.enums import Status
 from annotation.filters import ItemFilter
 from releases.freezing.freeze import freeze
-from review.exercises import audits, calibration, catches
+from review.exercises import audits, calibrations, catches
 from review.workbench import stages
 from review.workbench.claiming import claim_next
 
@@ -25,7 +25,7 @@ def check_and_release(project: Project, lead: Member) -> None:
     reviewers = list(project.members.filter(is_reviewer=True, is_lead=False))
     verified = project.items.filter(status=Status.VERIFIED).order_by("position")
     picked = list(dict.fromkeys(verified.values_list("scenario_id", flat=True)[:100]))[:5]
-    calibration.open_calibration(member=lead, name="校准", scenario_ids=picked)
+    calibrations.open_calibration(member=lead, name="校准", scenario_ids=picked)
     audits.open_audit(member=lead, size=200, seed=1)
     catches.add_catches(member=lead, count=10)
     catches.set_rate(member=lead, one_in=5)

@@ -13,7 +13,7 @@ from accounts.models import Member, Role
 from annotation.api.serializers import KeysQuery
 from review.access import find_exercise
 from review.enums import Purpose
-from review.exercises import audits, calibration, catches, debrief, tables
+from review.exercises import audits, calibrations, catches, debrief, tables
 from review.models import Exercise
 from sombench_core.api import Input, read
 from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
@@ -52,10 +52,10 @@ def calibration_list(request: Request, slug: str) -> Response:
     """List the calibrations, or as a lead open one. Its unverified items go on hold."""
     member = member_of(request, slug)
     if request.method == "GET":
-        return Response({"results": calibration.list_calibrations(member), "next": None})
+        return Response({"results": calibrations.list_calibrations(member), "next": None})
     check_role(member, Role.LEAD)
     asked = read(CalibrationInput, request.data)
-    exercise, held = calibration.open_calibration(member=member, name=asked["name"], scenario_ids=asked["scenarios"])
+    exercise, held = calibrations.open_calibration(member=member, name=asked["name"], scenario_ids=asked["scenarios"])
     return Response({"id": exercise.pk, "held": held}, status=201)
 
 
@@ -68,7 +68,7 @@ def calibration_detail(request: Request, slug: str, calibration_id: str) -> Http
     exercise = find_exercise(member, Purpose.CALIBRATION, calibration_id)
     if request.method == "PATCH":
         check_role(member, Role.LEAD)
-        calibration.change_calibration(member=member, exercise=exercise, **read(CalibrationChange, request.data))
+        calibrations.change_calibration(member=member, exercise=exercise, **read(CalibrationChange, request.data))
     shown = debrief.debrief(viewer=member, exercise=exercise)
     return tables_reply(request, tables.debrief_tables(member, exercise, shown), **shown)
 

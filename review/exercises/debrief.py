@@ -9,7 +9,7 @@ from annotation.enums import Via
 from annotation.keys import has_seen, reveal
 from annotation.records import Record
 from review.enums import SeatState, Stage, Verdict
-from review.exercises.calibration import finished_seats
+from review.exercises.calibrations import finished_seats
 from review.models import Exercise, ExerciseScenario, Review
 from review.rounds.history import anonymous_review
 from review.rounds.seats import unfinished_seats

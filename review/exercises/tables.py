@@ -13,7 +13,7 @@ from annotation.keys import has_seen, reveal
 from review.enums import Problem, Verdict
 from review.exercises import catches
 from review.exercises.audits import AuditFindings
-from review.exercises.calibration import finished_seats, skipped_seats
+from review.exercises.calibrations import finished_seats, skipped_seats
 from review.models import Exercise, ExerciseScenario
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word

@@ -16,7 +16,7 @@ from annotation.filters import ItemFilter
 from annotation.views.filter_forms import optional_choice
 from review.access import find_exercise
 from review.enums import Purpose
-from review.exercises import calibration, debrief, tables
+from review.exercises import calibrations, debrief, tables
 from review.models import Exercise
 from review.views.key_warning import key_warning
 from sombench_core.errors import Conflict, Invalid
@@ -38,7 +38,7 @@ class CalibrationForm(Form):
 @require_GET
 def calibrations_page(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug)
-    listed = calibration.list_calibrations(member)
+    listed = calibrations.list_calibrations(member)
     rows = [
         each
         | {
@@ -73,7 +73,7 @@ def new_calibration(request: HttpRequest, slug: str) -> HttpResponse:
     picked = [each for each in request.POST.getlist("scenarios") if each.isascii() and each.isprintable()]
     if form.is_valid():
         with errors_into(form):
-            exercise, held = calibration.open_calibration(
+            exercise, held = calibrations.open_calibration(
                 member=member, name=form.cleaned_data["name"], scenario_ids=picked
             )
             messages.success(request, _("The calibration is open. It comes first in everyone's queue."))
@@ -83,7 +83,7 @@ def new_calibration(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect("calibration", slug, exercise.pk)
     search = SearchForm(request.POST)
     wanted = ItemFilter.clean(member.project, search.cleaned_data if search.is_valid() else {})
-    choices = calibration.scenario_choices(member.project, wanted, picked, PAGE_SIZE)
+    choices = calibrations.scenario_choices(member.project, wanted, picked, PAGE_SIZE)
     return render_form(request, "review/new_calibration.html", form, member=member, search=search, choices=choices)
 
 
@@ -100,7 +100,7 @@ def _change(request: HttpRequest, member: Member, exercise: Exercise) -> str:
     if typed not in (None, exercise.conclusions) and base != _digest(exercise.conclusions):
         raise Conflict(_("Not saved yet: someone else saved first."))
     closed = {"yes": True, "no": False}.get(request.POST.get("closed", ""))
-    calibration.change_calibration(member=member, exercise=exercise, conclusions=typed, closed=closed)
+    calibrations.change_calibration(member=member, exercise=exercise, conclusions=typed, closed=closed)
     notices = [] if typed is None else [_("The conclusions are saved.")]
     if closed is not None:
         notices.append(_("The calibration is closed.") if closed else _("The calibration is offered again."))

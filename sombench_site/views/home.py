@@ -13,7 +13,7 @@ from accounts.models import Member
 from annotation.enums import Status
 from evaluation.judge_checks.marking import has_marking
 from review.enums import SEATS, SeatState, Stage
-from review.exercises.calibration import debriefs_for
+from review.exercises.calibrations import debriefs_for
 from review.workbench.claiming import has_work, open_seat
 from sombench_core.table_responses import tables_page
 from sombench_site.dashboard.coverage import COLUMNS
