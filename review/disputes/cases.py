@@ -10,7 +10,7 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project
 from annotation.models import Family, ItemRevision
-from review.disputes.repairs import repairs_of
+from review.disputes.repair_status import repairs_of
 from review.enums import DisputeSource, Purpose
 from review.exercises.creating import new_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
