@@ -3,7 +3,8 @@ from django.http import HttpRequest
 from accounts.models import Member, Role
 from annotation.access import find_item
 from annotation.models import Item
-from generation.models import Candidate, Fate
+from generation.enums import Fate
+from generation.models import Candidate
 from jobs.access import find_job
 from jobs.enums import Kind
 from jobs.models import Job

@@ -1,9 +1,9 @@
 from django.db import models
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project, User
 from annotation.models import ItemRevision, Scenario, TaxonomyRevision
+from generation.enums import Fate
 from jobs.models import Unit
 from sombench_core.db import LiteralJSON
 from sombench_core.ids import ID_LENGTH
@@ -26,13 +26,6 @@ class PromptVersion(AppendOnly):
         constraints = [
             models.UniqueConstraint(fields=["project", "name", "language", "number"], name="one_prompt_per_number")
         ]
-
-
-class Fate(models.TextChoices):
-    ACCEPTED = "accepted", _("Entered the bank")
-    REJECTED = "rejected", _("Rejected by the checks")
-    NOT_SELECTED = "not_selected", _("Not selected")
-    DRAFT_REPAIR = "draft_repair", _("Draft repair")
 
 
 class Candidate(AppendOnly):

@@ -13,6 +13,8 @@ from accounts.models import Member, Project, User
 from annotation.batches import new_batch
 from annotation.enums import Via
 from annotation.exposure import record_exposure
+from annotation.records import Record
+from annotation.unrecorded import unrecorded_records
 from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation import prompts
@@ -20,7 +22,7 @@ from generation.models import PromptVersion
 from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
 from jobs.starting import start_job
-from sombench_core.errors import Conflict
+from sombench_core.errors import Conflict, Invalid
 
 MAX_SEED = 2**31 - 1
 MAX_WIDTH = 64
@@ -30,7 +32,12 @@ def new_seed() -> int:
     return secrets.randbelow(MAX_SEED)
 
 
-def coming(project: Project, kind: str, labels: Sequence[str] | None = None) -> list[dict[str, Any]]:
+def check_count(name: str, count: int, most: int) -> None:
+    if not 1 <= count <= most:
+        raise Invalid({name: _("Give a whole number from 1 to %(max)d.") % {"max": most}})
+
+
+def pending_payloads(project: Project, kind: str, labels: Sequence[str] | None = None) -> list[dict[str, Any]]:
     """The payloads that running and paused jobs have yet to work. A new plan leaves these to them."""
     units = Unit.objects.filter(
         job__project=project, job__kind=kind, job__state__in=[JobState.RUNNING, JobState.PAUSED]
@@ -42,7 +49,7 @@ def coming(project: Project, kind: str, labels: Sequence[str] | None = None) -> 
 
 @dataclass(frozen=True)
 class JobRequest:
-    """What every kind of job is told."""
+    """What a lead asks of every kind of job."""
 
     project: Project
     actor: User | None
@@ -57,23 +64,23 @@ class JobRequest:
         return endpoint_named(self.writer, field="writer")
 
     @property
-    def stays_blind(self) -> bool:
+    def takes_seats(self) -> bool:
         member = Member.objects.filter(project=self.project, user=self.actor).first() if self.actor else None
         return bool(member and member.takes_seats)
 
 
 @dataclass
 class JobPlan:
-    order: JobRequest
+    job_request: JobRequest
     kind: str
     handler: str
     units: list[tuple[str, dict[str, Any]]]
     items: int
     most_calls: int
     prompts: list[PromptVersion]
-    # Makes a prompt like those that will be sent, and names the revisions whose keys it holds.
-    sample: Callable[[], tuple[str, list[str]]]
-    # Twice the endpoints' concurrency, so that a prompt is ready the moment that a call ends.
+    # Makes a prompt like those that will be sent, from a unit's payload and the records of its revisions.
+    sample: Callable[[dict[str, Any], list[Record]], str]
+    # How many units run at once. More than the writer takes, so that a prompt is ready when a call ends.
     width: int
     params: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -81,7 +88,7 @@ class JobPlan:
 
     def __post_init__(self) -> None:
         # A plan leaves a paused job's work to it, and nobody does that work until the job is resumed.
-        paused = Job.objects.filter(project=self.order.project, kind=self.kind, state=JobState.PAUSED)
+        paused = Job.objects.filter(project=self.job_request.project, kind=self.kind, state=JobState.PAUSED)
         if self.adds_items and (numbers := paused.order_by("number").values_list("number", flat=True)):
             message = _("Paused jobs of this kind: %(jobs)s. Their work waits until you resume or cancel them.")
             self.warnings.append(message % {"jobs": ", ".join(f"#{number}" for number in numbers)})
@@ -101,34 +108,36 @@ class JobPlan:
         """Empty if there is nothing to do, or if it would show a key to someone who takes seats."""
         if not self.units:
             return ""
-        text, revision_ids = self.sample()
-        if revision_ids and self.order.stays_blind:
+        _label, payload = self.units[0]
+        revision_ids = payload.get("revisions", [])
+        if revision_ids and self.job_request.takes_seats:
             return ""
-        record_exposure(viewer=self.order.actor, revision_ids=revision_ids, via=via)
+        text = self.sample(payload, unrecorded_records(revision_ids))
+        record_exposure(viewer=self.job_request.actor, revision_ids=revision_ids, via=via)
         return text
 
     def start(self, *, wake: bool = True) -> Job:
-        order = self.order
+        asked = self.job_request
         if not self.units:
             raise Conflict(" ".join([_("There is nothing to do."), *self.warnings]))
-        params = {"writer": order.endpoint.pk, "seed": order.seed, "draft": order.draft, **self.params}
+        params = {"writer": asked.endpoint.pk, "seed": asked.seed, "draft": asked.draft, **self.params}
         with transaction.atomic():
             for prompt in self.prompts:
-                prompts.keep(prompt)
+                prompts.save_version(prompt)
             if self.adds_items:
                 # The name says when, not what: people who must stay blind can read it.
-                name = order.batch or f"model {timezone.localtime():%Y-%m-%d %H:%M}"
-                batch = new_batch(project=order.project, actor=order.actor, name=name, kind=self.kind)
+                name = asked.batch or f"model {timezone.localtime():%Y-%m-%d %H:%M}"
+                batch = new_batch(project=asked.project, actor=asked.actor, name=name, kind=self.kind)
                 batch.save(force_insert=True)
                 params["batch"] = batch.pk
             return start_job(
-                project=order.project,
-                actor=order.actor,
+                project=asked.project,
+                actor=asked.actor,
                 kind=self.kind,
                 handler=self.handler,
                 params=params,
                 units=self.units,
                 width=min(self.width, MAX_WIDTH),
-                token_budget=order.token_budget,
+                token_budget=asked.token_budget,
                 wake=wake,
             )

@@ -29,7 +29,7 @@ TITLES: dict[str, Any] = {
 }
 _PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}")
 # Without these the writer couldn't know what the checks will demand.
-_NEEDED = {
+_REQUIRED = {
     "scenario": {"paradigm", "perspective", "length", "judgment_keys"},
     "harden": {"original", "wrong_answers", "count"},
     "repair": {"original", "reviews"},
@@ -80,7 +80,7 @@ def versions_of(project: Project, name: str) -> list[PromptVersion]:
     return list(stored) or [_version(project, name, 1, shipped_text(name, project.language), None)]
 
 
-def keep(prompt: PromptVersion) -> None:
+def save_version(prompt: PromptVersion) -> None:
     Insert([prompt], skip_existing=True).run()
 
 
@@ -91,7 +91,7 @@ def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: Use
     if unknown := placeholders_of(text) - allowed:
         message = _("There is no placeholder “%(name)s”. This prompt has: %(allowed)s.")
         raise Invalid({"text": message % {"name": printable(min(unknown), 40), "allowed": ", ".join(sorted(allowed))}})
-    if absent := _NEEDED.get(name, allowed - {"paradigm"}) - placeholders_of(text):
+    if absent := _REQUIRED.get(name, allowed - {"paradigm"}) - placeholders_of(text):
         raise Invalid({"text": _("These placeholders must stay: %(names)s.") % {"names": ", ".join(sorted(absent))}})
     if text == current.text:
         return current
@@ -101,20 +101,9 @@ def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: Use
     version = _version(project, name, current.number + 1, text, actor)
     try:
         with transaction.atomic():
-            keep(current)
+            save_version(current)
             version.save(force_insert=True)
             audit.record(Action.PROMPT_EDITED, actor=actor, project=project, target=name, version=version.number)
     except IntegrityError:
         raise stale from None
     return version
-
-
-def paradigm_brief(text: Mapping[str, Any] | None, language: str) -> str:
-    """A paradigm's text, as a prompt holds it."""
-    words = shipped(language)["words"]
-    if not text:
-        return words["no_paradigm"]
-    own = text[language]
-    lists = [(words[part], *(f"- {line}" for line in own[part])) for part in ("requirements", "wrong_inferences")]
-    criteria = (words["rubric"], *(f"- {criterion['name']}" for criterion in own["rubric"]))
-    return "\n".join([own["name"], own["definition"], *(line for part in (*lists, criteria) for line in part)])

@@ -11,8 +11,8 @@ from annotation.exposure import record_exposure
 from annotation.lineage import stale_ids
 from annotation.models import Item
 from annotation.taxonomy.tree import reader_language
-from generation.faults import wording
 from generation.models import Candidate, Measurement
+from generation.writing.faults import wording
 from jobs.enums import UnitState
 from jobs.models import Job, Unit
 from sombench_core.ids import owner_of
@@ -28,7 +28,7 @@ def finished_units(job: Job) -> QuerySet[Unit]:
     )
 
 
-def keys_in(units: Sequence[Unit]) -> list[str]:
+def revealed_revisions(units: Sequence[Unit]) -> list[str]:
     """The revisions whose keys these units' candidates and calls give away: what they read, and what they added."""
     return list(
         dict.fromkeys(
@@ -71,7 +71,7 @@ def measurement_record(measurement: Measurement) -> dict[str, Any]:
 
 
 def reveal_units(*, viewer: User, units: Sequence[Unit], via: Via) -> list[dict[str, Any]]:
-    record_exposure(viewer=viewer, revision_ids=keys_in(units), via=via)
+    record_exposure(viewer=viewer, revision_ids=revealed_revisions(units), via=via)
     return [
         {
             "number": unit.number,

@@ -1,6 +1,8 @@
 from django.urls import path
 
-from generation.api import jobs as jobs_api
+from generation.api import planning as planning_api
+from generation.api import prompts as prompts_api
+from generation.api import results as results_api
 from generation.views import planning, prompts, results
 
 pages = [
@@ -17,11 +19,11 @@ pages = [
 ]
 
 api_routes = [
-    path("projects/<slug:slug>/generations", jobs_api.generations, name="api-generations"),
-    path("projects/<slug:slug>/rewrites", jobs_api.rewrites, name="api-rewrites"),
-    path("projects/<slug:slug>/hardenings", jobs_api.hardenings, name="api-hardenings"),
-    path("projects/<slug:slug>/prompts/<slug:prompt>", jobs_api.prompt_detail, name="api-prompt"),
-    path("jobs/<slug:job_id>/results", jobs_api.results, name="api-job-results"),
-    path("items/<slug:item_id>/draft-repairs", jobs_api.draft_repairs, name="api-draft-repairs"),
-    path("draft-repairs/<slug:candidate_id>/accept", jobs_api.accept_draft, name="api-accept-draft"),
+    path("projects/<slug:slug>/generations", planning_api.generations, name="api-generations"),
+    path("projects/<slug:slug>/rewrites", planning_api.rewrites, name="api-rewrites"),
+    path("projects/<slug:slug>/hardenings", planning_api.hardenings, name="api-hardenings"),
+    path("projects/<slug:slug>/prompts/<slug:prompt>", prompts_api.prompt_detail, name="api-prompt"),
+    path("jobs/<slug:job_id>/results", results_api.results, name="api-job-results"),
+    path("items/<slug:item_id>/draft-repairs", planning_api.draft_repairs, name="api-draft-repairs"),
+    path("draft-repairs/<slug:candidate_id>/accept", results_api.accept_draft, name="api-accept-draft"),
 ]

@@ -3,20 +3,140 @@
 import hashlib
 from typing import Any
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.models import Member, Role
 from annotation.access import find_item
-from annotation.enums import Via
-from generation.plans import JobPlan
-from generation.views.forms import DraftRepairForm, HardeningForm, OrderForm, RewritesForm, ScenariosForm
-from sombench_core.views import errors_into, posted, render_form
+from annotation.enums import Length, Perspective, Variant, Via
+from annotation.models import Item
+from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_choices
+from gateway.endpoints import offered
+from generation.hardening.planning import MOST, plan_hardening
+from generation.plans import MAX_SEED, JobPlan, JobRequest, new_seed
+from generation.prompts import REWRITE_KINDS
+from generation.repairs.planning import plan_draft_repair
+from generation.rewrites.planning import plan_rewrites
+from generation.scenarios.planning import MAX_PER_CELL, plan_scenarios
+from sombench_core.large_numbers import CountField
+from sombench_core.views import Form, errors_into, posted, render_form
 
-_PAGES: dict[str, tuple[type[OrderForm], Any, Any]] = {
+
+def _checkboxes(label: Any, choices: Any = (), **options: Any) -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(label=label, choices=choices, widget=forms.CheckboxSelectMultiple, **options)
+
+
+def _count(label: Any, initial: int, most: int) -> forms.IntegerField:
+    return forms.IntegerField(label=label, initial=initial, min_value=1, max_value=most)
+
+
+class JobForm(Form):
+    writer = forms.ChoiceField(label=_("Writer model"))
+    token_budget = CountField(
+        label=_("Token budget"),
+        help_text=_("The job pauses when it has spent this many. Leave it empty for no limit."),
+        initial=2_000_000,
+        min_value=1,
+        max_value=10**15,
+        required=False,
+    )
+    seed = forms.IntegerField(label=_("Seed"), initial=new_seed, min_value=0, max_value=MAX_SEED)
+
+    def __init__(self, data: Any, *, member: Member, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.member = member
+        endpoints = [(each.name, f"{each.name} ({each.model})") for each in offered()]
+        self.has_endpoints = bool(endpoints)
+        for name in self.fields.keys() & {"writer", "probe", "judge"}:
+            self.fields[name].choices = endpoints  # type: ignore[attr-defined]
+
+    def cleaned(self, *names: str) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in names if name in self.cleaned_data}
+
+    def job_request(self) -> JobRequest:
+        return JobRequest(
+            self.member.project, self.member.user, **self.cleaned("writer", "seed", "token_budget", "draft", "batch")
+        )
+
+    def plan(self) -> JobPlan:
+        raise NotImplementedError
+
+
+class BatchForm(JobForm):
+    batch = forms.CharField(label=_("Batch name"), required=False, max_length=100)
+    draft = forms.BooleanField(label=_("Keep the items as drafts, out of review for now"), required=False)
+
+
+class ScenariosForm(BatchForm):
+    paradigm = _checkboxes(_("Paradigms (none ticked means all)"), required=False)
+    perspective = optional_choice(_("Perspective"), Perspective.choices)
+    length = optional_choice(_("Length"), Length.choices)
+    per_cell = _count(_("Scenarios in each cell"), 1, MAX_PER_CELL)
+    only_empty = forms.BooleanField(label=_("Fill only the cells that are empty"), initial=True, required=False)
+    field_order = ["writer", "perspective", "length", "per_cell", "only_empty"]
+
+    def __init__(self, data: Any, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.fields["paradigm"].choices = paradigm_choices(self.member.project, "")[1:]  # type: ignore[attr-defined]
+
+    def ticked_at_first(self) -> list[str]:
+        """The list of paradigms is long, so one that a link has ticked may be out of view."""
+        groups = self.fields["paradigm"].choices  # type: ignore[attr-defined]
+        return [label for _name, group in groups for code, label in group if code in self.initial.get("paradigm", ())]
+
+    def plan(self) -> JobPlan:
+        return plan_scenarios(
+            self.job_request(), **self.cleaned("paradigm", "perspective", "length", "per_cell", "only_empty")
+        )
+
+
+class VariantsForm(BatchForm):
+    limit = CountField(label=_("At most this many parents"), min_value=1, required=False)
+
+    def __init__(self, data: Any, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.parents = FilterForm(data, project=self.member.project, keys=not self.member.takes_seats)
+        self.parents.prefix = "of"
+        self.parents.initial = {"status": "verified"}
+        if "variant" in self.parents.fields:
+            self.parents.fields["variant"].choices = Variant.choices  # type: ignore[attr-defined]
+
+
+class RewritesForm(VariantsForm):
+    kind = _checkboxes(_("What to change"), [(kind, Variant(kind).label) for kind in REWRITE_KINDS])
+    field_order = ["writer", "kind", "limit"]
+
+    def plan(self) -> JobPlan:
+        return plan_rewrites(self.job_request(), wanted=self.parents.wanted(), **self.cleaned("kind", "limit"))
+
+
+class HardeningForm(VariantsForm):
+    probe = _checkboxes(_("Probe panel"))
+    judge = _checkboxes(_("Judges, for open items"), required=False)
+    samples = _count(_("Answers from each probe model"), 4, MOST["samples"])
+    variants = _count(_("Variants in a round"), 3, MOST["variants"])
+    rounds = _count(_("Rounds at most"), 2, MOST["rounds"])
+    field_order = ["writer", "probe", "judge", "samples", "variants", "rounds", "limit"]
+
+    def plan(self) -> JobPlan:
+        chosen = self.cleaned("probe", "judge", "samples", "variants", "rounds", "limit")
+        return plan_hardening(self.job_request(), wanted=self.parents.wanted(), **chosen)
+
+
+class DraftRepairForm(JobForm):
+    def __init__(self, data: Any, *, item: Item, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.item = item
+
+    def plan(self) -> JobPlan:
+        return plan_draft_repair(self.job_request(), item=self.item)
+
+
+_PAGES: dict[str, tuple[type[JobForm], Any, Any]] = {
     "generate": (
         ScenariosForm,
         _("New scenarios"),
@@ -43,20 +163,20 @@ _PAGES: dict[str, tuple[type[OrderForm], Any, Any]] = {
 
 def _signature(plan: JobPlan) -> str:
     """Changes with anything that the job would do differently, so that only what was previewed can start."""
-    order = plan.order
+    job_request = plan.job_request
     described = (
         plan.units,
         plan.params,
-        order.writer,
-        order.draft,
-        order.batch,
-        order.token_budget,
-        order.project.jobs.count(),
+        job_request.writer,
+        job_request.draft,
+        job_request.batch,
+        job_request.token_budget,
+        job_request.project.jobs.count(),
     )
     return hashlib.sha256(repr(described).encode(errors="replace")).hexdigest()
 
 
-def _plan_page(request: HttpRequest, form: OrderForm, **context: Any) -> HttpResponse:
+def _plan_page(request: HttpRequest, form: JobForm, **context: Any) -> HttpResponse:
     if form.is_valid():
         with errors_into(form):
             plan = form.plan()
@@ -67,7 +187,7 @@ def _plan_page(request: HttpRequest, form: OrderForm, **context: Any) -> HttpRes
                 "warnings": plan.warnings,
                 "sample": plan.sample_prompt(Via.PAGE),
                 "signature": _signature(plan),
-                "budget": plan.order.token_budget,
+                "budget": plan.job_request.token_budget,
                 "changed": "start" in request.POST,
             }
     return render_form(request, "generation/plan.html", form, member=form.member, **context)

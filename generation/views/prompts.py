@@ -1,15 +1,21 @@
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.diff import diff_text
 from generation import prompts
-from generation.views.forms import PromptForm
-from sombench_core.views import errors_into, posted, render_form
+from sombench_core.views import Form, errors_into, posted, render_form
+
+
+class PromptForm(Form):
+    text = forms.CharField(label=gettext_lazy("Prompt"), widget=forms.Textarea({"rows": 24}))
+    base = forms.IntegerField(widget=forms.HiddenInput)
 
 
 @require_http_methods(["GET", "POST"])

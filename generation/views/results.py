@@ -11,9 +11,10 @@ from annotation.diff import diff_records
 from annotation.enums import Via
 from annotation.keys import reveal
 from generation.access import find_draft, find_writing_job
-from generation.models import Fate, Measurement
-from generation.repairs import proposal_of
-from generation.results import finished_units, keys_in, provenance_of, reveal_units
+from generation.enums import Fate
+from generation.models import Measurement
+from generation.repairs.accepting import proposal_of
+from generation.results import finished_units, provenance_of, reveal_units, revealed_revisions
 from jobs.enums import UnitOutcome, UnitState
 from review.views.key_warning import key_warning
 from review.views.repair import editor
@@ -34,7 +35,7 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     if (mark := request.GET.get("mark")) in _MARKS:
         units = units.filter(**{f"measurements__{mark}": True}).distinct()
     page = paginate(request, units, _UNITS_ON_A_PAGE)
-    if gate := key_warning(request, member, keys_in(list(page)), job.kind_label):
+    if gate := key_warning(request, member, revealed_revisions(list(page)), job.kind_label):
         return gate
     context = {
         "member": member,
@@ -59,7 +60,7 @@ def unit_calls(request: HttpRequest, job_id: str, number: int) -> HttpResponse:
     unit = job.units.filter(number=number, state__in=readable).first()
     if unit is None:
         raise NotFound
-    if gate := key_warning(request, member, keys_in([unit]), job.kind_label):
+    if gate := key_warning(request, member, revealed_revisions([unit]), job.kind_label):
         return gate
     [shown] = reveal_units(viewer=member.user, units=[unit], via=Via.PAGE)
     page = paginate(request, unit.calls.select_related("endpoint").order_by("created_at"))

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.models import Member
 from annotation.enums import Length, Perspective, Status, Variant
 from annotation.taxonomy.tree import label_of, nodes_of
-from generation.plans import coming
+from generation.plans import pending_payloads
 from sombench_core.db import query
 from sombench_core.tables import Column, Table
 
@@ -85,7 +85,9 @@ def coverage_for(member: Member) -> Coverage:
             counted.update(all=int(items), model_written=int(model_written))
     planned = set()
     if not found.verified_only:
-        planned = {(each["paradigm"], each["perspective"], each["length"]) for each in coming(project, "generate")}
+        planned = {
+            (each["paradigm"], each["perspective"], each["length"]) for each in pending_payloads(project, "generate")
+        }
     for node in nodes_of(project):
         if len(node.path) == 1:
             found.dimensions.append((label_of(node), []))

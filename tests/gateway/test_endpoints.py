@@ -13,7 +13,7 @@ from gateway import connection_check
 from gateway.endpoints import endpoint_named
 from gateway.limiter import limiter_of
 from gateway.models import Endpoint
-from generation.reply_schemas import WrittenScenario
+from generation.writing.reply_schemas import WrittenScenario
 from sombench_core.errors import Invalid
 from tests.support.model_server import SERVED_MODEL, Fault
 from tests.support.wording import english_in, prose

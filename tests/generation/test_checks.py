@@ -1,8 +1,8 @@
 import pytest
 
-from generation.checks import perspective_of
-from generation.reply_schemas import WrittenScenario
-from generation.scenarios import scenario_faults
+from generation.scenarios.working import check, parse
+from generation.writing.checks import perspective_of
+from generation.writing.reply_schemas import WrittenScenario
 from tests.support import writer
 
 PAYLOAD = {"paradigm": "1.1.1", "perspective": "third_person", "length": "short", "judgment_keys": "ABC", "slot": 5}
@@ -12,7 +12,7 @@ BODY = {"seed": 1, "messages": [{"content": "100 到\n答案分别为“是”�
 def codes(change):
     written = writer.scenario(BODY)
     change(written, *written["items"][:2])
-    return {fault.code for fault in scenario_faults(WrittenScenario(**written), "zh", PAYLOAD)}
+    return {fault.code for fault in check(parse(WrittenScenario(**written), "zh", PAYLOAD), PAYLOAD)}
 
 
 @pytest.mark.parametrize(

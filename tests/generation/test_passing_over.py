@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from annotation.models import Item
-from generation import writing
+from gateway import structured
 from generation.models import Candidate
 from jobs import units
 from jobs.models import Job
@@ -98,7 +98,7 @@ def during_the_call(monkeypatch):
     """Does something once, between the writer's reply and the commit. The server's thread can't see the database."""
 
     def arrange(action):
-        real, waiting = writing.ask_for, [action]
+        real, waiting = structured.ask_for, [action]
 
         def ask_for(*args, **options):
             replied = real(*args, **options)
@@ -106,7 +106,7 @@ def during_the_call(monkeypatch):
                 waiting.pop()()
             return replied
 
-        monkeypatch.setattr(writing, "ask_for", ask_for)
+        monkeypatch.setattr("generation.writing.writer.ask_for", ask_for)
 
     return arrange
 

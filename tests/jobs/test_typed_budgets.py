@@ -5,7 +5,7 @@ from evaluation.views.run_forms import EndpointsForm, RetryForm
 from evaluation.views.study_forms import LinkForm, StudyForm
 from gateway.models import Endpoint
 from gateway.views.endpoints import EndpointForm
-from generation.views.forms import RewritesForm
+from generation.views.planning import RewritesForm
 from jobs import control
 from review.views.audits import SampleForm
 from tests.jobs.handlers import start

@@ -2,12 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from generation.management.running import PlanCommand
+from generation.management.base import JobCommand
 from generation.plans import JobPlan, JobRequest
-from generation.scenarios import plan_scenarios
+from generation.scenarios.planning import plan_scenarios
 
 
-class Command(PlanCommand):
+class Command(JobCommand):
     help = "Have a model write a scenario for each paradigm, perspective and length."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -18,7 +18,8 @@ class Command(PlanCommand):
         parser.add_argument("--per-cell", type=int, default=1, metavar="N", help="scenarios in each cell")
         parser.add_argument("--only-empty", action="store_true", help="leave out the cells that have items")
 
-    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
+    def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
         return plan_scenarios(
-            order, **{name: options[name] for name in ("paradigm", "perspective", "length", "per_cell", "only_empty")}
+            job_request,
+            **{name: options[name] for name in ("paradigm", "perspective", "length", "per_cell", "only_empty")},
         )

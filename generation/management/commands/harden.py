@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from generation.hardening import plan_hardening
-from generation.management.running import VariantsCommand
+from generation.hardening.planning import plan_hardening
+from generation.management.base import VariantsCommand
 from generation.plans import JobPlan, JobRequest
 
 
@@ -20,10 +20,10 @@ class Command(VariantsCommand):
         parser.add_argument("--variants", type=int, metavar="N", help="variants in a round (default: 3)")
         parser.add_argument("--rounds", type=int, metavar="N", help="rounds at most (default: 2)")
 
-    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
+    def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
         given = {
             name: options[name]
             for name in ("probe", "judge", "samples", "variants", "rounds")
             if options[name] is not None
         }
-        return plan_hardening(order, **given, **self.parents(order, options))
+        return plan_hardening(job_request, **given, **self.parents(job_request, options))

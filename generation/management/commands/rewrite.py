@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from generation.management.running import VariantsCommand
+from generation.management.base import VariantsCommand
 from generation.plans import JobPlan, JobRequest
 from generation.prompts import REWRITE_KINDS
-from generation.rewrites import plan_rewrites
+from generation.rewrites.planning import plan_rewrites
 
 
 class Command(VariantsCommand):
@@ -17,5 +17,5 @@ class Command(VariantsCommand):
             "--kind", action="extend", nargs="+", choices=REWRITE_KINDS, required=True, help="one or more"
         )
 
-    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
-        return plan_rewrites(order, kind=options["kind"], **self.parents(order, options))
+    def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
+        return plan_rewrites(job_request, kind=options["kind"], **self.parents(job_request, options))

@@ -9,9 +9,10 @@ from django.core.management.base import CommandError, CommandParser
 from accounts.access import acting_lead, project_named
 from annotation.enums import ItemType, Length, Perspective, Status, Variant, Via
 from annotation.filters import ItemFilter
-from generation.faults import wording
-from generation.models import Candidate, Fate
+from generation.enums import Fate
+from generation.models import Candidate
 from generation.plans import MAX_SEED, JobPlan, JobRequest, new_seed
+from generation.writing.faults import wording
 from jobs import foreground
 from jobs.models import Job
 from sombench_core import commands
@@ -19,7 +20,7 @@ from sombench_core.large_numbers import count_argument
 from sombench_core.text import printable
 
 
-class PlanCommand(commands.Command):
+class JobCommand(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug", metavar="SLUG")
         parser.add_argument("--writer", required=True, metavar="NAME", help="the endpoint that writes")
@@ -33,7 +34,7 @@ class PlanCommand(commands.Command):
         commands.add_as_flag(parser)
         commands.add_json_flag(parser)
 
-    def plan(self, order: JobRequest, options: dict[str, Any]) -> JobPlan:
+    def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
         raise NotImplementedError
 
     def explain_rejections(self, job: Job) -> None:
@@ -77,7 +78,7 @@ class PlanCommand(commands.Command):
         foreground.report(self, worked, scenarios=added.values("scenario").distinct().count(), items=added.count())
 
 
-class VariantsCommand(PlanCommand):
+class VariantsCommand(JobCommand):
     """Its filters choose the parents."""
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -89,5 +90,5 @@ class VariantsCommand(PlanCommand):
         for flag, choices in (("status", Status), ("type", ItemType), ("variant", Variant)):
             parser.add_argument(f"--{flag}", choices=choices.values)
 
-    def parents(self, order: JobRequest, options: dict[str, Any]) -> dict[str, Any]:
-        return {"wanted": ItemFilter.clean(order.project, options), "limit": options["limit"]}
+    def parents(self, job_request: JobRequest, options: dict[str, Any]) -> dict[str, Any]:
+        return {"wanted": ItemFilter.clean(job_request.project, options), "limit": options["limit"]}

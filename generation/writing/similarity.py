@@ -3,16 +3,19 @@
 import re
 import threading
 from collections import Counter, defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from annotation.models import Item
+from annotation.records import Record
+from generation.writing.faults import Fault
+from jobs.models import Job
 
 NEAR_DUPLICATE = 0.5
 # Only one trigram in this many is indexed. That finds the few stories worth comparing in full.
 _SAMPLING = 4
 
 
-def bare(text: str) -> str:
+def normalized(text: str) -> str:
     return re.sub(r"\W|_", "", text).lower()
 
 
@@ -37,7 +40,7 @@ class StoryIndex:
         self.project_id = project_id
         self.position = 0
         self.stories: dict[str, tuple[str, str]] = {}
-        self.holders: dict[int, list[str]] = defaultdict(list)
+        self.by_trigram: dict[int, list[str]] = defaultdict(list)
         self.lock = threading.Lock()
 
     def refresh(self) -> None:
@@ -48,7 +51,7 @@ class StoryIndex:
                 if story and scenario_id not in self.stories:
                     self.stories[scenario_id] = (family_id, story)
                     for code in _sample(trigrams(story)):
-                        self.holders[code].append(scenario_id)
+                        self.by_trigram[code].append(scenario_id)
                 self.position = max(self.position, position)
 
     def has_near_duplicate(self, story: str, *, family_id: str = "") -> bool:
@@ -57,14 +60,20 @@ class StoryIndex:
         grams = trigrams(story)
         sample = _sample(grams)
         with self.lock:
-            shared = Counter(scenario_id for code in sample for scenario_id in self.holders.get(code, ()))
+            shared = Counter(scenario_id for code in sample for scenario_id in self.by_trigram.get(code, ()))
             alike = [self.stories[scenario_id] for scenario_id, count in shared.items() if count >= len(sample) / 5]
         return any(family != family_id and overlap(grams, trigrams(other)) >= NEAR_DUPLICATE for family, other in alike)
 
 
 @lru_cache(maxsize=4)
-def index_for(project_id: int, job_id: str) -> StoryIndex:
+def index_for(job: Job) -> StoryIndex:
     """One for each job, so that stories edited since an earlier job are read afresh."""
-    index = StoryIndex(project_id)
+    index = StoryIndex(job.project_id)
     index.refresh()
     return index
+
+
+def copy_faults(job: Job, story: str, parent: Record) -> list[Fault]:
+    """A variant must not copy another family. But if its parent does, as imported items often do, that is no fault."""
+    copies = partial(index_for(job).has_near_duplicate, family_id=parent["family_id"])
+    return [Fault("duplicate")] if copies(story) and not copies(parent["story"]) else []

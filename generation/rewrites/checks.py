@@ -6,14 +6,14 @@ from typing import Any
 from annotation.content import LETTERS
 from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.records import Record
-from generation.checks import LENGTH_BANDS, item_faults, perspective_of, size_of, story_faults
-from generation.converting import item_values
-from generation.faults import Fault
-from generation.reply_schemas import RewrittenItem, RewrittenScenario
-from generation.similarity import bare, overlap, trigrams
+from generation.writing.checks import LENGTH_BANDS, band_near, item_faults, perspective_of, size_of, story_faults
+from generation.writing.faults import Fault
+from generation.writing.parsing import ParsedScenario
+from generation.writing.reply_schemas import RewrittenItem, RewrittenScenario
+from generation.writing.similarity import normalized, overlap, trigrams
 
-KEY_MAY_CHANGE = (Variant.KNOWLEDGE, Variant.POWER)
-_ITEM_TEXT_IS_FIXED = (Variant.LENGTH, *KEY_MAY_CHANGE)
+_KEY_MAY_CHANGE = (Variant.KNOWLEDGE, Variant.POWER)
+_ITEM_TEXT_IS_FIXED = (Variant.LENGTH, *_KEY_MAY_CHANGE)
 # The share of the shorter story's trigrams that the other has too. Below it, the story has been told anew.
 _LEAST_KEPT: dict[str, float] = {Variant.PERSPECTIVE: 0.15, Variant.LENGTH: 0.15}
 _NARRATORS = {"我", "I"}
@@ -33,24 +33,18 @@ def target_labels(kind: str, parent: Record) -> dict[str, str | None]:
     return labels
 
 
-def band_near(parent: Record) -> tuple[int, int]:
-    """For a variant that keeps its parent's length, which may lie outside our bands."""
-    size = size_of(parent["story"], parent["language"])
-    low, high = LENGTH_BANDS[parent["language"]].get(parent["length"], (size, size))
-    return min(low, size * 2 // 3), max(high, size * 3 // 2)
-
-
-def _story_faults(kind: str, written: RewrittenScenario, parent: Record) -> Iterator[Fault]:
+def _story_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent: Record) -> Iterator[Fault]:
+    written = rewrite.written
     if kind == Variant.DISTRACTOR:
-        if bare(written.story) != bare(parent["story"]):
+        if normalized(written.story) != normalized(parent["story"]):
             yield Fault("too_much", "story")
         return
     language, labels = parent["language"], target_labels(kind, parent)
     band = LENGTH_BANDS[language][str(labels["length"])] if kind == Variant.LENGTH else band_near(parent)
     perspective = labels["perspective"] or perspective_of(parent["story"], language)
-    yield from story_faults(written, language=language, perspective=perspective, band=band)
+    yield from story_faults(rewrite, perspective=perspective, band=band)
     same_table = [row.model_dump() for row in written.knowledge] == parent["knowledge"]
-    if bare(written.story) == bare(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
+    if normalized(written.story) == normalized(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
         yield Fault("no_op")
     elif kind == Variant.SURFACE:
         names = {person.name for person in written.cast} - _NARRATORS - {""}
@@ -63,11 +57,11 @@ def _story_faults(kind: str, written: RewrittenScenario, parent: Record) -> Iter
             yield Fault("too_much", "story")
 
 
-def _moved(new: Sequence[str], old: Sequence[str]) -> bool:
+def _options_moved(new: Sequence[str], old: Sequence[str]) -> bool:
     """Some option now resembles another of the old ones clearly more than the one in its place."""
-    olds = [set(bare(text)) | trigrams(text) for text in old]
+    olds = [set(normalized(text)) | trigrams(text) for text in old]
     for own, text in zip(olds, new, strict=True):
-        grams = set(bare(text)) | trigrams(text)
+        grams = set(normalized(text)) | trigrams(text)
         if max(overlap(grams, other) for other in olds) > overlap(grams, own) + 0.3:
             return True
     return False
@@ -77,34 +71,36 @@ def _text_faults(kind: str, item: dict[str, Any], parent: Record, number: int) -
     differs = [
         letter
         for letter, new, old in zip(LETTERS, item["options"], parent["options"], strict=False)
-        if bare(new) != bare(old)
+        if normalized(new) != normalized(old)
     ]
-    if kind in (Variant.DISTRACTOR, *_ITEM_TEXT_IS_FIXED) and bare(item["question"]) != bare(parent["question"]):
+    if kind in (Variant.DISTRACTOR, *_ITEM_TEXT_IS_FIXED) and normalized(item["question"]) != normalized(
+        parent["question"]
+    ):
         yield Fault("too_much", "question", number)
     if kind == Variant.DISTRACTOR:
         if set(differs) & set(parent["answer"]):
             yield Fault("key_moved", "", number)
-        if set(map(bare, item["options"])) == set(map(bare, parent["options"])):
+        if set(map(normalized, item["options"])) == set(map(normalized, parent["options"])):
             yield Fault("no_op", "", number)
     elif kind in _ITEM_TEXT_IS_FIXED and differs:
         yield Fault("too_much", "options", number)
-    elif kind == Variant.PERSPECTIVE and _moved(item["options"], parent["options"]):
+    elif kind == Variant.PERSPECTIVE and _options_moved(item["options"], parent["options"]):
         yield Fault("key_moved", "", number)
 
 
 def _key_faults(kind: str, declared: str, item: dict[str, Any], parent: Record, number: int) -> Iterator[Fault]:
     if item["type"] == ItemType.OPEN:
         # Other words may say the same, so only an untouched reference proves anything.
-        changed = declared == "changed" and bare(item["reference"]) != bare(parent["reference"])
+        changed = declared == "changed" and normalized(item["reference"]) != normalized(parent["reference"])
     else:
         changed = item["answer"] != parent["answer"]
-    if kind not in KEY_MAY_CHANGE and (changed or declared == "changed"):
+    if kind not in _KEY_MAY_CHANGE and (changed or declared == "changed"):
         yield Fault("key_moved", "", number)
     elif changed != (declared == "changed"):
         yield Fault("declared_kept" if changed else "declared_changed", "", number)
 
 
-def _new_faults(kind: str, faults: Iterator[Fault], parent: Record) -> list[Fault]:
+def _writers_own(kind: str, faults: Iterator[Fault], parent: Record) -> list[Fault]:
     """The writer isn't blamed for the parent's options, which it may not touch."""
     if kind != Variant.DISTRACTOR:
         return [fault for fault in faults if fault.code not in ("giveaway", "position", "repeated")]
@@ -116,18 +112,17 @@ def in_order(written: RewrittenScenario) -> list[RewrittenItem]:
     return sorted(written.items, key=lambda item: item.source)
 
 
-def rewrite_faults(kind: str, written: RewrittenScenario, parents: Sequence[Record]) -> list[Fault]:
-    faults = list(_story_faults(kind, written, parents[0]))
+def rewrite_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parents: Sequence[Record]) -> list[Fault]:
+    faults = list(_story_faults(kind, rewrite, parents[0]))
+    written_items = in_order(rewrite.written)
     expected = [(number, parent["type"]) for number, parent in enumerate(parents, 1)]
-    if [(item.source, item.type) for item in in_order(written)] != expected:
+    if [(item.source, item.type) for item in written_items] != expected:
         return [*faults, Fault("item_set", ", ".join(f"source {number} {name}" for number, name in expected))]
-    for rewritten, parent in zip(in_order(written), parents, strict=True):
-        number, language = rewritten.source, parent["language"]
-        item = item_values(rewritten, language)
+    for written, parsed, parent in zip(written_items, rewrite.items, parents, strict=True):
+        number, item = written.source, parsed.values
         if len(item["options"]) != len(parent["options"]):
             faults.append(Fault("option_count", str(len(parent["options"])), number))
             continue
-        story = parent["story"] if kind == Variant.DISTRACTOR else written.story
-        faults += _new_faults(kind, item_faults(item, story=story, language=language, number=number), parent)
-        faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, rewritten.key, item, parent, number)]
+        faults += _writers_own(kind, item_faults(rewrite, parsed, number), parent)
+        faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, written.key, item, parent, number)]
     return faults

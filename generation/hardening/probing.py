@@ -9,7 +9,7 @@ from annotation.records import Record
 from evaluation.asking.ask import Respondent, Transcript, ask_about
 from evaluation.asking.prompts import Prompt, prompt_for
 from gateway.models import Endpoint
-from generation.variety import derive
+from generation.writing.seeds import derive_seed
 from jobs.enums import Cause
 from jobs.errors import UnitFailed
 from jobs.models import Unit
@@ -18,7 +18,7 @@ _WITHOUT_STORY_ACCURACY, _WITHOUT_STORY_BY_LUCK = 0.75, 0.05
 
 
 @dataclass(frozen=True)
-class Probe:
+class ProbeResult:
     """The attempts by endpoint name. A failed call is unscored: it is left out of every figure but its own."""
 
     attempts: dict[str, list[Transcript]]
@@ -81,12 +81,12 @@ class Panel:
         self.served: dict[str, str] = {}
 
     def _ask(self, record: Record, prompt: Prompt, endpoint: Endpoint, stage: str, sample: int) -> Transcript:
-        step, seed = f"{stage}.{endpoint.pk}.{sample}", derive(self.unit.payload["seed"], stage, sample)
+        step, seed = f"{stage}.{endpoint.pk}.{sample}", derive_seed(self.unit.payload["seed"], stage, sample)
         model = Respondent.at(endpoint, step)
         judges = [Respondent.at(judge, f"{step}.judge{number}") for number, judge in enumerate(self.judges, 1)]
         return ask_about(record, prompt, unit=self.unit, seed=seed, model=model, judges=judges, rubric=self.rubric)
 
-    def probe(self, record: Record, stage: str, *, with_story: bool = True) -> Probe:
+    def probe(self, record: Record, stage: str, *, with_story: bool = True) -> ProbeResult:
         """Each `stage` has calls and seeds of its own, so a new stage gives fresh samples."""
         # Step by step, since the writer diagnoses from the reasoning.
         prompt = prompt_for(record, step_by_step=True, with_story=with_story)
@@ -100,9 +100,9 @@ class Panel:
                 raise UnitFailed(Cause.INCOMPLETE, endpoint.name)
             served = (each.reply.served_model for each in attempts[endpoint.name] if each.answered)
             self.served[endpoint.name] = next(filter(None, served), "")
-        return Probe(attempts)
+        return ProbeResult(attempts)
 
-    def without_story(self, record: Record, stage: str) -> Probe | None:
+    def without_story(self, record: Record, stage: str) -> ProbeResult | None:
         # With no story, "cannot tell" is the sensible answer to anything.
         cannot_tell = record["type"] == ItemType.JUDGMENT and record["answer"] == ["C"]
         applies = record["story"] and record["type"] != ItemType.OPEN and not cannot_tell

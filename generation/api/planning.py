@@ -1,7 +1,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -11,21 +10,17 @@ from rest_framework.response import Response
 from accounts.access import member_of
 from accounts.models import Member, Role
 from annotation.access import find_item
-from annotation.api.serializers import ContentInput, FilterInput, ItemShape, KeysQuery
+from annotation.api.serializers import FilterInput
 from annotation.enums import Length, Perspective, Via
 from annotation.filters import ItemFilter
-from annotation.listing import check_consent
 from generation import prompts
-from generation.access import find_draft, find_writing_job
-from generation.hardening import plan_hardening
+from generation.hardening.planning import plan_hardening
 from generation.plans import MAX_SEED, JobPlan, JobRequest
-from generation.repairs import plan_accepting, plan_draft_repair
-from generation.results import finished_units, reveal_units
-from generation.rewrites import plan_rewrites
-from generation.scenarios import plan_scenarios
+from generation.repairs.planning import plan_draft_repair
+from generation.rewrites.planning import plan_rewrites
+from generation.scenarios.planning import plan_scenarios
 from jobs.api.jobs import JobShape, job_record
-from review.api.repair import repair_reply
-from sombench_core.api import Input, PageQuery, page_of, read
+from sombench_core.api import Input, read
 
 
 def _names(*, required: bool = False) -> serializers.ListField:
@@ -78,23 +73,6 @@ class PreviewShape(serializers.Serializer):
     warnings = _names()
 
 
-class PromptShape(serializers.Serializer):
-    name = serializers.CharField()
-    language = serializers.CharField()
-    version = serializers.IntegerField(source="number")
-    text = serializers.CharField()
-
-
-class PromptInput(Input):
-    base = serializers.IntegerField(help_text="The version that the edit started from.")
-    text = serializers.CharField()
-
-
-class AcceptInput(ContentInput):
-    note = serializers.CharField(default="")
-    dry_run = serializers.BooleanField(default=False)
-
-
 _PLANNED = {200: PreviewShape, 201: JobShape}
 
 
@@ -136,35 +114,3 @@ def draft_repairs(request: Request, item_id: str) -> Response:
     """Ask for a draft repair from the reviewers' notes. It appears in the job's results. Leads only."""
     member, item = find_item(request, item_id, Role.LEAD)
     return _preview_or_start(member, read(OrderInput, request.data), plan_draft_repair, item=item)
-
-
-@extend_schema(request=AcceptInput, responses={201: ItemShape, 200: OpenApiTypes.OBJECT})
-@api_view(["POST"])
-def accept_draft(request: Request, candidate_id: str) -> Response:
-    """Make the draft, with any fields that you change, a new revision. Leads only."""
-    member, item, draft = find_draft(request, candidate_id)
-    values = read(AcceptInput, request.data)
-    note, dry_run = values.pop("note"), values.pop("dry_run")
-    repair = plan_accepting(member=member, item=item, draft=draft, note=note, values=values)
-    return repair_reply(member, item, repair, dry_run=dry_run)
-
-
-@extend_schema(parameters=[PageQuery, KeysQuery], responses=OpenApiTypes.OBJECT)
-@api_view(["GET"])
-def results(request: Request, job_id: str) -> Response:
-    """Each finished unit's candidates and measurements. Leads only; one who also takes seats must send `keys=true`."""
-    member, job = find_writing_job(request, job_id)
-    check_consent(member, read(KeysQuery, request.query_params)["keys"])
-    units, next_url = page_of(request, finished_units(job), by="number")
-    return Response({"results": reveal_units(viewer=member.user, units=units, via=Via.API), "next": next_url})
-
-
-@extend_schema(methods=["GET"], responses=PromptShape)
-@extend_schema(methods=["PUT"], request=PromptInput, responses=PromptShape)
-@api_view(["GET", "PUT"])
-def prompt_detail(request: Request, slug: str, prompt: str) -> Response:
-    """A prompt's current version, or a new one. Leads only."""
-    member = member_of(request, slug, Role.LEAD)
-    if request.method == "PUT":
-        prompts.edit_prompt(project=member.project, name=prompt, actor=member.user, **read(PromptInput, request.data))
-    return Response(PromptShape(prompts.versions_of(member.project, prompt)[0]).data)

@@ -1,4 +1,4 @@
-"""What is checked before any person's time is spent. Pure, and crude on purpose: quality is for the reviewers."""
+"""The checks that every kind of reply shares. Pure, and of form alone: quality is for the reviewers."""
 
 import re
 from collections import Counter
@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from accounts.models import Language
-from annotation.content import LETTERS, clean_item
+from annotation.content import LETTERS
 from annotation.enums import ItemType, Length, Perspective
-from generation.faults import Fault
-from generation.reply_schemas import WrittenStory
+from annotation.records import Record
+from generation.writing.faults import Fault
+from generation.writing.parsing import ParsedItem, ParsedScenario
+from generation.writing.reply_schemas import WrittenStory
 from sombench_core.errors import Invalid
 
 # Characters in Chinese, words in English.
@@ -38,6 +40,13 @@ def size_of(text: str, language: str) -> int:
     return len("".join(text.split())) if language == Language.ZH else len(text.split())
 
 
+def band_near(parent: Record) -> tuple[int, int]:
+    """For a variant that keeps its parent's length, which may lie outside our bands."""
+    size = size_of(parent["story"], parent["language"])
+    low, high = LENGTH_BANDS[parent["language"]].get(parent["length"], (size, size))
+    return min(low, size * 2 // 3), max(high, size * 3 // 2)
+
+
 def perspective_of(story: str, language: str) -> str:
     narration = _SPEECH.sub("", story)
     return Perspective.FIRST.value if _NARRATOR[language].search(narration) else Perspective.THIRD.value
@@ -49,12 +58,12 @@ def _in_language(text: str, language: str) -> bool:
 
 
 def story_faults(
-    written: WrittenStory, *, language: str, perspective: str | None, band: tuple[int, int] | None
+    scenario: ParsedScenario[WrittenStory], *, perspective: str | None, band: tuple[int, int]
 ) -> Iterator[Fault]:
-    story = written.story
+    written, story, language = scenario.written, scenario.story, scenario.language
     if not _in_language(story, language):
         yield Fault("language", str(Language(language).label))
-    if band and not band[0] <= size_of(story, language) <= band[1]:
+    if not band[0] <= size_of(story, language) <= band[1]:
         yield Fault("length", f"{size_of(story, language)} ∉ {band[0]}–{band[1]}")
     if perspective and perspective_of(story, language) != perspective:
         yield Fault(perspective)
@@ -79,13 +88,15 @@ def _gives_away(item: Mapping[str, Any], language: str) -> bool:
     )
 
 
-def item_faults(item: Mapping[str, Any], *, story: str, language: str, number: int) -> Iterator[Fault]:
-    """`item` has an item record's fields."""
-    try:
-        clean_item(item, language=language)
-    except Invalid as invalid:
-        yield Fault("shape", str(invalid), number)
+def has_bad_multi_key(item: Mapping[str, Any]) -> bool:
+    return item["type"] == ItemType.MULTI and not 2 <= len(item["answer"]) < len(item["options"])
+
+
+def item_faults(scenario: ParsedScenario[Any], parsed: ParsedItem, number: int = 0) -> Iterator[Fault]:
+    if isinstance(parsed.cleaned, Invalid):
+        yield Fault("shape", str(parsed.cleaned), number)
         return
+    item, story, language = parsed.values, scenario.story, scenario.language
     choice = item["type"] in (ItemType.SINGLE, ItemType.MULTI)
     for text, count in Counter(item["options"]).items():
         if count > 1:

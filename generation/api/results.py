@@ -1,0 +1,41 @@
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.serializers import ContentInput, ItemShape, KeysQuery
+from annotation.enums import Via
+from annotation.listing import check_consent
+from generation.access import find_draft, find_writing_job
+from generation.repairs.accepting import plan_accepting
+from generation.results import finished_units, reveal_units
+from review.api.repair import repair_reply
+from sombench_core.api import PageQuery, page_of, read
+
+
+class AcceptInput(ContentInput):
+    note = serializers.CharField(default="")
+    dry_run = serializers.BooleanField(default=False)
+
+
+@extend_schema(request=AcceptInput, responses={201: ItemShape, 200: OpenApiTypes.OBJECT})
+@api_view(["POST"])
+def accept_draft(request: Request, candidate_id: str) -> Response:
+    """Make the draft, with any fields that you change, a new revision. Leads only."""
+    member, item, draft = find_draft(request, candidate_id)
+    values = read(AcceptInput, request.data)
+    note, dry_run = values.pop("note"), values.pop("dry_run")
+    repair = plan_accepting(member=member, item=item, draft=draft, note=note, values=values)
+    return repair_reply(member, item, repair, dry_run=dry_run)
+
+
+@extend_schema(parameters=[PageQuery, KeysQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def results(request: Request, job_id: str) -> Response:
+    """Each finished unit's candidates and measurements. Leads only; one who also takes seats must send `keys=true`."""
+    member, job = find_writing_job(request, job_id)
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
+    units, next_url = page_of(request, finished_units(job), by="number")
+    return Response({"results": reveal_units(viewer=member.user, units=units, via=Via.API), "next": next_url})

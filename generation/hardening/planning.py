@@ -1,0 +1,82 @@
+"""Planning hardening: a unit for each item that has no current harder variant."""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
+
+from annotation.enums import ItemType, Status, Variant
+from annotation.filters import ItemFilter
+from annotation.lineage import stale
+from annotation.models import Item
+from gateway.endpoints import endpoint_named
+from generation import prompts
+from generation.hardening.working import prompt_for
+from generation.models import Measurement
+from generation.parent_items import checked_limit, chosen_items, paradigm_revision_of, unverified_warning
+from generation.plans import JobPlan, JobRequest, check_count, pending_payloads
+from generation.writing.seeds import derive_seed
+from generation.writing.writer import MOST_CALLS
+from sombench_core.errors import Invalid
+
+MOST = {"samples": 20, "variants": 8, "rounds": 5}
+
+
+def plan_hardening(
+    job_request: JobRequest,
+    *,
+    probe: Sequence[str],
+    wanted: ItemFilter,
+    judge: Sequence[str] = (),
+    samples: int = 4,
+    variants: int = 3,
+    rounds: int = 2,
+    limit: int | None = None,
+) -> JobPlan:
+    project, writer = job_request.project, job_request.endpoint
+    probes = [endpoint_named(name, field="probe") for name in dict.fromkeys(probe)]
+    judges = [endpoint_named(name, field="judge") for name in dict.fromkeys(judge)]
+    if not probes:
+        raise Invalid({"probe": _("Choose at least one probe model.")})
+    sizes = {"samples": samples, "variants": variants, "rounds": rounds}
+    for name, value in sizes.items():
+        check_count(name, value, MOST[name])
+    live = project.items.exclude(status=Status.DISCARDED)
+    made = live.filter(scenario__variant=Variant.HARDENED, parent__isnull=False)
+    hardened = made.exclude(pk__in=stale(made).values("pk")).values("parent__item")
+    found = chosen_items(job_request, wanted).exclude(current__scenario_revision__story="").exclude(pk__in=hardened)
+    found = found.exclude(current__in=[each["revisions"][0] for each in pending_payloads(project, "harden")])
+    unjudged = 0 if judges else found.filter(current__type=ItemType.OPEN).count()
+    found = found if judges else found.exclude(current__type=ItemType.OPEN)
+    untried_first = found.order_by(Exists(Measurement.objects.filter(revision=OuterRef("current"))), "position")
+    items: list[Item] = list(untried_first.select_related("current__paradigm")[: checked_limit(limit)])
+    prompt = prompts.versions_of(project, "harden")[0]
+    payloads = [
+        {
+            "scenario_revision": item.current.scenario_revision_id,
+            "revisions": [item.current_id],
+            "prompt": prompt.pk,
+            "paradigm_revision": paradigm_revision_of(item),
+            "seed": derive_seed(job_request.seed, number),
+        }
+        for number, item in enumerate(items)
+    ]
+    warnings = unverified_warning(sum(item.status != Status.VERIFIED for item in items))
+    if unjudged:
+        warnings.append(_("Open items left out, because no judge is chosen: %(count)d.") % {"count": unjudged})
+    # The parent, each round's variants, both again on fresh samples, and both without their story.
+    answers = (5 + rounds * variants) * len(probes) * samples
+    open_items = sum(item.current.type == ItemType.OPEN for item in items)
+    return JobPlan(
+        job_request=job_request,
+        kind="harden",
+        handler="generation.hardening.harden_item",
+        prompts=[prompt],
+        sample=lambda payload, records: prompt_for(prompt.text, payload, records[0], ["…"], [], variants),
+        warnings=warnings,
+        units=[(item.pk, payload) for item, payload in zip(items, payloads, strict=True)],
+        items=len(items),
+        most_calls=len(items) * (answers + rounds * MOST_CALLS) + open_items * answers * len(judges) * 3,
+        width=sum(each.concurrency for each in {writer, *probes}),
+        params={"probes": [each.pk for each in probes], "judges": [each.pk for each in judges], **sizes},
+    )

@@ -1,0 +1,213 @@
+"""The unit that hardens one item: probe it, have variants written, probe those, and keep the hardest."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from annotation.content import LETTERS
+from annotation.enums import Variant
+from annotation.models import Item
+from annotation.records import Record
+from annotation.unrecorded import unrecorded_records
+from generation import prompts
+from generation.enums import Fate
+from generation.hardening.probing import Panel, ProbeResult
+from generation.models import Candidate, Measurement
+from generation.parent_items import current_variants
+from generation.writing import checks, placeholders
+from generation.writing.admitting import add_to_bank
+from generation.writing.faults import Fault
+from generation.writing.goals import UnitGoal
+from generation.writing.parsing import ParsedScenario, cast_of, item_values, parsed_scenario, story_values
+from generation.writing.reply_schemas import Hardening, HarderVariant
+from generation.writing.seeds import secret_seed
+from generation.writing.similarity import copy_faults, normalized
+from generation.writing.writer import Writer, WriterReply
+from jobs.models import Unit
+from sombench_core.ids import new_id, owner_of
+from sombench_core.text import to_json
+
+_WRONG_ANSWERS_SHOWN, _REPLY_SHOWN = 12, 800
+_Variant = ParsedScenario[HarderVariant]
+
+
+class _HardeningGoal(UnitGoal):
+    def count_made(self) -> int:
+        """An item that another job has put to the same panel meanwhile is done too, whatever came of it."""
+        [revision_id] = self.payload["revisions"]
+        item_id = owner_of(revision_id)
+        if current_variants(Item.objects.filter(pk=item_id)).filter(scenario__variant=Variant.HARDENED).exists():
+            return 1
+        since = Measurement.objects.filter(
+            revision=revision_id, unit__label=item_id, created_at__gt=self.job.created_at
+        )
+        panels = since.values_list("unit__job__params", flat=True)
+        return int(any(set(params["probes"]) == set(self.job.params["probes"]) for params in panels))
+
+
+def prompt_for(
+    text: str, payload: dict[str, Any], parent: Record, wrong: list[Any], earlier: list[str], count: int
+) -> str:
+    values = {
+        "paradigm": placeholders.paradigm(payload["paradigm_revision"], parent["language"]),
+        "original": placeholders.original(parent, item=placeholders.item_for_writer(parent)),
+        "wrong_answers": to_json(wrong),
+        "earlier": to_json(earlier) if earlier else prompts.shipped(parent["language"])["words"]["none"],
+        "count": str(count),
+    }
+    return prompts.fill(text, values)
+
+
+def _wrong_answers(parent: Record, probe: ProbeResult) -> list[dict[str, Any]]:
+    """Only answers that could be read: a garbled reply shows no weakness in reasoning."""
+    options = dict(zip(LETTERS, parent["options"], strict=False))
+    wrong = [each for each in probe.scored if each.outcome == "wrong"]
+    return [
+        {"reply": each.reply.text[-_REPLY_SHOWN:]}
+        | ({"chose": [options[letter] for letter in each.answer]} if isinstance(each.answer, list) else {})
+        for each in wrong[:: len(wrong) // _WRONG_ANSWERS_SHOWN + 1]
+    ]
+
+
+def _record(variant: _Variant) -> Record:
+    return variant.content | variant.items[0].values
+
+
+def _sound_and_written(reply: WriterReply[list[_Variant]]) -> tuple[int, int]:
+    written = len(reply.parsed or [])
+    return len(set(range(1, written + 1)) - {fault.item for fault in reply.faults}), written
+
+
+class _Probed(NamedTuple):
+    variant: _Variant
+    candidate: Candidate
+    probe: ProbeResult
+
+
+class _Hardener:
+    def __init__(self, unit: Unit) -> None:
+        self.unit, self.writer, self.count = unit, Writer(_HardeningGoal(unit)), unit.job.params["variants"]
+        [self.parent] = unrecorded_records(self.writer.parent_ids)
+        paradigm = placeholders.paradigm_text(unit.payload["paradigm_revision"])
+        rubric = paradigm[self.parent["language"]]["rubric"] if paradigm else None
+        self.panel = Panel(unit, rubric, before_paying=self.writer.goal.check)
+        self.candidates: list[Candidate] = []
+
+    def parse(self, written: Hardening) -> list[_Variant]:
+        labels = {name: self.parent[name] for name in ("language", "perspective", "length")}
+        variants = []
+        for each in written.variants[: self.count]:
+            item = item_values(each.item, self.parent["language"], slot=secret_seed(self.writer.seed, each.story))
+            content = story_values(each) | labels | {"items": [item | {"paradigm": self.parent["paradigm"]}]}
+            variants.append(
+                parsed_scenario(each, content, diagnosis=written.diagnosis, aim=each.aim, cast=cast_of(each))
+            )
+        return variants
+
+    def check(self, variants: list[_Variant]) -> list[Fault]:
+        """Each fault's `item` is the number of its variant."""
+        if not variants:
+            return [Fault("item_set", str(self.count))]
+        numbered = enumerate(variants, 1)
+        return [fault._replace(item=number) for number, each in numbered for fault in self.faults_of(each)]
+
+    def faults_of(self, variant: _Variant) -> Iterator[Fault]:
+        parent, item = self.parent, variant.items[0].values
+        yield from checks.story_faults(variant, perspective=parent["perspective"], band=checks.band_near(parent))
+        yield from checks.item_faults(variant, variant.items[0])
+        if item["type"] != parent["type"]:
+            yield Fault("item_set", parent["type"])
+        elif len(item["options"]) != len(parent["options"]):
+            yield Fault("option_count", str(len(parent["options"])))
+        elif checks.has_bad_multi_key(item):
+            yield Fault("multi_key")
+        new, old = ([each["story"], each["question"], *each["options"]] for each in (_record(variant), parent))
+        if sorted(map(normalized, new)) == sorted(map(normalized, old)):
+            yield Fault("no_op")
+        yield from copy_faults(self.unit.job, variant.story, parent)
+
+    def write_round(self, number: int, wrong: list[Any]) -> list[_Probed]:
+        """The round's well-formed variants, probed. All that was written joins `candidates`."""
+        earlier = [each.notes["aim"] for each in self.candidates if each.fate == Fate.NOT_SELECTED]
+        prompt = prompt_for(self.writer.prompt.text, self.unit.payload, self.parent, wrong, earlier, self.count)
+        self.writer.goal.check()
+        # Nothing is admitted yet: the panel has to choose first.
+        replies = self.writer.write(
+            Hardening, prompt, parse=self.parse, check=self.check, admit=lambda variants: [], step=f"round{number}"
+        )
+        # A correction that comes back worse doesn't spoil the good variants of the reply before it.
+        best = max(reversed(replies), key=_sound_and_written)
+        if not best.parsed:
+            self.candidates.append(self.writer.candidate(Fate.REJECTED, {}, faults=best.faults, round=number))
+            return []
+        probed = []
+        for index, variant in enumerate(best.parsed, 1):
+            faults = [fault._replace(item=0) for fault in best.faults if fault.item == index]
+            fate, notes = Fate.REJECTED if faults else Fate.NOT_SELECTED, variant.notes | self.panel.description
+            candidate = self.writer.candidate(fate, variant.content, faults=faults, round=number, **notes)
+            self.candidates.append(candidate)
+            if not faults:
+                probe = self.panel.probe(_record(variant), f"round{number}.variant{index}")
+                candidate.notes |= {"probe": probe.figures, "suspected_wrong_key": probe.same_wrong_answer}
+                probed.append(_Probed(variant, candidate, probe))
+        return probed
+
+    def measurement(
+        self, revision_id: str, probes: Sequence[ProbeResult], without_story: ProbeResult | None, **figures: Any
+    ) -> Measurement:
+        figures = {"first": probes[0].figures, "without_story": without_story and without_story.figures, **figures}
+        return Measurement(
+            id=new_id("me"),
+            unit_id=self.unit.pk,
+            revision_id=revision_id,
+            figures=self.panel.description | figures,
+            suspected_wrong_key=any(probe.same_wrong_answer for probe in probes),
+            solved_without_story=bool(without_story and without_story.beats_guessing(self.parent)),
+        )
+
+    def run(self) -> None:
+        first = self.panel.probe(self.parent, "parent")
+        without_story = self.panel.without_story(self.parent, "parent.blind")
+        of_parent = self.measurement(self.writer.parent_ids[0], [first], without_story)
+        wrong = _wrong_answers(self.parent, first)
+        if not wrong:
+            return self.writer.end_unit("unreadable" if first.error_rate else "no_failure", [of_parent])
+        if first.mistake_rate == 1:
+            return self.writer.end_unit("always_wrong", [of_parent])
+        for number in range(1, self.unit.job.params["rounds"] + 1):
+            harder = [each for each in self.write_round(number, wrong) if each.probe.mistake_rate > first.mistake_rate]
+            if harder:
+                # A wrong key looks hardest of all, so a suspect wins only if nothing else beats the parent.
+                winner = max(harder, key=lambda each: (not each.probe.same_wrong_answer, each.probe.mistake_rate))
+                return self.admit(winner, of_parent)
+        well_formed = any(each.fate == Fate.NOT_SELECTED for each in self.candidates)
+        self.writer.end_unit("not_harder" if well_formed else "rejected", self.candidates, [of_parent])
+
+    def admit(self, winner: _Probed, of_parent: Measurement) -> None:
+        # The winner was picked for its errors, and the parent for having some: both first figures are biased.
+        fresh = self.panel.probe(_record(winner.variant), "fresh.variant")
+        parent_fresh = self.panel.probe(self.parent, "fresh.parent")
+        without_story = self.panel.without_story(_record(winner.variant), "variant.blind")
+        gain = {
+            "fresh": fresh.figures,
+            "parent_fresh": parent_fresh.figures,
+            "gain": round(fresh.error_rate - parent_fresh.error_rate, 6),
+        }
+        winner.candidate.fate = Fate.ACCEPTED
+
+        def other_tables(items: list[Item]) -> list[Sequence[Any]]:
+            of_winner = self.measurement(items[0].current_id, [winner.probe, fresh], without_story, **gain)
+            return [[each for each in self.candidates if each is not winner.candidate], [of_parent, of_winner]]
+
+        add_to_bank(
+            self.writer,
+            winner.variant,
+            winner.candidate,
+            outcome="hardened" if fresh.error_rate > parent_fresh.error_rate else "unconfirmed",
+            variant=Variant.HARDENED,
+            parents=[self.parent],
+            other_tables=other_tables,
+        )
+
+
+def harden_item(unit: Unit) -> None:
+    _Hardener(unit).run()

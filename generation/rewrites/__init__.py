@@ -1,0 +1,3 @@
+"""Controlled rewrites, which change one thing in a scenario. Stored jobs name the handler by this package's path."""
+
+from generation.rewrites.working import write_rewrite as write_rewrite

@@ -1,0 +1,60 @@
+"""The unit that rewrites one scenario in one way."""
+
+from typing import Any
+
+from annotation.enums import Variant
+from annotation.models import Item
+from annotation.records import Record
+from annotation.unrecorded import unrecorded_records
+from generation import prompts
+from generation.enums import Fate
+from generation.parent_items import current_variants
+from generation.rewrites.checks import in_order, rewrite_faults, target_labels
+from generation.writing import placeholders
+from generation.writing.admitting import add_to_bank
+from generation.writing.goals import UnitGoal
+from generation.writing.parsing import ParsedScenario, cast_of, item_values, parsed_scenario, story_values
+from generation.writing.reply_schemas import RewrittenScenario
+from generation.writing.similarity import copy_faults
+from generation.writing.writer import Writer
+from jobs.models import Unit
+from sombench_core.ids import owner_of
+
+
+class _RewriteGoal(UnitGoal):
+    def count_made(self) -> int:
+        parents = Item.objects.filter(scenario=owner_of(self.payload["scenario_revision"]))
+        return int(current_variants(parents).filter(scenario__variant=self.payload["kind"]).exists())
+
+
+def prompt_for(text: str, payload: dict[str, Any], parents: list[Record]) -> str:
+    values = placeholders.for_story(payload, parents[0]["language"], **target_labels(payload["kind"], parents[0]))
+    items = [{"source": number, **placeholders.item_for_writer(parent)} for number, parent in enumerate(parents, 1)]
+    return prompts.fill(text, values | {"original": placeholders.original(parents[0], items=items)})
+
+
+def _parse(written: RewrittenScenario, kind: str, parents: list[Record]) -> ParsedScenario[RewrittenScenario]:
+    language = parents[0]["language"]
+    paradigms = {number: parent["paradigm"] for number, parent in enumerate(parents, 1)}
+    # The options aren't shuffled: an item and its rewrite are compared as a pair.
+    items = [item_values(item, language) | {"paradigm": paradigms.get(item.source)} for item in in_order(written)]
+    content = story_values(written) | {"language": language, **target_labels(kind, parents[0]), "items": items}
+    if kind == Variant.DISTRACTOR:
+        content |= {name: parents[0][name] for name in ("story", "knowledge")}
+    declared = {parent["id"]: item.key for parent, item in zip(parents, in_order(written), strict=False)}
+    return parsed_scenario(written, content, change=written.change, declared=declared, cast=cast_of(written))
+
+
+def write_rewrite(unit: Unit) -> None:
+    writer, kind = Writer(_RewriteGoal(unit)), unit.payload["kind"]
+    parents = unrecorded_records(writer.parent_ids)
+    replies = writer.write(
+        RewrittenScenario,
+        prompt_for(writer.prompt.text, unit.payload, parents),
+        parse=lambda written: _parse(written, kind, parents),
+        check=lambda new: rewrite_faults(kind, new, parents) + copy_faults(unit.job, new.written.story, parents[0]),
+        admit=lambda new: add_to_bank(
+            writer, new, writer.candidate(Fate.ACCEPTED, new.content, **new.notes), variant=kind, parents=parents
+        ),
+    )
+    writer.reject_unless_admitted(replies)

@@ -1,0 +1,3 @@
+"""New scenarios, over paradigm × perspective × length. Stored jobs name the handler by this package's path."""
+
+from generation.scenarios.working import write_scenario as write_scenario

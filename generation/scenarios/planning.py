@@ -1,0 +1,94 @@
+"""Planning new scenarios: a unit for each cell, with its setting and the keys to write for."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from django.utils.translation import gettext as _
+
+from accounts.models import Project
+from annotation.content import clean_choice
+from annotation.enums import Length, Perspective
+from annotation.models import TaxonomyNode
+from annotation.taxonomy.tree import nodes_of, signed_off
+from generation import prompts
+from generation.plans import JobPlan, JobRequest, check_count
+from generation.scenarios.cells import cell_of, filled_cells
+from generation.scenarios.working import ITEM_SET, prompt_for
+from generation.writing.seeds import derive_seed, even_sample, secret_seed, story_settings
+from generation.writing.writer import MOST_CALLS
+from sombench_core.errors import Invalid
+from sombench_core.text import printable
+
+MAX_PER_CELL = 20
+# Each key comes six times in all, and one story's keys can't be worked out from each other.
+_JUDGMENT_KEYS = ["ABC", "AAB", "BBC", "ACC", "ABC", "ABC"]
+
+
+def _paradigms(project: Project, codes: Sequence[str]) -> list[TaxonomyNode]:
+    nodes = nodes_of(project)
+    if unknown := set(codes) - {node.code for node in nodes}:
+        raise Invalid({"paradigm": _("The taxonomy has no code “%(code)s”.") % {"code": printable(min(unknown), 40)}})
+    return [
+        node
+        for node in nodes
+        if node.is_paradigm and (not codes or any(f"{node.code}.".startswith(f"{code}.") for code in codes))
+    ]
+
+
+def plan_scenarios(
+    job_request: JobRequest,
+    *,
+    paradigm: Sequence[str] = (),
+    perspective: str = "",
+    length: str = "",
+    per_cell: int = 1,
+    only_empty: bool = False,
+) -> JobPlan:
+    project, endpoint, seed = job_request.project, job_request.endpoint, job_request.seed
+    check_count("per_cell", per_cell, MAX_PER_CELL)
+    perspectives = [perspective] if clean_choice(perspective, "perspective", Perspective.values) else Perspective.values
+    lengths = [length] if clean_choice(length, "length", Length.values) else Length.values
+    filled = filled_cells(project) if only_empty else set()
+    grid = list(product(_paradigms(project, paradigm), perspectives, lengths))
+    cells = [cell for cell in grid if (cell[0].code, *cell[1:]) not in filled] * per_cell
+    prompt = prompts.versions_of(project, "scenario")[0]
+    count, first_slot = len(cells), secret_seed(seed, "slot")
+    settings = story_settings(project.language, count, derive_seed(seed, "setting"))
+    judgment_keys = even_sample(_JUDGMENT_KEYS, count, secret_seed(seed, "judgment"))
+    # A slot decides where the right options go.
+    slots = even_sample(range(first_slot, first_slot + count), count, first_slot)
+    payloads = [
+        {
+            "paradigm": node.code,
+            "paradigm_revision": node.current_id,
+            "perspective": cell_perspective,
+            "length": cell_length,
+            "prompt": prompt.pk,
+            "seed": derive_seed(seed, number),
+            "setting": settings[number],
+            "judgment_keys": judgment_keys[number],
+            "slot": slots[number],
+        }
+        for number, (node, cell_perspective, cell_length) in enumerate(cells)
+    ]
+    warnings = []
+    if unsigned := {node.code for node, *_rest in cells} - signed_off(project):
+        warnings.append(_("Paradigms that no lead has signed off yet: %(count)d.") % {"count": len(unsigned)})
+    if left_out := len(grid) - count // per_cell:
+        warnings.append(
+            _("Cells left out, because you chose to fill only the empty ones: %(count)d.") % {"count": left_out}
+        )
+    return JobPlan(
+        job_request=job_request,
+        kind="generate",
+        handler="generation.scenarios.write_scenario",
+        prompts=[prompt],
+        width=2 * endpoint.concurrency,
+        units=[(" ".join(cell_of(each)), each) for each in payloads],
+        params={"fill_to": per_cell if only_empty else None},
+        items=count * sum(ITEM_SET.values()),
+        most_calls=count * MOST_CALLS,
+        # A real prompt would give away its story's judgment keys.
+        sample=lambda payload, records: prompt_for(prompt.text, project.language, payload | {"judgment_keys": "ABC"}),
+        warnings=warnings,
+    )

@@ -1,0 +1,81 @@
+"""The unit that writes one new scenario."""
+
+import random
+from collections import Counter
+from typing import Any
+
+from annotation.content import JUDGMENT_OPTIONS, LETTERS
+from annotation.enums import ItemType
+from generation import prompts
+from generation.enums import Fate
+from generation.scenarios.cells import CellGoal
+from generation.writing import checks, placeholders
+from generation.writing.admitting import add_to_bank
+from generation.writing.faults import Fault
+from generation.writing.parsing import ParsedScenario, cast_of, item_values, parsed_scenario, story_values
+from generation.writing.reply_schemas import WrittenScenario
+from generation.writing.writer import Writer
+from jobs.models import Unit
+
+ITEM_SET = {ItemType.SINGLE.value: 1, ItemType.MULTI.value: 1, ItemType.JUDGMENT.value: 3, ItemType.OPEN.value: 1}
+_OPTION_COUNT = {ItemType.SINGLE.value: 4, ItemType.MULTI.value: 5}
+
+
+def _judgment_keys(letters: str, language: str) -> str:
+    words = [JUDGMENT_OPTIONS[language][LETTERS.index(letter)] for letter in letters]
+    return prompts.shipped(language)["words"]["separator"].join(f"“{word}”" for word in words)
+
+
+def prompt_for(text: str, language: str, payload: dict[str, Any]) -> str:
+    values = placeholders.for_story(payload, language, perspective=payload["perspective"], length=payload["length"])
+    return prompts.fill(text, values | {"judgment_keys": _judgment_keys(payload["judgment_keys"], language)})
+
+
+def parse(written: WrittenScenario, language: str, payload: dict[str, Any]) -> ParsedScenario[WrittenScenario]:
+    labels = {"language": language, "perspective": payload["perspective"], "length": payload["length"]}
+    items = [
+        item_values(item, language, slot=payload["slot"]) | {"paradigm": payload["paradigm"]} for item in written.items
+    ]
+    return parsed_scenario(written, story_values(written) | labels | {"items": items})
+
+
+def check(scenario: ParsedScenario[WrittenScenario], payload: dict[str, Any]) -> list[Fault]:
+    band = checks.LENGTH_BANDS[scenario.language][payload["length"]]
+    faults = list(checks.story_faults(scenario, perspective=payload["perspective"], band=band))
+    if len({person.name for person in scenario.written.cast}) < 2:
+        faults.append(Fault("cast", "—"))
+    items = scenario.content["items"]
+    judgment_keys = ["".join(item["answer"]) for item in items if item["type"] == ItemType.JUDGMENT]
+    if Counter(item["type"] for item in items) != ITEM_SET:
+        faults.append(Fault("item_set", ", ".join(f"{count} {name}" for name, count in ITEM_SET.items())))
+    elif sorted(judgment_keys) != sorted(payload["judgment_keys"]):
+        faults.append(Fault("judgment_keys", _judgment_keys(payload["judgment_keys"], scenario.language)))
+    for number, item in enumerate(items, 1):
+        faults += checks.item_faults(scenario, scenario.items[number - 1], number)
+        if len(item["options"]) != _OPTION_COUNT.get(item["type"], len(item["options"])):
+            faults.append(Fault("option_count", str(_OPTION_COUNT[item["type"]]), number))
+        if checks.has_bad_multi_key(item):
+            faults.append(Fault("multi_key", "", number))
+        if item["question"] in [earlier["question"] for earlier in items[: number - 1]]:
+            faults.append(Fault("repeated", item["question"], number))
+    return faults
+
+
+def _admit(writer: Writer, scenario: ParsedScenario[WrittenScenario]) -> list[Fault]:
+    # The writer tends to put the judgment items in the order of their keys.
+    shuffled = random.Random(writer.unit.payload["slot"]).sample(scenario.items, len(scenario.items))
+    scenario = scenario.with_items(sorted(shuffled, key=lambda item: ItemType.values.index(item.values["type"])))
+    candidate = writer.candidate(Fate.ACCEPTED, scenario.content, cast=cast_of(scenario.written))
+    return add_to_bank(writer, scenario, candidate)
+
+
+def write_scenario(unit: Unit) -> None:
+    writer = Writer(CellGoal(unit))
+    replies = writer.write(
+        WrittenScenario,
+        prompt_for(writer.prompt.text, writer.prompt.language, unit.payload),
+        parse=lambda written: parse(written, writer.prompt.language, unit.payload),
+        check=lambda scenario: check(scenario, unit.payload),
+        admit=lambda scenario: _admit(writer, scenario),
+    )
+    writer.reject_unless_admitted(replies)
