@@ -6,15 +6,16 @@ from typing import Any
 import yaml
 
 from annotation.item_types import JUDGED_TYPES
+from annotation.records import Record
 from releases import methods
 from releases.about import KNOWN_LICENCES
-from releases.formats.card_usage import usage
-from releases.formats.data_files import DATASET, SOMEVAL, Census
+from releases.formats.base import ExtraCounts, Manifest
+from releases.formats.dataset import DATASET
 from releases.formats.markdown import bullets, escaped, table
+from releases.formats.someval import SOMEVAL
 from releases.layout import DEV, GROUPINGS, UNSPECIFIED, splits_in
 
 CARD = "README.md"
-Figures = Mapping[str, Any]
 _SIZES = ((1_000, "n<1K"), (10_000, "1K<n<10K"), (100_000, "10K<n<100K"), (1_000_000, "100K<n<1M"))
 _KINDS = {"file": "imported from a file", "person": "written or edited in the site", "model": "written by a model job"}
 _FUNNEL = {
@@ -27,7 +28,7 @@ _FUNNEL = {
 }
 
 
-def _front_matter(manifest: Figures) -> str:
+def _front_matter(manifest: Manifest) -> str:
     licence, counts = manifest["about"]["licence"], manifest["counts"]
     fields = {
         "pretty_name": f"{manifest['project']['name']} {manifest['version']}",
@@ -47,10 +48,10 @@ def _front_matter(manifest: Figures) -> str:
     return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=10_000)}---"
 
 
-def _opening(manifest: Figures) -> Iterator[str]:
+def _opening(manifest: Manifest) -> Iterator[str]:
     project, reviews = manifest["project"], manifest["reviews"]
     yield f"# {escaped(project['name'])} {escaped(manifest['version'])}"
-    yield f"A social-reasoning benchmark, frozen on {manifest['frozen_at'][:10]}. {_said(methods.contents(manifest))}"
+    yield f"A social-reasoning benchmark, frozen on {manifest['frozen_at'][:10]}. {_prose(methods.contents(manifest))}"
     if reviews["scripted"]:
         yield (
             f"**Scripted accounts, not people, made {reviews['scripted']:,} of the {reviews['total']:,} reviews that "
@@ -60,11 +61,11 @@ def _opening(manifest: Figures) -> Iterator[str]:
     yield f"    {project['canary']}"
 
 
-def _said(sentences: Iterator[str]) -> str:
+def _prose(sentences: Iterator[str]) -> str:
     return escaped(" ".join(sentences))
 
 
-def _composition(manifest: Figures, census: Census, taxonomy: Sequence[Figures]) -> Iterator[str]:
+def _composition(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record]) -> Iterator[str]:
     counts = manifest["counts"]
     names = {node["code"]: f"{node['code']} {node['en']['name']} / {node['zh']['name']}" for node in taxonomy}
     rows = [("split", split, manifest["splits"][split]) for split in splits_in(manifest)]
@@ -72,10 +73,10 @@ def _composition(manifest: Figures, census: Census, taxonomy: Sequence[Figures])
     paradigms = {node["code"] for node in taxonomy if node["code"].count(".") == 2 and not node["retired"]}
     yield "## Composition"
     yield table(["by", "value", "items", "share"], [(*row, f"{row[2] / counts['items']:.1%}") for row in rows])
-    yield f"The items cover {len(census.paradigms & paradigms)} of the {len(paradigms)} paradigms in `taxonomy.json`."
+    yield f"The items cover {len(extra.paradigms & paradigms)} of the {len(paradigms)} paradigms in `taxonomy.json`."
 
 
-def _making(manifest: Figures, census: Census) -> Iterator[str]:
+def _how_made(manifest: Manifest, extra: ExtraCounts) -> Iterator[str]:
     yield "## How the items were made"
     yield table(
         ["the released revision was", "model-written", "model", "items"],
@@ -86,20 +87,20 @@ def _making(manifest: Figures, census: Census) -> Iterator[str]:
                 each.model,
                 count,
             )
-            for each, count in census.sources.most_common()
+            for each, count in extra.sources.most_common()
         ],
     )
     yield "## How they were reviewed"
-    yield _said(methods.procedure(manifest))
+    yield _prose(methods.procedure(manifest))
     yield "### Funnel"
     yield table(["stage", "items"], [(label, manifest["funnel"][name]) for name, label in _FUNNEL.items()])
     yield "### Agreement"
-    yield _said(methods.agreement(manifest["quality"]))
-    if exercises := _said(methods.exercises(manifest["quality"]["exercises"])):
+    yield _prose(methods.agreement(manifest["quality"]))
+    if exercises := _prose(methods.exercises(manifest["quality"]["exercises"])):
         yield exercises
 
 
-def _errata(manifest: Figures) -> Iterator[str]:
+def _errata(manifest: Manifest) -> Iterator[str]:
     if notes := manifest["earlier_errata"]:
         yield "## Errata of earlier releases"
         names = ("release", "number", "id", "ending", "here")
@@ -109,7 +110,7 @@ def _errata(manifest: Figures) -> Iterator[str]:
         )
 
 
-def _licence(about: Figures) -> Iterator[str]:
+def _licence(about: Mapping[str, Any]) -> Iterator[str]:
     yield "## Licence and authors"
     unstated = "none was stated at the freeze. Ask the authors before you use or share this data."
     lines = [f"Licence: {escaped(about['licence']) if about['licence'] else unstated}"]
@@ -117,7 +118,7 @@ def _licence(about: Figures) -> Iterator[str]:
     yield bullets(lines + ([f"Address: {escaped(about['url'])}"] if about["url"] else []))
 
 
-def _limits(manifest: Figures) -> Iterator[str]:
+def _limits(manifest: Manifest) -> Iterator[str]:
     counts, reviews = manifest["counts"], manifest["reviews"]
     for count, limit in (
         (reviews["scripted"], "Reviews by scripted accounts, which are no evidence that a person agrees"),
@@ -138,19 +139,28 @@ def _limits(manifest: Figures) -> Iterator[str]:
     yield "An imported item counts as model-written only if its file said so, and may be in training data already."
 
 
-def _blocks(manifest: Figures, census: Census, taxonomy: Sequence[Figures]) -> Iterator[str]:
+def _blocks(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record], usage: list[str]) -> Iterator[str]:
     yield _front_matter(manifest)
     yield from _opening(manifest)
-    yield from _composition(manifest, census, taxonomy)
-    yield from _making(manifest, census)
+    yield from _composition(manifest, extra, taxonomy)
+    yield from _how_made(manifest, extra)
     yield from _errata(manifest)
     yield from _licence(manifest["about"])
     yield "## Limits"
     yield bullets(_limits(manifest))
-    yield from usage(manifest, census)
+    yield "## Use"
+    yield "`FOLDER` is the folder of this file."
+    yield from usage
+    yield "### Checking this folder"
+    yield "```sh\nsombench verify FOLDER --digest DIGEST --public-key KEY\n```"
+    yield (
+        "Take the digest and the key from the authors, not from this folder. The digest is the SHA-256 of "
+        "`manifest.json`, which lists every other file's, this one's too. `reviews.jsonl` holds each item's reviews."
+    )
     yield "## 中文摘要"
     yield escaped(methods.methods_paragraphs(manifest)["zh"])
 
 
-def card(manifest: Figures, census: Census, taxonomy: Sequence[Figures]) -> str:
-    return "\n\n".join(_blocks(manifest, census, taxonomy)) + "\n"
+def card(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record], usage: list[str]) -> str:
+    """`usage` is the formats' own sections."""
+    return "\n\n".join(_blocks(manifest, extra, taxonomy, usage)) + "\n"

@@ -1,14 +1,17 @@
-"""Croissant 1.1 metadata for the dataset's Parquet files. Pure. What the lead didn't state is left out."""
+"""Croissant 1.1 metadata for the dataset's Parquet files. What the lead didn't state is left out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from releases import methods
 from releases.about import KNOWN_LICENCES
-from releases.formats.data_files import DATASET
-from releases.formats.rows import COLUMNS
+from releases.formats import markdown
+from releases.formats.base import ExportFormat, Manifest
+from releases.formats.dataset import COLUMNS, DATASET
 from releases.layout import splits_in
+from releases.signing.folders import file_entry
 
-CROISSANT = "croissant.json"
+_FILE = "croissant.json"
 _TERMS = (
     "arrayShape citeAs column containedIn equivalentProperty extract field fileProperty fileObject fileSet format "
     "includes isArray isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace "
@@ -58,27 +61,38 @@ def _record_set(split: str) -> dict[str, Any]:
     return {"@type": "cr:RecordSet", "@id": split, "name": split, "key": {"@id": f"{split}/id"}, "field": fields}
 
 
-def croissant(manifest: Mapping[str, Any], files: Mapping[str, Any], description: str) -> dict[str, Any]:
-    about, splits = manifest["about"], splits_in(manifest)
-    licence = about["licence"]
-    stated = {
-        "license": f"https://spdx.org/licenses/{licence}.html" if licence in KNOWN_LICENCES else licence,
-        "url": about["url"],
-        "creator": [{"@type": "sc:Person", "name": name} for name in about["authors"]],
-    }
-    return {
-        "@context": _CONTEXT,
-        "@type": "sc:Dataset",
-        "conformsTo": "http://mlcommons.org/croissant/1.1",
-        "name": manifest["project"]["slug"],
-        "alternateName": manifest["project"]["name"],
-        "description": f"{description} {manifest['project']['canary']}",
-        "version": manifest["version"],
-        "dateCreated": manifest["frozen_at"],
-        # Croissant requires it, and the files can't be changed on the day when they are published.
-        "datePublished": manifest["frozen_at"],
-        "inLanguage": list(manifest["counts"]["language"]),
-        **{name: value for name, value in stated.items() if value},
-        "distribution": [_file(name, files[name]) for name in map(DATASET.format, splits)],
-        "recordSet": [_record_set(split) for split in splits],
-    }
+class Croissant(ExportFormat):
+    def finish(self, manifest: Manifest) -> None:
+        about, splits = manifest["about"], splits_in(manifest)
+        licence = about["licence"]
+        stated = {
+            "license": f"https://spdx.org/licenses/{licence}.html" if licence in KNOWN_LICENCES else licence,
+            "url": about["url"],
+            "creator": [{"@type": "sc:Person", "name": name} for name in about["authors"]],
+        }
+        description = " ".join([*methods.contents(manifest), *methods.procedure(manifest)])
+        metadata = {
+            "@context": _CONTEXT,
+            "@type": "sc:Dataset",
+            "conformsTo": "http://mlcommons.org/croissant/1.1",
+            "name": manifest["project"]["slug"],
+            "alternateName": manifest["project"]["name"],
+            "description": f"{description} {manifest['project']['canary']}",
+            "version": manifest["version"],
+            "dateCreated": manifest["frozen_at"],
+            # Croissant requires it, and the files can't be changed on the day when they are published.
+            "datePublished": manifest["frozen_at"],
+            "inLanguage": list(manifest["counts"]["language"]),
+            **{name: value for name, value in stated.items() if value},
+            "distribution": [_file(name, file_entry(self.path(name))) for name in map(DATASET.format, splits)],
+            "recordSet": [_record_set(split) for split in splits],
+        }
+        self.write_json(_FILE, metadata)
+
+    def usage(self, manifest: Manifest) -> Iterator[str]:
+        yield "### datasets and Croissant"
+        yield (
+            '```python\nitems = datasets.load_dataset("FOLDER", split="test")\n'
+            f'records = mlcroissant.Dataset("FOLDER/{_FILE}").records("test")\n```'
+        )
+        yield markdown.table(["column", "holds"], [(name, meaning) for name, _kind, meaning in COLUMNS])

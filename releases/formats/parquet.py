@@ -1,42 +1,29 @@
-"""Writing Parquet a batch at a time. pyarrow is slow to import, so only a freeze does."""
+"""Writing Parquet a batch at a time. pyarrow is slow to import, so only a freeze imports it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from annotation.records import Record
-from releases.formats.rows import COLUMNS, SOMEVAL_META
 
 _BATCH = 1000
 
 
-def _fields(kinds: dict[str, str]) -> list[tuple[str, Any]]:
+def _fields(kinds: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """A column's kind is one of the names below, or a dict of kinds for a nested column."""
     import pyarrow as pa
 
     text = pa.string()
     types = {"text": text, "json": text, "texts": pa.list_(text), "integer": pa.int64(), "boolean": pa.bool_()}
-    return [(name, types[kind]) for name, kind in kinds.items()]
-
-
-def dataset_fields() -> list[tuple[str, Any]]:
-    return _fields({name: kind for name, kind, _meaning in COLUMNS})
-
-
-def someval_fields() -> list[tuple[str, Any]]:
-    import pyarrow as pa
-
-    return [
-        *_fields({"story": "text", "question": "text"}),
-        ("answer", pa.struct(_fields({"correct_answers": "texts", "wrong_answers": "texts"}))),
-        ("meta", pa.struct(_fields(SOMEVAL_META))),
-    ]
+    return [(name, pa.struct(_fields(kind)) if isinstance(kind, dict) else types[kind]) for name, kind in kinds.items()]
 
 
 class ParquetFile:
-    def __init__(self, path: Path, fields: list[tuple[str, Any]]) -> None:
+    def __init__(self, path: Path, kinds: Mapping[str, Any]) -> None:
         import pyarrow as pa
         from pyarrow import parquet
 
-        self.schema = pa.schema(fields)
+        self.schema = pa.schema(_fields(kinds))
         self.writer = parquet.ParquetWriter(path, self.schema)
         self.rows: list[Record] = []
 

@@ -18,8 +18,7 @@ from annotation.filters import ItemFilter
 from annotation.keys import reveal_matches
 from releases.about import clean_about
 from releases.errata.entries import notes_for_next
-from releases.formats.data_files import DataFiles
-from releases.formats.describing import describe
+from releases.formats.writer import FormatWriter
 from releases.freezing.rechecking import Recheck
 from releases.freezing.selection import Selection, fingerprint, release_rows, select
 from releases.freezing.splitting import Splitter
@@ -111,14 +110,14 @@ def _write_files(
     project, counts = release.project, Counts()
     # Before the slow work, so that it is of nearly the same moment as the funnel.
     quality = quality_record(project, selection.candidate_ids)
-    others = DataFiles(folder, taxonomy)
-    with (folder / ITEMS).open("wb") as items, (folder / REVIEWS).open("wb") as reviews, others:
+    formats = FormatWriter(folder, taxonomy)
+    with (folder / ITEMS).open("wb") as items, (folder / REVIEWS).open("wb") as reviews, formats:
         for item, reviewed in release_rows(selection):
             counts.add(item, reviewed)
             row = item | {"split": splitter.place(item["family_id"]), "canary": project.canary}
             items.write(f"{to_json(row)}\n".encode())
             reviews.write(f"{to_json(reviewed | {'canary': project.canary})}\n".encode())
-            others.add(row, reviewed)
+            formats.add(row, reviewed)
     (folder / TAXONOMY).write_bytes(f"{to_json(taxonomy, indent=1)}\n".encode())
     manifest = {
         "format": FORMAT,
@@ -137,7 +136,7 @@ def _write_files(
         "earlier_errata": notes_for_next(project, selection.revision_ids),
         "quality": quality,
     }
-    describe(folder, manifest, others.census, taxonomy)
+    formats.finish(manifest)
     manifest["files"] = listing(folder)
     (folder / MANIFEST).write_bytes(f"{to_json(manifest, indent=2)}\n".encode())
     return manifest

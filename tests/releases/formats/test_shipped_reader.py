@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from evaluation.asking.reading import read_answer
-from releases.formats.tasks import _shipped
+from releases.formats.tasks import task_source
 from tests.evaluation.asking.test_reading import CASES, JUDGMENT, MULTI, OPTIONS, SINGLE
 
 READ = """
@@ -19,7 +19,7 @@ def test_the_shipped_task_reads_every_case_alike(tmp_path):
     listed = [(case["reply"], case["type"], OPTIONS[: case["options"]]) for case in CASES]
     kinds = {"single": SINGLE, "multi": MULTI, "judgment": JUDGMENT}
     cases = listed + [(reply, kind, OPTIONS) for kind in kinds for each in kinds[kind].values() for reply in each]
-    (tmp_path / "task.py").write_bytes(_shipped("harness_task.py"))
+    (tmp_path / "task.py").write_bytes(task_source("harness_task.py"))
     # Isolated, and without site-packages.
     command = [sys.executable, "-I", "-S", "-c", READ, tmp_path / "task.py"]
     done = subprocess.run(command, input=json.dumps(cases), capture_output=True, text=True, check=True)

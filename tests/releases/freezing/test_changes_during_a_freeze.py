@@ -5,7 +5,7 @@ import time
 import psycopg
 import pytest
 
-from releases.freezing import freeze as freezing
+from releases.formats.writer import FormatWriter
 from releases.models import Release
 from releases.storage import folder_of
 from sombench_site.operations.verify import verify
@@ -20,14 +20,14 @@ from tests.support.site import POSTGRES
 @pytest.fixture
 def meanwhile(monkeypatch):
     """Takes what to do once, while the next freeze is writing its files."""
-    waiting, describe = [], freezing.describe
+    waiting, finish = [], FormatWriter.finish
 
     def interrupted(*arguments):
         if waiting:
             waiting.pop()()
-        describe(*arguments)
+        finish(*arguments)
 
-    monkeypatch.setattr(freezing, "describe", interrupted)
+    monkeypatch.setattr(FormatWriter, "finish", interrupted)
     return waiting.append
 
 
