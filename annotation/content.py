@@ -15,9 +15,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Language
 from annotation.enums import ItemType, Length, Perspective
-from annotation.item_types import inferred_type as inferred_type
 from annotation.item_types import type_rules
-from annotation.item_types.judgment import JUDGMENT_OPTIONS as JUDGMENT_OPTIONS
 from sombench_core.errors import Invalid
 from sombench_core.text import MAX_LIST, clean_list, clean_text
 
@@ -75,10 +73,6 @@ def clean_choice(value: object, name: str, allowed: Sequence[str], *, required: 
         message = _("“%(value)s” isn't one of: %(allowed)s.") % {"value": text[:40], "allowed": ", ".join(allowed)}
         raise Invalid({name: message})
     return text
-
-
-def clean_letters(value: object, name: str, *, item_type: str, option_count: int) -> list[str]:
-    return list(type_rules(item_type).clean_answer(value, name, option_count))
 
 
 def clean_json(value: Any, name: str, depth: int = 0) -> Any:

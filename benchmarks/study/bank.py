@@ -8,6 +8,8 @@ from importlib.resources import files
 from itertools import product
 from typing import Any
 
+from generation.checks import LENGTH_BANDS
+
 from accounts.models import Project, User
 from annotation.content import LETTERS, ItemContent, fingerprint, story_hash
 from annotation.enums import Change, Length, Perspective, Status, Variant
@@ -15,8 +17,7 @@ from annotation.item_types import type_rules
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from benchmarks.study.rows import Rows
 from gateway.models import Endpoint
-from generation.checks import LENGTH_BANDS
-from generation.scenarios import ITEM_SET
+from generation.scenarios.working import ITEM_SET
 from jobs.enums import JobState, Kind, UnitOutcome, UnitState
 from jobs.models import Job, Unit
 from sombench_core.ids import new_id

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from annotation.enums import ItemType
+from annotation.item_types import JUDGED_TYPES
 from annotation.records import Record
 from evaluation.asking.reading import READER_VERSION
 from evaluation.figures.building import REPORT_VERSION
@@ -65,7 +65,7 @@ def protocol_hash(manifest: Mapping[str, Any], items: Collection[Record], rubric
     protocol = dict(manifest["protocol"])
     unused = [
         *([] if protocol["shuffle"] else ["seed"]),
-        *([] if any(item["type"] == ItemType.OPEN for item in items) else ["threshold"]),
+        *([] if any(item["type"] in JUDGED_TYPES for item in items) else ["threshold"]),
         "closed_only",
     ]
     judges = sorted(map(hash_of, manifest["judges"]))

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from annotation.enums import ItemType, Status, Variant
+from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter
+from annotation.item_types import JUDGED_TYPES
 from annotation.lineage import stale
 from annotation.models import Item
 from gateway.endpoints import endpoint_named
@@ -46,8 +47,8 @@ def plan_hardening(
     hardened = made.exclude(pk__in=stale(made).values("pk")).values("parent__item")
     found = chosen_items(job_request, wanted).exclude(current__scenario_revision__story="").exclude(pk__in=hardened)
     found = found.exclude(current__in=[each["revisions"][0] for each in pending_payloads(project, "harden")])
-    unjudged = 0 if judges else found.filter(current__type=ItemType.OPEN).count()
-    found = found if judges else found.exclude(current__type=ItemType.OPEN)
+    unjudged = 0 if judges else found.filter(current__type__in=JUDGED_TYPES).count()
+    found = found if judges else found.exclude(current__type__in=JUDGED_TYPES)
     untried_first = found.order_by(Exists(Measurement.objects.filter(revision=OuterRef("current"))), "position")
     items: list[Item] = list(untried_first.select_related("current__paradigm")[: checked_limit(limit)])
     prompt = prompts.versions_of(project, "harden")[0]
@@ -66,7 +67,7 @@ def plan_hardening(
         warnings.append(_("Open items left out, because no judge is chosen: %(count)d.") % {"count": unjudged})
     # The parent, each round's variants, both again on fresh samples, and both without their story.
     answers = (5 + rounds * variants) * len(probes) * samples
-    open_items = sum(item.current.type == ItemType.OPEN for item in items)
+    open_items = sum(item.current.type in JUDGED_TYPES for item in items)
     return JobPlan(
         job_request=job_request,
         kind="harden",

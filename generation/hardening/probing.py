@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.enums import ItemType
+from annotation.item_types import type_rules
 from annotation.records import Record
 from evaluation.asking.ask import Respondent, Transcript, ask_about
 from evaluation.asking.prompts import Prompt, prompt_for
@@ -46,8 +46,7 @@ class ProbeResult:
     def beats_guessing(self, record: Record) -> bool:
         from scipy.special import bdtrc  # slow to import
 
-        size = len(record["options"])
-        chance = 1 / (2**size - 1 if record["type"] == ItemType.MULTI else size)
+        chance = type_rules(record["type"]).chance(len(record["options"]))
         count, right = len(self.scored), sum(not each.is_wrong for each in self.scored)
         # The binomial chance of this many right, or more. Rounded, so that exactly 0.05 counts.
         by_luck = round(float(bdtrc(right - 1, count, chance)), 12)
@@ -103,9 +102,9 @@ class Panel:
         return ProbeResult(attempts)
 
     def without_story(self, record: Record, stage: str) -> ProbeResult | None:
+        rules = type_rules(record["type"])
         # With no story, "cannot tell" is the sensible answer to anything.
-        cannot_tell = record["type"] == ItemType.JUDGMENT and record["answer"] == ["C"]
-        applies = record["story"] and record["type"] != ItemType.OPEN and not cannot_tell
+        applies = record["story"] and not rules.is_judged and record["answer"] != [rules.cannot_tell]
         return self.probe(record, stage, with_story=False) if applies else None
 
     @property

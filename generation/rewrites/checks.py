@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from annotation.content import LETTERS
-from annotation.enums import ItemType, Length, Perspective, Variant
+from annotation.enums import Length, Perspective, Variant
+from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.checks import LENGTH_BANDS, band_near, item_faults, perspective_of, size_of, story_faults
 from generation.writing.faults import Fault
@@ -89,7 +90,7 @@ def _text_faults(kind: str, item: dict[str, Any], parent: Record, number: int) -
 
 
 def _key_faults(kind: str, declared: str, item: dict[str, Any], parent: Record, number: int) -> Iterator[Fault]:
-    if item["type"] == ItemType.OPEN:
+    if type_rules(item["type"]).is_judged:
         # Other words may say the same, so only an untouched reference proves anything.
         changed = declared == "changed" and normalized(item["reference"]) != normalized(parent["reference"])
     else:

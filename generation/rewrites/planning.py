@@ -9,8 +9,9 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project
 from annotation.content import clean_choice
-from annotation.enums import ItemType, Status, Variant
+from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter
+from annotation.item_types import type_rules
 from annotation.models import Item
 from generation import prompts
 from generation.parent_items import (
@@ -38,7 +39,7 @@ def _rewritable(kind: str, items: list[Item]) -> list[Item]:
     if not items or max(map(len, texts)) > LONGEST_LINE:
         return []
     if kind == Variant.DISTRACTOR:
-        return [item for item in items if item.current.type in (ItemType.SINGLE, ItemType.MULTI)]
+        return [item for item in items if type_rules(item.current.type).has_own_options]
     return items if items[0].current.scenario_revision.story else []
 
 

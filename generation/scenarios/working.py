@@ -4,8 +4,10 @@ import random
 from collections import Counter
 from typing import Any
 
-from annotation.content import JUDGMENT_OPTIONS, LETTERS
+from annotation.content import LETTERS
 from annotation.enums import ItemType
+from annotation.item_types import type_rules
+from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from generation import prompts
 from generation.enums import Fate
 from generation.scenarios.cells import CellGoal
@@ -45,14 +47,14 @@ def check(scenario: ParsedScenario[WrittenScenario], payload: dict[str, Any]) ->
     if len({person.name for person in scenario.written.cast}) < 2:
         faults.append(Fault("cast", "—"))
     items = scenario.content["items"]
-    judgment_keys = ["".join(item["answer"]) for item in items if item["type"] == ItemType.JUDGMENT]
-    if Counter(item["type"] for item in items) != ITEM_SET:
+    judgment_keys = ["".join(item["answer"]) for item in items if type_rules(item["type"]).is_yes_no]
+    if Counter(item["type"] for item in items) != Counter(ITEM_SET):
         faults.append(Fault("item_set", ", ".join(f"{count} {name}" for name, count in ITEM_SET.items())))
     elif sorted(judgment_keys) != sorted(payload["judgment_keys"]):
         faults.append(Fault("judgment_keys", _judgment_keys(payload["judgment_keys"], scenario.language)))
     for number, item in enumerate(items, 1):
         faults += checks.item_faults(scenario, scenario.items[number - 1], number)
-        if len(item["options"]) != _OPTION_COUNT.get(item["type"], len(item["options"])):
+        if type_rules(item["type"]).has_own_options and len(item["options"]) != _OPTION_COUNT[item["type"]]:
             faults.append(Fault("option_count", str(_OPTION_COUNT[item["type"]]), number))
         if checks.has_bad_multi_key(item):
             faults.append(Fault("multi_key", "", number))

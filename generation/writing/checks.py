@@ -7,7 +7,8 @@ from typing import Any
 
 from accounts.models import Language
 from annotation.content import LETTERS
-from annotation.enums import ItemType, Length, Perspective
+from annotation.enums import Length, Perspective
+from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedItem, ParsedScenario
@@ -89,7 +90,7 @@ def _gives_away(item: Mapping[str, Any], language: str) -> bool:
 
 
 def has_bad_multi_key(item: Mapping[str, Any]) -> bool:
-    return item["type"] == ItemType.MULTI and not 2 <= len(item["answer"]) < len(item["options"])
+    return type_rules(item["type"]).allows_several and not 2 <= len(item["answer"]) < len(item["options"])
 
 
 def item_faults(scenario: ParsedScenario[Any], parsed: ParsedItem, number: int = 0) -> Iterator[Fault]:
@@ -97,7 +98,7 @@ def item_faults(scenario: ParsedScenario[Any], parsed: ParsedItem, number: int =
         yield Fault("shape", str(parsed.cleaned), number)
         return
     item, story, language = parsed.values, scenario.story, scenario.language
-    choice = item["type"] in (ItemType.SINGLE, ItemType.MULTI)
+    choice = type_rules(item["type"]).has_own_options
     for text, count in Counter(item["options"]).items():
         if count > 1:
             yield Fault("repeated", text, number)

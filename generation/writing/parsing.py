@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Generic, Self, TypeVar
 
-from annotation.content import JUDGMENT_OPTIONS, LETTERS, ItemContent, clean_item
-from annotation.enums import ItemType
+from annotation.content import LETTERS, ItemContent, clean_item
 from annotation.importing.choices import judgment_letter, read_options
+from annotation.item_types import type_rules
 from generation.writing.reply_schemas import Option, WrittenItem, WrittenStory
 from sombench_core.errors import Invalid
 
@@ -76,11 +76,12 @@ def item_values(item: WrittenItem, language: str, *, slot: int | None = None) ->
     options = [option.model_copy(update={"text": text}) for option, text in zip(item.options, texts, strict=False)]
     options += item.options[len(texts) :]
     texts = []
-    if item.type == ItemType.JUDGMENT:
+    rules = type_rules(item.type)
+    if rules.is_yes_no:
         if sorted(judgment_letter(option.text) or "" for option in options) == ["A", "B", "C"]:
             options.sort(key=lambda option: judgment_letter(option.text) or "")
-            texts = list(JUDGMENT_OPTIONS[language])
-    elif slot is not None:
+            texts = list(rules.fixed_options[language])
+    elif slot is not None and not rules.fixed_options:
         options = _shuffled(options, slot)
     return {
         "type": item.type,
