@@ -25,7 +25,7 @@ SCENARIOS_EACH, ANSWERS_EACH = 12, 60
 def _study(sample: int | None) -> str:
     from accounts.models import Project
     from annotation.importing.files import SourceFile
-    from evaluation.api.study_serializers import StudyInput
+    from evaluation.api.studies import StudyInput
     from evaluation.studies.importing import import_answers
     from evaluation.studies.opening import open_study
     from sombench_core.api import read

@@ -51,10 +51,10 @@ def score_line(model: str, cell: dict[str, Any]) -> str:
 
 
 def summary_of(command: commands.Command, run: Run, viewer: User | None) -> dict[str, Any]:
-    results = RunReport(run, viewer=viewer)
-    for caution in results.cautions:
+    report = RunReport(run, viewer=viewer)
+    for caution in report.cautions:
         command.warn(printable(caution, 1000))
-    figures = {name: results.report[name] for name in ("model", "verified", "complete", "reused", "overall")}
+    figures = {name: report.figures[name] for name in ("model", "verified", "complete", "reused", "overall")}
     return {"run": run.pk, "job": run.job_id, **figures}
 
 

@@ -1,9 +1,10 @@
 from django.urls import path
 
 from evaluation.api import judge_checks as judge_checks_api
+from evaluation.api import reports as reports_api
 from evaluation.api import runs as runs_api
 from evaluation.api import studies as studies_api
-from evaluation.views import judge_checks, lists, new_run, participants, reports, studies, suspects, withdrawing
+from evaluation.views import judge_checks, new_run, participants, reports, runs, studies
 
 pages = [
     path("p/<slug:slug>/studies", studies.study_list, name="studies"),
@@ -20,20 +21,20 @@ pages = [
     path("p/<slug:slug>/judge-checks/<slug:check_id>", judge_checks.check_page, name="judge-check"),
     path("p/<slug:slug>/markings/next", judge_checks.next_marking, name="next-marking"),
     path("markings/<slug:marking_id>", judge_checks.marking_page, name="marking"),
-    path("p/<slug:slug>/runs", lists.run_list, name="runs"),
+    path("p/<slug:slug>/runs", runs.run_list, name="runs"),
     path("p/<slug:slug>/runs/new", new_run.start_page, {"kind": "endpoints"}, name="new-run"),
     path("p/<slug:slug>/runs/from-manifest", new_run.start_page, {"kind": "manifest"}, name="run-from-manifest"),
     path("p/<slug:slug>/runs/offline", new_run.start_page, {"kind": "offline"}, name="offline-run"),
-    path("p/<slug:slug>/releases/<str:version>/leaderboard", lists.leaderboard_page, name="leaderboard"),
-    path("p/<slug:slug>/releases/<str:version>/suspects", suspects.suspects_page, name="suspects"),
+    path("p/<slug:slug>/releases/<str:version>/leaderboard", reports.leaderboard_page, name="leaderboard"),
+    path("p/<slug:slug>/releases/<str:version>/suspects", reports.suspects_page, name="suspects"),
     path("runs/<slug:run_id>", reports.report_page, name="run"),
     path("runs/<slug:run_id>/answers", reports.answers_page, name="run-answers"),
     path("runs/<slug:run_id>/diagnosis", reports.diagnosis_page, name="run-diagnosis"),
     path("runs/<slug:run_id>/download", reports.download, name="run-download"),
     path("runs/<slug:run_id>/rejudge", new_run.follow_up_page, {"kind": "rejudge"}, name="rejudge"),
     path("runs/<slug:run_id>/retry-cut-off", new_run.follow_up_page, {"kind": "retry"}, name="retry-cut-off"),
-    path("runs/<slug:run_id>/withdraw", withdrawing.withdraw_page, name="withdraw-run"),
-    path("runs/<slug:run_id>/restore", withdrawing.restore, name="restore-run"),
+    path("runs/<slug:run_id>/withdraw", runs.withdraw_page, name="withdraw-run"),
+    path("runs/<slug:run_id>/restore", runs.restore, name="restore-run"),
 ]
 
 api_routes = [
@@ -58,13 +59,15 @@ api_routes = [
     path("projects/<slug:slug>/runs", runs_api.runs, name="api-runs"),
     path("projects/<slug:slug>/run-prompts", runs_api.prompts, name="api-run-prompts"),
     path(
-        "projects/<slug:slug>/releases/<str:version>/leaderboard", runs_api.release_leaderboard, name="api-leaderboard"
+        "projects/<slug:slug>/releases/<str:version>/leaderboard",
+        reports_api.release_leaderboard,
+        name="api-leaderboard",
     ),
-    path("projects/<slug:slug>/releases/<str:version>/suspects", runs_api.suspects, name="api-suspects"),
-    path("runs/<slug:run_id>", runs_api.run_detail, name="api-run"),
-    path("runs/<slug:run_id>/answers", runs_api.answers, name="api-run-answers"),
-    path("runs/<slug:run_id>/diagnosis", runs_api.diagnosis, name="api-run-diagnosis"),
-    path("runs/<slug:run_id>/download", runs_api.download, name="api-run-download"),
+    path("projects/<slug:slug>/releases/<str:version>/suspects", reports_api.suspects, name="api-suspects"),
+    path("runs/<slug:run_id>", reports_api.run_detail, name="api-run"),
+    path("runs/<slug:run_id>/answers", reports_api.answers, name="api-run-answers"),
+    path("runs/<slug:run_id>/diagnosis", reports_api.diagnosis, name="api-run-diagnosis"),
+    path("runs/<slug:run_id>/download", reports_api.download, name="api-run-download"),
     path("runs/<slug:run_id>/rejudge", runs_api.rejudge, name="api-rejudge"),
     path("runs/<slug:run_id>/retry-cut-off", runs_api.retry_cut_off, name="api-retry-cut-off"),
     path("runs/<slug:run_id>/withdraw", runs_api.withdraw, name="api-withdraw-run"),

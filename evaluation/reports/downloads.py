@@ -27,9 +27,9 @@ def run_file(run: Run, viewer: User, form: str) -> FileResponse:
     if form != HTML:
         name, file = export_zip(run=run, viewer=viewer, public=form == PUBLIC)
         return FileResponse(file, as_attachment=True, filename=name)
-    results = RunReport(run, viewer=viewer)
-    records = list(with_texts(run, results.records, viewer=viewer))
-    html = report_html(results.manifest | {"public": False}, results.report, records, language=reader_language())
+    report = RunReport(run, viewer=viewer)
+    records = list(with_texts(run, report.records, viewer=viewer))
+    html = report_html(report.manifest | {"public": False}, report.figures, records, language=reader_language())
     audit.record(Action.RUN_EXPORTED, actor=viewer, project=run.project, target=run.pk, public=False)
     return FileResponse(io.BytesIO(html.encode()), as_attachment=True, filename=f"{run.pk}.html")
 

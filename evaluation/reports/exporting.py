@@ -29,13 +29,13 @@ from sombench_core.text import to_json
 
 @contextmanager
 def _written(run: Run, viewer: User | None, public: bool) -> Iterator[Path]:
-    results = RunReport(run, viewer=viewer)
+    run_report = RunReport(run, viewer=viewer)
     if public:
-        records = [public_record(record) for record in results.records]
-        manifest, report = public_manifest(results.manifest), build_report(records, run.manifest)
+        records = [public_record(record) for record in run_report.records]
+        manifest, report = public_manifest(run_report.manifest), build_report(records, run.manifest)
     else:
-        records = list(with_texts(run, results.records, viewer=viewer))
-        manifest, report = results.manifest, results.report
+        records = list(with_texts(run, run_report.records, viewer=viewer))
+        manifest, report = run_report.manifest, run_report.figures
     manifest = manifest | {"public": public}
     with partial_folder(settings.HOME) as folder:
         with (folder / RECORDS).open("wb") as file:

@@ -46,13 +46,14 @@ class RunReport:
         return left_out(self.run.item_set.release, self._without)
 
     @cached_property
-    def report(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, Any]:
+        """What report.json holds."""
         return build_report(self.records, self.run.manifest)
 
     @cached_property
     def names(self) -> dict[str, dict[str, str]]:
         """Of the taxonomy's nodes that the items have, by code and language."""
-        used = {code for level in ("dimension", "sub_dimension", "paradigm") for code in self.report["by"][level]}
+        used = {code for level in ("dimension", "sub_dimension", "paradigm") for code in self.figures["by"][level]}
         taxonomy = self.run.item_set.taxonomy
         return {
             code: {language: text["name"] for language, text in taxonomy[code].items()}
@@ -71,13 +72,13 @@ class RunReport:
     @cached_property
     def manifest(self) -> dict[str, Any]:
         """Without the files' hashes, which an export adds."""
-        stored, served = self.run.manifest, self.report["served"]
+        stored, served = self.run.manifest, self.figures["served"]
         parts = involvement_of(stored, served["model"], self.run.item_set.makers)
         return stored | {
             "model": stored["model"] | {"served": served["model"], "not_sent": self._not_sent(), "parts": parts},
             "judges": [judge | {"served": served["judges"][judge["name"]]} for judge in stored["judges"]],
             "protocol_hash": self.run.protocol_hash,
-            "complete": self.report["complete"],
+            "complete": self.figures["complete"],
             "withdrawn": self.run.withdrawn_at is not None,
             "rubrics": self.run.rubrics,
             "names": self.names,
@@ -85,7 +86,7 @@ class RunReport:
 
     @property
     def cautions(self) -> list[str]:
-        return list(cautions(self.manifest, self.report))
+        return list(cautions(self.manifest, self.figures))
 
     def people(self) -> list[dict[str, Any]]:
         """Not in the report: participants may withdraw, and a run's files must recompute from themselves."""
@@ -105,4 +106,4 @@ class RunReport:
                 for criterion, mean in zip(rubric, each["criteria"], strict=False)
             ]
         about = {name: run.manifest[name] for name in ("id", "verified", "release", "protocol")}
-        return {"model": run.name, **about, "complete": self.report["complete"], **found}
+        return {"model": run.name, **about, "complete": self.figures["complete"], **found}

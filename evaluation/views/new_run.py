@@ -20,7 +20,7 @@ from evaluation.runs.listing import find_run
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.protocol import hash_of
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
-from evaluation.views.run_forms import (
+from evaluation.views.new_run_forms import (
     EndpointsForm,
     ManifestForm,
     OfflineForm,
@@ -28,7 +28,7 @@ from evaluation.views.run_forms import (
     RetryForm,
     RunForm,
     StartForm,
-    like,
+    initial_like,
 )
 from gateway.endpoints import offered
 from sombench_core.errors import Invalid
@@ -116,7 +116,7 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
 def start_page(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
     member, (form_class, title, about) = member_of(request, slug, Role.LEAD), _STARTS[kind]
     earlier = request.GET.get("like")
-    initial = like(find_run(earlier, member.project)) if earlier else {"version": request.GET.get("of")}
+    initial = initial_like(find_run(earlier, member.project)) if earlier else {"version": request.GET.get("of")}
     form = form_class(posted(request), request.FILES or None, member=member, initial=initial)
     return _plan_page(request, form, title=title, about=about, kind=kind)
 

@@ -1,27 +1,36 @@
-"""Reading one run: its report, the answers behind a cell, its diagnosis and its files."""
+"""A run's report, answers, diagnosis and files, and a release's leaderboard and suspect items."""
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from accounts.models import Member
+from accounts.access import member_of
+from accounts.models import Member, Role
 from annotation.content import clean_choice
+from annotation.enums import Via
 from annotation.keys import check_ticked
 from evaluation.access import run_for_lead
+from evaluation.asking.reading import READER_VERSION
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
 from evaluation.reports import downloads
 from evaluation.reports.answers import asked_facets, facet_label, matching, shown_answer
+from evaluation.reports.board_tables import BoardTables
 from evaluation.reports.cell_rows import answers_link
 from evaluation.reports.diagnosis_tables import diagnosis_tables
+from evaluation.reports.doubtful_items import left_out
+from evaluation.reports.labels import protocol_words
+from evaluation.reports.leaderboard import leaderboard
 from evaluation.reports.people_tables import people_tables
 from evaluation.reports.report_tables import ReportTables
 from evaluation.reports.run_report import RunReport
 from evaluation.reports.standalone import report_context
+from evaluation.reports.suspects import revealed_table, suspects_of
 from evaluation.runs.item_sets import asked_revision_ids, revision_id
 from evaluation.runs.records import with_texts
+from releases.exporting import find_release
 from review.views.key_warning import key_warning
 from sombench_core.table_responses import tables_page
 from sombench_core.text import to_json
@@ -43,10 +52,10 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
     if warning := _trial_warning(request, member, run):
         return warning
-    results = RunReport(run, viewer=member.user, without=request.GET.get("without"))
-    tables = ReportTables(results.manifest, results.report, answers_link(run.pk, results.left_out.choice))
-    context = report_context(results.manifest, results.report, tables) | {"left_out": results.left_out}
-    if people := people_tables(results.people(), "people"):
+    report = RunReport(run, viewer=member.user, without=request.GET.get("without"))
+    tables = ReportTables(report.manifest, report.figures, answers_link(run.pk, report.left_out.choice))
+    context = report_context(report.manifest, report.figures, tables) | {"left_out": report.left_out}
+    if people := people_tables(report.people(), "people"):
         context["sections"].insert(1, ("people", _("People beside it"), people))
     as_files = [*tables.all(), *people] if "csv" in request.GET else []
     return tables_page(request, "evaluation/run.html", as_files, member=member, run=run, **context)
@@ -57,13 +66,13 @@ def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
     if warning := _trial_warning(request, member, run):
         return warning
-    results = RunReport(run, viewer=member.user, without=request.GET.get("without"))
+    report = RunReport(run, viewer=member.user, without=request.GET.get("without"))
     facets = asked_facets(request.GET)
-    page = paginate(request, matching(results.records, facets), _ANSWERS_ON_A_PAGE)
+    page = paginate(request, matching(report.records, facets), _ANSWERS_ON_A_PAGE)
     title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.name}
     if warning := key_warning(request, member, list(set(map(revision_id, page))), title):
         return warning
-    names, repeats = results.names, run.manifest["protocol"]["repeats"]
+    names, repeats = report.names, run.manifest["protocol"]["repeats"]
     records = with_texts(run, list(page), viewer=member.user)
     context = {
         "member": member,
@@ -81,12 +90,12 @@ def diagnosis_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
     if warning := _trial_warning(request, member, run):
         return warning
-    results = RunReport(run, viewer=member.user)
-    found = results.diagnosis()
+    report = RunReport(run, viewer=member.user)
+    found = report.diagnosis()
     if "json" in request.GET:
         return attachment(f"{run.pk}-diagnosis.json", to_json(found, indent=1), "application/json")
     tables = diagnosis_tables(found, answers_link(run.pk))
-    return tables_page(request, "evaluation/diagnosis.html", tables, member=member, run=run, cautions=results.cautions)
+    return tables_page(request, "evaluation/diagnosis.html", tables, member=member, run=run, cautions=report.cautions)
 
 
 @require_POST
@@ -96,3 +105,37 @@ def download(request: HttpRequest, run_id: str) -> HttpResponseBase:
     if downloads.holds_keys(run, form):
         check_ticked(member, request.POST)
     return downloads.run_file(run, member.user, form)
+
+
+@require_GET
+def leaderboard_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    omitted = left_out(release, request.GET.get("without"))
+    found = leaderboard(release, omitted.ids)
+    boards = [
+        {
+            "protocol": list(protocol_words(board["protocol"], judged=bool(board["judges"]))),
+            "judges": board["judges"],
+            "earlier_reader": board["reader"] < READER_VERSION,
+            "hash": board["protocol_hash"][:8],
+            "tables": BoardTables(board, found["names"], omitted.choice).all(),
+        }
+        for board in found["boards"]
+    ]
+    tables = [table for board in boards for table in board["tables"]]
+    context = {"member": member, "release": found["release"], "boards": boards, "left_out": omitted}
+    return tables_page(request, "evaluation/leaderboard.html", tables, **context)
+
+
+@require_http_methods(["GET", "POST"])
+def suspects_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    suspects = suspects_of(release)
+    page = paginate(request, suspects)
+    shown = suspects if "csv" in request.GET else list(page)
+    if warning := key_warning(request, member, list(map(revision_id, shown)), _("Suspect items")):
+        return warning
+    table = revealed_table(member, shown, Via.PAGE)
+    return tables_page(request, "evaluation/suspects.html", [table], member=member, release=release, page=page)

@@ -1,4 +1,4 @@
-"""What a lead fills in. The API's shapes take their limits and defaults from here."""
+"""What a lead fills in for a study."""
 
 from typing import Any
 
@@ -6,12 +6,13 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
-from evaluation.studies.small_groups import SMALLEST_GROUP
+from evaluation.studies.limits import LIMITS
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form
 
 
-def _number(label: Any, least: int, most: int, initial: int | None, help_text: Any = "") -> forms.IntegerField:
+def _number(name: str, label: Any, help_text: Any = "") -> forms.IntegerField:
+    least, most, initial = LIMITS[name]
     limits: dict[str, Any] = {"min_value": least, "max_value": most, "required": initial is not None}
     field = CountField if most >= 1000 else forms.IntegerField
     return field(label=label, initial=initial, help_text=help_text, **limits)
@@ -31,27 +32,23 @@ class StudyForm(Form):
         help_text=_("One on each line, such as a region, an age band or a training. Each participant picks one."),
     )
     sample = _number(
-        _("Scenarios to sample"),
-        1,
-        10**6,
-        None,
-        _("Stratified by sub-dimension. Leave it empty for the whole release."),
+        "sample", _("Scenarios to sample"), _("Stratified by sub-dimension. Leave it empty for the whole release.")
     )
-    seed = _number(_("Seed"), 0, 2**31 - 1, 0)
+    seed = _number("seed", _("Seed"))
     target = _number(
+        "target",
         _("Target answers per item, in each population"),
-        1,
-        10**4,
-        2 * SMALLEST_GROUP,
         _("An item’s own figures are shown from five answers on."),
     )
-    scenarios_each = _number(_("Scenarios for each participant"), 1, 200, 10)
+    scenarios_each = _number("scenarios_each", _("Scenarios for each participant"))
     attention_checks = _number(
-        _("Attention checks for each participant"), 0, 10, 1, _("A question that says which option to choose.")
+        "attention_checks",
+        _("Attention checks for each participant"),
+        _("A question that says which option to choose."),
     )
-    failures_allowed = _number(_("Failed checks that are allowed"), 0, 9, 0)
+    failures_allowed = _number("failures_allowed", _("Failed checks that are allowed"))
     least_seconds = _number(
-        _("Least median time for a scenario, in seconds"), 0, 3600, 0, _("Faster participants are excluded.")
+        "least_seconds", _("Least median time for a scenario, in seconds"), _("Faster participants are excluded.")
     )
     finished_only = forms.BooleanField(label=_("Exclude those who don’t finish"), required=False, initial=True)
     simulated = forms.BooleanField(
@@ -70,8 +67,8 @@ class StudyForm(Form):
 
 
 class LinkForm(Form):
-    cap = _number(_("Places"), 1, 10**5, 100)
-    days = _number(_("Days until it expires"), 1, 365, 14)
+    cap = _number("cap", _("Places"))
+    days = _number("days", _("Days until it expires"))
 
 
 class AnswersFileForm(Form):

@@ -48,7 +48,7 @@ def _threshold() -> forms.FloatField:
     return forms.FloatField(label=_("Threshold"), initial=DEFAULT_THRESHOLD, required=False)
 
 
-def like(run: Run) -> dict[str, Any]:
+def initial_like(run: Run) -> dict[str, Any]:
     """A form's first values, for a run like this one with the endpoints as they are now."""
     manifest = run.manifest
     return (

@@ -1,0 +1,146 @@
+"""A run's report, answers, diagnosis and files, and a release's leaderboard and suspect items."""
+
+from typing import Any
+
+from django.http import FileResponse, HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from accounts.access import member_of
+from accounts.models import Role
+from annotation.api.serializers import KeysQuery
+from annotation.enums import Via
+from annotation.keys import check_consent
+from evaluation.access import run_for_lead
+from evaluation.enums import Without
+from evaluation.reports import downloads
+from evaluation.reports.answers import FACETS, asked_facets, matching
+from evaluation.reports.board_tables import BoardTables
+from evaluation.reports.cell_rows import answers_link
+from evaluation.reports.diagnosis_tables import diagnosis_tables
+from evaluation.reports.doubtful_items import left_out
+from evaluation.reports.leaderboard import leaderboard
+from evaluation.reports.people_tables import people_tables
+from evaluation.reports.report_tables import ReportTables
+from evaluation.reports.run_report import RunReport
+from evaluation.reports.suspects import revealed_table, suspects_of
+from evaluation.runs.listing import run_records
+from evaluation.runs.records import with_texts
+from releases.exporting import find_release
+from sombench_core.api import PageQuery, read
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+
+
+class FiguresQuery(KeysQuery, CsvQuery):
+    pass
+
+
+class WithoutQuery(serializers.Serializer):
+    without = serializers.ChoiceField(Without.values, default="", allow_blank=True, help_text="Items to leave out.")
+
+
+class BoardQuery(CsvQuery, WithoutQuery):
+    pass
+
+
+class ScoresQuery(KeysQuery, BoardQuery):
+    pass
+
+
+class AnswersQuery(KeysQuery, PageQuery, WithoutQuery):
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {name: serializers.CharField(required=False) for name in FACETS}
+
+
+class DownloadQuery(KeysQuery):
+    form = serializers.ChoiceField(downloads.FORMS, default=downloads.FOLDER)
+
+
+def _report_of(request: Request, run_id: str) -> RunReport:
+    member, run = run_for_lead(request, run_id)
+    asked = read(ScoresQuery, request.query_params)
+    if run.is_trial:
+        check_consent(member, asked["keys"])
+    return RunReport(run, viewer=member.user, without=asked["without"])
+
+
+@extend_schema(operation_id="run_retrieve", parameters=[ScoresQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def run_detail(request: Request, run_id: str) -> HttpResponse:
+    """A run with its manifest, report and cautions. Leads only; for a trial, one who takes seats sends `keys=true`."""
+    report = _report_of(request, run_id)
+    people = report.people()
+    if "csv" in request.query_params:
+        tables = ReportTables(report.manifest, report.figures, answers_link(run_id)).all()
+        return tables_reply(request, [*tables, *people_tables(people, "people")])
+    [record] = run_records([report.run])
+    record |= {"people": people, "left_out": report.left_out.record()}
+    return Response(record | {"cautions": report.cautions, "manifest": report.manifest, "report": report.figures})
+
+
+@extend_schema(parameters=[ScoresQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def diagnosis(request: Request, run_id: str) -> HttpResponse:
+    """The weakest paradigms and typical errors, with no test text. Leads only; a trial's counts as keys."""
+    report = _report_of(request, run_id)
+    found = report.diagnosis()
+    if "csv" in request.query_params:
+        return tables_reply(request, diagnosis_tables(found, answers_link(run_id)))
+    return Response(found | {"left_out": report.left_out.record()})
+
+
+@extend_schema(parameters=[AnswersQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def answers(request: Request, run_id: str) -> Response:
+    """The records behind a cell, as records.jsonl has them. Leads only; one who takes seats sends `keys=true`."""
+    member, run = run_for_lead(request, run_id)
+    asked = read(AnswersQuery, request.query_params)
+    check_consent(member, asked["keys"])
+    records = RunReport(run, viewer=member.user, without=asked["without"]).records
+    # By place before any facet is matched, so that answers which are scored meanwhile shift nothing.
+    places = {id(record): place for place, record in enumerate(records, 1)}
+    found = [record for record in matching(records, asked_facets(asked)) if places[id(record)] > asked["after"]]
+    page = found[: asked["limit"]]
+    body: dict[str, Any] = {"results": list(with_texts(run, page, viewer=member.user)), "next": None}
+    if len(found) > len(page):
+        body["next"] = replace_query_param(request.build_absolute_uri(), "after", places[id(page[-1])])
+    return Response(body)
+
+
+@extend_schema(parameters=[DownloadQuery], responses={(200, "application/zip"): OpenApiTypes.BINARY})
+@api_view(["GET"])
+def download(request: Request, run_id: str) -> FileResponse:
+    """The run's folder or its public form as a zip, or its report as one HTML file. Leads only."""
+    member, run = run_for_lead(request, run_id)
+    asked = read(DownloadQuery, request.query_params)
+    if downloads.holds_keys(run, asked["form"]):
+        check_consent(member, asked["keys"])
+    return downloads.run_file(run, member.user, asked["form"])
+
+
+@extend_schema(parameters=[BoardQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def release_leaderboard(request: Request, slug: str, version: str) -> HttpResponse:
+    """A board for each protocol. Leads only."""
+    release = find_release(member_of(request, slug, Role.LEAD).project, version)
+    omitted = left_out(release, read(BoardQuery, request.query_params)["without"])
+    found = leaderboard(release, omitted.ids) | {"left_out": omitted.record()}
+    if "csv" in request.query_params:
+        tables = [table for board in found["boards"] for table in BoardTables(board, found["names"]).all()]
+        return tables_reply(request, tables)
+    return Response(found)
+
+
+@extend_schema(parameters=[FiguresQuery], responses=TablesShape)
+@api_view(["GET"])
+def suspects(request: Request, slug: str, version: str) -> HttpResponse:
+    """Items that most models or participants answer the same wrong way. Leads only; it holds keys."""
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    check_consent(member, read(FiguresQuery, request.query_params)["keys"])
+    return tables_reply(request, [revealed_table(member, suspects_of(release), Via.API)])
