@@ -1,4 +1,4 @@
-"""What a reader must know beside a run's figures."""
+"""Warnings that are shown with a run's figures."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from evaluation.enums import Involvement
-from evaluation.figures.building import version_of
+from evaluation.figures.report import version_of
 
 
 def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator[str]:

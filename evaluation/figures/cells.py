@@ -1,4 +1,4 @@
-"""Accuracy in each cell of the matrix, beside what guessing would score."""
+"""Accuracy in each cell of the report (a group of items, such as one paradigm), beside what guessing would score."""
 
 import math
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.item_types import type_rules
 from evaluation.enums import AnswerOutcome
-from evaluation.figures.statistics import accuracy, family_sums
+from evaluation.figures.means import accuracy, family_sums
 from releases.layout import UNSPECIFIED
 
 Record = Mapping[str, Any]
@@ -16,9 +16,10 @@ Cell = dict[str, Any]
 
 FAMILIES_TO_RANK = 10
 CEILING = 0.9
+# The report also crosses each of these with the sub-dimensions.
 CROSSED = ("type", "perspective", "length", "variant")
 GROUPINGS = ("dimension", "sub_dimension", "paradigm", *CROSSED)
-APART = (AnswerOutcome.UNREADABLE.value, AnswerOutcome.REFUSED.value, AnswerOutcome.CUT_OFF.value)
+NO_ANSWER = (AnswerOutcome.UNREADABLE.value, AnswerOutcome.REFUSED.value, AnswerOutcome.CUT_OFF.value)
 _CODE_PARTS = {"dimension": 1, "sub_dimension": 2}
 
 
@@ -30,7 +31,7 @@ def value_of(record: Record, grouping: str) -> str:
     return record[grouping] or UNSPECIFIED
 
 
-def in_order(value: str) -> tuple[Any, ...]:
+def sort_key(value: str) -> tuple[Any, ...]:
     """Codes by number, so that 1.10 follows 1.9; what has no value comes last."""
     return value == UNSPECIFIED, [part.zfill(6) for part in value.split(".")]
 
@@ -39,7 +40,7 @@ def grouped(records: Iterable[Record], grouping: str) -> dict[str, list[Record]]
     groups: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         groups[value_of(record, grouping)].append(record)
-    return {value: groups[value] for value in sorted(groups, key=in_order)}
+    return {value: groups[value] for value in sorted(groups, key=sort_key)}
 
 
 def scored(records: Iterable[Record]) -> list[Record]:
@@ -51,6 +52,7 @@ def chance_of(record: Record) -> float:
 
 
 def as_shown(letters: Sequence[str], order: Sequence[int] | None) -> str:
+    """The letters that these options had in the prompt, after shuffling."""
     return "".join(sorted(LETTERS[order.index(LETTERS.index(each))] for each in letters) if order else letters)
 
 
@@ -82,7 +84,7 @@ def cell(records: Sequence[Record], common: Callable[[Record], bool] | None = No
         "correct": outcomes["correct"],
         **figures,
         "ranked": figures["families"] >= FAMILIES_TO_RANK,
-        **{name: outcomes[name] for name in APART},
+        **{name: outcomes[name] for name in NO_ANSWER},
         "chance": math.fsum(map(chance_of, counted)) / len(counted) if counted else None,
         "most_common": sum(map(common, counted)) / len(counted) if counted and common else None,
     }

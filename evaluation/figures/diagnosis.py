@@ -7,16 +7,16 @@ from typing import Any
 from annotation.item_types import TYPES, type_rules
 from evaluation.asking.rubric import CRITERIA
 from evaluation.enums import ErrorKind
-from evaluation.figures.cells import APART, Record, as_shown, cell, grouped, scored
+from evaluation.figures.cells import NO_ANSWER, Record, as_shown, cell, grouped, scored
 from releases.layout import UNSPECIFIED
 
-# Below this, a count of "said yes when the key is no" would come close to giving keys away.
+# With fewer items, a count of "said yes when the key is no" would come close to giving keys away.
 ITEMS_TO_DETAIL = 5
 
 
 def error_of(record: Record) -> str:
-    """Of a scored answer that isn't right."""
-    if record["outcome"] in APART:
+    """The kind of error in a scored answer that isn't right."""
+    if record["outcome"] in NO_ANSWER:
         return record["outcome"]
     rules = type_rules(record["type"])
     if rules.allows_several:
@@ -40,7 +40,7 @@ def _criteria(records: Sequence[Record]) -> list[float]:
 
 
 def _positions(records: Sequence[Record]) -> list[dict[str, Any]]:
-    """Where the single choices that it made stood, and where the keys stood."""
+    """For each letter as shown: how often the model chose it in single choices, and how often it was the key."""
     types = [code for code, rules in TYPES.items() if rules.has_own_options and not rules.allows_several]
     singles = [record for record in records if record["type"] in types and record["answer"]]
     chosen, keys = (Counter(as_shown(each[name], each["order"]) for each in singles) for name in ("answer", "key"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evaluation.figures.cells import Record, scored
-from evaluation.figures.statistics import accuracy, family_sums, paired_difference, unpaired_difference
+from evaluation.figures.means import accuracy, family_sums, paired_difference, unpaired_difference
 
 _SIDES = {"perspective": ("first_person", "third_person"), "length": ("short", "long")}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.item_types import type_rules
 from evaluation.figures.cells import Record, scored
-from evaluation.figures.statistics import accuracy, family_sums
+from evaluation.figures.means import accuracy, family_sums
 
 TOP_SCORE = 10
 

@@ -7,10 +7,10 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from evaluation.figures.cells import FAMILIES_TO_RANK, Record, chance_of, grouped
-from evaluation.figures.statistics import accuracy, difference_figures
+from evaluation.figures.means import accuracy, difference_figures
 from sombench_core.intervals import clustered_stderr
 
-ItemScores = Mapping[str, float]  # by item id, from 0 to 1
+ScoresByItem = Mapping[str, float]  # by item id, from 0 to 1
 
 
 def _families(items: Sequence[Record]) -> list[list[str]]:
@@ -20,7 +20,7 @@ def _families(items: Sequence[Record]) -> list[list[str]]:
     return list(by_family.values())
 
 
-def _sums(scores: ItemScores, families: list[list[str]]) -> list[tuple[float, float]]:
+def _sums(scores: ScoresByItem, families: list[list[str]]) -> list[tuple[float, float]]:
     return [(sum(map(scores.__getitem__, family)), len(family)) for family in families]
 
 
@@ -28,20 +28,20 @@ def _cell(sums: list[tuple[float, float]]) -> dict[str, Any]:
     return {"items": sum(size for _total, size in sums), **accuracy(sums), "ranked": len(sums) >= FAMILIES_TO_RANK}
 
 
-class _Spread(NamedTuple):
-    mean: float | None
+class _Mean(NamedTuple):
+    value: float | None
     influences: tuple[float, ...]  # of each family on the mean
 
 
-def _spread(sums: list[tuple[float, float]], cell: Mapping[str, Any]) -> _Spread:
+def _mean(sums: list[tuple[float, float]], cell: Mapping[str, Any]) -> _Mean:
     mean, count = cell["accuracy"], cell["items"]
-    return _Spread(mean, tuple((total - mean * size) / count for total, size in sums))
+    return _Mean(mean, tuple((total - mean * size) / count for total, size in sums))
 
 
-def _paired(first: _Spread, second: _Spread) -> dict[str, Any]:
-    """Equal to `statistics.paired_difference`, without a pass in Python over the families for each of many pairs."""
+def _paired(first: _Mean, second: _Mean) -> dict[str, Any]:
+    """The same as `means.paired_difference`, but fast enough for a leaderboard's many pairs."""
     count = len(first.influences)
-    value = None if first.mean is None or second.mean is None else first.mean - second.mean
+    value = None if first.value is None or second.value is None else first.value - second.value
     squares = math.dist(first.influences, second.influences) ** 2
     return difference_figures(value, clustered_stderr(squares, count), count)
 
@@ -50,7 +50,7 @@ def _told_apart(difference: Mapping[str, Any]) -> bool:
     return difference["families"] >= FAMILIES_TO_RANK and not difference["low"] <= 0 <= difference["high"]
 
 
-def compare(items: Sequence[Record], entrants: Mapping[str, ItemScores]) -> dict[str, Any]:
+def compare(items: Sequence[Record], entrants: Mapping[str, ScoresByItem]) -> dict[str, Any]:
     """An entrant's rank is one more than the number of those that are better beyond the paired 95% interval."""
     shared = set.intersection(*map(set, entrants.values())) if entrants else set()
     common = [item for item in items if item["id"] in shared]
@@ -58,10 +58,10 @@ def compare(items: Sequence[Record], entrants: Mapping[str, ItemScores]) -> dict
     sums = {name: _sums(scores, families) for name, scores in entrants.items()}
     overall = {name: _cell(each) for name, each in sums.items()}
     order = sorted(entrants, key=lambda name: -(overall[name]["accuracy"] or 0))
-    spreads = {name: _spread(each, overall[name]) for name, each in sums.items()}
+    means = {name: _mean(each, overall[name]) for name, each in sums.items()}
     pairs = []
     for better, worse in combinations(order, 2):
-        figures = _paired(spreads[better], spreads[worse])
+        figures = _paired(means[better], means[worse])
         pairs.append({"first": better, "second": worse, **figures, "told_apart": _told_apart(figures)})
     parts = {
         grouping: {value: _families(group) for value, group in grouped(common, grouping).items()}

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from accounts.models import Project
 from evaluation.asking.rubric import total_of
 from evaluation.figures.judges import TOP_SCORE, agreement
-from evaluation.figures.statistics import family_sums, mean_and_stderr
+from evaluation.figures.means import family_sums, mean_and_stderr
 from evaluation.judge_checks.marking import MARKERS, unvoided_markings
 from evaluation.judge_checks.progress import progress_table
 from evaluation.models import JudgeCheck, Marking, Run

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
-from evaluation.figures.building import build_report
+from evaluation.figures.report import build_report
 from evaluation.models import Run
 from evaluation.reports.run_report import RunReport
 from evaluation.reports.standalone import report_csv, report_html

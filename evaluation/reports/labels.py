@@ -11,7 +11,7 @@ from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.taxonomy.tree import reader_language
 from evaluation.asking.prompts import SHUFFLER_VERSION
 from evaluation.enums import AnswerOutcome, Split, Style
-from evaluation.figures.cells import in_order
+from evaluation.figures.cells import sort_key
 from evaluation.runs.records import NOT_ASKED, NOT_IMPORTED
 from jobs.enums import Cause
 from releases.layout import UNSPECIFIED
@@ -47,7 +47,7 @@ _VALUES: dict[str, dict[str, Any]] = {
 def in_reading_order(grouping: str, values: Iterable[str]) -> list[str]:
     """Words in the order that every page has them, and codes by number."""
     known = list(_VALUES.get(grouping, ()))
-    return sorted(values, key=lambda value: (known.index(value) if value in known else len(known), in_order(value)))
+    return sorted(values, key=lambda value: (known.index(value) if value in known else len(known), sort_key(value)))
 
 
 def value_label(grouping: str, value: str, names: Names) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from evaluation.enums import AnswerOutcome
-from evaluation.figures.cells import APART, CROSSED
+from evaluation.figures.cells import CROSSED, NO_ANSWER
 from evaluation.reports.cell_rows import HeatMap, Link, cell_row, estimate, score_columns, size_tags
 from evaluation.reports.judge_tables import judge_tables
 from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label
@@ -25,7 +25,7 @@ def cell_columns(report: Figures) -> list[Column]:
         Column("n"),
         Column("scored"),
         Column("correct"),
-        *(Column(name, AnswerOutcome(name).label, "count") for name in (*APART, "unscored")),
+        *(Column(name, AnswerOutcome(name).label, "count") for name in (*NO_ANSWER, "unscored")),
     ]
 
 
@@ -38,7 +38,7 @@ class ReportTables:
         return Word(value, value_label(grouping, value, self.names))
 
     def _row(self, cell: Figures, **where: str) -> dict[str, Any]:
-        counts = {name: cell[name] for name in APART} | {"unscored": cell["n"] - cell["scored"]}
+        counts = {name: cell[name] for name in NO_ANSWER} | {"unscored": cell["n"] - cell["scored"]}
         return {
             **cell_row(cell, self.link(**where)),
             **{name: Word(n, href=self.link(**where, outcome=name) if n else "") for name, n in counts.items()},

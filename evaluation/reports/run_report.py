@@ -10,9 +10,9 @@ from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.records import Record
 from evaluation.enums import Involvement
-from evaluation.figures.building import build_report
 from evaluation.figures.cautions import cautions
 from evaluation.figures.diagnosis import diagnose
+from evaluation.figures.report import build_report
 from evaluation.models import Reply, Run
 from evaluation.reports.doubtful_items import LeftOut, left_out
 from evaluation.runs.item_sets import asked_revision_ids

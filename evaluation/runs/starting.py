@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation.item_types import JUDGED_TYPES
 from annotation.records import Record
 from evaluation.asking.reading import READER_VERSION
-from evaluation.figures.building import REPORT_VERSION
+from evaluation.figures.report import REPORT_VERSION
 from evaluation.models import ItemSet, Run
 from evaluation.runs import item_sets
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION

@@ -13,8 +13,8 @@ from evaluation.asking.judge_replies import read_marks
 from evaluation.asking.reading import READERS
 from evaluation.asking.rubric import Marks, mean_score
 from evaluation.enums import AnswerOutcome
-from evaluation.figures.building import build_report
 from evaluation.figures.cautions import cautions
+from evaluation.figures.report import build_report
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION, RECORDS, REPORT
 from evaluation.runs.protocol import Protocol
 from evaluation.runs.request import PROMPTS

@@ -7,8 +7,8 @@ from typing import Any
 
 from annotation.item_types import JUDGED_TYPES
 from evaluation.figures.cells import Record
-from evaluation.figures.ranking import ItemScores
-from evaluation.figures.statistics import family_sums
+from evaluation.figures.means import family_sums
+from evaluation.figures.ranking import ScoresByItem
 from evaluation.models import Study
 from evaluation.studies.figures import accuracy_of
 from evaluation.studies.small_groups import ByItem, counted_answers, pooled, without_small_groups
@@ -25,7 +25,7 @@ def _figures(estimate: Estimate, name: str) -> dict[str, float | None]:
     return {name: estimate.value, "low": estimate.low, "high": estimate.high}
 
 
-def _beside(mean: Mean, items: Sequence[Record], models: Mapping[str, ItemScores]) -> dict[str, Any]:
+def _beside(mean: Mean, items: Sequence[Record], models: Mapping[str, ScoresByItem]) -> dict[str, Any]:
     families = defaultdict(list)
     for item in items:
         families[item["family_id"]].append(item["id"])
@@ -55,7 +55,7 @@ class Baselines:
         columns = (f"{seat}__{fact}" for fact in _SEAT_FACTS for seat in ("first", "second"))
         return {pk: tuple(facts) for pk, *facts in outcomes.values_list("revision__item_id", *columns)}
 
-    def _participants(self, common: set[str], models: Mapping[str, ItemScores]) -> Iterator[dict[str, Any]]:
+    def _participants(self, common: set[str], models: Mapping[str, ScoresByItem]) -> Iterator[dict[str, Any]]:
         for study, answers in self._studies:
             shown = without_small_groups(answers, study.items, among=common)
             groups = [(study.populations[place], by_item) for place, by_item in shown.items()]
@@ -64,7 +64,7 @@ class Baselines:
                 about = {"study": study.pk, "name": study.name, "population": population, "simulated": study.simulated}
                 yield {"kind": "participants", **ABOUT, **about, "people": mean.people, **_beside(mean, items, models)}
 
-    def _reviewers(self, items: Sequence[Record], models: Mapping[str, ItemScores]) -> Iterator[dict[str, Any]]:
+    def _reviewers(self, items: Sequence[Record], models: Mapping[str, ScoresByItem]) -> Iterator[dict[str, Any]]:
         """They are the team and no sample of people, so only the families vary."""
         if reviewed := [(item, self._reviews[item["id"]]) for item in items if item["id"] in self._reviews]:
             mean = Mean(family_sums((item["family_id"], sum(facts[:2]) / 2) for item, facts in reviewed))
@@ -80,7 +80,7 @@ class Baselines:
                 **_beside(mean, [item for item, _facts in reviewed], models),
             }
 
-    def beside(self, items: Sequence[Record], models: Mapping[str, ItemScores]) -> list[dict[str, Any]]:
+    def beside(self, items: Sequence[Record], models: Mapping[str, ScoresByItem]) -> list[dict[str, Any]]:
         """`items` are those that may count. Open ones are left out: no judge scored what people wrote."""
         if not models:
             return []

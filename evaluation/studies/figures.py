@@ -7,7 +7,7 @@ from itertools import compress, groupby
 from typing import Any
 
 from evaluation.enums import CONFIDENCES
-from evaluation.figures.cells import Record, chance_of, in_order, value_of
+from evaluation.figures.cells import Record, chance_of, sort_key, value_of
 from evaluation.studies.small_groups import SMALLEST_GROUP, ByItem, ItemAnswers, is_large_enough, pooled
 from evaluation.studies.statistics import ItemScores, Mean, agreement_scores, clustered_mean
 
@@ -56,7 +56,7 @@ def _cells(by_item: ByItem, alone: ByItem, items: Sequence[Record], *, calibrate
     parts = defaultdict(list)
     for place in by_item:
         parts[value_of(items[place], "dimension")].append(place)
-    for dimension in (None, *sorted(parts, key=in_order)):
+    for dimension in (None, *sorted(parts, key=sort_key)):
         places = parts[dimension] if dimension else list(by_item)
         accuracy, agreement, gap = (
             clustered_mean([scores[place] for place in places if place in scores]) for scores in measures

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from evaluation.figures.statistics import mean_and_stderr
+from evaluation.figures.means import mean_and_stderr
 from sombench_core.intervals import Estimate, clustered_variance, mean_interval
 
 ItemScores = tuple[str, Sequence[int], Sequence[float]]  # an item's family, who answered it, and their scores

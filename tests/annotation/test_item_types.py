@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+from releases.formats.rows import COLUMNS
 
 from annotation.enums import ItemType
 from annotation.importing.field_labels import _WORDS as SPELLINGS
@@ -15,7 +16,6 @@ from evaluation.asking import prompts
 from evaluation.asking.reading import read_answer
 from generation.scenarios.working import _OPTION_COUNT, ITEM_SET
 from generation.writing.reply_schemas import WrittenItem
-from releases.formats.rows import COLUMNS
 from releases.formats.shipped import harness_task
 from sombench_core.errors import Invalid
 

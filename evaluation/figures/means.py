@@ -45,7 +45,7 @@ def paired_difference(sums: Sums) -> dict[str, Any]:
 
 
 def unpaired_difference(first: Scores, second: Scores) -> dict[str, Any]:
-    """Of two means. A family may have items on both sides, so its two influences are joined before squaring."""
+    """Of two means. A family may have items on both sides, so its two influences are added before squaring."""
     sides = family_sums(first), family_sums(second)
     families = sides[0].keys() | sides[1].keys()
     if not all(sides):

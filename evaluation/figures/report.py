@@ -10,7 +10,7 @@ from evaluation.figures.gaps import gaps
 from evaluation.figures.judges import judging
 from sombench_core.intervals import t_interval
 
-# A manifest's `report_version`. Raise it when the same records would give other figures, and keep the earlier way.
+# A manifest's `report_version`. Raise it when the same records would give other figures, and keep the old method.
 REPORT_VERSION = 2
 
 
@@ -19,7 +19,7 @@ def version_of(manifest: Mapping[str, Any]) -> int:
 
 
 def _as_version_1(part: Any) -> Any:
-    """It used Student's t for every interval, so a cell with no spread had a point."""
+    """Version 1 used Student's t for every interval, so a cell with no spread had an interval of no width."""
     if isinstance(part, list):
         return list(map(_as_version_1, part))
     if not isinstance(part, dict):
