@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from releases.formats.rows import COLUMNS
 
 from annotation.enums import ItemType
 from annotation.importing.field_labels import _WORDS as SPELLINGS
@@ -16,6 +15,7 @@ from evaluation.asking import prompts
 from evaluation.asking.reading import read_answer
 from generation.scenarios.working import _OPTION_COUNT, ITEM_SET
 from generation.writing.reply_schemas import WrittenItem
+from releases.formats.dataset import COLUMNS
 from releases.formats.shipped import harness_task
 from sombench_core.errors import Invalid
 
@@ -26,7 +26,7 @@ WITH_OWN_OPTIONS = {code for code, rules in TYPES.items() if rules.has_own_optio
 TABLES = {
     "annotation.item_types.TYPES": (TYPES, ItemType.values),
     "annotation.importing.field_labels._WORDS": (SPELLINGS["type"].values(), TYPES),
-    "releases.formats.rows.COLUMNS": (re.findall(r"\w+", {row[0]: row[2] for row in COLUMNS}["type"]), TYPES),
+    "releases.formats.dataset.COLUMNS": (re.findall(r"\w+", {row[0]: row[2] for row in COLUMNS}["type"]), TYPES),
     "generation.writing.reply_schemas.WrittenItem": (get_args(WrittenItem.model_fields["type"].annotation), TYPES),
     "generation.scenarios.working.ITEM_SET": (ITEM_SET, TYPES),
     "generation.scenarios.working._OPTION_COUNT": (_OPTION_COUNT, WITH_OWN_OPTIONS),
