@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from django.utils.translation import gettext as _
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from annotation.content import LETTERS
 from annotation.enums import ItemType, Length, Perspective
@@ -24,21 +24,17 @@ class Piece:
 
 
 def _changes(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[slice, slice]]:
-    """The stretches of `old` and `new` that differ."""
-    start, end, shorter = 0, 0, min(len(old), len(new))
-    while start < shorter and old[start] == new[start]:
-        start += 1
-    while start + end < shorter and old[-1 - end] == new[-1 - end]:
-        end += 1
-    before, after = old[start : len(old) - end], new[start : len(new) - end]
-    blocks = [(len(before), len(after), 0)]
-    if len(before) * len(after) <= _MOST_PAIRS:
-        blocks = [(each.a, each.b, each.size) for each in Indel.opcodes(before, after).as_matching_blocks()]
+    """The stretches of `old` and `new` that differ. If they are too long to match, all between their common ends."""
+    start = Prefix.similarity(old, new)
+    end = Postfix.similarity(old[start:], new[start:])
+    if (len(old) - start - end) * (len(new) - start - end) > _MOST_PAIRS:
+        yield slice(start, len(old) - end), slice(start, len(new) - end)
+        return
     old_at, new_at = 0, 0
-    for old_same, new_same, size in blocks:
-        if (old_at, new_at) != (old_same, new_same):
-            yield slice(start + old_at, start + old_same), slice(start + new_at, start + new_same)
-        old_at, new_at = old_same + size, new_same + size
+    for same in Indel.opcodes(old, new).as_matching_blocks():
+        if (old_at, new_at) != (same.a, same.b):
+            yield slice(old_at, same.a), slice(new_at, same.b)
+        old_at, new_at = same.a + same.size, same.b + same.size
 
 
 def diff_text(old: str, new: str) -> list[Piece]:

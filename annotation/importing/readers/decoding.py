@@ -1,6 +1,6 @@
-"""From bytes to text. An encoding that can't be told for sure is asked for."""
+"""Turns bytes into text. If the encoding isn't certain, the person is asked for it."""
 
-import codecs
+import math
 import re
 
 from django.utils.translation import gettext as _
@@ -10,45 +10,39 @@ from annotation.importing.hints import hinted
 from sombench_core.text import printable
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    start = data[:4096]
-    if b"\x00" not in start:
-        return None
-    # With no byte-order mark, the right order is the one in which separators and line ends appear.
-    marks = {
-        encoding: len(re.findall(r'[\t\n\r,;|{":]', start.decode(encoding, errors="ignore")))
-        for encoding in ("utf-16-le", "utf-16-be")
-    }
-    best = max(marks, key=marks.__getitem__)
-    return best if marks[best] > 1 else None
+def _is_believable(text: str, encoding: str) -> bool:
+    """The library also takes Big5, CP1252 and damaged UTF-8 for GB18030, and can take the wrong byte order."""
+    if encoding == "gb18030":
+        # Real Chinese is nearly all in GB2312.
+        wide = re.sub(r"[\x00-\x7f]+", "", text)
+        return len(wide) > 3 and len(wide.encode("gb2312", errors="ignore")) >= 2 * 0.9 * len(wide)
+    return encoding in ("utf_16", "utf_32") or len(re.findall(r'[\t\n\r,;|{":]', text[:2048])) > 1
 
 
-def _as_told(data: bytes, encoding: str) -> str:
-    try:
-        return data.decode(encoding)
-    except (LookupError, ValueError):
-        message = _("This file can't be read in the encoding “%(encoding)s”.")
-        raise Unreadable(message % {"encoding": printable(encoding, 40)}) from None
+def _detected(data: bytes, *encodings: str) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # Its threshold would take repetitive rows and rare symbols for noise.
+    matches = from_bytes(data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False)
+    return next((str(match) for match in matches if _is_believable(str(match), match.encoding)), None)
 
 
 def decode(data: bytes, encoding: str) -> str:
-    if told := encoding or _wide_encoding(data):
-        return _as_told(data, told)
+    if encoding:
+        try:
+            return data.decode(encoding)
+        except (LookupError, ValueError):
+            message = _("This file can't be read in the encoding “%(encoding)s”.")
+            raise Unreadable(message % {"encoding": printable(encoding, 40)}) from None
+    # Almost any bytes decode as UTF-16, but only real UTF-16 has zero bytes.
+    if b"\0" in data[:4096] and (text := _detected(data, "utf_32", "utf_16", "utf_16_le", "utf_16_be")) is not None:
+        return text
     try:
+        # Valid UTF-8 isn't put to the library, which takes some short files for GB18030.
         return data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-    # Almost any bytes are valid GB18030, damaged UTF-8 and Western text too; real Chinese is nearly all in GB2312.
-    try:
-        text = data.decode("gb18030")
-    except UnicodeDecodeError:
-        text = ""
-    wide = re.sub(r"[\x00-\x7f]+", "", text)
-    if len(wide) > 3 and len(wide.encode("gb2312", errors="ignore")) >= 2 * 0.9 * len(wide):
+    if (text := _detected(data, "utf_16", "gb18030")) is not None:
         return text
     message = _(
         "Line %(line)d isn't valid UTF-8. Save the file as UTF-8, or name its encoding, "

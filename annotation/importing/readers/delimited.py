@@ -1,4 +1,7 @@
-"""CSV and TSV, with any usual separator."""
+"""CSV and TSV, with any usual separator.
+
+The known column names decide the separator, since `csv.Sniffer` is misled by a title, short rows and lists in cells.
+"""
 
 import csv
 import re

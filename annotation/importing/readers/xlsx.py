@@ -1,6 +1,7 @@
 """The cells of an xlsx workbook, as they are shown.
 
-The XML is streamed here because the libraries give either merged cells and number formats or bounded memory, not both.
+No library keeps these results. openpyxl finds no sheet in a Strict workbook, fails on unusual styles and
+drops the text `x005F_`. calamine has no number formats, and refuses a sparse sheet. So expat streams the XML here.
 """
 
 import io

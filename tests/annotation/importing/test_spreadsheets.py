@@ -26,11 +26,11 @@ def parquet(records):
     return file.getvalue()
 
 
-def rezipped(data, change):
+def rezipped(data, change, part="sheet1.xml"):
     file = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
         for name in old.namelist():
-            new.writestr(name, change(old.read(name)) if name.endswith("sheet1.xml") else old.read(name))
+            new.writestr(name, change(old.read(name)) if name.endswith(part) else old.read(name))
     return file.getvalue()
 
 
@@ -103,6 +103,37 @@ def test_a_quote_in_unquoted_tsv_is_text_and_another_encoding_can_be_named(cast)
     assert "--encoding" in cast.import_bytes(data).problems[0].message
     cast.import_bytes(data, encoding="cp1252")
     assert content(cast.project)[0]["story"] == '"Café?" she asked.'
+
+
+@pytest.mark.parametrize(
+    ("question", "encoding"), [("当Nathan", "utf-8"), ("a\x1b[0m\u200b\u200b?", "utf-16-le"), ("他在哪里", "gb18030")]
+)
+def test_a_short_file_is_read_in_its_own_encoding(cast, question, encoding):
+    cast.import_bytes(f"story,question,A,B,C,D,answer\r\n,{question},A. Nat,x,,,A\r\n".encode(encoding))
+    assert content(cast.project)[0]["question"] == question
+
+
+@pytest.mark.parametrize(
+    ("question", "encoding"), [("老師走進教室，他在哪", "big5"), ("It’s Tom’s. She’s sure he’d go", "cp1252")]
+)
+def test_another_encoding_that_is_also_valid_gb18030_is_asked_for(cast, question, encoding):
+    data = f"question,answer\n{question},x".encode(encoding)
+    assert data.decode("gb18030")
+    assert "--encoding" in cast.import_bytes(data).problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("part", "old", "new"),
+    [
+        (".xml", b"schemas.openxmlformats.org/spreadsheetml/2006/main", b"purl.oclc.org/ooxml/spreadsheetml/main"),
+        ("styles.xml", b"</fills>", b"<fill/></fills>"),
+        ("sheet1.xml", b"</sheetData>", b'</sheetData><dataValidations><dataValidation id="1"/></dataValidations>'),
+    ],
+    ids=["the Strict namespace", "an empty fill", "an unknown attribute"],
+)
+def test_a_workbook_from_another_program_gives_the_same_items(cast, part, old, new):
+    cast.import_bytes(rezipped(SAVED["a workbook"], lambda xml: xml.replace(old, new), part))
+    assert content(cast.project) == CLEAN
 
 
 @pytest.mark.parametrize(("meaning", "story"), [("above", TABLE[0][0]), ("none", "")])
