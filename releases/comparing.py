@@ -14,7 +14,7 @@ from annotation.exposure import record_exposure
 from annotation.records import Record
 from releases.layout import ITEMS, TEST
 from releases.models import Release
-from releases.storage import whole_folder_of
+from releases.storage import checked_folder_of
 from sombench_core.text import to_json
 
 ADDED, REMOVED, CHANGED = "added", "removed", "changed"
@@ -102,7 +102,7 @@ class Comparison:
 
 
 def compare(old: Release, new: Release) -> Comparison:
-    old_path, new_path = (whole_folder_of(each) / ITEMS for each in (old, new))
+    old_path, new_path = (checked_folder_of(each) / ITEMS for each in (old, new))
     before = _places(old_path, unless=_line_hashes(new_path))
     after = _places(new_path, unless=_line_hashes(old_path))
     both = [(key, before[key], place) for key, place in after.items() if key in before]

@@ -8,25 +8,16 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.audit import Action
-from accounts.models import Project, User
+from accounts.models import User
 from annotation.enums import Via
 from annotation.exposure import record_exposure
 from releases.errata.entries import errata_file
-from releases.layout import ERRATA, MANIFEST, SIGNATURE
+from releases.folders import check_files, zipped
+from releases.layout import ERRATA, LAYOUT, MANIFEST, SIGNATURE
 from releases.models import Release
-from releases.sealing import seal_of
-from releases.signing.folders import check_files, zipped
-from releases.storage import copied_into, folder_of, whole_folder_of
-from releases.verify import LAYOUT
-from sombench_core.errors import Conflict, NotFound
-from sombench_core.text import is_storable
-
-
-def find_release(project: Project, version: str) -> Release:
-    release = project.releases.filter(version=version).first() if is_storable(version) else None
-    if release is None:
-        raise NotFound(_("This project has no release %(version)s.") % {"version": version})
-    return release
+from releases.signing.seals import seal_of
+from releases.storage import checked_folder_of, copied_into, folder_of
+from sombench_core.errors import Conflict
 
 
 def _beside(release: Release, viewer: User | None) -> dict[str, bytes]:
@@ -37,7 +28,7 @@ def _beside(release: Release, viewer: User | None) -> dict[str, bytes]:
 
 def _hand_out(release: Release, viewer: User | None) -> list[str]:
     """The names of the files, once they are found whole and the sight of their keys is recorded."""
-    whole_folder_of(release)
+    checked_folder_of(release)
     record_exposure(
         viewer=viewer, revision_ids=list(release.entries.values_list("revision_id", flat=True)), via=Via.RELEASE
     )

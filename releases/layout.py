@@ -1,9 +1,8 @@
 """The release format, as freezing writes it and `verify` reads it. Pure."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 FORMAT = "sombench-release"
 FORMAT_VERSION = 1
@@ -12,19 +11,28 @@ SIGNATURE, ERRATA = "signature.json", "errata.json"  # beside the manifest, and 
 TEST, DEV = "test", "dev"
 UNSPECIFIED = "unspecified"
 GROUPINGS = ("type", "dimension", "perspective", "length", "variant", "language")
-MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)  # raised by JSON of the wrong shape
+# SPDX names that the Hugging Face Hub knows too, in lower case. Any other licence is kept as it was written.
+KNOWN_LICENCES = (
+    *("CC-BY-4.0", "CC-BY-SA-4.0", "CC-BY-NC-4.0", "CC-BY-NC-SA-4.0", "CC-BY-ND-4.0", "CC-BY-NC-ND-4.0"),
+    *("CC0-1.0", "Apache-2.0", "MIT"),
+)
+
+
+class Layout(NamedTuple):
+    """What a folder must be: a release's or a run's."""
+
+    format: str
+    version: int
+    required: tuple[str, ...]
+
+
+LAYOUT = Layout(FORMAT, FORMAT_VERSION, (ITEMS, REVIEWS, TAXONOMY))
 
 
 def splits_in(manifest: Mapping[str, Any]) -> list[str]:
     """Those that hold items."""
     return [split for split in (TEST, DEV) if manifest["splits"][split]]
-
-
-def sha256_of(file: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    while block := file.read(1 << 20):
-        digest.update(block)
-    return digest.hexdigest()
 
 
 def rule_of(settings: Mapping[str, Any]) -> str:

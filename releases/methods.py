@@ -1,13 +1,18 @@
-"""A methods paragraph for a paper, from a release's manifest alone. What a manifest lacks is left unsaid."""
+"""A methods paragraph for a paper, from a release's manifest. What a manifest lacks is left unsaid."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from django.db.models import Count
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from annotation.enums import ItemType
+from releases.layout import rule_of
+from releases.models import Release
+from review.models import Outcome
 from sombench_core.tables import Kind, as_text
 from sombench_core.text import to_json
 
@@ -50,7 +55,7 @@ def contents(manifest: Figures) -> Iterator[str]:
 
 
 def _rules(verified_under: Figures) -> Iterator[str]:
-    """Those that the items were reviewed under, whatever the project's setting was at the freeze."""
+    """The rules that the items were reviewed under, whatever the project's setting was at the freeze."""
     matches = {
         "one_match": _("at least one blind answer matched the key"),
         "two_matches": _("both blind answers matched the key"),
@@ -164,9 +169,23 @@ def _sentences(manifest: Figures, digest: str) -> Iterator[str]:
 
 
 def methods_paragraphs(manifest: Figures, digest: str = "") -> dict[str, str]:
-    """A file of the release can't hold the digest, which covers it."""
+    """The card passes no `digest`: the digest covers the card, so the card can't hold it."""
     paragraphs = {}
     for name, locale, between in (("zh", "zh-hans", ""), ("en", "en", " ")):
         with translation.override(locale):
             paragraphs[name] = between.join(_sentences(manifest, digest))
     return paragraphs
+
+
+def _verified_under(release: Release) -> Counter[str]:
+    outcomes = Outcome.objects.filter(revision__released_in__release=release, adjudication=None)
+    rules: Counter[str] = Counter()
+    for settings, count in outcomes.values_list("settings").annotate(Count("pk")):
+        rules[rule_of(settings)] += count
+    return rules
+
+
+def methods_of(release: Release) -> dict[str, str]:
+    """A manifest of 0.1.0 doesn't say which rules its items were verified under, but their outcomes do."""
+    rules = release.manifest.get("verified_under") or _verified_under(release)
+    return methods_paragraphs(release.manifest | {"verified_under": rules}, release.digest)

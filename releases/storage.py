@@ -7,10 +7,9 @@ from pathlib import Path
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from releases.layout import ITEMS
+from releases.folders import check_files
+from releases.layout import ITEMS, LAYOUT
 from releases.models import Release
-from releases.signing.folders import check_files
-from releases.verify import LAYOUT
 from sombench_core.errors import Conflict
 from sombench_core.partial_files import partial_folder
 from sombench_core.private_files import sync
@@ -20,7 +19,7 @@ def folder_of(release: Release) -> Path:
     return settings.HOME / "releases" / release.pk
 
 
-def whole_folder_of(release: Release) -> Path:
+def checked_folder_of(release: Release) -> Path:
     if damage := check_files(folder_of(release), LAYOUT, digest=release.digest).differences:
         message = _("The stored copy of this release is damaged. Restore it from a backup. %(damage)s")
         raise Conflict(message % {"damage": " ".join(damage)})
@@ -34,7 +33,7 @@ def item_lines(folder: Path) -> Iterator[bytes]:
 
 
 @contextmanager
-def whole_folder(target: Path) -> Iterator[Path]:
+def atomic_folder(target: Path) -> Iterator[Path]:
     """Yields a folder to fill. It becomes `target` only when it is complete and on the disk."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with partial_folder(target.parent) as partial:

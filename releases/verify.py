@@ -9,13 +9,20 @@ from typing import Any
 
 from annotation.enums import Status
 from annotation.item_types import type_rules, unknown_type
-from releases.layout import DEV, FORMAT, FORMAT_VERSION, ITEMS, MALFORMED, MANIFEST, REVIEWS, TAXONOMY, TEST, Counts
-from releases.signing.folders import Layout, Verification, check_files
+from releases.folders import Verification, check_files
+from releases.layout import (
+    DEV,
+    ITEMS,
+    LAYOUT,
+    MALFORMED,
+    MANIFEST,
+    REVIEWS,
+    TEST,
+    Counts,
+)
 from review.enums import Reason
 from review.rounds.outcome import Opinion, adjudicated, decide
 from sombench_core.text import printable
-
-LAYOUT = Layout(FORMAT, FORMAT_VERSION, (ITEMS, REVIEWS, TAXONOMY))
 
 
 def _fault_of(item: dict[str, Any], reviewed: dict[str, Any]) -> str:

@@ -31,7 +31,7 @@ from evaluation.reports.run_report import RunReport
 from evaluation.reports.suspects import revealed_table, suspects_of
 from evaluation.runs.listing import run_records
 from evaluation.runs.records import with_texts
-from releases.exporting import find_release
+from releases.access import find_release
 from sombench_core.api import PageQuery, read
 from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
 

@@ -18,8 +18,8 @@ from evaluation.reports.run_report import RunReport
 from evaluation.reports.standalone import report_csv, report_html
 from evaluation.runs.layout import FORMAT, RECORDS, REPORT, REPORT_CSV, REPORT_HTML, public_manifest, public_record
 from evaluation.runs.records import with_texts
+from releases.folders import file_entry, format_of, listing, zipped
 from releases.layout import MANIFEST, SIGNATURE
-from releases.signing.folders import file_entry, format_of, listing, zipped
 from releases.signing.site_key import signature_text
 from releases.storage import copied_into
 from sombench_core.errors import Conflict

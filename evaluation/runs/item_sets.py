@@ -19,7 +19,7 @@ from gateway.models import Endpoint
 from jobs.models import Job
 from releases.layout import ITEMS, TAXONOMY
 from releases.models import Release
-from releases.storage import whole_folder_of
+from releases.storage import checked_folder_of
 from sombench_core.db import chunks
 from sombench_core.ids import new_id, owner_of
 
@@ -106,7 +106,7 @@ def of_release(release: Release) -> ItemSet:
     """Unsaved if no run has used it yet."""
     if stored := ItemSet.objects.filter(release=release).first():
         return stored
-    folder = whole_folder_of(release)
+    folder = checked_folder_of(release)
     with (folder / ITEMS).open("rb") as lines:
         splits = {revision_id(item): item.get("split", Split.TEST.value) for item in map(json.loads, lines)}
     return _item_set(release.project, splits, json.loads((folder / TAXONOMY).read_bytes()), release=release)

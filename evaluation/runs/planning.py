@@ -21,7 +21,7 @@ from evaluation.runs.protocol import ModelSettings, Protocol
 from evaluation.runs.request import RunRequest
 from evaluation.runs.withdrawing import check_not_withdrawn
 from jobs.starting import check_budget
-from releases.exporting import find_release
+from releases.access import find_release
 from sombench_core.db import chunks
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_text

@@ -18,8 +18,8 @@ from evaluation.figures.report import build_report
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION, RECORDS, REPORT
 from evaluation.runs.protocol import Protocol
 from evaluation.runs.request import PROMPTS
-from releases.layout import MALFORMED, MANIFEST
-from releases.signing.folders import Layout, Verification, check_files
+from releases.folders import Verification, check_files
+from releases.layout import MALFORMED, MANIFEST, Layout
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 

@@ -21,7 +21,7 @@ from evaluation.enums import Split
 from evaluation.figures.cells import value_of
 from evaluation.models import Study, StudyLink
 from evaluation.runs import item_sets
-from releases.exporting import find_release
+from releases.access import find_release
 from releases.models import Release
 from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import chunks

@@ -30,7 +30,7 @@ from evaluation.reports.standalone import report_context
 from evaluation.reports.suspects import revealed_table, suspects_of
 from evaluation.runs.item_sets import asked_revision_ids, revision_id
 from evaluation.runs.records import with_texts
-from releases.exporting import find_release
+from releases.access import find_release
 from review.views.key_warning import key_warning
 from sombench_core.table_responses import tables_page
 from sombench_core.text import to_json

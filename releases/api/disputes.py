@@ -11,9 +11,9 @@ from accounts.models import Role
 from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
+from releases.access import find_release
 from releases.errata.disputes import case_record, dispute_item, find_case
 from releases.errata.tables import errata_table
-from releases.exporting import find_release
 from review.disputes import cases
 from sombench_core.api import Input, read
 from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply

@@ -11,12 +11,13 @@ from accounts.models import Role
 from annotation.api.serializers import KeysQuery, SubsetFields
 from annotation.filters import ItemFilter
 from annotation.keys import check_consent
-from releases.about import clean_about
-from releases.exporting import export_zip, find_release
+from releases.access import find_release
+from releases.exporting import export_zip
+from releases.freezing.about import clean_about
 from releases.freezing.freeze import freeze
 from releases.freezing.preview import preview
+from releases.methods import methods_of
 from releases.models import Release
-from releases.stored_methods import methods_of
 from sombench_core.api import Input, list_shape, read
 
 

@@ -15,9 +15,9 @@ from accounts.models import Role
 from annotation.api.serializers import KeysQuery
 from annotation.keys import check_consent
 from releases import comparing
-from releases.exporting import find_release
-from releases.sealing import disclose, seal_of
+from releases.access import find_release
 from releases.signing import site_key
+from releases.signing.seals import disclose, seal_of
 from sombench_core.api import Input, PageQuery, read
 
 

@@ -8,12 +8,11 @@ import yaml
 from annotation.item_types import JUDGED_TYPES
 from annotation.records import Record
 from releases import methods
-from releases.about import KNOWN_LICENCES
 from releases.formats.base import ExtraCounts, Manifest
 from releases.formats.dataset import DATASET
 from releases.formats.markdown import bullets, escaped, table
 from releases.formats.someval import SOMEVAL
-from releases.layout import DEV, GROUPINGS, UNSPECIFIED, splits_in
+from releases.layout import DEV, GROUPINGS, KNOWN_LICENCES, UNSPECIFIED, splits_in
 
 CARD = "README.md"
 _SIZES = ((1_000, "n<1K"), (10_000, "1K<n<10K"), (100_000, "10K<n<100K"), (1_000_000, "100K<n<1M"))

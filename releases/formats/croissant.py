@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from releases import methods
-from releases.about import KNOWN_LICENCES
+from releases.folders import file_entry
 from releases.formats import markdown
 from releases.formats.base import ExportFormat, Manifest
 from releases.formats.dataset import COLUMNS, DATASET
-from releases.layout import splits_in
-from releases.signing.folders import file_entry
+from releases.layout import KNOWN_LICENCES, splits_in
 
 _FILE = "croissant.json"
 _TERMS = (

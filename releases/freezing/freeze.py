@@ -16,17 +16,17 @@ from accounts.projects import review_settings
 from annotation.enums import Via
 from annotation.filters import ItemFilter
 from annotation.keys import reveal_matches
-from releases.about import clean_about
 from releases.errata.entries import notes_for_next
+from releases.folders import file_entry, listing
 from releases.formats.writer import FormatWriter
+from releases.freezing.about import clean_about
 from releases.freezing.rechecking import Recheck
 from releases.freezing.selection import Selection, fingerprint, release_rows, select
 from releases.freezing.splitting import Splitter
 from releases.layout import FORMAT, FORMAT_VERSION, ITEMS, MANIFEST, REVIEWS, TAXONOMY, Counts
 from releases.models import Release, ReleaseItem
-from releases.sealing import new_seal
-from releases.signing.folders import file_entry, listing
-from releases.storage import folder_of, whole_folder
+from releases.signing.seals import new_seal
+from releases.storage import atomic_folder, folder_of
 from review.figures.quality_record import quality_record
 from sombench_core.db import Insert
 from sombench_core.errors import Conflict, Invalid
@@ -70,7 +70,7 @@ def freeze(
         # The funnel counts every item that matches, the pending ones too.
         reveal_matches(viewer=actor, items=wanted.apply(project.items.all()), via=Via.RELEASE)
     release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
-    with whole_folder(folder_of(release)) as folder:
+    with atomic_folder(folder_of(release)) as folder:
         release.manifest = _write_files(
             folder, release, selection, wanted, splitter, about or clean_about(), recheck.taxonomy
         )

@@ -1,0 +1,1 @@
+"""What outsiders check a release by: signatures, the public receipt, and disclosures of single items."""

@@ -9,9 +9,9 @@ from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from releases.folders import Verification
 from releases.layout import DEV, MALFORMED, TEST
-from releases.signing.folders import Verification
-from releases.signing.signatures import sign
+from releases.signing.signatures import check_signature, sign
 
 RECEIPT, DISCLOSURE, FORMAT_VERSION = "sombench-receipt", "sombench-disclosure", 1
 _HEX = re.compile(r"[0-9a-f]{64}")
@@ -46,7 +46,7 @@ def public_facts(manifest: Document) -> dict[str, Any]:
 def make_receipt(
     *, manifest: Document, digest: str, lines: Iterable[bytes], secret: str, key: Ed25519PrivateKey
 ) -> dict[str, Any]:
-    # Sorted, so that a hash's place says nothing of its item.
+    # Sorted, so that a hash's position says nothing of its item.
     hashes = sorted(_item_hash(_salt(secret, line), line) for line in lines)
     receipt = {"format": RECEIPT, "format_version": FORMAT_VERSION, "digest": digest, **public_facts(manifest)}
     receipt["item_hashes"] = hashes
@@ -64,16 +64,16 @@ def make_disclosure(*, digest: str, line: bytes, secret: str) -> dict[str, Any]:
     }
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(dict(pairs)) < len(pairs):
-        raise ValueError("a person might read the first of two like names, and a program the last")
+        raise ValueError("a person might read the first of two fields with one name, and a program the last")
     return dict(pairs)
 
 
 def read_document(data: bytes) -> Document:
     """A receipt or a disclosure; empty if it is neither."""
     try:
-        document = json.loads(data, object_pairs_hook=_once_each)
+        document = json.loads(data, object_pairs_hook=_without_duplicates)
         return document if document["format"] in (RECEIPT, DISCLOSURE) else {}
     except MALFORMED:
         return {}
@@ -87,12 +87,12 @@ def check_receipt(receipt: Document, *, digest: str = "", public_key: str = "") 
         facts, hashes, own_digest = public_facts(receipt), receipt["item_hashes"], _digest_of(receipt)
         figures = [facts["counts"]["items"], *(facts["reviews"][name] for name in ("total", "exposed", "scripted"))]
         texts = [facts["version"], facts["project"]["slug"]]
-        sound = all(_HEX.fullmatch(each) for each in [receipt["digest"], *hashes])
-        sound &= all(type(each) is int for each in figures) and all(type(each) is str for each in texts)
+        readable = all(_HEX.fullmatch(each) for each in [receipt["digest"], *hashes])
+        readable &= all(type(each) is int for each in figures) and all(type(each) is str for each in texts)
         sizes = {len(hashes), len(set(hashes)), facts["counts"]["items"], sum(facts["splits"].values())}
     except MALFORMED:
-        sound = False
-    if not sound:
+        readable = False
+    if not readable:
         return Verification(differences=["The receipt lacks a field, or has one that can't be read."])
     finding = Verification(receipt["digest"], facts)
     if len(sizes) > 1:
@@ -102,7 +102,7 @@ def check_receipt(receipt: Document, *, digest: str = "", public_key: str = "") 
     if "signature" not in receipt:
         finding.differences.append("The receipt's signature is missing.")
     else:
-        finding.check_signature(receipt["signature"], of=RECEIPT, digest=own_digest, public_key=public_key)
+        check_signature(finding, receipt["signature"], of=RECEIPT, digest=own_digest, public_key=public_key)
     return finding
 
 
@@ -118,13 +118,13 @@ def check_disclosure(
             fault = "The disclosure is of a format that this version of sombench doesn't know."
         elif disclosure["digest"] != finding.digest:
             fault = "The disclosure is of another release than the receipt."
-        # A salt of another length could take in the start of the line, or give some of itself to it.
+        # With a salt of another length, bytes could be moved between the salt and the line, for the same hash.
         elif not _HEX.fullmatch(disclosure["salt"]):
             fault = "The salt isn't 64 hexadecimal digits."
         elif _item_hash(bytes.fromhex(disclosure["salt"]), line) not in receipt["item_hashes"]:
             fault = "The item with its salt isn't in the receipt: one of them was changed."
         else:
-            fault, finding.item = "", dict(json.loads(line, object_pairs_hook=_once_each))
+            fault, finding.item = "", dict(json.loads(line, object_pairs_hook=_without_duplicates))
     except MALFORMED:
         fault = "The disclosure lacks a field, or has one that can't be read."
     finding.differences += [fault] if fault else []

@@ -3,28 +3,25 @@
 import json
 import re
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from importlib.resources.abc import Traversable
+from typing import Any
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from releases.layout import MALFORMED
+from releases.folders import Signer, Verification
+from releases.layout import MALFORMED, SIGNATURE
 
 FORMAT, FORMAT_VERSION = "sombench-signature", 1
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
 
 
-class Signer(NamedTuple):
-    public_key: str
-    signed_at: str
-
-
-class BadSignature(Exception):
+class _BadSignature(Exception):
     """Its message says what is wrong."""
 
 
 def _message(of: str, digest: str, signed_at: str) -> bytes:
-    # With the kind of thing signed, so that one signature can't stand in for another.
+    # `of` names the kind of thing signed, so that a run's signature can't pass for a release's.
     return f"{FORMAT}-{FORMAT_VERSION}\n{of}\n{digest}\n{signed_at}\n".encode()
 
 
@@ -49,19 +46,38 @@ def sign(key: Ed25519PrivateKey, *, of: str, digest: str) -> dict[str, Any]:
     }
 
 
-def signer_of(signature: Any, *, of: str, digest: str) -> Signer:
-    """Whose signature of this digest it is. `signature` is the object, or the bytes of its file."""
+def _signer_of(signature: Any, *, of: str, digest: str) -> Signer:
+    """Who signed this digest. `signature` is the object, or the bytes of its file."""
     try:
         signature = json.loads(signature) if isinstance(signature, bytes) else signature
         if (signature["format"], signature["format_version"]) != (FORMAT, FORMAT_VERSION):
-            raise BadSignature("The signature is of a format that this version of sombench doesn't know.")
+            raise _BadSignature("The signature is of a format that this version of sombench doesn't know.")
         if (signature["of"], signature["digest"]) != (of, digest):
-            raise BadSignature("The signature is of other contents: they were changed after signing.")
+            raise _BadSignature("The signature is of other contents: they were changed after signing.")
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature["public_key"]))
         datetime.strptime(signature["signed_at"], _TIME)
         key.verify(bytes.fromhex(signature["signature"]), _message(of, digest, signature["signed_at"]))
     except InvalidSignature:
-        raise BadSignature("The signature wasn't made by the key that it names, for these contents.") from None
+        raise _BadSignature("The signature wasn't made by the key that it names, for these contents.") from None
     except MALFORMED:
-        raise BadSignature("The signature can't be read.") from None
+        raise _BadSignature("The signature can't be read.") from None
     return Signer(key.public_bytes_raw().hex(), signature["signed_at"])
+
+
+def check_signature(finding: Verification, signature: Any, *, of: str, digest: str, public_key: str) -> None:
+    try:
+        finding.signer = _signer_of(signature, of=of, digest=digest)
+    except _BadSignature as fault:
+        finding.differences.append(str(fault))
+        return
+    if public_key and public_key != finding.signer.public_key:
+        finding.differences.append(f"It was signed by another key, {finding.signer.public_key}, not by the one given.")
+
+
+def check_signed(folder: Traversable, finding: Verification, public_key: str) -> None:
+    """A folder's signature must be valid. It may be missing only if no key is given."""
+    if (folder / SIGNATURE).is_file():
+        signature = (folder / SIGNATURE).read_bytes()
+        check_signature(finding, signature, of=finding.manifest["format"], digest=finding.digest, public_key=public_key)
+    elif public_key:
+        finding.differences.append(f"{SIGNATURE} is missing, so it isn't signed by the key given.")

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.enums import Via
+from releases.access import find_release
 from releases.errata.disputes import case_record, dispute_item, find_case
 from releases.errata.tables import cases_table, earlier_errata, errata_table
-from releases.exporting import find_release
 from review.disputes.repair_status import ending_label
 from review.views.key_warning import key_warning
 from sombench_core.table_responses import tables_page

@@ -16,13 +16,14 @@ from annotation.filters import ItemFilter
 from annotation.listing import rows_of
 from annotation.taxonomy.tree import label_of, nodes_of
 from annotation.views.filter_forms import SubsetForm
-from releases.about import clean_about
-from releases.exporting import export_zip, find_release
+from releases.access import find_release
+from releases.exporting import export_zip
+from releases.freezing.about import clean_about
 from releases.freezing.freeze import freeze
 from releases.freezing.preview import chosen_revisions, preview
 from releases.freezing.splitting import MOST_DEV_SHARE
-from releases.sealing import stored_signature
-from releases.stored_methods import methods_of
+from releases.methods import methods_of
+from releases.signing.seals import stored_signature
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
 
 _LISTED = 10

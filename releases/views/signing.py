@@ -11,9 +11,9 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.access import member_of
 from accounts.models import Role
 from releases import comparing
-from releases.exporting import find_release
-from releases.sealing import disclose, disclosed_ids, seal_of
+from releases.access import find_release
 from releases.signing import site_key
+from releases.signing.seals import disclose, disclosed_ids, seal_of
 from review.views.key_warning import key_warning
 from sombench_core.text import to_json
 from sombench_core.views import Form, attachment, errors_into, paginate, posted, render_form

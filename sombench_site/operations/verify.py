@@ -7,9 +7,10 @@ from pathlib import Path
 
 from evaluation.runs import layout as run_format
 from evaluation.runs.verify import verify_run
+from releases.folders import Verification, format_of
 from releases.layout import MALFORMED
 from releases.signing import receipts
-from releases.signing.folders import Verification, check_signed, format_of
+from releases.signing.signatures import check_signed
 from releases.verify import verify_release
 
 _LARGEST_DOCUMENT = 100 << 20  # the receipt of over a million items

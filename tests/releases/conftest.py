@@ -4,7 +4,8 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from releases.exporting import export_folder, find_release
+from releases.access import find_release
+from releases.exporting import export_folder
 from releases.models import Release
 
 

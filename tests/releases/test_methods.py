@@ -3,8 +3,7 @@ import json
 
 import pytest
 
-from releases.methods import methods_paragraphs
-from releases.stored_methods import methods_of
+from releases.methods import methods_of, methods_paragraphs
 from sombench_site.operations.verify import verify
 from tests.blindness.world import seen_by
 from tests.support import rows

@@ -14,7 +14,7 @@ from evaluation.runs.listing import find_run, runs_of
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.request import follow_up
 from evaluation.runs.withdrawing import restore_run, reusers_of, withdraw_run
-from releases.exporting import find_release
+from releases.access import find_release
 from sombench_core import commands
 from sombench_core.large_numbers import count_argument
 from sombench_core.tables import as_text

@@ -9,11 +9,12 @@ from accounts.models import User
 from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.filters import ItemFilter
 from releases import comparing
-from releases.about import clean_about
-from releases.exporting import export_folder, find_release
+from releases.access import find_release
+from releases.exporting import export_folder
+from releases.freezing.about import clean_about
 from releases.freezing.freeze import freeze
 from releases.models import Release
-from releases.sealing import disclose, seal_of
+from releases.signing.seals import disclose, seal_of
 from sombench_core import commands
 from sombench_core.private_files import write_output
 from sombench_core.text import printable, to_json

@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from evaluation.commands import score_line
 from evaluation.figures.cautions import cautions
-from releases.signing.folders import Verification
+from releases.folders import Verification
 from releases.signing.signatures import is_public_key
 from sombench_core import commands
 from sombench_core.text import printable, to_json

@@ -9,7 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.utils import timezone
 
-from releases.signing.folders import listing
+from releases.folders import listing
 from sombench_core.partial_files import partial_folder
 from sombench_core.private_files import sync
 from sombench_site.operations.backups.archive import file_entry

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from releases.storage import whole_folder_of
+from releases.storage import checked_folder_of
 from sombench_core.errors import Conflict
 
 
@@ -10,7 +10,7 @@ def damaged_releases(releases: Iterable[Any]) -> list[str]:
     damaged = []
     for release in releases:
         try:
-            whole_folder_of(release)
+            checked_folder_of(release)
         except Conflict:
             damaged.append(f"{release.project.slug} {release.version}")
     return damaged

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from releases.signing.folders import listing
+from releases.folders import listing
 from tests.support import rows
 
 SECRETS = ("林晓", "前台的抽屉", "她会意外", "模型的话", "评分理由")

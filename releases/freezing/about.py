@@ -8,15 +8,11 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.utils.translation import gettext as _
 
+from releases.layout import KNOWN_LICENCES
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
 
 MOST_AUTHORS = 100
-# SPDX names that the Hugging Face Hub knows too, in lower case. Any other licence is kept as it was written.
-KNOWN_LICENCES = (
-    *("CC-BY-4.0", "CC-BY-SA-4.0", "CC-BY-NC-4.0", "CC-BY-NC-SA-4.0", "CC-BY-ND-4.0", "CC-BY-NC-ND-4.0"),
-    *("CC0-1.0", "Apache-2.0", "MIT"),
-)
 
 
 def _one_line(value: str, field: str) -> str:

@@ -17,7 +17,7 @@ from releases.layout import FORMAT
 from releases.models import Release, Seal
 from releases.signing.receipts import make_disclosure, make_receipt
 from releases.signing.site_key import private_key, signature_text
-from releases.storage import item_lines, whole_folder_of
+from releases.storage import checked_folder_of, item_lines
 from sombench_core.errors import Invalid
 from sombench_core.text import is_storable, to_json
 
@@ -40,7 +40,7 @@ def seal_of(release: Release, actor: User | None) -> Seal:
     """A release frozen before there were signatures is signed now, under today's date, if its files are whole."""
     if stored := Seal.objects.filter(release=release).first():
         return stored
-    seal = new_seal(release, whole_folder_of(release))
+    seal = new_seal(release, checked_folder_of(release))
     try:
         with transaction.atomic():
             seal.save(force_insert=True)
@@ -68,7 +68,7 @@ def disclose(*, release: Release, item_id: str, viewer: User | None) -> dict[str
         raise Invalid({"item": _("This release has no item with this id.")})
     secret, mark = seal_of(release, viewer).secret, item_id.encode()
     # A variant's line holds its parent's id too.
-    lines = (line for line in item_lines(whole_folder_of(release)) if mark in line)
+    lines = (line for line in item_lines(checked_folder_of(release)) if mark in line)
     line = next(line for line in lines if json.loads(line)["id"] == item_id)
     record_exposure(viewer=viewer, revision_ids=[revision_id], via=Via.RELEASE)
     audit.record(Action.DISCLOSED, actor=viewer, project=release.project, target=item_id, release=release.version)

@@ -1,6 +1,7 @@
 """A folder whose manifest lists its files' hashes, as releases and runs have. Pure."""
 
 import hashlib
+import io
 import json
 import re
 import tempfile
@@ -9,10 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
-from releases.layout import ERRATA, MALFORMED, MANIFEST, SIGNATURE, sha256_of
-from releases.signing.signatures import BadSignature, Signer, signer_of
+from releases.layout import ERRATA, MALFORMED, MANIFEST, SIGNATURE, Layout
 from sombench_core.text import printable
 
 _LEFT_BY_THE_SYSTEM = {".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", ".git", ".gitattributes"}
@@ -20,14 +20,15 @@ _LEFT_BY_THE_SYSTEM = {".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", ".gi
 _LEFT_BY_A_READER = re.compile(r"(.*/)?(__pycache__/[^/]+\.pyc|logs/[^/]+\.eval)|\.cache/huggingface/.*")
 
 
-class Layout(NamedTuple):
-    format: str
-    version: int
-    required: tuple[str, ...]
+class Signer(NamedTuple):
+    public_key: str
+    signed_at: str
 
 
 @dataclass
 class Verification:
+    """What `sombench verify` found. It passed if there are no `differences`."""
+
     digest: str = ""
     manifest: dict[str, Any] = field(default_factory=dict)
     differences: list[str] = field(default_factory=list)
@@ -36,15 +37,6 @@ class Verification:
     kind: str = "release"  # or run, receipt, disclosure
     signer: Signer | None = None
     skipped: list[str] = field(default_factory=list)  # files that the digest doesn't cover
-
-    def check_signature(self, signature: Any, *, of: str, digest: str, public_key: str) -> None:
-        try:
-            self.signer = signer_of(signature, of=of, digest=digest)
-        except BadSignature as fault:
-            self.differences.append(str(fault))
-            return
-        if public_key and public_key != self.signer.public_key:
-            self.differences.append(f"It was signed by another key, {self.signer.public_key}, not by the one given.")
 
 
 def _walk(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, Traversable]]:
@@ -66,7 +58,7 @@ def check_files(folder: Traversable, layout: Layout, *, digest: str = "") -> Ver
         if (manifest["format"], manifest["format_version"]) != (layout.format, layout.version):
             finding.differences.append(f"{MANIFEST} is of a format that this version of sombench doesn't know.")
             return finding
-        listed = {name: (entry["sha256"], entry["bytes"]) for name, entry in manifest["files"].items()}
+        listed = {name: {key: entry[key] for key in ("sha256", "bytes")} for name, entry in manifest["files"].items()}
     except MALFORMED:
         finding.differences.append(f"{MANIFEST} can't be read as a manifest.")
         return finding
@@ -80,25 +72,17 @@ def check_files(folder: Traversable, layout: Layout, *, digest: str = "") -> Ver
             finding.differences.append(f"{printable(name)} is missing.")
         elif name not in listed:
             finding.differences.append(f"{printable(name)} isn't listed in the manifest.")
-        else:
-            with present[name].open("rb") as file:
-                if (sha256_of(file), file.tell()) != listed[name]:
-                    finding.differences.append(f"{printable(name)} differs from its SHA-256 or size in the manifest.")
+        elif file_entry(present[name]) != listed[name]:
+            finding.differences.append(f"{printable(name)} differs from its SHA-256 or size in the manifest.")
     return finding
-
-
-def check_signed(folder: Traversable, finding: Verification, public_key: str) -> None:
-    """A signature that is there must hold. One must be there only if a key is given."""
-    if (folder / SIGNATURE).is_file():
-        signature = (folder / SIGNATURE).read_bytes()
-        finding.check_signature(signature, of=finding.manifest["format"], digest=finding.digest, public_key=public_key)
-    elif public_key:
-        finding.differences.append(f"{SIGNATURE} is missing, so it isn't signed by the key given.")
 
 
 def file_entry(path: Traversable) -> dict[str, Any]:
     with path.open("rb") as file:
-        return {"sha256": sha256_of(file), "bytes": file.tell()}
+        return {
+            "sha256": hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest(),
+            "bytes": file.tell(),
+        }
 
 
 def listing(folder: Path) -> dict[str, dict[str, Any]]:
