@@ -8,10 +8,7 @@ from accounts.models import Member, User
 from annotation.access import visible_items
 from annotation.enums import Via
 from annotation.filters import ItemFilter, check_filter
-from annotation.keys import (
-    check_consent,  # noqa: F401
-    reveal,
-)
+from annotation.keys import reveal
 from annotation.lineage import stale_ids
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, keyless_record

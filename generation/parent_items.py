@@ -7,9 +7,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.enums import Status, Variant
-from annotation.filters import ItemFilter
+from annotation.filters import ItemFilter, check_filter
 from annotation.lineage import stale
-from annotation.listing import check_filter
 from annotation.models import Item, ItemRevision
 from generation.plans import JobRequest
 from jobs.enums import UnitOutcome

@@ -14,7 +14,7 @@ from annotation.importing.grouping import Placer, lookup
 from annotation.importing.hints import hinted
 from annotation.importing.rows import ImportRow
 from annotation.models import Batch, Item, ItemRevision, Scenario
-from annotation.records import RECORD_RELATIONS, item_content, scenario_content
+from annotation.records import item_content, scenario_content
 from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
 
@@ -88,7 +88,9 @@ class ImportPlan:
 
     def add(self, rows: list[ImportRow], *, batch: Batch, draft: bool) -> None:
         project = self.changes.project
-        revisions = ItemRevision.objects.filter(item__project=project).select_related(*RECORD_RELATIONS)
+        revisions = ItemRevision.objects.filter(item__project=project).select_related(
+            "item__scenario", "scenario_revision", "paradigm"
+        )
         known: dict[str, list[tuple[ItemRevision, dict[str, Any]]]] = {}
         earlier: dict[str, list[ImportRow]] = {}
         for revision in lookup(revisions, "fingerprint", (row.fingerprint for row in rows)):

@@ -16,7 +16,7 @@ from evaluation.figures.report import build_report
 from evaluation.models import Reply, Run
 from evaluation.reports.doubtful_items import LeftOut, left_out
 from evaluation.runs.item_sets import asked_revision_ids
-from evaluation.runs.records import unrecorded_answers
+from evaluation.runs.unrecorded import unrecorded_answers
 from evaluation.studies.baselines import Baselines
 
 

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from annotation.api.serializers import ContentInput, ItemShape, KeysQuery
 from annotation.enums import Via
-from annotation.listing import check_consent
+from annotation.keys import check_consent
 from generation.access import find_draft, find_writing_job
 from generation.repairs.accepting import plan_accepting
 from generation.results import finished_units, reveal_units
