@@ -11,7 +11,7 @@ from sombench_core.reading.choices import INVISIBLE
 from sombench_core.reading.reasoning import without_reasoning
 from sombench_core.text import to_json
 
-# By its key, so that an object which is broken, or quoted in another style, counts too.
+# Objects are counted by their keys, so that a broken one, or one with other quotes, counts too.
 _KEY = re.compile(r"""(scores|reasons)[\\"'”’ ]{0,4}[:：=]\s{0,20}[\[{"'“\\]""", re.I)
 _MARK = re.compile(r"(?<![0-9])[012](?![0-9])")
 _FENCE = re.compile(r"\A```(?:json)?|```\Z", re.I)
@@ -47,7 +47,7 @@ def _marks_in(reply: str, answer: str) -> Marks:
     bare = _FENCE.sub("", text).strip()
     if "scores" in _keys(INVISIBLE.sub("", answer)) and not (bare.startswith("{") and bare.endswith("}")):
         raise ValueError("The answer has scores of its own, so send your object with no text around it.")
-    # They may correct the object, or be the judge's own beside an echo of the format.
+    # Marks after the object may correct it, or be the judge's own beside an echo of the format.
     if _MARK.search(text.rpartition("}")[2]):
         raise ValueError("There are more marks after the object. Send only the object, with your final scores.")
     reasons, scores = found.get("reasons", ""), found.get("scores")
@@ -59,7 +59,7 @@ def _marks_in(reply: str, answer: str) -> Marks:
 
 
 def usable_marks(reply: str, *, answer: str, reader: int = READER_VERSION) -> Marks:
-    """Raises ValueError with the reason to ask again. An earlier version's run takes only what it too reads so."""
+    """Raises ValueError with the reason to ask again. For reader 1, the old rules must read the same marks."""
     marks = _marks_in(reply, answer)
     if reader == 1 and marks != read_object(Marks, reply):
         raise ValueError("The object must fit the schema exactly.")

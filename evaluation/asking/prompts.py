@@ -41,14 +41,15 @@ WORDS = {
         "open_steps": "Reason step by step. Then give your conclusion and the grounds for it in one paragraph.",
     },
 }
-# Raise it when other items keep their order. A run is resumed, verified and judged again in the order that it had.
+# Raise it when the rules change for which items keep their order.
+# A run is resumed, verified and judged again in the order that it had.
 SHUFFLER_VERSION = 2
 _POINTS_AT_OTHERS_V1 = re.compile(
     r"(?:以上|上述|前两|前三)[^，。]{0,5}[都均皆]|(?i:\b(?:of the above|of these)\b)"
     r"|(?<![A-Za-z])[A-F]\s*(?:[和与、或]|and|n?or)\s*[A-F](?![A-Za-z])"
 )
 _LETTER = r"(?<![A-Za-z])[(\[]?[A-Ha-h][)\]]?(?![A-Za-z'’])"
-# Generous, since an item that keeps its order loses little, and one that is wrongly shuffled loses its key.
+# It matches widely: an item that keeps its order loses little, but one that is wrongly shuffled loses its key.
 _POINTS_AT_OTHERS = re.compile(
     # By place.
     r"(?:以上|上述|上面|前面|前述|以下|下列|其[他它余])[^,。]{0,5}(?:[都均皆全项]|答案|说法)|[前后][两二三四几]?[者项]|^都不?[是对]"

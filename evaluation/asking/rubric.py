@@ -97,7 +97,7 @@ def judge_messages(record: Mapping[str, Any], *, answer: str, rubric: Rubric | N
 
 
 def mean_score(totals: Sequence[int | None]) -> float | None:
-    """Of every judge or of none: one judge never stands for two."""
+    """None unless every judge gave a total: one judge never stands in for two."""
     given = [total for total in totals if total is not None]
     return sum(given) / len(given) if given and len(given) == len(totals) else None
 

@@ -25,7 +25,7 @@ MARKERS = 2
 
 
 def unvoided_markings(project: Project) -> QuerySet[Marking]:
-    """Those that no voiding covers."""
+    """The markings that no voiding of their reviewer's work covers."""
     covering = Voiding.objects.filter(
         Q(since=None) | Q(since__lte=OuterRef("claimed_at__date")),
         member=OuterRef("member"),
@@ -39,7 +39,7 @@ def _offered(member: Member) -> QuerySet[SampledAnswer]:
     leased = Q(claimed_at__gt=timezone.now() - timedelta(minutes=project.lease_minutes), member__paused=False)
     held = unvoided_markings(project).filter(Q(marked_at__isnull=False) | leased).values("answer")
     full = held.annotate(count=Count("pk")).filter(count__gte=MARKERS).values("answer")
-    # The reference is a key, and would cost them the seat.
+    # The reference is a key. Seeing it would cost them a review seat that they hold in the same family.
     solving = member.assignments.filter(state=SeatState.OPEN).values("family")
     answers = SampledAnswer.objects.filter(judge_check__project=project, judge_check__closed_at=None)
     return answers.exclude(pk__in=full).exclude(markings__member=member).exclude(family__in=solving).order_by("pk")

@@ -27,7 +27,7 @@ class ItemSet(AppendOnly):
     items = models.JSONField()
     # By taxonomy code, then language: the name and, for a paradigm, the rubric.
     taxonomy = models.JSONField(encoder=LiteralJSON)
-    # By a model's name in lower case, the parts that it had in making the items.
+    # By a model's name in lower case, how it was involved in making the items (see Involvement).
     makers = models.JSONField(encoder=LiteralJSON)
 
 

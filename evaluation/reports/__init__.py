@@ -1,1 +1,1 @@
-"""Reports and leaderboards for people: tables, pages and the self-contained file."""
+"""What people are shown of runs: reports, leaderboards and suspect items, as tables and as files."""

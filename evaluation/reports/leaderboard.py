@@ -23,7 +23,7 @@ _ITEM_SCORES = """
 
 
 def item_scores(run: Run, items: Sequence[Record]) -> tuple[dict[str, float], set[str]]:
-    """By item id, and the served names."""
+    """The scores by item id, and the names that the server gave the model."""
     repeats = run.manifest["protocol"]["repeats"]
     rows = query(_ITEM_SCORES, {"run": run.pk, "repeats": repeats})
     served = {row[2] for row in rows} | {row[3] for row in rows}
@@ -36,43 +36,45 @@ class _ScoredRun(NamedTuple):
     served: set[str]
 
 
-def _choose(runs: list[Run], item_set: ItemSet, wanted: set[str]) -> tuple[dict[ModelName, _ScoredRun], dict[str, str]]:
-    """The run that stands for each model, and by id why each other doesn't. `runs` are newest first.
+def _choose_runs(
+    runs: list[Run], item_set: ItemSet, wanted: set[str]
+) -> tuple[dict[ModelName, _ScoredRun], dict[str, str]]:
+    """The run to rank for each model, and by run id why each other run isn't ranked. `runs` are newest first.
 
-    It is the newest that is complete, or failing that the newest that is fit. So nobody picks their best.
+    It is the newest complete run, or else the newest that may be ranked. So nobody can pick their best run.
     """
     chosen: dict[ModelName, _ScoredRun] = {}
-    apart: dict[str, str] = {}
+    not_ranked: dict[str, str] = {}
     for run in runs:
         model = ModelName.of(run.manifest["model"])
         newer = chosen.get(model)
         if run.withdrawn_at:
-            apart[run.pk] = "withdrawn"
+            not_ranked[run.pk] = "withdrawn"
         elif run.job.state == JobState.RUNNING:
-            apart[run.pk] = "running"
+            not_ranked[run.pk] = "running"
         elif newer and len(newer.scores) == len(wanted):
-            apart[run.pk] = "superseded"
+            not_ranked[run.pk] = "superseded"
         else:
             scores, served = item_scores(run, item_set.items)
             scores = {item_id: score for item_id, score in scores.items() if item_id in wanted}
             complete = len(scores) == len(wanted)
             # A board counts the items that all have a score for, so either of these would shrink it for everyone.
             if not complete and run.job.state != JobState.DONE:
-                apart[run.pk] = "unfinished"
+                not_ranked[run.pk] = "unfinished"
             elif 2 * len(scores) < len(wanted):
-                apart[run.pk] = "mostly_unscored"
+                not_ranked[run.pk] = "mostly_unscored"
             elif newer and not complete:
-                apart[run.pk] = "superseded"
+                not_ranked[run.pk] = "superseded"
             else:
-                apart |= {newer.run.pk: "incomplete"} if newer else {}
+                not_ranked |= {newer.run.pk: "incomplete"} if newer else {}
                 chosen[model] = _ScoredRun(run, scores, served)
-    return chosen, apart
+    return chosen, not_ranked
 
 
 def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people: Baselines) -> dict[str, Any]:
     protocol = runs[0].manifest["protocol"]
     items = [item for item in item_sets.asked(item_set.items, protocol).values() if item["id"] not in without]
-    chosen, reasons = _choose(runs, item_set, {item["id"] for item in items})
+    chosen, reasons = _choose_runs(runs, item_set, {item["id"] for item in items})
     models = {run.pk: ModelName.of(run.manifest["model"]) for run in runs}
     # A ranked model keeps its plain name, though a run under a mistyped model id is listed apart.
     labels = labels_of(models.values()) | labels_of(chosen)
@@ -88,7 +90,9 @@ def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people:
         }
         for model, (run, scores, served) in chosen.items()
     }
-    apart = [{"run": pk, "model": labels[model], "why": reasons[pk]} for pk, model in models.items() if pk in reasons]
+    not_ranked = [
+        {"run": pk, "model": labels[model], "why": reasons[pk]} for pk, model in models.items() if pk in reasons
+    ]
     compared = compare(items, model_scores)
     return compared | {
         "protocol_hash": runs[0].protocol_hash,
@@ -96,7 +100,7 @@ def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people:
         "reader": runs[0].manifest["reader"],
         "judges": [judge["name"] for judge in runs[0].manifest["judges"]],
         "rows": [about[row.pop("entrant")] | row for row in compared["rows"]],
-        "not_ranked": apart,
+        "not_ranked": not_ranked,
         "people": people.beside(items, model_scores),
     }
 

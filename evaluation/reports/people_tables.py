@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from evaluation.reports.cell_rows import estimate
-from evaluation.studies.baselines import ABOUT
+from evaluation.studies.baselines import GROUP_FIELDS
 from sombench_core.intervals import Estimate
 from sombench_core.tables import Column, Table, Word
 
@@ -26,7 +26,7 @@ def people_tables(groups: Sequence[Mapping[str, Any]], name: str) -> list[Table]
     rows = []
     for group in groups:
         people = _people(group)
-        shared = {field: group[field] for field in ("kind", *ABOUT, "items", "families")}
+        shared = {field: group[field] for field in ("kind", *GROUP_FIELDS, "items", "families")}
         own = {"group": people, "model": Word(None, _("These people")), "people": group["people"]}
         rows.append(shared | own | {"accuracy": estimate(group), "difference": Word(Estimate(), "")})
         rows += [

@@ -1,1 +1,1 @@
-"""Runs: planning them, working them, and handing out what they found."""
+"""Runs: planning them, doing their work, their records, and verifying their exported folders."""

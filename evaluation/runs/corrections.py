@@ -1,4 +1,4 @@
-"""Going on with a run whose endpoint was corrected. It takes the change, unless replies rest on what it had."""
+"""Resuming a run whose endpoint was corrected. It takes the change, unless it has replies from the old settings."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -24,15 +24,15 @@ class Correction(NamedTuple):
     judge: int | None  # its place among the judges; None for the model
     old: ModelSettings
     new: ModelSettings
-    applies: bool  # no reply rests on `old`
+    applies: bool  # the run has no reply that was made with `old`
 
 
 def _corrections(run: Run) -> Iterator[Correction]:
     params = run.job.params
     for judge, stored in [(None, params["model"]), *enumerate(params["judges"])]:
         if stored and (new := endpoint_changes.as_corrected(old := ModelSettings(**stored), run)) != old:
-            rests = endpoint_changes.has_answers(run) if judge is None else endpoint_changes.has_marks(run, judge)
-            yield Correction(judge, old, new, not rests)
+            has_replies = endpoint_changes.has_answers(run) if judge is None else endpoint_changes.has_marks(run, judge)
+            yield Correction(judge, old, new, not has_replies)
 
 
 def _note(run: Run, correction: Correction) -> ResumeNote:
@@ -89,7 +89,7 @@ def before_resume(job: Job, actor: User | None) -> None:
         return
     # Calls in flight have the old settings. Their units are taken back, so that they can store no result.
     job.units.filter(state=UnitState.RUNNING).update(state=UnitState.WAITING, holder="", leased_until=None)
-    # Asked again, since one may have been stored just before that.
+    # Checked again, since a reply may have been stored just before that.
     if _has_work(job) and (found := [each for each in _corrections(run) if each.applies]):
         for correction in found:
             _apply(run, correction, actor)

@@ -1,4 +1,4 @@
-"""How an endpoint has changed since a run began, and whether any of the run's replies rest on what it was."""
+"""How an endpoint has changed since a run began, and whether the run has replies from the old settings."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -31,13 +31,13 @@ def judge_role(place: int) -> str:
 
 
 def step_of(params: Mapping[str, Any], role: str) -> str:
-    """New after each correction, or a unit would be handed the call that it made under the earlier settings."""
+    """The step's name. It changes with each correction, or a unit would get its stored call with the old settings."""
     count = params.get("corrected", {}).get(role)
     return f"{role}.{count}" if count else role
 
 
 def as_corrected(settings: ModelSettings, run: Run) -> ModelSettings:
-    """Only what was changed since the run began: a setting that the lead gave it differs from the endpoint's too."""
+    """These settings, with the changes made to the endpoint since the run began. The lead's other choices stay."""
     saves = AuditEvent.objects.filter(action=Action.ENDPOINT_SAVED, target=settings.name, at__gte=run.created_at)
     changed = {"model"}.union(*(detail.get("changed", ()) for detail in saves.values_list("detail", flat=True)))
     now = ModelSettings.of(Endpoint.objects.get(name=settings.name), {})

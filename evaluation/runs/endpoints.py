@@ -1,4 +1,4 @@
-"""Finding the endpoints that an order names, with the settings to call them with."""
+"""Finding the endpoints that a request names, with the settings to call them with."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -53,15 +53,17 @@ def _kept_or_changed(old: ModelSettings, new: ModelSettings, keep: bool, warning
     return old if keep else new
 
 
-def model_after(source: Run, limit: int | None, *, keeps_answers: bool, warnings: list[str]) -> ModelSettings | None:
-    """For a new run on `source`'s answers. None if they were imported."""
+def follow_up_model(
+    source: Run, limit: int | None, *, keeps_answers: bool, warnings: list[str]
+) -> ModelSettings | None:
+    """The settings for a new run on `source`'s answers. None if those were imported."""
     if not source.job.params["model"]:
         return None
     old = ModelSettings(**source.job.params["model"])
     return _kept_or_changed(old.with_limit(limit), as_corrected(old, source).with_limit(limit), keeps_answers, warnings)
 
 
-def _judge_after(source: Run, name: str, *, rejudging: bool, warnings: list[str]) -> ModelSettings:
+def _follow_up_judge(source: Run, name: str, *, rejudging: bool, warnings: list[str]) -> ModelSettings:
     """Judging again takes each judge as it is now. A retry of cut-off replies keeps the other answers' marks."""
     now = ModelSettings.of(endpoint_named(name, "judges"), {})
     for place, stored in enumerate(source.job.params["judges"]):
@@ -71,10 +73,10 @@ def _judge_after(source: Run, name: str, *, rejudging: bool, warnings: list[str]
 
 
 def judges_for(request: RunRequest, open_items: int, warnings: list[str]) -> list[ModelSettings]:
-    """None are used, or recorded, for a run without open items."""
+    """A run without open items uses no judge, and records none."""
     followed = request.following["judges"] if request.following else []
     judges = [
-        _judge_after(request.source, name, rejudging=not request.sampling, warnings=warnings)
+        _follow_up_judge(request.source, name, rejudging=not request.sampling, warnings=warnings)
         if request.source
         else _settings_of(name, "judges", followed, {}, warnings)
         for name in request.judges

@@ -6,7 +6,7 @@ from typing import Any
 FORMAT, FORMAT_VERSION = "sombench-run", 1
 RECORDS, REPORT, REPORT_HTML, REPORT_CSV = "records.jsonl", "report.json", "report.html", "report.csv"
 
-# Lists of what is let through, so that a new field is private until someone decides otherwise.
+# These list what is public, so that a new field is private until someone decides otherwise.
 _PUBLIC = (
     *("id", "revision", "repeat", "family_id", "rewrite_of", "type", "option_count", "language"),
     *("paradigm", "perspective", "length", "variant", "split", "model_written"),
@@ -16,7 +16,7 @@ _PUBLIC_OF_A_JUDGE = ("name", "total", "scores", "reused", "served_model")
 
 
 def public_record(record: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the read answer too: beside a right outcome, it would be the key."""
+    """The model's answer is left out too: with a correct outcome, it would give the key away."""
     judges = [{name: judge[name] for name in _PUBLIC_OF_A_JUDGE} for judge in record["judges"]]
     return {name: record[name] for name in _PUBLIC} | {"judges": judges}
 

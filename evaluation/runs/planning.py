@@ -16,7 +16,7 @@ from evaluation.asking.rubric import GENERAL, general_rubric
 from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Reply, Run
 from evaluation.runs import item_sets, offline, reuse
-from evaluation.runs.endpoints import judges_for, model_after, model_for
+from evaluation.runs.endpoints import follow_up_model, judges_for, model_for
 from evaluation.runs.protocol import ModelSettings, Protocol
 from evaluation.runs.request import RunRequest
 from evaluation.runs.withdrawing import check_not_withdrawn
@@ -43,7 +43,7 @@ class PlannedPrompt(NamedTuple):
 
 @dataclass
 class PlannedRun:
-    """One model's part of a plan."""
+    """The run that a plan would start for one model."""
 
     name: str
     settings: ModelSettings | None  # None for a model that can't be called
@@ -52,7 +52,7 @@ class PlannedRun:
 
 
 class RunPlan:
-    """Making one checks the whole order, and spends and stores nothing."""
+    """Making a plan checks the whole request. It calls no model and stores nothing."""
 
     def __init__(self, request: RunRequest) -> None:
         self.request, self.protocol = request, request.protocol
@@ -118,12 +118,12 @@ class RunPlan:
         if not 1 <= len(names) <= most:
             raise Invalid({"models": _("Name from 1 to %(most)d models.") % {"most": most}})
         if request.replies is not None:
-            return [self._imported(names[0], request.replies)]
+            return [self._run_from_file(names[0], request.replies)]
         if request.source:
-            return [self._kept(request.source)]
-        return [self._called(model_for(request, name, self.warnings)) for name in names]
+            return [self._run_following(request.source)]
+        return [self._run_by_calling(model_for(request, name, self.warnings)) for name in names]
 
-    def _called(self, settings: ModelSettings) -> PlannedRun:
+    def _run_by_calling(self, settings: ModelSettings) -> PlannedRun:
         known: dict[tuple[int, int], str] = {}
         for chunk in chunks(self.prompts) if not self.request.fresh else ():
             keys = [
@@ -134,14 +134,14 @@ class RunPlan:
             known |= {each[:2]: found[key] for each, key in zip(chunk, keys, strict=True) if key in found}
         return PlannedRun(settings.name, settings, known)
 
-    def _imported(self, name: str, data: bytes) -> PlannedRun:
+    def _run_from_file(self, name: str, data: bytes) -> PlannedRun:
         replies = offline.read_replies(data, {each.id for each in self.prompts})
         known = {each[:2]: replies[each.id].pk for each in self.prompts if each.id in replies}
         if missing := len(self.prompts) - len(known):
             self.warnings.append(_("Prompts with no reply, which stay unscored: %(count)d.") % {"count": missing})
         return PlannedRun(name, None, known, list(replies.values()))
 
-    def _kept(self, source: Run) -> PlannedRun:
+    def _run_following(self, source: Run) -> PlannedRun:
         results, stored = source.results.all(), source.job.params["model"]
         limit = self.request.sampling.get("max_tokens")
         if limit:
@@ -155,7 +155,7 @@ class RunPlan:
         elif not self.open_items:
             raise Conflict(_("This run has no open answers to judge again."))
         known = {(position, repeat): pk for position, repeat, pk in results.values_list("position", "repeat", "reply")}
-        settings = model_after(source, limit, keeps_answers=bool(known), warnings=self.warnings)
+        settings = follow_up_model(source, limit, keeps_answers=bool(known), warnings=self.warnings)
         return PlannedRun(source.name, settings, known)
 
     @cached_property
@@ -172,7 +172,7 @@ class RunPlan:
         return rubrics
 
     def preview(self) -> dict[str, Any]:
-        """A judge's unusable reply is asked for again, and a stored one isn't, so its calls are an estimate."""
+        """The judges' calls are an estimate: an unusable reply adds calls, and a reused one saves them."""
         judge_calls = len(self.open_items) * self.protocol.repeats * len(self.judges)
         answers = len(self.items) * self.protocol.repeats
         models = [

@@ -48,7 +48,7 @@ class Protocol:
     threshold: float = DEFAULT_THRESHOLD
     closed_only: bool = False
     split: str = Split.TEST.value
-    shuffler: int = SHUFFLER_VERSION  # nobody chooses it
+    shuffler: int = SHUFFLER_VERSION  # set by the version, not by the lead
 
     @classmethod
     def of(cls, manifest: Mapping[str, Any]) -> "Protocol":
@@ -103,7 +103,7 @@ class ModelSettings:
 
     @classmethod
     def of(cls, endpoint: Endpoint, sampling: Mapping[str, Any]) -> "ModelSettings":
-        """Without a temperature from either, it is 0: a server's own default can't be recorded."""
+        """If neither gives a temperature, it is 0, because a server's own default can't be recorded."""
         own = {name: getattr(endpoint, name) for name in SAMPLING} | {"temperature": endpoint.temperature or 0.0}
         given = {name: sampling[name] for name in SAMPLING if name in sampling}
         # The extra body is laid over the request, and would undo a setting that was asked for.

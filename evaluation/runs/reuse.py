@@ -6,7 +6,7 @@ from evaluation.models import Reply
 from jobs.models import Unit
 from sombench_core.db import query
 
-# Plain SQL, since every unit asks. One that has paid for this step keeps to its own reply.
+# Plain SQL, since every unit asks. A unit that has already paid for this step keeps its own reply.
 _PAID_ELSEWHERE = """
     SELECT r.id FROM evaluation_reply r
       JOIN gateway_call c ON c.id = r.call_id JOIN jobs_unit u ON u.id = c.unit_id

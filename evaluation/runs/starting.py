@@ -1,4 +1,4 @@
-"""Starting one entrant of a plan: its run, its manifest and its job."""
+"""Starting a planned run: storing it with its manifest and its job."""
 
 import hashlib
 from collections.abc import Collection, Mapping
@@ -61,7 +61,7 @@ def manifest_of(plan: RunPlan, run_id: str, planned: PlannedRun) -> dict[str, An
 
 
 def protocol_hash(manifest: Mapping[str, Any], items: Collection[Record], rubrics: Mapping[str, Any]) -> str:
-    """Of what decides a score, apart from the model and its own sampling."""
+    """A hash of everything that decides a score, apart from the model and its own sampling."""
     protocol = dict(manifest["protocol"])
     unused = [
         *([] if protocol["shuffle"] else ["seed"]),

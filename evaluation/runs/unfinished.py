@@ -51,7 +51,7 @@ class Unfinished(NamedTuple):
 
 
 def _asked_for(manifest: dict[str, Any]) -> list[Any]:
-    """Without the shuffler's version, which nobody chooses."""
+    """The settings that the lead chose. The shuffler's version isn't one of them."""
     return [manifest["model"], manifest["judges"], manifest["protocol"] | {"shuffler": None}, manifest["follows"]]
 
 
@@ -66,12 +66,12 @@ def _runs_on_the_same_items(plan: RunPlan, planned: PlannedRun) -> list[Run]:
 
 
 def _is_with_workers(job: Job) -> bool:
-    """Neither paused, nor held by a command, which may have been killed."""
+    """Whether workers are running it. A job that a command runs doesn't count: the command may have been killed."""
     return job.state == JobState.RUNNING and job.attended_until is None
 
 
-def _survey(plan: RunPlan, planned: PlannedRun, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
-    """The unfinished runs of this very order, of which one at most is carried on; and the model's other such runs."""
+def _unfinished_runs(plan: RunPlan, planned: PlannedRun, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
+    """The model's unfinished runs on these items: first those with the same settings, then the others."""
     manifest, fresh = manifest_of(plan, "", planned), plan.request.fresh
     wanted_hash = protocol_hash(manifest, plan.items.values(), plan.rubrics)
     same: list[Unfinished] = []
@@ -95,7 +95,7 @@ def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
     """The plan's preview, with the unfinished runs that starting it would carry on or cancel."""
     preview = plan.preview() | {"unfinished": []}
     for planned, counts in zip(plan.runs, preview["models"], strict=True):
-        same, others = _survey(plan, planned, new_run)
+        same, others = _unfinished_runs(plan, planned, new_run)
         for each in same:
             preview["unfinished"].append(each.record())
             preview["warnings"].append(each.warning())
@@ -113,9 +113,9 @@ def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
 
 def _carry_on(plan: RunPlan, job: Job, wake: bool, params: dict[str, Any]) -> None:
     budget = plan.request.token_budget
-    # It may spend from here what a new run could have.
+    # From here on, it may spend as much as a new run could.
     job.token_budget = budget and min(job.tokens + budget, MOST_TOKENS)
-    # A command that names no folder leaves the earlier one's.
+    # If this command names no folder, the earlier command's folder stays.
     job.params = params | job.params | {name: value for name, value in params.items() if value}
     job.save(update_fields=["token_budget", "params"])
     if job.units.filter(state=UnitState.FAILED).exists():
@@ -127,9 +127,9 @@ def _carry_on(plan: RunPlan, job: Job, wake: bool, params: dict[str, Any]) -> No
 def start_or_carry_on(
     plan: RunPlan, planned: PlannedRun, *, new_run: bool = False, wake: bool = True, **params: Any
 ) -> Run:
-    """Of this order's unfinished runs, one at most is carried on. The others are cancelled."""
+    """Of the unfinished runs with the same settings, one at most is carried on. The others are cancelled."""
     carried = None
-    for run, carried_on in _survey(plan, planned, new_run)[0]:
+    for run, carried_on in _unfinished_runs(plan, planned, new_run)[0]:
         with transaction.atomic():
             lock_rows(Job, run.job_id)
             run.job.refresh_from_db()

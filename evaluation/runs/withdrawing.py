@@ -30,7 +30,7 @@ def _own_replies(runs: QuerySet[Run]) -> QuerySet[Result, str]:
 
 
 def _replies_held(run: Run) -> set[str]:
-    """Those that it has scored, and those that it was given to reuse."""
+    """The ids of the replies that it has scored, or was given to reuse."""
     given = {payload["reply"] for payload in run.job.units.values_list("payload", flat=True)}
     return given | set(run.results.values_list("reply", flat=True))
 
@@ -55,7 +55,7 @@ def holds_withdrawn_replies(run: Run) -> bool:
 
 
 def _lock(run: Run) -> None:
-    """The job's row, which a resume locks too."""
+    """Locks the job's row, as a resume does."""
     lock_rows(Job, run.job_id)
     run.refresh_from_db(fields=_FIELDS)
     run.job.refresh_from_db(fields=["state"])

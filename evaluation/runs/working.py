@@ -32,7 +32,7 @@ before_resume, resume_notes = corrections.before_resume, corrections.resume_note
 
 
 class _Setup:
-    """What all the units of a run share. The count of corrections is in its cache key, so each gets a new one."""
+    """What all the units of a run share. It is read again after a correction, whose count is in the cache's key."""
 
     def __init__(self, job_id: str, _corrections: int) -> None:
         self.run = Run.objects.select_related("item_set", "job").get(job_id=job_id)
@@ -42,7 +42,7 @@ class _Setup:
         self.endpoints: dict[int, tuple[float, Endpoint]] = {}
 
     def endpoint(self, settings: ModelSettings) -> Endpoint:
-        """Read again every second, since an admin may mend its address or key."""
+        """It is read again every second, since an admin may mend its address or key."""
         until, endpoint = self.endpoints.get(id(settings), (0.0, None))
         if endpoint is None or time.monotonic() > until:
             endpoint = settings.endpoint()
@@ -71,16 +71,16 @@ def _corrections_of(unit: Unit) -> int:
 def _ask(setup: _Setup, unit: Unit) -> Transcript:
     run, repeat = setup.run, unit.payload["repeat"]
     item, seed = run.item_set.items[unit.payload["position"]], setup.protocol.seed_of(repeat)
-    [text] = unrecorded_records([item_sets.revision_id(item)])
+    [record] = unrecorded_records([item_sets.revision_id(item)])
+    # A unit names its reply if that was imported, or if another run had it when this one was planned.
+    given = unit.payload["reply"]
+    model = setup.respondent(setup.model, ANSWER, unit, seed) if setup.model and not given else None
     return ask_about(
-        text,
-        setup.protocol.prompt(text, repeat),
+        record,
+        setup.protocol.prompt(record, repeat),
         unit=unit,
         seed=seed,
-        # A unit names its reply if that was imported, or another run had it when this one was planned.
-        model=setup.respondent(setup.model, ANSWER, unit, seed)
-        if setup.model and not unit.payload["reply"]
-        else Reply.objects.get(pk=unit.payload["reply"]),
+        model=model or Reply.objects.get(pk=given),
         judges=[setup.respondent(judge, judge_role(place), unit, seed) for place, judge in enumerate(setup.judges)],
         rubric=run.rubrics.get(item["paradigm"] or GENERAL, {}).get(item["language"]),
         threshold=setup.protocol.threshold,
@@ -140,7 +140,7 @@ def run(unit: Unit) -> None:
         # An answer whose judge failed is stored unscored, so that its reply can be read and judged by others.
         if failure:
             units.fail(unit, cause=failure.cause, detail=failure.detail)
-            # That raises nothing if a correction took the unit back, and this result has the old settings.
+            # `fail` doesn't notice if a correction took the unit back. This result would then have the old settings.
             if _corrections_of(unit) != setup.run.corrections:
                 raise LeaseLost
         else:

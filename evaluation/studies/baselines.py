@@ -18,7 +18,14 @@ from review.models import Outcome
 from sombench_core.intervals import Estimate
 
 _SEAT_FACTS = ("matched", "answer__assignment__member", "answer__assignment__member__user__is_scripted")
-ABOUT = {"study": None, "name": None, "population": None, "simulated": False, "scripted": 0, "biased_upward": False}
+GROUP_FIELDS = {
+    "study": None,
+    "name": None,
+    "population": None,
+    "simulated": False,
+    "scripted": 0,
+    "biased_upward": False,
+}
 
 
 def _figures(estimate: Estimate, name: str) -> dict[str, float | None]:
@@ -32,8 +39,8 @@ def _beside(mean: Mean, items: Sequence[Record], models: Mapping[str, ScoresByIt
     rows: list[dict[str, Any]] = []
     for name, scores in models.items():
         own = Mean({family: (sum(map(scores.__getitem__, ids)), len(ids)) for family, ids in families.items()})
-        lead = _figures(mean.taken_from(own).estimate(least=-1), "difference")
-        rows.append({"model": name, **_figures(own.estimate(), "accuracy"), "less_people": lead})
+        difference = _figures(mean.taken_from(own).estimate(least=-1), "difference")
+        rows.append({"model": name, **_figures(own.estimate(), "accuracy"), "less_people": difference})
     rows.sort(key=lambda row: -row["accuracy"])
     return {"items": len(items), "families": len(families), **_figures(mean.estimate(), "accuracy"), "models": rows}
 
@@ -62,7 +69,13 @@ class Baselines:
             for population, by_item in groups + ([(None, pooled(shown.values()))] if len(shown) > 1 else []):
                 mean, items = accuracy_of(by_item, study.items), [study.items[place] for place in by_item]
                 about = {"study": study.pk, "name": study.name, "population": population, "simulated": study.simulated}
-                yield {"kind": "participants", **ABOUT, **about, "people": mean.people, **_beside(mean, items, models)}
+                yield {
+                    "kind": "participants",
+                    **GROUP_FIELDS,
+                    **about,
+                    "people": mean.people,
+                    **_beside(mean, items, models),
+                }
 
     def _reviewers(self, items: Sequence[Record], models: Mapping[str, ScoresByItem]) -> Iterator[dict[str, Any]]:
         """They are the team and no sample of people, so only the families vary."""
@@ -75,7 +88,7 @@ class Baselines:
             }
             yield {
                 "kind": "reviewers",
-                **ABOUT,
+                **GROUP_FIELDS,
                 **about,
                 **_beside(mean, [item for item, _facts in reviewed], models),
             }

@@ -91,7 +91,7 @@ def _level(confidence: float) -> int:
 
 
 def calibration(by_item: ByItem, items: Sequence[Record]) -> Iterator[dict[str, Any]]:
-    """A level that under five people used joins its neighbour: left out, it could be had from the total."""
+    """A level that under five people used joins its neighbour. If it were left out, the total would give it away."""
     stated = defaultdict(list)
     for place, given in _rated(by_item).items():
         family, answers = items[place]["family_id"], _right(given, items[place])
@@ -122,7 +122,7 @@ def calibration(by_item: ByItem, items: Sequence[Record]) -> Iterator[dict[str, 
 
 
 def figures(shown: Mapping[int, ByItem], items: Sequence[Record]) -> dict[str, list[dict[str, Any]]]:
-    """Of screened answers. A `population` of None is all of those shown; a `dimension` of None is every item."""
+    """Without small groups. A `population` of None is all of those shown; a `dimension` of None is every item."""
     groups: dict[int | None, tuple[ByItem, ByItem, bool]] = {
         population: (
             by_item,

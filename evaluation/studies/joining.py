@@ -1,4 +1,4 @@
-"""Joining a study and leaving it. A participant is a secret that they hold, and nothing else."""
+"""Joining a study and leaving it. A participant is known only by a secret that they hold."""
 
 from django.db import transaction
 from django.db.models import F
@@ -68,7 +68,7 @@ def join(link: StudyLink, *, population: str, consent: bool, attempt: str = "") 
         if Participant.objects.filter(secret_hash=hash_secret(secret)).exists():
             return secret
         check_open(study)
-        # Conditional, since two people may be after the last place.
+        # Conditional, since two people may want the last place at once.
         usable = study.links.filter(pk=link.pk, revoked=False, expires_at__gt=timezone.now(), joined__lt=F("cap"))
         if not usable.update(joined=F("joined") + 1):
             link.refresh_from_db()

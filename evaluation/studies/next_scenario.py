@@ -9,7 +9,7 @@ from django.utils import timezone
 from evaluation.models import Participant, Sheet
 from sombench_core.ids import new_id
 
-# After this, someone is taken to have left, and others are given what they were.
+# After this, someone is taken to have left, and their scenarios are given to others too.
 _AWAY = timedelta(hours=1)
 
 
@@ -23,7 +23,7 @@ def _times_given(participant: Participant) -> dict[str, int]:
 
 
 def give_next_scenario(participant: Participant) -> None:
-    """The least answered scenario of a family that they haven't had. The caller holds the study's lock."""
+    """Gives the least answered scenario of a family that they haven't had. The caller holds the study's lock."""
     had = set(participant.sheets.values_list("family", flat=True))
     families = {item["scenario"]: item["family_id"] for item in participant.study.items if item["family_id"] not in had}
     given = _times_given(participant)

@@ -48,21 +48,21 @@ def _scenarios(release: Release) -> dict[str, list[Record]]:
     """The closed items of the test split, by their scenario's revision."""
     items = item_sets.asked(item_sets.of_release(release).items, {"split": Split.TEST, "closed_only": True})
     by_revision = {item_sets.revision_id(item): item for item in items.values()}
-    pinned: dict[str, str] = {}
+    scenario_of: dict[str, str] = {}
     for chunk in chunks(list(by_revision)):
-        pinned.update(ItemRevision.objects.filter(pk__in=chunk).values_list("pk", "scenario_revision_id"))
+        scenario_of.update(ItemRevision.objects.filter(pk__in=chunk).values_list("pk", "scenario_revision_id"))
     scenarios = defaultdict(list)
     for pk, item in by_revision.items():
-        scenarios[pinned[pk]].append({name: item[name] for name in _KEPT} | {"scenario": pinned[pk]})
+        scenarios[scenario_of[pk]].append({name: item[name] for name in _KEPT} | {"scenario": scenario_of[pk]})
     return scenarios
 
 
 def stratified_sample(strata: Mapping[str, str], size: int, seed: int) -> set[str]:
     """Evenly spaced picks from a list sorted by stratum. Each stratum gets its share to within one."""
-    chance = random.Random(seed)
-    line = sorted(chance.sample(list(strata), len(strata)), key=strata.__getitem__)
-    start = chance.randrange(len(line))
-    return {line[(start + step * len(line)) // size] for step in range(size)}
+    rng = random.Random(seed)
+    ordered = sorted(rng.sample(list(strata), len(strata)), key=strata.__getitem__)
+    start = rng.randrange(len(ordered))
+    return {ordered[(start + step * len(ordered)) // size] for step in range(size)}
 
 
 def _one_sheet_of(items: list[Record], seed: int) -> list[Record]:
@@ -85,12 +85,12 @@ def _items(release: Release, size: int | None, seed: int) -> list[Record]:
 
 def _checks(design: Mapping[str, Any]) -> dict[str, str]:
     """Spread evenly over a participant's scenarios."""
-    count, sheets, chance = design["attention_checks"], design["scenarios_each"], random.Random(design["seed"])
+    count, sheets, rng = design["attention_checks"], design["scenarios_each"], random.Random(design["seed"])
     if count > sheets:
         raise Invalid({"attention_checks": _("A scenario has at most one attention check.")})
     if count and design["failures_allowed"] >= count:
         raise Invalid({"failures_allowed": _("Allow fewer failures than there are checks, or nobody can fail.")})
-    return {str((2 * step + 1) * sheets // (2 * count) + 1): chance.choice(CHECK_OPTIONS) for step in range(count)}
+    return {str((2 * step + 1) * sheets // (2 * count) + 1): rng.choice(CHECK_OPTIONS) for step in range(count)}
 
 
 def open_study(*, project: Project, actor: User | None, asked: Mapping[str, Any]) -> Study:
@@ -139,7 +139,7 @@ def close_study(study: Study, actor: User | None) -> None:
 
 @transaction.atomic
 def make_link(study: Study, actor: User | None, *, cap: int, days: int) -> tuple[StudyLink, str]:
-    """With its path, which can't be had again."""
+    """The link and its path. Only the secret's hash is stored, so the path can't be shown again."""
     check_open(study)
     secret, secret_hash = new_secret()
     link = study.links.create(secret_hash=secret_hash, cap=cap, expires_at=timezone.now() + timedelta(days=days))
@@ -149,7 +149,7 @@ def make_link(study: Study, actor: User | None, *, cap: int, days: int) -> tuple
 
 @transaction.atomic
 def revoke_link(study: Study, actor: User | None, link_id: int) -> None:
-    """Those who have joined go on."""
+    """Those who have already joined can still take part."""
     if not study.links.filter(pk=link_id).update(revoked=True):
         raise NotFound
     audit.record(Action.STUDY_LINK_REVOKED, actor=actor, project=study.project, target=study.pk)

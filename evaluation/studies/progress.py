@@ -33,7 +33,7 @@ def link_record(link: StudyLink) -> Record:
 
 
 def head_counts(study: Study) -> dict[str, int]:
-    """Those who don't count, by the first rule that they broke. A total would give away a small population's size."""
+    """How many aren't counted, by the first rule that they broke. A total would give away a small population's size."""
     counts = dict.fromkeys(Exclusion.values, 0)
     for excluded, finished, count in study.participants.values_list("excluded", "finished").annotate(Count("pk")):
         if excluded or (study.design["finished_only"] and not finished):

@@ -1,8 +1,8 @@
-"""The answers that figures may rest on.
+"""The answers that figures may use, so that no figure gives away what a small group answered.
 
 Answers come in blocks: a population's answers to one item, if five or more gave them; and, for each dimension, all
 the rest of its answers there, if five or more gave those. Figures are made of whole blocks, and what is in no block
-is in no figure. So taking one figure from another never leaves a smaller group.
+is in no figure. So subtracting one figure from another never leaves a smaller group.
 """
 
 import json
@@ -48,7 +48,7 @@ def by_population(sheets: Iterable[tuple[str, int, Sequence[Sequence]]]) -> dict
 
 
 def counted_answers(study: Study) -> dict[int, ByItem]:
-    """Of those whom no rule excludes. Not yet screened."""
+    """The answers of those whom no rule excludes. Small groups are still among them."""
     rows = query(_COUNTED, {"study": study.pk, "unfinished": not study.design["finished_only"]})
     return by_population((pk, population, json.loads(answers)) for pk, population, answers in rows)
 
@@ -73,7 +73,7 @@ def _blocks(by_item: ByItem, items: Sequence[Record]) -> list[list[int]]:
 def without_small_groups(
     answers: Mapping[int, ByItem], items: Sequence[Record], among: Collection[str] | None = None
 ) -> dict[int, ByItem]:
-    """Only blocks, and only those whose items' ids are all `among` these. A population with none is left out."""
+    """Keeps the blocks whose items' ids are all `among` these. A population with no such block is left out."""
     kept = {}
     for population, by_item in answers.items():
         blocks = _blocks(by_item, items)

@@ -1,4 +1,4 @@
-"""A study's report as tables. Pages, CSV and the API all show these, so what one withholds, all do."""
+"""A study's report as tables. Pages, CSV and the API all show these, so they all withhold the same figures."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word
 
 
-def _marked(study: Study, name: str, title: str, columns: list[Column], rows: Sequence[dict], note: str = "") -> Table:
+def _table(study: Study, name: str, title: str, columns: list[Column], rows: Sequence[dict], note: str = "") -> Table:
     """Every row says whether it is simulated, so that a file of one table does too."""
     marked = [row | {"simulated": study.simulated} for row in rows]
     return Table(name, title, [*columns, Column("simulated")], marked, note)
@@ -44,7 +44,7 @@ def progress_table(study: Study) -> Table:
         | {name: value for name, value in row.items() if value is not None}
         for row in progress(study)
     ]
-    return _marked(study, "progress", _("Progress"), columns, rows)
+    return _table(study, "progress", _("Progress"), columns, rows)
 
 
 def exclusions_table(study: Study) -> Table:
@@ -52,13 +52,13 @@ def exclusions_table(study: Study) -> Table:
     rows = [{"fate": Word(fate, labels[fate]), "participants": count} for fate, count in head_counts(study).items()]
     columns = [Column("fate", _("What became of them")), Column("participants", _("Participants"), "count")]
     note = _("The rules were fixed before the study opened. None of them looks at whether an answer is right.")
-    return _marked(study, "exclusions", _("Exclusions"), columns, rows, note)
+    return _table(study, "exclusions", _("Exclusions"), columns, rows, note)
 
 
 def managing_tables(study: Study, file: str | None) -> list[Table]:
     """Two of them are long, and are made only when asked for as a `file`."""
     if file == "codes":
-        return [_marked(study, file, "", [Column("code")], [{"code": code} for code in completion_codes(study)])]
+        return [_table(study, file, "", [Column("code")], [{"code": code} for code in completion_codes(study)])]
     if file == "questions":
         columns = list(map(Column, ("item", "scenario", "family", "story", "type", "question", "options")))
         return [Table(file, "", columns, list(questionnaire(study)))]
@@ -132,9 +132,9 @@ class StudyReport:
         levels = [population, Column("confidence", _("Stated confidence"), "share"), accuracy, *sizes]
         merged = _("A level of confidence that under five people used is merged with its neighbour.")
         return [
-            _marked(study, "populations", _("By population"), [population, *columns], totals, note),
-            _marked(study, "dimensions", _("By population and dimension"), [*across, *columns], parts),
-            _marked(
+            _table(study, "populations", _("By population"), [population, *columns], totals, note),
+            _table(study, "dimensions", _("By population and dimension"), [*across, *columns], parts),
+            _table(
                 study,
                 "calibration",
                 _("Confidence against accuracy"),
@@ -205,8 +205,8 @@ def item_tables(study: Study, found: Sequence[ItemFinding], viewer: User) -> lis
     majority = _("Under half of the answers are the key. The interval tells how firm that is.")
     long_form = list(map(Column, ("item", "population", "answer", "count", "of", "is_key")))
     return [
-        _marked(study, "differing", _("Items on which populations differ"), columns, differing, tested),
-        _marked(study, "rejected", _("Items whose key most people reject"), columns, rejected, majority),
-        _marked(study, "items", _("Each item’s answers"), columns, rows),
-        _marked(study, "distributions", _("Each item’s answers"), long_form, counts),
+        _table(study, "differing", _("Items on which populations differ"), columns, differing, tested),
+        _table(study, "rejected", _("Items whose key most people reject"), columns, rejected, majority),
+        _table(study, "items", _("Each item’s answers"), columns, rows),
+        _table(study, "distributions", _("Each item’s answers"), long_form, counts),
     ]

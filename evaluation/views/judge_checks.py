@@ -11,8 +11,8 @@ from accounts.models import Member, Role
 from evaluation.access import own_marking
 from evaluation.asking.rubric import CRITERIA
 from evaluation.judge_checks import marking as markings
-from evaluation.judge_checks.findings import check_tables, checks_table
 from evaluation.judge_checks.sampling import MOST_ANSWERS, USUAL_ANSWERS, close_check, find_check, open_check
+from evaluation.judge_checks.tables import check_tables, checks_table
 from evaluation.models import Run
 from sombench_core.errors import Invalid
 from sombench_core.large_numbers import CountField
@@ -29,8 +29,8 @@ def _label(run: Run) -> str:
 
 
 def _sample_form(request: HttpRequest, member: Member) -> Form:
-    standing = member.project.runs.filter(withdrawn_at=None).defer("rubrics").order_by("-job__number")
-    runs = [run for run in standing if run.manifest["judges"]]
+    not_withdrawn = member.project.runs.filter(withdrawn_at=None).defer("rubrics").order_by("-job__number")
+    runs = [run for run in not_withdrawn if run.manifest["judges"]]
     form = Form(posted(request), initial={"runs": request.GET.getlist("run"), "size": USUAL_ANSWERS})
     form.fields["runs"] = forms.MultipleChoiceField(
         label=_("Evaluation runs"), choices=[(run.pk, _label(run)) for run in runs], widget=forms.CheckboxSelectMultiple
@@ -68,7 +68,7 @@ def check_page(request: HttpRequest, slug: str, check_id: str) -> HttpResponse:
     return tables_page(request, "evaluation/judge_check.html", tables, member=member, check=check, too_few=too_few)
 
 
-def _go_on(request: HttpRequest, member: Member) -> HttpResponse:
+def _to_next_marking(request: HttpRequest, member: Member) -> HttpResponse:
     if marking := markings.claim_marking(member):
         return redirect("marking", marking.pk)
     messages.success(request, _("No answer waits for your marks now."))
@@ -77,7 +77,7 @@ def _go_on(request: HttpRequest, member: Member) -> HttpResponse:
 
 @require_POST
 def next_marking(request: HttpRequest, slug: str) -> HttpResponse:
-    return _go_on(request, member_of(request, slug))
+    return _to_next_marking(request, member_of(request, slug))
 
 
 @require_http_methods(["GET", "POST"])
@@ -94,7 +94,7 @@ def marking_page(request: HttpRequest, marking_id: str) -> HttpResponse:
             return (
                 redirect("project", marking.member.project.slug)
                 if "stop" in request.POST
-                else _go_on(request, marking.member)
+                else _to_next_marking(request, marking.member)
             )
     shown = markings.present_marking(marking)
     context = {

@@ -65,7 +65,7 @@ _FOLLOW_UPS: dict[str, tuple[type[RejudgeForm | RetryForm], Any, Any]] = {
 }
 
 
-def _signature(form: RunForm, plan: RunPlan, preview: dict[str, Any]) -> str:
+def _preview_hash(form: RunForm, plan: RunPlan, preview: dict[str, Any]) -> str:
     """Changes with the form, the calls and any new job, so that only what was previewed can start, and only once."""
     asked = plan.request
     if preview["unfinished"]:
@@ -96,7 +96,7 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
                 if plan.request.replies is None:
                     raise Invalid({"replies": gettext("Choose the file of replies.")})
             preview = preview_of(plan)
-            signature = _signature(form, plan, preview)
+            signature = _preview_hash(form, plan, preview)
             confirmed = request.POST.get("start") or request.POST.get("new_run")
             if confirmed == signature:
                 return _start(request, plan)

@@ -56,7 +56,7 @@ def join_page(request: HttpRequest, link_secret: str) -> HttpResponse:
         "study": {name: getattr(study, name) for name in ("name", "consent", "populations", "simulated")},
         "scenarios": study.design["scenarios_each"],
         "earlier": earlier if joining.holder_of(earlier) else "",
-        "shut": joining.why_closed(link),
+        "why_closed": joining.why_closed(link),
         "attempt": sent.get("attempt") or random_text(40),
         "faults": faults,
     }
