@@ -1,4 +1,4 @@
-"""To add a type, add its module and its member of `ItemType`. These tests then name each other place to go."""
+"""To add a type, add its module, its member of `ItemType` and a migration. These tests name the other places."""
 
 import re
 from itertools import chain, combinations
@@ -22,10 +22,11 @@ from sombench_core.errors import Invalid
 ROOT = Path(__file__).parents[2]
 WITH_OPTIONS = {code for code, rules in TYPES.items() if rules.has_options}
 WITH_OWN_OPTIONS = {code for code, rules in TYPES.items() if rules.has_own_options}
+CHINESE_SPELLINGS = {word: code for word, code in SPELLINGS["type"].items() if not word.isascii()}
 # Each table, the types that it has, and those that it needs.
 TABLES = {
     "annotation.item_types.TYPES": (TYPES, ItemType.values),
-    "annotation.importing.field_labels._WORDS": (SPELLINGS["type"].values(), TYPES),
+    "annotation.importing.field_labels._WORDS": (CHINESE_SPELLINGS.values(), TYPES),
     "releases.formats.dataset.COLUMNS": (re.findall(r"\w+", {row[0]: row[2] for row in COLUMNS}["type"]), TYPES),
     "generation.writing.reply_schemas.WrittenItem": (get_args(WrittenItem.model_fields["type"].annotation), TYPES),
     "generation.scenarios.working.ITEM_SET": (ITEM_SET, TYPES),
@@ -55,6 +56,12 @@ def test_open_is_the_only_type_that_is_judged_or_has_no_options():
     assert set(JUDGED_TYPES) == TYPES.keys() - WITH_OPTIONS == {"open"}, (
         "releases.formats.shipped and the links of evaluation.reports.judge_tables name this type. "
         "evaluation.asking.ask has every answer in words judged, and a study takes only letters."
+    )
+
+
+def test_judgment_is_the_only_type_with_fixed_options():
+    assert {"judgment"} == WITH_OPTIONS - WITH_OWN_OPTIONS, (
+        "annotation.views.item_form and annotation.importing.rows fill in only this type's options."
     )
 
 
