@@ -1,9 +1,11 @@
-"""Finding a project's release."""
+"""Finding a project's releases and dispute cases."""
 
 from django.utils.translation import gettext as _
 
-from accounts.models import Project
+from accounts.models import Member, Project
 from releases.models import Release
+from review.disputes.cases import cases_of
+from review.models import ExerciseScenario
 from sombench_core.errors import NotFound
 from sombench_core.text import is_storable
 
@@ -13,3 +15,10 @@ def find_release(project: Project, version: str) -> Release:
     if release is None:
         raise NotFound(_("This project has no release %(version)s.") % {"version": version})
     return release
+
+
+def find_case(member: Member, case_id: str) -> ExerciseScenario:
+    case = cases_of(member.project).filter(pk=case_id).first()
+    if case is None:
+        raise NotFound
+    return case

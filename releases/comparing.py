@@ -19,22 +19,22 @@ from sombench_core.text import to_json
 
 ADDED, REMOVED, CHANGED = "added", "removed", "changed"
 # These can differ although nothing that was reviewed does.
-_BESIDE_THE_CONTENT = ("split", "meta", "solved_blind")
+_NOT_CONTENT = ("split", "meta", "solved_blind")
 
 
-class Place(NamedTuple):
-    """Only where an item is, so that two large releases needn't fit in memory."""
+class Location(NamedTuple):
+    """Where an item is in items.jsonl. Its text isn't kept, so that two large releases needn't fit in memory."""
 
     offset: int
     revision: int
-    content: bytes
+    content: bytes  # a hash
 
 
 class ItemChange(NamedTuple):
     change: str
     id: str
-    old: Place | None
-    new: Place | None
+    old: Location | None
+    new: Location | None
 
 
 def _record(line: bytes) -> Record:
@@ -46,36 +46,34 @@ def _line_hashes(path: Path) -> set[bytes]:
         return {hashlib.sha256(line).digest() for line in file}
 
 
-def _places(path: Path, *, unless: set[bytes]) -> dict[str, Place]:
-    places, offset = {}, 0
+def _locations(path: Path, *, unless: set[bytes]) -> dict[str, Location]:
+    locations, offset = {}, 0
     with path.open("rb") as file:
         for line in file:
             if hashlib.sha256(line).digest() not in unless:
                 item = _record(line)
                 content = hashlib.sha256(to_json(item, sort_keys=True).encode()).digest()
-                places[item["id"]] = Place(offset, item["revision"], content)
+                locations[item["id"]] = Location(offset, item["revision"], content)
             offset += len(line)
-    return places
+    return locations
 
 
-def _read(path: Path, place: Place) -> Record:
+def _read(path: Path, location: Location) -> Record:
     with path.open("rb") as file:
-        file.seek(place.offset)
+        file.seek(location.offset)
         return _record(file.readline())
 
 
 def _differences(old: Record, new: Record) -> dict[str, Any]:
     fields = [name for name in new if old.get(name) != new[name]]
-    beside = [
-        (name, diff_text(to_json(old[name]), to_json(new[name]))) for name in _BESIDE_THE_CONTENT if name in fields
-    ]
+    beside = [(name, diff_text(to_json(old[name]), to_json(new[name]))) for name in _NOT_CONTENT if name in fields]
     return {"fields": fields, "diff": diff_records(old, new), "beside": beside}
 
 
 def keyed_revisions(entries: Sequence[ItemChange]) -> list[str]:
     """The revisions whose keys these entries show. An added or removed item shows only its question."""
-    sides = ((entry.id, place) for entry in entries if entry.change == CHANGED for place in (entry.old, entry.new))
-    return list(dict.fromkeys(f"{item_id}.{place.revision}" for item_id, place in sides if place))
+    sides = ((entry.id, side) for entry in entries if entry.change == CHANGED for side in (entry.old, entry.new))
+    return list(dict.fromkeys(f"{item_id}.{side.revision}" for item_id, side in sides if side))
 
 
 @dataclass
@@ -90,7 +88,7 @@ class Comparison:
         return [self._shown(entry) for entry in entries]
 
     def _shown(self, entry: ItemChange) -> dict[str, Any]:
-        sides = [_read(path, place) for path, place in ((self.old, entry.old), (self.new, entry.new)) if place]
+        sides = [_read(path, location) for path, location in ((self.old, entry.old), (self.new, entry.new)) if location]
         return {
             "change": entry.change,
             "id": entry.id,
@@ -103,12 +101,12 @@ class Comparison:
 
 def compare(old: Release, new: Release) -> Comparison:
     old_path, new_path = (checked_folder_of(each) / ITEMS for each in (old, new))
-    before = _places(old_path, unless=_line_hashes(new_path))
-    after = _places(new_path, unless=_line_hashes(old_path))
-    both = [(key, before[key], place) for key, place in after.items() if key in before]
+    before = _locations(old_path, unless=_line_hashes(new_path))
+    after = _locations(new_path, unless=_line_hashes(old_path))
+    both = [(key, before[key], location) for key, location in after.items() if key in before]
     changed = [ItemChange(CHANGED, key, was, now) for key, was, now in both if was.content != now.content]
-    added = [ItemChange(ADDED, key, None, place) for key, place in after.items() if key not in before]
-    removed = [ItemChange(REMOVED, key, place, None) for key, place in before.items() if key not in after]
+    added = [ItemChange(ADDED, key, None, location) for key, location in after.items() if key not in before]
+    removed = [ItemChange(REMOVED, key, location, None) for key, location in before.items() if key not in after]
     counts = {ADDED: len(added), REMOVED: len(removed), CHANGED: len(changed)}
     counts["unchanged"] = new.manifest["counts"]["items"] - len(added) - len(changed)
     return Comparison(old_path, new_path, [*changed, *added, *removed], counts)

@@ -1,4 +1,4 @@
-"""Handing out a release's stored files, byte for byte."""
+"""Copying a release's stored files to a folder or a zip. The freeze wrote them: see `formats/` to add one."""
 
 import shutil
 from pathlib import Path
@@ -20,14 +20,14 @@ from releases.storage import checked_folder_of, copied_into, folder_of
 from sombench_core.errors import Conflict
 
 
-def _beside(release: Release, viewer: User | None) -> dict[str, bytes]:
+def _extra_files(release: Release, viewer: User | None) -> dict[str, bytes]:
     """The files outside the digest."""
     errata = errata_file(release)
     return {SIGNATURE: seal_of(release, viewer).signature.encode(), **({ERRATA: errata} if errata else {})}
 
 
-def _hand_out(release: Release, viewer: User | None) -> list[str]:
-    """The names of the files, once they are found whole and the sight of their keys is recorded."""
+def _begin_export(release: Release, viewer: User | None) -> list[str]:
+    """Check the stored files, record that the viewer has seen their keys, and return the files' names."""
     checked_folder_of(release)
     record_exposure(
         viewer=viewer, revision_ids=list(release.entries.values_list("revision_id", flat=True)), via=Via.RELEASE
@@ -39,9 +39,9 @@ def _hand_out(release: Release, viewer: User | None) -> list[str]:
 def export_folder(*, release: Release, viewer: User | None, target: Path) -> None:
     if target.exists() and any(target.iterdir()) and check_files(target, LAYOUT, digest=release.digest).differences:
         raise Conflict(_("%(folder)s holds other files. Name an empty or a new folder.") % {"folder": target})
-    beside, names = _beside(release, viewer), _hand_out(release, viewer)
+    extra, names = _extra_files(release, viewer), _begin_export(release, viewer)
     with copied_into(target) as folder:
-        for name, data in beside.items():
+        for name, data in extra.items():
             (folder / name).write_bytes(data)
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -49,6 +49,6 @@ def export_folder(*, release: Release, viewer: User | None, target: Path) -> Non
 
 
 def export_zip(*, release: Release, viewer: User) -> tuple[str, IO[bytes]]:
-    """A file name, and an open file that vanishes when it is closed."""
-    beside, names = _beside(release, viewer), _hand_out(release, viewer)
-    return f"{release.project.slug}-{release.version}.zip", zipped(folder_of(release), names, beside)
+    """A file name, and a temporary file that is deleted when it is closed."""
+    extra, names = _extra_files(release, viewer), _begin_export(release, viewer)
+    return f"{release.project.slug}-{release.version}.zip", zipped(folder_of(release), names, extra)

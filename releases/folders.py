@@ -46,43 +46,41 @@ def _walk(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, Traversa
 
 
 def check_files(folder: Traversable, layout: Layout, *, digest: str = "") -> Verification:
-    """The manifest against the files' bytes."""
+    """Compare the files with the hashes and sizes in the manifest."""
     if not (folder / MANIFEST).is_file():
         return Verification(differences=[f"{MANIFEST} is missing."])
     data = (folder / MANIFEST).read_bytes()
-    finding = Verification(hashlib.sha256(data).hexdigest())
-    if digest and digest.lower() != finding.digest:
-        finding.differences.append(f"{MANIFEST} has the digest {finding.digest}, not {digest}.")
+    result = Verification(hashlib.sha256(data).hexdigest())
+    if digest and digest.lower() != result.digest:
+        result.differences.append(f"{MANIFEST} has the digest {result.digest}, not {digest}.")
     try:
         manifest = json.loads(data)
         if (manifest["format"], manifest["format_version"]) != (layout.format, layout.version):
-            finding.differences.append(f"{MANIFEST} is of a format that this version of sombench doesn't know.")
-            return finding
+            result.differences.append(f"{MANIFEST} is of a format that this version of sombench doesn't know.")
+            return result
         listed = {name: {key: entry[key] for key in ("sha256", "bytes")} for name, entry in manifest["files"].items()}
     except MALFORMED:
-        finding.differences.append(f"{MANIFEST} can't be read as a manifest.")
-        return finding
-    finding.manifest = manifest
+        result.differences.append(f"{MANIFEST} can't be read as a manifest.")
+        return result
+    result.manifest = manifest
     # Only files found by walking are opened, so a manifest can't point outside its folder.
     present = {name: entry for name, entry in _walk(folder) if name not in (MANIFEST, SIGNATURE)}
     unlisted = sorted(set(present).difference(listed))
-    finding.skipped = [name for name in unlisted if name == ERRATA or _LEFT_BY_A_READER.fullmatch(name)]
-    for name in sorted({*listed, *present, *layout.required}.difference(finding.skipped)):
+    result.skipped = [name for name in unlisted if name == ERRATA or _LEFT_BY_A_READER.fullmatch(name)]
+    for name in sorted({*listed, *present, *layout.required}.difference(result.skipped)):
         if name not in present or not present[name].is_file():
-            finding.differences.append(f"{printable(name)} is missing.")
+            result.differences.append(f"{printable(name)} is missing.")
         elif name not in listed:
-            finding.differences.append(f"{printable(name)} isn't listed in the manifest.")
+            result.differences.append(f"{printable(name)} isn't listed in the manifest.")
         elif file_entry(present[name]) != listed[name]:
-            finding.differences.append(f"{printable(name)} differs from its SHA-256 or size in the manifest.")
-    return finding
+            result.differences.append(f"{printable(name)} differs from its SHA-256 or size in the manifest.")
+    return result
 
 
 def file_entry(path: Traversable) -> dict[str, Any]:
     with path.open("rb") as file:
-        return {
-            "sha256": hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest(),
-            "bytes": file.tell(),
-        }
+        digest = hashlib.file_digest(cast(io.BufferedReader, file), "sha256")
+        return {"sha256": digest.hexdigest(), "bytes": file.tell()}
 
 
 def listing(folder: Path) -> dict[str, dict[str, Any]]:
@@ -99,13 +97,13 @@ def format_of(folder: Traversable) -> str:
         return ""
 
 
-def zipped(folder: Path, names: Iterable[str], beside: Mapping[str, bytes] | None = None) -> IO[bytes]:
-    """An open file that vanishes when it is closed."""
+def zipped(folder: Path, names: Iterable[str], extra: Mapping[str, bytes] | None = None) -> IO[bytes]:
+    """A temporary zip of the named files and of `extra`. It is deleted when it is closed."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name in names:
             archive.write(folder / name, name)
-        for name, data in (beside or {}).items():
+        for name, data in (extra or {}).items():
             archive.writestr(name, data)
     file.seek(0)
     return file

@@ -19,8 +19,8 @@ class Release(AppendOnly):
     manifest = models.JSONField(encoder=LiteralJSON)
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
-    # The number of the project's last ruling under 0.1.0, which listed only the rulings on a release's very revisions.
-    # Those errata keep their numbers.
+    # Version 0.1.0 listed only the rulings on a release's exact revisions, and those errata keep their numbers.
+    # This is the number of the project's last ruling under that version.
     exact_errata_until = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -50,7 +50,7 @@ class Seal(AppendOnly):
     """A release's signature and public receipt, as the texts that are handed out."""
 
     release = models.OneToOneField(Release, models.PROTECT, primary_key=True, related_name="+")
-    # Every item's salt follows from it, so it never leaves the server.
+    # Every item's salt is derived from it, so it never leaves the server.
     secret = models.CharField(max_length=64)
     signature = models.TextField()
     receipt = models.TextField()

@@ -1,4 +1,4 @@
-"""Where releases' files lie, and writing them so that a crash leaves all or nothing."""
+"""Where releases' files are stored, and writing them so that a crash leaves all or nothing."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -15,7 +15,7 @@ pages = [
     path("p/<slug:slug>/releases/<str:version>/download", releases.download, name="download"),
     path("p/<slug:slug>/releases/<str:version>/receipt", signing.receipt, name="receipt"),
     path("p/<slug:slug>/releases/<str:version>/disclose", signing.disclosure, name="disclose"),
-    path("p/<slug:slug>/releases/<str:version>/changes", signing.changes, name="release-changes"),
+    path("p/<slug:slug>/releases/<str:version>/changes", releases.changes, name="release-changes"),
     path("signing-key", signing.signing_key, name="signing-key"),
 ]
 
@@ -29,6 +29,6 @@ api_routes = [
     path("projects/<slug:slug>/releases/<str:version>/download", releases_api.download, name="api-download"),
     path("projects/<slug:slug>/releases/<str:version>/receipt", signing_api.receipt, name="api-receipt"),
     path("projects/<slug:slug>/releases/<str:version>/disclosures", signing_api.disclosures, name="api-disclosures"),
-    path("projects/<slug:slug>/releases/<str:version>/changes", signing_api.changes, name="api-release-changes"),
+    path("projects/<slug:slug>/releases/<str:version>/changes", releases_api.changes, name="api-release-changes"),
     path("signing-key", signing_api.signing_key, name="api-signing-key"),
 ]

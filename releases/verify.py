@@ -10,16 +10,7 @@ from typing import Any
 from annotation.enums import Status
 from annotation.item_types import type_rules, unknown_type
 from releases.folders import Verification, check_files
-from releases.layout import (
-    DEV,
-    ITEMS,
-    LAYOUT,
-    MALFORMED,
-    MANIFEST,
-    REVIEWS,
-    TEST,
-    Counts,
-)
+from releases.layout import DEV, ITEMS, LAYOUT, MALFORMED, MANIFEST, REVIEWS, TEST, Counts
 from review.enums import Reason
 from review.rounds.outcome import Opinion, adjudicated, decide
 from sombench_core.text import printable
@@ -103,7 +94,7 @@ def _check_contents(folder: Traversable, manifest: dict[str, Any]) -> Iterator[s
 
 
 def verify_release(folder: Traversable, digest: str = "") -> Verification:
-    finding = check_files(folder, LAYOUT, digest=digest)
-    if finding.manifest and (folder / ITEMS).is_file() and (folder / REVIEWS).is_file():
-        finding.differences += _check_contents(folder, finding.manifest)
-    return finding
+    result = check_files(folder, LAYOUT, digest=digest)
+    if result.manifest and (folder / ITEMS).is_file() and (folder / REVIEWS).is_file():
+        result.differences += _check_contents(folder, result.manifest)
+    return result

@@ -11,8 +11,8 @@ from accounts.models import Role
 from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
-from releases.access import find_release
-from releases.errata.disputes import case_record, dispute_item, find_case
+from releases.access import find_case, find_release
+from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import errata_table
 from review.disputes import cases
 from sombench_core.api import Input, read

@@ -5,12 +5,14 @@ from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.api.serializers import KeysQuery, SubsetFields
 from annotation.filters import ItemFilter
 from annotation.keys import check_consent
+from releases import comparing
 from releases.access import find_release
 from releases.exporting import export_zip
 from releases.freezing.about import clean_about
@@ -18,7 +20,7 @@ from releases.freezing.freeze import freeze
 from releases.freezing.preview import preview
 from releases.methods import methods_of
 from releases.models import Release
-from sombench_core.api import Input, list_shape, read
+from sombench_core.api import Input, PageQuery, list_shape, read
 
 
 class ReleaseShape(serializers.Serializer):
@@ -39,6 +41,10 @@ class FreezeInput(Input, SubsetFields):
     licence = serializers.CharField(default="", allow_blank=True, help_text="An SPDX name, or your own words.")
     authors = serializers.ListField(child=serializers.CharField(), default=list)
     url = serializers.CharField(default="", allow_blank=True)
+
+
+class ChangesQuery(PageQuery, KeysQuery):
+    since = serializers.CharField(help_text="The version to compare with.")
 
 
 @extend_schema(methods=["GET"], responses=list_shape("ReleaseList", ReleaseShape))
@@ -91,3 +97,17 @@ def download(request: Request, slug: str, version: str) -> FileResponse:
     check_consent(member, read(KeysQuery, request.query_params)["keys"])
     name, file = export_zip(release=release, viewer=member.user)
     return FileResponse(file, as_attachment=True, filename=name)
+
+
+@extend_schema(parameters=[ChangesQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def changes(request: Request, slug: str, version: str) -> Response:
+    """Items changed, added and removed since another release. Leads only; one who takes seats must send `keys=true`."""
+    member = member_of(request, slug, Role.LEAD)
+    release, asked = find_release(member.project, version), read(ChangesQuery, request.query_params)
+    check_consent(member, asked["keys"])
+    comparison = comparing.compare(find_release(member.project, asked["since"]), release)
+    end = asked["after"] + asked["limit"]
+    shown = comparison.reveal(comparison.entries[asked["after"] : end], viewer=member.user)
+    more = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(comparison.entries) else None
+    return Response({"counts": comparison.counts, "results": [comparing.as_json(each) for each in shown], "next": more})

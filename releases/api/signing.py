@@ -1,4 +1,4 @@
-"""The signing key, receipts, disclosures, and what changed between two releases."""
+"""The signing key, receipts and disclosures."""
 
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -8,26 +8,19 @@ from rest_framework.decorators import api_view, permission_classes
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from accounts.access import member_of
 from accounts.models import Role
-from annotation.api.serializers import KeysQuery
 from annotation.keys import check_consent
-from releases import comparing
 from releases.access import find_release
 from releases.signing import site_key
 from releases.signing.seals import disclose, seal_of
-from sombench_core.api import Input, PageQuery, read
+from sombench_core.api import Input, read
 
 
 class DisclosureInput(Input):
     item = serializers.CharField()
     keys = serializers.BooleanField(default=False, help_text="A lead who also takes seats must send true.")
-
-
-class ChangesQuery(PageQuery, KeysQuery):
-    since = serializers.CharField(help_text="The version to compare with.")
 
 
 @extend_schema(responses=OpenApiTypes.OBJECT)
@@ -55,17 +48,3 @@ def disclosures(request: Request, slug: str, version: str) -> Response:
     release, asked = find_release(member.project, version), read(DisclosureInput, request.data)
     check_consent(member, asked["keys"])
     return Response(disclose(release=release, item_id=asked["item"], viewer=member.user), status=201)
-
-
-@extend_schema(parameters=[ChangesQuery], responses=OpenApiTypes.OBJECT)
-@api_view(["GET"])
-def changes(request: Request, slug: str, version: str) -> Response:
-    """Items changed, added and removed since another release. Leads only; one who takes seats must send `keys=true`."""
-    member = member_of(request, slug, Role.LEAD)
-    release, asked = find_release(member.project, version), read(ChangesQuery, request.query_params)
-    check_consent(member, asked["keys"])
-    comparison = comparing.compare(find_release(member.project, asked["since"]), release)
-    end = asked["after"] + asked["limit"]
-    shown = comparison.reveal(comparison.entries[asked["after"] : end], viewer=member.user)
-    more = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(comparison.entries) else None
-    return Response({"counts": comparison.counts, "results": [comparing.as_json(each) for each in shown], "next": more})

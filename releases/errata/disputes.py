@@ -18,19 +18,19 @@ from review.models import Dispute, ExerciseScenario, Ruling
 from review.rounds.history import anonymous_review
 from review.rounds.queue import stuck_cases
 from review.rounds.seats import unfinished_seats
-from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_note, clean_text
 
 
 def dispute_item(
     *, member: Member, item: str, reason: str, version: str = "", outsider: str = "", suspect: bool = False
 ) -> Dispute:
-    """Without a version, of the item as its latest release has it."""
+    """Without a `version`, the dispute is about the item in its latest release."""
     item, version = clean_text(item, "item", required=True, limit=48), clean_text(version, "version", limit=40)
     reason, outsider = clean_note(reason, "reason", required=True), clean_text(outsider, "outsider", limit=200)
     if outsider or suspect:
         check_role(member, Role.LEAD)
-    # Before all else: that an item is released would tell its solver that the round is an audit.
+    # Checked first: a reviewer who learns that an item is released knows that their round is an audit.
     if unfinished_seats(member).filter(round__entries__item=item).exists():
         raise Conflict(_("You are in the middle of a round with this item. Finish it first."))
     entries = ReleaseItem.objects.filter(release__project=member.project, revision__item=item)
@@ -40,13 +40,6 @@ def dispute_item(
         raise Invalid({"item": _("No such item is released. Only a released item can be disputed.")})
     source = DisputeSource.OUTSIDER if outsider else DisputeSource.SUSPECT if suspect else DisputeSource.MEMBER
     return cases.add_dispute(member=member, revision=entry.revision, source=source, reason=reason, outsider=outsider)
-
-
-def find_case(member: Member, case_id: str) -> ExerciseScenario:
-    case = cases.cases_of(member.project).filter(pk=case_id).first()
-    if case is None:
-        raise NotFound
-    return case
 
 
 def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A release's errata: the rulings on its items, numbered in the order in which they were made. It never changes."""
+"""A release's errata: the rulings on its items, numbered in the order in which they were made."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ class _Erratum(NamedTuple):
 
 
 def _errata(release: Release) -> list[_Erratum]:
-    """A ruling reaches each release that holds the item with the same story, question, options and key."""
+    """A ruling applies to each release that holds the item with the same story, question, options and key."""
     rulings = Ruling.objects.filter(project=release.project_id)
     revisions = ItemRevision.objects.filter(released_in__release=release, item__in=rulings.values("revision__item"))
     held = {revision.item_id: revision for revision in revisions}
@@ -32,11 +32,12 @@ def _errata(release: Release) -> list[_Erratum]:
         if (revision := held.get(ruling.revision.item_id)) and same_content(revision, ruling.revision)
     ]
 
-    def place(each: _Erratum) -> tuple[bool, int]:
+    def sort_key(each: _Erratum) -> tuple[bool, int]:
+        # Errata that version 0.1.0 listed come first, so that they keep their numbers.
         numbered_before = each.ruling.number <= release.exact_errata_until and each.ruling.revision_id == each.held.pk
         return not numbered_before, each.ruling.number
 
-    return sorted(errata, key=place)
+    return sorted(errata, key=sort_key)
 
 
 def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str, Any]]:
@@ -76,7 +77,7 @@ def errata_file(release: Release) -> bytes | None:
     return f"{to_json(about | {'errata': errata}, indent=1)}\n".encode()
 
 
-def notes_for_next(project: Project, revision_ids: Collection[str]) -> list[dict[str, Any]]:
+def earlier_errata_notes(project: Project, revision_ids: Collection[str]) -> list[dict[str, Any]]:
     """For a new release's manifest: the earlier releases' errata, and what the new one holds of each item."""
     ruled = set(project.rulings.values_list("revision__item", flat=True))
     if not ruled:

@@ -1,3 +1,5 @@
+"""The tables of dispute cases and of errata."""
+
 from typing import Any
 
 from django.urls import reverse
@@ -41,7 +43,7 @@ def cases_table(viewer: Member) -> Table:
 
 
 def earlier_errata(release: Release) -> list[dict[str, Any]]:
-    """The manifest's notes on earlier releases, each with where its repair stands today."""
+    """The manifest's notes on earlier releases, each with today's status of its repair."""
     notes = release.manifest.get("earlier_errata", [])
     earlier = release.project.releases.filter(version__in={note["release"] for note in notes}).defer("manifest")
     repairs = {(each.version, found["number"]): found["repair"] for each in earlier for found in errata_of(each)}

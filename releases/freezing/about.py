@@ -1,4 +1,4 @@
-"""What only the lead can say of a release: its licence, its authors and its address. Nothing is filled in."""
+"""A release's licence, authors and web address, as the lead states them. They have no defaults."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Freezing: write every file, and only then record the release, if what the files say is still so."""
+"""Freezing: write every file, check that the bank still agrees with them, and only then record the release."""
 
 import re
 import shutil
@@ -16,7 +16,7 @@ from accounts.projects import review_settings
 from annotation.enums import Via
 from annotation.filters import ItemFilter
 from annotation.keys import reveal_matches
-from releases.errata.entries import notes_for_next
+from releases.errata.entries import earlier_errata_notes
 from releases.folders import file_entry, listing
 from releases.formats.writer import FormatWriter
 from releases.freezing.about import clean_about
@@ -91,7 +91,7 @@ def freeze(
         shutil.rmtree(folder_of(release))
         raise _version_used(version) from None
     except OperationalError as error:
-        # Not after a broken connection: the commit may have gone through.
+        # After a broken connection the files stay, because the commit may have gone through.
         if disk_is_full(error):
             shutil.rmtree(folder_of(release))
         raise
@@ -108,13 +108,13 @@ def _write_files(
     taxonomy: list[dict[str, Any]],
 ) -> dict[str, Any]:
     project, counts = release.project, Counts()
-    # Before the slow work, so that it is of nearly the same moment as the funnel.
+    # Read before the slow work, so that it describes nearly the same moment as the funnel.
     quality = quality_record(project, selection.candidate_ids)
     formats = FormatWriter(folder, taxonomy)
     with (folder / ITEMS).open("wb") as items, (folder / REVIEWS).open("wb") as reviews, formats:
         for item, reviewed in release_rows(selection):
             counts.add(item, reviewed)
-            row = item | {"split": splitter.place(item["family_id"]), "canary": project.canary}
+            row = item | {"split": splitter.assign(item["family_id"]), "canary": project.canary}
             items.write(f"{to_json(row)}\n".encode())
             reviews.write(f"{to_json(reviewed | {'canary': project.canary})}\n".encode())
             formats.add(row, reviewed)
@@ -133,7 +133,7 @@ def _write_files(
         **counts.as_manifest(),
         "splits": splitter.as_manifest(),
         "funnel": selection.funnel,
-        "earlier_errata": notes_for_next(project, selection.revision_ids),
+        "earlier_errata": earlier_errata_notes(project, selection.revision_ids),
         "quality": quality,
     }
     formats.finish(manifest)

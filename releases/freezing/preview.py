@@ -37,10 +37,10 @@ def _counts(project: Project, revision_ids: list[str]) -> tuple[Counts, set[str]
     counted, chosen = ProjectTallies(project), set(revision_ids)
     numbers = ["CAST(model_written AS INTEGER)", "CAST(adjudicator IS NOT NULL AS INTEGER)", "exposed"]
     groupings = [dimension_column() if name == "dimension" else name for name in GROUPINGS]
-    # Fetching is paid for by the cell, so what is only counted comes as one text.
-    kind = " || '|' || ".join(f"({each})" for each in (*numbers, counted.scripted_reviews, *groupings))
+    # Each fetched column costs time, so the columns that are only counted are joined into one text.
+    joined = " || '|' || ".join(f"({each})" for each in (*numbers, counted.scripted_reviews, *groupings))
     solved = "first_matched OR second_matched OR adjudicator_matched"
-    rows = counted.rows(f"revision_id, scenario_id, family_id, {solved}, {kind}", "AND result = 'verified'")
+    rows = counted.rows(f"revision_id, scenario_id, family_id, {solved}, {joined}", "AND result = 'verified'")
     rows = [row for row in rows if row[0] in chosen]
     counts, unsolved = Counts(), {row[0] for row in rows if not row[3]}
     counts.scenarios, counts.families = {row[1] for row in rows}, {row[2] for row in rows}

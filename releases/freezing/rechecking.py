@@ -1,4 +1,4 @@
-"""Whether what a freeze read is still so when it commits.
+"""Checking, as a freeze commits, that what it read hasn't changed.
 
 Work on other items goes on meanwhile and doesn't stop it: the funnel and the agreement are those of `frozen_at`.
 """
@@ -15,7 +15,7 @@ from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.models import Family
 from annotation.taxonomy.tree import taxonomy_records
-from releases.errata.entries import notes_for_next
+from releases.errata.entries import earlier_errata_notes
 from releases.freezing.splitting import Splitter
 from review.models import Voiding
 from sombench_core.db import lock_rows
@@ -23,7 +23,7 @@ from sombench_core.errors import Conflict
 
 
 class Recheck:
-    """Make it before the items are selected, so that no change can fall between the two."""
+    """Create it before the items are selected, so that it misses no change."""
 
     def __init__(self, project: Project, wanted: ItemFilter) -> None:
         self.project, self.wanted = project, wanted
@@ -43,10 +43,10 @@ class Recheck:
         if self._voidings() != self.voidings:
             return _("Someone’s work was voided.")
         items = self._items()
-        # One that was verified just after this was made isn't in `self.items`.
+        # An item that was verified just after `__init__` isn't in `self.items`.
         if any(each not in items or items[each] != self.items.get(each, items[each]) for each in revision_ids):
             return _("One of its items was changed, or is no longer verified.")
-        if notes_for_next(project, revision_ids) != manifest["earlier_errata"]:
+        if earlier_errata_notes(project, revision_ids) != manifest["earlier_errata"]:
             return _("A dispute was ruled on.")
         if taxonomy_records(project) != self.taxonomy:
             return _("The taxonomy was changed.")

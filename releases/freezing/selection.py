@@ -28,7 +28,7 @@ def fingerprint(revision_ids: list[str]) -> str:
 
 
 def select(project: Project, wanted: ItemFilter) -> Selection:
-    # One statement, so that the items and the funnel are of one moment. All else that is read never changes.
+    # One statement, so that the items and the funnel agree. Everything else that a freeze reads never changes.
     items = with_review_history(wanted.apply(project.items.all())).order_by("position")
     rows = list(items.values_list("current_id", "status", "reviewed_before"))
     return Selection(

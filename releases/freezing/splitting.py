@@ -1,4 +1,4 @@
-"""Setting whole families apart as a dev split, so that tuning doesn't feed on the test set."""
+"""Setting whole families apart as a dev split, so that nobody tunes a model on the test set."""
 
 import hashlib
 from collections import Counter
@@ -26,8 +26,8 @@ class Splitter:
         earlier = project.releases.values_list("manifest__splits__dev_families", flat=True)
         self.dev_before = {family_id for listed in earlier for family_id in listed or ()}
 
-    def place(self, family_id: str) -> str:
-        """Of one item. By a hash of the family's random id, so that a larger share only adds families."""
+    def assign(self, family_id: str) -> str:
+        """One item's split. A hash of its family's random id decides, so a larger share only adds families."""
         drawn = int.from_bytes(hashlib.sha256(family_id.encode()).digest()[:8]) / 2**64
         split = DEV if drawn < self.dev_share or family_id in self.dev_before else TEST
         self.counts[split] += 1

@@ -80,7 +80,7 @@ def read_document(data: bytes) -> Document:
 
 
 def check_receipt(receipt: Document, *, digest: str = "", public_key: str = "") -> Verification:
-    """The finding's digest is the release's, and its manifest the part that the receipt makes public."""
+    """The result's digest is the release's, and its manifest the part that the receipt makes public."""
     if (receipt.get("format"), receipt.get("format_version")) != (RECEIPT, FORMAT_VERSION):
         return Verification(differences=["It is no receipt that this version of sombench can read."])
     try:
@@ -94,29 +94,29 @@ def check_receipt(receipt: Document, *, digest: str = "", public_key: str = "") 
         readable = False
     if not readable:
         return Verification(differences=["The receipt lacks a field, or has one that can't be read."])
-    finding = Verification(receipt["digest"], facts)
+    result = Verification(receipt["digest"], facts)
     if len(sizes) > 1:
-        finding.differences.append("The receipt hasn't one hash for each item that it counts.")
-    if digest and digest.lower() != finding.digest:
-        finding.differences.append(f"The receipt is of the release with the digest {finding.digest}, not {digest}.")
+        result.differences.append("The receipt hasn't one hash for each item that it counts.")
+    if digest and digest.lower() != result.digest:
+        result.differences.append(f"The receipt is of the release with the digest {result.digest}, not {digest}.")
     if "signature" not in receipt:
-        finding.differences.append("The receipt's signature is missing.")
+        result.differences.append("The receipt's signature is missing.")
     else:
-        check_signature(finding, receipt["signature"], of=RECEIPT, digest=own_digest, public_key=public_key)
-    return finding
+        check_signature(result, receipt["signature"], of=RECEIPT, digest=own_digest, public_key=public_key)
+    return result
 
 
 def check_disclosure(
     disclosure: Document, receipt: Document, *, digest: str = "", public_key: str = ""
 ) -> Verification:
-    finding = check_receipt(receipt, digest=digest, public_key=public_key)
-    if not finding.manifest:
-        return finding
+    result = check_receipt(receipt, digest=digest, public_key=public_key)
+    if not result.manifest:
+        return result
     try:
         line = disclosure["line"].encode()
         if disclosure["format_version"] != FORMAT_VERSION:
             fault = "The disclosure is of a format that this version of sombench doesn't know."
-        elif disclosure["digest"] != finding.digest:
+        elif disclosure["digest"] != result.digest:
             fault = "The disclosure is of another release than the receipt."
         # With a salt of another length, bytes could be moved between the salt and the line, for the same hash.
         elif not _HEX.fullmatch(disclosure["salt"]):
@@ -124,8 +124,8 @@ def check_disclosure(
         elif _item_hash(bytes.fromhex(disclosure["salt"]), line) not in receipt["item_hashes"]:
             fault = "The item with its salt isn't in the receipt: one of them was changed."
         else:
-            fault, finding.item = "", dict(json.loads(line, object_pairs_hook=_without_duplicates))
+            fault, result.item = "", dict(json.loads(line, object_pairs_hook=_without_duplicates))
     except MALFORMED:
         fault = "The disclosure lacks a field, or has one that can't be read."
-    finding.differences += [fault] if fault else []
-    return finding
+    result.differences += [fault] if fault else []
+    return result

@@ -37,7 +37,7 @@ def new_seal(release: Release, folder: Path) -> Seal:
 
 
 def seal_of(release: Release, actor: User | None) -> Seal:
-    """A release frozen before there were signatures is signed now, under today's date, if its files are whole."""
+    """A release frozen before there were signatures is signed now, under today's date, if its files are intact."""
     if stored := Seal.objects.filter(release=release).first():
         return stored
     seal = new_seal(release, checked_folder_of(release))
@@ -66,9 +66,9 @@ def disclose(*, release: Release, item_id: str, viewer: User | None) -> dict[str
     revision_id = entries.filter(revision__item=item_id).first() if is_storable(item_id) else None
     if revision_id is None:
         raise Invalid({"item": _("This release has no item with this id.")})
-    secret, mark = seal_of(release, viewer).secret, item_id.encode()
+    secret, id_bytes = seal_of(release, viewer).secret, item_id.encode()
     # A variant's line holds its parent's id too.
-    lines = (line for line in item_lines(checked_folder_of(release)) if mark in line)
+    lines = (line for line in item_lines(checked_folder_of(release)) if id_bytes in line)
     line = next(line for line in lines if json.loads(line)["id"] == item_id)
     record_exposure(viewer=viewer, revision_ids=[revision_id], via=Via.RELEASE)
     audit.record(Action.DISCLOSED, actor=viewer, project=release.project, target=item_id, release=release.version)

@@ -64,20 +64,26 @@ def _signer_of(signature: Any, *, of: str, digest: str) -> Signer:
     return Signer(key.public_bytes_raw().hex(), signature["signed_at"])
 
 
-def check_signature(finding: Verification, signature: Any, *, of: str, digest: str, public_key: str) -> None:
+def check_signature(result: Verification, signature: Any, *, of: str, digest: str, public_key: str) -> None:
     try:
-        finding.signer = _signer_of(signature, of=of, digest=digest)
+        result.signer = _signer_of(signature, of=of, digest=digest)
     except _BadSignature as fault:
-        finding.differences.append(str(fault))
+        result.differences.append(str(fault))
         return
-    if public_key and public_key != finding.signer.public_key:
-        finding.differences.append(f"It was signed by another key, {finding.signer.public_key}, not by the one given.")
+    if public_key and public_key != result.signer.public_key:
+        result.differences.append(f"It was signed by another key, {result.signer.public_key}, not by the one given.")
 
 
-def check_signed(folder: Traversable, finding: Verification, public_key: str) -> None:
+def check_signed(folder: Traversable, result: Verification, public_key: str) -> None:
     """A folder's signature must be valid. It may be missing only if no key is given."""
     if (folder / SIGNATURE).is_file():
         signature = (folder / SIGNATURE).read_bytes()
-        check_signature(finding, signature, of=finding.manifest["format"], digest=finding.digest, public_key=public_key)
+        check_signature(
+            result,
+            signature,
+            of=result.manifest["format"],
+            digest=result.digest,
+            public_key=public_key,
+        )
     elif public_key:
-        finding.differences.append(f"{SIGNATURE} is missing, so it isn't signed by the key given.")
+        result.differences.append(f"{SIGNATURE} is missing, so it isn't signed by the key given.")

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.enums import Via
-from releases.access import find_release
-from releases.errata.disputes import case_record, dispute_item, find_case
+from releases.access import find_case, find_release
+from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import cases_table, earlier_errata, errata_table
 from review.disputes.repair_status import ending_label
 from review.views.key_warning import key_warning
@@ -54,8 +54,8 @@ def disputes_page(request: HttpRequest, slug: str) -> HttpResponse:
 def case_page(request: HttpRequest, slug: str, case_id: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     case = find_case(member, case_id)
-    if gate := key_warning(request, member, case.revision_ids, _("Dispute")):
-        return gate
+    if warning := key_warning(request, member, case.revision_ids, _("Dispute")):
+        return warning
     record = case_record(member, case, Via.PAGE)
     context = {"member": member, "case": record, "status": ending_label(record["ending"], record["repair"])}
     return render(request, "releases/dispute.html", context)

@@ -16,6 +16,7 @@ from annotation.filters import ItemFilter
 from annotation.listing import rows_of
 from annotation.taxonomy.tree import label_of, nodes_of
 from annotation.views.filter_forms import SubsetForm
+from releases import comparing
 from releases.access import find_release
 from releases.exporting import export_zip
 from releases.freezing.about import clean_about
@@ -24,6 +25,7 @@ from releases.freezing.preview import chosen_revisions, preview
 from releases.freezing.splitting import MOST_DEV_SHARE
 from releases.methods import methods_of
 from releases.signing.seals import stored_signature
+from review.views.key_warning import key_warning
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
 
 _LISTED = 10
@@ -167,3 +169,23 @@ def download(request: HttpRequest, slug: str, version: str) -> FileResponse:
     member = member_of(request, slug, Role.LEAD)
     name, file = export_zip(release=find_release(member.project, version), viewer=member.user)
     return FileResponse(file, as_attachment=True, filename=name)
+
+
+@require_http_methods(["GET", "POST"])
+def changes(request: HttpRequest, slug: str, version: str) -> HttpResponse:
+    member = member_of(request, slug, Role.LEAD)
+    release = find_release(member.project, version)
+    others = list(member.project.releases.exclude(pk=release.pk).defer("manifest").order_by("-created_at"))
+    earlier = [each for each in others if each.created_at < release.created_at]
+    since = request.GET.get("since") or next((each.version for each in earlier or others), "")
+    context = {"member": member, "release": release, "others": others, "since": since}
+    if not since:
+        return render(request, "releases/changes.html", context)
+    comparison = comparing.compare(find_release(member.project, since), release)
+    page = paginate(request, comparison.entries)
+    title = _("From release %(old)s to %(new)s") % {"old": since, "new": release.version}
+    if warning := key_warning(request, member, comparing.keyed_revisions(list(page)), title):
+        return warning
+    shown = comparison.reveal(list(page), viewer=member.user)
+    context |= {"title": title, "counts": comparison.counts, "page": page, "entries": shown}
+    return render(request, "releases/changes.html", context)

@@ -1,22 +1,19 @@
-"""What a lead gives outsiders to check a release by, and what changed between two."""
+"""What a lead gives outsiders to check a release by: the signing key, receipts and disclosures."""
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import member_of
 from accounts.models import Role
-from releases import comparing
 from releases.access import find_release
 from releases.signing import site_key
 from releases.signing.seals import disclose, disclosed_ids, seal_of
-from review.views.key_warning import key_warning
 from sombench_core.text import to_json
-from sombench_core.views import Form, attachment, errors_into, paginate, posted, render_form
+from sombench_core.views import Form, attachment, errors_into, posted, render_form
 
 
 class DisclosureForm(Form):
@@ -25,7 +22,7 @@ class DisclosureForm(Form):
     )
 
 
-def json_file(name: str, text: str) -> HttpResponse:
+def _json_file(name: str, text: str) -> HttpResponse:
     return attachment(name, text, "application/json")
 
 
@@ -39,7 +36,7 @@ def signing_key(request: HttpRequest) -> HttpResponse:
 def receipt(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     release = find_release(member.project, version)
-    return json_file(f"{slug}-{release.version}-receipt.json", seal_of(release, member.user).receipt)
+    return _json_file(f"{slug}-{release.version}-receipt.json", seal_of(release, member.user).receipt)
 
 
 @require_http_methods(["GET", "POST"])
@@ -50,26 +47,6 @@ def disclosure(request: HttpRequest, slug: str, version: str) -> HttpResponse:
         with errors_into(form):
             item_id = form.cleaned_data["item"]
             made = disclose(release=release, item_id=item_id, viewer=member.user)
-            return json_file(f"{slug}-{release.version}-{item_id}.json", f"{to_json(made, indent=1)}\n")
+            return _json_file(f"{slug}-{release.version}-{item_id}.json", f"{to_json(made, indent=1)}\n")
     context = {"member": member, "release": release, "disclosed": disclosed_ids(release)}
     return render_form(request, "releases/disclose.html", form, **context)
-
-
-@require_http_methods(["GET", "POST"])
-def changes(request: HttpRequest, slug: str, version: str) -> HttpResponse:
-    member = member_of(request, slug, Role.LEAD)
-    release = find_release(member.project, version)
-    others = list(member.project.releases.exclude(pk=release.pk).defer("manifest").order_by("-created_at"))
-    earlier = [each for each in others if each.created_at < release.created_at]
-    since = request.GET.get("since") or next((each.version for each in earlier or others), "")
-    context = {"member": member, "release": release, "others": others, "since": since}
-    if not since:
-        return render(request, "releases/changes.html", context)
-    comparison = comparing.compare(find_release(member.project, since), release)
-    page = paginate(request, comparison.entries)
-    title = _("From release %(old)s to %(new)s") % {"old": since, "new": release.version}
-    if gate := key_warning(request, member, comparing.keyed_revisions(list(page)), title):
-        return gate
-    shown = comparison.reveal(list(page), viewer=member.user)
-    context |= {"title": title, "counts": comparison.counts, "page": page, "entries": shown}
-    return render(request, "releases/changes.html", context)

@@ -24,7 +24,7 @@ def test_the_upgrade_notes_which_errata_have_numbers_and_the_outcomes_give_the_r
         "import json\n"
         "from releases.errata.entries import errata_of\n"
         "from releases.models import Release\n"
-        "from releases.stored_methods import methods_of\n"
+        "from releases.methods import methods_of\n"
         "release = Release.objects.get()\n"
         "numbers = [each['number'] for each in errata_of(release)]\n"
         "print(json.dumps([release.exact_errata_until, numbers, methods_of(release)['en']]))"

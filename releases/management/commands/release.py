@@ -36,14 +36,14 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        frozen = self.subcommand(actions, "freeze", "freeze what is verified, or a filtered part of it")
+        new = self.subcommand(actions, "freeze", "freeze what is verified, or a filtered part of it")
         export = self.subcommand(actions, "export", "write a release's folder")
         receipt = self.subcommand(actions, "receipt", "print a release's public receipt, which holds no item text")
         disclosure = self.subcommand(
             actions, "disclose", "print one item with its key and salt, to check by the receipt"
         )
         compare = self.subcommand(actions, "compare", "what was added, removed and changed from VERSION to NEW")
-        for command in (frozen, export, receipt, disclosure, compare):
+        for command in (new, export, receipt, disclosure, compare):
             command.add_argument("slug", metavar="SLUG")
             command.add_argument("name", metavar="VERSION")
             commands.add_as_flag(command)
@@ -52,20 +52,20 @@ class Command(commands.Command):
         compare.add_argument("new", metavar="NEW")
         for command in (receipt, disclosure):
             command.add_argument("--out", metavar="FILE", type=Path, help="write it to this file")
-        frozen.add_argument("--licence", "--license", default="", help="an SPDX name, such as CC-BY-4.0, or your words")
-        frozen.add_argument("--author", action="append", default=[], metavar="NAME", help="may repeat")
-        frozen.add_argument("--url", default="", help="the benchmark's web address")
-        frozen.add_argument("--batch", action="append", metavar="NAME", help="only this batch; may repeat")
-        frozen.add_argument("--without-batch", action="append", metavar="NAME", help="leave this batch out; may repeat")
-        frozen.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
-        frozen.add_argument("--dev-share", type=float, default=0, metavar="X", help="of the families, such as 0.1")
+        new.add_argument("--licence", "--license", default="", help="an SPDX name, such as CC-BY-4.0, or your words")
+        new.add_argument("--author", action="append", default=[], metavar="NAME", help="may repeat")
+        new.add_argument("--url", default="", help="the benchmark's web address")
+        new.add_argument("--batch", action="append", metavar="NAME", help="only this batch; may repeat")
+        new.add_argument("--without-batch", action="append", metavar="NAME", help="leave this batch out; may repeat")
+        new.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
+        new.add_argument("--dev-share", type=float, default=0, metavar="X", help="of the families, such as 0.1")
         for flag, choices in (
             ("type", ItemType),
             ("perspective", Perspective),
             ("length", Length),
             ("variant", Variant),
         ):
-            frozen.add_argument(f"--{flag}", choices=choices.values)
+            new.add_argument(f"--{flag}", choices=choices.values)
         self.subcommand(actions, "list", "a project's releases").add_argument("slug", metavar="SLUG")
 
     def handle(self, *args: Any, action: str, slug: str, **options: Any) -> None:
@@ -84,32 +84,32 @@ class Command(commands.Command):
                 dev_share=options["dev_share"],
                 about=clean_about(licence=options["licence"], authors=options["author"], url=options["url"]),
             )
-            self.warn_of(release.manifest)
-            self.name_release(release)
+            self.warn_about(release.manifest)
+            self.print_release(release)
             return
         release = find_release(project, options["name"])
         if action == "export":
             export_folder(release=release, viewer=actor, target=options["folder"])
-            self.name_release(release)
+            self.print_release(release)
         elif action == "receipt":
-            self.hand_over(seal_of(release, actor).receipt, release, options["out"])
+            self.write_or_print(seal_of(release, actor).receipt, release, options["out"])
         elif action == "disclose":
             made = disclose(release=release, item_id=options["item"], viewer=actor)
-            self.hand_over(f"{to_json(made, indent=1)}\n", release, options["out"])
+            self.write_or_print(f"{to_json(made, indent=1)}\n", release, options["out"])
         else:
             self.show_changes(release, find_release(project, options["new"]), actor)
 
-    def name_release(self, release: Release) -> None:
+    def print_release(self, release: Release) -> None:
         items = release.manifest["counts"]["items"]
         self.result(
             {"items": items, "digest": release.digest},
             f"{release.project.slug} {release.version}: {items} items.\nDigest: {release.digest}",
         )
 
-    def hand_over(self, text: str, release: Release, out: Path | None) -> None:
+    def write_or_print(self, text: str, release: Release, out: Path | None) -> None:
         if out:
             write_output(out, [text.encode()])
-            self.name_release(release)
+            self.print_release(release)
         else:
             self.stdout.write(text)
 
@@ -120,7 +120,7 @@ class Command(commands.Command):
         lines = [line for entry in entries for line in _change_lines(entry)]
         self.result({"counts": comparison.counts, "results": entries}, "\n".join([*lines, f"{summary}."]))
 
-    def warn_of(self, manifest: dict[str, Any]) -> None:
+    def warn_about(self, manifest: dict[str, Any]) -> None:
         for count, what in (
             (manifest["counts"]["unsolved_blind"], "Items that nobody solved blind"),
             (manifest["reviews"]["scripted"], "Reviews by scripted accounts"),
