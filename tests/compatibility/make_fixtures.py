@@ -54,6 +54,13 @@ def model_work(site, fixtures, _sample):
     _pack(site, fixtures / f"jobs-{VERSION}.tar.xz")
 
 
+def draft_repair(site, fixtures, _sample):
+    from tests.compatibility import sample_repair
+
+    _write(fixtures / f"repair-{VERSION}.json", sample_repair.fill(site))
+    _pack(site, fixtures / f"repair-{VERSION}.tar.xz")
+
+
 def first_version(site, fixtures, sample):
     code = site.home.with_name("code")
     code.mkdir()
@@ -79,6 +86,7 @@ def main():
         "first-version.json": first_version,
         f"backup-{VERSION}.json": review_work,
         f"jobs-{VERSION}.json": model_work,
+        f"repair-{VERSION}.json": draft_repair,
     }
     missing = [make for name, make in makers.items() if not (sample_site.FIXTURES / name).exists()]
     if not missing:

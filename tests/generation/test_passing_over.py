@@ -321,3 +321,13 @@ def test_asking_again_names_the_paused_job_that_holds_the_work(lab, cast, path):
     lab.act(first, "cancel")
     preview = cast.lead.post(f"projects/som/{path}", dry_run=True, **body)
     assert (preview.json()["scenarios"] > 0, "Paused" in preview.text) == (True, False)
+
+
+def test_a_new_job_names_its_handler_as_the_first_version_did(lab):
+    repair = f"items/{lab.to_repair().pk}/draft-repairs"
+    assert [lab.start(path).handler for path in (*ORDERS, repair)] == [
+        "generation.rewrites.write_rewrite",
+        "generation.hardening.harden_item",
+        "generation.scenarios.write_scenario",
+        "generation.repairs.write_repair",
+    ]

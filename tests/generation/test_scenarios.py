@@ -111,6 +111,26 @@ def test_a_near_duplicate_is_rejected_even_within_one_job(cast, model, run, bank
     assert (first["outcome"], second["candidates"][0]["faults"][0]["code"], len(bank())) == ("accepted", "duplicate", 6)
 
 
+def test_a_near_duplicate_is_sent_back_and_another_story_is_accepted(cast, model, run, bank):
+    def copies_at_first(body):
+        return writer.scenario(body | {"seed": 0} if len(body["messages"]) == 1 else body)
+
+    server = model(copies_at_first)
+    assert [unit["outcome"] for unit in run("generations", per_cell=2, **CELL)] == ["accepted", "accepted"]
+    assert [len(request["messages"]) for request in server.requests] == [1, 1, 3]
+    assert len({item["story"] for item in bank()}) == 2
+
+
+def test_a_correction_that_cannot_be_read_leaves_the_last_readable_reply_and_its_faults(cast, model, run):
+    def too_short_then_garbled(body):
+        return writer.scenario(body) | {"story": writer.OPENING} if len(body["messages"]) == 1 else "不是 JSON"
+
+    model(too_short_then_garbled)
+    [candidate] = run("generations", **CELL)[0]["candidates"]
+    assert (candidate["fate"], candidate["content"]["story"]) == ("rejected", writer.OPENING)
+    assert [fault["code"] for fault in candidate["faults"]] == ["length", "unreadable"]
+
+
 def test_a_refusal_fails_its_unit_alone(cast, model, run):
     model(lambda body: Fault.refusal() if "100 到" in body["messages"][0]["content"] else writer.scenario(body))
     run("generations", paradigm=["1.1.1"])
