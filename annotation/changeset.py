@@ -55,7 +55,7 @@ def changed_names(old: Meta, new: Meta) -> list[str]:
     return sorted(name for name in {*old, *new} if old.get(name, ...) != new.get(name, ...))
 
 
-class Stale(Conflict):
+class ChangedMeanwhile(Conflict):
     def __init__(self) -> None:
         super().__init__(_("Someone else changed this in the meantime. Nothing was saved."))
 
@@ -216,7 +216,7 @@ class Changeset:
         self.item_revisions.append(item.current)
 
     def store(self, *, check: Callable[[], None] | None = None) -> None:
-        """Raises `Stale` if what this rests on has changed. `check` runs under the lock, and may raise too."""
+        """Raises `ChangedMeanwhile` if what was read has changed. `check` runs under the lock, and may raise too."""
         write = self.prepare()
         with transaction.atomic():
             lock_rows(Project, self.project.pk)
@@ -257,18 +257,18 @@ class Changeset:
         read = list(self._scenarios_read.values())
         for chunk in chunks(read):
             if Scenario.objects.filter(current_id__in=[old for _scenario, old in chunk]).count() != len(chunk):
-                raise Stale
+                raise ChangedMeanwhile
         for scenario_id, siblings in self._siblings_read.items():
             live = Item.objects.filter(scenario_id=scenario_id).exclude(status=Status.DISCARDED)
             if set(live.values_list("pk", flat=True)) != siblings:
-                raise Stale
+                raise ChangedMeanwhile
             Scenario.objects.filter(pk=scenario_id).update(current_id=self._scenarios_read[scenario_id][0].current_id)
 
     def _replace_metas(self) -> None:
         for chunk in chunks(list(self._metas)):
             stored = dict(Item.objects.select_for_update().filter(pk__in=chunk).values_list("pk", "meta"))
             if stored != {pk: self._metas[pk][0] for pk in chunk}:
-                raise Stale
+                raise ChangedMeanwhile
             Item.objects.bulk_update([Item(pk=pk, meta=self._metas[pk][1]) for pk in chunk], ["meta"])
 
     def _update_items(self) -> None:
@@ -276,4 +276,4 @@ class Changeset:
             Revised(item.current_id, old, item.current.change == Change.RESTORED) for item, old in self.revised_items
         ]
         if change_status(moves) != len(moves):
-            raise Stale
+            raise ChangedMeanwhile

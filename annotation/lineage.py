@@ -7,7 +7,7 @@ from django.db.models import F, Q, QuerySet
 from annotation.models import Item
 
 
-def stale(items: QuerySet[Item]) -> QuerySet[Item]:
+def stale_variants(items: QuerySet[Item]) -> QuerySet[Item]:
     """The variants whose parent's story, question or key has changed since. A mere reopening doesn't count."""
     same = Q(
         parent__fingerprint=F("parent__item__current__fingerprint"),
@@ -17,4 +17,4 @@ def stale(items: QuerySet[Item]) -> QuerySet[Item]:
 
 
 def stale_ids(item_ids: Sequence[str]) -> set[str]:
-    return set(stale(Item.objects.filter(pk__in=item_ids)).values_list("pk", flat=True))
+    return set(stale_variants(Item.objects.filter(pk__in=item_ids)).values_list("pk", flat=True))

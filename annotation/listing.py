@@ -21,7 +21,7 @@ def matching_items(*, member: Member, wanted: ItemFilter, keys: bool) -> QuerySe
     return wanted.apply(visible_items(member), search_keys=keys).select_related("batch").order_by("position")
 
 
-def rows_of(*, viewer: User, items: Sequence[Item], keys: bool, via: Via) -> list[Record]:
+def item_rows(*, viewer: User, items: Sequence[Item], keys: bool, via: Via) -> list[Record]:
     revision_ids = [item.current_id for item in items]
     if keys:
         stale = stale_ids([item.pk for item in items])
@@ -44,6 +44,6 @@ def list_as_csv(*, viewer: User, items: Sequence[Item], keys: bool) -> Iterator[
     rows = (
         ["".join(row[name]) if name == "answer" else row[name] for name in header]
         for chunk in chunks(items)
-        for row in rows_of(viewer=viewer, items=chunk, keys=keys, via=Via.EXPORT)
+        for row in item_rows(viewer=viewer, items=chunk, keys=keys, via=Via.EXPORT)
     )
     return csv_lines(header, rows)

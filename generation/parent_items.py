@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter, check_filter
-from annotation.lineage import stale
+from annotation.lineage import stale_variants
 from annotation.models import Item, ItemRevision
 from generation.plans import JobRequest
 from jobs.enums import UnitOutcome
@@ -50,7 +50,7 @@ def current_variants(parents: QuerySet[Item]) -> QuerySet[Item]:
     """The variants of these items that aren't discarded, and whose scenario has no stale item."""
     revisions = ItemRevision.objects.filter(item__in=parents.values("pk")).values("pk")
     live = Item.objects.filter(parent__in=revisions).exclude(status=Status.DISCARDED)
-    return live.exclude(scenario__in=stale(live).values("scenario"))
+    return live.exclude(scenario__in=stale_variants(live).values("scenario"))
 
 
 def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, UnitOutcome]:

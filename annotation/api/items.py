@@ -11,7 +11,7 @@ from annotation.access import LEAD_OR_EDITOR, find_item, find_scenario, may_open
 from annotation.api.serializers import ContentInput, FilterFields, ItemShape, KeysQuery
 from annotation.enums import Via
 from annotation.filters import ItemFilter
-from annotation.listing import matching_items, rows_of
+from annotation.listing import item_rows, matching_items
 from annotation.models import Item
 from annotation.records import Record
 from sombench_core.api import Input, NoteInput, PageQuery, list_shape, page_of, read
@@ -37,7 +37,7 @@ def _wants_keys(member: Member, asked: bool | None) -> bool:
 
 def item_reply(member: Member, item_id: str, *, keys: bool = False) -> Record:
     item = Item.objects.select_related("batch").get(pk=item_id)
-    return rows_of(viewer=member.user, items=[item], keys=keys, via=Via.API)[0]
+    return item_rows(viewer=member.user, items=[item], keys=keys, via=Via.API)[0]
 
 
 @extend_schema(methods=["GET"], parameters=[ItemsQuery], responses=list_shape("ItemList", ItemShape))
@@ -58,7 +58,7 @@ def items(request: Request, slug: str) -> Response:
     wanted = ItemFilter.clean(member.project, asked)
     found = matching_items(member=member, wanted=wanted, keys=keys and not member.takes_seats)
     page, next_url = page_of(request, found, by="position")
-    return Response({"results": rows_of(viewer=member.user, items=page, keys=keys, via=Via.API), "next": next_url})
+    return Response({"results": item_rows(viewer=member.user, items=page, keys=keys, via=Via.API), "next": next_url})
 
 
 @extend_schema(parameters=[KeysQuery], responses=ItemShape)

@@ -8,7 +8,7 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
 from annotation.batches import new_batch
-from annotation.changeset import Changeset, Stale
+from annotation.changeset import ChangedMeanwhile, Changeset
 from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.importing.files import RowError, SourceFile
@@ -99,7 +99,7 @@ def _attempt(
     def no_import_meanwhile() -> None:
         # It may have added these very rows.
         if imports.count() != imports_before:
-            raise Stale
+            raise ChangedMeanwhile
         if also:
             also(report)
 
@@ -130,6 +130,6 @@ def import_files(
     for _retry in range(_ATTEMPTS - 1):
         try:
             return _attempt(project, actor, sources, reading, also)
-        except Stale:
+        except ChangedMeanwhile:
             continue
     return _attempt(project, actor, sources, reading, also)

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET
 from accounts.access import member_of
 from annotation.access import LEAD_OR_EDITOR
 from annotation.enums import Via
-from annotation.listing import list_as_csv, matching_items, rows_of
+from annotation.listing import item_rows, list_as_csv, matching_items
 from annotation.views.filter_forms import BankFilterForm, ParadigmForm
 from sombench_core.table_responses import csv_file
 from sombench_core.views import paginate
@@ -23,7 +23,7 @@ def bank(request: HttpRequest, slug: str) -> HttpResponse:
     if "csv" in request.GET:
         return csv_file("items", list_as_csv(viewer=member.user, items=list(items), keys=keys))
     page = paginate(request, items)
-    rows = rows_of(viewer=member.user, items=list(page), keys=keys, via=Via.PAGE)
+    rows = item_rows(viewer=member.user, items=list(page), keys=keys, via=Via.PAGE)
     context = {
         "member": member,
         "form": form,

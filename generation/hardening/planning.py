@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter
 from annotation.item_types import JUDGED_TYPES
-from annotation.lineage import stale
+from annotation.lineage import stale_variants
 from annotation.models import Item
 from gateway.endpoints import endpoint_named
 from generation import prompts
@@ -44,7 +44,7 @@ def plan_hardening(
         check_count(name, value, MOST[name])
     live = project.items.exclude(status=Status.DISCARDED)
     made = live.filter(scenario__variant=Variant.HARDENED, parent__isnull=False)
-    hardened = made.exclude(pk__in=stale(made).values("pk")).values("parent__item")
+    hardened = made.exclude(pk__in=stale_variants(made).values("pk")).values("parent__item")
     found = chosen_items(job_request, wanted).exclude(current__scenario_revision__story="").exclude(pk__in=hardened)
     found = found.exclude(current__in=[each["revisions"][0] for each in pending_payloads(project, "harden")])
     unjudged = 0 if judges else found.filter(current__type__in=JUDGED_TYPES).count()

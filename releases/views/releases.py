@@ -13,7 +13,7 @@ from accounts.access import member_of
 from accounts.models import Member, Project, Role
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
-from annotation.listing import rows_of
+from annotation.listing import item_rows
 from annotation.taxonomy.tree import label_of, nodes_of
 from annotation.views.filter_forms import SubsetForm
 from releases import comparing
@@ -95,7 +95,7 @@ def _list_url(member: Member, wanted: ItemFilter) -> str:
 def _previewed_items(request: HttpRequest, member: Member, wanted: ItemFilter) -> HttpResponse:
     page = paginate(request, chosen_revisions(member, wanted))
     items = member.project.items.filter(current__in=list(page)).select_related("batch").order_by("position")
-    rows = rows_of(viewer=member.user, items=list(items), keys=False, via=Via.PAGE)
+    rows = item_rows(viewer=member.user, items=list(items), keys=False, via=Via.PAGE)
     return render(request, "releases/previewed.html", {"member": member, "page": page, "rows": rows})
 
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from annotation.changeset import Changeset, Stale
+from annotation.changeset import ChangedMeanwhile, Changeset
 from annotation.models import Item
 from tests.annotation.importing.helpers import counts, export, exported
 from tests.support import rows
@@ -79,7 +79,7 @@ def test_meta_that_changed_meanwhile_is_not_overwritten(cast):
     changes = Changeset(project=cast.project, author=None)
     changes.set_meta(item, {"a": 1})
     Item.objects.update(meta={"b": 2})
-    with pytest.raises(Stale):
+    with pytest.raises(ChangedMeanwhile):
         changes.store()
 
 
