@@ -16,10 +16,9 @@ from accounts.models import Language, Role
 from annotation.api.serializers import FilterFields, KeysQuery
 from annotation.exporting import bank_download
 from annotation.filters import ItemFilter
-from annotation.importing.columns import clean_mapping
 from annotation.importing.files import SourceFile
 from annotation.importing.importer import import_files
-from annotation.importing.options import BlankStory, KeyBase, Options
+from annotation.importing.options import BlankStory, KeyBase, Options, clean_mapping
 from annotation.keys import check_consent
 from sombench_core.api import read
 from sombench_core.api_json import MultiPartParser

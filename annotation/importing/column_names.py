@@ -45,14 +45,16 @@ _RARER = {
     "language": "lang 语言",
     "evidence": "证据 原文依据",
 }
-_LETTERED = re.compile(r"(?:option|choice|选项)([a-z])|([a-h])(?:选项)?")
-_COUNTED = re.compile(
+_USUAL_OPTION = re.compile(r"(?:option|choice|选项)([a-z])|([a-h])(?:选项)?")
+_RARER_OPTION = re.compile(
     r"(?:option|opt|choice|answer|ans|ending|sol|选项|選項|备选|备选项|答案)([a-j]|[0-9]{1,2}|[一二三四五六七八])|([a-h])项"
 )
 _WRONG = re.compile(
     r"(?:(?:wrong|incorrect|false)(?:answer|option|choice)s?|distractors?|干扰项|错误答案|错误选项)[0-9]?"
 )
-_TAG = re.compile(r"(?:^|[\s_\-(（])(?:(zh|cn|chinese)|(en|eng|english))(?:$|[\s_\-)）])|(中文)|(英文)", re.IGNORECASE)
+_LANGUAGE_TAG = re.compile(
+    r"(?:^|[\s_\-(（])(?:(zh|cn|chinese)|(en|eng|english))(?:$|[\s_\-)）])|(中文)|(英文)", re.IGNORECASE
+)
 
 
 def plain(header: str) -> str:
@@ -73,14 +75,14 @@ def usual_field(header: str) -> str | None:
     for name in map(plain, [header, *header.splitlines()]):
         if name in _USUAL_FIELD:
             return _USUAL_FIELD[name]
-        if option := _LETTERED.fullmatch(name):
+        if option := _USUAL_OPTION.fullmatch(name):
             return (option[1] or option[2]).upper()
     return None
 
 
-def _any_field(name: str) -> str | None:
-    if counted := _COUNTED.fullmatch(plain(name)):
-        mark = counted[1] or counted[2]
+def _field_named(name: str) -> str | None:
+    if option := _RARER_OPTION.fullmatch(plain(name)):
+        mark = option[1] or option[2]
         if mark.upper() in LETTERS:
             return mark.upper()
         return str(int(mark) if mark.isdecimal() else "一二三四五六七八".index(mark) + 1)
@@ -89,22 +91,26 @@ def _any_field(name: str) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _rarer_field(header: str) -> str | None:
-    bare = unicodedata.normalize("NFKC", _TAG.sub(" ", header))
+    bare = unicodedata.normalize("NFKC", _LANGUAGE_TAG.sub(" ", header))
     bare = re.sub(r"[(\[【]([A-Ha-h0-9])[)\]】]", r"\1", bare)
     bare = re.sub(r"[(\[【][^)\]】]*[)\]】]|[*:.()]", "", bare)
-    if found := _any_field(bare):
+    if found := _field_named(bare):
         return found
     # "故事 / Story": both halves must say the same.
-    halves = {_any_field(half) for half in re.split(r"[/|\n]|(?<=[\u3400-\u9fff])\s*(?=[A-Za-z]{3})", bare)}
+    halves = {_field_named(half) for half in re.split(r"[/|\n]|(?<=[\u3400-\u9fff])\s*(?=[A-Za-z]{3})", bare)}
     return halves.pop() if len(halves) == 1 else None
 
 
 def rarer_field(header: str) -> str | None:
-    """Also a numbered option's number. A header may have a remark, as in `题干（必填）`, or a language tag."""
+    """A field, or an option's letter or number. It allows a remark, as in `题干（必填）`, or a language tag."""
     return _rarer_field(header) if len(header) <= 80 else None
 
 
+def any_field(header: str) -> str | None:
+    return usual_field(header) or rarer_field(header)
+
+
 def language_of(header: str) -> str:
-    if tag := _TAG.search(header):
+    if tag := _LANGUAGE_TAG.search(header):
         return "zh" if tag[1] or tag[3] else "en"
     return detect_language(header)

@@ -1,7 +1,7 @@
-"""A file to import, what is read from it, and how much of it there may be."""
+"""A file to import, the rows and problems read from it, and its limits."""
 
-from dataclasses import dataclass
-from typing import IO, Any
+from dataclasses import dataclass, field
+from typing import IO, Any, Literal
 
 from django.utils.translation import gettext as _
 
@@ -50,26 +50,30 @@ class ImportNote(RowError):
 
 
 @dataclass(frozen=True, slots=True)
-class RawRow:
-    """`form` is json, parquet or table. `entry` places a row that lies inside another, as in `data[3]`."""
+class RowPlace:
+    """Where a row stands. `entry` is for a row that lies inside another, as in `data[3]`."""
 
     file: str
     line: int
+    sheet: str = field(default="", kw_only=True)
+    entry: str = field(default="", kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class RawRow(RowPlace):
     cells: dict[str, Any]
-    form: str = "json"
-    sheet: str = ""
-    entry: str = ""
+    form: Literal["json", "parquet", "table"] = "json"
 
 
 @dataclass(frozen=True)
-class Unshown:
-    """A workbook's cell whose text can't be told. That is a problem only in a column that holds a field."""
+class UnreadableCell:
+    """A workbook's cell with no known text, such as an error. It is a problem only in a column that holds a field."""
 
     raw: str
     reason: str
 
 
-class Unreadable(ValueError):
+class UnreadableFile(ValueError):
     """Nothing more can be read from the file."""
 
 
@@ -77,7 +81,7 @@ def arrays_refused() -> str:
     return _("The records are arrays, with no column names. Write each as an object that names its columns.")
 
 
-def too_much(what: str) -> Unreadable:
+def over_limit(what: str) -> UnreadableFile:
     messages = {
         "bytes": _("This file is larger than %(limit)d MB.") % {"limit": MAX_FILE_BYTES >> 20},
         "unpacked": _("Unpacked, this file is larger than %(limit)d MB.") % {"limit": MAX_UNPACKED_BYTES >> 20},
@@ -89,4 +93,4 @@ def too_much(what: str) -> Unreadable:
         )
         % {"limit": MAX_CELLS},
     }
-    return Unreadable(messages[what])
+    return UnreadableFile(messages[what])

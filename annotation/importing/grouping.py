@@ -1,6 +1,6 @@
 """Where new rows go: which share a scenario, and which scenarios share a family."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,24 +9,24 @@ from django.utils.translation import gettext as _
 from annotation.changeset import Changeset
 from annotation.content import ScenarioContent, story_hash
 from annotation.enums import Variant
-from annotation.importing.rows import ImportRow
+from annotation.importing.matching import lookup
+from annotation.importing.parsing.rows import ImportRow
 from annotation.models import Batch, Family, Item, Scenario, ScenarioRevision
 from annotation.records import scenario_content
-from sombench_core.db import chunks
 from sombench_core.errors import Invalid
 
 
 @dataclass
-class _Group:
-    """The rows of one scenario. `values` is what is settled about it so far."""
+class _ScenarioRows:
+    """The rows of one scenario. `values` holds what is known of it so far."""
 
     scenario: Scenario | None
     values: dict[str, Any]
     rows: list[ImportRow] = field(default_factory=list)
 
 
-class _Kinship:
-    """Labels that are known to mean one family (union-find)."""
+class _UnionFind:
+    """Sets of labels that are known to mean one family."""
 
     def __init__(self) -> None:
         self.above: dict[Hashable, Hashable] = {}
@@ -41,38 +41,34 @@ class _Kinship:
         self.above[self.root(one)] = self.root(other)
 
 
-def lookup(rows: Any, column: str, values: Iterable[str]) -> list[Any]:
-    return [row for chunk in chunks(sorted(set(values) - {""})) for row in rows.filter(**{f"{column}__in": chunk})]
-
-
-class Placer:
+class NewRows:
     def __init__(self, changes: Changeset, rows: list[ImportRow], loaded: dict[str, Scenario]) -> None:
         """`loaded` holds the scenarios that this import has already touched, which may have a newer story."""
         self.changes, self.rows = changes, rows
         project = changes.project
-        told = lookup(
+        revisions = lookup(
             ScenarioRevision.objects.filter(scenario__project=project)
             .select_related("scenario__current")
             .order_by("created_at"),
             "story_hash",
             map(story_hash, {row.scenario.story for row in rows} - {""}),
         )
-        named = lookup(project.scenarios.select_related("current"), "pk", (row.names["scenario_id"] for row in rows))
-        self.scenarios = {each.pk: each for each in [*named, *(revision.scenario for revision in told)]} | loaded
+        named = lookup(project.scenarios.select_related("current"), "pk", (row.ids["scenario_id"] for row in rows))
+        self.scenarios = {each.pk: each for each in [*named, *(revision.scenario for revision in revisions)]} | loaded
         self.by_story: dict[str, list[Scenario]] = {}
         for story, scenario_id in [
-            *((each.story, each.scenario_id) for each in told),
+            *((each.story, each.scenario_id) for each in revisions),
             *((each.current.story, each.pk) for each in loaded.values()),
         ]:
             self.by_story.setdefault(story, []).append(self.scenarios[scenario_id])
-        families = lookup(Family.objects.filter(project=project), "pk", (row.names["family_id"] for row in rows))
+        families = lookup(Family.objects.filter(project=project), "pk", (row.ids["family_id"] for row in rows))
         self.family_ids = {family.pk for family in families}
-        parents = lookup(project.items.select_related("current"), "pk", (row.names["parent_id"] for row in rows))
-        self.parent_names = {row.names["parent_id"] for row in rows}
+        parents = lookup(project.items.select_related("current"), "pk", (row.ids["parent_id"] for row in rows))
+        self.parent_names = {row.ids["parent_id"] for row in rows}
         self.parents: dict[str, Item] = {item.pk: item for item in parents}
 
     def _existing(self, row: ImportRow) -> Scenario | None:
-        name, story = row.names["scenario_id"], row.scenario.story
+        name, story = row.ids["scenario_id"], row.scenario.story
         if name in self.scenarios:
             return self.scenarios[name]
         for scenario in self.by_story.get(story, []) if story else []:
@@ -80,22 +76,22 @@ class Placer:
                 return scenario
         return None
 
-    def _groups(self, refuse: Callable[[ImportRow, Invalid], None]) -> list[_Group]:
-        groups: dict[Hashable, _Group] = {}
+    def _groups(self, refuse: Callable[[ImportRow, Invalid], None]) -> list[_ScenarioRows]:
+        groups: dict[Hashable, _ScenarioRows] = {}
         # Rows that name their scenario go first, so that one which doesn't can join them by its story.
-        for row in sorted(self.rows, key=lambda each: not each.names["scenario_id"]):
+        for row in sorted(self.rows, key=lambda each: not each.ids["scenario_id"]):
             scenario = self._existing(row)
             by_story = (row.scenario.story, row.variant)
-            key: Hashable = scenario.pk if scenario else row.names["scenario_id"] or by_story
+            key: Hashable = scenario.pk if scenario else row.ids["scenario_id"] or by_story
             if not row.scenario.story:
                 key, scenario = id(row), None
             if key not in groups:
                 values = {**vars(scenario_content(scenario.current)), "variant": scenario.variant} if scenario else {}
-                groups[key] = _Group(scenario, values)
+                groups[key] = _ScenarioRows(scenario, values)
                 groups.setdefault(by_story, groups[key])
             group = groups[key]
-            told = {**vars(row.scenario), "variant": row.variant}
-            stated = {name: value for name, value in told.items() if name in row.given}
+            content = {**vars(row.scenario), "variant": row.variant}
+            stated = {name: value for name, value in content.items() if name in row.given}
             if differing := [name for name, value in stated.items() if group.values.get(name, value) != value]:
                 message = _(
                     "This differs from the scenario that the row shares with other items. "
@@ -107,36 +103,36 @@ class Placer:
             group.rows.append(row)
         return [group for group in {id(each): each for each in groups.values()}.values() if group.rows]
 
-    def _families(self, groups: list[_Group]) -> dict[int, str]:
-        """A shared story or `family_id`, or a `parent_id`, makes one family: one's keys give away the other's."""
-        kin = _Kinship()
-        anchors: list[tuple[Hashable, str]] = []
+    def _families(self, groups: list[_ScenarioRows]) -> dict[int, str]:
+        """A shared story or `family_id`, or a `parent_id`, makes one family, since one key gives away another."""
+        related = _UnionFind()
+        known_families: list[tuple[Hashable, str]] = []
         for group in groups:
             if group.scenario:
-                anchors.append((id(group), group.scenario.family_id))
+                known_families.append((id(group), group.scenario.family_id))
             for row in group.rows:
-                names, story = row.names, row.scenario.story
+                ids, story = row.ids, row.scenario.story
                 for kind, name in (
-                    ("family", names["family_id"]),
+                    ("family", ids["family_id"]),
                     ("story", story),
-                    ("item", names["id"]),
-                    ("item", names["parent_id"]),
+                    ("item", ids["id"]),
+                    ("item", ids["parent_id"]),
                 ):
                     # An id ties rows together only where some row names it as its parent.
                     if name and (kind != "item" or name in self.parent_names):
-                        kin.join(id(group), (kind, name))
-                if names["family_id"] in self.family_ids:
-                    anchors.append((id(group), names["family_id"]))
-                if names["parent_id"] in self.parents:
-                    anchors.append((id(group), self.parents[names["parent_id"]].family_id))
-                anchors += [(id(group), each.family_id) for each in self.by_story.get(story, [])[:1] if story]
-        family_of = {kin.root(label): family_id for label, family_id in reversed(anchors)}
+                        related.join(id(group), (kind, name))
+                if ids["family_id"] in self.family_ids:
+                    known_families.append((id(group), ids["family_id"]))
+                if ids["parent_id"] in self.parents:
+                    known_families.append((id(group), self.parents[ids["parent_id"]].family_id))
+                known_families += [(id(group), each.family_id) for each in self.by_story.get(story, [])[:1] if story]
+        family_of = {related.root(label): family_id for label, family_id in reversed(known_families)}
         for group in groups:
-            if kin.root(id(group)) not in family_of:
-                family_of[kin.root(id(group))] = self.changes.add_family()
-        return {id(group): family_of[kin.root(id(group))] for group in groups}
+            if related.root(id(group)) not in family_of:
+                family_of[related.root(id(group))] = self.changes.add_family()
+        return {id(group): family_of[related.root(id(group))] for group in groups}
 
-    def place(self, *, batch: Batch, draft: bool, refuse: Callable[[ImportRow, Invalid], None]) -> None:
+    def add_to_changes(self, *, batch: Batch, draft: bool, refuse: Callable[[ImportRow, Invalid], None]) -> None:
         groups = self._groups(refuse)
         families = self._families(groups)
         scenario_of: dict[int, Scenario] = {}
@@ -149,7 +145,7 @@ class Placer:
                 origin=first.origin,
                 family_id=families[id(group)],
                 variant=variant,
-                source_id=first.names["scenario_id"],
+                source_id=first.ids["scenario_id"],
             )
             scenario_of |= {id(row): scenario for row in group.rows}
         added = []
@@ -162,13 +158,13 @@ class Placer:
                     draft=draft,
                     model_written=row.model_written,
                     batch_id=batch.pk,
-                    source_id=row.names["id"] or row.names["source_id"],
+                    source_id=row.ids["id"] or row.ids["source_id"],
                     meta=row.meta,
                 )
                 added.append((row, item))
-        parents = {row.names["id"]: item for row, item in added if row.names["id"]} | self.parents
+        parents = {row.ids["id"]: item for row, item in added if row.ids["id"]} | self.parents
         for row, item in added:
-            parent = parents.get(row.names["parent_id"])
+            parent = parents.get(row.ids["parent_id"])
             if parent and parent is not item:
                 item.parent_id = parent.current_id
                 if item.scenario._state.adding and parent.scenario_id != item.scenario_id:

@@ -1,4 +1,4 @@
-"""Flags and field names help at a command line or in a script. A page has choices in their place."""
+"""Adds a hint, such as a flag's name, to a message. A page's messages get none, since it has choices instead."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

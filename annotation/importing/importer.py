@@ -14,10 +14,10 @@ from annotation.exposure import record_exposure
 from annotation.importing.files import RowError, SourceFile
 from annotation.importing.matching import Matches
 from annotation.importing.options import Options
-from annotation.importing.parsing import FileParser, FilePart, Progress
+from annotation.importing.parsing.file_parser import FileParser, FilePart, OnProgress
+from annotation.importing.parsing.rows import ImportRow
+from annotation.importing.parsing.someval import Paradigms
 from annotation.importing.plan import EditedRow, ImportPlan
-from annotation.importing.rows import ImportRow
-from annotation.importing.someval import Paradigms
 from annotation.importing.warnings import warnings_of
 from annotation.models import Batch
 from annotation.taxonomy.node_text import is_paradigm
@@ -35,7 +35,7 @@ class ImportReport:
     refused: bool
     batch: str
     parts: list[FilePart]
-    sheets: list[str]  # those that were left out too
+    sheets: list[str]  # including those that were left out
     rows: list[ImportRow]
     edited: list[EditedRow]
 
@@ -57,10 +57,10 @@ def _attempt(
     project: Project,
     actor: User | None,
     sources: Sequence[SourceFile],
-    reading: FileParser,
+    parser: FileParser,
     also: Callable[[ImportReport], None] | None,
 ) -> ImportReport:
-    rows, options = reading.rows, reading.options
+    rows, options = parser.rows, parser.options
     imports = project.events.filter(action=Action.IMPORTED)
     imports_before = imports.count()
     batch = new_batch(project=project, actor=actor, name=options.batch or _batch_name(sources), kind=Batch.IMPORT)
@@ -70,19 +70,17 @@ def _attempt(
     matches = Matches(project, rows)
     if actor:
         # Even a checked or refused import tells whether a row's key is the bank's.
-        seen = matches.guessed_revisions(plan.new) | plan.equal_revisions
+        seen = matches.exposed_revisions(plan.new) | plan.equal_revisions
         record_exposure(viewer=actor, revision_ids=sorted(seen), via=Via.FILE)
     order = {source.name: index for index, source in enumerate(sources)}
-    sheets = {(part.file, part.sheet): index for index, part in enumerate(reading.parts)}
+    sheets = {(part.file, part.sheet): index for index, part in enumerate(parser.parts)}
     problems = sorted(
-        [*reading.problems, *plan.problems],
+        [*parser.problems, *plan.problems],
         key=lambda problem: (order[problem.file], sheets.get((problem.file, problem.sheet), 0), problem.line),
     )
-    notes = [str(note) for note in reading.notes]
-    names = [
-        name for name in [*(part.sheet for part in reading.parts), *(note.sheet for note in reading.notes)] if name
-    ]
-    report = ImportReport(0, 0, plan.unchanged, problems, notes, True, "", reading.parts, names, rows, plan.edited)
+    notes = [str(note) for note in parser.notes]
+    names = [name for name in [*(part.sheet for part in parser.parts), *(note.sheet for note in parser.notes)] if name]
+    report = ImportReport(0, 0, plan.unchanged, problems, notes, True, "", parser.parts, names, rows, plan.edited)
     if any(not options.skip_invalid or not problem.line for problem in problems):
         return report
     report = replace(
@@ -97,7 +95,7 @@ def _attempt(
         return report
 
     def no_import_meanwhile() -> None:
-        # It may have added these very rows.
+        # Another import may have added these same rows.
         if imports.count() != imports_before:
             raise ChangedMeanwhile
         if also:
@@ -118,18 +116,18 @@ def import_files(
     actor: User | None,
     sources: Sequence[SourceFile],
     options: Options,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
     also: Callable[[ImportReport], None] | None = None,
 ) -> ImportReport:
     """`also` runs in the transaction that stores the items, if there are any to store."""
     names = {node.code: node.current.text["zh"]["name"] for node in project.taxonomy.select_related("current")}
     paradigms = Paradigms({code: name for code, name in names.items() if is_paradigm(code)}, project.canary)
-    reading = FileParser(sources, replace(options, language=options.language or project.language), progress, paradigms)
+    parser = FileParser(sources, replace(options, language=options.language or project.language), progress, paradigms)
     if progress:
-        progress(len(reading.rows), len(reading.rows))
+        progress(len(parser.rows), len(parser.rows))
     for _retry in range(_ATTEMPTS - 1):
         try:
-            return _attempt(project, actor, sources, reading, also)
+            return _attempt(project, actor, sources, parser, also)
         except ChangedMeanwhile:
             continue
-    return _attempt(project, actor, sources, reading, also)
+    return _attempt(project, actor, sources, parser, also)

@@ -1,13 +1,18 @@
-"""The bank's items that a file's rows speak of, whatever keys the rows give."""
+"""Finds the bank's items that have the same story or id as a file's rows, whatever keys the rows give."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from accounts.models import Project
 from annotation.content import story_hash
-from annotation.importing.grouping import lookup
-from annotation.importing.rows import ImportRow
+from annotation.importing.parsing.rows import ImportRow
 from annotation.models import Item, ItemRevision
+from sombench_core.db import chunks
+
+
+def lookup(rows: Any, column: str, values: Iterable[str]) -> list[Any]:
+    """The rows whose `column` is one of `values`, fetched in chunks."""
+    return [row for chunk in chunks(sorted(set(values) - {""})) for row in rows.filter(**{f"{column}__in": chunk})]
 
 
 class Match(NamedTuple):
@@ -43,9 +48,9 @@ class Matches:
             for matches in self._found.get(self._hashes[story], {}).values():
                 yield from matches
 
-    def guessed_revisions(self, new: list[ImportRow]) -> set[str]:
-        """Those of whose keys the report tells something. An old revision's key is most often the present one too."""
-        # A new row that disagrees with its scenario is refused, and these two belong to the key.
+    def exposed_revisions(self, new: list[ImportRow]) -> set[str]:
+        """The revisions whose keys the report could give away. An old revision's key is often the current one too."""
+        # These two are part of the key, and a refusal would show that a new row's guess at them is wrong.
         guessing = [row for row in new if row.given & {"variant", "knowledge"}]
         asked = {(row.scenario.story, row.item.question): row for row in self.rows}
         matches = [match for row in asked.values() for match in self.same_question(row)]
@@ -54,6 +59,6 @@ class Matches:
         currents = Item.with_set_aside.filter(project=self.project).values_list("current_id", flat=True)
         return {
             *(revision_id for match in matches for revision_id in (match.revision_id, match.current_id)),
-            *lookup(currents, "pk", (row.names["id"] for row in self.rows)),
-            *lookup(currents, "scenario_id", (row.names["scenario_id"] for row in guessing)),
+            *lookup(currents, "pk", (row.ids["id"] for row in self.rows)),
+            *lookup(currents, "scenario_id", (row.ids["scenario_id"] for row in guessing)),
         }

@@ -1,10 +1,16 @@
-"""What the person who imports may decide."""
+"""The options of an import, which are the command's flags and the page's choices."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+
+from annotation.content import LETTERS
+from annotation.importing.column_names import RECORD_FIELDS, WRONG
+from sombench_core.errors import Invalid
+from sombench_core.text import printable
 
 
 class KeyBase(models.TextChoices):
@@ -32,3 +38,16 @@ class Options:
     skip_invalid: bool = False
     draft: bool = False
     update: bool = False
+
+
+def clean_mapping(pairs: Sequence[str]) -> dict[str, str]:
+    """`FIELD=` says that no column holds the field."""
+    mapping = {}
+    for pair in pairs:
+        field, equals, column = pair.partition("=")
+        if field.strip() not in (*RECORD_FIELDS, WRONG, *LETTERS) or not equals:
+            message = gettext("Write FIELD=COLUMN, not “%(pair)s”. The fields are: %(fields)s.")
+            fields = ", ".join([*RECORD_FIELDS, WRONG, "A, B, C…"])
+            raise Invalid({"map": message % {"pair": printable(pair), "fields": fields}})
+        mapping[field.strip()] = column
+    return mapping

@@ -10,9 +10,10 @@ from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import edited_content
 from annotation.enums import Change, Status
 from annotation.importing.files import RowError
-from annotation.importing.grouping import Placer, lookup
+from annotation.importing.grouping import NewRows
 from annotation.importing.hints import hinted
-from annotation.importing.rows import ImportRow
+from annotation.importing.matching import lookup
+from annotation.importing.parsing.rows import ImportRow
 from annotation.models import Batch, Item, ItemRevision, Scenario
 from annotation.records import item_content, scenario_content
 from sombench_core.errors import Invalid
@@ -23,7 +24,7 @@ _RELEASE_MARKS = ("model_written", "scripted_reviews")
 
 
 @dataclass
-class _Edit:
+class _ScenarioEdit:
     scenario: ScenarioContent
     first: ImportRow
     items: dict[str, tuple[ImportRow, Item, ItemContent]] = field(default_factory=dict)
@@ -41,8 +42,8 @@ class EditedRow:
     revised: bool
 
 
-def _states(row: ImportRow, content: dict[str, Any], *, of_its_item: bool) -> bool:
-    """An empty cell leaves a new row's scenario to the other rows. In an item's own row it empties the field."""
+def _agrees_with(row: ImportRow, content: dict[str, Any], *, of_its_item: bool) -> bool:
+    """An empty scenario cell agrees with anything in a new row. In an item's own row it means an empty field."""
     return row.stated.items() <= content.items() and not (of_its_item and any(map(content.get, row.emptied)))
 
 
@@ -52,16 +53,16 @@ def _edited_meta(row: ImportRow, item: Item) -> dict[str, Any] | None:
     return None if meta == item.meta else meta
 
 
-def _renames(row: ImportRow, item: Item) -> bool:
-    """Whether the row changes what lies outside an edit's reach."""
-    held = {
+def _changes_fixed_fields(row: ImportRow, item: Item) -> bool:
+    """Whether the row gives other ids, another variant kind or another writer, which an import can't change."""
+    fixed = {
         "scenario_id": item.scenario_id,
         "family_id": item.family_id,
         "source_id": item.source_id,
         "parent_id": owner_of(item.parent_id) if item.parent_id else "",
     }
     return (
-        any(name in row.columns.fields and row.names[name] != value for name, value in held.items())
+        any(name in row.columns.fields and row.ids[name] != value for name, value in fixed.items())
         or ("variant" in row.columns.fields and row.variant != item.scenario.variant)
         or (row.model_written and not item.current.model_written)
     )
@@ -79,8 +80,8 @@ class ImportPlan:
         self.new: list[ImportRow] = []
         self.edited: list[EditedRow] = []
         self.outdated: list[ImportRow] = []  # unchanged, though the item has changed since
-        self.renaming: list[ImportRow] = []  # with other ids, or another variant kind or writer, than their item has
-        self._edits: dict[str, _Edit] = {}
+        self.changing_fixed_fields: list[ImportRow] = []
+        self._edits: dict[str, _ScenarioEdit] = {}
         self._edited_items: dict[str, EditedRow] = {}
 
     def refuse(self, row: ImportRow, invalid: Invalid) -> None:
@@ -101,13 +102,13 @@ class ImportPlan:
             }
             known.setdefault(revision.fingerprint, []).append((revision, content))
         items = Item.with_set_aside.filter(project=project).select_related("current__paradigm", "scenario__current")
-        by_id = {item.pk: item for item in lookup(items, "pk", (row.names["id"] for row in rows))}
+        by_id = {item.pk: item for item in lookup(items, "pk", (row.ids["id"] for row in rows))}
         for row in rows:
-            item = by_id.get(row.names["id"])
+            item = by_id.get(row.ids["id"])
             equal = [
                 revision
                 for revision, content in known.get(row.fingerprint, ())
-                if _states(row, content, of_its_item=bool(item)) and (not item or revision.item_id == item.pk)
+                if _agrees_with(row, content, of_its_item=bool(item)) and (not item or revision.item_id == item.pk)
             ]
             self.equal_revisions.update(revision.pk for revision in equal)
             if item:
@@ -116,7 +117,7 @@ class ImportPlan:
                 except Invalid as invalid:
                     self.refuse(row, invalid)
             elif equal or any(
-                _states(row, each.content, of_its_item=False) for each in earlier.get(row.fingerprint, ())
+                _agrees_with(row, each.content, of_its_item=False) for each in earlier.get(row.fingerprint, ())
             ):
                 self.unchanged += 1
                 if equal and all(revision.pk != revision.item.current_id for revision in equal):
@@ -124,12 +125,12 @@ class ImportPlan:
             else:
                 self.new.append(row)
                 earlier.setdefault(row.fingerprint, []).append(row)
-        Placer(self.changes, self.new, self._revise()).place(batch=batch, draft=draft, refuse=self.refuse)
+        NewRows(self.changes, self.new, self._revise()).add_to_changes(batch=batch, draft=draft, refuse=self.refuse)
 
     def _add_own_row(self, row: ImportRow, item: Item, equal: set[int]) -> None:
-        """`equal` numbers the revisions that the row equals. Going back to one before the row's own is an edit."""
-        if _renames(row, item):
-            self.renaming.append(row)
+        """`equal` has the numbers of the revisions that the row equals. If all are before its own, it is an edit."""
+        if _changes_fixed_fields(row, item):
+            self.changing_fixed_fields.append(row)
         if equal and item.current.number not in equal and max(equal) >= (row.revision or 0):
             self.unchanged += 1
             self.outdated.append(row)
@@ -139,7 +140,9 @@ class ImportPlan:
             if row.stated.get("variant", item.scenario.variant) != item.scenario.variant:
                 raise Invalid({"variant": _("A scenario's variant kind can't change.")})
             # A row with no story column says nothing about the story.
-            stated = {name: value for name, value in row.stated.items() if name != "story" or row.columns.has_story}
+            stated = {
+                name: value for name, value in row.stated.items() if name != "story" or row.columns.holds("story")
+            }
             new = edited_content(item, stated | {name: row.content[name] for name in row.emptied})
         edit = EditedRow(row, item.current_id, *new, meta=_edited_meta(row, item), revised=new != old)
         first = self._edited_items.get(item.pk)
@@ -166,7 +169,7 @@ class ImportPlan:
             raise Invalid({"revision": message % {"current": item.current.number}})
         if item.status == Status.DISCARDED:
             raise Invalid({"id": _("This item is discarded. Undo that before you edit it.")})
-        edit = self._edits.setdefault(item.scenario_id, _Edit(scenario, row))
+        edit = self._edits.setdefault(item.scenario_id, _ScenarioEdit(scenario, row))
         if edit.scenario != scenario:
             raise Invalid({"story": _("Line %(line)d gives this scenario other content.") % {"line": edit.first.line}})
         edit.items[item.pk] = (row, item, content)

@@ -9,7 +9,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
-from annotation.importing.files import MAX_FILE_BYTES, RowError, SourceFile, too_much
+from annotation.importing.files import MAX_FILE_BYTES, RowError, SourceFile, over_limit
 from annotation.importing.hints import for_a_page
 from annotation.importing.importer import ImportReport, import_files
 from annotation.importing.options import Options
@@ -24,8 +24,8 @@ from sombench_core.ids import new_id
 from sombench_core.text import storable
 
 KEPT_FOR = timedelta(hours=24)
-# Past this a worker does the reading, and the page shows how far it is. Workbooks and Parquet files are packed.
-LARGE_BYTES, PACKING = 8 << 20, 6
+# A larger upload is read by a worker. Workbooks and Parquet files are compressed, so their size counts several times.
+LARGE_BYTES, _COMPRESSION = 8 << 20, 6
 _PIECE_BYTES = 2 << 20
 
 
@@ -42,7 +42,7 @@ def remove_old_uploads() -> None:
 def keep(*, member: Member, sources: Sequence[SourceFile]) -> Upload:
     for source in sources:
         if len(source.data) > MAX_FILE_BYTES:
-            raise Invalid({"uploads": f"{source.name}: {too_much('bytes')}"})
+            raise Invalid({"uploads": f"{source.name}: {over_limit('bytes')}"})
     files = [[source.name, len(source.data)] for source in sources]
     upload = Upload.objects.create(id=new_id("up"), project=member.project, user=member.user, files=files)
     for number, source in enumerate(sources):
@@ -63,14 +63,16 @@ def _sources(upload: Upload) -> list[SourceFile]:
 
 def _is_large(upload: Upload) -> bool:
     packed = (".xlsx", ".xlsm", ".parquet")
-    return sum(size * (PACKING if name.lower().endswith(packed) else 1) for name, size in upload.files) > LARGE_BYTES
+    return (
+        sum(size * (_COMPRESSION if name.lower().endswith(packed) else 1) for name, size in upload.files) > LARGE_BYTES
+    )
 
 
 def is_busy(upload: Upload) -> bool:
     return upload.job is not None and upload.job.state == JobState.RUNNING and not upload.imported
 
 
-class _NotPreviewed(Exception):
+class _StalePreview(Exception):
     """The bank has changed, so that the import would now make a change that its preview didn't show."""
 
 
@@ -80,11 +82,11 @@ def _check_previewed(preview: dict[str, Any], shown: dict[str, Any]) -> None:
 
     seen = changes(shown)
     if preview["updated"] > shown.get("updated", 0) or any(change not in seen for change in changes(preview)):
-        raise _NotPreviewed
+        raise _StalePreview
 
 
-def _work(upload: Upload, options: Options, job_id: str | None = None, notices: Sequence[str] = ()) -> None:
-    # Conditional: a second click, or a job that another has replaced, must not overwrite the result.
+def _check_or_import(upload: Upload, options: Options, job_id: str | None = None, notices: Sequence[str] = ()) -> None:
+    # This filter stops a second click, or a job that another has replaced, from overwriting the result.
     open_upload = Upload.objects.filter(pk=upload.pk, imported=False, removed=False, job=job_id)
 
     def progress(done: int, found: int) -> None:
@@ -115,9 +117,9 @@ def _work(upload: Upload, options: Options, job_id: str | None = None, notices: 
                 also=save_if_previewed,
             )
         save(report)
-    except _NotPreviewed:
+    except _StalePreview:
         notice = _("The bank has changed since the preview, so nothing was imported. Look at the changes again.")
-        _work(upload, replace(options, dry_run=True), job_id, [notice])
+        _check_or_import(upload, replace(options, dry_run=True), job_id, [notice])
     except Refusal as refusal:
         fault = asdict(RowError(upload.files[0][0], 0, "", refusal.wording))
         open_upload.update(preview=storable({**upload.preview, "refused": True, "invalid": 1, "problems": [fault]}))
@@ -132,7 +134,7 @@ def run(upload: Upload, options: Options) -> None:
     row = Upload.objects.filter(pk=upload.pk)
     if not _is_large(upload):
         row.update(options=chosen)
-        _work(upload, options)
+        _check_or_import(upload, options)
         return
 
     def attach(job: Job) -> None:
@@ -157,5 +159,5 @@ def work_unit(unit: Unit) -> dict[str, Any]:
     if upload.job_id == unit.job_id and not upload.imported and not upload.removed:
         # The problems are for one person to read, in the language in which they asked.
         with translation.override(params["language"]):
-            _work(upload, Options(**upload.options, dry_run=params["dry_run"]), unit.job_id)
+            _check_or_import(upload, Options(**upload.options, dry_run=params["dry_run"]), unit.job_id)
     return {}

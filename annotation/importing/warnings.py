@@ -1,4 +1,4 @@
-"""What an import that goes through still has to say."""
+"""The warnings of an import that isn't refused."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,11 +7,10 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.enums import Change, Status
-from annotation.importing.grouping import lookup
 from annotation.importing.hints import hinted
-from annotation.importing.matching import Matches
+from annotation.importing.matching import Matches, lookup
+from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.plan import ImportPlan
-from annotation.importing.rows import ImportRow
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -29,7 +28,7 @@ def _line(row: ImportRow) -> str:
 
 
 def _about_stories(rows: list[ImportRow]) -> Iterator[str]:
-    if not (storyless := [row for row in rows if not row.columns.has_story and row.columns.unused]):
+    if not (storyless := [row for row in rows if not row.columns.holds("story") and row.columns.unused]):
         return
     sample, lengths = storyless[:100], Counter[str]()
     for row in sample:
@@ -82,13 +81,13 @@ def _about_keys(new: list[ImportRow]) -> Iterator[str]:
 
 def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
     changes = plan.changes
-    if twins := [
+    if duplicates := [
         row for row in plan.new if any(each.status != Status.DISCARDED for each in matches.same_question(row))
     ]:
         yield _(
             "New items with the same story and question as an item already in the bank: %(count)d (%(places)s). "
             "They are added beside it. To correct an item, edit its row in an export."
-        ) % _places(twins)
+        ) % _places(duplicates)
     if repeats := lookup(changes.project.items.only("pk"), "source_id", (item.source_id for item in changes.items)):
         message = _(
             "New items that share a source id with an item already in the bank: %(count)d. "
@@ -102,11 +101,11 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
             "Rows that equal an earlier revision of an item, and change nothing: %(count)d (%(places)s). "
             "To go back to that content, edit the item's row in a new export."
         ) % _places(plan.outdated)
-    if plan.renaming:
+    if plan.changing_fixed_fields:
         yield _(
             "Rows that give their item another scenario, family, parent, source id, variant kind or writer: "
             "%(count)d (%(places)s). An import can't change those, and they stay as they are."
-        ) % _places(plan.renaming)
+        ) % _places(plan.changing_fixed_fields)
 
 
 def warnings_of(rows: list[ImportRow], plan: ImportPlan, matches: Matches) -> list[str]:

@@ -8,9 +8,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Language
-from annotation.importing.columns import clean_mapping
-from annotation.importing.field_labels import MAIN_LABELS, OTHER_LABELS, field_label
-from annotation.importing.options import BlankStory, KeyBase, Options
+from annotation.importing.options import BlankStory, KeyBase, Options, clean_mapping
+from annotation.importing.parsing.field_labels import MAIN_LABELS, OTHER_LABELS, field_label
 from annotation.views.filter_forms import optional_choice
 from sombench_core.text import printable
 from sombench_core.views import Form

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any, Generic, Self, TypeVar
 
 from annotation.content import LETTERS, ItemContent, clean_item
-from annotation.importing.choices import judgment_letter, read_options
+from annotation.importing.parsing.options_and_keys import judgment_letter, read_options
 from annotation.item_types import type_rules
 from generation.writing.reply_schemas import Option, WrittenItem, WrittenStory
 from sombench_core.errors import Invalid

@@ -1,4 +1,4 @@
-"""From a file's bytes to its rows, each with the line that it stands on. The bytes decide the format, not the name."""
+"""Turns a file's bytes into raw rows, each with its line number. The bytes decide the format, not the name."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,19 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import MAX_FILE_BYTES, MAX_ROWS, RawRow, RowError, SourceFile, Unreadable, too_much
+from annotation.importing.files import (
+    MAX_FILE_BYTES,
+    MAX_ROWS,
+    RawRow,
+    RowError,
+    SourceFile,
+    UnreadableFile,
+    over_limit,
+)
 from annotation.importing.options import Options
 from annotation.importing.readers.decoding import decode
-from annotation.importing.readers.delimited import delimited_rows, separator_by_header, widest_separator
-from annotation.importing.readers.grid import NARROW
+from annotation.importing.readers.delimited import delimited_rows, separator_by_header, separator_by_widths
+from annotation.importing.readers.grid import FEW_COLUMNS
 from annotation.importing.readers.json_rows import json_rows, starts_with_an_array
 from annotation.importing.readers.parquet import parquet_rows
 from annotation.importing.readers.sheets import workbook_rows
@@ -22,19 +30,19 @@ _OTHER_FILES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf", b"SQLite forma
 def _rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
     data = source.data
     if len(data) > MAX_FILE_BYTES:
-        raise too_much("bytes")
+        raise over_limit("bytes")
     if data.startswith(b"PK\x03\x04"):
         return workbook_rows(source, options)
     if data.startswith(b"PAR1"):
         return parquet_rows(source)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Unreadable(
+        raise UnreadableFile(
             _("This is an old .xls or .et workbook, or has a password. Save it as .xlsx, without a password.")
         )
     if data.startswith(_ARCHIVES):
-        raise Unreadable(_("This is an archive. Unpack it, and import the files in it."))
+        raise UnreadableFile(_("This is an archive. Unpack it, and import the files in it."))
     if data.startswith(_OTHER_FILES) or re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:\?xml|!doctype|html|table)", data):
-        raise Unreadable(_("This is none of JSON Lines, JSON, CSV, TSV, xlsx and Parquet. Save it as one of them."))
+        raise UnreadableFile(_("This is none of JSON Lines, JSON, CSV, TSV, xlsx and Parquet. Save it as one of them."))
     text = decode(data, options.encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip(" \n\x1a")
     if text.startswith(("```", "\ufeff```")) and text.endswith("\n```"):
         # Pasted from a chat. The first line end stays, so that lines keep their numbers.
@@ -48,7 +56,7 @@ def _rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
     separator = separator_by_header(text[: brace.start()] if brace else text, options)
     if brace and not separator and not options.no_header:
         return json_rows(source.name, text)
-    return delimited_rows(source.name, text, separator or widest_separator(text), options)
+    return delimited_rows(source.name, text, separator or separator_by_widths(text), options)
 
 
 def read_rows(source: SourceFile, options: Options) -> list[RawRow | RowError]:
@@ -57,14 +65,14 @@ def read_rows(source: SourceFile, options: Options) -> list[RawRow | RowError]:
     try:
         for each in _rows(source, options):
             found.append(each)
-            # The cells that an inner row takes on have no size in the file.
-            if isinstance(each, RawRow) and len(each.cells) > NARROW:
+            # A nested row copies the outer row's cells, so the file's size doesn't limit their number.
+            if isinstance(each, RawRow) and len(each.cells) > FEW_COLUMNS:
                 cells += len(each.cells)
             if cells > files.MAX_CELLS:
-                raise too_much("cells")
+                raise over_limit("cells")
             if len(found) > MAX_ROWS:
-                raise too_much("rows")
-    except Unreadable as error:
+                raise over_limit("rows")
+    except UnreadableFile as error:
         return [RowError(source.name, 0, "", str(error))]
     if not any(type(each) in (RawRow, RowError) for each in found):
         found.append(RowError(source.name, 0, "", _("This file has no rows.")))

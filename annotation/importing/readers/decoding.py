@@ -5,7 +5,7 @@ import re
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.files import Unreadable
+from annotation.importing.files import UnreadableFile
 from annotation.importing.hints import hinted
 from sombench_core.text import printable
 
@@ -33,7 +33,7 @@ def decode(data: bytes, encoding: str) -> str:
             return data.decode(encoding)
         except (LookupError, ValueError):
             message = _("This file can't be read in the encoding “%(encoding)s”.")
-            raise Unreadable(message % {"encoding": printable(encoding, 40)}) from None
+            raise UnreadableFile(message % {"encoding": printable(encoding, 40)}) from None
     # Almost any bytes decode as UTF-16, but only real UTF-16 has zero bytes.
     if b"\0" in data[:4096] and (text := _detected(data, "utf_32", "utf_16", "utf_16_le", "utf_16_be")) is not None:
         return text
@@ -48,4 +48,4 @@ def decode(data: bytes, encoding: str) -> str:
         "Line %(line)d isn't valid UTF-8. Save the file as UTF-8, or name its encoding, "
         "such as GB18030, Big5 or CP1252."
     )
-    raise Unreadable(hinted(message % {"line": line}, "--encoding"))
+    raise UnreadableFile(hinted(message % {"line": line}, "--encoding"))

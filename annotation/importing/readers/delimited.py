@@ -12,7 +12,7 @@ from typing import Literal
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import ImportNote, RawRow, RowError, Unreadable, too_much
+from annotation.importing.files import ImportNote, RawRow, RowError, UnreadableFile, over_limit
 from annotation.importing.options import Options
 from annotation.importing.readers.grid import HEADER_WITHIN, Line, find_header, grid_rows
 
@@ -26,7 +26,7 @@ _MOST_SEPARATORS = 100_000
 def _text_lines(text: str, separator: str) -> Iterator[str]:
     for found in re.finditer(r"[^\n]*\n|[^\n]+", text):
         if found[0].count(separator) > _MOST_SEPARATORS:
-            raise too_much("columns")
+            raise over_limit("columns")
         yield found[0]
 
 
@@ -46,19 +46,19 @@ def _lines(
         for row in reader:
             if any(row) and (cells := {column: cell for column, cell in enumerate(row) if cell.strip()}):
                 if (count := count + len(cells)) > files.MAX_CELLS:
-                    raise too_much("cells")
+                    raise over_limit("cells")
                 if widths is not None:
                     widths[line] = len(row)
                 yield line, dict(cells)
             line = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            raise Unreadable(_("A cell on line %(line)d is far too long.") % {"line": line}) from None
+            raise UnreadableFile(_("A cell on line %(line)d is far too long.") % {"line": line}) from None
         message = _(
             "A quote on line %(line)d isn't closed, or text follows it. "
             "Put the whole cell in quotes, and double each quote inside it."
         )
-        raise Unreadable(message % {"line": line}) from None
+        raise UnreadableFile(message % {"line": line}) from None
 
 
 def _top(text: str, separator: str) -> list[Line]:
@@ -66,7 +66,7 @@ def _top(text: str, separator: str) -> list[Line]:
 
 
 def separator_by_header(text: str, options: Options) -> str | None:
-    """The one that gives a header line: the earliest, then the widest."""
+    """The separator that gives a header line: the earliest, then the widest."""
     found = []
     for separator in _SEPARATORS:
         top = [line for line in _top(text, separator) if len(line[1]) <= files.MAX_COLUMNS]
@@ -75,8 +75,8 @@ def separator_by_header(text: str, options: Options) -> str | None:
     return min(found)[2] if found else None
 
 
-def widest_separator(text: str) -> str:
-    """With no header to go by: the one that gives most lines the same number of cells."""
+def separator_by_widths(text: str) -> str:
+    """With no header to go by: the separator that gives most lines the same number of cells."""
 
     def evenness(separator: str) -> tuple[int, int]:
         widths = [max(cells) for _line, cells in _top(text, separator) if max(cells)]
@@ -92,7 +92,7 @@ def _widths(text: str, separator: str) -> set[int]:
     return set(widths.values())
 
 
-def _quoted_properly(text: str, separator: str) -> str:
+def _quote_cells(text: str, separator: str) -> str:
     """Puts quotes round each cell that only begins with a quotation, such as `"Well played," he says`."""
     end = f"{re.escape(separator)}\n"
     quoted = rf' *"(?:[^"]|"")*+" *(?=[{end}]|$)'
@@ -104,14 +104,14 @@ def _quoted_properly(text: str, separator: str) -> str:
     return cell.sub(mended, text.lstrip("\ufeff"))
 
 
-def _with_sound_quotes(text: str, separator: str) -> tuple[str, Literal[0, 3]]:
-    """Scripts and people write tables with no quoting, so a quote may be plain text. Then no line may be short."""
+def _repair_quotes(text: str, separator: str) -> tuple[str, Literal[0, 3]]:
+    """Some tables have no quoting, so a quote may be plain text. It is read so only if all lines are then as wide."""
     try:
         _widths(text, separator)
-    except Unreadable as error:
+    except UnreadableFile as error:
         if separator == "\t" and len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1:
             return text, csv.QUOTE_NONE
-        text = _quoted_properly(text, separator)
+        text = _quote_cells(text, separator)
         if len(_widths(text, separator) - {1}) > 1:
             raise error from None
     return text, csv.QUOTE_MINIMAL
@@ -119,12 +119,12 @@ def _with_sound_quotes(text: str, separator: str) -> tuple[str, Literal[0, 3]]:
 
 def delimited_rows(file: str, text: str, separator: str, options: Options) -> Iterator[RawRow | RowError]:
     if text.count("\n") > _MOST_LINES:
-        raise too_much("rows")
-    sound, quoting = _with_sound_quotes(text, separator) if '"' in text else (text, csv.QUOTE_MINIMAL)
-    if sound is not text:
+        raise over_limit("rows")
+    repaired, quoting = _repair_quotes(text, separator) if '"' in text else (text, csv.QUOTE_MINIMAL)
+    if repaired is not text:
         yield ImportNote(
             file, 0, "", _("Where text follows a cell's closing quote, the quotes are read as part of it.")
         )
     widths: dict[int, int] = {}
-    lines = _lines(sound, separator, strict=True, quoting=quoting, widths=widths)
+    lines = _lines(repaired, separator, strict=True, quoting=quoting, widths=widths)
     yield from grid_rows(lines, options, file=file, widths=widths)

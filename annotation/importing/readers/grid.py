@@ -7,35 +7,37 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.importing import files
-from annotation.importing.column_names import plain, rarer_field, usual_field
-from annotation.importing.files import MAX_COLUMNS, ImportNote, RawRow, RowError, Unshown, too_much
+from annotation.importing.column_names import any_field, plain, rarer_field, usual_field
+from annotation.importing.files import MAX_COLUMNS, ImportNote, RawRow, RowError, UnreadableCell, over_limit
 from annotation.importing.options import Options
 from sombench_core.text import printable
 
 # Only the cells that hold something, by column from 0.
-Cells = dict[int, str | Unshown]
+Cells = dict[int, str | UnreadableCell]
 Line = tuple[int, Cells]
+# The header must stand within this many filled lines.
 HEADER_WITHIN = 50
-NARROW = 40
+# In a row with more columns than this, the empty cells count towards the limit too.
+FEW_COLUMNS = 40
 
 
-def _text(cell: str | Unshown) -> str:
-    return cell.raw if isinstance(cell, Unshown) else cell.strip("\ufeff").strip()
+def _text(cell: str | UnreadableCell) -> str:
+    return cell.raw if isinstance(cell, UnreadableCell) else cell.strip("\ufeff").strip()
 
 
 def _fields_named(cells: Cells, options: Options) -> set[str]:
     mapped = {plain(column): field for field, column in options.mapping.items() if column}
     texts = [text for cell in cells.values() if len(text := _text(cell)) < 200]
-    return {found for text in texts if (found := mapped.get(plain(text)) or usual_field(text) or rarer_field(text))}
+    return {found for text in texts if (found := mapped.get(plain(text)) or any_field(text))}
 
 
 def find_header(top: Sequence[Line], options: Options) -> int | None:
     """The first line that names the question and another field; else the first that names two fields."""
     named = [_fields_named(cells, options) for _line, cells in top]
-    asking = (index for index, fields in enumerate(named) if "question" in fields and len(fields) > 1)
+    with_question = (index for index, fields in enumerate(named) if "question" in fields and len(fields) > 1)
     # A row of data may hold letters, as keys or as options.
     other = (index for index, fields in enumerate(named) if sum(len(field) > 1 for field in fields) > 1)
-    return next(chain(asking, other), None)
+    return next(chain(with_question, other), None)
 
 
 def _is_second_header_line(cells: Cells, header: dict[int, str]) -> bool:
@@ -44,33 +46,38 @@ def _is_second_header_line(cells: Cells, header: dict[int, str]) -> bool:
     return len(own) > 1 and own == list(LETTERS[: len(own)])
 
 
-def _distinct(header: dict[int, str]) -> dict[int, str]:
-    listing = [column for column, name in header.items() if rarer_field(name) == "options"]
-    if len(listing) > 1 and len({header[column] for column in listing}) == 1:
-        header = header | dict(zip(listing, LETTERS, strict=False))
+def _unique_names(header: dict[int, str]) -> dict[int, str]:
+    option_columns = [column for column, name in header.items() if rarer_field(name) == "options"]
+    if len(option_columns) > 1 and len({header[column] for column in option_columns}) == 1:
+        header = header | dict(zip(option_columns, LETTERS, strict=False))
     names: dict[int, str] = {}
     for column, name in sorted(header.items()):
         # Two columns of one name then compete for their field, and the person is asked which it is.
-        twice = list(header.values()).count(name) > 1
-        names[column] = f"{name} (#{column + 1})" if twice else name
+        repeated = list(header.values()).count(name) > 1
+        names[column] = f"{name} (#{column + 1})" if repeated else name
     return names
 
 
 def _may_hold_a_field(header: str, options: Options) -> bool:
     mapped = any(plain(header) in plain(column) for column in options.mapping.values())
-    return mapped or bool(usual_field(header) or rarer_field(header))
+    return mapped or bool(any_field(header))
 
 
 def grid_rows(
-    lines: Iterable[Line], options: Options, *, file: str, sheet: str = "", widths: Mapping[int, int] | None = None
+    lines: Iterable[Line],
+    options: Options,
+    *,
+    file: str,
+    sheet: str = "",
+    widths: Mapping[int, int] | None = None,
 ) -> Iterator[RawRow | RowError]:
-    """`widths` is for text: each line's count of cells. A line wider than the header has a separator unquoted."""
+    """`widths` gives each CSV line's number of cells. A line wider than the header has an unquoted separator."""
     rest = iter(lines)
     top = list(islice(rest, HEADER_WITHIN))
     if not top:
         return
     if any(len(cells) > MAX_COLUMNS for _line, cells in top):
-        raise too_much("columns")
+        raise over_limit("columns")
     header: dict[int, str] = {}
     header_line = 0
     if not options.no_header:
@@ -84,15 +91,15 @@ def grid_rows(
         header, top = {column: _text(cell) for column, cell in top[at][1].items()}, top[at + 1 :]
         if top and _is_second_header_line(top[0][1], header):
             header |= {column: _text(cell) for column, cell in top.pop(0)[1].items()}
-    names, last = _distinct(header), max(header, default=0)
-    empty = every = dict.fromkeys(names.values(), "")
-    if len(names) > NARROW:
+    names, last = _unique_names(header), max(header, default=0)
+    later_blanks = blanks = dict.fromkeys(names.values(), "")
+    if len(names) > FEW_COLUMNS:
         # Only the first row lists all columns. The others have those that are filled, or that may hold a field.
-        empty = {name: "" for name in every if _may_hold_a_field(name, options)}
+        later_blanks = {name: "" for name in blanks if _may_hold_a_field(name, options)}
     unnamed: set[int] = set()
     for count, (line, cells) in enumerate(chain(top, rest), 1):
-        if len(names) > NARROW and count * len(names) > files.MAX_CELLS:
-            raise too_much("grid")
+        if len(names) > FEW_COLUMNS and count * len(names) > files.MAX_CELLS:
+            raise over_limit("grid")
         if len(cells) == len(header) and all(_text(cell) == header.get(column) for column, cell in cells.items()):
             continue
         if widths and header and max(cells) > last and widths[line] > widths[header_line]:
@@ -101,7 +108,7 @@ def grid_rows(
             continue
         unnamed.update(column for column in cells if column not in names)
         if len(unnamed) + len(names) > MAX_COLUMNS:
-            raise too_much("columns")
+            raise over_limit("columns")
         named = {names.get(column) or f"#{column + 1}": cell for column, cell in cells.items()}
-        yield RawRow(file, line, every | named, "table", sheet)
-        every = empty
+        yield RawRow(file, line, blanks | named, "table", sheet=sheet)
+        blanks = later_blanks

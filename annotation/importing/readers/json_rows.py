@@ -8,12 +8,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.files import RawRow, RowError, Unreadable, arrays_refused
+from annotation.importing.files import RawRow, RowError, UnreadableFile, arrays_refused
 from annotation.importing.hints import hinted
 from annotation.importing.readers.nesting import unnested
 from sombench_core.text import printable
 
-# Each costs a pass over the text before it.
+# Each broken line is slow, since the decoder counts all the lines before it.
 _MOST_BROKEN_LINES = 1000
 
 
@@ -21,7 +21,7 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     cells = dict(pairs)
     if len(cells) < len(pairs):
         [(repeated, _count)] = Counter(name for name, _value in pairs).most_common(1)
-        raise Unreadable(_("“%(name)s” is given twice.") % {"name": printable(repeated)})
+        raise UnreadableFile(_("“%(name)s” is given twice.") % {"name": printable(repeated)})
     return cells
 
 
@@ -34,11 +34,13 @@ def _explain(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         message = _("This isn't valid JSON, at character %(column)d.") % {"column": error.colno}
         return hinted(message, error.msg.removesuffix(" at"))
-    return str(error) if isinstance(error, Unreadable) else _("This is nested too deeply, or holds too long a number.")
+    return (
+        str(error) if isinstance(error, UnreadableFile) else _("This is nested too deeply, or holds too long a number.")
+    )
 
 
 def _next_row(text: str, start: int) -> re.Match[str] | None:
-    """In an indented object, what stands further in is a part of it: as a row it would lack the outer columns."""
+    """Where to go on after a broken row. An object that is indented further is part of that row, and is skipped."""
     if not text.startswith("{\n", start):
         return _NEXT_ROW.search(text, start)
     indent = start - text.rfind("\n", 0, start) - 1
@@ -68,13 +70,13 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
                 value = within
             if (broken := broken + 1) > _MOST_BROKEN_LINES:
                 message = _("More than %(limit)d lines aren't valid JSON. One is line %(line)d.")
-                raise Unreadable(message % {"limit": _MOST_BROKEN_LINES, "line": line}) from None
+                raise UnreadableFile(message % {"limit": _MOST_BROKEN_LINES, "line": line}) from None
         yield line + (value.lineno - 1 if isinstance(value, json.JSONDecodeError) else 0), value
         line += text.count("\n", start, position)
 
 
 def starts_with_an_array(text: str) -> bool:
-    """As a whole line or more: a table's first cell may be `[1]`."""
+    """The array must end its line, since a table's first cell may be `[1]`."""
     if not (start := re.match(r"[\s\ufeff]*(?=\[)", text)):
         return False
     try:

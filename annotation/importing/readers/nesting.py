@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 from annotation.importing.column_names import rarer_field
-from annotation.importing.files import MAX_COLUMNS, too_much
+from annotation.importing.files import MAX_COLUMNS, over_limit
 from sombench_core.text import printable
 
-_DEEPEST = 5
-Cells = dict[str, Any]
+_MAX_DEPTH = 5
+JsonObject = dict[str, Any]
 
 
 @lru_cache(maxsize=256)
@@ -17,19 +17,19 @@ def _question_columns(headers: tuple[str, ...]) -> list[str]:
     return [header for header in headers if rarer_field(header) == "question"]
 
 
-def _asks(cells: Cells) -> bool:
+def _has_question(cells: JsonObject) -> bool:
     return any(isinstance(cells[header], str | int | float) for header in _question_columns(tuple(cells)))
 
 
 def _holds_questions(value: Any, depth: int) -> bool:
-    if depth > _DEEPEST or not isinstance(value, dict | list):
+    if depth > _MAX_DEPTH or not isinstance(value, dict | list):
         return False
-    if isinstance(value, dict) and (_asks(value) or _side_by_side(value)):
+    if isinstance(value, dict) and (_has_question(value) or _parallel_lists(value)):
         return True
     return any(_holds_questions(each, depth + 1) for each in (value.values() if isinstance(value, dict) else value))
 
 
-def _side_by_side(cells: Cells) -> list[Cells]:
+def _parallel_lists(cells: JsonObject) -> list[JsonObject]:
     """`{"questions": […], "options": [[…], …], "answers": […]}` as one row for each question."""
     asked: list[Any] = next(
         (cells[name] for name in _question_columns(tuple(cells)) if isinstance(cells[name], list)), []
@@ -43,27 +43,27 @@ def _side_by_side(cells: Cells) -> list[Cells]:
     return [cells | {name: cells[name][index] for name in lists} for index in range(len(asked))]
 
 
-def _inside(value: Any, shared: Cells, entry: str, depth: int) -> Iterator[tuple[str, Cells]]:
-    if isinstance(value, list) and depth <= _DEEPEST:
+def _rows_inside(value: Any, shared: JsonObject, entry: str, depth: int) -> Iterator[tuple[str, JsonObject]]:
+    if isinstance(value, list) and depth <= _MAX_DEPTH:
         for index, each in enumerate(value):
-            yield from _inside(each, shared, f"{entry}[{index}]", depth + 1)
+            yield from _rows_inside(each, shared, f"{entry}[{index}]", depth + 1)
         return
     # An entry that is no object still gives a row, so that it is refused by name and not dropped.
     cells = value if isinstance(value, dict) else {"value": value}
-    if not _asks(cells):
-        if rows := _side_by_side(cells):
+    if not _has_question(cells):
+        if rows := _parallel_lists(cells):
             yield from ((f"{entry}[{index}]", shared | row) for index, row in enumerate(rows))
             return
         if inner := {name: each for name, each in cells.items() if _holds_questions(each, depth + 1)}:
             shared = shared | {name: each for name, each in cells.items() if name not in inner}
             if len(shared) > MAX_COLUMNS:
-                raise too_much("columns")
+                raise over_limit("columns")
             for name, each in inner.items():
-                yield from _inside(each, shared, f"{entry}.{printable(name, 40)}".lstrip("."), depth + 1)
+                yield from _rows_inside(each, shared, f"{entry}.{printable(name, 40)}".lstrip("."), depth + 1)
             return
     yield entry, shared | cells
 
 
-def unnested(cells: Cells) -> Iterator[tuple[str, Cells]]:
+def unnested(cells: JsonObject) -> Iterator[tuple[str, JsonObject]]:
     """(where it lies, row). An inner row takes on the other columns of those around it."""
-    return _inside(cells, {}, "", 0)
+    return _rows_inside(cells, {}, "", 0)

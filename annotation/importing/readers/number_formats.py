@@ -1,4 +1,4 @@
-"""A workbook's number as its format shows it: 0.5 as 50%, 45352 as 3月1日. None where that can't be told."""
+"""A workbook's number as its format shows it: 0.5 as 50%, 45352 as 3月1日. None if the format isn't supported."""
 
 import re
 from datetime import datetime, timedelta

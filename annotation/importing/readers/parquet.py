@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import RawRow, SourceFile, Unreadable, too_much
+from annotation.importing.files import RawRow, SourceFile, UnreadableFile, over_limit
 from annotation.importing.hints import hinted
 from annotation.importing.readers.nesting import unnested
 from sombench_core.text import printable
@@ -26,14 +26,14 @@ def _as_json(value: Any) -> Any:
 
 def _check_size(metadata: Any) -> None:
     if metadata.num_rows > files.MAX_ROWS:
-        raise too_much("rows")
+        raise over_limit("rows")
     if metadata.num_columns > files.MAX_COLUMNS:
-        raise too_much("columns")
+        raise over_limit("columns")
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     if sum(group.total_byte_size for group in groups) > files.MAX_UNPACKED_BYTES:
-        raise too_much("unpacked")
+        raise over_limit("unpacked")
     if sum(group.column(index).num_values for group in groups for index in range(group.num_columns)) > files.MAX_CELLS:
-        raise too_much("cells")
+        raise over_limit("cells")
 
 
 def _records(data: bytes) -> Iterator[dict[str, Any]]:
@@ -47,12 +47,12 @@ def _records(data: bytes) -> Iterator[dict[str, Any]]:
         # A text that every row repeats is stored once, so the stated size isn't the size in memory.
         for batch in file.iter_batches(batch_size=32, use_threads=False):
             if (unpacked := unpacked + batch.nbytes) > files.MAX_UNPACKED_BYTES:
-                raise too_much("unpacked")
+                raise over_limit("unpacked")
             yield from map(_as_json, batch.to_pylist(maps_as_pydicts="strict"))
-    except Unreadable:
+    except UnreadableFile:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, OverflowError, RecursionError) as error:
-        raise Unreadable(hinted(_("This Parquet file can't be read."), printable(str(error)))) from None
+        raise UnreadableFile(hinted(_("This Parquet file can't be read."), printable(str(error)))) from None
 
 
 def parquet_rows(source: SourceFile) -> Iterator[RawRow]:

@@ -8,21 +8,21 @@ from xml.parsers import expat
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, Unreadable
+from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, UnreadableFile
 from annotation.importing.options import Options
 from annotation.importing.readers.grid import HEADER_WITHIN, find_header, grid_rows
-from annotation.importing.readers.xlsx import Sheet, Workbook
+from annotation.importing.readers.xlsx import Workbook, Worksheet
 from sombench_core.text import printable
 
-# A wider sheet with no known header may hold items under other names, so it is asked about and not left out.
+# A wider sheet with no known header may hold items under other names. It is reported as a problem, not left out.
 _WIDEST_NOTES = 3
-_DAMAGE = (
+_DAMAGED_FILE_ERRORS = (
     zipfile.BadZipFile, zlib.error, lzma.LZMAError, expat.ExpatError,
     ValueError, LookupError, EOFError, OSError, RuntimeError, OverflowError,
 )  # fmt: skip
 
 
-def _loaded(source: SourceFile, options: Options) -> tuple[list[Sheet], list[Sheet]]:
+def _loaded(source: SourceFile, options: Options) -> tuple[list[Worksheet], list[Worksheet]]:
     """All the sheets, and those that are to be read."""
     try:
         book = Workbook(source.data)
@@ -33,14 +33,16 @@ def _loaded(source: SourceFile, options: Options) -> tuple[list[Sheet], list[She
         ]
         for sheet in chosen:
             book.load(sheet)
-    except Unreadable:
+    except UnreadableFile:
         raise
-    except _DAMAGE:
-        raise Unreadable(_("This workbook is damaged. Open it in Excel or WPS, and save it again as .xlsx.")) from None
+    except _DAMAGED_FILE_ERRORS:
+        raise UnreadableFile(
+            _("This workbook is damaged. Open it in Excel or WPS, and save it again as .xlsx.")
+        ) from None
     return book.sheets, chosen
 
 
-def _holds_notes(sheet: Sheet, options: Options) -> bool:
+def _holds_notes(sheet: Worksheet, options: Options) -> bool:
     if options.sheet or options.no_header or max(map(len, sheet.rows.values()), default=0) > _WIDEST_NOTES:
         return False
     return find_header(sorted(sheet.rows.items())[:HEADER_WITHIN], options) is None
@@ -50,7 +52,7 @@ def workbook_rows(source: SourceFile, options: Options) -> Iterator[RawRow | Row
     sheets, chosen = _loaded(source, options)
     if options.sheet and not chosen:
         message = _("No sheet has that name. The sheets are: %(sheets)s.")
-        raise Unreadable(message % {"sheets": printable(", ".join(sheet.name for sheet in sheets), 1000)})
+        raise UnreadableFile(message % {"sheets": printable(", ".join(sheet.name for sheet in sheets), 1000)})
     with_items = [sheet for sheet in chosen if not _holds_notes(sheet, options)] or chosen
     for sheet in sheets:
         name = printable(sheet.name).strip()

@@ -18,20 +18,20 @@ from xml.parsers import expat
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import Unreadable, Unshown, too_much
+from annotation.importing.files import UnreadableCell, UnreadableFile, over_limit
 from annotation.importing.readers.grid import Cells
 from annotation.importing.readers.number_formats import BUILT_IN, shown
 
 Attributes = dict[str, str]
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_MOST_NESTED = 100
+_MAX_DEPTH = 100
 _LONGEST_TAG = 4 << 20
 # Real workbooks pack about tenfold. One that is large and packs far better is refused before any of it is unpacked.
-_MOST_PACKING, _SMALL = 200, 20 << 20
+_MAX_COMPRESSION, _SMALL_BYTES = 200, 20 << 20
 
 
 @dataclass(eq=False)
-class Sheet:
+class Worksheet:
     name: str
     hidden: bool
     path: str
@@ -51,7 +51,7 @@ def _column(letters: str) -> int:
     return column - 1
 
 
-def _place(reference: str) -> tuple[int, int]:
+def _line_and_column(reference: str) -> tuple[int, int]:
     """`C7` as (7, 2)."""
     letters = reference.rstrip(digits)
     return int(reference[len(letters) :]), _column(letters)
@@ -63,21 +63,21 @@ class Workbook:
         self.cells_left, self.bytes_left = files.MAX_CELLS, files.MAX_UNPACKED_BYTES
         unpacked = sum(member.file_size for member in self.archive.infolist())
         if unpacked > files.MAX_UNPACKED_BYTES:
-            raise too_much("unpacked")
-        if unpacked > max(_SMALL, _MOST_PACKING * len(data)):
+            raise over_limit("unpacked")
+        if unpacked > max(_SMALL_BYTES, _MAX_COMPRESSION * len(data)):
             message = _("Unpacked, this file is more than %(limit)d times its size, as no real workbook is.")
-            raise Unreadable(message % {"limit": _MOST_PACKING})
+            raise UnreadableFile(message % {"limit": _MAX_COMPRESSION})
         if "xl/workbook.xml" not in self.archive.namelist():
-            raise Unreadable(_("This is a zip file, but no xlsx workbook. Unpack it, or save it as .xlsx."))
+            raise UnreadableFile(_("This is a zip file, but no xlsx workbook. Unpack it, or save it as .xlsx."))
         links = [each for _tag, each in self._elements("xl/_rels/workbook.xml.rels", {"Relationship"})]
         paths = {link["Id"]: posixpath.normpath(posixpath.join("/xl", link["Target"])).lstrip("/") for link in links}
         parts = {link["Type"].rpartition("/")[2]: paths[link["Id"]] for link in links}
-        self.sheets: list[Sheet] = []
+        self.sheets: list[Worksheet] = []
         self.from_1904 = False
         for tag, found in self._elements("xl/workbook.xml", {"sheet", "workbookPr"}):
             if tag == "sheet":
                 link = next((value for name, value in found.items() if name.endswith(":id")), "")
-                self.sheets.append(Sheet(found["name"], found.get("state", "visible") != "visible", paths[link]))
+                self.sheets.append(Worksheet(found["name"], found.get("state", "visible") != "visible", paths[link]))
             else:
                 self.from_1904 = self.from_1904 or found.get("date1904") in ("1", "true")
         self.formats = self._formats(parts["styles"]) if "styles" in parts else []
@@ -98,7 +98,7 @@ class Workbook:
             elif tag == "f" and stack:
                 stack[-1][1]["formula"] = "1"
             stack.append((tag, attributes))
-            if len(stack) > _MOST_NESTED:
+            if len(stack) > _MAX_DEPTH:
                 raise ValueError
 
         def end(_name: str) -> None:
@@ -106,7 +106,7 @@ class Workbook:
             if tag == "t" or tag == "v":
                 parser.CharacterDataHandler = None
             elif tag in tags:
-                self._count(1)
+                self._count_cells(1)
                 take(tag, attributes, _unescaped("".join(pieces)) if pieces else None)
                 pieces.clear()
 
@@ -120,7 +120,7 @@ class Workbook:
         # Counted again here, since many sheets may name one part.
         self.bytes_left -= self.archive.getinfo(path).file_size
         if self.bytes_left < 0:
-            raise too_much("unpacked")
+            raise over_limit("unpacked")
         with self.archive.open(path) as part:
             while chunk := part.read(1 << 20):
                 parser.Parse(chunk)
@@ -128,10 +128,10 @@ class Workbook:
                     raise ValueError
             parser.Parse(b"", True)
 
-    def _count(self, cells: int) -> None:
+    def _count_cells(self, cells: int) -> None:
         self.cells_left -= cells
         if self.cells_left < 0:
-            raise too_much("cells")
+            raise over_limit("cells")
 
     def _elements(self, path: str, tags: Collection[str]) -> list[tuple[str, Attributes]]:
         found: list[tuple[str, Attributes]] = []
@@ -152,27 +152,29 @@ class Workbook:
                 break
         return [codes.get(number) for number in styles]
 
-    def _cell(self, found: Attributes, text: str | None) -> str | Unshown:
+    def _cell(self, found: Attributes, text: str | None) -> str | UnreadableCell:
         kind = found.get("t", "n")
         if text is None:
             if "formula" in found and kind != "str":
-                return Unshown("=", _("This is a formula with no stored result. Open the workbook, and save it again."))
+                return UnreadableCell(
+                    "=", _("This is a formula with no stored result. Open the workbook, and save it again.")
+                )
             return ""
         if kind == "s":
             return self.strings[int(text)]
         if kind == "b":
             return "TRUE" if text == "1" else "FALSE"
         if kind == "e":
-            return Unshown(text, _("This cell shows the error %(error)s.") % {"error": text[:20]})
+            return UnreadableCell(text, _("This cell shows the error %(error)s.") % {"error": text[:20]})
         if kind not in ("n", "d"):
             return text
         style = int(found.get("s", 0))
         code = self.formats[style] if style < len(self.formats) else "General"
         if code is not None and (result := shown(text, code, from_1904=self.from_1904)) is not None:
             return result
-        return Unshown(text, _("How this number or date is shown can't be told. Type it as text."))
+        return UnreadableCell(text, _("How this number or date is shown can't be told. Type it as text."))
 
-    def load(self, sheet: Sheet) -> None:
+    def load(self, sheet: Worksheet) -> None:
         cells: Cells = {}
         line, column = 0, -1
         merged = []
@@ -181,7 +183,7 @@ class Workbook:
             nonlocal cells, line, column
             if tag == "c":
                 column = _column(found["r"].rstrip(digits)) if "r" in found else column + 1
-                if (cell := self._cell(found, text)) and (isinstance(cell, Unshown) or not cell.isspace()):
+                if (cell := self._cell(found, text)) and (isinstance(cell, UnreadableCell) or not cell.isspace()):
                     cells[column] = cell
             elif tag == "row":
                 line, column = int(found.get("r", line + 1)), -1
@@ -190,16 +192,19 @@ class Workbook:
                     if found.get("hidden") in ("1", "true"):
                         sheet.hidden_rows.add(line)
                     if len(sheet.rows) > files.MAX_ROWS + 1:
-                        raise too_much("rows")
+                        raise over_limit("rows")
             else:
                 merged.append(found["ref"])
 
         self._walk(sheet.path, {"c", "row", "mergeCell"}, take)
         lines = sorted(sheet.rows)
         for reference in merged:
-            (first, column), (last, _right) = _place(reference.partition(":")[0]), _place(reference.split(":")[-1])
+            (first, column), (last, _right) = (
+                _line_and_column(reference.partition(":")[0]),
+                _line_and_column(reference.split(":")[-1]),
+            )
             if value := sheet.rows.get(first, {}).get(column):
                 below = lines[bisect_right(lines, first) : bisect_left(lines, last + 1)]
-                self._count(len(below))
+                self._count_cells(len(below))
                 for line in below:
                     sheet.rows[line][column] = value

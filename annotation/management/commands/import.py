@@ -7,10 +7,9 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from accounts.models import Language
-from annotation.importing.columns import clean_mapping
 from annotation.importing.files import SourceFile
 from annotation.importing.importer import import_files
-from annotation.importing.options import BlankStory, KeyBase, Options
+from annotation.importing.options import BlankStory, KeyBase, Options, clean_mapping
 from sombench_core import commands
 
 _PROBLEMS_SHOWN = 100

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from annotation import spreadsheets
 from annotation.importing.files import SourceFile
 from annotation.importing.options import Options
-from annotation.importing.parsing import FileParser
+from annotation.importing.parsing.file_parser import FileParser
 from annotation.importing.readers.number_formats import shown
 from sombench_core.tables import csv_lines
 from tests.annotation.importing.test_spreadsheets import SAVED, rezipped

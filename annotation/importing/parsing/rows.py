@@ -1,4 +1,4 @@
-"""One raw row, read into checked content and the names that place it in the bank."""
+"""Reads one raw row into checked content, and the ids that place it in the bank."""
 
 import re
 from collections.abc import Mapping
@@ -21,17 +21,26 @@ from annotation.content import (
     fingerprint,
 )
 from annotation.enums import ItemType, Variant
-from annotation.importing.choices import by_letter, cell_text, fold, judgment_letter, read_key, read_options
-from annotation.importing.columns import Columns
-from annotation.importing.field_labels import CHOICES, code_of
-from annotation.importing.files import RawRow, RowError, arrays_refused
-from annotation.importing.findings import RowFindings, problem_of
+from annotation.importing.files import RawRow, RowError, RowPlace, arrays_refused
 from annotation.importing.hints import hinted
-from annotation.importing.layouts import Values, structure_in
-from annotation.importing.option_labels import options_by_label
 from annotation.importing.options import KeyBase
-from annotation.importing.someval import Paradigms
-from annotation.importing.values import checked_cells, read_layout, values_of
+from annotation.importing.parsing.columns import Columns
+from annotation.importing.parsing.field_labels import CHOICES, code_of
+from annotation.importing.parsing.findings import RowFindings, problem_of
+from annotation.importing.parsing.layouts import structure_in
+from annotation.importing.parsing.options_and_keys import (
+    Values,
+    as_list,
+    by_letter,
+    cell_text,
+    fold,
+    judgment_letter,
+    options_by_label,
+    read_key,
+    read_options,
+)
+from annotation.importing.parsing.someval import Paradigms
+from annotation.importing.parsing.values import checked_cells, read_layout, values_of
 from annotation.item_types import type_rules
 from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from annotation.taxonomy.tree import paradigm_id
@@ -40,26 +49,35 @@ from sombench_core.text import clean_text, printable, to_json
 
 # What lists and releases add to an item record. It describes the bank that the row came from, not this one.
 _BANK_STATE = {"status", "batch", "priority", "held", "stale", "solved_blind", "split", "canary"}
-_SHAPE = ("type", "options", "answer", "reference", "option_reasons")
-# Sound values that stand in for those at fault, so that the rest of a row can still be checked.
-_NO_SHAPE: Values = {"type": ItemType.OPEN.value, "options": [], "answer": [], "reference": "?", "option_reasons": None}
-_STAND_INS: Values = {"story": "", "question": "?", "rationale": "", "paradigm": "", "knowledge": [], "evidence": None}
-_NAMES = ("id", "source_id", "scenario_id", "family_id", "parent_id")
+_ANSWER_FIELDS = ("type", "options", "answer", "reference", "option_reasons")
+# Valid values that replace those at fault, so that the rest of a row can still be checked.
+_ANSWER_PLACEHOLDERS: Values = {
+    "type": ItemType.OPEN.value,
+    "options": [],
+    "answer": [],
+    "reference": "?",
+    "option_reasons": None,
+}
+_PLACEHOLDERS: Values = {
+    "story": "",
+    "question": "?",
+    "rationale": "",
+    "paradigm": "",
+    "knowledge": [],
+    "evidence": None,
+}
+_ID_FIELDS = ("id", "source_id", "scenario_id", "family_id", "parent_id")
 
 
 @dataclass(frozen=True, slots=True)
-class ImportRow:
-    file: str
-    sheet: str
-    line: int
-    entry: str
+class ImportRow(RowPlace):
     columns: Columns
     scenario: ScenarioContent
     item: ItemContent
     given: frozenset[str]  # the content fields that the row states; it says nothing about the rest
     emptied: frozenset[str]  # the scenario's fields that have an empty cell
     variant: str
-    names: dict[str, str]
+    ids: dict[str, str]
     revision: int | None
     meta: dict[str, Any]
     stated_origin: Any
@@ -77,7 +95,7 @@ class ImportRow:
     def origin(self) -> dict[str, Any]:
         origin = {"kind": "file", "file": self.file, "line": self.line}
         # A row has room for one source id, and an unknown `id` takes it.
-        displaced = self.names["source_id"] if self.names["id"] else ""
+        displaced = self.ids["source_id"] if self.ids["id"] else ""
         stated = self.stated_origin
         # An export states an earlier import's origin. Only the first is kept, or each edit would nest it deeper.
         while isinstance(stated, dict) and stated.get("kind") == "file" and stated.get("stated"):
@@ -96,7 +114,9 @@ class ImportRow:
         return problem_of(invalid, self, self.columns)
 
 
-def _shape(values: dict[str, Any], item_type: str, options: list[str], key_base: str, sure: bool) -> dict[str, Any]:
+def _answer_fields(
+    values: dict[str, Any], item_type: str, options: list[str], key_base: str, inferred: bool
+) -> dict[str, Any]:
     """Type, options, key and reference, which depend on each other."""
     key = values.get("answer")
     if isinstance(key, dict):
@@ -125,20 +145,20 @@ def _shape(values: dict[str, Any], item_type: str, options: list[str], key_base:
         # The file may order or word the options otherwise: the key follows its meaning.
         # With no options in the file, a number counts nothing: 1 may as well mean true.
         base = key_base if options else KeyBase.TEXT
-        letters = read_key(key, options or JUDGMENT_OPTIONS["zh"], judgment=True, base=base, sure=sure)
+        letters = read_key(key, options or JUDGMENT_OPTIONS["zh"], judgment=True, base=base, inferred=inferred)
         moved = dict(zip(LETTERS, meanings, strict=False))
         if options and not moved.keys() >= set(letters):
             rules.clean_key(letters, len(options))
         return {"type": item_type, "options": [], "answer": [moved.get(letter, letter) for letter in letters]}
     if len(options) > 1 and key in (None, "", []) and not rules.allows_several:
         raise Invalid({"answer": _("The row has no key. Give exactly one option, or several for a multi-select.")})
-    letters = read_key(key, options, judgment=all(meanings), base=key_base, sure=sure) if options else []
+    letters = read_key(key, options, judgment=all(meanings), base=key_base, inferred=inferred) if options else []
     guessed = ItemType.MULTI if len(letters) > 1 else ItemType.SINGLE
     return {"type": item_type or guessed.value, "options": options, "answer": letters}
 
 
 def _note_other_keys(cells: dict[str, Any], columns: Columns, item: ItemContent, findings: RowFindings) -> None:
-    """Such a column may mean something else, so it is no fault, and counts only if it names an option."""
+    """Notes a second key column that names another option. It is no fault, since it may mean something else."""
     for header in columns.other_keys:
         with suppress(Invalid):
             letters = read_key(cells[header], item.options, judgment=False)
@@ -159,9 +179,9 @@ def _knowledge(value: Any) -> list[dict[str, str]]:
         value = [
             {"who": who, **(known if isinstance(known, dict) else {"knows": known})} for who, known in value.items()
         ]
-    rows = value if isinstance(value, list) else [value]
     return [
-        {name: text(cell) for name, cell in (row if isinstance(row, dict) else {"knows": row}).items()} for row in rows
+        {name: text(cell) for name, cell in (row if isinstance(row, dict) else {"knows": row}).items()}
+        for row in as_list(value)
     ]
 
 
@@ -174,12 +194,12 @@ def _revision(value: Any) -> int | None:
 
 
 @cache
-def _shared(given: frozenset[str]) -> frozenset[str]:
+def _interned(given: frozenset[str]) -> frozenset[str]:
     """One set for all the rows that state the same fields."""
     return given
 
 
-def _name(values: dict[str, Any], field: str) -> str:
+def _id_in(values: dict[str, Any], field: str) -> str:
     return "" if values.get(field) is None else clean_text(cell_text(values[field], field), field, limit=200)
 
 
@@ -194,7 +214,7 @@ def _meta(values: dict[str, Any], unused: dict[str, Any], *, exported: bool) -> 
     return {**meta, **unused}
 
 
-def missing_column(field: str, cells: Mapping[str, Any]) -> Invalid:
+def _missing_column(field: str, cells: Mapping[str, Any]) -> Invalid:
     if (
         any(isinstance(cell, list) and cell and isinstance(cell[0], list) for cell in cells.values())
         and field != "answer"
@@ -219,7 +239,7 @@ def _reasons(value: Any, count: int) -> Any:
 
 
 def _content(values: dict[str, Any], findings: RowFindings, paradigms: Paradigms | None) -> dict[str, Any]:
-    """All but the shape and the language."""
+    """The texts and lists, without the answer fields and the coded fields."""
     content: dict[str, Any] = {}
     for name in ("story", "question", "reference", "rationale", "paradigm"):
         with findings:
@@ -236,14 +256,14 @@ def _content(values: dict[str, Any], findings: RowFindings, paradigms: Paradigms
 
 
 def _cleaned(content: dict[str, Any], findings: RowFindings) -> tuple[ScenarioContent, ItemContent]:
-    """Cleaning stops at a fault, so it is tried again with something sound in that place."""
-    for _try in range(len(_STAND_INS) + 2):
-        content |= {name: sound for name, sound in _STAND_INS.items() if name in findings.faults}
+    """Cleaning stops at the first fault. To find the others, it is tried again with a placeholder there."""
+    for _try in range(len(_PLACEHOLDERS) + 2):
+        content |= {name: placeholder for name, placeholder in _PLACEHOLDERS.items() if name in findings.faults}
         with findings:
             scenario = clean_scenario(content)
             return scenario, clean_item(content, language=scenario.language)
-        if findings.faults.keys() & _SHAPE:
-            content |= _NO_SHAPE
+        if findings.faults.keys() & _ANSWER_FIELDS:
+            content |= _ANSWER_PLACEHOLDERS
     raise Invalid(findings.faults)
 
 
@@ -255,20 +275,20 @@ def read_row(
     broad: bool,
     language: str,
     key_base: str,
-    sure: bool,
+    inferred: bool,
     paradigms: Paradigms | None,
 ) -> ImportRow:
-    """`broad` also reads the layouts of tables and of other benchmarks. For `sure`, see `choices`."""
+    """`broad` also reads the layouts of tables and of other benchmarks. `inferred` means other rows gave `key_base`."""
     cells = checked_cells(raw, columns, findings, broad=broad)
     if findings.faults:
-        # What follows from a cell that is now empty is no further fault.
-        findings.explained = {field: header for field, header in columns.fields.items() if header in findings.faults}
+        # These cells are now empty, which mustn't be reported as a second fault.
+        findings.faulty_cells = {field: header for field, header in columns.fields.items() if header in findings.faults}
     values, unlabelled = values_of(cells, columns, findings), None
     if not columns.holds("question"):
-        raise missing_column("question", cells)
+        raise _missing_column("question", cells)
     with findings:
         if not (columns.holds("answer") or columns.holds("reference") or values.get("options")):
-            raise missing_column("answer", cells)
+            raise _missing_column("answer", cells)
         unlabelled = read_layout(
             values, raw, cells, columns, findings, broad=broad, language=language, paradigms=paradigms
         )
@@ -278,20 +298,22 @@ def read_row(
         if values.get(name) is not None:
             with findings:
                 codes[name] = code_of(values[name], name)
-    shape = _NO_SHAPE
-    if unlabelled is not None and not any(name in _SHAPE or name in LETTERS for name in findings.explained):
+    answer_fields = _ANSWER_PLACEHOLDERS
+    if unlabelled is not None and not any(name in _ANSWER_FIELDS or name in LETTERS for name in findings.faulty_cells):
         with findings:
             if "answer" not in values and "reference" not in values:
-                raise missing_column("answer", cells)
+                raise _missing_column("answer", cells)
             options = (
                 read_options(values.get("options"), keep_labels=True)
                 if unlabelled
-                else options_by_label(values, findings)
+                else options_by_label(values, findings.notes)
             )
-            found = _shape(values, codes["type"], options, key_base, sure)
-            shape = found | {"option_reasons": _reasons(values.get("option_reasons"), len(found["options"]) or 3)}
+            found = _answer_fields(values, codes["type"], options, key_base, inferred)
+            answer_fields = found | {
+                "option_reasons": _reasons(values.get("option_reasons"), len(found["options"]) or 3)
+            }
     stated_language, variant = codes["language"] or columns.language, codes["variant"]
-    content |= {"perspective": codes["perspective"], "length": codes["length"], **shape}
+    content |= {"perspective": codes["perspective"], "length": codes["length"], **answer_fields}
     content["language"] = stated_language or detect_language(content.get("story", "") + content.get("question", ""))
     scenario, item = _cleaned(content, findings)
     _note_other_keys(cells, columns, item, findings)
@@ -300,10 +322,10 @@ def read_row(
     # Rows share a scenario, so an empty cell there leaves the field to the others.
     given |= {name for name in SCENARIO_FIELDS if getattr(scenario, name) and (name != "language" or stated_language)}
     unused = {name: cells[name] for name in columns.unused if not (columns.exported and name in _BANK_STATE)}
-    names = dict.fromkeys(_NAMES, "")
-    for name in values.keys() & _NAMES:
+    ids = dict.fromkeys(_ID_FIELDS, "")
+    for name in values.keys() & _ID_FIELDS:
         with findings:
-            names[name] = _name(values, name)
+            ids[name] = _id_in(values, name)
     with findings:
         revision = _revision(values.get("revision"))
     with findings:
@@ -318,10 +340,10 @@ def read_row(
         columns=columns,
         scenario=scenario,
         item=item,
-        given=_shared(frozenset(given | ({"variant"} if variant else set()))),
-        emptied=_shared(frozenset(columns.fields.keys() & {"perspective", "length", "knowledge"} - given)),
+        given=_interned(frozenset(given | ({"variant"} if variant else set()))),
+        emptied=_interned(frozenset(columns.fields.keys() & {"perspective", "length", "knowledge"} - given)),
         variant=variant or Variant.ORIGINAL.value,
-        names=names,
+        ids=ids,
         revision=revision,
         meta=meta,
         stated_origin=values.get("origin"),

@@ -1,41 +1,29 @@
 """What reading a row finds: all of its faults, and what was concluded about it."""
 
 from types import TracebackType
-from typing import Protocol
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.choices import UnclearBase
-from annotation.importing.columns import Columns
-from annotation.importing.field_labels import field_label
-from annotation.importing.files import RowError
+from annotation.importing.files import RowError, RowPlace
 from annotation.importing.hints import hinted, on_a_page
+from annotation.importing.parsing.columns import Columns
+from annotation.importing.parsing.field_labels import field_label
+from annotation.importing.parsing.options_and_keys import UnclearBase
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
 # Other benchmarks use these names for other things.
-_OFTEN_ANOTHER_THING = ("type", "perspective", "length", "variant", "language", "paradigm", "revision")
+_AMBIGUOUS_NAMES = ("type", "perspective", "length", "variant", "language", "paradigm", "revision")
 _MOST_FAULTS = 10
 
 
-class Placed(Protocol):
-    @property
-    def file(self) -> str: ...
-    @property
-    def sheet(self) -> str: ...
-    @property
-    def line(self) -> int: ...
-    @property
-    def entry(self) -> str: ...
-
-
 class RowFindings:
-    """`with findings:` keeps a fault and goes on. Only a field's first is kept, since later ones follow from it."""
+    """`with findings:` records a fault and goes on. Only a field's first fault is kept, since it causes the others."""
 
     def __init__(self) -> None:
         self.faults: dict[str, str] = {}
         self.notes: list[str] = []
-        self.explained: dict[str, str] = {}  # by field, the header of a cell that is at fault
+        self.faulty_cells: dict[str, str] = {}  # by field, the header of a cell that is at fault
         self._unclear: UnclearBase | None = None
 
     def __enter__(self) -> None:
@@ -51,7 +39,7 @@ class RowFindings:
         return True
 
     def raise_faults(self) -> None:
-        faults = {name: text for name, text in self.faults.items() if self.explained.get(name, name) == name}
+        faults = {name: text for name, text in self.faults.items() if self.faulty_cells.get(name, name) == name}
         if self._unclear:
             # Other rows may yet settle the base, and the row is then read again.
             self._unclear.fields = faults
@@ -68,12 +56,12 @@ def _fault(field: str, message: str, columns: Columns | None) -> tuple[str, str]
         column = label if label and on_a_page() else printable(field)
     else:
         column = printable(header) if header == field else hinted(printable(header), field)
-    if field in _OFTEN_ANOTHER_THING and columns and not columns.exported:
+    if field in _AMBIGUOUS_NAMES and columns and not columns.exported:
         message += " " + hinted(_("If the column means something else, leave it out."), f"--map {field}=")
     return column, printable(message, 1000)
 
 
-def problem_of(invalid: Invalid, row: Placed, columns: Columns | None) -> RowError:
+def problem_of(invalid: Invalid, row: RowPlace, columns: Columns | None) -> RowError:
     """One problem for the row. Each further fault is a line of its message."""
     (column, message), *further = [_fault(*each, columns) for each in list(invalid.fields.items())[:_MOST_FAULTS]]
     lines = [message, *(f"{name}: {text}" for name, text in further)]

@@ -8,12 +8,19 @@ from functools import cached_property, lru_cache
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
-from annotation.importing.column_names import RECORD_FIELDS, WRONG, language_of, plain, rarer_field, usual_field
+from annotation.importing.column_names import (
+    RECORD_FIELDS,
+    WRONG,
+    any_field,
+    language_of,
+    plain,
+    rarer_field,
+    usual_field,
+)
 from annotation.importing.hints import hinted
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
-MAPPABLE = (*RECORD_FIELDS, WRONG, *LETTERS)
 SLOT = re.compile(r"\{([^{}]+)\}")
 
 
@@ -32,7 +39,7 @@ class Columns:
 
     @cached_property
     def letters(self) -> list[str]:
-        """Up to the last one given, so that a missing column shifts no option."""
+        """The option letters, up to the last one given, so that a missing column shifts no option."""
         last = max((name for name in self.fields if len(name) == 1), default="")
         return list(LETTERS[: LETTERS.index(last) + 1]) if last else []
 
@@ -41,29 +48,12 @@ class Columns:
         """The unused columns that are named as a key is."""
         return [name for name in self.unused if rarer_field(name) == "answer"] if "answer" in self.fields else []
 
-    @property
-    def has_story(self) -> bool:
-        return self.holds("story")
-
     def holds(self, field: str) -> bool:
         return field in self.fields or field in self.patterns or field in self.inner
 
     @cached_property
     def exported(self) -> bool:
         return "id" in self.fields and "revision" in self.fields
-
-
-def clean_mapping(pairs: Sequence[str]) -> dict[str, str]:
-    """`FIELD=` says that no column holds the field."""
-    mapping = {}
-    for pair in pairs:
-        field, equals, column = pair.partition("=")
-        if field.strip() not in MAPPABLE or not equals:
-            message = _("Write FIELD=COLUMN, not “%(pair)s”. The fields are: %(fields)s.")
-            fields = ", ".join([*RECORD_FIELDS, WRONG, "A, B, C…"])
-            raise Invalid({"map": message % {"pair": printable(pair), "fields": fields}})
-        mapping[field.strip()] = column
-    return mapping
 
 
 def _named(column: str, headers: Sequence[str]) -> str | None:
@@ -101,11 +91,11 @@ def _keep_to_one_language(fields: dict[str, str], candidates: dict[str, list[str
 
 
 @lru_cache(maxsize=256)
-def rivals(headers: tuple[str, ...]) -> list[list[str]]:
+def synonym_groups(headers: tuple[str, ...]) -> list[list[str]]:
     """The groups of columns whose names mean the same main field."""
     groups: dict[tuple[str, str], list[str]] = {}
     for header in headers:
-        if (field := usual_field(header) or rarer_field(header)) in ("story", "question", "options", "answer"):
+        if (field := any_field(header)) in ("story", "question", "options", "answer"):
             # A key has no language, but a text mustn't be filled in from the other one.
             groups.setdefault((str(field), "" if field == "answer" else language_of(header)), []).append(header)
     return [group for group in groups.values() if len(group) > 1]
@@ -114,7 +104,7 @@ def rivals(headers: tuple[str, ...]) -> list[list[str]]:
 def find_columns(
     headers: Sequence[str], *, language: str, mapping: Mapping[str, str], broad: bool, empty: Collection[str] = ()
 ) -> Columns:
-    """`broad` lets rarer names count too. The `empty` columns give way to their rivals."""
+    """`broad` lets rarer names count too. The `empty` columns give way to their synonyms."""
     fields, patterns, inner = {}, {}, {}
     for field, column in mapping.items():
         if column and (named := _named(column, headers)) is not None:
@@ -132,14 +122,14 @@ def find_columns(
     candidates = {field: found for field, found in _candidates(free, broad=broad).items() if field not in settled}
     wrong = [fields.pop(WRONG)] if WRONG in fields else candidates.pop(WRONG, [])
     bilingual = False
-    for field, options in candidates.items():
-        if len({language_of(header) for header in options}) > 1:
-            options = [header for header in options if language_of(header) == language]
+    for field, found in candidates.items():
+        if len({language_of(header) for header in found}) > 1:
+            found = [header for header in found if language_of(header) == language]
             bilingual = bilingual or field in ("story", "question")
-        if len(options) > 1 and field not in options:
+        if len(found) > 1 and field not in found:
             message = hinted(_("Several columns could hold this: %(columns)s. Choose one."), f"--map {field}=COLUMN")
-            raise Invalid({field: message % {"columns": ", ".join(map(printable, options))}})
-        fields[field] = field if field in options else options[0]
+            raise Invalid({field: message % {"columns": ", ".join(map(printable, found))}})
+        fields[field] = field if field in found else found[0]
     if bilingual:
         _keep_to_one_language(fields, candidates, language)
     if "options" in fields:

@@ -6,9 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.importing import layouts
-from annotation.importing.choices import label_of, read_key, read_options
-from annotation.importing.layouts import Values
+from annotation.importing.parsing import layouts
+from annotation.importing.parsing.options_and_keys import Values, label_of, read_key, read_options
 from annotation.item_types import TYPES
 from annotation.taxonomy.tree import shipped_nodes
 from sombench_core.errors import Invalid
@@ -25,13 +24,13 @@ _IN_META = {
 
 @dataclass(frozen=True)
 class Paradigms:
-    """A project's, as Chinese names by code, and the canary that marks its own exports."""
+    """A project's paradigms, as Chinese names by code, and the canary that marks its own exports."""
 
     names: Mapping[str, str]
     canary: str
 
-    def are_meant_by(self, meta: Mapping[str, Any]) -> bool:
-        """SoMBench's own codes look like ours, and name other paradigms."""
+    def include_dim_of(self, meta: Mapping[str, Any]) -> bool:
+        """Whether `meta.dim` is one of these. The published SoMBench has the same codes for other paradigms."""
         if (name := self.names.get(str(meta.get("dim")))) is None:
             return False
         if meta.get("canary") == self.canary:
@@ -49,7 +48,7 @@ def fields_in_meta(meta: Any, paradigms: Paradigms | None) -> Values:
         return {}
     found: Values = {field: words.get(str(meta.get(name))) for field, (name, words) in _IN_META.items()}
     found["source_id"] = meta.get("id") if meta.get("id") is not None else meta.get("sample_id")
-    if paradigms and paradigms.are_meant_by(meta):
+    if paradigms and paradigms.include_dim_of(meta):
         found["paradigm"] = meta["dim"]
     return {field: value for field, value in found.items() if value is not None}
 

@@ -1,4 +1,4 @@
-"""Other layouts of options and keys, turned into a list of options and a key that `choices` can read."""
+"""Other layouts of options and keys, turned into a list of options and a key that `options_and_keys` can read."""
 
 import ast
 import hashlib
@@ -11,13 +11,12 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.enums import ItemType
-from annotation.importing.choices import cell_text, fold, label_of, without_label
+from annotation.importing.parsing.options_and_keys import Values, as_list, cell_text, fold, label_of, without_label
 from annotation.importing.readers.json_rows import DECODER
 from annotation.item_types import type_rules
 from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from sombench_core.errors import Invalid
 
-Values = dict[str, Any]
 _TEXT_NAMES = ("text", "content", "option", "value", "answer", "内容")
 _LABEL_NAMES = ("label", "key", "letter", "id")
 _MARK_NAMES = ("correct", "is_correct", "isCorrect")
@@ -134,7 +133,7 @@ def _by_labels(values: Values, labels: list[Any], texts: list[Any]) -> None:
         values["options"] = dict(zip(letters, texts, strict=True))
         return
     key = values.get("answer")
-    parts = [cell_text(part, "answer") for part in (key if isinstance(key, list) else [key])]
+    parts = [cell_text(part, "answer") for part in as_list(key)]
     named = [letters.get(fold(part).upper()) for part in parts]
     if not all(named) and not set(parts) <= {cell_text(text, "options") for text in texts}:
         raise Invalid({"answer": _("The key must be one of the options' labels.")})
@@ -142,6 +141,7 @@ def _by_labels(values: Values, labels: list[Any], texts: list[Any]) -> None:
 
 
 def read_option_objects(values: Values) -> None:
+    """Reads options that are objects, such as `[{"label": "A", "text": …}]` or `{"box": 1, "bag": 0}`."""
     options = values.get("options")
     if isinstance(options, list) and options and all(isinstance(each, dict) for each in options):
         texts = [_first(each, _TEXT_NAMES) for each in options]
@@ -149,7 +149,11 @@ def read_option_objects(values: Values) -> None:
         if None in texts:
             return
         values["options"] = texts
-        marked = [LETTERS[index] for index, each in enumerate(options[:26]) if _first(each, _MARK_NAMES) in (True, 1)]
+        marked = [
+            LETTERS[index]
+            for index, each in enumerate(options[: len(LETTERS)])
+            if _first(each, _MARK_NAMES) in (True, 1)
+        ]
         if marked and values.get("answer") in (None, ""):
             values["answer"] = marked
         elif None not in labels:
@@ -172,7 +176,7 @@ def texts_in(value: Any, field: str) -> list[str]:
 
 
 def read_right_and_wrong(values: Values, right: Any, wrong: Any) -> None:
-    """Unless labels give an order, it comes from the content, so that it tells nothing of the key."""
+    """Options with no labels are ordered by a hash of the content, so that their order tells nothing of the key."""
     rights, wrongs = texts_in(right, "answer"), texts_in(wrong, "answer")
     # With no wrong answers it is a reference answer, unless the row's type can do without them.
     stated = type_rules(values["type"]) if values.get("type") in ItemType.values else None

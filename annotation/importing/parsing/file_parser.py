@@ -1,4 +1,4 @@
-"""Files into checked rows. What only a whole file or sheet can settle is settled here."""
+"""Turns files into checked rows. It decides what needs a whole file or sheet, such as how numeric keys count."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,22 +7,22 @@ from itertools import groupby
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
-from annotation.importing.choices import UnclearBase
-from annotation.importing.column_names import WRONG, plain, rarer_field, usual_field
-from annotation.importing.columns import SLOT, Columns, find_columns, rivals
-from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, Unreadable
-from annotation.importing.findings import RowFindings, problem_of
+from annotation.importing.column_names import WRONG, any_field, plain, rarer_field
+from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, UnreadableFile
 from annotation.importing.hints import hinted
 from annotation.importing.options import BlankStory, KeyBase, Options
+from annotation.importing.parsing.columns import SLOT, Columns, find_columns, synonym_groups
+from annotation.importing.parsing.findings import RowFindings, problem_of
+from annotation.importing.parsing.options_and_keys import UnclearBase
+from annotation.importing.parsing.repeated_text import drop_repeated_columns
+from annotation.importing.parsing.rows import ImportRow, read_row
+from annotation.importing.parsing.someval import DIM, Paradigms
 from annotation.importing.readers import read_rows
-from annotation.importing.repeated_text import leave_out_copies
-from annotation.importing.rows import ImportRow, read_row
-from annotation.importing.someval import DIM, Paradigms
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
 # (rows done, rows found so far)
-Progress = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]
 _DITTO = ("同上", "〃")
 _WORTH_A_NOTE = ("story", "options", WRONG)
 _READABLE = (ImportRow, UnclearBase)
@@ -44,7 +44,7 @@ class FileParser:
         self,
         sources: Sequence[SourceFile],
         options: Options,
-        progress: Progress | None = None,
+        progress: OnProgress | None = None,
         paradigms: Paradigms | None = None,
     ) -> None:
         self.options = options
@@ -54,35 +54,35 @@ class FileParser:
         self.parts: list[FilePart] = []
         self._progress = progress
         self._paradigms = paradigms
-        self._layouts: dict[tuple[tuple[str, ...], tuple[str, ...], bool], Columns | Invalid] = {}
+        self._column_cache: dict[tuple[tuple[str, ...], tuple[str, ...], bool], Columns | Invalid] = {}
         self._filled: set[str] = set()  # the columns of the present table that hold something
-        self._concluded: dict[int, list[str]] = {}  # by raw row, of its last reading
+        self._row_notes: dict[int, list[str]] = {}  # by the id of a raw row
         for source in sources:
             found = read_rows(source, options)
             self.notes += [each for each in found if isinstance(each, ImportNote)]
             self.problems += [each for each in found if type(each) is RowError]
             raws = [each for each in found if isinstance(each, RawRow)]
             filled = [raw for raw in raws if not all(cell in (None, "") for cell in raw.cells.values())]
-            self._found = len(self.rows) + len(raws)
+            self._rows_found = len(self.rows) + len(raws)
             try:
-                self.notes += leave_out_copies(source, filled, self._fields_by_header)
-            except Unreadable as error:
+                self.notes += drop_repeated_columns(source, filled, self._field_of)
+            except UnreadableFile as error:
                 self.problems.append(RowError(source.name, 0, "", str(error)))
                 continue
             for _sheet, part in groupby(filled, key=lambda raw: raw.sheet):
                 self._read_part(list(part))
         self._check_mapping()
 
-    def _fields_by_header(self, header: str) -> str | None:
+    def _field_of(self, header: str) -> str | None:
         for name, column in self.options.mapping.items():
             if plain(header) in map(plain, [column, column.partition(".")[0], *SLOT.findall(column)]):
                 return name
-        return usual_field(header) or rarer_field(header)
+        return any_field(header)
 
-    def _empty_beside_a_rival(self, raw: RawRow, headers: tuple[str, ...]) -> tuple[str, ...]:
-        """In a table an empty cell has meanings of its own, so only a wholly empty column gives way."""
+    def _empty_synonyms(self, raw: RawRow, headers: tuple[str, ...]) -> tuple[str, ...]:
+        """The empty columns beside a filled one of the same meaning. In a table, the whole column must be empty."""
         empty: list[str] = []
-        for group in rivals(headers):
+        for group in synonym_groups(headers):
             if raw.form == "table":
                 blank = [header for header in group if header not in self._filled]
             else:
@@ -94,18 +94,18 @@ class FileParser:
 
     def _columns(self, raw: RawRow, broad: bool) -> Columns | Invalid:
         names = tuple(raw.cells)
-        key = (names, self._empty_beside_a_rival(raw, names), broad)
-        if key not in self._layouts:
+        key = (names, self._empty_synonyms(raw, names), broad)
+        if key not in self._column_cache:
             try:
                 headers = [clean_json(header, header) for header in raw.cells]
-                self._layouts[key] = find_columns(
+                self._column_cache[key] = find_columns(
                     headers, language=self.options.language, mapping=self.options.mapping, broad=broad, empty=key[1]
                 )
             except Invalid as invalid:
-                self._layouts[key] = invalid
-        return self._layouts[key]
+                self._column_cache[key] = invalid
+        return self._column_cache[key]
 
-    def _read(self, raw: RawRow, *, broad: bool, key_base: str = "", sure: bool = True) -> ImportRow | Invalid:
+    def _read(self, raw: RawRow, *, broad: bool, key_base: str = "", inferred: bool = False) -> ImportRow | Invalid:
         columns = self._columns(raw, broad)
         if isinstance(columns, Invalid):
             return columns
@@ -118,28 +118,28 @@ class FileParser:
                 broad=broad,
                 language=self.options.language,
                 key_base=key_base or self.options.key_base,
-                sure=sure,
+                inferred=inferred,
                 paradigms=self._paradigms,
             )
         except Invalid as invalid:
             return invalid.with_traceback(None)
         finally:
-            self._concluded.pop(id(raw), None)
+            self._row_notes.pop(id(raw), None)
             if findings.notes:
-                self._concluded[id(raw)] = findings.notes
+                self._row_notes[id(raw)] = findings.notes
 
-    def _each(self, raws: list[RawRow]) -> Iterator[RawRow]:
+    def _with_progress(self, raws: list[RawRow]) -> Iterator[RawRow]:
         for index, raw in enumerate(raws):
             if self._progress and index % 1000 == 0:
-                self._progress(len(self.rows) + index, self._found)
+                self._progress(len(self.rows) + index, self._rows_found)
             yield raw
 
-    def _as_item_records(self, raws: list[RawRow]) -> list[ImportRow | Invalid] | None:
-        """JSON that reads with the usual names alone is read so, and keeps giving the items that it always gave."""
+    def _read_as_item_records(self, raws: list[RawRow]) -> list[ImportRow | Invalid] | None:
+        """Reads JSON with the usual names alone, so that it gives the items that it always gave. None if that fails."""
         if raws[0].form != "json" or self.options.key_base:
             return None
         results = []
-        for raw in self._each(raws):
+        for raw in self._with_progress(raws):
             result = Invalid({}) if raw.entry else self._read(raw, broad=False)
             if isinstance(result, Invalid):
                 result = self._read(raw, broad=True)
@@ -162,15 +162,16 @@ class FileParser:
                 self.notes.append(ImportNote(raws[0].file, 0, "", hinted(message, hint)))
         return results
 
-    def _broadly(self, raws: list[RawRow]) -> list[ImportRow | Invalid]:
+    def _read_broadly(self, raws: list[RawRow]) -> list[ImportRow | Invalid]:
+        """Reads with the rarer names and layouts too. In a table, a row may take the story above it."""
         results: list[ImportRow | Invalid] = []
         above = None
-        for index, raw in enumerate(self._each(raws)):
+        for index, raw in enumerate(self._with_progress(raws)):
             columns = self._columns(raw, True)
             header = columns.fields.get("story") if isinstance(columns, Columns) and raw.form == "table" else None
             if header is not None and isinstance(columns, Columns):
                 story = raw.cells[header]
-                # An exported row says what it means, and so does a row with no story anywhere above it.
+                # An empty story means no story in an exported row, and in a row with no story above it.
                 stated = columns.exported and raw.cells[columns.fields["id"]]
                 if stated or (story and str(story).strip() not in _DITTO):
                     above = story or above
@@ -193,7 +194,7 @@ class FileParser:
             raw = raws[index]
             self.notes.append(ImportNote(raw.file, raw.line, "", message % {"base": KeyBase(base).label}, raw.sheet))
             for index in unclear:
-                results[index] = self._read(raws[index], broad=True, key_base=base, sure=False)
+                results[index] = self._read(raws[index], broad=True, key_base=base, inferred=True)
         return results
 
     def _header_fault(self, raw: RawRow) -> Invalid | None:
@@ -208,13 +209,13 @@ class FileParser:
         ) % {"columns": printable(", ".join(raw.cells))}
         return Invalid({"question": hinted(message, "--map question=COLUMN, --no-header, --sheet")})
 
-    def _note_conclusions(self, raws: list[RawRow]) -> None:
-        """Each once, at the first row that it holds for."""
+    def _report_row_notes(self, raws: list[RawRow]) -> None:
+        """Reports each note once, at the first row that has it."""
         alike: dict[str, list[RawRow]] = {}
         for raw in raws:
-            for note in self._concluded.get(id(raw), ()):
+            for note in self._row_notes.get(id(raw), ()):
                 alike.setdefault(note, []).append(raw)
-        self._concluded.clear()
+        self._row_notes.clear()
         for note, (first, *others) in list(alike.items())[:20]:
             more = _("Further rows like this: %(count)d.") % {"count": len(others)} if others else ""
             self.notes.append(ImportNote(first.file, first.line, first.entry, f"{note} {more}".strip(), first.sheet))
@@ -225,24 +226,26 @@ class FileParser:
         if isinstance(meta := first.cells.get("meta"), dict) and "dim" in meta:
             headers[DIM] = None
         self.parts.append(part := FilePart(first.file, first.sheet, len(raws), list(headers)))
-        contested = [header for group in rivals(tuple(headers)) for header in group] if first.form == "table" else []
-        self._filled = {header for header in contested if any(raw.cells.get(header) for raw in raws)}
+        synonyms = (
+            [header for group in synonym_groups(tuple(headers)) for header in group] if first.form == "table" else []
+        )
+        self._filled = {header for header in synonyms if any(raw.cells.get(header) for raw in raws)}
         usual = None
         if first.form != "json" and not first.entry and (fault := self._header_fault(first)):
             self.problems.append(problem_of(fault, replace(first, line=0), None))
         else:
-            usual = self._as_item_records(raws)
-            for raw, result in zip(raws, usual or self._broadly(raws), strict=True):
+            usual = self._read_as_item_records(raws)
+            for raw, result in zip(raws, usual or self._read_broadly(raws), strict=True):
                 if isinstance(result, ImportRow):
                     self.rows.append(result)
                 else:
                     columns = self._columns(raw, True)
                     self.problems.append(problem_of(result, raw, columns if isinstance(columns, Columns) else None))
-            self._note_conclusions(raws)
+            self._report_row_notes(raws)
         for raw in {tuple(raw.cells): raw for raw in raws}.values():
             if isinstance(columns := self._columns(raw, usual is None), Columns):
                 wrong = {WRONG: ", ".join(columns.wrong)} if columns.wrong else {}
-                inner = {name: ".".join(path) for name, path in columns.inner.items() if _has(raws, *path)}
+                inner = {name: ".".join(path) for name, path in columns.inner.items() if _has_inner_name(raws, *path)}
                 part.fields = columns.fields | columns.patterns | inner | wrong | part.fields
 
     def _check_mapping(self) -> None:
@@ -255,7 +258,7 @@ def _has_reference(raw: RawRow) -> bool:
     return any(cell and rarer_field(header) == "reference" for header, cell in raw.cells.items())
 
 
-def _has(raws: list[RawRow], header: str, name: str) -> bool:
+def _has_inner_name(raws: list[RawRow], header: str, name: str) -> bool:
     cells = (raw.cells.get(header) for raw in raws)
     return any(isinstance(cell, dict | str) and name in cell for cell in cells)
 

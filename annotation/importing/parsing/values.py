@@ -6,16 +6,23 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
-from annotation.importing import layouts, someval
-from annotation.importing.choices import UnclearBase, cell_text, fold, label_of, read_key, without_label
 from annotation.importing.column_names import rarer_field, usual_field
-from annotation.importing.columns import SLOT, Columns
-from annotation.importing.field_labels import code_of
-from annotation.importing.files import RawRow, Unshown
-from annotation.importing.findings import RowFindings
+from annotation.importing.files import RawRow, UnreadableCell
 from annotation.importing.hints import hinted
-from annotation.importing.layouts import Values
-from annotation.importing.someval import Paradigms
+from annotation.importing.parsing import layouts, someval
+from annotation.importing.parsing.columns import SLOT, Columns
+from annotation.importing.parsing.field_labels import code_of
+from annotation.importing.parsing.findings import RowFindings
+from annotation.importing.parsing.options_and_keys import (
+    UnclearBase,
+    Values,
+    cell_text,
+    fold,
+    label_of,
+    read_key,
+    without_label,
+)
+from annotation.importing.parsing.someval import Paradigms
 from annotation.item_types import type_rules
 from sombench_core.errors import Invalid
 from sombench_core.tables import spreadsheet_text
@@ -32,11 +39,11 @@ _INITIALS = {"T": "是", "Y": "是", "F": "否", "N": "否", "X": "否"}
 def _table_cells(raw: RawRow, columns: Columns, findings: RowFindings) -> dict[str, Any]:
     cells = {}
     for header, cell in raw.cells.items():
-        if isinstance(cell, Unshown):
+        if isinstance(cell, UnreadableCell):
             if header not in columns.unused:
                 findings.faults[header] = cell.reason
             cell = cell.raw
-        # An export's quote before a text that a spreadsheet would take for a formula.
+        # An export puts a quote before a text that a spreadsheet would take for a formula.
         if columns.exported and cell[:1] == "'" and spreadsheet_text(cell[1:]) == cell:
             cell = cell[1:]
         cells[header] = cell
@@ -44,18 +51,18 @@ def _table_cells(raw: RawRow, columns: Columns, findings: RowFindings) -> dict[s
 
 
 def checked_cells(raw: RawRow, columns: Columns, findings: RowFindings, *, broad: bool) -> dict[str, Any]:
-    """A cell at fault is left empty."""
+    """The row's cells, cleaned. A cell at fault is left empty."""
     cells = _table_cells(raw, columns, findings) if raw.form == "table" else raw.cells
     if broad:
-        listing = [*(columns.fields[field] for field in _STRUCTURED if field in columns.fields), *columns.wrong]
-        listing += [header for header, _name in columns.inner.values()]
-        cells = cells | {name: layouts.structure_in(cells[name]) for name in listing if isinstance(cells[name], str)}
+        structured = [*(columns.fields[field] for field in _STRUCTURED if field in columns.fields), *columns.wrong]
+        structured += [header for header, _name in columns.inner.values()]
+        cells = cells | {name: layouts.structure_in(cells[name]) for name in structured if isinstance(cells[name], str)}
     # One look at all the texts together is far quicker than one at each.
     texts = "".join([value for value in cells.values() if isinstance(value, str)])
-    sound = len(texts) <= MAX_TEXT and is_storable(texts)
+    all_valid = len(texts) <= MAX_TEXT and is_storable(texts)
     checked = dict.fromkeys(cells)
     for name, value in cells.items():
-        if sound and isinstance(value, str):
+        if all_valid and isinstance(value, str):
             checked[name] = value
         else:
             with findings:
@@ -64,6 +71,7 @@ def checked_cells(raw: RawRow, columns: Columns, findings: RowFindings, *, broad
 
 
 def _written_key(key: str, options: Any, *, exported: bool) -> Any:
+    """Turns keys such as `选项B`, `✔` or `2.0` into forms that `read_key` knows."""
     text = fold(key).rstrip("\ufe0f")
     if exported and re.fullmatch(r"[A-Z](?:, ?[A-Z])+", text):
         return re.split(", ?", text)
@@ -96,7 +104,7 @@ def _join_story(values: Values, columns: Columns, findings: RowFindings) -> None
 
 
 def _take_options_from_question(values: Values, columns: Columns, findings: RowFindings) -> None:
-    """Only where the key names one of them."""
+    """Splits labelled options off the end of the question, if the key names one of them."""
     question, key, given = values.get("question"), values.get("answer"), values.get("options")
     if columns.exported or not isinstance(question, str) or (any(given.values()) if isinstance(given, dict) else given):
         return
@@ -116,7 +124,7 @@ def _take_options_from_question(values: Values, columns: Columns, findings: RowF
     findings.notes.append(_("The options stood in the question, and are split off it."))
 
 
-def _broaden(values: Values, raw: RawRow, columns: Columns, language: str, findings: RowFindings) -> None:
+def _read_other_layouts(values: Values, raw: RawRow, columns: Columns, language: str, findings: RowFindings) -> None:
     in_table = raw.form == "table"
     for field, value in values.items():
         if isinstance(value, dict) and value.keys() == {"zh", "en"} and field != "meta":
@@ -203,7 +211,7 @@ def read_layout(
 ) -> bool:
     """Brings `values` into the record's shapes. Says whether the options' texts are known to have no labels."""
     if broad:
-        _broaden(values, raw, columns, language, findings)
+        _read_other_layouts(values, raw, columns, language, findings)
     else:
         _take_options_from_question(values, columns, findings)
     key = values.get("answer")

@@ -12,13 +12,15 @@ from annotation.importing.options import KeyBase
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable
 
+# A row's values, by field.
+Values = dict[str, Any]
 _JUDGMENT_WORDS = {
     "A": "是 是的 对 正确 √ ✓ yes true",
     "B": "否 不是 不对 错 错误 × ✗ no false",
     "C": "无法确定 无法判断 不能确定 不确定 cannottell can'ttell cannotbedetermined undetermined unknown",
 }
 _JUDGMENT_LETTER = {word: letter for letter, words in _JUDGMENT_WORDS.items() for word in words.split()}
-_NOT_OF_A_WORD = re.compile(r"[\s。.]")
+_SPACES_AND_STOPS = re.compile(r"[\s。.]")
 # Word processors and phones curl quotes as they are typed.
 _CURLY = re.compile("[‘’ʼ´`“”]")
 _STRAIGHT = str.maketrans("‘’ʼ´`“”", "'''''\"\"")
@@ -26,10 +28,12 @@ _STRAIGHT = str.maketrans("‘’ʼ´`“”", "'''''\"\"")
 _LABEL = re.compile(
     r"(?:[(（\[【]([A-Za-zＡ-Ｚ])[)）\]】]|([A-Za-zＡ-Ｚ])\s*[.．:：、)）])(?:\s*[:：]|\.(?=\s))?\s*(?=\S)"
 )
+# A capital with no mark after it, as in "A仓库" or "A - box". It may be a label, or someone's name.
+_BARE_LABEL = re.compile(r"([A-Z])(?![A-Za-z0-9])[\s\-–—]*(.+)", re.DOTALL)
 
 
 class UnclearBase(Invalid):
-    """`proves` holds the base that this key alone would show, if any."""
+    """A numeric key that could count from 0 or from 1. `proves` holds the base that this key shows, if any."""
 
     def __init__(self, key: str, proves: set[str]) -> None:
         message = _(
@@ -39,7 +43,12 @@ class UnclearBase(Invalid):
         self.proves = proves
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def fold(text: str) -> str:
+    """Full-width letters and digits become plain ones."""
     return unicodedata.normalize("NFKC", text).strip()
 
 
@@ -57,7 +66,7 @@ def cell_text(value: Any, field: str) -> str:
 
 
 def judgment_letter(value: Any) -> str | None:
-    return _JUDGMENT_LETTER.get(_NOT_OF_A_WORD.sub("", _comparable(str(value))))
+    return _JUDGMENT_LETTER.get(_SPACES_AND_STOPS.sub("", _comparable(str(value))))
 
 
 def by_letter(value: dict[str, Any], field: str) -> list[Any]:
@@ -88,23 +97,18 @@ def read_options(value: Any, *, keep_labels: bool) -> list[str]:
         options.pop()
     if keep_labels:
         return options
-    labels = [_LABEL.match(option) for option in options]
-    fitting = [
-        label if label and fold(label[1] or label[2]).upper() == LETTERS[index : index + 1] else None
-        for index, label in enumerate(labels)
-    ]
+    labelled = [index for index, option in enumerate(options[: len(LETTERS)]) if label_of(option) == LETTERS[index]]
     # One "A. Smith" among plain options is a name.
-    found = [label for label in fitting if label]
-    if len(found) == 1 and found[0].string[found[0].end()].isascii():
+    if len(labelled) == 1 and without_label(options[labelled[0]])[0].isascii():
         return options
-    return [option[label.end() :] if label else option for option, label in zip(options, fitting, strict=True)]
+    return [without_label(option) if index in labelled else option for index, option in enumerate(options)]
 
 
-def _letter_at(key: str, options: list[str], base: str, sure: bool) -> str:
-    """`sure` is false for a base that other rows showed, which can't tell a place from an option that is a number."""
+def _letter_at(key: str, options: list[str], base: str, inferred: bool) -> str:
+    """If the base was inferred from other rows, a key that is also an option's text is still unclear."""
     index = int(key) - int(base or 0)
     is_text = key in map(fold, options)
-    if not base or (is_text and not sure):
+    if not base or (is_text and inferred):
         proves = {KeyBase.ZERO.value} if index == 0 else {KeyBase.ONE.value} if index == len(options) else set()
         raise UnclearBase(key, set() if is_text else proves)
     if not 0 <= index < len(options):
@@ -113,7 +117,7 @@ def _letter_at(key: str, options: list[str], base: str, sure: bool) -> str:
     return LETTERS[index]
 
 
-def _letters_of(value: Any, options: list[str], judgment: bool, base: str, sure: bool) -> list[str]:
+def _letters_of(value: Any, options: list[str], judgment: bool, base: str, inferred: bool) -> list[str]:
     text = str(value).lower() if isinstance(value, bool) else cell_text(value, "answer")
     if len(text) == 1 and text in LETTERS[: len(options)]:
         return [text]
@@ -123,13 +127,12 @@ def _letters_of(value: Any, options: list[str], judgment: bool, base: str, sure:
     if len(letters) == 1 and (letters[0] in LETTERS[: len(options)] or text not in options):
         return letters
     if folded.isdecimal() and len(folded) < 10 and base != KeyBase.TEXT and (base or int(folded) <= len(options)):
-        return [_letter_at(folded, options, base, sure)]
+        return [_letter_at(folded, options, base, inferred)]
     if options.count(text) == 1:
         return [LETTERS[options.index(text)]]
-    label = _LABEL.match(text)
-    for wanted in (text, text[label.end() :] if label else text):
+    for wanted in (text, without_label(text)):
         named = [LETTERS[index] for index, option in enumerate(options) if _comparable(option) == _comparable(wanted)]
-        if len(named) == 1 and (wanted == text or not label or fold(label[1] or label[2]).upper() == named[0]):
+        if len(named) == 1 and (wanted == text or label_of(text) == named[0]):
             return named
     if judgment and (meaning := judgment_letter(text)):
         return [LETTERS[index] for index, option in enumerate(options) if judgment_letter(option) == meaning]
@@ -145,13 +148,13 @@ def _letters_of(value: Any, options: list[str], judgment: bool, base: str, sure:
     )
 
 
-def read_key(value: Any, options: list[str], *, judgment: bool, base: str = "", sure: bool = True) -> list[str]:
+def read_key(value: Any, options: list[str], *, judgment: bool, base: str = "", inferred: bool = False) -> list[str]:
     letters: set[str] = set()
     unclear = []
-    for part in value if isinstance(value, list) else [value]:
+    for part in as_list(value):
         try:
             if part not in (None, ""):
-                letters.update(_letters_of(part, options[: len(LETTERS)], judgment, base, sure))
+                letters.update(_letters_of(part, options[: len(LETTERS)], judgment, base, inferred))
         except UnclearBase as error:
             unclear.append(error)
     if unclear:
@@ -160,3 +163,61 @@ def read_key(value: Any, options: list[str], *, judgment: bool, base: str = "", 
     if len(options) == len(value if isinstance(value, list) else ()) > 2 and set(map(str, value)) == {"0", "1"}:
         raise Invalid({"answer": _("This seems to mark each option with 0 or 1. Write the right options' letters.")})
     return sorted(letters)
+
+
+def _named_letters(key: Any, options: list[str]) -> list[str]:
+    """The letters that the key names. None if it is an option's text, since the labels then don't matter."""
+    parts = [str(part).strip() for part in as_list(key)]
+    try:
+        return read_key([part for part in parts if part not in options], [""] * len(options), judgment=False)
+    except Invalid:
+        return []
+
+
+def _is_number(key: Any) -> bool:
+    return any(re.fullmatch(r"\d+", fold(str(part))) for part in as_list(key))
+
+
+def _check_bare_labels(key: Any, options: list[str]) -> None:
+    """Refuses an unclear key where three or more different options begin with A, B, C… out of order."""
+    found = [match for option in options if (match := _BARE_LABEL.match(fold(option)))]
+    labels, places = [match[1] for match in found], list(LETTERS[: len(options)])
+    if len(options) < 3 or sorted(labels) != places or len({match[2] for match in found}) < len(options):
+        return
+    moved = {label for label, place in zip(labels, places, strict=True) if label != place}
+    if moved and (_is_number(key) or moved & set(_named_letters(key, options))):
+        message = _(
+            "The options begin with the letters %(labels)s, so the key could mean two of them. "
+            "If those are labels, put a full stop after each. If not, give the right option's text as the key."
+        )
+        raise Invalid({"options": message % {"labels": ", ".join(labels)}})
+
+
+def options_by_label(values: Values, notes: list[str]) -> list[str]:
+    """The options without their labels, in the labels' order, since a key names a label. Their reasons move too."""
+    given, key = values.get("options"), values.get("answer")
+    options = read_options(given, keep_labels=True)
+    labels, places = list(map(label_of, options)), list(LETTERS[: len(options)])
+    if not any(labels):
+        _check_bare_labels(key, options)
+        return options
+    moved = {label: place for label, place in zip(labels, places, strict=False) if label and label != place}
+    # One "B. Smith" among plain options is a name.
+    if not moved or (sum(map(bool, labels)) == 1 and without_label(options[labels.index(max(labels))]).isascii()):
+        return read_options(options, keep_labels=False)
+    unclear = _("The options are labelled %(labels)s, so the key could mean two of them. Mend the labels.")
+    refusal = Invalid({"options": unclear % {"labels": ", ".join(label or "–" for label in labels)}})
+    unclear_letters = {*moved, *(place for label, place in moved.items() if label in LETTERS[: len(options) + 1])}
+    named = unclear_letters & set(_named_letters(key, options))
+    # An option in the column B may have the label C.
+    if named and (isinstance(given, dict) or sorted(labels) != places):
+        raise refusal
+    if sorted(labels) != places:
+        return read_options(options, keep_labels=False)
+    if _is_number(key):
+        raise refusal
+    order = [labels.index(place) for place in places]
+    if isinstance(reasons := values.get("option_reasons"), list) and len(reasons) == len(order):
+        values["option_reasons"] = [reasons[index] for index in order]
+    notes.append(_("The options' labels are out of order. The options are put in their order."))
+    return [without_label(options[index]) for index in order]

@@ -12,9 +12,9 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Language
 from annotation.content import LETTERS, codes_of
 from annotation.enums import ItemType, Length, Perspective, Variant
-from annotation.importing.choices import cell_text, fold
 from annotation.importing.column_names import WRONG
 from annotation.importing.hints import on_a_page
+from annotation.importing.parsing.options_and_keys import cell_text, fold
 from annotation.item_types import TYPES
 from sombench_core.errors import Invalid
 
@@ -34,7 +34,7 @@ OTHER_LABELS = {
 CHOICES: dict[str, type[TextChoices]] = {
     "type": ItemType, "perspective": Perspective, "length": Length, "language": Language, "variant": Variant,
 }  # fmt: skip
-_WORDS = {
+_SYNONYMS = {
     "type": {
         "单选": "single", "单选题": "single", "single_choice": "single",
         "多选": "multi", "多选题": "multi", "multi_select": "multi",
@@ -63,7 +63,7 @@ def field_label(field: str) -> str:
     return str((MAIN_LABELS | OTHER_LABELS).get(field, ""))
 
 
-def _plain(text: str) -> str:
+def _as_code(text: str) -> str:
     return fold(text).lower().replace("-", "_").replace(" ", "_")
 
 
@@ -73,14 +73,14 @@ def _codes(field: str) -> dict[str, str]:
     codes = {code: code for code in codes_of(CHOICES[field])}
     for language, _name in settings.LANGUAGES:
         with translation.override(language):
-            codes |= {_plain(str(label)): code for code, label in CHOICES[field].choices}
-    return codes | _WORDS[field]
+            codes |= {_as_code(str(label)): code for code, label in CHOICES[field].choices}
+    return codes | _SYNONYMS[field]
 
 
 def code_of(value: Any, field: str) -> str:
     if not (text := cell_text(value, field)):
         return ""
-    if (code := _codes(field).get(_plain(text))) is None:
+    if (code := _codes(field).get(_as_code(text))) is None:
         allowed = CHOICES[field].labels if on_a_page() else CHOICES[field].values
         message = gettext("“%(value)s” isn't one of: %(allowed)s.")
         raise Invalid({field: message % {"value": text[:40], "allowed": ", ".join(map(str, allowed))}})

@@ -1,4 +1,4 @@
-"""A file can say a text once for many rows: beside its rows, in a header, or packed. Each row would store it."""
+"""Limits text that a file holds once but every row would store: an outer column, a header, or compressed text."""
 
 import json
 from collections import Counter
@@ -8,11 +8,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.files import ImportNote, RawRow, SourceFile, Unreadable
+from annotation.importing.files import ImportNote, RawRow, SourceFile, UnreadableFile
 from sombench_core.text import printable
 
-# In characters. Extra fields may take the first, and the item's own fields the second more.
-_ANY_FILE, _MORE_FOR_FIELDS = 1_000_000, 20_000_000
+# All in characters. The item's own fields may take `_MORE_FOR_FIELDS` more than the extra columns.
+_BASE_ALLOWANCE, _MORE_FOR_FIELDS = 1_000_000, 20_000_000
 _FOR_EACH_ROW, _FOR_EACH_BYTE, _FOR_EACH_PACKED_BYTE = 200, 10, 50
 
 
@@ -26,7 +26,7 @@ def _stored_sizes(raws: list[RawRow], field_of: Callable[[str], str | None]) -> 
             try:
                 known[id(cell)] = len(json.dumps(cell, ensure_ascii=False))
             except RecursionError:
-                known[id(cell)] = _ANY_FILE
+                known[id(cell)] = _BASE_ALLOWANCE
         return known[id(cell)]
 
     sizes: Counter[str] = Counter()
@@ -44,12 +44,14 @@ def _stored_sizes(raws: list[RawRow], field_of: Callable[[str], str | None]) -> 
     return sizes
 
 
-def leave_out_copies(source: SourceFile, raws: list[RawRow], field_of: Callable[[str], str | None]) -> list[ImportNote]:
+def drop_repeated_columns(
+    source: SourceFile, raws: list[RawRow], field_of: Callable[[str], str | None]
+) -> list[ImportNote]:
     """Takes the largest extra columns out of the rows, until what they store is in proportion to the file."""
     if not any(raw.entry or raw.form != "json" for raw in raws):
         return []
     for_each_byte = _FOR_EACH_PACKED_BYTE if source.data.startswith((b"PK\x03\x04", b"PAR1")) else _FOR_EACH_BYTE
-    allowed = _ANY_FILE + _FOR_EACH_ROW * len(raws) + for_each_byte * len(source.data)
+    allowed = _BASE_ALLOWANCE + _FOR_EACH_ROW * len(raws) + for_each_byte * len(source.data)
     field_of = cache(field_of)
     sizes = _stored_sizes(raws, field_of)
     extra = {header: size for header, size in sizes.most_common() if field_of(header) in (None, "meta")}
@@ -57,7 +59,7 @@ def leave_out_copies(source: SourceFile, raws: list[RawRow], field_of: Callable[
     if sizes.total() - total > allowed + _MORE_FOR_FIELDS:
         largest = max(sizes.keys() - extra.keys(), key=sizes.__getitem__)
         message = _("“%(column)s” repeats a long text in so many rows that it can't be stored. Shorten or remove it.")
-        raise Unreadable(message % {"column": printable(largest, 40)})
+        raise UnreadableFile(message % {"column": printable(largest, 40)})
     left_out = []
     for header, size in extra.items():
         if total > allowed:
