@@ -141,3 +141,10 @@ class JobPlan:
                 token_budget=asked.token_budget,
                 wake=wake,
             )
+
+
+def make_plan(planner: Callable[..., JobPlan], member: Member, values: dict[str, Any]) -> JobPlan:
+    """For a form or an API call. Those of the `values` that aren't part of a JobRequest go to the planner."""
+    common = {name: values[name] for name in ("writer", "seed", "token_budget", "draft", "batch") if name in values}
+    rest = {name: value for name, value in values.items() if name not in common}
+    return planner(JobRequest(member.project, member.user, **common), **rest)

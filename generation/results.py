@@ -1,4 +1,4 @@
-"""What a job's units wrote and measured, and where an item came from. All of it is key."""
+"""What a job's units wrote and measured, and where an item came from. All of it counts as part of a key."""
 
 from collections.abc import Sequence
 from typing import Any

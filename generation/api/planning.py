@@ -15,7 +15,7 @@ from annotation.enums import Length, Perspective, Via
 from annotation.filters import ItemFilter
 from generation import prompts
 from generation.hardening.planning import plan_hardening
-from generation.plans import MAX_SEED, JobPlan, JobRequest
+from generation.plans import MAX_SEED, JobPlan, make_plan
 from generation.repairs.planning import plan_draft_repair
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import plan_scenarios
@@ -78,10 +78,9 @@ _PLANNED = {200: PreviewShape, 201: JobShape}
 
 def _preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[..., JobPlan], **more: Any) -> Response:
     dry_run = asked.pop("dry_run")
-    common = {name: asked.pop(name) for name in ("writer", "seed", "token_budget", "draft", "batch") if name in asked}
     if "filter" in asked:
         asked["wanted"] = ItemFilter.clean(member.project, asked.pop("filter"))
-    plan = planner(JobRequest(member.project, member.user, **common), **asked, **more)
+    plan = make_plan(planner, member, asked | more)
     if dry_run:
         return Response({**plan.counts, "sample_prompt": plan.sample_prompt(Via.API), "warnings": plan.warnings})
     return Response(job_record(plan.start()), status=201)

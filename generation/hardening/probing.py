@@ -19,29 +19,27 @@ _WITHOUT_STORY_ACCURACY, _WITHOUT_STORY_BY_LUCK = 0.75, 0.05
 
 @dataclass(frozen=True)
 class ProbeResult:
-    """The attempts by endpoint name. A failed call is unscored: it is left out of every figure but its own."""
+    """The answers, by endpoint name. A failed call is unscored: it is left out of every figure but its own."""
 
-    attempts: dict[str, list[Transcript]]
+    answers: dict[str, list[Transcript]]
 
     @property
     def scored(self) -> list[Transcript]:
-        return [attempt for attempts in self.attempts.values() for attempt in attempts if attempt.scored]
+        return [each for answers in self.answers.values() for each in answers if each.scored]
 
     def _share(self, counts: Callable[[Transcript], bool]) -> float:
         """The mean over models, so that one whose calls failed weighs no less."""
-        shares = [
-            sum(map(counts, attempts)) / sum(each.scored for each in attempts) for attempts in self.attempts.values()
-        ]
+        shares = [sum(map(counts, answers)) / sum(each.scored for each in answers) for answers in self.answers.values()]
         return round(sum(shares) / len(shares), 6)
 
     @property
     def error_rate(self) -> float:
-        return self._share(lambda attempt: attempt.is_wrong)
+        return self._share(lambda each: each.is_wrong)
 
     @property
     def mistake_rate(self) -> float:
-        """Wrong answers alone. Selecting on garbled or cut-off replies would breed long items, not hard ones."""
-        return self._share(lambda attempt: attempt.outcome == "wrong")
+        """Wrong answers alone. Counting garbled or cut-off replies would favour long items, not hard ones."""
+        return self._share(lambda each: each.outcome == "wrong")
 
     def beats_guessing(self, record: Record) -> bool:
         from scipy.special import bdtrc  # slow to import
@@ -65,7 +63,7 @@ class ProbeResult:
             "scored": len(self.scored),
             "wrong": sum(each.is_wrong for each in self.scored),
             "unreadable": sum(each.is_wrong and each.outcome != "wrong" for each in self.scored),
-            "unscored": sum(len(attempts) for attempts in self.attempts.values()) - len(self.scored),
+            "unscored": sum(len(answers) for answers in self.answers.values()) - len(self.scored),
         }
 
 
@@ -89,17 +87,17 @@ class Panel:
         """Each `stage` has calls and seeds of its own, so a new stage gives fresh samples."""
         # Step by step, since the writer diagnoses from the reasoning.
         prompt = prompt_for(record, step_by_step=True, with_story=with_story)
-        attempts = {}
+        answers = {}
         for endpoint in self.probes:
             self.before_paying()
-            attempts[endpoint.name] = [
+            answers[endpoint.name] = [
                 self._ask(record, prompt, endpoint, stage, sample) for sample in range(self.samples)
             ]
-            if not any(attempt.scored for attempt in attempts[endpoint.name]):
+            if not any(each.scored for each in answers[endpoint.name]):
                 raise UnitFailed(Cause.INCOMPLETE, endpoint.name)
-            served = (each.reply.served_model for each in attempts[endpoint.name] if each.answered)
+            served = (each.reply.served_model for each in answers[endpoint.name] if each.answered)
             self.served[endpoint.name] = next(filter(None, served), "")
-        return ProbeResult(attempts)
+        return ProbeResult(answers)
 
     def without_story(self, record: Record, stage: str) -> ProbeResult | None:
         rules = type_rules(record["type"])

@@ -72,7 +72,8 @@ def _record(variant: _Variant) -> Record:
     return variant.content | variant.items[0].values
 
 
-def _sound_and_written(reply: WriterReply[list[_Variant]]) -> tuple[int, int]:
+def _rank(reply: WriterReply[list[_Variant]]) -> tuple[int, int]:
+    """How many of its variants have no fault, and how many it has in all."""
     written = len(reply.parsed or [])
     return len(set(range(1, written + 1)) - {fault.item for fault in reply.faults}), written
 
@@ -135,7 +136,7 @@ class _Hardener:
             Hardening, prompt, parse=self.parse, check=self.check, admit=lambda variants: [], step=f"round{number}"
         )
         # A correction that comes back worse doesn't spoil the good variants of the reply before it.
-        best = max(reversed(replies), key=_sound_and_written)
+        best = max(reversed(replies), key=_rank)
         if not best.parsed:
             self.candidates.append(self.writer.candidate(Fate.REJECTED, {}, faults=best.faults, round=number))
             return []

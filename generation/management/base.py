@@ -19,6 +19,8 @@ from sombench_core import commands
 from sombench_core.large_numbers import count_argument
 from sombench_core.text import printable
 
+_SUMMARY = "At most: {scenarios} scenarios, {items} items, {review_seats} review seats, {most_calls} calls."
+
 
 class JobCommand(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
@@ -57,11 +59,7 @@ class JobCommand(commands.Command):
             JobRequest(project, acting_lead(project, options["as_user"]), batch=options["name"], **common), options
         )
         counts = plan.counts
-        summary = (
-            "At most: {scenarios} scenarios, {items} items, {review_seats} review seats, {most_calls} calls.".format(
-                **counts
-            )
-        )
+        summary = _SUMMARY.format(**counts)
         for warning in plan.warnings:
             self.warn(warning)
         if options["dry_run"]:

@@ -1,6 +1,7 @@
 """Describing a job, seeing what it would do, and starting it."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -13,11 +14,10 @@ from accounts.access import member_of
 from accounts.models import Member, Role
 from annotation.access import find_item
 from annotation.enums import Length, Perspective, Variant, Via
-from annotation.models import Item
 from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_choices
 from gateway.endpoints import offered
 from generation.hardening.planning import MOST, plan_hardening
-from generation.plans import MAX_SEED, JobPlan, JobRequest, new_seed
+from generation.plans import MAX_SEED, JobPlan, make_plan, new_seed
 from generation.prompts import REWRITE_KINDS
 from generation.repairs.planning import plan_draft_repair
 from generation.rewrites.planning import plan_rewrites
@@ -35,6 +35,9 @@ def _count(label: Any, initial: int, most: int) -> forms.IntegerField:
 
 
 class JobForm(Form):
+    """Each field is named as an argument of JobRequest or of the planner."""
+
+    planner: Callable[..., JobPlan]
     writer = forms.ChoiceField(label=_("Writer model"))
     token_budget = CountField(
         label=_("Token budget"),
@@ -54,16 +57,8 @@ class JobForm(Form):
         for name in self.fields.keys() & {"writer", "probe", "judge"}:
             self.fields[name].choices = endpoints  # type: ignore[attr-defined]
 
-    def cleaned(self, *names: str) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in names if name in self.cleaned_data}
-
-    def job_request(self) -> JobRequest:
-        return JobRequest(
-            self.member.project, self.member.user, **self.cleaned("writer", "seed", "token_budget", "draft", "batch")
-        )
-
-    def plan(self) -> JobPlan:
-        raise NotImplementedError
+    def plan(self, **more: Any) -> JobPlan:
+        return make_plan(type(self).planner, self.member, self.cleaned_data | more)
 
 
 class BatchForm(JobForm):
@@ -72,6 +67,7 @@ class BatchForm(JobForm):
 
 
 class ScenariosForm(BatchForm):
+    planner = plan_scenarios
     paradigm = _checkboxes(_("Paradigms (none ticked means all)"), required=False)
     perspective = optional_choice(_("Perspective"), Perspective.choices)
     length = optional_choice(_("Length"), Length.choices)
@@ -88,11 +84,6 @@ class ScenariosForm(BatchForm):
         groups = self.fields["paradigm"].choices  # type: ignore[attr-defined]
         return [label for _name, group in groups for code, label in group if code in self.initial.get("paradigm", ())]
 
-    def plan(self) -> JobPlan:
-        return plan_scenarios(
-            self.job_request(), **self.cleaned("paradigm", "perspective", "length", "per_cell", "only_empty")
-        )
-
 
 class VariantsForm(BatchForm):
     limit = CountField(label=_("At most this many parents"), min_value=1, required=False)
@@ -105,16 +96,18 @@ class VariantsForm(BatchForm):
         if "variant" in self.parents.fields:
             self.parents.fields["variant"].choices = Variant.choices  # type: ignore[attr-defined]
 
+    def plan(self, **more: Any) -> JobPlan:
+        return super().plan(wanted=self.parents.wanted(), **more)
+
 
 class RewritesForm(VariantsForm):
+    planner = plan_rewrites
     kind = _checkboxes(_("What to change"), [(kind, Variant(kind).label) for kind in REWRITE_KINDS])
     field_order = ["writer", "kind", "limit"]
 
-    def plan(self) -> JobPlan:
-        return plan_rewrites(self.job_request(), wanted=self.parents.wanted(), **self.cleaned("kind", "limit"))
-
 
 class HardeningForm(VariantsForm):
+    planner = plan_hardening
     probe = _checkboxes(_("Probe panel"))
     judge = _checkboxes(_("Judges, for open items"), required=False)
     samples = _count(_("Answers from each probe model"), 4, MOST["samples"])
@@ -122,18 +115,9 @@ class HardeningForm(VariantsForm):
     rounds = _count(_("Rounds at most"), 2, MOST["rounds"])
     field_order = ["writer", "probe", "judge", "samples", "variants", "rounds", "limit"]
 
-    def plan(self) -> JobPlan:
-        chosen = self.cleaned("probe", "judge", "samples", "variants", "rounds", "limit")
-        return plan_hardening(self.job_request(), wanted=self.parents.wanted(), **chosen)
-
 
 class DraftRepairForm(JobForm):
-    def __init__(self, data: Any, *, item: Item, **options: Any) -> None:
-        super().__init__(data, **options)
-        self.item = item
-
-    def plan(self) -> JobPlan:
-        return plan_draft_repair(self.job_request(), item=self.item)
+    planner = plan_draft_repair
 
 
 _PAGES: dict[str, tuple[type[JobForm], Any, Any]] = {
@@ -163,23 +147,17 @@ _PAGES: dict[str, tuple[type[JobForm], Any, Any]] = {
 
 def _signature(plan: JobPlan) -> str:
     """Changes with anything that the job would do differently, so that only what was previewed can start."""
-    job_request = plan.job_request
-    described = (
-        plan.units,
-        plan.params,
-        job_request.writer,
-        job_request.draft,
-        job_request.batch,
-        job_request.token_budget,
-        job_request.project.jobs.count(),
-    )
+    asked = plan.job_request
+    jobs_so_far = asked.project.jobs.count()
+    described = (plan.units, plan.params, asked.writer, asked.draft, asked.batch, asked.token_budget, jobs_so_far)
     return hashlib.sha256(repr(described).encode(errors="replace")).hexdigest()
 
 
-def _plan_page(request: HttpRequest, form: JobForm, **context: Any) -> HttpResponse:
+def _plan_page(request: HttpRequest, form: JobForm, title: Any, about: Any, **arguments: Any) -> HttpResponse:
+    context = {"title": title, "about": about}
     if form.is_valid():
         with errors_into(form):
-            plan = form.plan()
+            plan = form.plan(**arguments)
             if request.POST.get("start") == _signature(plan):
                 return redirect("job", plan.start().pk)
             context["preview"] = {
@@ -200,11 +178,11 @@ def plan_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     cell = {name: request.GET.get(name) for name in ("perspective", "length")}
     initial = {**cell, "paradigm": request.GET.getlist("paradigm")}
     form = form_class(posted(request), member=member_of(request, slug, Role.LEAD), initial=initial)
-    return _plan_page(request, form, title=title, about=about)
+    return _plan_page(request, form, title, about)
 
 
 @require_http_methods(["GET", "POST"])
 def draft_repair(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
-    form = DraftRepairForm(posted(request), member=member, item=item)
-    return _plan_page(request, form, title=_("Ask a model for a draft repair"), about=item.current.question)
+    form = DraftRepairForm(posted(request), member=member)
+    return _plan_page(request, form, _("Ask a model for a draft repair"), item.current.question, item=item)

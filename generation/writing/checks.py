@@ -12,7 +12,6 @@ from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedItem, ParsedScenario
-from generation.writing.reply_schemas import WrittenStory
 from sombench_core.errors import Invalid
 
 # Characters in Chinese, words in English.
@@ -58,9 +57,7 @@ def _in_language(text: str, language: str) -> bool:
     return han > 3 * words if language == Language.ZH else words > 20 * han
 
 
-def story_faults(
-    scenario: ParsedScenario[WrittenStory], *, perspective: str | None, band: tuple[int, int]
-) -> Iterator[Fault]:
+def story_faults(scenario: ParsedScenario[Any], *, perspective: str | None, band: tuple[int, int]) -> Iterator[Fault]:
     written, story, language = scenario.written, scenario.story, scenario.language
     if not _in_language(story, language):
         yield Fault("language", str(Language(language).label))

@@ -19,7 +19,5 @@ class Command(JobCommand):
         parser.add_argument("--only-empty", action="store_true", help="leave out the cells that have items")
 
     def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
-        return plan_scenarios(
-            job_request,
-            **{name: options[name] for name in ("paradigm", "perspective", "length", "per_cell", "only_empty")},
-        )
+        names = ("paradigm", "perspective", "length", "per_cell", "only_empty")
+        return plan_scenarios(job_request, **{name: options[name] for name in names})
