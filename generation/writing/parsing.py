@@ -12,7 +12,7 @@ from annotation.item_types import type_rules
 from generation.writing.reply_schemas import Option, WrittenItem, WrittenStory
 from sombench_core.errors import Invalid
 
-Written = TypeVar("Written", covariant=True)
+Written = TypeVar("Written")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class ParsedScenario(Generic[Written]):
         return replace(self, items=items, content=self.content | {"items": [item.values for item in items]})
 
 
-def parsed_scenario(written: Any, content: dict[str, Any], **notes: Any) -> ParsedScenario[Any]:
+def parsed_scenario(written: Written, content: dict[str, Any], **notes: Any) -> ParsedScenario[Written]:
     """`content` has the story's fields and "items". This is the one place where a writer's items are cleaned."""
     items = []
     for values in content["items"]:
@@ -56,7 +56,7 @@ def parsed_scenario(written: Any, content: dict[str, Any], **notes: Any) -> Pars
 
 
 def _shuffled(options: Sequence[Option], slot: int) -> list[Option]:
-    """The options in an order chosen by `slot`. Consecutive slots go through every place for the key, each once."""
+    """The options in an order chosen by `slot`. Consecutive slots put the key in each possible place once."""
     right = [option for option in options if option.correct]
     wrong = [option for option in options if not option.correct]
     rng = random.Random(slot)
