@@ -8,8 +8,6 @@ from importlib.resources import files
 from itertools import product
 from typing import Any
 
-from generation.checks import LENGTH_BANDS
-
 from accounts.models import Project, User
 from annotation.content import LETTERS, ItemContent, fingerprint, story_hash
 from annotation.enums import Change, Length, Perspective, Status, Variant
@@ -18,6 +16,7 @@ from annotation.models import Batch, Family, Item, ItemRevision, Scenario, Scena
 from benchmarks.study.rows import Rows
 from gateway.models import Endpoint
 from generation.scenarios.working import ITEM_SET
+from generation.writing.checks import LENGTH_BANDS
 from jobs.enums import JobState, Kind, UnitOutcome, UnitState
 from jobs.models import Job, Unit
 from sombench_core.ids import new_id
