@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 from annotation.enums import ItemType
-from annotation.importing.parsing.field_labels import _WORDS as SPELLINGS
+from annotation.importing.parsing.field_labels import _SYNONYMS as SPELLINGS
 from annotation.item_types import JUDGED_TYPES, TYPES, type_rules
 from annotation.item_types.base import TypeRules
 from evaluation.asking import prompts
@@ -26,7 +26,7 @@ CHINESE_SPELLINGS = {word: code for word, code in SPELLINGS["type"].items() if n
 # Each table, the types that it has, and those that it needs.
 TABLES = {
     "annotation.item_types.TYPES": (TYPES, ItemType.values),
-    "annotation.importing.parsing.field_labels._WORDS": (CHINESE_SPELLINGS.values(), TYPES),
+    "annotation.importing.parsing.field_labels._SYNONYMS": (CHINESE_SPELLINGS.values(), TYPES),
     "releases.formats.dataset.COLUMNS": (re.findall(r"\w+", {row[0]: row[2] for row in COLUMNS}["type"]), TYPES),
     "generation.writing.reply_schemas.WrittenItem": (get_args(WrittenItem.model_fields["type"].annotation), TYPES),
     "generation.scenarios.working.ITEM_SET": (ITEM_SET, TYPES),
