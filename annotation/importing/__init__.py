@@ -7,5 +7,5 @@
 4. `importer` stores all of it, or none.
 
 In the browser, `uploads` keeps the files until then, and `preview` shows what would happen. The steps share `files`
-(row types and limits), `options`, `column_names` and `hints`.
+(row types and limits), `options` and `column_names`.
 """

@@ -66,7 +66,7 @@ class RawRow(RowPlace):
 
 
 @dataclass(frozen=True)
-class UnreadableCell:
+class BadCell:
     """A workbook's cell with no known text, such as an error. It is a problem only in a column that holds a field."""
 
     raw: str

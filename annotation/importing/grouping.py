@@ -64,7 +64,7 @@ class NewRows:
         families = lookup(Family.objects.filter(project=project), "pk", (row.ids["family_id"] for row in rows))
         self.family_ids = {family.pk for family in families}
         parents = lookup(project.items.select_related("current"), "pk", (row.ids["parent_id"] for row in rows))
-        self.parent_names = {row.ids["parent_id"] for row in rows}
+        self.parent_ids = {row.ids["parent_id"] for row in rows}
         self.parents: dict[str, Item] = {item.pk: item for item in parents}
 
     def _existing(self, row: ImportRow) -> Scenario | None:
@@ -119,7 +119,7 @@ class NewRows:
                     ("item", ids["parent_id"]),
                 ):
                     # An id ties rows together only where some row names it as its parent.
-                    if name and (kind != "item" or name in self.parent_names):
+                    if name and (kind != "item" or name in self.parent_ids):
                         related.join(id(group), (kind, name))
                 if ids["family_id"] in self.family_ids:
                     known_families.append((id(group), ids["family_id"]))

@@ -69,7 +69,7 @@ def _attempt(
     plan.add(rows, batch=batch, draft=options.draft)
     matches = Matches(project, rows)
     if actor:
-        # Even a checked or refused import tells whether a row's key is the bank's.
+        # Even a dry run or a refused import shows whether a row's key equals the one in the bank.
         seen = matches.exposed_revisions(plan.new) | plan.equal_revisions
         record_exposure(viewer=actor, revision_ids=sorted(seen), via=Via.FILE)
     order = {source.name: index for index, source in enumerate(sources)}

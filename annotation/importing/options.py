@@ -1,6 +1,8 @@
-"""The options of an import, which are the command's flags and the page's choices."""
+"""The options of an import, and the hints that name their flags in a message."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from django.db import models
@@ -11,6 +13,8 @@ from annotation.content import LETTERS
 from annotation.importing.column_names import RECORD_FIELDS, WRONG
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
+
+_FOR_A_PAGE = ContextVar("for_a_page", default=False)
 
 
 class KeyBase(models.TextChoices):
@@ -51,3 +55,21 @@ def clean_mapping(pairs: Sequence[str]) -> dict[str, str]:
             raise Invalid({"map": message % {"pair": printable(pair), "fields": fields}})
         mapping[field.strip()] = column
     return mapping
+
+
+@contextmanager
+def for_a_page() -> Iterator[None]:
+    """The messages that are made inside carry no hints, since a page has choices in place of flags."""
+    token = _FOR_A_PAGE.set(True)
+    try:
+        yield
+    finally:
+        _FOR_A_PAGE.reset(token)
+
+
+def on_a_page() -> bool:
+    return _FOR_A_PAGE.get()
+
+
+def hinted(message: str, hint: str) -> str:
+    return message if on_a_page() else f"{message} ({hint})"

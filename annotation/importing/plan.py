@@ -11,8 +11,8 @@ from annotation.editing import edited_content
 from annotation.enums import Change, Status
 from annotation.importing.files import RowError
 from annotation.importing.grouping import NewRows
-from annotation.importing.hints import hinted
 from annotation.importing.matching import lookup
+from annotation.importing.options import hinted
 from annotation.importing.parsing.rows import ImportRow
 from annotation.models import Batch, Item, ItemRevision, Scenario
 from annotation.records import item_content, scenario_content

@@ -10,9 +10,8 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member
 from annotation.importing.files import MAX_FILE_BYTES, RowError, SourceFile, over_limit
-from annotation.importing.hints import for_a_page
 from annotation.importing.importer import ImportReport, import_files
-from annotation.importing.options import Options
+from annotation.importing.options import Options, for_a_page
 from annotation.importing.preview import preview_of
 from annotation.models import Upload, UploadPiece
 from jobs.enums import JobState, Kind

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.enums import Change, Status
-from annotation.importing.hints import hinted
 from annotation.importing.matching import Matches, lookup
+from annotation.importing.options import hinted
 from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.plan import ImportPlan
 from sombench_core.errors import Invalid

@@ -14,9 +14,8 @@ from accounts.models import Member, Role
 from annotation.exporting import CONTENT_TYPES, bank_download, download
 from annotation.importing import files, uploads
 from annotation.importing.files import SourceFile
-from annotation.importing.hints import for_a_page
 from annotation.importing.importer import import_files
-from annotation.importing.options import Options
+from annotation.importing.options import Options, for_a_page
 from annotation.importing.parsing.field_labels import field_label
 from annotation.importing.preview import edits_of, preview_of
 from annotation.keys import check_ticked

@@ -17,7 +17,7 @@ from annotation.importing.column_names import (
     rarer_field,
     usual_field,
 )
-from annotation.importing.hints import hinted
+from annotation.importing.options import hinted
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -36,6 +36,7 @@ class Columns:
     left_out: frozenset[str]  # the fields that no column is to fill
     inner: dict[str, tuple[str, str]]  # a field that lies in a column's object, as (column, name)
     instead_of: dict[str, str]  # by field, the empty column that another stands in for
+    broad: bool  # whether rarer names, and the layouts of tables and other benchmarks, are read too
 
     @cached_property
     def letters(self) -> list[str]:
@@ -139,4 +140,4 @@ def find_columns(
     used = {*fields.values(), *wrong}
     instead_of = {field: header for header in empty if (field := usual_field(header) or "") in candidates}
     unused = [header for header in headers if header not in used and header not in instead_of.values()]
-    return Columns(fields, unused, language if bilingual else "", wrong, patterns, left_out, inner, instead_of)
+    return Columns(fields, unused, language if bilingual else "", wrong, patterns, left_out, inner, instead_of, broad)

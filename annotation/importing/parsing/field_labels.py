@@ -13,7 +13,7 @@ from accounts.models import Language
 from annotation.content import LETTERS, codes_of
 from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.importing.column_names import WRONG
-from annotation.importing.hints import on_a_page
+from annotation.importing.options import on_a_page
 from annotation.importing.parsing.options_and_keys import cell_text, fold
 from annotation.item_types import TYPES
 from sombench_core.errors import Invalid

@@ -9,14 +9,14 @@ from django.utils.translation import gettext as _
 from annotation.content import clean_json
 from annotation.importing.column_names import WRONG, any_field, plain, rarer_field
 from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, UnreadableFile
-from annotation.importing.hints import hinted
-from annotation.importing.options import BlankStory, KeyBase, Options
+from annotation.importing.options import BlankStory, KeyBase, Options, hinted
 from annotation.importing.parsing.columns import SLOT, Columns, find_columns, synonym_groups
 from annotation.importing.parsing.findings import RowFindings, problem_of
 from annotation.importing.parsing.options_and_keys import UnclearBase
 from annotation.importing.parsing.repeated_text import drop_repeated_columns
 from annotation.importing.parsing.rows import ImportRow, read_row
 from annotation.importing.parsing.someval import DIM, Paradigms
+from annotation.importing.parsing.values import RowSettings
 from annotation.importing.readers import read_rows
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
@@ -53,7 +53,7 @@ class FileParser:
         self.notes: list[ImportNote] = []
         self.parts: list[FilePart] = []
         self._progress = progress
-        self._paradigms = paradigms
+        self._settings = RowSettings(options.language, paradigms, options.key_base)
         self._column_cache: dict[tuple[tuple[str, ...], tuple[str, ...], bool], Columns | Invalid] = {}
         self._filled: set[str] = set()  # the columns of the present table that hold something
         self._row_notes: dict[int, list[str]] = {}  # by the id of a raw row
@@ -105,22 +105,13 @@ class FileParser:
                 self._column_cache[key] = invalid
         return self._column_cache[key]
 
-    def _read(self, raw: RawRow, *, broad: bool, key_base: str = "", inferred: bool = False) -> ImportRow | Invalid:
+    def _read(self, raw: RawRow, *, broad: bool, settings: RowSettings | None = None) -> ImportRow | Invalid:
         columns = self._columns(raw, broad)
         if isinstance(columns, Invalid):
             return columns
         findings = RowFindings()
         try:
-            return read_row(
-                raw,
-                columns,
-                findings,
-                broad=broad,
-                language=self.options.language,
-                key_base=key_base or self.options.key_base,
-                inferred=inferred,
-                paradigms=self._paradigms,
-            )
+            return read_row(raw, columns, findings, settings or self._settings)
         except Invalid as invalid:
             return invalid.with_traceback(None)
         finally:
@@ -193,8 +184,9 @@ class FileParser:
             message = _("This key shows how the keys count, and all are read so: %(base)s.")
             raw = raws[index]
             self.notes.append(ImportNote(raw.file, raw.line, "", message % {"base": KeyBase(base).label}, raw.sheet))
+            settings = self._settings._replace(key_base=base, inferred=True)
             for index in unclear:
-                results[index] = self._read(raws[index], broad=True, key_base=base, inferred=True)
+                results[index] = self._read(raws[index], broad=True, settings=settings)
         return results
 
     def _header_fault(self, raw: RawRow) -> Invalid | None:

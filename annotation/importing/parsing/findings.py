@@ -5,7 +5,7 @@ from types import TracebackType
 from django.utils.translation import gettext as _
 
 from annotation.importing.files import RowError, RowPlace
-from annotation.importing.hints import hinted, on_a_page
+from annotation.importing.options import hinted, on_a_page
 from annotation.importing.parsing.columns import Columns
 from annotation.importing.parsing.field_labels import field_label
 from annotation.importing.parsing.options_and_keys import UnclearBase

@@ -22,14 +22,12 @@ from annotation.content import (
 )
 from annotation.enums import ItemType, Variant
 from annotation.importing.files import RawRow, RowError, RowPlace, arrays_refused
-from annotation.importing.hints import hinted
-from annotation.importing.options import KeyBase
+from annotation.importing.options import KeyBase, hinted
 from annotation.importing.parsing.columns import Columns
 from annotation.importing.parsing.field_labels import CHOICES, code_of
 from annotation.importing.parsing.findings import RowFindings, problem_of
 from annotation.importing.parsing.layouts import structure_in
 from annotation.importing.parsing.options_and_keys import (
-    Values,
     as_list,
     by_letter,
     cell_text,
@@ -40,7 +38,7 @@ from annotation.importing.parsing.options_and_keys import (
     read_options,
 )
 from annotation.importing.parsing.someval import Paradigms
-from annotation.importing.parsing.values import checked_cells, read_layout, values_of
+from annotation.importing.parsing.values import RowSettings, checked_cells, read_layout, values_of
 from annotation.item_types import type_rules
 from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from annotation.taxonomy.tree import paradigm_id
@@ -51,21 +49,8 @@ from sombench_core.text import clean_text, printable, to_json
 _BANK_STATE = {"status", "batch", "priority", "held", "stale", "solved_blind", "split", "canary"}
 _ANSWER_FIELDS = ("type", "options", "answer", "reference", "option_reasons")
 # Valid values that replace those at fault, so that the rest of a row can still be checked.
-_ANSWER_PLACEHOLDERS: Values = {
-    "type": ItemType.OPEN.value,
-    "options": [],
-    "answer": [],
-    "reference": "?",
-    "option_reasons": None,
-}
-_PLACEHOLDERS: Values = {
-    "story": "",
-    "question": "?",
-    "rationale": "",
-    "paradigm": "",
-    "knowledge": [],
-    "evidence": None,
-}
+_PLACEHOLDERS = {"story": "", "question": "?", "rationale": "", "paradigm": "", "knowledge": [], "evidence": None}
+_NO_ANSWER = {"type": ItemType.OPEN.value, "options": [], "answer": [], "reference": "?", "option_reasons": None}
 _ID_FIELDS = ("id", "source_id", "scenario_id", "family_id", "parent_id")
 
 
@@ -94,7 +79,7 @@ class ImportRow(RowPlace):
     @property
     def origin(self) -> dict[str, Any]:
         origin = {"kind": "file", "file": self.file, "line": self.line}
-        # A row has room for one source id, and an unknown `id` takes it.
+        # An item has one source id. If the row's unknown `id` becomes that, its own `source_id` is kept here.
         displaced = self.ids["source_id"] if self.ids["id"] else ""
         stated = self.stated_origin
         # An export states an earlier import's origin. Only the first is kept, or each edit would nest it deeper.
@@ -114,11 +99,9 @@ class ImportRow(RowPlace):
         return problem_of(invalid, self, self.columns)
 
 
-def _answer_fields(
-    values: dict[str, Any], item_type: str, options: list[str], key_base: str, inferred: bool
-) -> dict[str, Any]:
+def _answer_fields(values: dict[str, Any], item_type: str, options: list[str], settings: RowSettings) -> dict[str, Any]:
     """Type, options, key and reference, which depend on each other."""
-    key = values.get("answer")
+    key, key_base, inferred = values.get("answer"), settings.key_base, settings.inferred
     if isinstance(key, dict):
         raise Invalid({"answer": _("This must be option letters, or an option's text.")})
     only = key[0] if isinstance(key, list) and len(key) == 1 else key
@@ -143,7 +126,7 @@ def _answer_fields(
         return {"type": item_type, "options": options, "answer": [], "reference": reference or written}
     if rules.is_yes_no and all(meanings):
         # The file may order or word the options otherwise: the key follows its meaning.
-        # With no options in the file, a number counts nothing: 1 may as well mean true.
+        # With no options in the file, a number isn't a place among them: 1 could also mean true.
         base = key_base if options else KeyBase.TEXT
         letters = read_key(key, options or JUDGMENT_OPTIONS["zh"], judgment=True, base=base, inferred=inferred)
         moved = dict(zip(LETTERS, meanings, strict=False))
@@ -215,10 +198,8 @@ def _meta(values: dict[str, Any], unused: dict[str, Any], *, exported: bool) -> 
 
 
 def _missing_column(field: str, cells: Mapping[str, Any]) -> Invalid:
-    if (
-        any(isinstance(cell, list) and cell and isinstance(cell[0], list) for cell in cells.values())
-        and field != "answer"
-    ):
+    has_arrays = any(isinstance(cell, list) and cell and isinstance(cell[0], list) for cell in cells.values())
+    if has_arrays and field != "answer":
         return Invalid({field: arrays_refused()})
     messages = {
         "question": _("No column holds the question. The columns are: %(columns)s. Choose one."),
@@ -263,23 +244,12 @@ def _cleaned(content: dict[str, Any], findings: RowFindings) -> tuple[ScenarioCo
             scenario = clean_scenario(content)
             return scenario, clean_item(content, language=scenario.language)
         if findings.faults.keys() & _ANSWER_FIELDS:
-            content |= _ANSWER_PLACEHOLDERS
+            content |= _NO_ANSWER
     raise Invalid(findings.faults)
 
 
-def read_row(
-    raw: RawRow,
-    columns: Columns,
-    findings: RowFindings,
-    *,
-    broad: bool,
-    language: str,
-    key_base: str,
-    inferred: bool,
-    paradigms: Paradigms | None,
-) -> ImportRow:
-    """`broad` also reads the layouts of tables and of other benchmarks. `inferred` means other rows gave `key_base`."""
-    cells = checked_cells(raw, columns, findings, broad=broad)
+def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: RowSettings) -> ImportRow:
+    cells = checked_cells(raw, columns, findings)
     if findings.faults:
         # These cells are now empty, which mustn't be reported as a second fault.
         findings.faulty_cells = {field: header for field, header in columns.fields.items() if header in findings.faults}
@@ -289,29 +259,25 @@ def read_row(
     with findings:
         if not (columns.holds("answer") or columns.holds("reference") or values.get("options")):
             raise _missing_column("answer", cells)
-        unlabelled = read_layout(
-            values, raw, cells, columns, findings, broad=broad, language=language, paradigms=paradigms
-        )
-    content = _content(values, findings, paradigms)
+        unlabelled = read_layout(values, raw, cells, columns, findings, settings)
+    content = _content(values, findings, settings.paradigms)
     codes = dict.fromkeys(CHOICES, "")
     for name in CHOICES:
         if values.get(name) is not None:
             with findings:
                 codes[name] = code_of(values[name], name)
-    answer_fields = _ANSWER_PLACEHOLDERS
+    answer_fields: dict[str, Any] = _NO_ANSWER
     if unlabelled is not None and not any(name in _ANSWER_FIELDS or name in LETTERS for name in findings.faulty_cells):
         with findings:
             if "answer" not in values and "reference" not in values:
                 raise _missing_column("answer", cells)
-            options = (
-                read_options(values.get("options"), keep_labels=True)
-                if unlabelled
-                else options_by_label(values, findings.notes)
-            )
-            found = _answer_fields(values, codes["type"], options, key_base, inferred)
-            answer_fields = found | {
-                "option_reasons": _reasons(values.get("option_reasons"), len(found["options"]) or 3)
-            }
+            if unlabelled:
+                options = read_options(values.get("options"), keep_labels=True)
+            else:
+                options = options_by_label(values, findings.notes)
+            found = _answer_fields(values, codes["type"], options, settings)
+            reasons = _reasons(values.get("option_reasons"), len(found["options"]) or 3)
+            answer_fields = found | {"option_reasons": reasons}
     stated_language, variant = codes["language"] or columns.language, codes["variant"]
     content |= {"perspective": codes["perspective"], "length": codes["length"], **answer_fields}
     content["language"] = stated_language or detect_language(content.get("story", "") + content.get("question", ""))

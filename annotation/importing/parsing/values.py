@@ -1,14 +1,14 @@
 """A raw row's cells by field, in the shapes of the item record."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
 from annotation.importing.column_names import rarer_field, usual_field
-from annotation.importing.files import RawRow, UnreadableCell
-from annotation.importing.hints import hinted
+from annotation.importing.files import BadCell, RawRow
+from annotation.importing.options import hinted
 from annotation.importing.parsing import layouts, someval
 from annotation.importing.parsing.columns import SLOT, Columns
 from annotation.importing.parsing.field_labels import code_of
@@ -36,10 +36,17 @@ _MARKS = dict.fromkeys("✔✅☑真對", "是") | dict.fromkeys("✘✕✖❌�
 _INITIALS = {"T": "是", "Y": "是", "F": "否", "N": "否", "X": "否"}
 
 
+class RowSettings(NamedTuple):
+    language: str
+    paradigms: Paradigms | None
+    key_base: str
+    inferred: bool = False  # whether `key_base` comes from other rows' keys
+
+
 def _table_cells(raw: RawRow, columns: Columns, findings: RowFindings) -> dict[str, Any]:
     cells = {}
     for header, cell in raw.cells.items():
-        if isinstance(cell, UnreadableCell):
+        if isinstance(cell, BadCell):
             if header not in columns.unused:
                 findings.faults[header] = cell.reason
             cell = cell.raw
@@ -50,10 +57,10 @@ def _table_cells(raw: RawRow, columns: Columns, findings: RowFindings) -> dict[s
     return cells
 
 
-def checked_cells(raw: RawRow, columns: Columns, findings: RowFindings, *, broad: bool) -> dict[str, Any]:
+def checked_cells(raw: RawRow, columns: Columns, findings: RowFindings) -> dict[str, Any]:
     """The row's cells, cleaned. A cell at fault is left empty."""
     cells = _table_cells(raw, columns, findings) if raw.form == "table" else raw.cells
-    if broad:
+    if columns.broad:
         structured = [*(columns.fields[field] for field in _STRUCTURED if field in columns.fields), *columns.wrong]
         structured += [header for header, _name in columns.inner.values()]
         cells = cells | {name: layouts.structure_in(cells[name]) for name in structured if isinstance(cells[name], str)}
@@ -199,24 +206,16 @@ def _add_someval_meta(values: Values, columns: Columns, findings: RowFindings, p
 
 
 def read_layout(
-    values: Values,
-    raw: RawRow,
-    cells: dict[str, Any],
-    columns: Columns,
-    findings: RowFindings,
-    *,
-    broad: bool,
-    language: str,
-    paradigms: Paradigms | None,
+    values: Values, raw: RawRow, cells: dict[str, Any], columns: Columns, findings: RowFindings, settings: RowSettings
 ) -> bool:
     """Brings `values` into the record's shapes. Says whether the options' texts are known to have no labels."""
-    if broad:
-        _read_other_layouts(values, raw, columns, language, findings)
+    if columns.broad:
+        _read_other_layouts(values, raw, columns, settings.language, findings)
     else:
         _take_options_from_question(values, columns, findings)
     key = values.get("answer")
-    if broad and isinstance(key, dict) and "correct_answers" in key:
-        _add_someval_meta(values, columns, findings, paradigms)
+    if columns.broad and isinstance(key, dict) and "correct_answers" in key:
+        _add_someval_meta(values, columns, findings, settings.paradigms)
         right, wrong = key["correct_answers"], key.get("wrong_answers")
     elif columns.wrong:
         right = layouts.structure_in(key) if isinstance(key, str) else key

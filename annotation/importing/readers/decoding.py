@@ -6,7 +6,7 @@ import re
 from django.utils.translation import gettext as _
 
 from annotation.importing.files import UnreadableFile
-from annotation.importing.hints import hinted
+from annotation.importing.options import hinted
 from sombench_core.text import printable
 
 

@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 from annotation.content import LETTERS
 from annotation.importing import files
 from annotation.importing.column_names import any_field, plain, rarer_field, usual_field
-from annotation.importing.files import MAX_COLUMNS, ImportNote, RawRow, RowError, UnreadableCell, over_limit
+from annotation.importing.files import MAX_COLUMNS, BadCell, ImportNote, RawRow, RowError, over_limit
 from annotation.importing.options import Options
 from sombench_core.text import printable
 
 # Only the cells that hold something, by column from 0.
-Cells = dict[int, str | UnreadableCell]
+Cells = dict[int, str | BadCell]
 Line = tuple[int, Cells]
 # The header must stand within this many filled lines.
 HEADER_WITHIN = 50
@@ -21,8 +21,8 @@ HEADER_WITHIN = 50
 FEW_COLUMNS = 40
 
 
-def _text(cell: str | UnreadableCell) -> str:
-    return cell.raw if isinstance(cell, UnreadableCell) else cell.strip("\ufeff").strip()
+def _text(cell: str | BadCell) -> str:
+    return cell.raw if isinstance(cell, BadCell) else cell.strip("\ufeff").strip()
 
 
 def _fields_named(cells: Cells, options: Options) -> set[str]:

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from annotation.importing import files
 from annotation.importing.files import RawRow, SourceFile, UnreadableFile, over_limit
-from annotation.importing.hints import hinted
-from annotation.importing.readers.nesting import unnested
+from annotation.importing.options import hinted
+from annotation.importing.readers.json_rows import unnested
 from sombench_core.text import printable
 
 

@@ -1,15 +1,17 @@
-"""The cells of an xlsx workbook, as they are shown.
+"""An xlsx workbook: its cells as they are shown, and which of its sheets are read.
 
 No library keeps these results. openpyxl finds no sheet in a Strict workbook, fails on unusual styles and
 drops the text `x005F_`. calamine has no number formats, and refuses a sparse sheet. So expat streams the XML here.
 """
 
 import io
+import lzma
 import posixpath
 import re
 import zipfile
+import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from string import digits
@@ -18,9 +20,11 @@ from xml.parsers import expat
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import UnreadableCell, UnreadableFile, over_limit
-from annotation.importing.readers.grid import Cells
+from annotation.importing.files import BadCell, ImportNote, RawRow, RowError, SourceFile, UnreadableFile, over_limit
+from annotation.importing.options import Options
+from annotation.importing.readers.grid import HEADER_WITHIN, Cells, find_header, grid_rows
 from annotation.importing.readers.number_formats import BUILT_IN, shown
+from sombench_core.text import printable
 
 Attributes = dict[str, str]
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -28,6 +32,12 @@ _MAX_DEPTH = 100
 _LONGEST_TAG = 4 << 20
 # Real workbooks pack about tenfold. One that is large and packs far better is refused before any of it is unpacked.
 _MAX_COMPRESSION, _SMALL_BYTES = 200, 20 << 20
+# A wider sheet with no known header may hold items under other names. It is reported as a problem, not left out.
+_WIDEST_NOTES = 3
+_DAMAGED_FILE_ERRORS = (
+    zipfile.BadZipFile, zlib.error, lzma.LZMAError, expat.ExpatError,
+    ValueError, LookupError, EOFError, OSError, RuntimeError, OverflowError,
+)  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -152,27 +162,25 @@ class Workbook:
                 break
         return [codes.get(number) for number in styles]
 
-    def _cell(self, found: Attributes, text: str | None) -> str | UnreadableCell:
+    def _cell(self, found: Attributes, text: str | None) -> str | BadCell:
         kind = found.get("t", "n")
         if text is None:
             if "formula" in found and kind != "str":
-                return UnreadableCell(
-                    "=", _("This is a formula with no stored result. Open the workbook, and save it again.")
-                )
+                return BadCell("=", _("This is a formula with no stored result. Open the workbook, and save it again."))
             return ""
         if kind == "s":
             return self.strings[int(text)]
         if kind == "b":
             return "TRUE" if text == "1" else "FALSE"
         if kind == "e":
-            return UnreadableCell(text, _("This cell shows the error %(error)s.") % {"error": text[:20]})
+            return BadCell(text, _("This cell shows the error %(error)s.") % {"error": text[:20]})
         if kind not in ("n", "d"):
             return text
         style = int(found.get("s", 0))
         code = self.formats[style] if style < len(self.formats) else "General"
         if code is not None and (result := shown(text, code, from_1904=self.from_1904)) is not None:
             return result
-        return UnreadableCell(text, _("How this number or date is shown can't be told. Type it as text."))
+        return BadCell(text, _("How this number or date is shown can't be told. Type it as text."))
 
     def load(self, sheet: Worksheet) -> None:
         cells: Cells = {}
@@ -183,7 +191,7 @@ class Workbook:
             nonlocal cells, line, column
             if tag == "c":
                 column = _column(found["r"].rstrip(digits)) if "r" in found else column + 1
-                if (cell := self._cell(found, text)) and (isinstance(cell, UnreadableCell) or not cell.isspace()):
+                if (cell := self._cell(found, text)) and (isinstance(cell, BadCell) or not cell.isspace()):
                     cells[column] = cell
             elif tag == "row":
                 line, column = int(found.get("r", line + 1)), -1
@@ -208,3 +216,51 @@ class Workbook:
                 self._count_cells(len(below))
                 for line in below:
                     sheet.rows[line][column] = value
+
+
+def _loaded(source: SourceFile, options: Options) -> tuple[list[Worksheet], list[Worksheet]]:
+    """All the sheets, and those that are to be read."""
+    try:
+        book = Workbook(source.data)
+        chosen = [
+            sheet
+            for sheet in book.sheets
+            if (printable(sheet.name).strip() in map(str.strip, options.sheet) if options.sheet else not sheet.hidden)
+        ]
+        for sheet in chosen:
+            book.load(sheet)
+    except UnreadableFile:
+        raise
+    except _DAMAGED_FILE_ERRORS:
+        raise UnreadableFile(
+            _("This workbook is damaged. Open it in Excel or WPS, and save it again as .xlsx.")
+        ) from None
+    return book.sheets, chosen
+
+
+def _holds_notes(sheet: Worksheet, options: Options) -> bool:
+    if options.sheet or options.no_header or max(map(len, sheet.rows.values()), default=0) > _WIDEST_NOTES:
+        return False
+    return find_header(sorted(sheet.rows.items())[:HEADER_WITHIN], options) is None
+
+
+def workbook_rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
+    sheets, chosen = _loaded(source, options)
+    if options.sheet and not chosen:
+        message = _("No sheet has that name. The sheets are: %(sheets)s.")
+        raise UnreadableFile(message % {"sheets": printable(", ".join(sheet.name for sheet in sheets), 1000)})
+    with_items = [sheet for sheet in chosen if not _holds_notes(sheet, options)] or chosen
+    for sheet in sheets:
+        name = printable(sheet.name).strip()
+        if sheet in with_items:
+            if sheet.hidden_rows:
+                message = _("Hidden rows, which are read like the others: %(count)d.")
+                yield ImportNote(source.name, 0, "", message % {"count": len(sheet.hidden_rows)}, name)
+            yield from grid_rows(sorted(sheet.rows.items()), options, file=source.name, sheet=name)
+            sheet.rows.clear()
+        elif options.sheet:
+            yield ImportNote(source.name, 0, "", _("This sheet wasn't chosen, and is left out."), name)
+        elif sheet.hidden:
+            yield ImportNote(source.name, 0, "", _("This sheet is hidden, and is left out."), name)
+        elif sheet.rows:
+            yield ImportNote(source.name, 0, "", _("This sheet has no header of items, and is left out."), name)
