@@ -36,7 +36,7 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
 
 
 class Input(serializers.Serializer):
-    """Refuses what DRF would silently change: it drops a misspelt field, and turns the number 1.10 into "1.1"."""
+    """Refuses what would be changed without a word: a misspelt field is dropped, and the number 1.10 becomes "1.1"."""
 
     def to_internal_value(self, data: Any) -> Any:
         faults = {}

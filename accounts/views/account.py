@@ -52,7 +52,7 @@ def change_password(request: HttpRequest) -> HttpResponse:
         with errors_into(form):
             # As a login, so that guesses at it are limited too.
             if not authenticate(request, username=user.username, password=form.cleaned_data["current"]):
-                raise Invalid({"current": _("This isn't your current password.")})
+                raise Invalid({"current": str(_("This isn't your current password."))})
             users.set_password(user=user, password=form.cleaned_data["password"])
             update_session_auth_hash(request, user)
             messages.success(request, _("Your password is changed."))
