@@ -78,12 +78,6 @@ def check_signed(folder: Traversable, result: Verification, public_key: str) -> 
     """A folder's signature must be valid. It may be missing only if no key is given."""
     if (folder / SIGNATURE).is_file():
         signature = (folder / SIGNATURE).read_bytes()
-        check_signature(
-            result,
-            signature,
-            of=result.manifest["format"],
-            digest=result.digest,
-            public_key=public_key,
-        )
+        check_signature(result, signature, of=result.manifest["format"], digest=result.digest, public_key=public_key)
     elif public_key:
         result.differences.append(f"{SIGNATURE} is missing, so it isn't signed by the key given.")
