@@ -1,22 +1,31 @@
+import functools
 import gc
 import os
 from pathlib import Path
 
+import httpcore2
 import pytest
 from django.db.backends.signals import connection_created
 from django.utils import translation
 
 from tests.support.cast import Cast
+from tests.support.replay import from_empty_tables
 from tests.support.site import Site, missing
 from tests.support.status_writes import watch_status_writes
 
+pytest_plugins = ["tests.support.databases"]
 connection_created.connect(watch_status_writes)
+# Each scripted server gets a client of its own, which would read all of the system's certificates again.
+httpcore2.default_ssl_context = functools.cache(httpcore2.default_ssl_context)
+
+
+def pytest_configure():
+    gc.set_threshold(100_000)  # at Python's own 700, a tenth of the time goes into looking for cycles
 
 
 def pytest_collection_finish():
     # What is imported by now lives for good, and each full collection would walk all of it.
     gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -36,15 +45,14 @@ def _english():
 
 
 @pytest.fixture
+def db(db):
+    with from_empty_tables():
+        yield
+
+
+@pytest.fixture
 def cast(db):
     return Cast()
-
-
-@pytest.fixture(scope="session")
-def _migrated(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("migrated") / "home") as site:
-        site.run("project", "list")
-        yield site
 
 
 @pytest.fixture

@@ -21,4 +21,5 @@ atexit.register(shutil.rmtree, os.environ["SOMBENCH_HOME"], ignore_errors=True)
 from sombench_site.settings import *  # noqa: E402, F403
 
 LANGUAGE_CODE = "en"
+WHITENOISE_AUTOREFRESH = True  # or each new test client would scan the static files
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -10,7 +10,7 @@ from rest_framework.test import APIClient
 from annotation.models import Item
 from gateway.models import Endpoint
 from tests.blindness.sweep import paths, routes
-from tests.blindness.world import World
+from tests.blindness.world import world_of
 from tests.support.cast import Cast
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -38,7 +38,7 @@ class Lab:
 
     def __init__(self, model_url):
         cast = self.cast = Cast()
-        self.world = World(cast)
+        self.world = world_of(cast)
         Endpoint.objects.update(base_url=model_url)  # a connection test calls it
         values = self.world.addresses(cast.ann)
         self.values = {name: each[:1] for name, each in values.items()}

@@ -3,6 +3,7 @@
 import stat
 
 import httpx
+import pytest
 from django.conf import settings
 
 from accounts import throttling, users
@@ -45,6 +46,7 @@ def test_the_secret_of_every_kind_of_link_is_kept_out_of_the_log():
     assert [link for link in LINKS if "wrong" in without_secrets(f"Internal Server Error: {link}")] == []
 
 
+@pytest.mark.slow
 def test_a_real_server_keeps_its_files_and_its_log_private_and_its_processes_share_one_count(site):
     site.environment |= {"MODEL_API_KEY": KEY}
     site.home.mkdir(exist_ok=True)
@@ -77,6 +79,7 @@ def test_a_real_server_keeps_its_files_and_its_log_private_and_its_processes_sha
     assert [path for path in made if path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)] == []
 
 
+@pytest.mark.slow
 def test_djangos_deployment_check_is_clean_behind_https(bare_site):
     bare_site.environment["SOMBENCH_URL"] = "https://lab.example"
     assert "no issues" in bare_site.run("check", "--deploy", "--fail-level", "WARNING").stdout

@@ -3,11 +3,11 @@ from django.apps import apps
 from django.db import IntegrityError, connection, transaction
 
 from sombench_core.triggers import AppendOnly
-from tests.blindness.world import World
+from tests.blindness.world import world_of
 
 
 def test_the_database_refuses_to_change_or_delete_a_row_of_any_append_only_table(cast):
-    item = World(cast).released["single"]
+    item = world_of(cast).released["single"]
     cast.lead.post("projects/som/taxonomy/1.1.1/sign-off", base=1)
     cast.lead.post(f"items/{item.pk}/discard", note="不要了。")
     cast.lead.post(f"projects/som/members/{cast.ann.member.pk}/void", reason="太快了。")

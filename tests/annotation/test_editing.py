@@ -11,9 +11,11 @@ from annotation.models import Item
 from annotation.views.item_form import EditForm
 from tests.support import rows
 from tests.support.cast import PASS, REVISE, status_of
+from tests.support.replay import replayed
 
 
 @pytest.fixture
+@replayed
 def faulted(cast):
     """A scenario whose single-choice item needs revision. The other three are verified."""
     items = cast.load(

@@ -76,6 +76,7 @@ def test_a_lead_who_takes_seats_must_ask_for_the_keys_and_the_sight_is_recorded(
     assert Exposure.objects.filter(user=pat.user).count() == 1
 
 
+@pytest.mark.slow
 def test_the_commands_write_a_workbook_and_read_it_back(site, tmp_path):
     site.run("project", "create", "som")
     (tmp_path / "in.csv").write_text("question,A,B,C,answer\n谁？,甲,乙,丙,1")

@@ -1,14 +1,17 @@
+from unittest import mock
+
 import pytest
 
-from tests.blindness.world import World
+from tests.blindness.world import world_of
 
 
 @pytest.fixture(autouse=True)
-def _no_template_contexts(monkeypatch):
+def no_template_contexts():
     # The test client copies the context of every template and widget, which is slow. These tests read only replies.
-    monkeypatch.setattr("django.test.client.store_rendered_templates", lambda *args, **kwargs: None)
+    with mock.patch("django.test.client.store_rendered_templates", lambda *args, **kwargs: None):
+        yield
 
 
 @pytest.fixture
 def world(cast):
-    return World(cast)
+    return world_of(cast)

@@ -26,8 +26,7 @@ def run(*arguments):
 
 @pytest.fixture
 def released(cast):
-    [item] = cast.verified(ROW)
-    assert cast.lead.post("projects/som/releases", version="1.0").status_code == 201
+    [item] = cast.released(ROW)
     return item
 
 

@@ -2,31 +2,11 @@
 
 import pytest
 from django.conf import settings
-from django.db import transaction
 from django.utils.html import escape
 
 from tests.blindness.probes import probes_for
 from tests.blindness.sweep import paths, routes, sweep
-from tests.blindness.world import OF_OTHERS, OF_THE_BANK, OF_THE_ITEM, SCRIPT, World, parts_of
-from tests.support.cast import Cast
-
-
-@pytest.fixture(scope="module")
-def shared_world(django_db_setup, django_db_blocker):
-    """Built once. Each test adds the person whom it sweeps, inside a transaction of its own."""
-    with django_db_blocker.unblock(), transaction.atomic():
-        yield World(Cast())
-        transaction.set_rollback(True)
-
-
-@pytest.fixture
-def world(shared_world, db):
-    return shared_world
-
-
-@pytest.fixture
-def cast(world):
-    return world.cast
+from tests.blindness.world import OF_OTHERS, OF_THE_BANK, OF_THE_ITEM, SCRIPT, parts_of
 
 
 def checked_sweep(world, person):
@@ -162,7 +142,7 @@ def test_every_probe_names_a_route(world):
     assert set(probes_for(world)) <= {name for _path, name, _view in routes()}
 
 
-def test_there_is_no_django_admin(cast):
+def test_there_is_no_django_admin(world, cast):
     assert not [app for app in settings.INSTALLED_APPS if app.startswith("django.contrib.admin")]
     root = cast.add("root", admin=True)
     assert {root.browser.get(path).status_code for path in ("/admin", "/admin/", "/admin/login/")} == {404}

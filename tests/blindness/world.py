@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from functools import cached_property
-from itertools import count
 
 from django.utils import timezone
 
@@ -20,6 +19,7 @@ from review.models import Answer, Assignment, Review
 from tests.support import rows, writer
 from tests.support.cast import PASS, REVISE, answers_for
 from tests.support.model_server import ModelServer
+from tests.support.replay import replayed
 
 # With a hyphen, which no random id or token has.
 MARK = re.compile(r"zq[a-z]+-\d+x")
@@ -69,7 +69,7 @@ class World:
 
     def __init__(self, cast, keys=KEYS):
         self.cast = cast
-        self.numbers = count(1)
+        self.marks_made = 0
         self.released, _seat = self._scenario("一", KEYS, PASS, PASS)
         assert cast.lead.post("projects/som/releases", version="1.0").status_code == 201
         self.exercises = self._exercises(keys)
@@ -142,7 +142,8 @@ class World:
         return run
 
     def mark(self, part):
-        return f"zq{part}-{next(self.numbers)}x"
+        self.marks_made += 1
+        return f"zq{part}-{self.marks_made}x"
 
     def _scenario(self, name, keys, *verdicts):
         shared = {"paradigm": keys["paradigm"], "variant": keys["variant"]}
@@ -251,3 +252,8 @@ class World:
             "token_id": [user.tokens.latest("pk").pk],
             "invitation_id": [cast.project.invitations.latest("pk").pk],
         }
+
+
+@replayed
+def world_of(cast):
+    return World(cast)

@@ -78,6 +78,7 @@ def test_every_page_is_accessible_fits_a_phone_speaks_chinese_and_logs_no_error(
     assert not faults, "\n".join(faults)
 
 
+@pytest.mark.slow
 def test_the_checks_find_what_is_wrong_with_a_bad_page(chromium):
     page = chromium.new_page()
     faults_shown = checker(page)

@@ -43,6 +43,7 @@ def test_serve_copies_the_first_versions_database_and_then_upgrades_it(first_sit
     assert str(copy) in first_site.log.read_text()
 
 
+@pytest.mark.slow
 def test_nothing_upgrades_a_database_that_it_cannot_copy_and_doctor_never_does(first_site):
     before = dump(first_site.home / "sombench.sqlite3")
     (first_site.home / "backups").touch(mode=0o600)
@@ -53,6 +54,7 @@ def test_nothing_upgrades_a_database_that_it_cannot_copy_and_doctor_never_does(f
 
 
 @pytest.mark.parametrize("backup", BACKUPS or [FIXTURES / "no backup"], ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_each_versions_backup_restores(site, backup):
     site.run("restore", backup)
     site.serve()

@@ -34,11 +34,8 @@ class Lab:
 
         return self.model(name, reply)
 
-    def release(self, *rows, version="1.0", **options):
-        items = self.cast.verified(*rows)
-        response = self.cast.lead.post("projects/som/releases", version=version, **options)
-        assert response.status_code == 201, response.text
-        return items
+    def release(self, *rows, **options):
+        return self.cast.released(*rows, **options)
 
     def command(self, *arguments, ok=True):
         out, err, self.error = io.StringIO(), io.StringIO(), ""

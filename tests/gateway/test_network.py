@@ -9,6 +9,7 @@ import ssl
 import threading
 from contextlib import suppress
 
+import httpcore2
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -21,14 +22,19 @@ from tests.support.model_server import Fault, ModelServer
 HOST = "models.invalid"
 
 
+def forget_clients():
+    transport._client.cache_clear()
+    httpcore2.default_ssl_context.cache_clear()
+
+
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch):
     for name in list(os.environ):
         if name.upper().endswith(("_PROXY", "_CA_BUNDLE", "_CERT_FILE")):
             monkeypatch.delenv(name)
-    transport._client.cache_clear()
+    forget_clients()
     yield
-    transport._client.cache_clear()
+    forget_clients()
 
 
 class Socks5(socketserver.BaseRequestHandler):
@@ -121,7 +127,7 @@ def test_a_labs_own_certificate_is_trusted_by_either_variable(
     monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
     refused = send(secure_server, host)
     assert (refused.cause, "CERTIFICATE_VERIFY_FAILED" in refused.detail) == ("unreachable", True)
-    transport._client.cache_clear()
+    forget_clients()
     monkeypatch.setenv(variable, str(certificate))
     assert send(secure_server, host).text == "好。"
 

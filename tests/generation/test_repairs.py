@@ -48,8 +48,7 @@ def test_a_draft_of_an_outdated_revision_is_refused(cast, drafted):
 @pytest.mark.parametrize("edited_since", [False, True])
 def test_the_writer_is_told_the_ruling_on_a_dispute_and_not_the_reviews_that_passed_the_item(cast, model, edited_since):
     model(lambda body: {})
-    [item] = cast.verified(rows.single())
-    cast.lead.post("projects/som/releases", version="1.0")
+    [item] = cast.released(rows.single())
     if edited_since:
         assert cast.lead.edit(item, rationale="补上解析。").status_code == 201
     cast.ann.post("projects/som/disputes", item=item.pk, reason="我认为应该选B。")

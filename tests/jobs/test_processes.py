@@ -106,6 +106,7 @@ def test_two_workers_keep_to_the_width_with_the_broker_down_and_units_that_outla
     assert "hunter2" not in site.log.read_text()
 
 
+@pytest.mark.slow
 def test_ctrl_c_pauses_a_commands_job_and_resume_goes_on(site, bench):
     job = bench.start([HELD] * 4 + [{"wait_for": "later"}] * 2 + [{"fail": "timeout"}], width=4, wake=False)
 

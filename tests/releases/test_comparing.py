@@ -6,14 +6,15 @@ import pytest
 from tests.blindness.world import seen_by
 from tests.releases.conftest import printed, refusal
 from tests.support import rows
+from tests.support.replay import replayed
 
 PAGE, API = "/p/som/releases/2.0/changes", "projects/som/releases/2.0/changes"
 
 
 @pytest.fixture
+@replayed
 def bank(cast):
-    changed, removed, reopened, _same = cast.verified(*rows.scenario())
-    cast.lead.post("projects/som/releases", version="1.0")
+    changed, removed, reopened, _same = cast.released(*rows.scenario())
     cast.lead.post(f"items/{removed.pk}/discard", note="不要。")
     cast.lead.edit(changed, question="林晓会先去<b>何处找钥匙？", answer=["B"])
     cast.lead.post(f"items/{reopened.pk}/reopen", note="再看看。")

@@ -95,8 +95,7 @@ def test_the_preview_counts_what_the_freeze_then_finds_in_its_files(cast):
 
 
 def test_a_manifest_without_quality_figures_verifies_and_gives_a_shorter_paragraph(cast, export):
-    cast.verified(rows.single())
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(rows.single())
     path = export() / "manifest.json"
     manifest = json.loads(path.read_text())
     del manifest["quality"]

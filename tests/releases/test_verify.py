@@ -10,8 +10,7 @@ from tests.support import rows
 
 @pytest.fixture
 def folder(cast, export):
-    cast.verified(*rows.scenario())
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(*rows.scenario())
     return export()
 
 
@@ -27,6 +26,7 @@ def forge(folder, name, old, new):
         (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
+@pytest.mark.slow
 def test_the_command_accepts_a_folder_or_its_zip_and_needs_no_data_folder(folder, bare_site, tmp_path):
     bare_site.environment["DATABASE_URL"] = ""
     (folder / ".DS_Store").write_text("")

@@ -84,6 +84,7 @@ def drain(client):
     return [item for items in iter(lambda: review(client), []) for item in items]
 
 
+@pytest.mark.slow
 def test_fifteen_reviewers_drain_a_queue_and_each_item_gets_exactly_two_reviews(site, start):
     client = start(reviewers=15)
     upload(client("lead"), bank(20))
@@ -118,6 +119,7 @@ def test_a_claim_passes_over_a_round_that_another_is_taking(site, start):
         assert ok(client("r1").post(NEXT))["scenario"] != begun["scenario"]
 
 
+@pytest.mark.slow
 def test_a_double_click_takes_one_seat_and_a_doubled_submission_is_stored_once(site, start):
     client = start(reviewers=2)
     upload(client("lead"), bank(5))
@@ -131,6 +133,7 @@ def test_a_double_click_takes_one_seat_and_a_doubled_submission_is_stored_once(s
     assert site.python(COUNT_ROWS) == {"Assignment": 10, "Answer": 20, "Review": 20, "Outcome": 10}
 
 
+@pytest.mark.slow
 def test_of_two_editors_who_save_at_once_exactly_one_wins(start):
     client = start(reviewers=2)
     lead, editors = client("lead"), [client("e0"), client("e1")]
@@ -201,6 +204,7 @@ def test_reviewers_keep_working_during_an_import_and_a_freeze(site, start, tmp_p
     assert frozen["digest"] in site.run("verify", tmp_path / "release").stdout
 
 
+@pytest.mark.slow
 def test_a_file_uploaded_twice_at_once_is_added_once(start):
     client = start(reviewers=0)
     tabs = [client("lead"), client("lead")]

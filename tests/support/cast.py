@@ -14,6 +14,7 @@ from annotation.importing.importer import Options, import_files
 from annotation.models import Item, ItemRevision
 from annotation.taxonomy.tree import create_project
 from review.models import Assignment
+from tests.support.replay import replayed
 from tests.support.rows import jsonl
 
 PASS = {"verdict": "pass", "note": "成立。"}
@@ -27,10 +28,18 @@ class Person:
         self.user = users.save_user(users.new_user(name=name, **flags), actor=None)
         self.member = team.add_member(project=project, user=self.user, roles=roles, actor=None) if roles else None
 
+    def __getstate__(self):
+        """A copy makes clients of its own."""
+        return {name: value for name, value in vars(self).items() if name not in ("api", "browser")}
+
+    @cached_property
+    def token(self):
+        return tokens.make_token(user=self.user, actor=None)
+
     @cached_property
     def api(self):
         client = APIClient()
-        client.credentials(HTTP_AUTHORIZATION=f"Bearer {tokens.make_token(user=self.user, actor=None)}")
+        client.credentials(HTTP_AUTHORIZATION=f"Bearer {self.token}")
         return client
 
     @cached_property
@@ -106,6 +115,7 @@ def verdicts_for(seat, verdict=PASS, *, right=True):
 class Cast:
     """A lead, the reviewers Ann and Ben, an adjudicator, an editor, and an outsider who leads another project."""
 
+    @replayed
     def __init__(self):
         self.project = create_project(slug="som", actor=None)
         self.lead = self.add("lead", "lead")
@@ -135,9 +145,17 @@ class Cast:
     def verified(self, *rows, **options):
         items = self.load(*rows, **options)
         for person in (self.ann, self.ben):
-            while person.take():
-                person.review()
+            while seat := person.take():
+                person.judge(person.solve(seat))
         assert {status_of(item) for item in items} == {"verified"}
+        return items
+
+    @replayed
+    def released(self, *rows, version="1.0", **options):
+        """Verifies the rows and freezes a release, for a test that starts from one. Returns the items."""
+        items = self.verified(*rows)
+        response = self.lead.post("projects/som/releases", version=version, **options)
+        assert response.status_code == 201, response.text
         return items
 
     def set(self, **settings):

@@ -32,11 +32,11 @@ def missing(what):
 
 
 class Site:
-    def __init__(self, home, *, copy_of=None, postgres=POSTGRES):
+    def __init__(self, home, *, copy_of=None, postgres=POSTGRES, database=None):
         self.home = home
         self.postgres = postgres
         self.copy_of = copy_of
-        self.database = f"sombench_{secrets.token_hex(6)}"
+        self.database = database or f"sombench_{secrets.token_hex(6)}"
         self.environment = {**os.environ, "SOMBENCH_HOME": str(home), "DATABASE_URL": ""}
         self.server = None
         self.url = ""

@@ -1,11 +1,13 @@
 import json
 from collections import Counter
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support import rows
 
 
+@pytest.mark.slow
 def test_tombench_imports_whole_and_only_once(site, tombench):
     site.run("project", "create", "tom")
     assert site.json("import", "tom", *tombench) == {"created": 2860, "updated": 0, "unchanged": 0, "invalid": 0}
@@ -24,6 +26,7 @@ def test_tombench_imports_whole_and_only_once(site, tombench):
     assert len({record["scenario_id"] for record in records}) == len({record["story"] for record in records})
 
 
+@pytest.mark.slow
 def test_the_command_fails_with_a_message_that_names_the_place(site, tmp_path):
     site.run("project", "create", "som")
     file = tmp_path / "题目.jsonl"

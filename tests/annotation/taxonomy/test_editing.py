@@ -62,6 +62,7 @@ def test_a_lead_who_was_outrun_keeps_their_text_and_undoes_nobody_elses(cast):
     assert (node["zh"]["definition"], node["en"]["requirements"]) == ("我的定义", ["Theirs"])
 
 
+@pytest.mark.slow
 def test_of_leads_who_save_at_once_one_edit_wins_and_each_new_node_gets_its_own_code(site):
     headers = {"Authorization": f"Bearer {site.team({'lead': ['lead']})['lead']}"}
     site.serve()

@@ -128,6 +128,7 @@ def test_the_page_checks_and_imports_a_bare_list_as_a_release_holds_it(cast):
     assert cast.lead.browser.post(f"{PAGE}/import", {}).status_code == 400
 
 
+@pytest.mark.slow
 def test_the_command_exports_and_imports_and_fails_with_a_message(site, tmp_path):
     site.run("project", "create", "som")
     file, path = json.loads(site.run("taxonomy", "export", "som").stdout), tmp_path / "分类.json"

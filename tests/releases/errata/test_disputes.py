@@ -13,8 +13,7 @@ CONTESTED = {"verdict": "contested", "note": "各地习俗不同。"}
 
 
 def release(cast, count=1):
-    items = cast.verified(*(rows.single(story=f"故事{number}。") for number in range(count)))
-    cast.lead.post("projects/som/releases", version="1.0")
+    items = cast.released(*(rows.single(story=f"故事{number}。") for number in range(count)))
     return items
 
 

@@ -26,8 +26,7 @@ def card_of(folder):
 def test_a_released_item_is_the_exported_record(cast, export):
     parent = rows.single(id="p", paradigm="1.1.2", perspective="third_person", length="short", meta={"a": [1]})
     parent |= {"rationale": "解析。", "evidence": ["林晓"], "knowledge": [{"who": "林晓", "knows": "抽屉"}]}
-    cast.verified(parent, rows.single(story="改写。", parent_id="p", variant="surface", origin={"kind": "model"}))
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(parent, rows.single(story="改写。", parent_id="p", variant="surface", origin={"kind": "model"}))
     exported = [json.loads(line) for line in printed("export", "som").splitlines()]
     assert exported[1]["parent_id"] == exported[0]["id"]
     added = {"solved_blind": 2, "split": "test", "canary": cast.project.canary}
@@ -53,8 +52,7 @@ def test_every_data_file_has_its_own_splits_items_and_the_canary_in_each_row(cas
 
 
 def test_somevals_layout_has_options_as_texts_and_its_own_names(cast, export):
-    cast.verified(*rows.scenario(paradigm="2.1.3", length="long", perspective="first_person", variant="hardened"))
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(*rows.scenario(paradigm="2.1.3", length="long", perspective="first_person", variant="hardened"))
     _single, multi, judgment, open_item = rows_in(export() / "someval/test.parquet")
     assert multi["answer"]["correct_answers"] == ["赵明知道钥匙在哪里", "林晓的信念是错的"]
     assert judgment["answer"] == {"correct_answers": ["无法确定"], "wrong_answers": ["是", "否"]}
@@ -64,8 +62,7 @@ def test_somevals_layout_has_options_as_texts_and_its_own_names(cast, export):
 
 
 def test_someval_finds_its_file_names_and_the_projects_own_rubrics(cast, export):
-    cast.verified(rows.open_item(paradigm="2.1.3"), rows.open_item(story="没有范式的故事。"))
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(rows.open_item(paradigm="2.1.3"), rows.open_item(story="没有范式的故事。"))
     folder = export()
     [shard] = (folder / "someval").glob("test-*.parquet")
     assert shard.read_bytes() == (folder / "someval/test.parquet").read_bytes()
@@ -82,8 +79,7 @@ def test_someval_finds_its_file_names_and_the_projects_own_rubrics(cast, export)
 
 
 def test_the_someval_file_keeps_its_paradigms_in_another_project_with_the_same_taxonomy(cast, export):
-    cast.verified(rows.single(paradigm="2.1.3"))
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(rows.single(paradigm="2.1.3"))
     other = cast.outsider.project
     printed("import", other.slug, export() / "someval/test-00000-of-00001.parquet")
     assert other.items.get().current.paradigm.code == "2.1.3"

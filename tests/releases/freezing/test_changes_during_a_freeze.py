@@ -58,8 +58,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("name", CHANGES)
 def test_a_change_to_what_the_files_say_stops_the_freeze_and_leaves_nothing(cast, meanwhile, name):
-    [item] = cast.verified(rows.single())
-    cast.lead.post("projects/som/releases", version="1.0")
+    [item] = cast.released(rows.single())
     folders = folder_of(Release.objects.get()).parent
     before, (change, cause) = set(folders.iterdir()), CHANGES[name]
     meanwhile(lambda: change(cast, item))
@@ -84,8 +83,7 @@ def test_a_voiding_that_touches_only_a_failed_item_still_changes_the_figures(cas
 
 
 def test_other_work_and_an_open_dispute_do_not_stop_it(cast, meanwhile, export):
-    [item] = cast.verified(rows.single())
-    cast.lead.post("projects/som/releases", version="1.0")
+    [item] = cast.released(rows.single())
     cast.load(rows.single(story="冻结时才通过。"))
     meanwhile(lambda: (cast.ann.review(), cast.ben.review(), dispute(cast.ann, item), cast.load(rows.multi())))
     funnel = cast.lead.post("projects/som/releases", version="2.0").json()["manifest"]["funnel"]

@@ -8,15 +8,16 @@ from tests.blindness.world import seen_by
 from tests.releases import independent_verifier
 from tests.releases.conftest import lines, printed, refusal
 from tests.support import rows
+from tests.support.replay import replayed
 
 RELEASE = "projects/som/releases/1.0"
 
 
 @pytest.fixture
+@replayed
 def items(cast):
     cast.set(name="社会“推理”\\基准")
-    items = cast.verified(*rows.scenario(rows.STORY + "\u2028“引号”\n😀"))
-    cast.lead.post("projects/som/releases", version="1.0")
+    items = cast.released(*rows.scenario(rows.STORY + "\u2028“引号”\n😀"))
     return items
 
 

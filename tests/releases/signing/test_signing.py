@@ -26,8 +26,7 @@ def key():
 
 @pytest.fixture
 def folder(cast, export):
-    cast.verified(rows.single())
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(rows.single())
     return export()
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import rows
 from tests.support.cast import DISCARD, PASS, REVISE
+from tests.support.replay import replayed
 
 
 def csv_rows(response):
@@ -21,6 +22,7 @@ def story(number, **fields):
 
 
 @pytest.fixture
+@replayed
 def study(cast):
     """Five families of one item each. Ben misses the second item, and finishes the third first. The last is open."""
     verdicts = [(PASS, PASS), (PASS, PASS), (PASS, REVISE), (REVISE, REVISE), (DISCARD, DISCARD)]

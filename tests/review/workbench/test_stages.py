@@ -4,12 +4,14 @@ from review.models import Answer, Review
 from tests.review.helpers import stored
 from tests.support import rows
 from tests.support.cast import PASS, REVISE, answers_for, status_of, verdicts_for
+from tests.support.replay import replayed
 
 PATHS = ("scenario-check", "answers", "verdicts")
 CHECK = {"coherent": True, "boundaries_clear": True, "note": "通顺。"}
 
 
 @pytest.fixture
+@replayed
 def items(cast):
     """The ids, by type."""
     return {item.current.type: item.pk for item in cast.load(*rows.scenario())}

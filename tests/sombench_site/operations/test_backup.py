@@ -59,6 +59,7 @@ def test_a_backup_that_is_cut_short_or_has_a_changed_byte_is_refused(tmp_path):
         assert "not a whole SoMBench backup" in refusal(file)
 
 
+@pytest.mark.slow
 def test_a_backup_is_private_waits_for_no_writer_and_replaces_only_a_backup(site, tmp_path):
     site.run("user", "add", "ann")
     (site.home / ".env").write_text("MODEL_KEY=not-for-the-backup")
@@ -78,6 +79,7 @@ def test_a_backup_is_private_waits_for_no_writer_and_replaces_only_a_backup(site
     assert notes.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_damaged_release_or_database_never_replaces_a_good_backup(tmp_path):
     good = tmp_path / "good.zip"
     with first_version(tmp_path) as site:
@@ -111,6 +113,7 @@ def test_an_export_that_fails_half_way_leaves_the_earlier_one(cast, tmp_path, mo
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == {file: before}
 
 
+@pytest.mark.slow
 def test_a_mistyped_data_folder_is_neither_made_nor_backed_up(bare_site, tmp_path):
     good = tmp_path / "good.zip"
     good.write_bytes(SAMPLE.read_bytes())

@@ -43,8 +43,7 @@ def faults(*flags):
 
 
 def test_doctor_names_an_open_folder_a_damaged_release_a_job_without_a_worker_and_lost_guards(cast, tmp_path):
-    cast.verified(rows.single())
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(rows.single())
     assert faults() == {}
     (folder_of(Release.objects.get()) / "items.jsonl").write_text("")
     (tmp_path / "signing_key").chmod(0o644)
@@ -81,6 +80,7 @@ def test_doctor_calls_a_model_only_when_asked(db, closed_port):
         assert len(asked) == 1
 
 
+@pytest.mark.slow
 def test_doctor_names_a_database_and_a_broker_that_are_down_without_their_passwords(bare_site, closed_port):
     bare_site.environment["DATABASE_URL"] = f"postgres://me:hunter2@127.0.0.1:{closed_port}/som"
     bare_site.environment["CELERY_BROKER_URL"] = f"redis://:hunter2@127.0.0.1:{closed_port}/0"

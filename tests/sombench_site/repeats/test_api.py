@@ -67,8 +67,7 @@ def test_a_link_or_secret_is_not_given_again(cast):
 
     assert twice(cast.lead.api, "projects/som/invitations", "url", roles=["editor"])
     assert Invitation.objects.count() == 1
-    cast.verified(*rows.scenario())
-    cast.lead.post("projects/som/releases", version="1.0")
+    cast.released(*rows.scenario())
     design = {"name": "研究", "consent": "同意。", "populations": ["学生"], "scenarios_each": 1, "attention_checks": 0}
     study = cast.lead.post("projects/som/studies", version="1.0", **design).json()
     link = twice(cast.lead.api, f"studies/{study['id']}/links", "url").rpartition("/")[2]

@@ -41,6 +41,7 @@ def test_serve_sets_up_an_empty_folder_and_keeps_its_secret_key(bare_site):
     assert bare_site.run("user", "add", "ann").stdout.startswith(bare_site.url)
 
 
+@pytest.mark.slow
 def test_a_bad_setting_gets_a_message(site):
     site.environment["DATABASE_URL"] = "mongo://x"
     assert "DATABASE_URL" in site.run("status", "som", ok=False).stderr
