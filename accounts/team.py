@@ -11,7 +11,7 @@ from accounts import audit, users
 from accounts.audit import Action
 from accounts.models import Invitation, Member, Project, Role, User
 from sombench_core.db import lock_rows
-from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.errors import Conflict, Invalid, NotFound, get_or_404
 from sombench_core.ids import hash_secret, new_secret, random_text
 from sombench_core.text import clean_text
 
@@ -46,9 +46,7 @@ def change_member(
     *, project: Project, member_id: int, actor: User, roles: Collection[str] | None = None, paused: bool | None = None
 ) -> Member:
     lock_rows(Project, project.pk)  # or two leads could each pause the other
-    member = project.members.select_related("user").filter(pk=member_id).first()
-    if member is None:
-        raise NotFound
+    member = get_or_404(project.members.select_related("user"), pk=member_id)
     before = member.roles, member.paused
     if roles is not None:
         roles = _clean_roles(roles)

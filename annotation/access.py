@@ -7,7 +7,7 @@ from accounts.access import member_by_project_id
 from accounts.models import Member, Role
 from annotation.enums import Status
 from annotation.models import Item, Scenario
-from sombench_core.errors import NotFound
+from sombench_core.errors import get_or_404
 
 LEAD_OR_EDITOR = (Role.LEAD, Role.EDITOR)
 
@@ -19,17 +19,12 @@ def visible_items(member: Member) -> QuerySet[Item]:
 
 def find_item(request: HttpRequest, item_id: str, *roles: str) -> tuple[Member, Item]:
     """Checks only the role. The caller must ask `may_open` before it shows the item to an editor."""
-    item = Item.objects.select_related("current__paradigm", "scenario__current", "batch").filter(pk=item_id).first()
-    if item is None:
-        raise NotFound
+    item = get_or_404(Item.objects.select_related("current__paradigm", "scenario__current", "batch"), pk=item_id)
     return member_by_project_id(request, item.project_id, *roles), item
 
 
 def find_scenario(member: Member, scenario_id: str) -> Scenario:
-    scenario = member.project.scenarios.select_related("current").filter(pk=scenario_id).first()
-    if scenario is None:
-        raise NotFound
-    return scenario
+    return get_or_404(member.project.scenarios.select_related("current"), pk=scenario_id)
 
 
 def may_open(member: Member, item: Item) -> bool:

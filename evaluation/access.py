@@ -6,7 +6,7 @@ from accounts.access import check_role, member_by_project_id, user_of
 from accounts.models import Member, Role
 from evaluation.models import Marking, Run, Study
 from evaluation.runs.listing import find_run
-from sombench_core.errors import NotFound
+from sombench_core.errors import get_or_404
 
 
 def run_for_lead(request: HttpRequest, run_id: str) -> tuple[Member, Run]:
@@ -15,16 +15,12 @@ def run_for_lead(request: HttpRequest, run_id: str) -> tuple[Member, Run]:
 
 
 def study_for_lead(request: HttpRequest, study_id: str) -> tuple[Member, Study]:
-    study = Study.objects.select_related("project", "release").filter(pk=study_id).first()
-    if study is None:
-        raise NotFound
+    study = get_or_404(Study.objects.select_related("project", "release"), pk=study_id)
     return member_by_project_id(request, study.project_id, Role.LEAD), study
 
 
 def own_marking(request: HttpRequest, marking_id: str) -> Marking:
     markings = Marking.objects.select_related("member__project", "member__user", "answer")
-    marking = markings.filter(pk=marking_id, member__user=user_of(request)).first()
-    if marking is None:
-        raise NotFound
+    marking = get_or_404(markings, pk=marking_id, member__user=user_of(request))
     check_role(marking.member, Role.REVIEWER)
     return marking

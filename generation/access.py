@@ -8,7 +8,7 @@ from generation.models import Candidate
 from jobs.access import find_job
 from jobs.enums import Kind
 from jobs.models import Job
-from sombench_core.errors import NotFound
+from sombench_core.errors import NotFound, get_or_404
 from sombench_core.ids import owner_of
 
 
@@ -21,7 +21,5 @@ def find_writing_job(request: HttpRequest, job_id: str) -> tuple[Member, Job]:
 
 
 def find_draft(request: HttpRequest, candidate_id: str) -> tuple[Member, Item, Candidate]:
-    draft = Candidate.objects.select_related("unit", "prompt").filter(pk=candidate_id, fate=Fate.DRAFT_REPAIR).first()
-    if draft is None:
-        raise NotFound
+    draft = get_or_404(Candidate.objects.select_related("unit", "prompt"), pk=candidate_id, fate=Fate.DRAFT_REPAIR)
     return *find_item(request, owner_of(draft.unit.payload["revisions"][0]), Role.LEAD), draft

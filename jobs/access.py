@@ -3,15 +3,13 @@ from django.http import HttpRequest
 from accounts.access import member_by_project_id
 from accounts.models import Member, Role
 from jobs.models import Job
-from sombench_core.errors import NotFound
+from sombench_core.errors import NotFound, get_or_404
 from sombench_core.text import is_storable, printable
 
 
 def find_job(request: HttpRequest, job_id: str) -> tuple[Member, Job]:
     """Leads only."""
-    job = Job.objects.select_related("project", "created_by").filter(pk=job_id).first()
-    if job is None:
-        raise NotFound
+    job = get_or_404(Job.objects.select_related("project", "created_by"), pk=job_id)
     return member_by_project_id(request, job.project_id, Role.LEAD), job
 
 

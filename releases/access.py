@@ -6,7 +6,7 @@ from accounts.models import Member, Project
 from releases.models import Release
 from review.disputes.cases import cases_of
 from review.models import ExerciseScenario
-from sombench_core.errors import NotFound
+from sombench_core.errors import NotFound, get_or_404
 from sombench_core.text import is_storable
 
 
@@ -18,7 +18,4 @@ def find_release(project: Project, version: str) -> Release:
 
 
 def find_case(member: Member, case_id: str) -> ExerciseScenario:
-    case = cases_of(member.project).filter(pk=case_id).first()
-    if case is None:
-        raise NotFound
-    return case
+    return get_or_404(cases_of(member.project), pk=case_id)

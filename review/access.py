@@ -4,7 +4,7 @@ from accounts.access import check_role, user_of
 from accounts.models import Member
 from review.enums import Purpose
 from review.models import Assignment, Exercise
-from sombench_core.errors import NotFound
+from sombench_core.errors import NotFound, get_or_404
 from sombench_core.raw_sql import Select
 
 _WITH_PROJECT = Select(Assignment, "member__project")
@@ -23,14 +23,8 @@ def own_assignment(request: HttpRequest, assignment_id: str) -> Assignment:
 
 
 def find_exercise(member: Member, purpose: Purpose, exercise_id: str) -> Exercise:
-    exercise = member.project.exercises.filter(pk=exercise_id, purpose=purpose).first()
-    if exercise is None:
-        raise NotFound
-    return exercise
+    return get_or_404(member.project.exercises, pk=exercise_id, purpose=purpose)
 
 
 def find_member(lead: Member, member_id: int) -> Member:
-    member = lead.project.members.select_related("user").filter(pk=member_id).first()
-    if member is None:
-        raise NotFound
-    return member
+    return get_or_404(lead.project.members.select_related("user"), pk=member_id)

@@ -1,8 +1,12 @@
 """The ways a rule says no. Pages, the API and commands each show them in their own form."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
 
+from django.db.models import Manager, Model, QuerySet
 from django.utils.translation import gettext as _
+
+M = TypeVar("M", bound=Model)
 
 
 class Refusal(Exception):
@@ -49,3 +53,10 @@ class Conflict(Refusal):
     """The wrong stage, a stale revision, or a resubmission that differs."""
 
     status = 409
+
+
+def get_or_404(rows: Manager[M] | QuerySet[M], **lookup: Any) -> M:
+    """Like Django's `get_object_or_404`, but it raises our `NotFound`."""
+    if (row := rows.filter(**lookup).first()) is None:
+        raise NotFound
+    return row

@@ -43,7 +43,7 @@ def tables_page(
     return _asked_csv(request, tables) or render(request, template, context, status=status)
 
 
-def tables_reply(request: Request, tables: Sequence[Table], *, status: int = 200, **more: Any) -> HttpResponse:
+def tables_response(request: Request, tables: Sequence[Table], *, status: int = 200, **more: Any) -> HttpResponse:
     return _asked_csv(request, tables) or Response(
         {**more, "tables": {table.name: table.records() for table in tables}}, status=status
     )

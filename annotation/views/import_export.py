@@ -25,7 +25,7 @@ from annotation.taxonomy.tree import reader_language
 from annotation.views.import_forms import ImportForm, PreviewForm
 from jobs.enums import JobState, UnitState
 from jobs.progress import progress_of
-from sombench_core.errors import Invalid, NotFound
+from sombench_core.errors import Invalid, NotFound, get_or_404
 from sombench_core.table_responses import csv_file
 from sombench_core.tables import csv_lines
 from sombench_core.views import errors_into, paginate, posted, render_form
@@ -71,9 +71,7 @@ def upload_files(request: HttpRequest, slug: str) -> HttpResponse:
 def _own_upload(request: HttpRequest, slug: str, upload_id: str) -> tuple[Member, Upload]:
     member = member_of(request, slug, Role.LEAD)
     uploads.remove_old_uploads()
-    upload = Upload.objects.select_related("job").filter(pk=upload_id, project=member.project, user=member.user).first()
-    if upload is None:
-        raise NotFound
+    upload = get_or_404(Upload.objects.select_related("job"), pk=upload_id, project=member.project, user=member.user)
     return member, upload
 
 

@@ -13,7 +13,7 @@ from evaluation.judge_checks.sampling import close_check, find_check, open_check
 from evaluation.judge_checks.tables import check_tables, checks_table
 from evaluation.runs.protocol import MOST_SEED
 from sombench_core.api import Input, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
 
 
 class JudgeCheckInput(Input):
@@ -44,16 +44,16 @@ def checks(request: Request, slug: str) -> HttpResponse:
     """List the checks of the judges, or draw a sample for a new one. Leads only."""
     member = member_of(request, slug, Role.LEAD)
     if request.method == "GET":
-        return tables_reply(request, [checks_table(member.project)])
+        return tables_response(request, [checks_table(member.project)])
     check = open_check(member=member, **read(JudgeCheckInput, request.data))
-    return tables_reply(request, check_tables(check), status=201, id=check.pk)
+    return tables_response(request, check_tables(check), status=201, id=check.pk)
 
 
 @extend_schema(parameters=[CsvQuery], responses=TablesShape)
 @api_view(["GET"])
 def check_detail(request: Request, slug: str, check_id: str) -> HttpResponse:
     """Each judge's agreement with the reviewers, and its bias. Leads only."""
-    return tables_reply(request, check_tables(find_check(member_of(request, slug, Role.LEAD), check_id)))
+    return tables_response(request, check_tables(find_check(member_of(request, slug, Role.LEAD), check_id)))
 
 
 @extend_schema(request=None, responses=TablesShape)
@@ -63,7 +63,7 @@ def close(request: Request, slug: str, check_id: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     check = find_check(member, check_id)
     close_check(member=member, check=check)
-    return tables_reply(request, check_tables(check))
+    return tables_response(request, check_tables(check))
 
 
 @extend_schema(request=None, responses={200: MarkingShape, 204: None})

@@ -33,7 +33,7 @@ from evaluation.runs.listing import run_records
 from evaluation.runs.records import with_texts
 from releases.access import find_release
 from sombench_core.api import PageQuery, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
 
 
 class FiguresQuery(KeysQuery, CsvQuery):
@@ -77,7 +77,7 @@ def run_detail(request: Request, run_id: str) -> HttpResponse:
     people = report.people()
     if "csv" in request.query_params:
         tables = ReportTables(report.manifest, report.figures, answers_link(run_id)).all()
-        return tables_reply(request, [*tables, *people_tables(people, "people")])
+        return tables_response(request, [*tables, *people_tables(people, "people")])
     [record] = run_records([report.run])
     record |= {"people": people, "left_out": report.left_out.record()}
     return Response(record | {"cautions": report.cautions, "manifest": report.manifest, "report": report.figures})
@@ -90,7 +90,7 @@ def diagnosis(request: Request, run_id: str) -> HttpResponse:
     report = _report_of(request, run_id)
     found = report.diagnosis()
     if "csv" in request.query_params:
-        return tables_reply(request, diagnosis_tables(found, answers_link(run_id)))
+        return tables_response(request, diagnosis_tables(found, answers_link(run_id)))
     return Response(found | {"left_out": report.left_out.record()})
 
 
@@ -132,7 +132,7 @@ def release_leaderboard(request: Request, slug: str, version: str) -> HttpRespon
     found = leaderboard(release, omitted.ids) | {"left_out": omitted.record()}
     if "csv" in request.query_params:
         tables = [table for board in found["boards"] for table in BoardTables(board, found["names"]).all()]
-        return tables_reply(request, tables)
+        return tables_response(request, tables)
     return Response(found)
 
 
@@ -143,4 +143,4 @@ def suspects(request: Request, slug: str, version: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     release = find_release(member.project, version)
     check_consent(member, read(FiguresQuery, request.query_params)["keys"])
-    return tables_reply(request, [revealed_table(member, suspects_of(release), Via.API)])
+    return tables_response(request, [revealed_table(member, suspects_of(release), Via.API)])

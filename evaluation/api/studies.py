@@ -22,7 +22,7 @@ from evaluation.studies.progress import link_record, study_record
 from evaluation.studies.tables import StudyReport, item_tables, managing_tables
 from sombench_core.api import Input, PageQuery, page_of, read
 from sombench_core.api_json import MultiPartParser
-from sombench_core.table_responses import CsvQuery, tables_reply
+from sombench_core.table_responses import CsvQuery, tables_response
 
 _OBJECT = OpenApiTypes.OBJECT
 
@@ -96,7 +96,7 @@ def study_detail(request: Request, study_id: str) -> HttpResponse:
     _member, study = study_for_lead(request, study_id)
     links = list(map(link_record, study.links.order_by("pk")))
     tables = managing_tables(study, request.query_params.get("csv"))
-    return tables_reply(request, tables, **study_record(study), links=links)
+    return tables_response(request, tables, **study_record(study), links=links)
 
 
 @extend_schema(request=None, responses=_OBJECT)
@@ -151,7 +151,7 @@ def erasures(request: Request, study_id: str) -> Response:
 def report(request: Request, study_id: str) -> HttpResponse:
     """Accuracy, agreement, calibration and exclusions. Leads only."""
     found = StudyReport(study_for_lead(request, study_id)[1])
-    return tables_reply(request, found.tables(), study=study_record(found.study), **found.summary())
+    return tables_response(request, found.tables(), study=study_record(found.study), **found.summary())
 
 
 @extend_schema(parameters=[FiguresQuery], responses=_OBJECT)
@@ -160,7 +160,7 @@ def items(request: Request, study_id: str) -> HttpResponse:
     """Each item's answers, with its key. Leads only; one who takes seats sends `keys=true`."""
     member, study = study_for_lead(request, study_id)
     check_consent(member, read(FiguresQuery, request.query_params)["keys"])
-    return tables_reply(request, item_tables(study, findings_of(study), member.user), study=study_record(study))
+    return tables_response(request, item_tables(study, findings_of(study), member.user), study=study_record(study))
 
 
 @extend_schema(methods=["GET"], responses=_OBJECT)

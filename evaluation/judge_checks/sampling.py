@@ -17,7 +17,7 @@ from evaluation.runs.item_sets import revision_id
 from evaluation.runs.listing import find_run
 from evaluation.runs.protocol import MOST_SEED, check_range
 from sombench_core.db import Insert
-from sombench_core.errors import Invalid, NotFound
+from sombench_core.errors import Invalid, NotFound, get_or_404
 from sombench_core.ids import new_id
 
 USUAL_ANSWERS = 100
@@ -26,10 +26,7 @@ MOST_RUNS = 50
 
 
 def find_check(member: Member, check_id: str) -> JudgeCheck:
-    check = member.project.judge_checks.filter(pk=check_id).first()
-    if check is None:
-        raise NotFound
-    return check
+    return get_or_404(member.project.judge_checks, pk=check_id)
 
 
 def open_check(

@@ -13,16 +13,13 @@ from evaluation.models import Participant, Study, StudyLink
 from evaluation.studies.next_scenario import give_next_scenario
 from evaluation.studies.opening import check_open
 from sombench_core.db import lock_rows
-from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.errors import Conflict, Invalid, NotFound, get_or_404
 from sombench_core.ids import hash_secret, new_id, random_text
 from sombench_core.text import clean_text
 
 
 def find_link(secret: str) -> StudyLink:
-    link = StudyLink.objects.select_related("study").filter(secret_hash=hash_secret(secret)).first()
-    if link is None:
-        raise NotFound
-    return link
+    return get_or_404(StudyLink.objects.select_related("study"), secret_hash=hash_secret(secret))
 
 
 def holder_of(secret: str) -> Participant | None:

@@ -19,7 +19,7 @@ from evaluation.runs.item_sets import revision_id
 from evaluation.studies.next_scenario import give_next_scenario
 from evaluation.studies.opening import check_open
 from sombench_core.db import lock_rows
-from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.errors import Conflict, Invalid, get_or_404
 from sombench_core.ids import random_text
 
 # In the story's language, whatever the page's, so that a check looks like the questions around it.
@@ -112,9 +112,7 @@ def submit(
     rows = [[place, *answer] for place, answer in given.items()]
     with transaction.atomic():
         lock_rows(Study, study.pk)
-        current = Sheet.objects.filter(pk=sheet.pk).first()
-        if current is None:
-            raise NotFound
+        current = get_or_404(Sheet.objects, pk=sheet.pk)
         if current.shown_at:
             check_open(study)
             seconds = round((timezone.now() - current.shown_at).total_seconds(), 1)

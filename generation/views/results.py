@@ -18,7 +18,7 @@ from generation.results import finished_units, provenance_of, reveal_units, reve
 from jobs.enums import UnitOutcome, UnitState
 from review.views.key_warning import key_warning
 from review.views.repair import editor
-from sombench_core.errors import Conflict, NotFound
+from sombench_core.errors import Conflict, NotFound, get_or_404
 from sombench_core.views import paginate
 
 _UNITS_ON_A_PAGE = 10
@@ -57,9 +57,7 @@ def unit_calls(request: HttpRequest, job_id: str, number: int) -> HttpResponse:
     member, job = find_writing_job(request, job_id)
     # A failed unit's replies may yet become items, and then nobody would know who had seen their keys.
     readable = [UnitState.DONE] if member.takes_seats else [UnitState.DONE, UnitState.FAILED]
-    unit = job.units.filter(number=number, state__in=readable).first()
-    if unit is None:
-        raise NotFound
+    unit = get_or_404(job.units, number=number, state__in=readable)
     if gate := key_warning(request, member, revealed_revisions([unit]), job.kind_label):
         return gate
     [shown] = reveal_units(viewer=member.user, units=[unit], via=Via.PAGE)

@@ -16,7 +16,7 @@ from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import errata_table
 from review.disputes import cases
 from sombench_core.api import Input, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
 
 
 class DisputeInput(Input):
@@ -54,4 +54,4 @@ def case_detail(request: Request, slug: str, case_id: str) -> Response:
 @api_view(["GET"])
 def errata(request: Request, slug: str, version: str) -> HttpResponse:
     """A release's numbered errata. Leads only."""
-    return tables_reply(request, [errata_table(find_release(member_of(request, slug, Role.LEAD).project, version))])
+    return tables_response(request, [errata_table(find_release(member_of(request, slug, Role.LEAD).project, version))])

@@ -16,7 +16,7 @@ from review.enums import Purpose
 from review.exercises import audits, calibrations, catches, debrief, tables
 from review.models import Exercise
 from sombench_core.api import Input, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
 
 _FIGURES: dict[str, Any] = {"parameters": [CsvQuery], "responses": TablesShape}
 
@@ -70,7 +70,7 @@ def calibration_detail(request: Request, slug: str, calibration_id: str) -> Http
         check_role(member, Role.LEAD)
         calibrations.change_calibration(member=member, exercise=exercise, **read(CalibrationChange, request.data))
     shown = debrief.debrief(viewer=member, exercise=exercise)
-    return tables_reply(request, tables.debrief_tables(member, exercise, shown), **shown)
+    return tables_response(request, tables.debrief_tables(member, exercise, shown), **shown)
 
 
 @extend_schema(methods=["GET"], **_FIGURES)
@@ -85,7 +85,7 @@ def catch_pool(request: Request, slug: str) -> HttpResponse:
     elif request.method == "PATCH":
         catches.set_rate(member=member, **read(RateInput, request.data))
     pool, results = catches.pool_of(member.project), catches.catch_results(member.project)
-    return tables_reply(
+    return tables_response(
         request,
         [tables.noticing_table(member, results), tables.catches_table(tables.catch_list(member, results))],
         status=201 if request.method == "POST" else 200,
@@ -105,7 +105,7 @@ def _audit_reply(request: Request, member: Member, exercise: Exercise, status: i
     asked_for_keys = read(KeysQuery, request.query_params)["keys"]
     flagged = tables.flagged_table(member, findings, asked_for_keys=asked_for_keys)
     figures = [tables.audits_table(member.project.slug, [findings]), flagged]
-    return tables_reply(request, [each for each in figures if each], status=status, id=exercise.pk, **more)
+    return tables_response(request, [each for each in figures if each], status=status, id=exercise.pk, **more)
 
 
 @extend_schema(methods=["GET"], operation_id="audits_list", **_FIGURES)
@@ -117,7 +117,7 @@ def audit_samples(request: Request, slug: str) -> HttpResponse:
     if request.method == "POST":
         return _audit_reply(request, member, audits.open_audit(member=member, **read(AuditInput, request.data)), 201)
     found = [audits.findings_of(each) for each in audits.audits_of(member.project)]
-    return tables_reply(request, [tables.audits_table(slug, found)])
+    return tables_response(request, [tables.audits_table(slug, found)])
 
 
 @extend_schema(parameters=[CsvQuery, KeysQuery], responses=TablesShape)

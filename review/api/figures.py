@@ -19,7 +19,7 @@ from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import reviewer_tables
 from review.figures.reviews_csv import reviews_file
 from sombench_core.api import read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
 from sombench_core.tables import Table
 
 
@@ -29,7 +29,7 @@ class QualityShape(TablesShape):
 
 def _reply(request: Request, slug: str, tables: Callable[[ProjectTallies], list[Table]]) -> HttpResponse:
     tallies = ProjectTallies.seen_by(member_of(request, slug, Role.LEAD))
-    return tables_reply(request, tables(tallies), basis=tallies.basis())
+    return tables_response(request, tables(tallies), basis=tallies.basis())
 
 
 @extend_schema(parameters=[CsvQuery], responses=QualityShape)

@@ -10,7 +10,7 @@ from accounts.access import member_of
 from accounts.models import Role
 from review.rounds.waiting import add_people, queue_table, whole_queue
 from sombench_core.api import PageQuery, list_shape, read
-from sombench_core.table_responses import CsvQuery, tables_reply
+from sombench_core.table_responses import CsvQuery, tables_response
 
 
 class WaitShape(serializers.Serializer):
@@ -31,7 +31,7 @@ def queue(request: Request, slug: str) -> HttpResponse:
     """The rounds that wait, the stuck ones first. Leads only. `csv=queue` gives them all as a file."""
     project = member_of(request, slug, Role.LEAD).project
     if "csv" in request.GET:
-        return tables_reply(request, [queue_table(project)])
+        return tables_response(request, [queue_table(project)])
     asked, waits = read(PageQuery, request.query_params), whole_queue(project)
     end = asked["after"] + asked["limit"]
     next_url = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(waits) else None

@@ -24,7 +24,7 @@ from review.exercises.creating import new_exercise, new_scenarios
 from review.models import Assignment, Exercise, ExerciseScenario, Review
 from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import Insert, lock_rows
-from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.errors import Conflict, Invalid, get_or_404
 
 MAX_AT_ONCE = 50
 ONE_IN = range(2, 101)
@@ -116,9 +116,7 @@ def set_rate(*, member: Member, one_in: int | None) -> None:
 @transaction.atomic
 def withdraw(*, member: Member, catch_id: str) -> bool:
     """True if its items went back to the bank, as drafts. They never do once anyone has been served them."""
-    catch = _locked_pool(member).scenarios.filter(pk=catch_id).first()
-    if catch is None:
-        raise NotFound
+    catch = get_or_404(_locked_pool(member).scenarios, pk=catch_id)
     lock_rows(Family, catch.family_id)
     served = catch.rounds.exists()
     if served:

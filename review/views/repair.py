@@ -18,7 +18,7 @@ from annotation.views.item_form import EditForm
 from review.repair import Proposal, plan_repair
 from review.rounds.history import review_history
 from review.views.key_warning import key_warning
-from sombench_core.errors import NotFound
+from sombench_core.errors import NotFound, get_or_404
 from sombench_core.views import errors_into, posted, render_form, whole_number
 
 # A story may have thousands of items, and the confirm button is below their list.
@@ -54,9 +54,7 @@ def _merge_page(request: HttpRequest, member: Member, item: Item, base: Record, 
 
 def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal | None = None) -> HttpResponse:
     # A form that comes back is shown against the revision that it started from, whatever has happened since.
-    base = item.revisions.filter(number=whole_number(request.POST.get("base")) or item.current.number).first()
-    if base is None:
-        raise NotFound
+    base = get_or_404(item.revisions, number=whole_number(request.POST.get("base")) or item.current.number)
     returning = "base" in request.POST and has_seen(member.user, [base.pk])
     if not (returning or (may_open(member, item) and base.pk == item.current_id)):
         raise NotFound
@@ -111,9 +109,7 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
     revisions = (
         item.revisions.all() if member.is_lead else item.revisions.filter(author=member.user, change=Change.EDITED)
     )
-    found = revisions.filter(number=number, number__gt=1).first()
-    if found is None:
-        raise NotFound
+    found = get_or_404(revisions, number=number, number__gt=1)
     pair = [f"{item.pk}.{number - 1}", found.pk]
     if warning := key_warning(request, member, pair, item.current.question):
         return warning

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 
 from accounts.access import member_of
 from accounts.models import Role
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_reply
+from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
 from sombench_site.dashboard.summary import Dashboard
 from sombench_site.dashboard.tables import dashboard_tables
 
@@ -14,4 +14,4 @@ from sombench_site.dashboard.tables import dashboard_tables
 @api_view(["GET"])
 def overview(request: Request, slug: str) -> HttpResponse:
     """The tables of a lead's home page: totals, funnel, progress, forecast, obstacles, next_steps and coverage."""
-    return tables_reply(request, list(dashboard_tables(Dashboard(member_of(request, slug, Role.LEAD))).values()))
+    return tables_response(request, list(dashboard_tables(Dashboard(member_of(request, slug, Role.LEAD))).values()))

@@ -13,7 +13,7 @@ from accounts import team, users
 from accounts.access import site_admin
 from accounts.models import AuditEvent, Language, Project, Role, User
 from annotation.taxonomy.tree import create_project
-from sombench_core.errors import NotFound
+from sombench_core.errors import get_or_404
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
 
 
@@ -68,17 +68,13 @@ def site(request: HttpRequest) -> HttpResponse:
 @require_POST
 def invite_lead(request: HttpRequest, slug: str) -> HttpResponse:
     admin = site_admin(request)
-    project = Project.objects.filter(slug=slug).first()
-    if project is None:
-        raise NotFound
+    project = get_or_404(Project.objects, slug=slug)
     return _lead_invitation(request, project, admin)
 
 
 @require_POST
 def password_link(request: HttpRequest, user_id: int) -> HttpResponse:
     admin = site_admin(request)
-    user = User.objects.filter(pk=user_id).first()
-    if user is None:
-        raise NotFound
+    user = get_or_404(User.objects, pk=user_id)
     secret = users.make_password_link(user=user, actor=admin)
     return _show_link(request, _("Password link for %(name)s") % {"name": user.username}, "set-password", secret)
