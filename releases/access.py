@@ -1,8 +1,10 @@
 """Finding a project's releases and dispute cases."""
 
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from accounts.models import Member, Project
+from accounts.access import member_of
+from accounts.models import Member, Project, Role
 from releases.models import Release
 from review.disputes.cases import cases_of
 from review.models import ExerciseScenario
@@ -15,6 +17,11 @@ def find_release(project: Project, version: str) -> Release:
     if release is None:
         raise NotFound(_("This project has no release %(version)s.") % {"version": version})
     return release
+
+
+def lead_and_release(request: HttpRequest, slug: str, version: str) -> tuple[Member, Release]:
+    member = member_of(request, slug, Role.LEAD)
+    return member, find_release(member.project, version)
 
 
 def find_case(member: Member, case_id: str) -> ExerciseScenario:

@@ -20,26 +20,23 @@ from releases.storage import checked_folder_of, copied_into, folder_of
 from sombench_core.errors import Conflict
 
 
-def _extra_files(release: Release, viewer: User | None) -> dict[str, bytes]:
-    """The files outside the digest."""
-    errata = errata_file(release)
-    return {SIGNATURE: seal_of(release, viewer).signature.encode(), **({ERRATA: errata} if errata else {})}
-
-
-def _begin_export(release: Release, viewer: User | None) -> list[str]:
-    """Check the stored files, record that the viewer has seen their keys, and return the files' names."""
+def _begin_export(release: Release, viewer: User | None) -> tuple[list[str], dict[str, bytes]]:
+    """Check the files and record the sight of their keys. Returns their names, and the files outside the digest."""
+    extra = {SIGNATURE: seal_of(release, viewer).signature.encode()}
+    if errata := errata_file(release):
+        extra[ERRATA] = errata
     checked_folder_of(release)
     record_exposure(
         viewer=viewer, revision_ids=list(release.entries.values_list("revision_id", flat=True)), via=Via.RELEASE
     )
     audit.record(Action.RELEASE_EXPORTED, actor=viewer, project=release.project, target=release.version)
-    return [*sorted(release.manifest["files"]), MANIFEST]
+    return [*sorted(release.manifest["files"]), MANIFEST], extra
 
 
 def export_folder(*, release: Release, viewer: User | None, target: Path) -> None:
     if target.exists() and any(target.iterdir()) and check_files(target, LAYOUT, digest=release.digest).differences:
         raise Conflict(_("%(folder)s holds other files. Name an empty or a new folder.") % {"folder": target})
-    extra, names = _extra_files(release, viewer), _begin_export(release, viewer)
+    names, extra = _begin_export(release, viewer)
     with copied_into(target) as folder:
         for name, data in extra.items():
             (folder / name).write_bytes(data)
@@ -50,5 +47,5 @@ def export_folder(*, release: Release, viewer: User | None, target: Path) -> Non
 
 def export_zip(*, release: Release, viewer: User) -> tuple[str, IO[bytes]]:
     """A file name, and a temporary file that is deleted when it is closed."""
-    extra, names = _extra_files(release, viewer), _begin_export(release, viewer)
+    names, extra = _begin_export(release, viewer)
     return f"{release.project.slug}-{release.version}.zip", zipped(folder_of(release), names, extra)

@@ -13,9 +13,8 @@ from annotation.api.serializers import KeysQuery, SubsetFields
 from annotation.filters import ItemFilter
 from annotation.keys import check_consent
 from releases import comparing
-from releases.access import find_release
+from releases.access import find_release, lead_and_release
 from releases.exporting import export_zip
-from releases.freezing.about import clean_about
 from releases.freezing.freeze import freeze
 from releases.freezing.preview import preview
 from releases.methods import methods_of
@@ -66,7 +65,9 @@ def releases(request: Request, slug: str) -> Response:
         actor=member.user,
         expected=asked["selection"],
         dev_share=asked["dev_share"],
-        about=clean_about(licence=asked["licence"], authors=asked["authors"], url=asked["url"]),
+        licence=asked["licence"],
+        authors=asked["authors"],
+        url=asked["url"],
     )
     return Response(ReleaseShape(release).data, status=201)
 
@@ -92,8 +93,7 @@ def release_preview(request: Request, slug: str) -> Response:
 @api_view(["GET"])
 def download(request: Request, slug: str, version: str) -> FileResponse:
     """The release's folder as a zip. Leads only; one who also takes seats must send `keys=true`."""
-    member = member_of(request, slug, Role.LEAD)
-    release = find_release(member.project, version)
+    member, release = lead_and_release(request, slug, version)
     check_consent(member, read(KeysQuery, request.query_params)["keys"])
     name, file = export_zip(release=release, viewer=member.user)
     return FileResponse(file, as_attachment=True, filename=name)
@@ -103,8 +103,8 @@ def download(request: Request, slug: str, version: str) -> FileResponse:
 @api_view(["GET"])
 def changes(request: Request, slug: str, version: str) -> Response:
     """Items changed, added and removed since another release. Leads only; one who takes seats must send `keys=true`."""
-    member = member_of(request, slug, Role.LEAD)
-    release, asked = find_release(member.project, version), read(ChangesQuery, request.query_params)
+    member, release = lead_and_release(request, slug, version)
+    asked = read(ChangesQuery, request.query_params)
     check_consent(member, asked["keys"])
     comparison = comparing.compare(find_release(member.project, asked["since"]), release)
     end = asked["after"] + asked["limit"]

@@ -9,10 +9,8 @@ from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.access import member_of
-from accounts.models import Role
 from annotation.keys import check_consent
-from releases.access import find_release
+from releases.access import lead_and_release
 from releases.signing import site_key
 from releases.signing.seals import disclose, seal_of
 from sombench_core.api import Input, read
@@ -35,16 +33,15 @@ def signing_key(request: Request) -> Response:
 @api_view(["GET"])
 def receipt(request: Request, slug: str, version: str) -> HttpResponse:
     """The release's public receipt: counts, digest and salted hashes, signed, with no item text. Leads only."""
-    member = member_of(request, slug, Role.LEAD)
-    text = seal_of(find_release(member.project, version), member.user).receipt
-    return HttpResponse(text, content_type="application/json")
+    member, release = lead_and_release(request, slug, version)
+    return HttpResponse(seal_of(release, member.user).receipt, content_type="application/json")
 
 
 @extend_schema(request=DisclosureInput, responses={201: OpenApiTypes.OBJECT})
 @api_view(["POST"])
 def disclosures(request: Request, slug: str, version: str) -> Response:
     """One item with its key and its salt, to be checked against the receipt. Leads only."""
-    member = member_of(request, slug, Role.LEAD)
-    release, asked = find_release(member.project, version), read(DisclosureInput, request.data)
+    member, release = lead_and_release(request, slug, version)
+    asked = read(DisclosureInput, request.data)
     check_consent(member, asked["keys"])
     return Response(disclose(release=release, item_id=asked["item"], viewer=member.user), status=201)

@@ -4,19 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from annotation.records import Record
-from releases.formats.parquet import ParquetFile
 from sombench_core.text import to_json
 
 Manifest = Mapping[str, Any]
-
-
-class ItemOrigin(NamedTuple):
-    kind: str
-    model_written: bool
-    model: str
 
 
 class ExtraCounts:
@@ -24,7 +17,7 @@ class ExtraCounts:
 
     def __init__(self) -> None:
         self.types: dict[str, Counter[str]] = defaultdict(Counter)  # by split
-        self.sources: Counter[ItemOrigin] = Counter()
+        self.origins: Counter[tuple[str, bool, str]] = Counter()  # by kind, whether model-written, and model
         self.paradigms: set[str] = set()
 
     def add(self, item: Record) -> None:
@@ -32,9 +25,7 @@ class ExtraCounts:
         # An imported row may state who wrote it.
         stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
         model = (stated | origin).get("model")
-        self.sources[
-            ItemOrigin(str(origin.get("kind")), origin["model_written"], model if type(model) is str else "")
-        ] += 1
+        self.origins[str(origin.get("kind")), origin["model_written"], model if type(model) is str else ""] += 1
         self.types[item["split"]][item["type"]] += 1
         self.paradigms.update(filter(None, [item["paradigm"]]))
 
@@ -46,7 +37,7 @@ class ExportFormat(ExitStack):
         super().__init__()
         self.folder, self.taxonomy, self.counts = folder, taxonomy, counts
         # A data file is made at its first row, because readers refuse an empty one.
-        self._parquet: dict[str, ParquetFile] = {}
+        self._parquet: dict[str, Any] = {}
         self._jsonl: dict[str, IO[bytes]] = {}
 
     def add(self, item: Record) -> None:
@@ -68,6 +59,8 @@ class ExportFormat(ExitStack):
         self.path(name).write_bytes(f"{to_json(data, indent=1)}\n".encode())
 
     def append_parquet(self, name: str, row: Record, kinds: Mapping[str, Any]) -> None:
+        from releases.formats.parquet import ParquetFile  # pyarrow is slow to import
+
         if name not in self._parquet:
             self._parquet[name] = self.enter_context(closing(ParquetFile(self.path(name), kinds)))
         self._parquet[name].write(row)

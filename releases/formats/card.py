@@ -7,6 +7,7 @@ import yaml
 
 from annotation.item_types import JUDGED_TYPES
 from annotation.records import Record
+from annotation.taxonomy.node_text import is_paradigm
 from releases import methods
 from releases.formats.base import ExtraCounts, Manifest
 from releases.formats.dataset import DATASET
@@ -69,7 +70,7 @@ def _composition(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Reco
     names = {node["code"]: f"{node['code']} {node['en']['name']} / {node['zh']['name']}" for node in taxonomy}
     rows = [("split", split, manifest["splits"][split]) for split in splits_in(manifest)]
     rows += [(by, names.get(value, value), count) for by in GROUPINGS for value, count in counts[by].items()]
-    paradigms = {node["code"] for node in taxonomy if node["code"].count(".") == 2 and not node["retired"]}
+    paradigms = {node["code"] for node in taxonomy if is_paradigm(node["code"]) and not node["retired"]}
     yield "## Composition"
     yield table(["by", "value", "items", "share"], [(*row, f"{row[2] / counts['items']:.1%}") for row in rows])
     yield f"The items cover {len(extra.paradigms & paradigms)} of the {len(paradigms)} paradigms in `taxonomy.json`."
@@ -77,18 +78,11 @@ def _composition(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Reco
 
 def _how_made(manifest: Manifest, extra: ExtraCounts) -> Iterator[str]:
     yield "## How the items were made"
-    yield table(
-        ["the released revision was", "model-written", "model", "items"],
-        [
-            (
-                _KINDS.get(each.kind, each.kind),
-                "yes" if each.model_written else "not recorded as such",
-                each.model,
-                count,
-            )
-            for each, count in extra.sources.most_common()
-        ],
-    )
+    rows = [
+        (_KINDS.get(kind, kind), "yes" if model_written else "not recorded as such", model, count)
+        for (kind, model_written, model), count in extra.origins.most_common()
+    ]
+    yield table(["the released revision was", "model-written", "model", "items"], rows)
     yield "## How they were reviewed"
     yield _prose(methods.procedure(manifest))
     yield "### Funnel"
@@ -102,11 +96,8 @@ def _how_made(manifest: Manifest, extra: ExtraCounts) -> Iterator[str]:
 def _errata(manifest: Manifest) -> Iterator[str]:
     if notes := manifest["earlier_errata"]:
         yield "## Errata of earlier releases"
-        names = ("release", "number", "id", "ending", "here")
-        yield table(
-            ["release", "erratum", "item", "ruling", "in this release"],
-            [[note[name] for name in names] for note in notes],
-        )
+        rows = [[note[name] for name in ("release", "number", "id", "ending", "here")] for note in notes]
+        yield table(["release", "erratum", "item", "ruling", "in this release"], rows)
 
 
 def _licence(about: Mapping[str, Any]) -> Iterator[str]:
@@ -138,7 +129,8 @@ def _limits(manifest: Manifest) -> Iterator[str]:
     yield "An imported item counts as model-written only if its file said so, and may be in training data already."
 
 
-def _blocks(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record], usage: list[str]) -> Iterator[str]:
+def card_blocks(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record], usage: list[str]) -> Iterator[str]:
+    """The card's Markdown blocks. `usage` is the formats' own sections."""
     yield _front_matter(manifest)
     yield from _opening(manifest)
     yield from _composition(manifest, extra, taxonomy)
@@ -158,8 +150,3 @@ def _blocks(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record], 
     )
     yield "## 中文摘要"
     yield escaped(methods.methods_paragraphs(manifest)["zh"])
-
-
-def card(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record], usage: list[str]) -> str:
-    """`usage` is the formats' own sections."""
-    return "\n\n".join(_blocks(manifest, extra, taxonomy, usage)) + "\n"

@@ -9,7 +9,7 @@ from django.utils import translation
 from annotation.records import Record
 from releases.formats import croissant, dataset, inspect_ai, lm_eval, someval
 from releases.formats.base import ExtraCounts, Manifest
-from releases.formats.card import CARD, card
+from releases.formats.card import CARD, card_blocks
 
 # In the order of their sections in the dataset card.
 FORMATS = (
@@ -42,4 +42,5 @@ class FormatWriter(ExitStack):
             for each in self.formats:
                 each.finish(manifest)
             usage = [block for each in self.formats for block in each.usage(manifest)]
-            (self.folder / CARD).write_bytes(card(manifest, self.counts, self.taxonomy, usage).encode())
+            card = "\n\n".join(card_blocks(manifest, self.counts, self.taxonomy, usage))
+        (self.folder / CARD).write_bytes(f"{card}\n".encode())

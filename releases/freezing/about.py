@@ -28,7 +28,7 @@ def _url(value: str) -> str:
     return url
 
 
-def clean_about(*, licence: str = "", authors: Sequence[str] = (), url: str = "") -> dict[str, Any]:
+def clean_about(licence: str, authors: Sequence[str], url: str) -> dict[str, Any]:
     """The manifest's `about`."""
     if len(authors) > MOST_AUTHORS:
         raise Invalid({"authors": _("Name at most %(most)s authors.") % {"most": MOST_AUTHORS}})

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Sequence
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Any
@@ -49,12 +50,12 @@ def freeze(
     actor: User | None,
     expected: str = "",
     dev_share: float = 0,
-    about: dict[str, Any] | None = None,
+    licence: str = "",
+    authors: Sequence[str] = (),
+    url: str = "",
 ) -> Release:
-    """`expected` is a preview's `selection`: if the items are no longer those, nothing is frozen.
-
-    `about` comes from `clean_about`.
-    """
+    """`expected` is a preview's `selection`: if the items are no longer those, nothing is frozen."""
+    about = clean_about(licence, authors, url)
     if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?", version):
         raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
     if project.releases.filter(version__iexact=version).exists():
@@ -71,9 +72,7 @@ def freeze(
         reveal_matches(viewer=actor, items=wanted.apply(project.items.all()), via=Via.RELEASE)
     release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
     with atomic_folder(folder_of(release)) as folder:
-        release.manifest = _write_files(
-            folder, release, selection, wanted, splitter, about or clean_about(), recheck.taxonomy
-        )
+        release.manifest = _write_files(folder, release, selection, wanted, splitter, about, recheck.taxonomy)
         release.digest = file_entry(folder / MANIFEST)["sha256"]
         seal = new_seal(release, folder)
     entries = Insert([ReleaseItem(release_id=release.pk, revision_id=each) for each in selection.revision_ids])

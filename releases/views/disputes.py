@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.access import member_of
 from accounts.models import Role
 from annotation.enums import Via
-from releases.access import find_case, find_release
+from releases.access import find_case, lead_and_release
 from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import cases_table, earlier_errata, errata_table
 from review.disputes.repair_status import ending_label
@@ -63,7 +63,6 @@ def case_page(request: HttpRequest, slug: str, case_id: str) -> HttpResponse:
 
 @require_GET
 def errata_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
-    member = member_of(request, slug, Role.LEAD)
-    release = find_release(member.project, version)
+    member, release = lead_and_release(request, slug, version)
     tables, earlier = [errata_table(release)], earlier_errata(release)
     return tables_page(request, "releases/errata.html", tables, member=member, release=release, earlier=earlier)

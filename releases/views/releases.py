@@ -17,9 +17,8 @@ from annotation.listing import item_rows
 from annotation.taxonomy.tree import label_of, nodes_of
 from annotation.views.filter_forms import SubsetForm
 from releases import comparing
-from releases.access import find_release
+from releases.access import find_release, lead_and_release
 from releases.exporting import export_zip
-from releases.freezing.about import clean_about
 from releases.freezing.freeze import freeze
 from releases.freezing.preview import chosen_revisions, preview
 from releases.freezing.splitting import MOST_DEV_SHARE
@@ -123,11 +122,9 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
                 actor=member.user,
                 expected=request.POST.get("selection", ""),
                 dev_share=(form.cleaned_data["dev_percent"] or 0) / 100,
-                about=clean_about(
-                    licence=form.cleaned_data["licence"],
-                    authors=form.cleaned_data["authors"].splitlines(),
-                    url=form.cleaned_data["url"],
-                ),
+                licence=form.cleaned_data["licence"],
+                authors=form.cleaned_data["authors"].splitlines(),
+                url=form.cleaned_data["url"],
             )
             messages.success(request, _("The release is frozen."))
             return redirect("release", slug, release.version)
@@ -151,8 +148,7 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_GET
 def release_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
-    member = member_of(request, slug, Role.LEAD)
-    release = find_release(member.project, version)
+    member, release = lead_and_release(request, slug, version)
     context = {
         "member": member,
         "release": release,
@@ -166,15 +162,14 @@ def release_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
 
 @require_POST
 def download(request: HttpRequest, slug: str, version: str) -> FileResponse:
-    member = member_of(request, slug, Role.LEAD)
-    name, file = export_zip(release=find_release(member.project, version), viewer=member.user)
+    member, release = lead_and_release(request, slug, version)
+    name, file = export_zip(release=release, viewer=member.user)
     return FileResponse(file, as_attachment=True, filename=name)
 
 
 @require_http_methods(["GET", "POST"])
 def changes(request: HttpRequest, slug: str, version: str) -> HttpResponse:
-    member = member_of(request, slug, Role.LEAD)
-    release = find_release(member.project, version)
+    member, release = lead_and_release(request, slug, version)
     others = list(member.project.releases.exclude(pk=release.pk).defer("manifest").order_by("-created_at"))
     earlier = [each for each in others if each.created_at < release.created_at]
     since = request.GET.get("since") or next((each.version for each in earlier or others), "")

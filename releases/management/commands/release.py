@@ -11,7 +11,6 @@ from annotation.filters import ItemFilter
 from releases import comparing
 from releases.access import find_release
 from releases.exporting import export_folder
-from releases.freezing.about import clean_about
 from releases.freezing.freeze import freeze
 from releases.models import Release
 from releases.signing.seals import disclose, seal_of
@@ -82,7 +81,9 @@ class Command(commands.Command):
                 wanted=ItemFilter.clean(project, options),
                 actor=actor,
                 dev_share=options["dev_share"],
-                about=clean_about(licence=options["licence"], authors=options["author"], url=options["url"]),
+                licence=options["licence"],
+                authors=options["author"],
+                url=options["url"],
             )
             self.warn_about(release.manifest)
             self.print_release(release)
