@@ -9,33 +9,21 @@ from review.api import queue as queue_api
 from review.api import repair as repair_api
 from review.api import voiding as voiding_api
 from review.api import workbench as workbench_api
-from review.views import (
-    audits,
-    bulk,
-    calibrations,
-    catches,
-    figures,
-    guidelines,
-    own_work,
-    queue,
-    repair,
-    voiding,
-    workbench,
-)
+from review.views import bulk, exercises, figures, guidelines, queue, repair, voiding, workbench
 
 pages = [
     path("p/<slug:slug>/reviews/next", workbench.next_round, {"role": Role.REVIEWER}, name="next-reviewer"),
     path("p/<slug:slug>/adjudications/next", workbench.next_round, {"role": Role.ADJUDICATOR}, name="next-adjudicator"),
     path("p/<slug:slug>/items/bulk", bulk.bulk, name="bulk"),
     path("p/<slug:slug>/team/<int:member_id>/void", voiding.void, name="void"),
-    path("p/<slug:slug>/calibrations", calibrations.calibrations_page, name="calibrations"),
-    path("p/<slug:slug>/calibrations/new", calibrations.new_calibration, name="new-calibration"),
-    path("p/<slug:slug>/calibrations/<slug:calibration_id>", calibrations.debrief_page, name="calibration"),
-    path("p/<slug:slug>/catches", catches.catches_page, name="catches"),
-    path("p/<slug:slug>/catches/rate", catches.rate, name="catch-rate"),
-    path("p/<slug:slug>/catches/<slug:catch_id>/withdraw", catches.withdraw, name="withdraw-catch"),
-    path("p/<slug:slug>/audits", audits.audits_page, name="audits"),
-    path("p/<slug:slug>/audits/<slug:audit_id>", audits.sample_page, name="audit-sample"),
+    path("p/<slug:slug>/calibrations", exercises.calibrations_page, name="calibrations"),
+    path("p/<slug:slug>/calibrations/new", exercises.new_calibration, name="new-calibration"),
+    path("p/<slug:slug>/calibrations/<slug:calibration_id>", exercises.debrief_page, name="calibration"),
+    path("p/<slug:slug>/catches", exercises.catches_page, name="catches"),
+    path("p/<slug:slug>/catches/rate", exercises.catch_rate, name="catch-rate"),
+    path("p/<slug:slug>/catches/<slug:catch_id>/withdraw", exercises.withdraw_catch, name="withdraw-catch"),
+    path("p/<slug:slug>/audits", exercises.audits_page, name="audits"),
+    path("p/<slug:slug>/audits/<slug:audit_id>", exercises.sample_page, name="audit-sample"),
     path("p/<slug:slug>/agreement", figures.agreement, name="agreement"),
     path("p/<slug:slug>/reviewers", figures.reviewers, name="reviewers"),
     path("p/<slug:slug>/problems", figures.problems, name="problems"),
@@ -47,7 +35,7 @@ pages = [
     path("assignments/<slug:assignment_id>/verdicts", workbench.verdicts, name="verdicts"),
     path("assignments/<slug:assignment_id>/skip", workbench.skip, name="skip"),
     path("assignments/<slug:assignment_id>/draft", workbench.draft, name="draft"),
-    path("p/<slug:slug>/my-work", own_work.my_work, name="my-work"),
+    path("p/<slug:slug>/my-work", workbench.my_work, name="my-work"),
     path("p/<slug:slug>/guidelines", guidelines.guidelines_page, name="guidelines"),
     path("p/<slug:slug>/guidelines/edit", guidelines.edit_page, name="edit-guidelines"),
     path("items/<slug:item_id>/edit", repair.edit, name="edit"),

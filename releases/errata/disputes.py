@@ -12,7 +12,7 @@ from annotation.models import ItemRevision
 from releases.errata.entries import errata_of
 from releases.models import Release, ReleaseItem
 from review.disputes import cases
-from review.disputes.repair_status import repairs_of
+from review.disputes.rulings import repairs_of
 from review.enums import DisputeSource
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.rounds.history import anonymous_review

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from accounts.models import Project
 from annotation.models import ItemRevision
 from releases.models import Release
-from review.disputes.repair_status import repairs_of, same_content
+from review.disputes.rulings import repairs_of, same_content
 from review.enums import Ending
 from review.models import Ruling
 from sombench_core.ids import owner_of

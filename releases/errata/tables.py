@@ -9,7 +9,7 @@ from accounts.models import Member
 from releases.errata.entries import errata_of
 from releases.models import Release
 from review.disputes import cases
-from review.disputes.repair_status import ending_label
+from review.disputes.rulings import ending_label
 from sombench_core.tables import Column, Table, Word
 
 

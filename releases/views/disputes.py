@@ -12,7 +12,7 @@ from annotation.enums import Via
 from releases.access import find_case, lead_and_release
 from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import cases_table, earlier_errata, errata_table
-from review.disputes.repair_status import ending_label
+from review.disputes.rulings import ending_label
 from review.views.key_warning import key_warning
 from sombench_core.table_responses import tables_page
 from sombench_core.views import Form, errors_into, posted

@@ -84,13 +84,10 @@ def catch_pool(request: Request, slug: str) -> HttpResponse:
         catches.add_catches(member=member, **read(CatchesInput, request.data))
     elif request.method == "PATCH":
         catches.set_rate(member=member, **read(RateInput, request.data))
-    pool, results = catches.pool_of(member.project), catches.catch_results(member.project)
-    return tables_response(
-        request,
-        [tables.noticing_table(member, results), tables.catches_table(tables.catch_list(member, results))],
-        status=201 if request.method == "POST" else 200,
-        one_in=pool.one_in if pool and not pool.closed_at else None,
-    )
+    pool = catches.pool_of(member.project)
+    figures, _listed = tables.catch_tables(member)
+    one_in = pool.one_in if pool and not pool.closed_at else None
+    return tables_response(request, figures, status=201 if request.method == "POST" else 200, one_in=one_in)
 
 
 @extend_schema(request=None, responses=inline_serializer("Withdrawn", {"returned": serializers.BooleanField()}))
@@ -100,12 +97,10 @@ def withdraw_catch(request: Request, slug: str, catch_id: str) -> Response:
     return Response({"returned": catches.withdraw(member=member_of(request, slug, Role.LEAD), catch_id=catch_id)})
 
 
-def _audit_reply(request: Request, member: Member, exercise: Exercise, status: int = 200, **more: Any) -> HttpResponse:
-    findings = audits.findings_of(exercise)
+def _audit_response(request: Request, member: Member, exercise: Exercise, status: int = 200) -> HttpResponse:
     asked_for_keys = read(KeysQuery, request.query_params)["keys"]
-    flagged = tables.flagged_table(member, findings, asked_for_keys=asked_for_keys)
-    figures = [tables.audits_table(member.project.slug, [findings]), flagged]
-    return tables_response(request, [each for each in figures if each], status=status, id=exercise.pk, **more)
+    figures = tables.sample_tables(member, audits.findings_of(exercise), asked_for_keys=asked_for_keys)
+    return tables_response(request, figures, status=status, id=exercise.pk)
 
 
 @extend_schema(methods=["GET"], operation_id="audits_list", **_FIGURES)
@@ -115,7 +110,7 @@ def audit_samples(request: Request, slug: str) -> HttpResponse:
     """Each audit's residual error rate, or draw a new sample. Leads only."""
     member = member_of(request, slug, Role.LEAD)
     if request.method == "POST":
-        return _audit_reply(request, member, audits.open_audit(member=member, **read(AuditInput, request.data)), 201)
+        return _audit_response(request, member, audits.open_audit(member=member, **read(AuditInput, request.data)), 201)
     found = [audits.findings_of(each) for each in audits.audits_of(member.project)]
     return tables_response(request, [tables.audits_table(slug, found)])
 
@@ -125,7 +120,7 @@ def audit_samples(request: Request, slug: str) -> HttpResponse:
 def audit_sample(request: Request, slug: str, audit_id: str) -> HttpResponse:
     """One audit, with the items that weren't passed. Leads only."""
     member = member_of(request, slug, Role.LEAD)
-    return _audit_reply(request, member, find_exercise(member, Purpose.AUDIT, audit_id))
+    return _audit_response(request, member, find_exercise(member, Purpose.AUDIT, audit_id))
 
 
 @extend_schema(request=None, responses=TablesShape)
@@ -135,7 +130,7 @@ def close_audit(request: Request, slug: str, audit_id: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     exercise = find_exercise(member, Purpose.AUDIT, audit_id)
     audits.close_audit(member=member, exercise=exercise)
-    return _audit_reply(request, member, exercise)
+    return _audit_response(request, member, exercise)
 
 
 @extend_schema(request=None, responses=inline_serializer("Reopened", {"reopened": serializers.IntegerField()}))

@@ -10,9 +10,9 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project
 from annotation.models import Family, ItemRevision
-from review.disputes.repair_status import repairs_of
+from review.disputes.rulings import repairs_of
 from review.enums import DisputeSource, Purpose
-from review.exercises.creating import new_exercise
+from review.exercises.creating import sole_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.rounds.queue import stuck_cases
 from sombench_core.db import lock_rows
@@ -40,9 +40,7 @@ def add_dispute(
     lock_rows(Family, revision.item.family_id)
     case = cases_of(project).filter(disputes__revision__in=revisions_with_same_content(revision), ruling=None).first()
     if case is None:
-        exercise = project.exercises.filter(purpose=Purpose.DISPUTE).first() or new_exercise(member, Purpose.DISPUTE)
-        if exercise._state.adding:
-            exercise.save(force_insert=True)
+        exercise = sole_exercise(member, Purpose.DISPUTE)
         case = exercise.scenarios.create(
             id=new_id("xs"),
             position=1 + (exercise.scenarios.aggregate(last=Max("position"))["last"] or 0),

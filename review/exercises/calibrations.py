@@ -90,12 +90,8 @@ def change_calibration(
         audit.record(Action.CALIBRATION_CHANGED, actor=member.user, project=member.project, target=exercise.name)
 
 
-def finished_seats(exercise: Exercise) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(round__exercise_scenario__exercise=exercise, state=SeatState.DONE)
-
-
-def skipped_seats(exercise: Exercise) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(round__exercise_scenario__exercise=exercise, state=SeatState.SKIPPED)
+def seats_in(exercise: Exercise, state: SeatState) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(round__exercise_scenario__exercise=exercise, state=state)
 
 
 def _calibrations(project: Project) -> QuerySet[Exercise]:

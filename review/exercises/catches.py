@@ -20,7 +20,7 @@ from annotation.item_types import JUDGED_TYPES, type_rules
 from annotation.models import Family, Item
 from annotation.status import SetAside, change_status
 from review.enums import Purpose, Verdict
-from review.exercises.creating import new_exercise, new_scenarios
+from review.exercises.creating import new_scenarios, sole_exercise
 from review.models import Assignment, Exercise, ExerciseScenario, Review
 from review.rounds.queue import MAX_ROUND_ITEMS
 from sombench_core.db import Insert, lock_rows
@@ -52,11 +52,7 @@ def pool_of(project: Project) -> Exercise | None:
 
 def _locked_pool(member: Member) -> Exercise:
     lock_rows(Project, member.project_id)
-    if pool := pool_of(member.project):
-        return pool
-    pool = new_exercise(member, Purpose.CATCH, one_in=DEFAULT_ONE_IN)
-    pool.save(force_insert=True)
-    return pool
+    return sole_exercise(member, Purpose.CATCH, one_in=DEFAULT_ONE_IN)
 
 
 def _spare_families(project: Project, batch: str) -> QuerySet[Item, str]:

@@ -17,6 +17,14 @@ def new_exercise(member: Member, purpose: Purpose, **values: object) -> Exercise
     return Exercise(id=new_id("ex"), project=member.project, purpose=purpose, created_by=member.user, **values)
 
 
+def sole_exercise(member: Member, purpose: Purpose, **defaults: object) -> Exercise:
+    """A project has one exercise of catches and one of disputes, made on first use. Call under the project's lock."""
+    if (exercise := member.project.exercises.filter(purpose=purpose).first()) is None:
+        exercise = new_exercise(member, purpose, **defaults)
+        exercise.save(force_insert=True)
+    return exercise
+
+
 def new_scenarios(exercise: Exercise, items: Iterable[Item], first_position: int = 1) -> list[ExerciseScenario]:
     """Unsaved, in the order in which the items' stories first come. A story with very many items gets several."""
     by_story: dict[str, list[Item]] = defaultdict(list)

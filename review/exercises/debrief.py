@@ -9,7 +9,7 @@ from annotation.enums import Via
 from annotation.keys import has_seen, reveal
 from annotation.records import Record
 from review.enums import SeatState, Stage, Verdict
-from review.exercises.calibrations import finished_seats
+from review.exercises.calibrations import seats_in
 from review.models import Exercise, ExerciseScenario, Review
 from review.rounds.history import anonymous_review
 from review.rounds.seats import unfinished_seats
@@ -64,7 +64,8 @@ def debrief(*, viewer: Member, exercise: Exercise) -> dict[str, Any]:
     readable = _readable(viewer, exercise, scenarios)
     revision_ids = [revision_id for each in readable for revision_id in each.revision_ids]
     records = dict(zip(revision_ids, reveal(viewer=viewer.user, revision_ids=revision_ids, via=Via.PAGE), strict=True))
-    reviews = Review.objects.filter(answer__assignment__in=finished_seats(exercise), answer__revision__in=revision_ids)
+    finished = seats_in(exercise, SeatState.DONE)
+    reviews = Review.objects.filter(answer__assignment__in=finished, answer__revision__in=revision_ids)
     by_revision: dict[str, list[Record]] = defaultdict(list)
     for review in reviews.select_related("answer__assignment__member__user").order_by("verdict", "pk"):
         by_revision[review.answer.revision_id].append(_review_record(viewer, review))

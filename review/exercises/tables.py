@@ -1,6 +1,7 @@
 """The tables of calibrations, catches and audits, which pages and the API share."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from django.urls import reverse
@@ -10,13 +11,31 @@ from accounts.models import Member
 from accounts.tables import name_cell
 from annotation.enums import Via
 from annotation.keys import has_seen, reveal
-from review.enums import Problem, Verdict
+from review.enums import Problem, SeatState, Verdict
 from review.exercises import catches
 from review.exercises.audits import AuditFindings
-from review.exercises.calibrations import finished_seats, skipped_seats
+from review.exercises.calibrations import list_calibrations, seats_in
 from review.models import Exercise, ExerciseScenario
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word
+
+
+def calibrations_table(member: Member) -> Table:
+    rows = list_calibrations(member)
+    for row in rows:
+        link = reverse("calibration", args=[member.project.slug, row["id"]])
+        row["name"] = Word(row["name"], href=link, tags=[] if row["closed"] else [_("Under way")])
+    columns = [
+        Column("id"),
+        Column("name", _("Name")),
+        Column("opened_at", _("Opened")),
+        Column("closed"),
+        Column("scenarios", _("Scenarios"), "count"),
+        Column("own_finished", _("You have finished") if member.takes_seats else None, "count"),
+        Column("people_finished", _("People who have finished"), "count"),
+        Column("people", _("People"), "count"),
+    ]
+    return Table("calibrations", _("Debriefs"), columns, rows)
 
 
 def _answers_table(shown: dict[str, Any]) -> Table:
@@ -45,8 +64,8 @@ def _answers_table(shown: dict[str, Any]) -> Table:
 
 def _team_table(exercise: Exercise) -> Table:
     """For the lead: who has yet to finish."""
-    done = Counter(finished_seats(exercise).values_list("member", flat=True))
-    skipped = Counter(skipped_seats(exercise).values_list("member", flat=True))
+    done = Counter(seats_in(exercise, SeatState.DONE).values_list("member", flat=True))
+    skipped = Counter(seats_in(exercise, SeatState.SKIPPED).values_list("member", flat=True))
     size = exercise.scenarios.count()
     members = exercise.project.members.select_related("user").order_by("user__username")
     rows = [
@@ -75,7 +94,7 @@ def debrief_tables(viewer: Member, exercise: Exercise, shown: dict[str, Any]) ->
     return [_answers_table(shown), *([_team_table(exercise)] if viewer.is_lead else [])]
 
 
-def noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:
+def _noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:
     counts = catches.counts_by_member(results)
     people = [
         (each.user, *counts[each.pk]) for each in lead.project.members.filter(pk__in=counts).select_related("user")
@@ -101,7 +120,7 @@ def noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:
     return Table("noticing", _("Who notices"), columns, rows, note)
 
 
-def catch_list(lead: Member, results: list[catches.CatchResult]) -> list[dict[str, Any]]:
+def _catch_list(lead: Member, results: list[catches.CatchResult]) -> list[dict[str, Any]]:
     """A lead who also reviews may be served any of them, so they get the counts alone."""
     pool = ExerciseScenario.objects.filter(exercise__project=lead.project, withdrawn=False, planted_in__isnull=False)
     scenarios = list(pool.order_by("position"))
@@ -118,17 +137,17 @@ def catch_list(lead: Member, results: list[catches.CatchResult]) -> list[dict[st
     ]
 
 
-def catches_table(listed: list[dict[str, Any]]) -> Table:
-    rows = [
-        {name: "".join(each.get(name, "")) for name in ("id", "question", "answer", "planted_key")}
-        | {name: each[name] for name in ("served", "noticed")}
-        for each in listed
-    ]
-    names = ("id", "question", "answer", "planted_key", "served", "noticed")
-    return Table("catches", _("Catch items"), [Column(name) for name in names], rows)
+def catch_tables(lead: Member) -> tuple[list[Table], list[dict[str, Any]]]:
+    """Also returns the catches themselves, which the page shows in full."""
+    results = catches.catch_results(lead.project)
+    listed = _catch_list(lead, results)
+    texts, counts = ("id", "question", "answer", "planted_key"), ("served", "noticed")
+    rows = [each | {name: "".join(each.get(name, "")) for name in texts} for each in listed]
+    table = Table("catches", _("Catch items"), [Column(name) for name in (*texts, *counts)], rows)
+    return [_noticing_table(lead, results), table], listed
 
 
-def audits_table(slug: str, found: list[AuditFindings]) -> Table:
+def audits_table(slug: str, found: Iterable[AuditFindings]) -> Table:
     rows = []
     for findings in found:
         exercise, figures = findings.exercise, findings.figures()
@@ -164,14 +183,14 @@ def audits_table(slug: str, found: list[AuditFindings]) -> Table:
     return Table("audits", _("Audit samples"), columns, rows, note)
 
 
-def flagged_table(lead: Member, findings: AuditFindings, *, asked_for_keys: bool = False) -> Table | None:
-    """None for a lead who also reviews, until they have opened these keys: the notes give them away.
+def sample_tables(lead: Member, findings: AuditFindings, *, asked_for_keys: bool = False) -> list[Table]:
+    """A lead who also reviews gets no flagged items until they have opened their keys: the notes give them away.
 
     `asked_for_keys` is the API's `keys=true`, which opens them.
     """
-    revision_ids = findings.flagged_revision_ids
+    summary, revision_ids = audits_table(lead.project.slug, [findings]), findings.flagged_revision_ids
     if lead.takes_seats and not (asked_for_keys or has_seen(lead.user, revision_ids)):
-        return None
+        return [summary]
     records = reveal(viewer=lead.user, revision_ids=revision_ids, via=Via.API if asked_for_keys else Via.PAGE)
     rows = [
         {
@@ -196,4 +215,4 @@ def flagged_table(lead: Member, findings: AuditFindings, *, asked_for_keys: bool
         Column("problems", _("Problems")),
         Column("note", _("Note")),
     ]
-    return Table("flagged", _("Items that weren't passed"), columns, rows)
+    return [summary, Table("flagged", _("Items that weren't passed"), columns, rows)]

@@ -5,7 +5,7 @@ from django.utils import timezone
 from accounts.models import Member, Role
 from annotation.enums import Status
 from annotation.models import Family, Item, ItemRevision, ScenarioRevision
-from review.enums import Confidence, Problem, Purpose, Reason, SeatState, Stage, Verdict
+from review.enums import Confidence, Purpose, Reason, SeatState, Stage, Verdict
 from sombench_core.db import LiteralJSON
 from sombench_core.ids import ID_LENGTH
 from sombench_core.triggers import AppendOnly, Guard
@@ -141,10 +141,6 @@ class Review(AppendOnly):
                 name="objection_has_a_note",
             )
         ]
-
-    @property
-    def problem_labels(self) -> list[str]:
-        return [str(Problem(problem).label) for problem in self.problems]
 
 
 _NOT_VERIFIED = (

@@ -60,11 +60,8 @@ def settle(finished: Assignment) -> None:
         )
         if finished.role == Role.ADJUDICATOR:
             third = next(each for each in rows if (each.role, each.state) == (Role.ADJUDICATOR, SeatState.DONE))
-            outcome.result, outcome.reason, outcome.adjudication_id = (
-                adjudicated(third.verdict),
-                Reason.ADJUDICATED,
-                third.review_id,
-            )
+            outcome.result, outcome.reason = adjudicated(third.verdict), Reason.ADJUDICATED
+            outcome.adjudication_id = third.review_id
         else:
             outcome.result, outcome.reason = decide(
                 first.opinion,

@@ -50,5 +50,5 @@ def bulk(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         return (_confirm if plan.action in NEED_A_REASON else _done)(request, plan, back)
     except Invalid as invalid:
-        messages.error(request, " ".join(invalid.fields.values()))
+        messages.error(request, invalid.wording)
         return redirect(back)

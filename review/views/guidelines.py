@@ -27,10 +27,6 @@ class GuidelinesForm(Form):
     en = forms.CharField(label=gettext_lazy("In English"), widget=forms.Textarea({"lang": "en"}))
 
 
-def _html(version: Guidelines) -> str:
-    return mark_safe(_MARKDOWN.render(version.text[reader_language()]))
-
-
 def _changes(old: Guidelines, new: Guidelines) -> list[tuple[str, list[Piece]]]:
     labels = {"zh": _("In Chinese"), "en": _("In English")}
     return [
@@ -64,7 +60,7 @@ def guidelines_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "member": member,
         "shown": shown,
-        "html": _html(shown),
+        "html": mark_safe(_MARKDOWN.render(shown.text[reader_language()])),
         "versions": versions.values(),
         "superseded": number != max(versions),
         "diff": _changes(versions[number - 1], shown) if number else [],

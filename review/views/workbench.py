@@ -1,4 +1,4 @@
-"""The reviewer's and adjudicator's page."""
+"""The reviewer's and adjudicator's pages: a round at each stage, and their own past work."""
 
 import json
 from collections.abc import Callable
@@ -17,13 +17,13 @@ from review.access import own_assignment
 from review.enums import Purpose, Stage, Verdict
 from review.models import Assignment
 from review.views.workbench_context import round_context, typed_for
-from review.workbench import stages
+from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
 from review.workbench.drafts import add_unseen_words, save_draft
 from review.workbench.uncounted import uncounted_of
 from sombench_core.errors import Invalid, Refusal
 from sombench_core.ids import owner_of
-from sombench_core.views import whole_number
+from sombench_core.views import paginate, whole_number
 
 _YES_NO = {"yes": True, "no": False}
 
@@ -177,6 +177,19 @@ def draft(request: HttpRequest, assignment_id: str) -> HttpResponse:
         assignment = own_assignment(request, assignment_id)
         fields = save_draft(assignment=assignment, stage=request.POST.get("stage"), changes=changes)
     except Refusal as refusal:
-        detail = " ".join(refusal.fields.values()) if isinstance(refusal, Invalid) else str(refusal)
-        return JsonResponse({"detail": detail}, status=refusal.status)
+        return JsonResponse({"detail": refusal.wording}, status=refusal.status)
     return JsonResponse({"fields": fields})
+
+
+@require_GET
+def my_work(request: HttpRequest, slug: str) -> HttpResponse:
+    member = member_of(request, slug)
+    page = paginate(request, own_work.rounds_of(member))
+    labels = {"today": _("Today"), "week": _("The last 7 days"), "total": _("Since you joined")}
+    context = {
+        "member": member,
+        "progress": [(labels[period], counts) for period, counts in own_work.progress_of(member).items()],
+        "page": page,
+        "rounds": own_work.round_summaries(list(page)),
+    }
+    return render(request, "review/my_work.html", context)

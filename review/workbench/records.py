@@ -15,7 +15,6 @@ from review.workbench.stages import answers_of, revisions_of
 from review.workbench.uncounted import uncounted_of
 from sombench_core.db import query
 
-AFTER_RELEASE = "disputed_after_release"
 _KEY_FIELDS = ("answer", "reference", "rationale", "evidence", "option_reasons", "paradigm")
 _STORY = """
     SELECT s.story, s.language FROM review_round r JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
@@ -61,13 +60,7 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
         item |= {"own_answer": answer.given, "confidence": answer.confidence, "matched": answer.matched}
         item |= {"earlier": earlier.get(revision_id), **disputes.get(revision_id, {})}
         if finished:
-            review = answer.review
-            item |= {
-                "matched": review.matched,
-                "verdict": review.verdict,
-                "problems": review.problems,
-                "note": review.note,
-            }
+            item |= {name: getattr(answer.review, name) for name in ("matched", "verdict", "problems", "note")}
         items.append(item)
     scenario = {name: records[0][name] for name in ("story", "language", "knowledge")}
     return {"scenario": scenario | {"earlier": earlier_story(assignment.round_id)}, "items": items}
@@ -75,16 +68,14 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
 
 def _disputes(assignment: Assignment) -> dict[str, Record]:
     outcomes = Outcome.objects.filter(revision_id__in=assignment.revision_ids, adjudication=None)
-    objections = Dispute.objects.filter(case__rounds=assignment.round_id).order_by("pk").values("source", "reason")
-    because = (
-        {"disputed_because": AFTER_RELEASE, "objections": list(objections)}
-        if assignment.purpose == Purpose.DISPUTE
-        else {}
-    )
+    after_release = {}
+    if assignment.purpose == Purpose.DISPUTE:
+        objections = Dispute.objects.filter(case__rounds=assignment.round_id).order_by("pk").values("source", "reason")
+        after_release = {"disputed_because": "disputed_after_release", "objections": list(objections)}
     return {
         outcome.revision_id: {
             "disputed_because": outcome.reason,
-            **because,
+            **after_release,
             "reviews": [
                 anonymous_review(each) | {"confidence": each.answer.confidence}
                 for each in (outcome.first, outcome.second)

@@ -13,7 +13,7 @@ from annotation.enums import Via
 from annotation.exposure import exposures
 from annotation.item_types import type_rules
 from annotation.models import Family, ItemRevision
-from review.disputes.ruling import record_ruling
+from review.disputes.rulings import record_ruling
 from review.enums import Purpose, SeatState, Stage
 from review.exercises.catches import planted_keys
 from review.models import Answer, Assignment, Review

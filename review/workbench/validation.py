@@ -48,12 +48,11 @@ def clean_check(coherent: object, boundaries_clear: object, note: object) -> dic
     return {**answers, "scenario_note": clean_note(note)}
 
 
-def _answer(given: Any, revision: ItemRevision, field: str) -> list[str] | str:
-    return type_rules(revision.type).clean_answer(given, field, len(revision.options))
-
-
 def clean_answers(sent: object, revisions: Sequence[ItemRevision]) -> dict[str, list[str] | str]:
-    return _for_each_item(sent, "answers", revisions, _answer)
+    def clean(given: Any, revision: ItemRevision, field: str) -> list[str] | str:
+        return type_rules(revision.type).clean_answer(given, field, len(revision.options))
+
+    return _for_each_item(sent, "answers", revisions, clean)
 
 
 def _confidence(given: Any, revision: ItemRevision, field: str) -> int | None:

@@ -7,7 +7,7 @@ from gateway.models import Endpoint
 from gateway.views.endpoints import EndpointForm
 from generation.views.planning import RewritesForm
 from jobs import control
-from review.views.audits import SampleForm
+from review.views.exercises import SampleForm
 from tests.jobs.handlers import start
 
 GOOD = ["100000", "100,000", "100，000", "１００，０００", "１０００００", " 100 000 ", "100\u202f000", "10,0000"]
