@@ -21,7 +21,6 @@ from annotation.importing.readers.delimited import delimited_rows, separator_by_
 from annotation.importing.readers.grid import FEW_COLUMNS
 from annotation.importing.readers.json_rows import json_rows, starts_with_an_array
 from annotation.importing.readers.parquet import parquet_rows
-from annotation.importing.readers.xlsx import workbook_rows
 
 _ARCHIVES = (b"\x1f\x8b", b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
 _OTHER_FILES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf", b"SQLite format", b"ARROW1", b"$FL2", b"\x80\x04\x95")
@@ -32,6 +31,8 @@ def _rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
     if len(data) > MAX_FILE_BYTES:
         raise over_limit("bytes")
     if data.startswith(b"PK\x03\x04"):
+        from annotation.importing.readers.xlsx import workbook_rows  # openpyxl is slow to import
+
         return workbook_rows(source, options)
     if data.startswith(b"PAR1"):
         return parquet_rows(source)

@@ -76,7 +76,7 @@ def separator_by_header(text: str, options: Options) -> str | None:
 
 
 def separator_by_widths(text: str) -> str:
-    """With no header to go by: the separator that gives most lines the same number of cells."""
+    """With no header: the one that gives most lines as many cells. `csv.Sniffer` often picks a story's commas."""
 
     def evenness(separator: str) -> tuple[int, int]:
         widths = [max(cells) for _line, cells in _top(text, separator) if max(cells)]

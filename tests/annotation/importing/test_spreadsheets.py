@@ -128,11 +128,15 @@ def test_another_encoding_that_is_also_valid_gb18030_is_asked_for(cast, question
         (".xml", b"schemas.openxmlformats.org/spreadsheetml/2006/main", b"purl.oclc.org/ooxml/spreadsheetml/main"),
         ("styles.xml", b"</fills>", b"<fill/></fills>"),
         ("sheet1.xml", b"</sheetData>", b'</sheetData><dataValidations><dataValidation id="1"/></dataValidations>'),
+        (".xml", "<t>情境</t>".encode(), '<r><rPr><family val="34"/></rPr><t>情境</t></r>'.encode()),
     ],
-    ids=["the Strict namespace", "an empty fill", "an unknown attribute"],
+    ids=["the Strict namespace", "an empty fill", "an unknown attribute", "an unusual font"],
 )
 def test_a_workbook_from_another_program_gives_the_same_items(cast, part, old, new):
-    cast.import_bytes(rezipped(SAVED["a workbook"], lambda xml: xml.replace(old, new), part))
+    data = rezipped(SAVED["a workbook"], lambda xml: xml.replace(old, new), part)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        assert any(new in archive.read(name) for name in archive.namelist())
+    cast.import_bytes(data)
     assert content(cast.project) == CLEAN
 
 
@@ -202,9 +206,10 @@ def test_a_huge_sparse_sheet_costs_only_its_cells(cast):
         (lambda: SAVED["a workbook"][:999], "damaged"),
         (lambda: rezipped(SAVED["a workbook"], lambda xml: xml + b" " * 30_000_000), "times its size"),
         (lambda: rezipped(SAVED["a workbook"], lambda xml: b'<!DOCTYPE a [<!ENTITY b "c">]>' + xml), "damaged"),
+        (lambda: rezipped(SAVED["a workbook"], lambda xml: b"<!--" + b" " * 3_000_000 + b"-->" + xml), "damaged"),
         (lambda: b"question,answer" + b",x" * 600 + b"\n1,2", "500 columns"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_another_kind_of_file_or_a_bomb_gets_a_clear_refusal(cast, make, words):
     report = cast.import_bytes(make(), skip_invalid=True)
