@@ -54,7 +54,7 @@ def user_of(request: HttpRequest) -> User:
 
 
 def pause_notice(member: Member) -> str:
-    """A voiding usually pauses, and a paused person can open no page that would tell them of it."""
+    """It also tells of voided work, since a paused person can open no other page that would."""
     paused = _("You are paused in this project. A lead can resume you.")
     voided = member.project.events.filter(action=Action.VOIDED, target=member.user.username, at__gte=member.active_at)
     if not voided.exists():

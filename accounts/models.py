@@ -122,7 +122,7 @@ class WrongGuess(models.Model):
 
 
 class StoredReply(models.Model):
-    """The reply to a form or an API call, kept to answer its repeats. It is null while the first is at work."""
+    """The response to a form or an API call, kept to answer its repeats. It is null until the first has ended."""
 
     key_hash = models.CharField(max_length=64, primary_key=True)
     body_hash = models.CharField(max_length=64)

@@ -9,14 +9,15 @@ from django.utils.translation import gettext as _
 
 from accounts import audit, users
 from accounts.audit import Action
+from accounts.links import make_link, spend_link
 from accounts.models import Invitation, Member, Project, Role, User
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound, get_or_404
-from sombench_core.ids import hash_secret, new_secret, random_text
+from sombench_core.ids import random_text
 from sombench_core.text import clean_text
 
 # "Active" is measured in hours, so most requests can skip the write.
-_ACTIVITY_GRAIN = timedelta(minutes=5)
+_ACTIVITY_PRECISION = timedelta(minutes=5)
 
 
 def _clean_roles(roles: Collection[str]) -> list[str]:
@@ -77,7 +78,7 @@ def change_member(
 
 def mark_active(member: Member) -> None:
     now = timezone.now()
-    if now - member.active_at > _ACTIVITY_GRAIN:
+    if now - member.active_at > _ACTIVITY_PRECISION:
         Member.objects.filter(pk=member.pk).update(active_at=now)
         member.active_at = now
 
@@ -86,15 +87,8 @@ def invite(*, project: Project, roles: Collection[str], actor: User, label: str 
     """Returns the secret of a link that lets one person join."""
     roles = _clean_roles(roles)
     label = clean_text(label, "label", limit=100)
-    secret, secret_hash = new_secret()
     with transaction.atomic():
-        project.invitations.create(
-            created_by=actor,
-            roles=roles,
-            label=label,
-            secret_hash=secret_hash,
-            expires_at=timezone.now() + users.LINK_LIFETIME,
-        )
+        secret = make_link(Invitation, project=project, created_by=actor, roles=roles, label=label)
         audit.record(Action.INVITED, actor=actor, project=project, target=label, roles=roles)
     return secret
 
@@ -106,19 +100,10 @@ def revoke_invitation(*, project: Project, invitation_id: int, actor: User) -> N
     audit.record(Action.INVITATION_REVOKED, actor=actor, project=project, invitation=invitation_id)
 
 
-def find_invitation(secret: str) -> Invitation:
-    invitation = Invitation.objects.filter(Invitation.usable(), secret_hash=hash_secret(secret)).first()
-    if invitation is None:
-        raise users.dead_link()
-    return invitation
-
-
 @transaction.atomic
 def accept_invitation(*, invitation: Invitation, user: User) -> Member:
     """`user` may be unsaved, from `users.new_user`: the account and the membership are then made together."""
-    # Conditional, so that of two people who hold one link only the first gets in.
-    if not Invitation.objects.filter(Invitation.usable(), pk=invitation.pk).update(spent_at=timezone.now()):
-        raise users.dead_link()
+    spend_link(invitation)
     if user.pk is None:
         users.save_user(user, actor=user)
     return add_member(project=invitation.project, user=user, roles=invitation.roles, actor=user)

@@ -6,7 +6,7 @@ from accounts.api import projects as projects_api
 from accounts.views import account, login, projects
 
 pages = [
-    path("login", login.login, name="login"),
+    path("login", login.Login.as_view(), name="login"),
     path("logout", login_not_required(LogoutView.as_view()), name="logout"),
     path("password/<slug:secret>", login.set_password, name="set-password"),
     path("join/<slug:secret>", login.join, name="join"),

@@ -1,7 +1,6 @@
 """Accounts and their passwords."""
 
 import re
-from datetime import timedelta
 
 from axes.utils import reset as forget_failed_logins
 from django.contrib.auth.password_validation import validate_password
@@ -14,11 +13,9 @@ from accounts import audit
 from accounts.access import names_like
 from accounts.audit import Action
 from accounts.known_browsers import known_name
+from accounts.links import make_link, spend_link
 from accounts.models import OPERATOR, PasswordLink, User
-from sombench_core.errors import Invalid, NotFound
-from sombench_core.ids import hash_secret, new_secret
-
-LINK_LIFETIME = timedelta(days=7)
+from sombench_core.errors import Invalid
 
 
 def new_user(*, name: str, password: str | None = None, admin: bool = False, scripted: bool = False) -> User:
@@ -63,39 +60,20 @@ def _end_password_links(user: User) -> None:
     PasswordLink.objects.filter(user=user, spent_at=None).update(spent_at=timezone.now())
 
 
+@transaction.atomic
 def make_password_link(*, user: User, actor: User | None) -> str:
     """Returns the link's secret. Earlier links for the user stop working."""
-    secret, secret_hash = new_secret()
-    with transaction.atomic():
-        _end_password_links(user)
-        PasswordLink.objects.create(user=user, secret_hash=secret_hash, expires_at=timezone.now() + LINK_LIFETIME)
-        audit.record(Action.PASSWORD_LINK, actor=actor, project=None, target=user.username)
-    return secret
-
-
-def dead_link() -> NotFound:
-    return NotFound(
-        _(
-            "This link has been used or has expired. If it was you who used it, you no longer need it: go to the home "
-            "page. Otherwise ask for a new one."
-        )
-    )
-
-
-def find_password_link(secret: str) -> PasswordLink:
-    link = PasswordLink.objects.filter(PasswordLink.usable(), secret_hash=hash_secret(secret)).first()
-    if link is None:
-        raise dead_link()
-    return link
+    _end_password_links(user)
+    audit.record(Action.PASSWORD_LINK, actor=actor, project=None, target=user.username)
+    return make_link(PasswordLink, user=user)
 
 
 def set_password(*, user: User, password: str, link: PasswordLink | None = None) -> None:
     _check_password(password, user)
     user.set_password(password)
     with transaction.atomic():
-        # Conditional, so that of two people who hold one link only the first gets in.
-        if link and not PasswordLink.objects.filter(PasswordLink.usable(), pk=link.pk).update(spent_at=timezone.now()):
-            raise dead_link()
+        if link:
+            spend_link(link)
         # Or whoever holds a link made earlier could replace this password.
         _end_password_links(user)
         user.save(update_fields=["password"])

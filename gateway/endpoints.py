@@ -12,7 +12,7 @@ from gateway import api_keys
 from gateway.models import Endpoint
 from gateway.validation import clean_settings
 from sombench_core.db import lock_rows
-from sombench_core.errors import Invalid, NotFound
+from sombench_core.errors import Invalid, get_or_404
 from sombench_core.text import is_storable, printable
 
 # A proxy can't reach these, so calls to them never go through one.
@@ -41,10 +41,7 @@ def endpoint_named(name: str, field: str = "endpoint", *, even_retired: bool = F
 
 def find_endpoint(name: str) -> Endpoint:
     """For an address that names one, retired or not."""
-    try:
-        return endpoint_named(name, even_retired=True)
-    except Invalid:
-        raise NotFound from None
+    return get_or_404(Endpoint.objects, name=name)
 
 
 def key_is_missing(endpoint: Endpoint) -> bool:

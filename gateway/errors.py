@@ -21,4 +21,3 @@ class Unusable(UnitFailed):
     def __init__(self, calls: list[Call], detail: str) -> None:
         super().__init__(Cause.BAD_REPLY, detail)
         self.calls = calls
-        self.detail = detail

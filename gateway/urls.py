@@ -5,7 +5,7 @@ from gateway.views import endpoints
 
 pages = [
     path("site/endpoints", endpoints.endpoint_list, name="endpoints"),
-    path("site/new-endpoint", endpoints.new_endpoint, name="new-endpoint"),
+    path("site/new-endpoint", endpoints.edit_endpoint, name="new-endpoint"),
     path("site/endpoints/<str:name>", endpoints.edit_endpoint, name="endpoint"),
     path("site/endpoints/<str:name>/retire", endpoints.retire, name="retire-endpoint"),
     path("site/endpoints/<str:name>/test", endpoints.try_connection, name="test-endpoint"),

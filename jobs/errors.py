@@ -10,7 +10,7 @@ def short_detail(detail: object) -> str:
     return storable(str(detail)[:_DETAIL_LENGTH])
 
 
-class _Caused(Exception):
+class _WithCause(Exception):
     def __init__(self, cause: str, detail: str = "") -> None:
         super().__init__(cause, detail)
         self.cause = str(cause)
@@ -21,11 +21,11 @@ class _Caused(Exception):
         return f"{label}: {self.detail}" if self.detail else label
 
 
-class UnitFailed(_Caused):
+class UnitFailed(_WithCause):
     """Fails this unit alone."""
 
 
-class PauseJob(_Caused):
+class PauseJob(_WithCause):
     """No unit can succeed until a person acts. The job pauses, and this unit waits again."""
 
 

@@ -44,16 +44,16 @@ def work_to_the_end(command: Command, job: Job) -> dict[str, Any]:
 
 
 def _watch(job: Job, pool: WorkerPool, stop_signals: StopSignals) -> None:
-    now = progress_of(job)
+    progress = progress_of(job)
     # In a log file each update is a line of its own.
     interval = 0.2 if sys.stderr.isatty() else 10
-    with tqdm(total=now.total, initial=now.ended, unit="unit", mininterval=interval, miniters=0) as bar:
+    with tqdm(total=progress.total, initial=progress.ended, unit="unit", mininterval=interval, miniters=0) as bar:
         while not stop_signals.once.is_set() and (job.state == JobState.RUNNING or pool.held()):
             time.sleep(0.2)
             job.refresh_from_db(fields=["state", "tokens"])
-            now = progress_of(job)
-            bar.set_postfix_str(f"{job.tokens:,} tokens, {now.units[UnitState.FAILED]} failed", refresh=False)
-            bar.update(now.ended - bar.n)
+            progress = progress_of(job)
+            bar.set_postfix_str(f"{job.tokens:,} tokens, {progress.units[UnitState.FAILED]} failed", refresh=False)
+            bar.update(progress.ended - bar.n)
 
 
 def describe(progress: Progress) -> str:

@@ -73,7 +73,7 @@ class JSONRenderer(renderers.JSONRenderer):
 
 
 class OneRenderer(negotiation.DefaultContentNegotiation):
-    """Each route has one form of reply, so `Accept: application/zip` on a download is no reason to refuse."""
+    """Each route has one form of response, so `Accept: application/zip` on a download is no reason to refuse."""
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> tuple[Any, str]:
         return renderers[0], renderers[0].media_type

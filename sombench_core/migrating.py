@@ -98,9 +98,9 @@ def upgrading(applied: Migrations) -> Iterator[None]:
 
 def migrate(*, even_if_current: bool = False) -> None:
     with migration_lock():
-        now = migration_status()
+        status = migration_status()
         # The guards are put back last, so one that is missing means that an earlier upgrade didn't finish.
-        if now.pending or even_if_current or (not now.unknown and missing_guards()):
+        if status.pending or even_if_current or (not status.unknown and missing_guards()):
             # Without migrations, no transaction: its locks could deadlock with another server's requests.
-            with upgrading(now.applied) if now.pending else nullcontext():
+            with upgrading(status.applied) if status.pending else nullcontext():
                 call_command(Migrate(), verbosity=0, interactive=False, skip_checks=True)

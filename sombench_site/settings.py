@@ -33,13 +33,13 @@ ALLOWED_HOSTS = [
     "[::1]",
     *os.environ.get("SOMBENCH_ALLOWED_HOSTS", "").replace(",", " ").split(),
 ]
+_url = urlsplit(_public_url)
 if _public_url:
-    if urlsplit(_public_url).scheme not in ("http", "https") or not urlsplit(_public_url).hostname:
+    if _url.scheme not in ("http", "https") or not _url.hostname:
         raise ImproperlyConfigured("SOMBENCH_URL must look like http://host:port or https://host.")
-    _host = str(urlsplit(_public_url).hostname)
-    ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
+    ALLOWED_HOSTS.append(f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname)
     CSRF_TRUSTED_ORIGINS = [_public_url]
-_https = urlsplit(_public_url).scheme == "https"
+_https = _url.scheme == "https"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
 if _https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -102,14 +102,14 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
-    "sombench_site.middleware.client.client_address",
+    "sombench_site.middleware.client.ClientAddress",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "sombench_site.middleware.access.private_pages",
-    "sombench_site.middleware.request_limits.check_address",
+    "sombench_site.middleware.access.PrivatePages",
+    "sombench_site.middleware.request_limits.CheckAddress",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "sombench_site.middleware.client.known_host",
-    "sombench_site.middleware.repeats.store_responses",  # around the session, whose cookie is part of a reply
+    "sombench_site.middleware.client.KnownHost",
+    "sombench_site.middleware.repeats.store_responses",  # around the session, whose cookie is part of a response
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -120,7 +120,7 @@ MIDDLEWARE = [
     "sombench_site.middleware.repeats.AnswerRepeats",  # before the CSRF check, whose token a login changes
     "django.middleware.csrf.CsrfViewMiddleware",  # after the login and size checks, since it reads the body
     "django.contrib.messages.middleware.MessageMiddleware",
-    "sombench_site.middleware.access.limit_guesses",
+    "sombench_site.middleware.access.LimitGuesses",
     "sombench_site.middleware.access.ShowRefusals",
     "axes.middleware.AxesMiddleware",
 ]
@@ -148,7 +148,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "sombench_site.templating.forms.FormRenderer"
+FORM_RENDERER = "sombench_core.views.FormRenderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]

@@ -16,7 +16,8 @@ from django.views.decorators.http import require_http_methods
 from accounts import team, users
 from accounts.access import stored_name, user_of
 from accounts.known_browsers import remember
-from accounts.models import User
+from accounts.links import find_link
+from accounts.models import Invitation, PasswordLink, User
 from sombench_core.views import Form, errors_into, posted, render_form
 
 
@@ -59,36 +60,33 @@ class Login(LoginView):
         return remember(super().form_valid(form), form.get_user())
 
 
-login = Login.as_view()
-
-
 def locked_out(request: HttpRequest, *args: Any) -> HttpResponse:
     minutes = settings.AXES_COOLOFF_TIME.total_seconds() // 60
     message = _("Too many failed logins. Try again in %(minutes)d minutes.") % {"minutes": minutes}
     return render(request, "error.html", {"message": message}, status=429)
 
 
-def _log_in(request: HttpRequest, user: User) -> None:
+def _log_in(request: HttpRequest, user: User, onward: HttpResponse) -> HttpResponse:
     auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    return remember(onward, user)
 
 
 @login_not_required
 @require_http_methods(["GET", "POST"])
 def set_password(request: HttpRequest, secret: str) -> HttpResponse:
-    link = users.find_password_link(secret)
+    link = find_link(PasswordLink, secret)
     form = PasswordForm(posted(request))
     if form.is_valid():
         with errors_into(form):
             users.set_password(user=link.user, password=form.cleaned_data["password"], link=link)
-            _log_in(request, link.user)
-            return remember(redirect("home"), link.user)
+            return _log_in(request, link.user, redirect("home"))
     return render_form(request, "accounts/set_password.html", form, username=link.user.username)
 
 
 @login_not_required
 @require_http_methods(["GET", "POST"])
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    invitation = team.find_invitation(secret)
+    invitation = find_link(Invitation, secret)
     # A form that names a new account is a newcomer's, even if someone has logged in since in another tab.
     if request.method == "POST" and request.user.is_authenticated and "username" not in request.POST:
         team.accept_invitation(invitation=invitation, user=user_of(request))
@@ -98,6 +96,5 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         with errors_into(form):
             user = users.new_user(name=form.cleaned_data["username"], password=form.cleaned_data["password"])
             team.accept_invitation(invitation=invitation, user=user)
-            _log_in(request, user)
-            return remember(redirect("project", invitation.project.slug), user)
+            return _log_in(request, user, redirect("project", invitation.project.slug))
     return render_form(request, "accounts/join.html", form, invitation=invitation)

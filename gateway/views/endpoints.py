@@ -89,25 +89,17 @@ def endpoint_list(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def new_endpoint(request: HttpRequest) -> HttpResponse:
+def edit_endpoint(request: HttpRequest, name: str | None = None) -> HttpResponse:
+    """Without a name, it adds one."""
     admin = site_admin(request)
-    form = EndpointForm(posted(request), Endpoint())
+    endpoint = find_endpoint(name) if name else None
+    form = EndpointForm(posted(request), endpoint or Endpoint())
     if form.is_valid():
         with errors_into(form):
-            add_endpoint(actor=admin, **form.cleaned_data)
-            messages.success(request, _("The endpoint is saved. Test its connection before a job needs it."))
-            return redirect("endpoints")
-    return render_form(request, "gateway/form.html", form)
-
-
-@require_http_methods(["GET", "POST"])
-def edit_endpoint(request: HttpRequest, name: str) -> HttpResponse:
-    admin = site_admin(request)
-    endpoint = find_endpoint(name)
-    form = EndpointForm(posted(request), endpoint)
-    if form.is_valid():
-        with errors_into(form):
-            change_endpoint(endpoint=endpoint, actor=admin, **form.cleaned_data)
+            if endpoint:
+                change_endpoint(endpoint=endpoint, actor=admin, **form.cleaned_data)
+            else:
+                add_endpoint(actor=admin, **form.cleaned_data)
             messages.success(request, _("The endpoint is saved. Test its connection before a job needs it."))
             return redirect("endpoints")
     return render_form(request, "gateway/form.html", form, endpoint=endpoint)

@@ -65,8 +65,8 @@ def job_record(job: Job) -> dict[str, Any]:
 def jobs(request: Request, slug: str) -> Response:
     """The project's jobs, oldest first. Leads only."""
     project = member_of(request, slug, Role.LEAD).project
-    found, following = page_of(request, project.jobs.select_related("created_by").defer("params"), by="number")
-    return Response({"results": [each.record() for each in progress_of_all(found)], "next": following})
+    found, next_url = page_of(request, project.jobs.select_related("created_by").defer("params"), by="number")
+    return Response({"results": [each.record() for each in progress_of_all(found)], "next": next_url})
 
 
 @extend_schema(responses=JobShape)
@@ -82,8 +82,8 @@ def job(request: Request, job_id: str) -> Response:
 def failures(request: Request, job_id: str) -> Response:
     """Each failed unit, with its cause. Leads only."""
     member, job = find_job(request, job_id)
-    found, following = page_of(request, failed_units(job), by="number")
-    return Response({"results": [failure_record(unit, blind=member.takes_seats) for unit in found], "next": following})
+    found, next_url = page_of(request, failed_units(job), by="number")
+    return Response({"results": [failure_record(unit, blind=member.takes_seats) for unit in found], "next": next_url})
 
 
 @extend_schema(request=None, responses=JobShape)

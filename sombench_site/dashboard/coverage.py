@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
 from accounts.models import Member
 from annotation.enums import Length, Perspective, Status, Variant
 from annotation.taxonomy.tree import label_of, nodes_of
 from generation.plans import pending_payloads
 from sombench_core.db import query
-from sombench_core.tables import Column, Table
 
 COLUMNS = list(product(Perspective, Length))
 _COUNTS = ("verified", "pending", "variants_verified", "variants_pending", "model_written")
@@ -99,9 +96,3 @@ def coverage_for(member: Member) -> Coverage:
             found.dimensions[-1][1].append(CoverageRow(label_of(node), cells))
     found.outside = sum(counted["all"] for counted in counts.values())
     return found
-
-
-def coverage_table(coverage: Coverage) -> Table:
-    withheld = dict.fromkeys(("pending", "variants_pending", "planned") if coverage.verified_only else ())
-    rows = [cell._asdict() | withheld for cell in coverage.cells]
-    return Table("coverage", _("Coverage"), [Column(name) for name in Cell._fields], rows)

@@ -9,7 +9,6 @@ from datetime import date, timedelta
 from django.utils.translation import gettext as _
 
 from sombench_core.intervals import t_critical
-from sombench_core.tables import Column, Table
 from sombench_site.dashboard.progress import Day
 
 WINDOW, LEAST_DAYS, STALLED_AFTER, HORIZON = 14, 3, 7, 730
@@ -73,7 +72,3 @@ def forecast(remaining: int, days: Sequence[Day]) -> Forecast:
     if expected is None:
         return replace(basis, unknown_because="too_slow")
     return replace(basis, expected=expected, earliest=earliest, latest=latest)
-
-
-def forecast_table(found: Forecast) -> Table:
-    return Table("forecast", _("Expected finish"), [Column(name) for name in vars(found)], [vars(found)])

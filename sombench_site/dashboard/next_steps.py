@@ -8,8 +8,7 @@ from django.utils.translation import gettext as _
 from annotation.enums import Status
 from releases.models import ReleaseItem
 from review.enums import Purpose
-from sombench_site.dashboard.advice import Advice
-from sombench_site.dashboard.summary import Dashboard
+from sombench_site.dashboard.summary import Advice, Dashboard
 
 # With fewer results than this, figures on quality say little, and there is too little to make catch items from.
 ENOUGH_RESULTS = 30

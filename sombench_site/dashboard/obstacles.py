@@ -14,8 +14,7 @@ from jobs.progress import progress_of_all
 from review.enums import SEATS, WAITS_IN
 from review.models import Outcome
 from review.rounds.queue import count_stuck_rounds, stuck_cases
-from sombench_site.dashboard.advice import Advice
-from sombench_site.dashboard.summary import Dashboard
+from sombench_site.dashboard.summary import Advice, Dashboard
 
 OVERDUE = timedelta(days=3)
 

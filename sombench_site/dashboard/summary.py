@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from typing import NamedTuple
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -19,6 +20,15 @@ from sombench_site.dashboard.progress import Day, days_of
 _IN_THE_PIPELINE = (Status.IN_REVIEW, Status.IN_ADJUDICATION, Status.NEEDS_REVISION)
 _PENDING = (*_IN_THE_PIPELINE, Status.DRAFT)
 _COLOURS = {"first_pass": GOOD, "revised": GOOD, "discarded": BAD, "needs_revision": WARN, "draft": MUTED}
+
+
+class Advice(NamedTuple):
+    """A sentence for the lead, with the page where they can act on it."""
+
+    code: str
+    text: str
+    action: str
+    url: str
 
 
 class Dashboard:

@@ -1,6 +1,5 @@
 """Requiring a login, limiting guesses, keeping pages out of caches, and showing a rule's refusal as a page."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
@@ -13,9 +12,8 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts import throttling
 from sombench_core.errors import Refusal
-from sombench_site.views.errors import error_response
+from sombench_site.views.errors import error_response, is_api
 
-Handler = Callable[[HttpRequest], HttpResponse]
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -25,17 +23,14 @@ _HEADERS = {
 }
 
 
-def private_pages(get_response: Handler) -> Handler:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+class PrivatePages(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         for name, value in _HEADERS.items():
             response[name] = value
         # Any page may hold a key, and the next person at this computer may be a reviewer.
         if not request.path.startswith(settings.STATIC_URL):
             response["Cache-Control"] = "no-store"
         return response
-
-    return middleware
 
 
 def _was_a_wrong_guess(request: HttpRequest, response: HttpResponse) -> bool:
@@ -44,16 +39,13 @@ def _was_a_wrong_guess(request: HttpRequest, response: HttpResponse) -> bool:
     return response.status_code == 401 and "Authorization" in request.headers
 
 
-def limit_guesses(get_response: Handler) -> Handler:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+class LimitGuesses(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if _was_a_wrong_guess(request, response) and throttling.is_one_too_many(request.META.get("REMOTE_ADDR", "")):
             message = _("Too many wrong links or tokens have come from here. This one is wrong too: ask for a new one.")
             response = error_response(request, message, 429)
             response["Retry-After"] = throttling.WINDOW.seconds
         return response
-
-    return middleware
 
 
 class LoginRequired(LoginRequiredMiddleware):
@@ -75,8 +67,8 @@ class ShowRefusals(MiddlewareMixin):
         return error_response(request, error.wording, error.status)
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        # Django's reply is blank, and someone may open a form's address from their history.
-        if response.status_code != 405 or request.method != "GET" or request.path.startswith("/api/"):
+        # Django's response is blank, and someone may open a form's address from their history.
+        if response.status_code != 405 or request.method != "GET" or is_api(request):
             return response
         page = error_response(request, _("This address takes a form, and has no page of its own."), 405)
         page["Allow"] = response["Allow"]

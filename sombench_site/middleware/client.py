@@ -1,6 +1,5 @@
 """Finding the client's address behind a proxy, and refusing an unknown host name."""
 
-from collections.abc import Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
@@ -8,11 +7,10 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 from django.utils import translation
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
 from sombench_site.views.errors import error_response
-
-Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def _parsed(text: str) -> IPv4Address | IPv6Address | None:
@@ -33,19 +31,16 @@ def _client(peer: str, forwarded: str) -> str:
     return str(client or peer)
 
 
-def client_address(get_response: Handler) -> Handler:
+class ClientAddress(MiddlewareMixin):
     """Makes REMOTE_ADDR the person's address, which is what lockouts and limits read."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def process_request(self, request: HttpRequest) -> None:
         if settings.TRUSTED_PROXIES and (forwarded := request.META.get("HTTP_X_FORWARDED_FOR")):
             request.META["REMOTE_ADDR"] = _client(request.META.get("REMOTE_ADDR", ""), forwarded)
-        return get_response(request)
-
-    return middleware
 
 
-def known_host(get_response: Handler) -> Handler:
-    def middleware(request: HttpRequest) -> HttpResponse:
+class KnownHost(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         try:
             request.get_host()
         except DisallowedHost:
@@ -56,6 +51,4 @@ def known_host(get_response: Handler) -> Handler:
                     "whoever runs the server to add %(host)s to SOMBENCH_ALLOWED_HOSTS and start it again."
                 )
                 return error_response(request, message % {"host": host}, 400)
-        return get_response(request)
-
-    return middleware
+        return None

@@ -1,4 +1,4 @@
-"""`AnswerRepeats` runs just before a view, and answers in its place. `store_responses` sees the finished reply."""
+"""`AnswerRepeats` runs just before a view, and answers in its place. `store_responses` sees the final response."""
 
 import json
 import logging
@@ -14,11 +14,10 @@ from django.utils.translation import gettext as _
 
 from accounts.access import AccessCheck, check_again, recording_checks
 from sombench_core.errors import Conflict, Refusal
-from sombench_site.middleware.client import Handler
 from sombench_site.repeats import identity, store
-from sombench_site.views.errors import error_response
+from sombench_site.views.errors import error_response, is_api
 
-# The field of an API reply that is shown once. A caller may choose a key that can be guessed, so it isn't stored.
+# The field of an API response that is shown once. A caller may choose a key that can be guessed, so it isn't stored.
 SHOWN_ONCE = {"api-invitations": "url", "api-study-links": "url", "api-join-study": "secret"}
 _log = logging.getLogger(__name__)
 
@@ -52,16 +51,12 @@ class _Attempt:
     earlier: store.StoredResponse | None = None
 
 
-def _is_api(request: HttpRequest) -> bool:
-    return request.path.startswith("/api/")
-
-
 def _route(request: HttpRequest) -> str:
     return (request.resolver_match and request.resolver_match.url_name) or ""
 
 
 def _begin(request: HttpRequest, attempt: _Attempt, parameters: dict[str, Any]) -> None:
-    if _is_api(request):
+    if is_api(request):
         sent = identity.of_call(request, any(name.endswith("secret") for name in parameters), attempt.cleanup)
     else:
         sent = identity.of_form(request, _route(request))
@@ -97,7 +92,7 @@ def _worth_keeping(request: HttpRequest, response: HttpResponse, writes: _Writes
     if response.status_code >= 400 or response.streaming or "Content-Disposition" in response:
         return False
     # A preview changes nothing, and must be made afresh.
-    return _is_api(request) or bool(writes) or "Location" in response or "HX-Redirect" in response
+    return is_api(request) or bool(writes) or "Location" in response or "HX-Redirect" in response
 
 
 def _still_passes(check: AccessCheck) -> bool:
@@ -115,7 +110,7 @@ def _finish(request: HttpRequest, response: HttpResponse, attempt: _Attempt, sen
     body = response.content.decode()
     if response.status_code == 201 and (name := SHOWN_ONCE.get(_route(request))):
         body = json.dumps(json.loads(body) | {name: ""}, ensure_ascii=False)
-    reply = store.StoredResponse(
+    stored = store.StoredResponse(
         status=response.status_code,
         headers={name: value for name, value in response.items() if name != "Content-Length"},
         cookies=[each.OutputString() for each in response.cookies.values()],
@@ -123,21 +118,21 @@ def _finish(request: HttpRequest, response: HttpResponse, attempt: _Attempt, sen
         # A lead who gives up their own role has lost it by this very request.
         checks=[each for each in attempt.checks if _still_passes(each)],
     )
-    # After a login, the repeat comes with the old cookies or the new, depending on when the reply arrived.
+    # After a login, the repeat comes with the old cookies or the new, depending on when the response came.
     cookies = request.COOKIES | {name: each.value for name, each in response.cookies.items()}
-    store.save({sent} if _is_api(request) else {sent, sent.with_cookies(cookies)}, reply)
+    store.save({sent} if is_api(request) else {sent, sent.with_cookies(cookies)}, stored)
 
 
-def _replay(reply: store.StoredResponse) -> HttpResponse:
-    body = identity.with_new_form_ids(reply.body)
-    response = HttpResponse(body, status=reply.status, headers=reply.headers | {"Idempotent-Replayed": "true"})
+def _replay(stored: store.StoredResponse) -> HttpResponse:
+    body = identity.with_new_form_ids(stored.body)
+    response = HttpResponse(body, status=stored.status, headers=stored.headers | {"Idempotent-Replayed": "true"})
     response["Content-Length"] = len(response.content)
-    for cookie in reply.cookies:
+    for cookie in stored.cookies:
         response.cookies.load(cookie)
     return response
 
 
-def store_responses(get_response: Handler) -> Handler:
+def store_responses(get_response: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.method != "POST":
             return get_response(request)
@@ -150,7 +145,7 @@ def store_responses(get_response: Handler) -> Handler:
             try:
                 _finish(request, response, attempt, attempt.claimed)
             except (DatabaseError, InterfaceError) as error:
-                # The action may be done, so its own reply must go out. A repeat is told that it was interrupted.
+                # The action may be done, so its own response must go out. A repeat is told that it was interrupted.
                 _log.error("A reply couldn't be stored: %s", error)
         return response
 

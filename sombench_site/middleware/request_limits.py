@@ -17,9 +17,8 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from accounts.tokens import BearerAuthentication
 from sombench_core.text import is_storable, printable
-from sombench_site.middleware.client import Handler
 from sombench_site.sessions import SessionStore
-from sombench_site.views.errors import error_response
+from sombench_site.views.errors import error_response, is_api
 
 # The routes that take files. Each reader has a lower limit of its own.
 UPLOADS = {
@@ -49,19 +48,17 @@ def _broken_part(request: HttpRequest) -> str | None:
     return None if _is_utf8(request.META.get("QUERY_STRING", "").encode("latin-1", "replace")) else "address"
 
 
-def check_address(get_response: Handler) -> Handler:
+class CheckAddress(MiddlewareMixin):
     """Comes before the session, whose cookie goes into a query."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path.startswith("/api/"):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        if is_api(request):
             request.META.setdefault("HTTP_ACCEPT_LANGUAGE", "en")
         if (part := _broken_part(request)) is None:
-            return get_response(request)
+            return None
         with translation.override(translation.get_language_from_request(request)):
             message = _("This holds a NUL or a broken Unicode character.")
             return error_response(request, f"{part}: {message}", 400)
-
-    return middleware
 
 
 def _form_fault(request: HttpRequest) -> str:
@@ -78,9 +75,8 @@ def _form_fault(request: HttpRequest) -> str:
                     return message
                 # The character can't be seen, so say where it is.
                 near = printable(text[max(0, found.start() - 12) : found.end() + 12]).strip()
-                return _("There is a NUL or a broken Unicode character in “%(text)s”. Type that part again.") % {
-                    "text": near
-                }
+                message = _("There is a NUL or a broken Unicode character in “%(text)s”. Type that part again.")
+                return message % {"text": near}
     return ""
 
 
@@ -124,6 +120,6 @@ class CheckBody(MiddlewareMixin):
             return error_response(request, _("Send this with a Content-Length, and not in chunks."), 411)
         if length.isdecimal() and int(length) > limit:
             return error_response(request, _("This is larger than %(limit)d MB.") % {"limit": limit >> 20}, 413)
-        if request.method == "POST" and not request.path.startswith("/api/") and (fault := _form_fault(request)):
+        if request.method == "POST" and not is_api(request) and (fault := _form_fault(request)):
             return error_response(request, fault, 400)
         return None

@@ -23,7 +23,7 @@ from sombench_core.ids import random_text
 FORM_ID = "form_id"
 HEADER = "Idempotency-Key"
 LONGEST_KEY = 255
-# Sending one of these again does no harm, and an old reply would be wrong: each says how things stand now.
+# Sending one of these again does no harm, and an old response would be wrong: each says how things stand now.
 SAFE_TO_REPEAT = {
     *("scenario-check", "answers", "verdicts", "draft", "take-study", "study-draft"),
     *("next-reviewer", "next-adjudicator", "next-marking"),

@@ -1,4 +1,4 @@
-"""Stored replies. Each is encrypted with a key that only a repeat of its request can give."""
+"""Stored responses. Each is encrypted with a key that only a repeat of its request can give."""
 
 import base64
 import json
@@ -59,7 +59,7 @@ def _insert(identity: Identity) -> bool:
 
 
 def claim(identity: Identity) -> StoredResponse | None:
-    """None if this request is the first, and must call `save` or `release`. Else the first's reply, once it has one."""
+    """None if this request is the first, and must call `save` or `release`. Else it waits for the first's response."""
     key, started = _key_hash(identity), time.monotonic()
     waiter = _last_waiter[key] = object()
     try:
@@ -71,9 +71,9 @@ def claim(identity: Identity) -> StoredResponse | None:
             elif row.body_hash != _body_hash(identity):
                 raise Conflict(_("This Idempotency-Key was used with another body. Give each action a new key."))
             elif row.encrypted is not None:
-                reply = StoredResponse(**json.loads(zlib.decompress(_cipher(identity).decrypt(bytes(row.encrypted)))))
-                reply.checks = [AccessCheck(*each) for each in reply.checks]
-                return reply
+                stored = StoredResponse(**json.loads(zlib.decompress(_cipher(identity).decrypt(bytes(row.encrypted)))))
+                stored.checks = [AccessCheck(*each) for each in stored.checks]
+                return stored
             time.sleep(0.05)
     finally:
         if _last_waiter.get(key) is waiter:
@@ -81,8 +81,8 @@ def claim(identity: Identity) -> StoredResponse | None:
     raise Conflict(_("This was sent before, and is still at work or was interrupted. Look whether it took effect."))
 
 
-def save(identities: set[Identity], reply: StoredResponse) -> None:
-    packed = zlib.compress(json.dumps(asdict(reply)).encode())
+def save(identities: set[Identity], response: StoredResponse) -> None:
+    packed = zlib.compress(json.dumps(asdict(response)).encode())
     rows = [
         StoredReply(key_hash=_key_hash(each), body_hash=_body_hash(each), encrypted=_cipher(each).encrypt(packed))
         for each in identities

@@ -1,4 +1,4 @@
-"""One process's HTTP server. Waitress reads requests and sends replies in a loop, so a slow client takes no thread.
+"""One process's HTTP server. Waitress reads requests and sends responses in a loop, so a slow client takes no thread.
 
 It would read any body before Django sees the request, and keep a stalled reader for good. The classes here change that.
 """
@@ -21,7 +21,7 @@ from sombench_site.middleware.request_limits import is_worth_reading
 
 # Windows can wait on only 512 sockets.
 MOST_CONNECTIONS = 500 if sys.platform == "win32" else 1000
-# How long a connection may be silent: between two requests, and in the middle of a request or its reply.
+# How long a connection may be silent: between two requests, and in the middle of a request or its response.
 IDLE_SECONDS, STALLED_SECONDS = 10, 60
 GRACE_SECONDS = 5
 _TICK_SECONDS = 0.5
@@ -86,8 +86,8 @@ class Server(TcpWSGIServer):
             recv_bytes=1 << 16,
             max_request_header_size=1 << 16,
             max_request_body_size=sys.maxsize,  # `_Request` keeps the limits
-            outbuf_high_watermark=sys.maxsize,  # a reply waits for its reader in a temporary file, not in its thread
-            clear_untrusted_proxy_headers=False,  # `client_address` knows whom to believe
+            outbuf_high_watermark=sys.maxsize,  # a response waits for its reader in a temporary file, not a thread
+            clear_untrusted_proxy_headers=False,  # `ClientAddress` knows whom to believe
             log_socket_errors=False,
         )
 

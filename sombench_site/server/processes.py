@@ -62,10 +62,10 @@ def run(listener: socket.socket, *, processes: int, ready: Callable[[], None]) -
     if FORKS:
         _run_forks(application, listener, processes, ready)
         return
-    with catch_stop_signals() as told:
+    with catch_stop_signals() as stop_signals:
         server = Server(application, listener, threads=_THREADS * processes)
         ready()
-        server.serve_while(lambda: not told.once.is_set())
+        server.serve_while(lambda: not stop_signals.once.is_set())
 
 
 def _run_forks(

@@ -1,1 +1,1 @@
-"""What every template has: its tags and filters, and how forms are drawn."""
+"""The tags and filters that every template has."""

@@ -30,7 +30,7 @@ register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
 register.filter("type_rules", type_rules)
 
-_VOCABULARY: dict[str, type[TextChoices]] = {
+_ENUMS: dict[str, type[TextChoices]] = {
     "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState,
     "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
     "reason": Reason, "role": Role, "stage": Stage, "status": Status,
@@ -43,7 +43,7 @@ def word(value: str | None, kind: str) -> str:
     """A stored word as the reader's language has it."""
     if not value or value == UNSPECIFIED:
         return _("Not given")
-    return label_of(_VOCABULARY[kind], value)
+    return label_of(_ENUMS[kind], value)
 
 
 @register.filter

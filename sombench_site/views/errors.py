@@ -11,8 +11,12 @@ from sombench_core.outages import database_is_down, disk_is_full
 _log = logging.getLogger(__name__)
 
 
+def is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
 def error_response(request: HttpRequest, message: str, status: int) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if is_api(request):
         return JsonResponse({"detail": message}, status=status, json_dumps_params={"ensure_ascii": False})
     if request.headers.get("HX-Request"):
         # Above the form, not in its place, so that what was typed stays.
@@ -54,12 +58,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def _without_the_database(request: HttpRequest, message: str, status: int) -> HttpResponse:
-    if request.path.startswith("/api/") or request.headers.get("HX-Request"):
+    if is_api(request) or request.headers.get("HX-Request"):
         return error_response(request, message, status)
     # No template: the page's frame reads the database, which may be what failed.
     return HttpResponse(message, content_type="text/plain; charset=utf-8", status=status)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    # Reloading the reply to a form would only send the old token again.
+    # Reloading the response to a form would only send the old token again.
     return error_response(request, _("That page was out of date. Open it afresh and try again."), 403)

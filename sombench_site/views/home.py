@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_safe
@@ -15,6 +14,7 @@ from evaluation.judge_checks.marking import has_marking
 from review.enums import SEATS, SeatState, Stage
 from review.exercises.calibrations import debriefs_for
 from review.workbench.claiming import has_work, open_seat
+from sombench_core.db import query
 from sombench_core.table_responses import tables_page
 from sombench_site.dashboard.coverage import COLUMNS
 from sombench_site.dashboard.progress import progress_chart
@@ -25,8 +25,7 @@ from sombench_site.dashboard.tables import dashboard_tables
 @login_not_required
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
+    query("SELECT 1", {})
     return JsonResponse({"ready": True})
 
 

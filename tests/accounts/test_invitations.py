@@ -5,6 +5,7 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts import team, users
+from accounts.links import find_link
 from accounts.models import Invitation, Member, User
 from sombench_core.errors import NotFound
 from tests.accounts.helpers import PASSWORD, choose_password, events, link_on, log_in
@@ -63,7 +64,7 @@ def test_an_invitation_works_once(link):
 
 
 def test_of_two_people_who_opened_one_invitation_only_the_first_gets_an_account(link):
-    held = team.find_invitation(link.rpartition("/")[2])
+    held = find_link(Invitation, link.rpartition("/")[2])
     choose_password(link, username="wang")
     with pytest.raises(NotFound):
         team.accept_invitation(invitation=held, user=users.new_user(name="late"))

@@ -6,7 +6,6 @@ from django.core.management.base import CommandParser
 
 from sombench_core import commands
 from sombench_site.operations.backups.backup import save
-from sombench_site.operations.backups.summary import summary
 
 
 class Command(commands.Command):
@@ -19,7 +18,6 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         manifest, damaged, set_aside = save(file)
-        facts, text = summary(manifest)
         if set_aside:
             self.warn(f"The earlier {file} holds work that this restored site doesn't. It is kept as {set_aside}.")
         for name in damaged:
@@ -27,6 +25,6 @@ class Command(commands.Command):
         if (settings.HOME / ".env").exists():
             self.warn("The backup leaves out .env, with your settings and models' API keys.")
         self.result(
-            {"file": str(file), "bytes": file.stat().st_size, **facts, "damaged_releases": damaged},
-            f"Wrote {file}: {text}.\nIt holds every answer and the site's keys. Keep it secret.",
+            {"file": str(file), "bytes": file.stat().st_size, **manifest.facts(), "damaged_releases": damaged},
+            f"Wrote {file}: {manifest.summary}.\nIt holds every answer and the site's keys. Keep it secret.",
         )

@@ -6,9 +6,9 @@ from sombench_core import commands
 from sombench_site.operations.doctor import HealthCheck, run_checks
 
 
-def _lines(check: HealthCheck) -> str:
+def _lines(name: str, check: HealthCheck) -> str:
     advice = f"\n{'':<9}{check.advice}" if check.advice else ""
-    return f"{check.status:<9}{check.name}: {check.detail}{advice}"
+    return f"{check.status:<9}{name}: {check.detail}{advice}"
 
 
 class Command(commands.Command):
@@ -20,8 +20,11 @@ class Command(commands.Command):
         commands.add_json_flag(parser)
 
     def handle(self, *args: Any, call_endpoints: bool, **options: Any) -> None:
-        checks = list(run_checks(call_endpoints=call_endpoints))
-        faults = [check.name for check in checks if check.status == "fault"]
-        self.result({"ok": not faults, "checks": [each._asdict() for each in checks]}, "\n".join(map(_lines, checks)))
+        checks = run_checks(call_endpoints=call_endpoints)
+        faults = [name for name, check in checks.items() if check.status == "fault"]
+        self.result(
+            {"ok": not faults, "checks": [{"name": name, **check._asdict()} for name, check in checks.items()]},
+            "\n".join(_lines(name, check) for name, check in checks.items()),
+        )
         if faults:
             raise CommandError(f"At fault: {', '.join(faults)}.")

@@ -13,9 +13,10 @@ class Command(migrating.Migrate):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             with migrating.migration_lock():
-                now = migrating.migration_status()
-                changes = (now.pending or options["app_label"]) and not (options["plan"] or options["check_unapplied"])
-                with migrating.upgrading(now.applied) if changes else nullcontext():
+                status = migrating.migration_status()
+                only_looks = options["plan"] or options["check_unapplied"]
+                changes = (status.pending or options["app_label"]) and not only_looks
+                with migrating.upgrading(status.applied) if changes else nullcontext():
                     super().handle(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal

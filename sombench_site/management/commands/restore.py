@@ -9,7 +9,6 @@ from releases.models import Release
 from sombench_core import commands
 from sombench_site.operations.backups.restore import restore
 from sombench_site.operations.backups.stored_releases import damaged_releases
-from sombench_site.operations.backups.summary import is_empty, summary
 
 
 class Command(commands.Command):
@@ -22,9 +21,8 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         manifest = restore(file)
-        facts, text = summary(manifest)
         damaged = damaged_releases(Release.objects.select_related("project"))
-        if is_empty(manifest):
+        if manifest.is_empty:
             self.warn("This backup has no users or projects. It may be of the wrong data folder: try an older one.")
         for name in damaged:
             self.warn(f"Release {name} is damaged in this backup. Take its folder from an older one.")
@@ -32,6 +30,6 @@ class Command(commands.Command):
             self.warn(f"Jobs that were running, and go on calling models once a worker runs: {running}.")
         self.warn("If a server or a worker is running here, start it again: the site's keys have changed.")
         self.result(
-            {**facts, "damaged_releases": damaged},
-            f"Restored the site as it was on {manifest.created_at:%Y-%m-%d at %H:%M %Z}: {text}.",
+            {**manifest.facts(), "damaged_releases": damaged},
+            f"Restored the site as it was on {manifest.created_at:%Y-%m-%d at %H:%M %Z}: {manifest.summary}.",
         )

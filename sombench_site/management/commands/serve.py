@@ -31,7 +31,7 @@ class Command(commands.Command):
         address = server.address_of(listener, host)
         # Commands that print a link read it from here.
         (settings.HOME / "address").write_text(address)
-        lines = [f"SoMBench is at {address}", *self.prepare(options)]
+        lines = [f"SoMBench is at {address}", *self.prepare()]
 
         def ready() -> None:
             self.stdout.write("\n".join(lines))
@@ -41,6 +41,6 @@ class Command(commands.Command):
         with nullcontext() if no_worker else supervised("sombench_site", "worker", "--until-stdin-closes"):
             server.run(listener, processes=processes, ready=ready)
 
-    def prepare(self, options: dict[str, Any]) -> list[str]:
+    def prepare(self) -> list[str]:
         """Returns what else to tell whoever started it."""
         return [] if User.objects.exists() else ["Nobody can log in yet. Run: sombench user add NAME --admin"]

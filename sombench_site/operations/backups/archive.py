@@ -23,6 +23,13 @@ _LARGEST_MANIFEST = 16 << 20
 _PART = r"(?![. ]+(?:/|\Z))[^/\\:\x00-\x1f]+"
 _FILE = re.compile(rf"{'|'.join(KEYS)}|releases/\w+(?:/{_PART})+")
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+_COUNTED = {
+    "users": "accounts_user",
+    "projects": "accounts_project",
+    "items": "annotation_item",
+    "reviews": "review_review",
+    "releases": "releases_release",
+}
 
 
 class Damaged(Refusal):
@@ -49,12 +56,28 @@ class Manifest(_Heading):
     tables: dict[str, TableEntry]
     files: list[str]
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: self.tables[table].rows for name, table in _COUNTED.items() if table in self.tables}
 
-def table_entry(table: str) -> str:
+    @property
+    def is_empty(self) -> bool:
+        return not self.counts.get("users") and not self.counts.get("projects")
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{name} {count:,}" for name, count in self.counts.items())
+
+    def facts(self) -> dict[str, object]:
+        """For a command's JSON."""
+        return {"created_at": self.created_at.isoformat(), **self.counts}
+
+
+def table_path(table: str) -> str:
     return f"tables/{table}.jsonl"
 
 
-def file_entry(name: str) -> str:
+def file_path(name: str) -> str:
     return f"files/{name}"
 
 
@@ -87,7 +110,7 @@ class BackupInfo(NamedTuple):
 def peek(path: Path) -> BackupInfo | None:
     """Without checking the rest of it. None if it is no backup that this version reads."""
     try:
-        with zipfile.ZipFile(path) as archive, archive.open(file_entry("secret_key")) as key:
+        with zipfile.ZipFile(path) as archive, archive.open(file_path("secret_key")) as key:
             return BackupInfo(_manifest_of(archive), key.read(4096))
     except (*_UNREADABLE, KeyError, Refusal):
         return None
@@ -99,7 +122,7 @@ def _check_entries(archive: zipfile.ZipFile, manifest: Manifest) -> None:
             raise Damaged(f"{name} is no file that a backup holds.")
     if "secret_key" not in manifest.files:
         raise Damaged("it has no secret key.")
-    listed = Counter({MANIFEST, *map(table_entry, manifest.tables), *map(file_entry, manifest.files)})
+    listed = Counter({MANIFEST, *map(table_path, manifest.tables), *map(file_path, manifest.files)})
     present = Counter(archive.namelist())
     if missing := listed - present:
         raise Damaged(f"{min(missing)} is missing.")
@@ -118,7 +141,7 @@ def opened(path: Path, *, room: int) -> Iterator[tuple[zipfile.ZipFile, Manifest
                 raise Damaged("it is packed in a way that backups aren't.")
             manifest = _manifest_of(archive)
             _check_entries(archive, manifest)
-            needed = sum(archive.getinfo(file_entry(name)).file_size for name in manifest.files)
+            needed = sum(archive.getinfo(file_path(name)).file_size for name in manifest.files)
             if needed > room:
                 raise Refusal(f"The backup's files need {needed >> 20} MB, and the data folder has {room >> 20} MB.")
             if bad := archive.testzip():

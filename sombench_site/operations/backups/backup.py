@@ -21,13 +21,12 @@ from sombench_site.operations.backups.archive import (
     MANIFEST,
     Manifest,
     TableEntry,
-    file_entry,
+    file_path,
     may_hold,
-    table_entry,
+    table_path,
 )
 from sombench_site.operations.backups.replacing import check_target, make_way
 from sombench_site.operations.backups.stored_releases import damaged_releases
-from sombench_site.operations.backups.summary import is_empty
 
 
 class Saved(NamedTuple):
@@ -37,12 +36,11 @@ class Saved(NamedTuple):
 
 
 def known_migrations() -> migrating.Migrations:
-    now = migrating.migration_status()
-    if now.unknown:
-        raise Conflict(
-            f"A newer SoMBench has used this database ({migrating.names_of(now.unknown)[0]}). Use that version."
-        )
-    return now.applied
+    status = migrating.migration_status()
+    if status.unknown:
+        example = migrating.names_of(status.unknown)[0]
+        raise Conflict(f"A newer SoMBench has used this database ({example}). Use that version.")
+    return status.applied
 
 
 @contextmanager
@@ -67,7 +65,7 @@ def _snapshot() -> Iterator[None]:
 
 
 def _write_table(archive: zipfile.ZipFile, name: str, model: tables.Model) -> TableEntry:
-    entry: Any = archive.open(table_entry(name), "w", force_zip64=True)
+    entry: Any = archive.open(table_path(name), "w", force_zip64=True)
     with BufferedWriter(entry, 1 << 18) as file:
         return tables.dump(model, file)
 
@@ -92,7 +90,7 @@ def _write(file: Path) -> tuple[Manifest, list[str]]:
             releases = list(stored._base_manager.select_related("project")) if stored else []
         files = _files([release.pk for release in releases])
         for name in files:
-            archive.write(settings.HOME / name, file_entry(name))
+            archive.write(settings.HOME / name, file_path(name))
         manifest = Manifest(
             sombench=version("sombench"),
             created_at=created_at,
@@ -111,7 +109,7 @@ def save(target: Path) -> Saved:
         manifest, damaged = _write(partial)
         if damaged and target.exists():
             raise Conflict(f"Release {damaged[0]} is damaged, and {target} may hold it whole. Choose another name.")
-        if is_empty(manifest):
+        if manifest.is_empty:
             raise Conflict(
                 "This site has no users or projects, so no backup was written. "
                 f"Check SOMBENCH_HOME ({settings.HOME}) and DATABASE_URL."

@@ -14,7 +14,6 @@ from accounts.models import AuditEvent
 from sombench_core.errors import Conflict
 from sombench_core.triggers import AppendOnly
 from sombench_site.operations.backups.archive import Manifest, peek
-from sombench_site.operations.backups.summary import is_empty, summary
 
 
 def check_target(target: Path) -> None:
@@ -42,7 +41,7 @@ def _restored_since(moment: datetime) -> bool:
 def make_way(target: Path, new: Manifest) -> Path | None:
     """Refuses to lose what `target` holds. Returns its new name, if it had to be set aside."""
     found = peek(target) if target.exists() else None
-    if found is None or is_empty(found.manifest):
+    if found is None or found.manifest.is_empty:
         return None
     if found.secret_key.strip() != (settings.HOME / "secret_key").read_bytes().strip():
         reason = "it is another site's backup"
@@ -55,6 +54,6 @@ def make_way(target: Path, new: Manifest) -> Path | None:
     else:
         reason = "it holds work that this site doesn't"
     raise Conflict(
-        f"{target} ({summary(found.manifest)[1]}) wasn't replaced, because {reason}. "
+        f"{target} ({found.manifest.summary}) wasn't replaced, because {reason}. "
         f"Is {settings.HOME} the data folder that you mean? If so, choose another name."
     )

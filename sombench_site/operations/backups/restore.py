@@ -16,7 +16,7 @@ from sombench_core import migrating
 from sombench_core.errors import Conflict, Refusal
 from sombench_core.text import printable
 from sombench_site.operations.backups import tables
-from sombench_site.operations.backups.archive import Damaged, Manifest, opened, table_entry
+from sombench_site.operations.backups.archive import Damaged, Manifest, opened, table_path
 from sombench_site.operations.backups.backup import known_migrations
 from sombench_site.operations.backups.restore_files import restored_files
 
@@ -65,7 +65,7 @@ def _migrate(only: migrating.Migrations | None = None) -> None:
 
 def _fill(archive: zipfile.ZipFile, manifest: Manifest, models: dict[str, tables.Model]) -> None:
     for name, model in models.items():
-        with archive.open(table_entry(name)) as file:
+        with archive.open(table_path(name)) as file:
             try:
                 tables.load(model, manifest.tables[name], file)
             except (DataError, IntegrityError, OverflowError, UnicodeError) as error:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from releases.folders import listing
 from sombench_core.partial_files import partial_folder
 from sombench_core.private_files import sync
-from sombench_site.operations.backups.archive import file_entry
+from sombench_site.operations.backups.archive import file_path
 
 
 def _make_folders(folder: Path) -> None:
@@ -26,7 +26,7 @@ def _unpack(archive: zipfile.ZipFile, names: list[str], into: Path) -> None:
         target = into / name
         _make_folders(target.parent)
         target.touch(mode=0o600)
-        with archive.open(file_entry(name)) as packed, target.open("wb") as file:
+        with archive.open(file_path(name)) as packed, target.open("wb") as file:
             shutil.copyfileobj(packed, file)
     for path in into.rglob("*"):
         sync(path)

@@ -5,8 +5,9 @@ from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
-from accounts import team, users
-from accounts.models import Invitation, StoredReply, User
+from accounts import team
+from accounts.links import find_link
+from accounts.models import Invitation, PasswordLink, StoredReply, User
 from sombench_site.operations.cleanup import clean_up
 from sombench_site.repeats import store
 from tests.sombench_site.repeats.forms import form_at, forms_in
@@ -143,7 +144,7 @@ def test_the_language_switch_keeps_a_link_that_is_shown_once(cast):
         here = page.request["PATH_INFO"]
         page = admin.browser.post("/language", switch.filled(language=language), HTTP_REFERER=here, follow=True)
         assert (page.request["PATH_INFO"], words in page.text, link_on(page)) == ("/site", True, link)
-    assert users.find_password_link(link.rpartition("/")[2]).user == cast.ann.user
+    assert find_link(PasswordLink, link.rpartition("/")[2]).user == cast.ann.user
 
 
 def test_the_language_switch_leads_to_no_other_site(cast):
