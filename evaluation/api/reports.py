@@ -18,7 +18,7 @@ from annotation.enums import Via
 from annotation.keys import check_consent
 from evaluation.access import run_for_lead
 from evaluation.enums import Without
-from evaluation.reports import downloads
+from evaluation.reports import exporting
 from evaluation.reports.answers import FACETS, asked_facets, matching
 from evaluation.reports.board_tables import BoardTables
 from evaluation.reports.cell_rows import answers_link
@@ -58,7 +58,7 @@ class AnswersQuery(KeysQuery, PageQuery, WithoutQuery):
 
 
 class DownloadQuery(KeysQuery):
-    form = serializers.ChoiceField(downloads.FORMS, default=downloads.FOLDER)
+    form = serializers.ChoiceField(exporting.FORMS, default=exporting.FOLDER)
 
 
 def _report_of(request: Request, run_id: str) -> RunReport:
@@ -118,9 +118,9 @@ def download(request: Request, run_id: str) -> FileResponse:
     """The run's folder or its public form as a zip, or its report as one HTML file. Leads only."""
     member, run = run_for_lead(request, run_id)
     asked = read(DownloadQuery, request.query_params)
-    if downloads.holds_keys(run, asked["form"]):
+    if exporting.holds_keys(run, asked["form"]):
         check_consent(member, asked["keys"])
-    return downloads.run_file(run, member.user, asked["form"])
+    return exporting.run_file(run, member.user, asked["form"])
 
 
 @extend_schema(parameters=[BoardQuery], responses=OpenApiTypes.OBJECT)

@@ -18,9 +18,9 @@ from annotation.api.serializers import FilterInput, KeysQuery
 from annotation.keys import check_consent
 from evaluation.access import run_for_lead
 from evaluation.enums import Split, Style
-from evaluation.reports import downloads
 from evaluation.runs.listing import run_records, runs_of
 from evaluation.runs.planning import RunPlan
+from evaluation.runs.prompt_export import prompts_file
 from evaluation.runs.request import follow_up, request_from
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from evaluation.runs.withdrawing import restore_run, withdraw_run
@@ -150,7 +150,7 @@ def prompts(request: Request, slug: str) -> FileResponse:
     member = member_of(request, slug, Role.LEAD)
     asked = read(PromptsInput, request.data)
     check_consent(member, asked["keys"])
-    return downloads.prompts_file(RunPlan(request_from(member.project, member.user, asked)))
+    return prompts_file(RunPlan(request_from(member.project, member.user, asked)))
 
 
 def _follow_up(request: Request, run_id: str, shape: type[SpendingInput]) -> Response:

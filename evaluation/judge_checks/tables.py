@@ -1,10 +1,11 @@
-"""Each judge beside the two reviewers who scored the same answers."""
+"""A check as tables: each judge beside the two reviewers who scored the same answers, and each reviewer's progress."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from django.db.models import Count, Max, Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -13,7 +14,6 @@ from evaluation.asking.rubric import total_of
 from evaluation.figures.judges import TOP_SCORE, agreement
 from evaluation.figures.means import family_sums, mean_and_stderr
 from evaluation.judge_checks.marking import MARKERS, unvoided_markings
-from evaluation.judge_checks.progress import progress_table
 from evaluation.models import JudgeCheck, Marking, Run
 from evaluation.runs.model_names import ModelName, labels_of
 from sombench_core.intervals import mean_interval
@@ -94,6 +94,33 @@ def _columns(*first: Column) -> list[Column]:
     ]
 
 
+def _progress_table(check: JudgeCheck) -> Table:
+    """Everyone who may score, and anyone else who has. Voided marks don't count."""
+    markings = unvoided_markings(check.project).filter(answer__judge_check=check).values("member")
+    counts = markings.annotate(scored=Count("marked_at"), taken=Count("pk"), last=Max("marked_at"))
+    by_member = {each["member"]: each for each in counts}
+    members = check.project.members.filter(Q(is_reviewer=True, is_lead=False) | Q(pk__in=by_member))
+    rows = []
+    for member in members.select_related("user").order_by("user__username"):
+        own = by_member.get(member.pk, {"scored": 0, "taken": 0, "last": None})
+        tags = [_("Paused")] * member.paused + [_("Scripted")] * member.user.is_scripted
+        rows.append(
+            {
+                "reviewer": Word(member.user.username, tags=tags),
+                "scored": own["scored"],
+                "in_hand": 0 if check.closed_at else own["taken"] - own["scored"],
+                "last_scored_at": own["last"],
+            }
+        )
+    columns = [
+        Column("reviewer", _("Reviewer")),
+        Column("scored", _("Answers scored"), "count"),
+        Column("in_hand", _("Opened, and not yet scored"), "count"),
+        Column("last_scored_at", _("Last scored")),
+    ]
+    return Table("progress", _("Progress by person"), columns, rows)
+
+
 def check_tables(check: JudgeCheck) -> list[Table]:
     scored, threshold = _scored(check), check.threshold
     scripted = sum(each.scripted for each in scored)
@@ -125,7 +152,7 @@ def check_tables(check: JudgeCheck) -> list[Table]:
     return [
         Table("judges", _("The judges against the reviewers"), _columns(rater, Column("kind")), rows, note % counts),
         Table("by_model", _("By the model that answered"), _columns(rater, Column("model", _("Model"))), by_model),
-        progress_table(check),
+        _progress_table(check),
     ]
 
 

@@ -30,6 +30,11 @@ class ItemSet(AppendOnly):
     # By a model's name in lower case, how it was involved in making the items (see Involvement).
     makers = models.JSONField(encoder=LiteralJSON)
 
+    @property
+    def names(self) -> dict[str, dict[str, str]]:
+        """Of the taxonomy's nodes, by code and language."""
+        return {code: {lang: text["name"] for lang, text in node.items()} for code, node in self.taxonomy.items()}
+
 
 class Run(models.Model):
     """One model's answers to one item set. `manifest` is the part of manifest.json that is known at the start."""

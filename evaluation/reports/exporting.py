@@ -1,17 +1,19 @@
-"""Writing a run's folder, with its records, report, manifest and signature."""
+"""A run as files: its folder, with records, report, manifest and signature, or a download."""
 
+import io
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 from django.conf import settings
+from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
+from annotation.taxonomy.tree import reader_language
 from evaluation.figures.report import build_report
 from evaluation.models import Run
 from evaluation.reports.run_report import RunReport
@@ -25,6 +27,9 @@ from releases.storage import copied_into
 from sombench_core.errors import Conflict
 from sombench_core.partial_files import partial_folder
 from sombench_core.text import to_json
+
+# The forms in which a page or the API gives a run.
+FORMS = FOLDER, PUBLIC, HTML = "folder", "public", "html"
 
 
 @contextmanager
@@ -63,8 +68,17 @@ def export_folder(*, run: Run, viewer: User | None, target: Path, public: bool =
             shutil.copyfile(path, copy / path.name)
 
 
-def export_zip(*, run: Run, viewer: User, public: bool = False) -> tuple[str, IO[bytes]]:
-    """A file name, and an open file that vanishes when it is closed."""
-    with _written(run, viewer, public) as folder:
-        names = sorted(path.name for path in folder.iterdir())
-        return f"{run.pk}{'-public' if public else ''}.zip", zipped(folder, names)
+def holds_keys(run: Run, form: str) -> bool:
+    return form != PUBLIC or run.is_trial
+
+
+def run_file(run: Run, viewer: User, form: str) -> FileResponse:
+    if form != HTML:
+        with _written(run, viewer, form == PUBLIC) as folder:
+            file = zipped(folder, sorted(path.name for path in folder.iterdir()))
+        return FileResponse(file, as_attachment=True, filename=f"{run.pk}{'-public' if form == PUBLIC else ''}.zip")
+    report = RunReport(run, viewer=viewer)
+    records = list(with_texts(run, report.records, viewer=viewer))
+    html = report_html(report.manifest | {"public": False}, report.figures, records, language=reader_language())
+    audit.record(Action.RUN_EXPORTED, actor=viewer, project=run.project, target=run.pk, public=False)
+    return FileResponse(io.BytesIO(html.encode()), as_attachment=True, filename=f"{run.pk}.html")

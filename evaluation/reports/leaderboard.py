@@ -113,13 +113,9 @@ def leaderboard(release: Release, without: Collection[str] = ()) -> dict[str, An
         by_protocol[run.protocol_hash].append(run)
     people = Baselines(release)
     boards = [_board(runs, item_set, without, people) for runs in by_protocol.values() if item_set]
-    taxonomy = item_set.taxonomy if item_set else {}
+    names = item_set.names if item_set else {}
     return {
         "release": item_sets.release_record(release),
-        "names": {
-            code: {language: text["name"] for language, text in node.items()}
-            for code, node in taxonomy.items()
-            if code.count(".") == 1
-        },
+        "names": {code: each for code, each in names.items() if code.count(".") == 1},
         "boards": sorted(boards, key=lambda board: -len(board["rows"])),
     }

@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.cells import CROSSED, NO_ANSWER
 from evaluation.reports.cell_rows import HeatMap, Link, cell_row, estimate, score_columns, size_tags
-from evaluation.reports.judge_tables import judge_tables
 from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label
 from sombench_core.tables import Column, Table, Word
 
@@ -128,6 +127,43 @@ class ReportTables:
         columns = [Column("variant", _("Variant")), both, Column("pairs", _("Pairs"), "count"), families]
         yield Table("right_on_both", _("Right on both an item and its rewrite"), columns, rows)
 
+    def judges(self) -> Iterator[Table]:
+        if (judging := self.report["judging"]) is None:
+            return
+        columns = [
+            Column("name", _("Judge")),
+            Column("mean", _("Mean score, of 10"), "number"),
+            Column("pass_rate", _("Pass rate"), "share"),
+            Column("failed", _("Gave no usable score"), "count"),
+        ]
+        rows = [judge | {"mean": Word(judge["mean"], href=self.link(type="open"))} for judge in judging["judges"]]
+        note = _("Open answers that every judge scored: %(judged)d.") % judging
+        yield Table("judges", _("Judges"), columns, rows, note)
+
+        columns = [
+            Column("first", _("Judge")),
+            Column("second", _("Against")),
+            Column("same_verdict", _("Same verdict"), "share"),
+            Column("kappa", "κ", "number"),
+            Column("correlation", _("Correlation of scores"), "number"),
+            Column("mean_difference", _("Mean difference"), "number"),
+            Column("mean_distance", _("Mean absolute difference"), "number"),
+        ]
+        if judging["agreement"]:
+            yield Table("judge_agreement", _("The judges’ agreement"), columns, judging["agreement"], note)
+
+        columns = [
+            Column("threshold", _("Threshold")),
+            Column("accuracy", _("Pass rate"), "share", interval=True),
+            Column("families", _("Families"), "count"),
+        ]
+        rows = [
+            cell_row(each, self.link(type="open"))
+            | {"threshold": Word(each["threshold"], tags=[_("in use")] * (each["threshold"] == judging["threshold"]))}
+            for each in judging["thresholds"]
+        ]
+        yield Table("thresholds", _("Pass rate at each threshold"), columns, rows)
+
     def sections(self) -> list[tuple[str, str, list[Table]]]:
         """Each with its anchor and title."""
         sections = [
@@ -136,7 +172,7 @@ class ReportTables:
             ("kinds", _("By kind of item"), [*self.by(*CROSSED)]),
             ("crossed", _("Crossed"), [*self.crossed(), self.near_ceiling()]),
             ("gaps", _("Gaps"), [*self.gaps()]),
-            ("judges", _("Judges"), [*judge_tables(self.report["judging"], self.link)]),
+            ("judges", _("Judges"), [*self.judges()]),
         ]
         return [section for section in sections if section[2]]
 

@@ -54,12 +54,7 @@ class RunReport:
     def names(self) -> dict[str, dict[str, str]]:
         """Of the taxonomy's nodes that the items have, by code and language."""
         used = {code for level in ("dimension", "sub_dimension", "paradigm") for code in self.figures["by"][level]}
-        taxonomy = self.run.item_set.taxonomy
-        return {
-            code: {language: text["name"] for language, text in taxonomy[code].items()}
-            for code in taxonomy
-            if code in used
-        }
+        return {code: names for code, names in self.run.item_set.names.items() if code in used}
 
     def _not_sent(self) -> list[str]:
         model = self.run.manifest["model"]

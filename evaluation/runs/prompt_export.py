@@ -1,5 +1,9 @@
 """A plan's prompts as an OpenAI batch file, for a model that can't be called. `offline` reads its replies."""
 
+import io
+
+from django.http import FileResponse
+
 from accounts import audit
 from accounts.audit import Action
 from annotation.enums import Via
@@ -22,3 +26,10 @@ def export_prompts(plan: RunPlan) -> list[str]:
     record_exposure(viewer=request.actor, revision_ids=list(map(revision_id, plan.items.values())), via=Via.RUN)
     audit.record(Action.PROMPTS_EXPORTED, actor=request.actor, project=request.project, items=len(plan.items))
     return lines
+
+
+def prompts_file(plan: RunPlan) -> FileResponse:
+    data = "".join(export_prompts(plan)).encode()
+    return FileResponse(
+        io.BytesIO(data), as_attachment=True, filename="prompts.jsonl", content_type="application/jsonl"
+    )

@@ -10,8 +10,8 @@ from accounts import audit
 from accounts.audit import Action
 from accounts.models import User
 from evaluation.models import Participant, Study, StudyLink
-from evaluation.studies.next_scenario import give_next_scenario
 from evaluation.studies.opening import check_open
+from evaluation.studies.sheets import give_next_scenario
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound, get_or_404
 from sombench_core.ids import hash_secret, new_id, random_text

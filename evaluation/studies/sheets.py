@@ -1,10 +1,13 @@
-"""What a participant sees, and what they send. Questions go by number, so no item's id leaves the server."""
+"""What a participant is given, and what they send. Questions go by number, so no item's id leaves the server."""
 
+import random
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from statistics import median
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Count, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,18 +19,42 @@ from annotation.records import Record
 from evaluation.enums import CONFIDENCES, Exclusion
 from evaluation.models import Participant, Sheet, Study
 from evaluation.runs.item_sets import revision_id
-from evaluation.studies.next_scenario import give_next_scenario
 from evaluation.studies.opening import check_open
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, get_or_404
-from sombench_core.ids import random_text
+from sombench_core.ids import new_id, random_text
 
 # In the story's language, whatever the page's, so that a check looks like the questions around it.
 _CHECKS = {
     Language.ZH.value: ("这道题用来确认你在认真阅读，请选择“{}”。", ["高兴", "难过", "意外", "生气"]),
     Language.EN.value: ("To show that you are reading, choose “{}”.", ["Glad", "Sad", "Surprised", "Angry"]),
 }
+# After this, someone is taken to have left, and their scenarios are given to others too.
+_AWAY = timedelta(hours=1)
 _CHECK = None  # stands where an item's place would
+
+
+def _times_given(participant: Participant) -> dict[str, int]:
+    """By scenario, in the participant's population: the answers that count, or are about to."""
+    peers = participant.study.participants.filter(population=participant.population, excluded="")
+    present = Q(participant__in=peers.filter(finished=False, sheets__shown_at__gt=timezone.now() - _AWAY))
+    kept = Q(participant__finished=True) if participant.study.design["finished_only"] else Q(answers__isnull=False)
+    sheets = Sheet.objects.filter(present | kept, participant__in=peers)
+    return dict(sheets.values_list("scenario").annotate(Count("pk")))
+
+
+def give_next_scenario(participant: Participant) -> None:
+    """Gives the least answered scenario of a family that they haven't had. The caller holds the study's lock.
+
+    It looks at no key, so the order hints at none.
+    """
+    had = set(participant.sheets.values_list("family", flat=True))
+    families = {item["scenario"]: item["family_id"] for item in participant.study.items if item["family_id"] not in had}
+    given = _times_given(participant)
+    scenario = min(families, key=lambda pk: (given.get(pk, 0), random.random()))
+    participant.sheets.create(
+        id=new_id("sh"), number=len(had) + 1, scenario=scenario, family=families[scenario], shown_at=timezone.now()
+    )
 
 
 def _questions(study: Study, sheet: Sheet) -> tuple[Record, list[int | None], list[Record]]:

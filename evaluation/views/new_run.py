@@ -6,18 +6,17 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import member_of
 from accounts.models import Role
 from evaluation.access import run_for_lead
-from evaluation.reports.downloads import prompts_file
 from evaluation.reports.labels import protocol_words
 from evaluation.runs.listing import find_run
 from evaluation.runs.planning import RunPlan
+from evaluation.runs.prompt_export import prompts_file
 from evaluation.runs.protocol import hash_of
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
 from evaluation.views.new_run_forms import (
@@ -27,42 +26,14 @@ from evaluation.views.new_run_forms import (
     RejudgeForm,
     RetryForm,
     RunForm,
-    StartForm,
     initial_like,
 )
 from gateway.endpoints import offered
 from sombench_core.errors import Invalid
 from sombench_core.views import errors_into, posted, render_form
 
-_STARTS: dict[str, tuple[type[StartForm], Any, Any]] = {
-    "endpoints": (
-        EndpointsForm,
-        _("Start runs"),
-        _("Replies are reused where prompt and settings are unchanged. Empty sampling settings are the endpoint’s."),
-    ),
-    "manifest": (
-        ManifestForm,
-        _("From a manifest"),
-        _("Repeat an earlier run’s protocol, rubrics and settings, for the same model or for others."),
-    ),
-    "offline": (
-        OfflineForm,
-        _("An offline model"),
-        _("Export the prompts, have the model answer them, and upload its replies here with the same settings."),
-    ),
-}
-_FOLLOW_UPS: dict[str, tuple[type[RejudgeForm | RetryForm], Any, Any]] = {
-    "rejudge": (
-        RejudgeForm,
-        _("Judge again"),
-        _("The stored answers are judged again, as a new run. The earlier run stays as it is."),
-    ),
-    "retry": (
-        RetryForm,
-        _("Retry the cut-off replies"),
-        _("They are asked for again under a larger limit, as a new run that records it. The other replies are kept."),
-    ),
-}
+_STARTS = {"endpoints": EndpointsForm, "manifest": ManifestForm, "offline": OfflineForm}
+_FOLLOW_UPS = {"rejudge": RejudgeForm, "retry": RetryForm}
 
 
 def _preview_hash(form: RunForm, plan: RunPlan, preview: dict[str, Any]) -> str:
@@ -82,7 +53,7 @@ def _start(request: HttpRequest, plan: RunPlan) -> HttpResponse:
 
 def _prompts(form: RunForm, plan: RunPlan) -> HttpResponseBase:
     if form.member.takes_seats and not form.cleaned_data["keys"]:
-        raise Invalid({"keys": gettext("Tick this box to get the prompts.")})
+        raise Invalid({"keys": _("Tick this box to get the prompts.")})
     return prompts_file(plan)
 
 
@@ -94,7 +65,7 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
                 if "prompts" in request.POST:
                     return _prompts(form, plan)
                 if plan.request.replies is None:
-                    raise Invalid({"replies": gettext("Choose the file of replies.")})
+                    raise Invalid({"replies": _("Choose the file of replies.")})
             preview = preview_of(plan)
             signature = _preview_hash(form, plan, preview)
             confirmed = request.POST.get("start") or request.POST.get("new_run")
@@ -114,14 +85,14 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
 
 @require_http_methods(["GET", "POST"])
 def start_page(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
-    member, (form_class, title, about) = member_of(request, slug, Role.LEAD), _STARTS[kind]
+    member = member_of(request, slug, Role.LEAD)
     earlier = request.GET.get("like")
     initial = initial_like(find_run(earlier, member.project)) if earlier else {"version": request.GET.get("of")}
-    form = form_class(posted(request), request.FILES or None, member=member, initial=initial)
-    return _plan_page(request, form, title=title, about=about, kind=kind)
+    form = _STARTS[kind](posted(request), request.FILES or None, member=member, initial=initial)
+    return _plan_page(request, form, kind=kind)
 
 
 @require_http_methods(["GET", "POST"])
 def follow_up_page(request: HttpRequest, run_id: str, kind: str) -> HttpResponseBase:
-    (member, run), (form_class, title, about) = run_for_lead(request, run_id), _FOLLOW_UPS[kind]
-    return _plan_page(request, form_class(posted(request), member=member, run=run), title=title, about=about, run=run)
+    member, run = run_for_lead(request, run_id)
+    return _plan_page(request, _FOLLOW_UPS[kind](posted(request), member=member, run=run), run=run)

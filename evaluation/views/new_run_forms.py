@@ -64,6 +64,8 @@ def initial_like(run: Run) -> dict[str, Any]:
 
 
 class RunForm(Form):
+    """Each kind has a `title` and an `about` for its page."""
+
     # The fields of the main card, in order. The others are settings that few change.
     main: tuple[str, ...] = ()
     token_budget = CountField(
@@ -135,11 +137,15 @@ class ProtocolForm(StartForm):
 
 
 class EndpointsForm(ProtocolForm):
+    title = _("Start runs")
+    about = _("Replies are reused where prompt and settings are unchanged. Empty sampling settings are the endpoint’s.")
     main = ("models", "judges", "closed_only", "token_budget")
     models = _endpoints(_("Models"), _("Each gets a run of its own."), required=True)
 
 
 class OfflineForm(ProtocolForm):
+    title = _("An offline model")
+    about = _("Export the prompts, have the model answer them, and upload its replies here with the same settings.")
     main = ("models", "replies", "judges", "closed_only")
     models = forms.CharField(label=_("The model’s name"), max_length=200)
     replies = _upload(_("Its replies"), _("Not needed to export the prompts."), required=False)
@@ -150,6 +156,8 @@ class OfflineForm(ProtocolForm):
 
 
 class ManifestForm(StartForm):
+    title = _("From a manifest")
+    about = _("Repeat an earlier run’s protocol, rubrics and settings, for the same model or for others.")
     main = ("manifest", "models", "judges", "token_budget")
     version = forms.ChoiceField(label=_("Items to ask"), required=False)
     manifest = _upload(_("Manifest"), _("The manifest.json in a run’s folder."), required=True)
@@ -169,10 +177,16 @@ class FollowUpForm(RunForm):
 
 
 class RejudgeForm(FollowUpForm, JudgedForm):
+    title = _("Judge again")
+    about = _("The stored answers are judged again, as a new run. The earlier run stays as it is.")
     main = ("judges", "threshold", "current_rubrics", "fresh", "token_budget")
     threshold = _threshold()
 
 
 class RetryForm(FollowUpForm):
+    title = _("Retry the cut-off replies")
+    about = _(
+        "They are asked for again under a larger limit, as a new run that records it. The other replies are kept."
+    )
     main = ("max_tokens", "token_budget")
     max_tokens = CountField(label=_("Token limit of a reply"), min_value=1)

@@ -15,7 +15,7 @@ from evaluation.access import run_for_lead
 from evaluation.asking.reading import READER_VERSION
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
-from evaluation.reports import downloads
+from evaluation.reports import exporting
 from evaluation.reports.answers import asked_facets, facet_label, matching, shown_answer
 from evaluation.reports.board_tables import BoardTables
 from evaluation.reports.cell_rows import answers_link
@@ -101,10 +101,10 @@ def diagnosis_page(request: HttpRequest, run_id: str) -> HttpResponse:
 @require_POST
 def download(request: HttpRequest, run_id: str) -> HttpResponseBase:
     member, run = run_for_lead(request, run_id)
-    form = clean_choice(request.POST.get("form", downloads.FOLDER), "form", downloads.FORMS, required=True)
-    if downloads.holds_keys(run, form):
+    form = clean_choice(request.POST.get("form", exporting.FOLDER), "form", exporting.FORMS, required=True)
+    if exporting.holds_keys(run, form):
         check_ticked(member, request.POST)
-    return downloads.run_file(run, member.user, form)
+    return exporting.run_file(run, member.user, form)
 
 
 @require_GET

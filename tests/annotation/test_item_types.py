@@ -54,7 +54,7 @@ def test_the_shipped_reader_agrees_on_how_many_options_may_be_chosen(code):
 
 def test_open_is_the_only_type_that_is_judged_or_has_no_options():
     assert set(JUDGED_TYPES) == TYPES.keys() - WITH_OPTIONS == {"open"}, (
-        "releases.formats.shipped and the links of evaluation.reports.judge_tables name this type. "
+        "releases.formats.shipped and the links of evaluation.reports.report_tables name this type. "
         "evaluation.asking.ask has every answer in words judged, and a study takes only letters."
     )
 
