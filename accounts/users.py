@@ -3,7 +3,7 @@
 import re
 
 from axes.utils import reset as forget_failed_logins
-from django.contrib.auth.password_validation import validate_password
+from django.contrib.auth.password_validation import MinimumLengthValidator, validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
@@ -16,6 +16,12 @@ from accounts.known_browsers import known_name
 from accounts.links import make_link, spend_link
 from accounts.models import OPERATOR, PasswordLink, User
 from sombench_core.errors import Invalid
+
+
+class MinimumLength(MinimumLengthValidator):
+    def get_error_message(self) -> str:
+        # Django 5.2 has no Chinese for its own message.
+        return _("At least 8 characters, and not only digits.")
 
 
 def new_user(*, name: str, password: str | None = None, admin: bool = False, scripted: bool = False) -> User:

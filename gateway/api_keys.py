@@ -41,10 +41,6 @@ def read_key(variable: str) -> str:
     return (value or "").strip()
 
 
-def is_sendable(key: str) -> bool:
-    return bool(key) and key.isascii() and key.isprintable()
-
-
 def holds_a_key_in_use(text: str) -> bool:
     """Whether it holds the value of a variable such as DEEPSEEK_API_KEY, or what most providers' keys look like."""
     return bool(re.search(r"(?<![\w-])sk-[\w-]{20}", text)) or any(

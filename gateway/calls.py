@@ -82,7 +82,7 @@ def _key_of(endpoint: Endpoint) -> str:
     if not endpoint.api_key_env:
         return ""
     key = api_keys.read_key(endpoint.api_key_env)
-    if not api_keys.is_sendable(key):
+    if not (key and key.isascii() and key.isprintable()):
         fault = "holds characters that no key has" if key else "is not set"
         advice = "Set it in the environment, or in .env in the data folder."
         raise PauseJob(Cause.NO_KEY, f"{endpoint.name}: {endpoint.api_key_env} {fault}. {advice}")
@@ -128,7 +128,7 @@ def call_with_retries(request: ModelRequest, *, check: StopCheck, max_retries: i
                         and provider_errors.may_be_an_outage(reply)
                         and _is_down(request, quirks, key, check)
                     )
-                finally:
+                finally:  # the probe may be stopped, and the attempt must be stored even so
                     call = store(final=fails_alone)
                 if fails_alone:
                     return call

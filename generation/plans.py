@@ -19,9 +19,9 @@ from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation import prompts
 from generation.models import PromptVersion
+from jobs.control import start_job
 from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
-from jobs.starting import start_job
 from sombench_core.errors import Conflict, Invalid
 
 MAX_SEED = 2**31 - 1

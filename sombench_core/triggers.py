@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.apps import apps
-from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db import connection, models
+
+from sombench_core.db import query
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,11 @@ def all_guards() -> Iterator[Guard]:
 
 
 def installed_guards() -> set[str]:
-    connection = connections[DEFAULT_DB_ALIAS]
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
-        else:
-            cursor.execute("SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D' AND pg_table_is_visible(tgrelid)")
-        return {name.removeprefix("guard_") for (name,) in cursor.fetchall() if name.startswith("guard_")}
+    if connection.vendor == "sqlite":
+        names = query("SELECT name FROM sqlite_master WHERE type = 'trigger'", {})
+    else:
+        names = query("SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D' AND pg_table_is_visible(tgrelid)", {})
+    return {name.removeprefix("guard_") for (name,) in names if name.startswith("guard_")}
 
 
 def missing_guards() -> list[str]:
@@ -68,10 +68,9 @@ def _create(guard: Guard, vendor: str) -> list[str]:
     ]
 
 
-def drop_guards(*, using: str, plan: list[Any] | None = None, **kwargs: Any) -> None:
+def drop_guards(*, plan: list[Any] | None = None, **kwargs: Any) -> None:
     if not plan:
         return
-    connection = connections[using]
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger' AND name GLOB 'guard_*'")
@@ -86,8 +85,7 @@ def drop_guards(*, using: str, plan: list[Any] | None = None, **kwargs: Any) -> 
             cursor.execute(drop.format(name))
 
 
-def install_guards(*, using: str, **kwargs: Any) -> None:
-    connection = connections[using]
+def install_guards(**kwargs: Any) -> None:
     tables = set(connection.introspection.table_names())
     with connection.cursor() as cursor:
         for guard in all_guards():

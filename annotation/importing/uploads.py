@@ -14,10 +14,10 @@ from annotation.importing.importer import ImportReport, import_files
 from annotation.importing.options import Options, for_a_page
 from annotation.importing.preview import preview_of
 from annotation.models import Upload, UploadPiece
+from jobs.control import start_job
 from jobs.enums import JobState, Kind
 from jobs.errors import Stopped
 from jobs.models import Job, Unit
-from jobs.starting import start_job
 from sombench_core.errors import Conflict, Invalid, Refusal
 from sombench_core.ids import new_id
 from sombench_core.text import storable

@@ -20,7 +20,7 @@ from evaluation.runs.endpoints import follow_up_model, judges_for, model_for
 from evaluation.runs.protocol import ModelSettings, Protocol
 from evaluation.runs.request import RunRequest
 from evaluation.runs.withdrawing import check_not_withdrawn
-from jobs.starting import check_budget
+from jobs.control import check_budget
 from releases.access import find_release
 from sombench_core.db import chunks
 from sombench_core.errors import Conflict, Invalid

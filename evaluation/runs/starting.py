@@ -18,9 +18,9 @@ from evaluation.runs.planning import PlannedRun, RunPlan
 from evaluation.runs.protocol import SAMPLING, hash_of
 from evaluation.runs.request import PROMPTS
 from gateway.models import Endpoint
+from jobs.control import start_job
 from jobs.enums import Kind
 from jobs.models import Job
-from jobs.starting import start_job
 from sombench_core.db import Insert
 from sombench_core.ids import new_id
 

@@ -13,9 +13,9 @@ from evaluation.runs.planning import PlannedRun, RunPlan
 from evaluation.runs.starting import manifest_of, protocol_hash, replies_digest, start_run
 from evaluation.runs.withdrawing import holds_withdrawn_replies
 from jobs import control
+from jobs.control import MOST_TOKENS
 from jobs.enums import JobState, UnitState
 from jobs.models import Job
-from jobs.starting import MOST_TOKENS
 from sombench_core.db import lock_rows
 
 

@@ -90,8 +90,9 @@ def coverage_for(member: Member) -> Coverage:
             found.dimensions.append((label_of(node), []))
         elif node.is_paradigm:
             cells = []
-            for told, size in COLUMNS:
-                counted, place = counts.pop((node.pk, told, size), Counter()), [node.code, told.value, size.value]
+            for perspective, length in COLUMNS:
+                counted = counts.pop((node.pk, perspective, length), Counter())
+                place = [node.code, perspective.value, length.value]
                 cells.append(Cell._make([*place, *(counted[name] for name in _COUNTS), tuple(place) in planned]))
             found.dimensions[-1][1].append(CoverageRow(label_of(node), cells))
     found.outside = sum(counted["all"] for counted in counts.values())

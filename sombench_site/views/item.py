@@ -72,8 +72,10 @@ def _history(member: Member, item: Item) -> list[dict[str, Any]]:
 @require_http_methods(["GET", "POST"])
 def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
-    if gate := key_warning(request, member, list(item.revisions.values_list("pk", flat=True)), item.current.question):
-        return gate
+    if warning := key_warning(
+        request, member, list(item.revisions.values_list("pk", flat=True)), item.current.question
+    ):
+        return warning
     error = None
     if request.method == "POST":
         try:

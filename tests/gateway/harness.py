@@ -6,7 +6,7 @@ from gateway.calls import ask
 from gateway.endpoints import add_endpoint, change_endpoint, endpoint_named
 from gateway.structured import ask_for
 from jobs import units
-from jobs.starting import start_job
+from jobs.control import start_job
 from tests.support.model_server import in_turn
 
 KEY = "sk-test-7Hq2mXv9LbT4cRw8ZpK3nYd6"

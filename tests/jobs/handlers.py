@@ -9,8 +9,8 @@ from django.db import OperationalError, transaction
 
 from accounts.models import AuditEvent
 from jobs import budget, units
+from jobs.control import start_job
 from jobs.errors import PauseJob, UnitFailed
-from jobs.starting import start_job
 
 WORKED = "test.worked"
 

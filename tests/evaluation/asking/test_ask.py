@@ -8,9 +8,9 @@ from evaluation.asking.prompts import prompt_for
 from evaluation.asking.rubric import general_rubric
 from gateway.endpoints import add_endpoint
 from gateway.models import Call
+from jobs.control import start_job
 from jobs.errors import PauseJob
 from jobs.runner import work_here
-from jobs.starting import start_job
 from tests.support import rows
 from tests.support.model_server import SERVED_MODEL, Fault, ModelServer
 

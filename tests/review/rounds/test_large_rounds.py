@@ -138,10 +138,10 @@ def as_in_the_first_version(monkeypatch):
         patch.setattr(creating, "MAX_ROUND_ITEMS", 10**6)
         yield
     connection.check_constraints()
-    drop_guards(using="default", plan=[migration])
+    drop_guards(plan=[migration])
     migration.split_review_rounds(apps, None)
     migration.split_exercises(apps, None)
-    install_guards(using="default")
+    install_guards()
 
 
 def test_the_upgrade_splits_a_round_and_keeps_its_blind_answers(cast, monkeypatch):

@@ -54,7 +54,7 @@ def test_doctor_names_an_open_folder_a_damaged_release_a_job_without_a_worker_an
     assert f"chmod go-rwx {tmp_path} {tmp_path / 'signing_key'}" in found["folder"]
     assert "som 1.0" in found["releases"]
     connection.check_constraints()
-    drop_guards(using="default", plan=["any"])
+    drop_guards(plan=["any"])
     assert "sombench serve" in faults()["migrations"]
 
 
