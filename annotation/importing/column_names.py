@@ -114,3 +114,14 @@ def language_of(header: str) -> str:
     if tag := _LANGUAGE_TAG.search(header):
         return "zh" if tag[1] or tag[3] else "en"
     return detect_language(header)
+
+
+@lru_cache(maxsize=256)
+def synonym_groups(headers: tuple[str, ...]) -> list[list[str]]:
+    """The groups of columns whose names mean the same main field."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for header in headers:
+        if (field := any_field(header)) in ("story", "question", "options", "answer"):
+            # A key has no language, but a text mustn't be filled in from the other one.
+            groups.setdefault((str(field), "" if field == "answer" else language_of(header)), []).append(header)
+    return [group for group in groups.values() if len(group) > 1]

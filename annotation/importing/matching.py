@@ -1,6 +1,7 @@
 """Finds the bank's items that have the same story or id as a file's rows, whatever keys the rows give."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from accounts.models import Project
@@ -18,8 +19,6 @@ def lookup(rows: Any, column: str, values: Iterable[str]) -> list[Any]:
 class Match(NamedTuple):
     """A revision, of any age, on a story that some row has."""
 
-    story_hash: str
-    question: str
     revision_id: str
     current_id: str
     status: str
@@ -28,25 +27,19 @@ class Match(NamedTuple):
 class Matches:
     def __init__(self, project: Project, rows: list[ImportRow]) -> None:
         self.project, self.rows = project, rows
-        self._hashes = {story: story_hash(story) for story in {row.scenario.story for row in rows}}
+        stories = {story_hash(story): story for story in {row.scenario.story for row in rows}}
         hashed = "scenario_revision__story_hash"
         # With the project in the query, SQLite would go through all its scenarios for each chunk of stories.
         revisions = ItemRevision.objects.values_list(
             "item__project_id", hashed, "question", "pk", "item__current_id", "item__status"
         )
-        self._found: dict[str, dict[str, list[Match]]] = {}
-        for project_id, *rest in lookup(revisions, hashed, self._hashes.values()):
+        self._found: dict[str, dict[str, list[Match]]] = {}  # by story, then question
+        for project_id, digest, question, *match in lookup(revisions, hashed, stories):
             if project_id == project.pk:
-                match = Match(*rest)
-                self._found.setdefault(match.story_hash, {}).setdefault(match.question, []).append(match)
+                self._found.setdefault(stories[digest], {}).setdefault(question, []).append(Match(*match))
 
     def same_question(self, row: ImportRow) -> list[Match]:
-        return self._found.get(self._hashes[row.scenario.story], {}).get(row.item.question, [])
-
-    def _on_guessed_stories(self, guessing: list[ImportRow]) -> Iterator[Match]:
-        for story in {row.scenario.story for row in guessing} - {""}:
-            for matches in self._found.get(self._hashes[story], {}).values():
-                yield from matches
+        return self._found.get(row.scenario.story, {}).get(row.item.question, [])
 
     def exposed_revisions(self, new: list[ImportRow]) -> set[str]:
         """The revisions whose keys the report could give away. An old revision's key is often the current one too."""
@@ -54,7 +47,8 @@ class Matches:
         guessing = [row for row in new if row.given & {"variant", "knowledge"}]
         asked = {(row.scenario.story, row.item.question): row for row in self.rows}
         matches = [match for row in asked.values() for match in self.same_question(row)]
-        matches += self._on_guessed_stories(guessing)
+        for story in {row.scenario.story for row in guessing} - {""}:
+            matches += chain(*self._found.get(story, {}).values())
         # Catch items too: their planted key is what a reviewer has to notice.
         currents = Item.with_set_aside.filter(project=self.project).values_list("current_id", flat=True)
         return {

@@ -3,20 +3,12 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
-from annotation.importing.column_names import (
-    RECORD_FIELDS,
-    WRONG,
-    any_field,
-    language_of,
-    plain,
-    rarer_field,
-    usual_field,
-)
+from annotation.importing.column_names import RECORD_FIELDS, WRONG, language_of, plain, rarer_field, usual_field
 from annotation.importing.options import hinted
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
@@ -89,17 +81,6 @@ def _keep_to_one_language(fields: dict[str, str], candidates: dict[str, list[str
     for field in candidates.keys() & {"story", "question"}:
         if language_of(fields[field]) != language:
             raise Invalid({field: _("This is given only in the other language.")})
-
-
-@lru_cache(maxsize=256)
-def synonym_groups(headers: tuple[str, ...]) -> list[list[str]]:
-    """The groups of columns whose names mean the same main field."""
-    groups: dict[tuple[str, str], list[str]] = {}
-    for header in headers:
-        if (field := any_field(header)) in ("story", "question", "options", "answer"):
-            # A key has no language, but a text mustn't be filled in from the other one.
-            groups.setdefault((str(field), "" if field == "answer" else language_of(header)), []).append(header)
-    return [group for group in groups.values() if len(group) > 1]
 
 
 def find_columns(

@@ -7,10 +7,10 @@ from itertools import groupby
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
-from annotation.importing.column_names import WRONG, any_field, plain, rarer_field
+from annotation.importing.column_names import WRONG, any_field, plain, rarer_field, synonym_groups
 from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, UnreadableFile
 from annotation.importing.options import BlankStory, KeyBase, Options, hinted
-from annotation.importing.parsing.columns import SLOT, Columns, find_columns, synonym_groups
+from annotation.importing.parsing.columns import SLOT, Columns, find_columns
 from annotation.importing.parsing.findings import RowFindings, problem_of
 from annotation.importing.parsing.options_and_keys import UnclearBase
 from annotation.importing.parsing.repeated_text import drop_repeated_columns
@@ -37,6 +37,9 @@ class FilePart:
     rows: int
     headers: list[str] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)
+
+    def has_column(self, name: str, column: str) -> bool:
+        return self.fields.get(name) == column or plain(column) in map(plain, self.headers)
 
 
 class FileParser:
@@ -71,7 +74,9 @@ class FileParser:
                 continue
             for _sheet, part in groupby(filled, key=lambda raw: raw.sheet):
                 self._read_part(list(part))
-        self._check_mapping()
+        for name, column in options.mapping.items():
+            if column and self.parts and not any(part.has_column(name, column) for part in self.parts):
+                raise Invalid({"map": _("No row has a column “%(column)s”.") % {"column": printable(column)}})
 
     def _field_of(self, header: str) -> str | None:
         for name, column in self.options.mapping.items():
@@ -138,11 +143,8 @@ class FileParser:
                     return None
             results.append(result)
         usual, broad = self._columns(raws[0], False), self._columns(raws[0], True)
-        if (
-            isinstance(usual, Columns)
-            and isinstance(broad, Columns)
-            and any(isinstance(each, ImportRow) for each in results)
-        ):
+        some_read = any(isinstance(each, ImportRow) for each in results)
+        if some_read and isinstance(usual, Columns) and isinstance(broad, Columns):
             missed = {name: broad.fields[name] for name in sorted(broad.fields.keys() - usual.fields.keys())}
             missed |= {WRONG: broad.wrong[0]} if broad.wrong != usual.wrong else {}
             if pairs := {name: header for name, header in missed.items() if len(name) == 1 or name in _WORTH_A_NOTE}:
@@ -218,10 +220,8 @@ class FileParser:
         if isinstance(meta := first.cells.get("meta"), dict) and "dim" in meta:
             headers[DIM] = None
         self.parts.append(part := FilePart(first.file, first.sheet, len(raws), list(headers)))
-        synonyms = (
-            [header for group in synonym_groups(tuple(headers)) for header in group] if first.form == "table" else []
-        )
-        self._filled = {header for header in synonyms if any(raw.cells.get(header) for raw in raws)}
+        if first.form == "table":
+            self._filled = {header for raw in raws for header, cell in raw.cells.items() if cell}
         usual = None
         if first.form != "json" and not first.entry and (fault := self._header_fault(first)):
             self.problems.append(problem_of(fault, replace(first, line=0), None))
@@ -240,11 +240,6 @@ class FileParser:
                 inner = {name: ".".join(path) for name, path in columns.inner.items() if _has_inner_name(raws, *path)}
                 part.fields = columns.fields | columns.patterns | inner | wrong | part.fields
 
-    def _check_mapping(self) -> None:
-        for name, column in self.options.mapping.items():
-            if column and self.parts and not any(_is_mapped(part, name, column) for part in self.parts):
-                raise Invalid({"map": _("No row has a column “%(column)s”.") % {"column": printable(column)}})
-
 
 def _has_reference(raw: RawRow) -> bool:
     return any(cell and rarer_field(header) == "reference" for header, cell in raw.cells.items())
@@ -253,7 +248,3 @@ def _has_reference(raw: RawRow) -> bool:
 def _has_inner_name(raws: list[RawRow], header: str, name: str) -> bool:
     cells = (raw.cells.get(header) for raw in raws)
     return any(isinstance(cell, dict | str) and name in cell for cell in cells)
-
-
-def _is_mapped(part: FilePart, name: str, column: str) -> bool:
-    return part.fields.get(name) == column or plain(column) in map(plain, part.headers)

@@ -149,11 +149,7 @@ def read_option_objects(values: Values) -> None:
         if None in texts:
             return
         values["options"] = texts
-        marked = [
-            LETTERS[index]
-            for index, each in enumerate(options[: len(LETTERS)])
-            if _first(each, _MARK_NAMES) in (True, 1)
-        ]
+        marked = [letter for letter, each in zip(LETTERS, options, strict=False) if _first(each, _MARK_NAMES) == 1]
         if marked and values.get("answer") in (None, ""):
             values["answer"] = marked
         elif None not in labels:

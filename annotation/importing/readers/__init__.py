@@ -6,15 +6,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
-from annotation.importing.files import (
-    MAX_FILE_BYTES,
-    MAX_ROWS,
-    RawRow,
-    RowError,
-    SourceFile,
-    UnreadableFile,
-    over_limit,
-)
+from annotation.importing.files import RawRow, RowError, SourceFile, UnreadableFile, over_limit
 from annotation.importing.options import Options
 from annotation.importing.readers.decoding import decode
 from annotation.importing.readers.delimited import delimited_rows, separator_by_header, separator_by_widths
@@ -28,7 +20,7 @@ _OTHER_FILES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf", b"SQLite forma
 
 def _rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
     data = source.data
-    if len(data) > MAX_FILE_BYTES:
+    if len(data) > files.MAX_FILE_BYTES:
         raise over_limit("bytes")
     if data.startswith(b"PK\x03\x04"):
         from annotation.importing.readers.xlsx import workbook_rows  # openpyxl is slow to import
@@ -71,7 +63,7 @@ def read_rows(source: SourceFile, options: Options) -> list[RawRow | RowError]:
                 cells += len(each.cells)
             if cells > files.MAX_CELLS:
                 raise over_limit("cells")
-            if len(found) > MAX_ROWS:
+            if len(found) > files.MAX_ROWS:
                 raise over_limit("rows")
     except UnreadableFile as error:
         return [RowError(source.name, 0, "", str(error))]
