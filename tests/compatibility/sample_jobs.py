@@ -6,6 +6,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from filelock import FileLock
 
 from tests.compatibility.sample_site import ROOT, cut_to
@@ -101,10 +102,16 @@ def fill(site):
     return made | {"reports": {name: _report(site, made["runs"][name]) for name in ("right", "untidy")}}
 
 
+def _with_close_bounds(part):
+    """Earlier versions had their own t quantile, so an interval's ends match only as closely as `verify` asks."""
+    return part | {end: pytest.approx(part[end], abs=1e-9) for end in ("low", "high") if part.get(end) is not None}
+
+
 def assert_goes_on(site, expected):
     """The finished runs report what they did, and each paused job does what was left of it."""
     for name, report in expected["reports"].items():
-        assert cut_to(report, _report(site, expected["runs"][name])) == report
+        stated = json.loads(json.dumps(report), object_hook=_with_close_bounds)
+        assert cut_to(report, _report(site, expected["runs"][name])) == stated
     with model_server() as server:
         ended = {
             kind: site.json("job", "resume", job_id, "--token-budget", 10**6)
