@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.enums import Status, Variant
@@ -25,9 +25,8 @@ def chosen_items(job_request: JobRequest, wanted: ItemFilter) -> QuerySet[Item]:
     if blind and wanted.q:
         # Whether one item is counted would tell whether it is a variant.
         raise Invalid({"q": _("You take seats in this project, and this filter would tell you part of a key.")})
-    items = replace(wanted, variant=wanted.variant or Variant.ORIGINAL).apply(
-        project.items.all(), search_keys=not blind
-    )
+    wanted = replace(wanted, variant=wanted.variant or Variant.ORIGINAL)
+    items = wanted.apply(project.items.all(), search_keys=not blind)
     return items.filter(current__scenario_revision__language=project.language).exclude(status=Status.DISCARDED)
 
 
@@ -55,21 +54,12 @@ def current_variants(parents: QuerySet[Item]) -> QuerySet[Item]:
 
 def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, UnitOutcome]:
     """Why each of these revisions can no longer be a parent. Changed means that a new variant would be stale."""
-    lapsed = {}
-    for chunk in chunks(revision_ids):
-        rows = ItemRevision.objects.filter(pk__in=chunk).values_list(
-            "pk",
-            "item__status",
-            "item__set_aside",
-            "fingerprint",
-            "item__current__fingerprint",
-            "reference",
-            "item__current__reference",
-        )
-        for pk, status, set_aside, content, content_now, reference, reference_now in rows:
-            # A variant would give a catch item away.
-            if status == Status.DISCARDED or set_aside:
-                lapsed[pk] = UnitOutcome.PARENT_DISCARDED
-            elif (content, reference) != (content_now, reference_now):
-                lapsed[pk] = UnitOutcome.PARENT_CHANGED
-    return lapsed
+    # A variant would give a catch item away, so one that is set aside counts as discarded.
+    gone = Q(item__status=Status.DISCARDED) | Q(item__set_aside=True)
+    same = Q(fingerprint=F("item__current__fingerprint"), reference=F("item__current__reference"))
+    lapsed = ItemRevision.objects.filter(gone | ~same).annotate(is_gone=gone)
+    return {
+        pk: UnitOutcome.PARENT_DISCARDED if is_gone else UnitOutcome.PARENT_CHANGED
+        for chunk in chunks(revision_ids)
+        for pk, is_gone in lapsed.filter(pk__in=chunk).values_list("pk", "is_gone")
+    }

@@ -55,6 +55,10 @@ def placeholders_of(text: str) -> set[str]:
     return {name.strip() for name in _PLACEHOLDER.findall(text)}
 
 
+def allowed_placeholders(name: str, project: Project) -> set[str]:
+    return placeholders_of(shipped_text(name, project.language))
+
+
 def fill(text: str, values: Mapping[str, str]) -> str:
     # In one pass, so that braces inside a story or a note stay text.
     return _PLACEHOLDER.sub(lambda found: values[found[1].strip()], text)
@@ -87,7 +91,7 @@ def save_version(prompt: PromptVersion) -> None:
 def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: User) -> PromptVersion:
     current = versions_of(project, name)[0]
     text = clean_text(text, "text", required=True)
-    allowed = placeholders_of(shipped_text(name, project.language))
+    allowed = allowed_placeholders(name, project)
     if unknown := placeholders_of(text) - allowed:
         message = _("There is no placeholder “%(name)s”. This prompt has: %(allowed)s.")
         raise Invalid({"text": message % {"name": printable(min(unknown), 40), "allowed": ", ".join(sorted(allowed))}})

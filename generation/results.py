@@ -15,6 +15,7 @@ from generation.models import Candidate, Measurement
 from generation.writing.faults import wording
 from jobs.enums import UnitState
 from jobs.models import Job, Unit
+from review.repair import Proposal
 from sombench_core.ids import owner_of
 
 
@@ -30,11 +31,8 @@ def finished_units(job: Job) -> QuerySet[Unit]:
 
 def revealed_revisions(units: Sequence[Unit]) -> list[str]:
     """The revisions whose keys these units' candidates and calls give away: what they read, and what they added."""
-    return list(
-        dict.fromkeys(
-            each for unit in units for part in (unit.payload, unit.result or {}) for each in part.get("revisions", [])
-        )
-    )
+    parts = (part for unit in units for part in (unit.payload, unit.result or {}))
+    return list(dict.fromkeys(each for part in parts for each in part.get("revisions", [])))
 
 
 def candidate_record(candidate: Candidate) -> dict[str, Any]:
@@ -111,3 +109,17 @@ def provenance_of(item: Item) -> dict[str, Any]:
             "unit": candidate.unit.number,
         }
     return found
+
+
+def proposal_of(draft: Candidate) -> Proposal:
+    """A draft repair, as an edit for a lead to accept or change."""
+    origin = {
+        "kind": "person",
+        "drafted_by": draft.model,
+        "prompt_version": draft.prompt.number,
+        "job": draft.unit.job_id,
+        "candidate": draft.pk,
+    }
+    base = int(draft.unit.payload["revisions"][0].rpartition(".")[2])
+    values = {"story": draft.content["story"], "knowledge": draft.content["knowledge"], **draft.content["items"][0]}
+    return Proposal(base, values, draft.notes["change"], origin)

@@ -9,9 +9,9 @@ from annotation.api.serializers import ContentInput, ItemShape, KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
 from generation.access import find_draft, find_writing_job
-from generation.repairs.accepting import plan_accepting
-from generation.results import finished_units, reveal_units
+from generation.results import finished_units, proposal_of, reveal_units
 from review.api.repair import repair_reply
+from review.repair import plan_repair
 from sombench_core.api import PageQuery, page_of, read
 
 
@@ -25,9 +25,12 @@ class AcceptInput(ContentInput):
 def accept_draft(request: Request, candidate_id: str) -> Response:
     """Make the draft, with any fields that you change, a new revision. Leads only."""
     member, item, draft = find_draft(request, candidate_id)
-    values = read(AcceptInput, request.data)
-    note, dry_run = values.pop("note"), values.pop("dry_run")
-    repair = plan_accepting(member=member, item=item, draft=draft, note=note, values=values)
+    edits, proposal = read(AcceptInput, request.data), proposal_of(draft)
+    note, dry_run = edits.pop("note") or proposal.note, edits.pop("dry_run")
+    values = proposal.values | edits
+    repair = plan_repair(
+        member=member, item=item, base=proposal.base, note=note, values=values, via=Via.API, origin=proposal.origin
+    )
     return repair_reply(member, item, repair, dry_run=dry_run)
 
 

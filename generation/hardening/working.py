@@ -47,9 +47,7 @@ class _HardeningGoal(UnitGoal):
 def prompt_for(
     text: str, payload: dict[str, Any], parent: Record, wrong: list[Any], earlier: list[str], count: int
 ) -> str:
-    values = {
-        "paradigm": placeholders.paradigm(payload["paradigm_revision"], parent["language"]),
-        "original": placeholders.original(parent, item=placeholders.item_for_writer(parent)),
+    values = placeholders.for_item(payload, parent) | {
         "wrong_answers": to_json(wrong),
         "earlier": to_json(earlier) if earlier else prompts.shipped(parent["language"])["words"]["none"],
         "count": str(count),

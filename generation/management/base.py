@@ -1,12 +1,14 @@
 """What `generate`, `rewrite` and `harden` share: say what the job will do, then work it to the end."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
+from accounts.models import Project
 from annotation.enums import ItemType, Length, Perspective, Status, Variant, Via
 from annotation.filters import ItemFilter
 from generation.enums import Fate
@@ -23,6 +25,10 @@ _SUMMARY = "At most: {scenarios} scenarios, {items} items, {review_seats} review
 
 
 class JobCommand(commands.Command):
+    planner: Callable[..., JobPlan]
+    # The options that are passed on to the planner, if given.
+    planner_options: tuple[str, ...]
+
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug", metavar="SLUG")
         parser.add_argument("--writer", required=True, metavar="NAME", help="the endpoint that writes")
@@ -36,8 +42,8 @@ class JobCommand(commands.Command):
         commands.add_as_flag(parser)
         commands.add_json_flag(parser)
 
-    def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
-        raise NotImplementedError
+    def planner_arguments(self, project: Project, options: dict[str, Any]) -> dict[str, Any]:
+        return {name: options[name] for name in self.planner_options if options[name] is not None}
 
     def explain_rejections(self, job: Job) -> None:
         rejected = Candidate.objects.filter(unit__job=job, fate=Fate.REJECTED).values_list("faults", flat=True)
@@ -55,9 +61,8 @@ class JobCommand(commands.Command):
             raise CommandError("--token-budget must be at least 1.")
         project = project_named(slug)
         common = {name: options[name] for name in ("writer", "seed", "draft", "token_budget")}
-        plan = self.plan(
-            JobRequest(project, acting_lead(project, options["as_user"]), batch=options["name"], **common), options
-        )
+        job_request = JobRequest(project, acting_lead(project, options["as_user"]), batch=options["name"], **common)
+        plan = type(self).planner(job_request, **self.planner_arguments(project, options))
         counts = plan.counts
         summary = _SUMMARY.format(**counts)
         for warning in plan.warnings:
@@ -88,5 +93,5 @@ class VariantsCommand(JobCommand):
         for flag, choices in (("status", Status), ("type", ItemType), ("variant", Variant)):
             parser.add_argument(f"--{flag}", choices=choices.values)
 
-    def parents(self, job_request: JobRequest, options: dict[str, Any]) -> dict[str, Any]:
-        return {"wanted": ItemFilter.clean(job_request.project, options), "limit": options["limit"]}
+    def planner_arguments(self, project: Project, options: dict[str, Any]) -> dict[str, Any]:
+        return super().planner_arguments(project, options) | {"wanted": ItemFilter.clean(project, options)}

@@ -56,14 +56,8 @@ def _reviews_behind(item_id: str, revision_id: str) -> list[Review]:
 
 
 def prompt_for(text: str, payload: dict[str, Any], record: Record) -> str:
-    values = {
-        "paradigm": placeholders.paradigm(payload["paradigm_revision"], record["language"]),
-        "original": placeholders.original(record, item=placeholders.item_for_writer(record)),
-        "reviews": to_json(
-            [anonymous_review(review) for review in _reviews_behind(record["id"], payload["revisions"][0])]
-        ),
-    }
-    return prompts.fill(text, values)
+    reviews = [anonymous_review(review) for review in _reviews_behind(record["id"], payload["revisions"][0])]
+    return prompts.fill(text, placeholders.for_item(payload, record) | {"reviews": to_json(reviews)})
 
 
 def _in_old_order(item: WrittenItem, record: Record) -> WrittenItem:

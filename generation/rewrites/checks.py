@@ -40,16 +40,16 @@ def _story_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent:
         if normalized(written.story) != normalized(parent["story"]):
             yield Fault("too_much", "story")
         return
-    language, labels = parent["language"], target_labels(kind, parent)
-    band = LENGTH_BANDS[language][str(labels["length"])] if kind == Variant.LENGTH else band_near(parent)
-    perspective = labels["perspective"] or perspective_of(parent["story"], language)
+    language, content = rewrite.language, rewrite.content
+    band = LENGTH_BANDS[language][content["length"]] if kind == Variant.LENGTH else band_near(parent)
+    perspective = content["perspective"] or perspective_of(parent["story"], language)
     yield from story_faults(rewrite, perspective=perspective, band=band)
-    same_table = [row.model_dump() for row in written.knowledge] == parent["knowledge"]
+    same_table = content["knowledge"] == parent["knowledge"]
     if normalized(written.story) == normalized(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
         yield Fault("no_op")
     elif kind == Variant.SURFACE:
         names = {person.name for person in written.cast} - _NARRATORS - {""}
-        # Not every one: "the teacher" is no name.
+        # Up to half may stay, since "the teacher" is no name.
         if len(kept := sorted(name for name in names if name in parent["story"])) > len(names) / 2:
             yield Fault("names_kept", ", ".join(kept))
     else:
@@ -74,9 +74,8 @@ def _text_faults(kind: str, item: dict[str, Any], parent: Record, number: int) -
         for letter, new, old in zip(LETTERS, item["options"], parent["options"], strict=False)
         if normalized(new) != normalized(old)
     ]
-    if kind in (Variant.DISTRACTOR, *_ITEM_TEXT_IS_FIXED) and normalized(item["question"]) != normalized(
-        parent["question"]
-    ):
+    reworded = normalized(item["question"]) != normalized(parent["question"])
+    if reworded and kind in (Variant.DISTRACTOR, *_ITEM_TEXT_IS_FIXED):
         yield Fault("too_much", "question", number)
     if kind == Variant.DISTRACTOR:
         if set(differs) & set(parent["answer"]):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 from django.db.models import Count, Min
 from django.utils.translation import gettext as _
@@ -95,7 +96,7 @@ def plan_rewrites(
     pairs, left_out = _missing(job_request, kinds, wanted, checked_limit(limit))
     versions = {each: prompts.versions_of(project, each)[0] for each in kinds}
     settings = story_settings(project.language, len(pairs), job_request.seed)
-    payloads = [
+    payloads: list[dict[str, Any]] = [
         {
             "kind": each,
             "scenario_revision": items[0].current.scenario_revision_id,
@@ -122,9 +123,7 @@ def plan_rewrites(
         handler="generation.rewrites.write_rewrite",
         prompts=list(versions.values()),
         sample=lambda payload, records: prompt_for(versions[payload["kind"]].text, payload, records),
-        units=[
-            (f"{items[0].scenario_id} {each}", payload) for (each, items), payload in zip(pairs, payloads, strict=True)
-        ],
+        units=[(f"{owner_of(each['scenario_revision'])} {each['kind']}", each) for each in payloads],
         items=sum(len(items) for _kind, items in pairs),
         most_calls=len(pairs) * MOST_CALLS,
         width=2 * endpoint.concurrency,

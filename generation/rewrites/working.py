@@ -19,6 +19,7 @@ from generation.writing.similarity import copy_faults
 from generation.writing.writer import Writer
 from jobs.models import Unit
 from sombench_core.ids import owner_of
+from sombench_core.text import to_json
 
 
 class _RewriteGoal(UnitGoal):
@@ -30,7 +31,8 @@ class _RewriteGoal(UnitGoal):
 def prompt_for(text: str, payload: dict[str, Any], parents: list[Record]) -> str:
     values = placeholders.for_story(payload, parents[0]["language"], **target_labels(payload["kind"], parents[0]))
     items = [{"source": number, **placeholders.item_for_writer(parent)} for number, parent in enumerate(parents, 1)]
-    return prompts.fill(text, values | {"original": placeholders.original(parents[0], items=items)})
+    original = {"story": parents[0]["story"], "knowledge": parents[0]["knowledge"], "items": items}
+    return prompts.fill(text, values | {"original": to_json(original)})
 
 
 def _parse(written: RewrittenScenario, kind: str, parents: list[Record]) -> ParsedScenario[RewrittenScenario]:

@@ -37,6 +37,8 @@ def _count(label: Any, initial: int, most: int) -> forms.IntegerField:
 class JobForm(Form):
     """Each field is named as an argument of JobRequest or of the planner."""
 
+    title: Any
+    about: Any
     planner: Callable[..., JobPlan]
     writer = forms.ChoiceField(label=_("Writer model"))
     token_budget = CountField(
@@ -67,6 +69,11 @@ class BatchForm(JobForm):
 
 
 class ScenariosForm(BatchForm):
+    title = _("New scenarios")
+    about = _(
+        "One scenario with six items for each paradigm, perspective and length. "
+        "To pilot a prompt, choose a paradigm or two and keep the items as drafts."
+    )
     planner = plan_scenarios
     paradigm = _checkboxes(_("Paradigms (none ticked means all)"), required=False)
     perspective = optional_choice(_("Perspective"), Perspective.choices)
@@ -101,12 +108,19 @@ class VariantsForm(BatchForm):
 
 
 class RewritesForm(VariantsForm):
+    title = _("Controlled rewrites")
+    about = _("Each rewrite takes a whole scenario, changes one thing, and declares what that does to each key.")
     planner = plan_rewrites
     kind = _checkboxes(_("What to change"), [(kind, Variant(kind).label) for kind in REWRITE_KINDS])
     field_order = ["writer", "kind", "limit"]
 
 
 class HardeningForm(VariantsForm):
+    title = _("Hardening")
+    about = _(
+        "A panel of models answers each item. The writer aims variants at their real mistakes, "
+        "and the hardest one is measured again on fresh answers."
+    )
     planner = plan_hardening
     probe = _checkboxes(_("Probe panel"))
     judge = _checkboxes(_("Judges, for open items"), required=False)
@@ -117,32 +131,11 @@ class HardeningForm(VariantsForm):
 
 
 class DraftRepairForm(JobForm):
+    title = _("Ask a model for a draft repair")
     planner = plan_draft_repair
 
 
-_PAGES: dict[str, tuple[type[JobForm], Any, Any]] = {
-    "generate": (
-        ScenariosForm,
-        _("New scenarios"),
-        _(
-            "One scenario with six items for each paradigm, perspective and length. "
-            "To pilot a prompt, choose a paradigm or two and keep the items as drafts."
-        ),
-    ),
-    "rewrite": (
-        RewritesForm,
-        _("Controlled rewrites"),
-        _("Each rewrite takes a whole scenario, changes one thing, and declares what that does to each key."),
-    ),
-    "harden": (
-        HardeningForm,
-        _("Hardening"),
-        _(
-            "A panel of models answers each item. The writer aims variants at their real mistakes, "
-            "and the hardest one is measured again on fresh answers."
-        ),
-    ),
-}
+_FORMS = {"generate": ScenariosForm, "rewrite": RewritesForm, "harden": HardeningForm}
 
 
 def _signature(plan: JobPlan) -> str:
@@ -153,8 +146,8 @@ def _signature(plan: JobPlan) -> str:
     return hashlib.sha256(repr(described).encode(errors="replace")).hexdigest()
 
 
-def _plan_page(request: HttpRequest, form: JobForm, title: Any, about: Any, **arguments: Any) -> HttpResponse:
-    context = {"title": title, "about": about}
+def _plan_page(request: HttpRequest, form: JobForm, about: Any, **arguments: Any) -> HttpResponse:
+    context = {"title": form.title, "about": about}
     if form.is_valid():
         with errors_into(form):
             plan = form.plan(**arguments)
@@ -173,16 +166,15 @@ def _plan_page(request: HttpRequest, form: JobForm, title: Any, about: Any, **ar
 
 @require_http_methods(["GET", "POST"])
 def plan_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
-    form_class, title, about = _PAGES[kind]
     # A cell of the coverage grid links here. These only fill the form in, which is checked when it is sent.
     cell = {name: request.GET.get(name) for name in ("perspective", "length")}
     initial = {**cell, "paradigm": request.GET.getlist("paradigm")}
-    form = form_class(posted(request), member=member_of(request, slug, Role.LEAD), initial=initial)
-    return _plan_page(request, form, title, about)
+    form = _FORMS[kind](posted(request), member=member_of(request, slug, Role.LEAD), initial=initial)
+    return _plan_page(request, form, form.about)
 
 
 @require_http_methods(["GET", "POST"])
 def draft_repair(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
     form = DraftRepairForm(posted(request), member=member)
-    return _plan_page(request, form, _("Ask a model for a draft repair"), item.current.question, item=item)
+    return _plan_page(request, form, item.current.question, item=item)

@@ -2,8 +2,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
@@ -14,7 +13,7 @@ from sombench_core.views import Form, errors_into, posted, render_form
 
 
 class PromptForm(Form):
-    text = forms.CharField(label=gettext_lazy("Prompt"), widget=forms.Textarea({"rows": 24}))
+    text = forms.CharField(label=_("Prompt"), widget=forms.Textarea({"rows": 24}))
     base = forms.IntegerField(widget=forms.HiddenInput)
 
 
@@ -35,10 +34,7 @@ def prompt_page(request: HttpRequest, slug: str, prompt: str = "scenario") -> Ht
         member=member,
         name=prompt,
         titles=prompts.TITLES,
-        placeholders=[
-            "{{" + each + "}}"
-            for each in sorted(prompts.placeholders_of(prompts.shipped_text(prompt, member.project.language)))
-        ],
+        placeholders=["{{" + each + "}}" for each in sorted(prompts.allowed_placeholders(prompt, member.project))],
         versions=[
             (new, [("", diff_text(old.text, new.text))])
             for new, old in zip(versions, [*versions[1:], versions[-1]], strict=True)

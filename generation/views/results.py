@@ -13,8 +13,7 @@ from annotation.keys import reveal
 from generation.access import find_draft, find_writing_job
 from generation.enums import Fate
 from generation.models import Measurement
-from generation.repairs.accepting import proposal_of
-from generation.results import finished_units, provenance_of, reveal_units, revealed_revisions
+from generation.results import finished_units, proposal_of, provenance_of, reveal_units, revealed_revisions
 from jobs.enums import UnitOutcome, UnitState
 from review.views.key_warning import key_warning
 from review.views.repair import editor
@@ -29,14 +28,14 @@ _LABELS = {"fates": dict(Fate.choices), "outcomes": dict(UnitOutcome.choices)}
 @require_http_methods(["GET", "POST"])
 def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     member, job = find_writing_job(request, job_id)
-    units = finished_units(job)
+    units = finished = finished_units(job)
     if outcome := request.GET.get("outcome"):
         units = units.filter(outcome=outcome)
     if (mark := request.GET.get("mark")) in _MARKS:
         units = units.filter(**{f"measurements__{mark}": True}).distinct()
     page = paginate(request, units, _UNITS_ON_A_PAGE)
-    if gate := key_warning(request, member, revealed_revisions(list(page)), job.kind_label):
-        return gate
+    if warning := key_warning(request, member, revealed_revisions(list(page)), job.kind_label):
+        return warning
     context = {
         "member": member,
         "job": job,
@@ -44,10 +43,7 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
         "units": reveal_units(viewer=member.user, units=list(page), via=Via.PAGE),
         "batch": member.project.batches.filter(pk=job.params.get("batch")).first(),
         "marks": {mark: Measurement.objects.filter(unit__job=job, **{mark: True}).count() for mark in _MARKS},
-        "found": job.units.filter(state=UnitState.DONE)
-        .values_list("outcome", flat=True)
-        .distinct()
-        .order_by("outcome"),
+        "found": finished.values_list("outcome", flat=True).distinct().order_by("outcome"),
     }
     return render(request, "generation/results.html", context | _LABELS)
 
@@ -58,8 +54,8 @@ def unit_calls(request: HttpRequest, job_id: str, number: int) -> HttpResponse:
     # A failed unit's replies may yet become items, and then nobody would know who had seen their keys.
     readable = [UnitState.DONE] if member.takes_seats else [UnitState.DONE, UnitState.FAILED]
     unit = get_or_404(job.units, number=number, state__in=readable)
-    if gate := key_warning(request, member, revealed_revisions([unit]), job.kind_label):
-        return gate
+    if warning := key_warning(request, member, revealed_revisions([unit]), job.kind_label):
+        return warning
     [shown] = reveal_units(viewer=member.user, units=[unit], via=Via.PAGE)
     page = paginate(request, unit.calls.select_related("endpoint").order_by("created_at"))
     return render(request, "generation/calls.html", {"member": member, "job": job, "unit": shown, "page": page})
@@ -70,8 +66,8 @@ def beside_parent(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
     pair = [each for each in (item.parent_id, item.current_id) if each]
     # The warning comes first: that an item has a parent is itself part of its key.
-    if gate := key_warning(request, member, pair, item.current.question):
-        return gate
+    if warning := key_warning(request, member, pair, item.current.question):
+        return warning
     *parents, variant = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
     if not parents:
         raise NotFound(_("This item is no variant."))

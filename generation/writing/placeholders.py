@@ -22,17 +22,12 @@ def item_for_writer(record: Record) -> dict[str, Any]:
     return {"type": record["type"], "question": record["question"], "options": options, **fields}
 
 
-def original(record: Record, **items: Any) -> str:
-    """The record's story as JSON, with `items` beside it."""
-    return to_json({"story": record["story"], "knowledge": record["knowledge"], **items})
-
-
 @lru_cache(maxsize=256)
 def paradigm_text(revision_id: str | None) -> dict[str, Any] | None:
     return TaxonomyRevision.objects.get(pk=revision_id).text if revision_id else None
 
 
-def paradigm(revision_id: str | None, language: str) -> str:
+def _paradigm(revision_id: str | None, language: str) -> str:
     words, text = shipped(language)["words"], paradigm_text(revision_id)
     if not text:
         return words["no_paradigm"]
@@ -58,9 +53,15 @@ def _length(language: str, length: str) -> str:
 def for_story(payload: dict[str, Any], language: str, *, perspective: str | None, length: str | None) -> dict[str, str]:
     """What the writer of a new or a rewritten story is told."""
     return {
-        "paradigm": paradigm(payload["paradigm_revision"], language),
+        "paradigm": _paradigm(payload["paradigm_revision"], language),
         "perspective": shipped(language)["words"].get(perspective, ""),
         "length": _length(language, length) if length else "",
         "setting": payload["setting"],
         "names": _names(language, payload["seed"]),
     }
+
+
+def for_item(payload: dict[str, Any], record: Record) -> dict[str, str]:
+    """What the writer of a harder variant or a repair is told."""
+    original = {"story": record["story"], "knowledge": record["knowledge"], "item": item_for_writer(record)}
+    return {"paradigm": _paradigm(payload["paradigm_revision"], record["language"]), "original": to_json(original)}

@@ -42,6 +42,7 @@ class StoryIndex:
         self.stories: dict[str, tuple[str, str]] = {}
         self.by_trigram: dict[int, list[str]] = defaultdict(list)
         self.lock = threading.Lock()
+        self.refresh()
 
     def refresh(self) -> None:
         items = Item.objects.filter(project_id=self.project_id, position__gt=self.position)
@@ -68,9 +69,7 @@ class StoryIndex:
 @lru_cache(maxsize=4)
 def index_for(job: Job) -> StoryIndex:
     """One for each job, so that stories edited since an earlier job are read afresh."""
-    index = StoryIndex(job.project_id)
-    index.refresh()
-    return index
+    return StoryIndex(job.project_id)
 
 
 def copy_faults(job: Job, story: str, parent: Record) -> list[Fault]:

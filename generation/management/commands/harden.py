@@ -1,14 +1,13 @@
-from typing import Any
-
 from django.core.management.base import CommandParser
 
 from generation.hardening.planning import plan_hardening
 from generation.management.base import VariantsCommand
-from generation.plans import JobPlan, JobRequest
 
 
 class Command(VariantsCommand):
     help = "Have a model write harder variants, aimed at a probe panel's real mistakes."
+    planner = plan_hardening
+    planner_options = ("probe", "judge", "samples", "variants", "rounds", "limit")
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -19,11 +18,3 @@ class Command(VariantsCommand):
         parser.add_argument("--samples", type=int, metavar="K", help="answers from each probe model (default: 4)")
         parser.add_argument("--variants", type=int, metavar="N", help="variants in a round (default: 3)")
         parser.add_argument("--rounds", type=int, metavar="N", help="rounds at most (default: 2)")
-
-    def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
-        given = {
-            name: options[name]
-            for name in ("probe", "judge", "samples", "variants", "rounds")
-            if options[name] is not None
-        }
-        return plan_hardening(job_request, **given, **self.parents(job_request, options))

@@ -1,21 +1,17 @@
-from typing import Any
-
 from django.core.management.base import CommandParser
 
 from generation.management.base import VariantsCommand
-from generation.plans import JobPlan, JobRequest
 from generation.prompts import REWRITE_KINDS
 from generation.rewrites.planning import plan_rewrites
 
 
 class Command(VariantsCommand):
     help = "Have a model rewrite scenarios, changing one thing at a time."
+    planner = plan_rewrites
+    planner_options = ("kind", "limit")
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument(
             "--kind", action="extend", nargs="+", choices=REWRITE_KINDS, required=True, help="one or more"
         )
-
-    def plan(self, job_request: JobRequest, options: dict[str, Any]) -> JobPlan:
-        return plan_rewrites(job_request, kind=options["kind"], **self.parents(job_request, options))
