@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
@@ -21,20 +22,20 @@ def model(db):
         yield start
 
 
+def run_job(cast, path, **body):
+    """Starts a job through the API, works it, and returns its results."""
+    path = path if "/" in path else f"projects/som/{path}"
+    response = cast.lead.post(path, **{"writer": "writer", "seed": 1, **body})
+    assert response.status_code == 201, response.text
+    job = Job.objects.get(pk=response.json()["id"])
+    work_here(job)
+    assert not job.units.filter(cause="bug").exists()
+    return cast.lead.get(f"jobs/{job.pk}/results").json()["results"]
+
+
 @pytest.fixture
 def run(cast):
-    """Starts a job through the API, works it, and returns its results."""
-
-    def run_job(path, **body):
-        path = path if "/" in path else f"projects/som/{path}"
-        response = cast.lead.post(path, **{"writer": "writer", "seed": 1, **body})
-        assert response.status_code == 201, response.text
-        job = Job.objects.get(pk=response.json()["id"])
-        work_here(job)
-        assert not job.units.filter(cause="bug").exists()
-        return cast.lead.get(f"jobs/{job.pk}/results").json()["results"]
-
-    return run_job
+    return partial(run_job, cast)
 
 
 @pytest.fixture

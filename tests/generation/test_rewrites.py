@@ -1,30 +1,40 @@
 import pytest
 
 from annotation.models import Exposure, Item
+from gateway.endpoints import add_endpoint
+from gateway.models import Endpoint
 from jobs.models import Job
+from tests.generation.conftest import run_job
 from tests.support import writer
+from tests.support.model_server import ModelServer
+from tests.support.replay import replayed
+
+
+@replayed
+def generate_parent(cast):
+    with ModelServer(writer.scenario) as server:
+        add_endpoint(name="writer", base_url=server.url, model="m", actor=None)
+        run_job(cast, "generations", paradigm=["1.1.1"], perspective="third_person", length="short")
 
 
 @pytest.fixture
-def rewrite(cast, model, run):
+def rewrite(cast, run):
     """One generated scenario, and a writer that answers a rewrite by changing its echo of the parent."""
     changes = []
 
     def reply(body):
-        if not changes:
-            return writer.scenario(body)
         echoed = writer.echo(body)
         changes[-1](echoed)
         return echoed
-
-    model(reply)
-    run("generations", paradigm=["1.1.1"], perspective="third_person", length="short")
 
     def run_rewrite(kind, change, **more):
         changes.append(change)
         return run("rewrites", kind=[kind], **more)[0]
 
-    return run_rewrite
+    generate_parent(cast)
+    with ModelServer(reply) as server:
+        Endpoint.objects.update(base_url=server.url)
+        yield run_rewrite
 
 
 def in_first_person(reply):
