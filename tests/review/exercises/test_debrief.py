@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.blindness.world import seen_by
-from tests.review.exercises.test_calibration import calibrate
+from tests.review.exercises.test_calibrations import calibrate
 from tests.support import rows
 
 

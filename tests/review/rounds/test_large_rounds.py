@@ -12,7 +12,7 @@ from review.exercises import creating
 from review.models import Answer, Assignment, Draft, ExerciseScenario
 from review.rounds import queue
 from sombench_core.triggers import drop_guards, install_guards
-from tests.review.exercises.test_calibration import calibrate
+from tests.review.exercises.test_calibrations import calibrate
 from tests.review.helpers import OTHER_STORY, bulk, items_of, open_key, skip, stored
 from tests.support import rows
 from tests.support.cast import PASS, REVISE
