@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import JSONField, Max
+from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -28,26 +27,6 @@ from sombench_core.ids import new_id
 
 Origin = dict[str, Any]
 Meta = dict[str, Any]
-
-_PLAIN = (str, int, bool)
-
-
-def _insert(rows: Sequence[Any]) -> Insert:
-    """As `Insert(rows)`, but texts and numbers skip Django's conversion, which took a fifth of a large import."""
-    insert, database = Insert(rows[:1]), connections[DEFAULT_DB_ALIAS]
-    columns = []
-    for name in insert.names:
-        field = rows[0]._meta.get_field(name)
-        values = list(map(attrgetter(field.attname), rows))
-        if isinstance(field, JSONField):
-            columns.append([field.get_db_prep_save(value, database) for value in values])
-        else:
-            converted = {
-                each: field.get_db_prep_save(each, database) for each in {v for v in values if type(v) not in _PLAIN}
-            }
-            columns.append([value if type(value) in _PLAIN else converted[value] for value in values])
-    insert.values = list(map(list, zip(*columns, strict=True)))
-    return insert
 
 
 def changed_names(old: Meta, new: Meta) -> list[str]:
@@ -162,10 +141,11 @@ class Changeset:
     def set_meta(self, item: Item, meta: Meta) -> None:
         """`meta` is not part of a revision, so changing it needs no new review."""
         self._metas[item.pk] = (item.meta, meta)
-        fields = changed_names(item.meta, meta)
-        self.events.append(
-            audit.event(Action.ITEM_META, actor=self.author, project=self.project, target=item.pk, fields=fields)
-        )
+        self.log(Action.ITEM_META, target=item.pk, fields=changed_names(item.meta, meta))
+
+    def log(self, action: Action, **detail: Any) -> None:
+        """Adds the author's audit event, which is stored with the rest."""
+        self.events.append(audit.event(action, actor=self.author, project=self.project, **detail))
 
     def _depend_on(self, scenario: Scenario) -> None:
         if not scenario._state.adding:
@@ -228,7 +208,7 @@ class Changeset:
     def prepare(self) -> Callable[[], None]:
         """Builds the rows, which is slow. Call the result in a transaction that has locked the project and families."""
         touched = [*self.items, *(item for item, _old in self.revised_items)]
-        items = _insert(self.items)
+        items = Insert(self.items)
         tables: Sequence[Sequence[Any]] = (
             self.batches,
             self.families,
@@ -237,7 +217,7 @@ class Changeset:
             self.item_revisions,
             self.events,
         )
-        inserts = [*(_insert(rows) for rows in tables), items]
+        inserts = [*(Insert(rows) for rows in tables), items]
         if self.author and self.saw_keys:
             inserts.append(exposures(self.author, ((item.current_id, item.family_id) for item in touched), Via.WROTE))
 

@@ -8,7 +8,6 @@ from django.db.models import F, TextField, Value
 from django.db.models.functions import Replace
 from django.utils.translation import gettext as _
 
-from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member, Project
 from annotation.changeset import Changeset, Origin
@@ -61,7 +60,7 @@ def write_item(
     item.batch, _created = member.project.batches.get_or_create(
         name=Batch.MANUAL, defaults={"id": new_id("ba"), "kind": Batch.MANUAL}
     )
-    changes.events.append(audit.event(Action.ITEM_WRITTEN, actor=member.user, project=member.project, target=item.pk))
+    changes.log(Action.ITEM_WRITTEN, target=item.pk)
     changes.store()
     return item
 
@@ -115,12 +114,8 @@ def plan_edit(
         changes.revise_item(item, item.scenario, content, change=Change.EDITED, origin=origin)
     else:
         raise Invalid({"base": _("Nothing differs from this revision.")})
-    changes.events += [
-        audit.event(
-            Action.ITEM_REVISED, actor=member.user, project=member.project, target=each.pk, revision=each.current.number
-        )
-        for each, _old in changes.revised_items
-    ]
+    for each, _old in changes.revised_items:
+        changes.log(Action.ITEM_REVISED, target=each.pk, revision=each.current.number)
     return changes
 
 
@@ -128,9 +123,7 @@ def plan_sending_back(changes: Changeset, item: Item, change: Change) -> None:
     """A new revision with the same content, which keeps its origin."""
     changes.revise_item(item, item.scenario, item_content(item.current), change=change, origin=item.current.origin)
     action = Action.ITEM_RESTORED if change == Change.RESTORED else Action.ITEM_REOPENED
-    changes.events.append(
-        audit.event(action, actor=changes.author, project=changes.project, target=item.pk, revision=item.current.number)
-    )
+    changes.log(action, target=item.pk, revision=item.current.number)
 
 
 def _send_back(member: Member, item: Item, note: str, change: Change) -> None:

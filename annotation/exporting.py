@@ -52,10 +52,6 @@ class Export:
         return iter([spreadsheets.workbook(header, rows)])
 
 
-def download(name: str, file_format: str, data: bytes) -> HttpResponse:
-    return attachment(f"{name}.{file_format}", data, CONTENT_TYPES[file_format])
-
-
 def bank_download(member: Member, file_format: str, wanted: ItemFilter | None = None) -> HttpResponse:
     pieces = Export(project=member.project, viewer=member.user, wanted=wanted).pieces(file_format)
-    return download(f"{member.project.slug}-items", file_format, b"".join(pieces))
+    return attachment(f"{member.project.slug}-items.{file_format}", b"".join(pieces), CONTENT_TYPES[file_format])

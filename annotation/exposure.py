@@ -9,9 +9,13 @@ from django.db import transaction
 
 from accounts.models import User
 from annotation.enums import Via
-from annotation.models import Exposure, ItemRevision
+from annotation.models import Exposure
 from sombench_core.db import Insert, chunks, placeholders, query
 from sombench_core.ids import owner_of
+
+_UNSEEN = """
+    SELECT r.id, i.family_id FROM annotation_itemrevision r JOIN annotation_item i ON i.id = r.item_id
+    WHERE r.id IN ({}) AND NOT EXISTS (SELECT 1 FROM annotation_exposure e WHERE e.revision_id = r.id AND {})"""
 
 
 def exposures(viewer: User | None, revisions: Iterable[tuple[str, str]], via: Via) -> Insert:
@@ -23,20 +27,12 @@ def exposures(viewer: User | None, revisions: Iterable[tuple[str, str]], via: Vi
     return Insert(rows, skip_existing=True)
 
 
-def _seen(viewer: User | None, revision_ids: Sequence[str]) -> set[str]:
-    listed, params = placeholders(revision_ids)
-    by = "user_id = %(user)s" if viewer else "user_id IS NULL"
-    sql = f"SELECT revision_id FROM annotation_exposure WHERE {by} AND revision_id IN ({listed})"
-    return {revision_id for (revision_id,) in query(sql, params | {"user": viewer and viewer.pk})}
-
-
 def record_exposure(*, viewer: User | None, revision_ids: Sequence[str], via: Via) -> None:
+    by_viewer = "e.user_id = %(user)s" if viewer else "e.user_id IS NULL"
     # A short transaction for each chunk, so that reviewers keep working during an export.
     for chunk in chunks(revision_ids):
-        seen = _seen(viewer, chunk)
-        if unseen := [revision_id for revision_id in chunk if revision_id not in seen]:
-            rows = exposures(
-                viewer, ItemRevision.objects.filter(pk__in=unseen).values_list("pk", "item__family_id"), via
-            )
+        listed, params = placeholders(chunk)
+        if unseen := query(_UNSEEN.format(listed, by_viewer), params | {"user": viewer and viewer.pk}):
+            rows = exposures(viewer, unseen, via)
             with transaction.atomic():
                 rows.run()

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from accounts import audit
 from accounts.audit import Action
 from accounts.models import Member
 from annotation import triage
@@ -77,10 +76,6 @@ class BulkAction:
             old = item_content(item.current)
             if old != (new := replace(old, paradigm=self.paradigm.strip())):
                 changes.revise_item(item, item.scenario, new, change=Change.EDITED, origin=BY_PERSON)
-                changes.events.append(
-                    audit.event(
-                        Action.ITEM_REVISED, actor=user, project=project, target=item.pk, revision=item.current.number
-                    )
-                )
+                changes.log(Action.ITEM_REVISED, target=item.pk, revision=item.current.number)
         changes.store()
         return len(changes.revised_items)

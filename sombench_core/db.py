@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
@@ -23,6 +24,15 @@ def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
         yield values[start : start + size]
 
 
+def _column(field: models.Field, rows: Sequence[models.Model], database: Any) -> list[Any]:
+    """Django's conversion took a fifth of a large import, so texts skip it and other values go through it once."""
+    values = list(map(attrgetter(field.attname), rows))
+    if isinstance(field, models.JSONField):
+        return [field.get_db_prep_save(value, database) for value in values]
+    converted = {value: field.get_db_prep_save(value, database) for value in set(values) if type(value) is not str}
+    return [converted.get(value, value) for value in values]
+
+
 class Insert:
     """`bulk_create` in two steps: building this does the Python work, and `run` only talks to the database."""
 
@@ -40,9 +50,7 @@ class Insert:
         self.sql = f"INSERT INTO {meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
         if skip_existing:
             self.sql += " ON CONFLICT DO NOTHING"
-        self.values = [
-            [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields] for row in rows
-        ]
+        self.values = list(map(list, zip(*(_column(field, rows, database) for field in fields), strict=True)))
 
     def shift(self, name: str, by: int) -> None:
         """Add to a column whose starting number is known only under the lock."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from accounts import audit
 from accounts.audit import Action
 from accounts.models import Project, User
 from annotation.batches import new_batch
@@ -103,9 +102,7 @@ def _attempt(
 
     if changes.items or plan.edited:
         changes.batches += [batch] if changes.items else []
-        changes.events.append(
-            audit.event(Action.IMPORTED, actor=actor, project=project, target=report.batch, **report.counts)
-        )
+        changes.log(Action.IMPORTED, target=report.batch, **report.counts)
         changes.store(check=no_import_meanwhile)
     return report
 

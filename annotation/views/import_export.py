@@ -11,7 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import member_of
 from accounts.models import Member, Role
-from annotation.exporting import CONTENT_TYPES, bank_download, download
+from annotation.exporting import CONTENT_TYPES, bank_download
 from annotation.importing import files, uploads
 from annotation.importing.files import SourceFile
 from annotation.importing.importer import import_files
@@ -28,7 +28,7 @@ from jobs.progress import progress_of
 from sombench_core.errors import Invalid, NotFound, get_or_404
 from sombench_core.table_responses import csv_file
 from sombench_core.tables import csv_lines
-from sombench_core.views import errors_into, paginate, posted, render_form
+from sombench_core.views import attachment, errors_into, paginate, posted, render_form
 
 _PROBLEM_COLUMNS = ("file", "sheet", "line", "column", "message")
 
@@ -131,7 +131,7 @@ def preview(request: HttpRequest, slug: str, upload_id: str) -> HttpResponse:
 @require_GET
 def template(request: HttpRequest, slug: str) -> HttpResponse:
     member_of(request, slug, Role.LEAD)
-    return download("sombench-template", "xlsx", template_workbook(reader_language()))
+    return attachment("sombench-template.xlsx", template_workbook(reader_language()), CONTENT_TYPES["xlsx"])
 
 
 @require_POST

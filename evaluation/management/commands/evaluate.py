@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from accounts.models import Language
-from annotation.enums import ItemType, Length, Perspective, Status, Variant
+from annotation.filters import CHOICES
 from evaluation.commands import add_judging_flags, add_spending_flags, work
 from evaluation.enums import Split, Style
 from evaluation.runs.planning import RunPlan
@@ -15,8 +15,7 @@ from sombench_core import commands
 from sombench_core.large_numbers import count_argument
 from sombench_core.private_files import write_output
 
-_CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
-_FILTERS = ("paradigm", "batch", "q", *_CHOICES)
+_FILTERS = ("paradigm", "batch", "q", *CHOICES)
 
 
 class Command(commands.Command):
@@ -52,7 +51,7 @@ class Command(commands.Command):
         trial.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         trial.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
         trial.add_argument("--search", dest="q", metavar="TEXT")
-        for flag, choices in _CHOICES.items():
+        for flag, choices in CHOICES.items():
             trial.add_argument(f"--{flag}", choices=choices.values)
 
     def handle(self, *args: Any, slug: str, **options: Any) -> None:

@@ -6,8 +6,7 @@ from django.core.management.base import CommandParser
 
 from accounts.access import acting_lead, project_named
 from accounts.models import User
-from annotation.enums import ItemType, Length, Perspective, Variant
-from annotation.filters import ItemFilter
+from annotation.filters import CHOICES, ItemFilter
 from releases import comparing
 from releases.access import find_release
 from releases.exporting import export_folder
@@ -58,13 +57,8 @@ class Command(commands.Command):
         new.add_argument("--without-batch", action="append", metavar="NAME", help="leave this batch out; may repeat")
         new.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         new.add_argument("--dev-share", type=float, default=0, metavar="X", help="of the families, such as 0.1")
-        for flag, choices in (
-            ("type", ItemType),
-            ("perspective", Perspective),
-            ("length", Length),
-            ("variant", Variant),
-        ):
-            new.add_argument(f"--{flag}", choices=choices.values)
+        for flag in ("type", "perspective", "length", "variant"):
+            new.add_argument(f"--{flag}", choices=CHOICES[flag].values)
         self.subcommand(actions, "list", "a project's releases").add_argument("slug", metavar="SLUG")
 
     def handle(self, *args: Any, action: str, slug: str, **options: Any) -> None:

@@ -95,7 +95,7 @@ def seed() -> None:
     # One scenario at a time, so that the scripts are offered the one that is meant.
     for number, scenario in scenarios.items():
         items = project.items.filter(current__scenario_revision__story=scenario["story"].strip())
-        triage.send_to_review(member=lead, item_ids=list(items.values_list("pk", flat=True)))
+        triage.act_on(member=lead, action="send", item_ids=list(items.values_list("pk", flat=True)))
         for voice, (name, notices) in enumerate(_WORK.get(number, {}).items()):
             scripted_review(members[name], scenario, notices=notices, voice=voice)
     # Or repairs would wait for these two, who never come back.
