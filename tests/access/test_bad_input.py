@@ -51,6 +51,7 @@ def schema(_lab):
 
 
 @broken
+@pytest.mark.slow
 def test_every_field_of_the_apis_schema_refuses_it(lab, schema, bad):
     tried = 0
     operations = {path.replace("{", "").replace("}", ""): methods for path, methods in schema["paths"].items()}

@@ -72,6 +72,7 @@ def test_a_bad_order_is_refused_on_its_form(lab, lead, fields, message):
     assert message in re.search(r'class="fault"[^<]*', response.text)[0]
 
 
+@pytest.mark.slow
 def test_each_cell_of_a_report_opens_exactly_the_answers_that_it_counts(lab, lead):
     parents = lab.cast.load(*singles(3, perspective="third_person"))
     rewrite = {"perspective": "first_person", "variant": "perspective", "parent_id": parents[0].pk}
@@ -157,6 +158,7 @@ def test_an_offline_models_prompts_go_out_and_its_replies_come_back(lab, lead):
     assert (overall["model"], overall["by"], overall["correct"]) == ("'=集群<b>", "overall", "2")
 
 
+@pytest.mark.slow
 def test_the_leaderboard_says_who_cant_be_told_apart_and_its_heat_map_opens_answers(lab, lead):
     lab.release(*singles(10, origin={"model": "strong-7b"}), rows.single(story="另一个。", paradigm="2.1.1"))
     assert "No model has answered" in lead.page("/p/som/releases/1.0/leaderboard")

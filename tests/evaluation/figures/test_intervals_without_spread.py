@@ -30,6 +30,7 @@ def test_an_unpaired_gap_gets_newcombe_s_interval():
     assert bounds(gap) == pytest.approx(confint_proportions_2indep(12, 12, 0, 8, method="newcomb"))
 
 
+@pytest.mark.slow
 def test_the_report_its_files_the_board_and_the_people_beside_it_all_use_it(lab):
     lab.release(*singles(12))
     lab.model("m", A), lab.model("twin", A), lab.model("weak", B)

@@ -1,3 +1,5 @@
+import pytest
+
 from gateway.endpoints import change_endpoint, endpoint_named
 from tests.evaluation.helpers import singles
 from tests.support import rows
@@ -10,6 +12,7 @@ def boards(lab):
     return lab.command("run", "leaderboard", "som", "1.0")["boards"]
 
 
+@pytest.mark.slow
 def test_only_runs_with_one_protocol_are_ranked_together_on_the_items_scored_for_all(lab):
     origin = {"model": "Strong-7B"}
     lab.release(*(rows.single(story=f"故事{number}。", origin=origin) for number in range(12)))

@@ -218,6 +218,7 @@ def test_prompts_go_to_an_offline_cluster_and_its_replies_come_back(lab):
     assert "Line 5" in lab.error
 
 
+@pytest.mark.slow
 def test_a_dev_split_holds_whole_families_for_good_and_a_run_answers_one_split(lab):
     lab.release(
         *(make(story=f"故事{number}。") for number in range(24) for make in (rows.single, rows.multi)), dev_share=0.5

@@ -27,6 +27,7 @@ def holds(row, name, truth):
     return row[f"{name}_low"] <= truth <= row[f"{name}_high"] and row[f"{name}_high"] - row[f"{name}_low"] < 0.2
 
 
+@pytest.mark.slow
 def test_the_report_recovers_known_parameters_finds_what_was_planted_and_nothing_in_identical_populations(lab):
     made = singles(16)
     lab.release(*made, *(row | {"question": "另一题？"} for row in made))
