@@ -59,14 +59,17 @@ class MultiPartParser(parsers.MultiPartParser):
         return parsed
 
 
+class _AsciiRenderer(renderers.JSONRenderer):
+    ensure_ascii = True
+
+
 class JSONRenderer(renderers.JSONRenderer):
     def render(self, *args: Any, **kwargs: Any) -> bytes:
         try:
             return super().render(*args, **kwargs)
         except UnicodeEncodeError:
             # An error that quotes a lone surrogate back.
-            self.ensure_ascii = True
-            return super().render(*args, **kwargs)
+            return _AsciiRenderer().render(*args, **kwargs)
 
 
 class OneRenderer(negotiation.DefaultContentNegotiation):
