@@ -13,7 +13,7 @@ demo: install
 test: install
 	$(PARALLEL) -m "not slow" $(ARGS)
 
-# Every route as every kind of person, every page in a browser, and the longest runs.
+# Every route as every kind of person, every page in a browser, most tests with real processes, and the longest runs.
 slow: install
 	$(PARALLEL) -m slow $(ARGS)
 
