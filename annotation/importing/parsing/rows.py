@@ -28,6 +28,7 @@ from annotation.importing.parsing.field_labels import CHOICES, code_of
 from annotation.importing.parsing.findings import RowFindings, problem_of
 from annotation.importing.parsing.layouts import structure_in
 from annotation.importing.parsing.options_and_keys import (
+    Values,
     as_list,
     by_letter,
     cell_text,
@@ -49,8 +50,14 @@ from sombench_core.text import clean_text, printable, to_json
 _BANK_STATE = {"status", "batch", "priority", "held", "stale", "solved_blind", "split", "canary"}
 _ANSWER_FIELDS = ("type", "options", "answer", "reference", "option_reasons")
 # Valid values that replace those at fault, so that the rest of a row can still be checked.
-_PLACEHOLDERS = {"story": "", "question": "?", "rationale": "", "paradigm": "", "knowledge": [], "evidence": None}
-_NO_ANSWER = {"type": ItemType.OPEN.value, "options": [], "answer": [], "reference": "?", "option_reasons": None}
+_FALLBACKS: Values = {"story": "", "question": "?", "rationale": "", "paradigm": "", "knowledge": [], "evidence": None}
+_NO_ANSWER: Values = {
+    "type": ItemType.OPEN.value,
+    "options": [],
+    "answer": [],
+    "reference": "?",
+    "option_reasons": None,
+}
 _ID_FIELDS = ("id", "source_id", "scenario_id", "family_id", "parent_id")
 
 
@@ -237,9 +244,9 @@ def _content(values: dict[str, Any], findings: RowFindings, paradigms: Paradigms
 
 
 def _cleaned(content: dict[str, Any], findings: RowFindings) -> tuple[ScenarioContent, ItemContent]:
-    """Cleaning stops at the first fault. To find the others, it is tried again with a placeholder there."""
-    for _try in range(len(_PLACEHOLDERS) + 2):
-        content |= {name: placeholder for name, placeholder in _PLACEHOLDERS.items() if name in findings.faults}
+    """Cleaning stops at the first fault. To find the others, it is tried again with a valid value there."""
+    for _try in range(len(_FALLBACKS) + 2):
+        content |= {name: valid for name, valid in _FALLBACKS.items() if name in findings.faults}
         with findings:
             scenario = clean_scenario(content)
             return scenario, clean_item(content, language=scenario.language)
@@ -266,7 +273,7 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
         if values.get(name) is not None:
             with findings:
                 codes[name] = code_of(values[name], name)
-    answer_fields: dict[str, Any] = _NO_ANSWER
+    answer_fields = _NO_ANSWER
     if unlabelled is not None and not any(name in _ANSWER_FIELDS or name in LETTERS for name in findings.faulty_cells):
         with findings:
             if "answer" not in values and "reference" not in values:

@@ -51,6 +51,10 @@ class Worksheet:
     hidden_rows: int = 0
 
 
+def _is_filled(text: str | BadCell) -> bool:
+    return isinstance(text, BadCell) or (bool(text) and not text.isspace())
+
+
 class Workbook:
     def __init__(self, data: bytes) -> None:
         self.archive = zipfile.ZipFile(io.BytesIO(data))
@@ -78,7 +82,7 @@ class Workbook:
         self.formats = self._formats(parts["styles"]) if "styles" in parts else []
         # openpyxl's own table of strings drops the text `x005F_`.
         strings = self._elements(parts["sharedStrings"], "si") if "sharedStrings" in parts else ()
-        self.strings = [Text.from_tree(each).content for each in strings]
+        self.strings = [unescape(Text.from_tree(each).content) for each in strings]
 
     def _elements(self, path: str, *names: str) -> Iterator[Element]:
         """Streams the elements of these names. Entities, endless tags and heaps of other elements are refused."""
@@ -90,11 +94,11 @@ class Workbook:
         wanted, held = {_NS + name for name in names}, 0
         with self.archive.open(path) as part:
             while chunk := part.read(_CHUNK_BYTES):
-                if b"<!DOCTYPE" in chunk.replace(b"\0", b""):
+                if held > _MAX_HELD_ELEMENTS or b"<!DOCTYPE" in chunk.replace(b"\0", b""):
                     raise ValueError
                 parser.feed(chunk)
                 events = list(parser.read_events())
-                if held > _MAX_HELD_ELEMENTS or (len(chunk) == _CHUNK_BYTES and not events):
+                if len(chunk) == _CHUNK_BYTES and not events:
                     raise ValueError
                 for event, element in events:
                     if event == "start":
@@ -132,8 +136,11 @@ class Workbook:
             return stored
         if kind == "e":
             return BadCell(value, _("This cell shows the error %(error)s.") % {"error": value[:20]})
+        if kind == "b":
+            return str(value).upper()
         if kind not in ("n", "d"):
-            return str(value).upper() if kind == "b" else str(unescape(value))
+            # A shared string is unescaped already, so that its cells all hold one copy.
+            return value if element.get("t") == "s" else unescape(value)
         style = cell["style_id"] or 0
         code = self.formats[style] if style < len(self.formats) else "General"
         result = None if code is None else shown(stored, code, from_1904=self.from_1904)
@@ -146,8 +153,9 @@ class Workbook:
                 merged.append(range_boundaries(element.attrib["ref"]))
                 continue
             line, row = parser.parse_row(element)
+            parser.row_dimensions.clear()  # a sheet may format a million empty rows
             texts = {cell["column"] - 1: self._text(cell, each) for cell, each in zip(row, element, strict=True)}
-            if cells := {column: text for column, text in texts.items() if isinstance(text, BadCell) or text.strip()}:
+            if cells := {column: text for column, text in texts.items() if _is_filled(text)}:
                 sheet.rows[line] = cells
                 sheet.hidden_rows += element.get("hidden") in ("1", "true")
                 if len(sheet.rows) > files.MAX_ROWS + 1:
