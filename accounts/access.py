@@ -8,8 +8,8 @@ from typing import NamedTuple, cast
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from accounts.audit import Action
-from accounts.models import Member, Project, Role, User
+from accounts.enums import Action, Role
+from accounts.models import Member, Project, User
 from sombench_core.errors import Forbidden, NotFound
 from sombench_core.text import is_storable
 

@@ -2,23 +2,11 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 
+from accounts.enums import Language, Role
 from sombench_core.triggers import AppendOnly
 
 OPERATOR = "operator"
-
-
-class Language(models.TextChoices):
-    ZH = "zh", _("Chinese")
-    EN = "en", _("English")
-
-
-class Role(models.TextChoices):
-    LEAD = "lead", _("Lead")
-    REVIEWER = "reviewer", _("Reviewer")
-    ADJUDICATOR = "adjudicator", _("Adjudicator")
-    EDITOR = "editor", _("Editor")
 
 
 class User(AbstractBaseUser):

@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Project, User
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
@@ -17,6 +17,7 @@ REVIEW_SETTINGS = ("require_two_matches", "allow_exposed", "lease_minutes", "act
 
 
 def add_project(*, slug: str, name: str, language: str, actor: User | None) -> Project:
+    """The row alone. `annotation.projects.create_project` also gives it a taxonomy."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
         raise Invalid({"slug": _("Use up to 50 lower-case letters, digits, hyphens or underscores.")})
     name = clean_text(name, "name", limit=100) or slug

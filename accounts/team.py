@@ -8,9 +8,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit, users
-from accounts.audit import Action
+from accounts.enums import Action, Role
 from accounts.links import make_link, spend_link
-from accounts.models import Invitation, Member, Project, Role, User
+from accounts.models import Invitation, Member, Project, User
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, NotFound, get_or_404
 from sombench_core.ids import random_text

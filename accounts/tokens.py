@@ -9,7 +9,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import ApiToken, User
 from sombench_core.errors import NotFound
 from sombench_core.ids import hash_secret, new_secret

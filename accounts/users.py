@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.access import names_like
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.known_browsers import known_name
 from accounts.links import make_link, spend_link
 from accounts.models import OPERATOR, PasswordLink, User

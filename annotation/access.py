@@ -4,7 +4,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from accounts.access import member_by_project_id
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.enums import Status
 from annotation.models import Item, Scenario
 from sombench_core.errors import get_or_404

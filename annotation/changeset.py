@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import AuditEvent, Project, User
 from annotation.content import ItemContent, ScenarioContent, fingerprint, story_hash
 from annotation.enums import Change, Status, Variant, Via

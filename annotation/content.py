@@ -13,7 +13,7 @@ from typing import Any
 from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.enums import ItemType, Length, Perspective
 from annotation.item_types import type_rules
 from sombench_core.errors import Invalid

@@ -8,7 +8,7 @@ from django.db.models import F, TextField, Value
 from django.db.models.functions import Replace
 from django.utils.translation import gettext as _
 
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member, Project
 from annotation.changeset import Changeset, Origin
 from annotation.content import (

@@ -72,3 +72,14 @@ class Via(models.TextChoices):
     EXPORT = "export", _("an export")
     RELEASE = "release", _("a release")
     RUN = "run", _("an evaluation run")
+
+
+class KeyBase(models.TextChoices):
+    ZERO = "0", _("0 is the first option")
+    ONE = "1", _("1 is the first option")
+    TEXT = "text", _("The number is an option’s text")
+
+
+class BlankStory(models.TextChoices):
+    ABOVE = "above", _("The story of the row above")
+    NONE = "none", _("The item has no story")

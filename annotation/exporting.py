@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.http import HttpResponse
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member, Project, User
 from annotation import spreadsheets
 from annotation.enums import Via
@@ -13,9 +13,9 @@ from annotation.filters import ItemFilter, check_filter
 from annotation.keys import reveal
 from annotation.records import Record
 from sombench_core.db import chunks
+from sombench_core.responses import attachment
 from sombench_core.tables import csv_lines
 from sombench_core.text import to_json
-from sombench_core.views import attachment
 
 CONTENT_TYPES = {
     "jsonl": "application/jsonl; charset=utf-8",

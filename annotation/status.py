@@ -8,7 +8,7 @@ from django.db import connection
 from annotation.enums import QueuePlace
 
 
-class Decided(NamedTuple):
+class SetStatus(NamedTuple):
     """A lead, an outcome or a ruling gives this status to the item whose current revision this is."""
 
     status: str
@@ -36,7 +36,7 @@ class SetAside(NamedTuple):
 
 # A statement's parameters are its change's fields, in order.
 STATEMENTS = {
-    Decided: "UPDATE annotation_item SET status = %s WHERE current_id = %s",
+    SetStatus: "UPDATE annotation_item SET status = %s WHERE current_id = %s",
     Revised: f"""
         UPDATE annotation_item SET current_id = %s, queue_place = {QueuePlace.REPAIRED.value},
           status = CASE WHEN status = 'draft' THEN 'draft' ELSE 'in_review' END
@@ -47,7 +47,7 @@ STATEMENTS = {
 }
 
 
-def change_status(changes: Sequence[Decided] | Sequence[Revised] | Sequence[SetAside]) -> int:
+def change_status(changes: Sequence[SetStatus] | Sequence[Revised] | Sequence[SetAside]) -> int:
     """Call in a transaction that holds the locks of the items' families. Returns how many items it changed."""
     if not changes:
         return 0

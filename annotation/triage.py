@@ -8,14 +8,14 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member
 from annotation.changeset import changed_names
 from annotation.content import clean_choice, clean_json
 from annotation.enums import Status, Via
 from annotation.exposure import record_exposure
 from annotation.models import Discard, Family, Item
-from annotation.status import Decided, change_status
+from annotation.status import SetStatus, change_status
 from sombench_core.db import Insert, chunks, lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_note
@@ -31,7 +31,7 @@ def _update(member: Member, item_ids: Sequence[str], where: Q, action: Action, *
             lock_rows(Family, *items.values_list("family_id", flat=True))
             changed = dict(items.filter(where).values_list("pk", "current_id"))
             if "status" in values:
-                count += change_status([Decided(values["status"], revision_id) for revision_id in changed.values()])
+                count += change_status([SetStatus(values["status"], revision_id) for revision_id in changed.values()])
             else:
                 count += Item.objects.filter(pk__in=changed).update(**values)
             Insert(

@@ -76,7 +76,7 @@ def tombench_files() -> list[Path]:
 def tombench_project(slug: str, *, reviewers: int, password: str | None = None) -> list[str]:
     """Returns the names of its scripted reviewers."""
     from accounts import team, users
-    from annotation.taxonomy.tree import create_project
+    from annotation.projects import create_project
 
     project, names = create_project(slug=slug, actor=None), [f"{slug}-{number}" for number in range(reviewers)]
     sombench("import", slug, *map(str, tombench_files()))

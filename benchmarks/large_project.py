@@ -29,7 +29,7 @@ def build(*, items: int = ITEMS, reviews: int = REVIEWS) -> str:
     from django.contrib.auth.hashers import make_password
 
     from accounts import team, users
-    from annotation.taxonomy.tree import create_project
+    from annotation.projects import create_project
     from benchmarks.study.bank import Bank
     from benchmarks.study.reviewing import Reviewing
     from benchmarks.study.rows import Rows

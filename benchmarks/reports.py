@@ -71,7 +71,8 @@ def _fill(run: "Run", skill: float) -> None:
 def build() -> str:
     """Returns a run's id."""
     from accounts import team, users
-    from annotation.taxonomy.tree import create_project, paradigm_ids
+    from annotation.projects import create_project
+    from annotation.taxonomy.tree import paradigm_ids
     from benchmarks.study.scripted_release import scripted_release
     from evaluation.runs.planning import RunPlan
     from evaluation.runs.request import request_from

@@ -3,7 +3,8 @@
 from django.http import HttpRequest
 
 from accounts.access import check_role, member_by_project_id, user_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from evaluation.models import Marking, Run, Study
 from evaluation.runs.listing import find_run
 from sombench_core.errors import get_or_404

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts import audit
+from accounts.enums import Action
 from accounts.models import User
 from gateway import api_keys
 from gateway.models import Endpoint
@@ -90,7 +91,7 @@ def _check_prices(endpoint: Endpoint) -> None:
 
 def _record(endpoint: Endpoint, actor: User | None, **detail: Any) -> None:
     audit.record(
-        audit.Action.ENDPOINT_SAVED,
+        Action.ENDPOINT_SAVED,
         actor=actor,
         project=None,
         target=endpoint.name,

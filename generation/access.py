@@ -1,6 +1,7 @@
 from django.http import HttpRequest
 
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.access import find_item
 from annotation.models import Item
 from generation.enums import Fate

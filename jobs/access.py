@@ -1,7 +1,8 @@
 from django.http import HttpRequest
 
 from accounts.access import member_by_project_id
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from jobs.models import Job
 from sombench_core.errors import NotFound, get_or_404
 from sombench_core.text import is_storable, printable

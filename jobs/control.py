@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
+from accounts.enums import Action
 from accounts.models import Project, User
 from jobs import hooks
 from jobs.enums import Cause, JobState, UnitState
@@ -73,7 +74,7 @@ def start_job(
         rows.run()
         if also:
             also(job)
-        audit.record(audit.Action.JOB_STARTED, actor=actor, project=project, target=job.pk, kind=kind, units=len(units))
+        audit.record(Action.JOB_STARTED, actor=actor, project=project, target=job.pk, kind=kind, units=len(units))
         if wake:
             transaction.on_commit(wake_a_worker)
     return job
@@ -108,7 +109,7 @@ def cancel(*, job: Job, actor: User | None) -> None:
         if job.state != JobState.CANCELLED:
             job.state, job.cause, job.detail = JobState.CANCELLED, "", ""
             job.save(update_fields=["state", "cause", "detail"])
-            audit.record(audit.Action.JOB_CANCELLED, actor=actor, project=job.project, target=job.pk)
+            audit.record(Action.JOB_CANCELLED, actor=actor, project=job.project, target=job.pk)
 
 
 def resume(*, job: Job, actor: User | None, token_budget: int | None = None, wake: bool = True) -> None:
@@ -152,4 +153,4 @@ def _run(job: Job, *, actor: User | None, token_budget: int | None, wake: bool, 
     job.save(update_fields=["state", "cause", "detail", "finished_at", "token_budget", "attended_until"])
     if token_budget:
         detail["token_budget"] = token_budget
-    audit.record(audit.Action.JOB_RESUMED, actor=actor, project=job.project, target=job.pk, **detail)
+    audit.record(Action.JOB_RESUMED, actor=actor, project=job.project, target=job.pk, **detail)

@@ -4,7 +4,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from accounts.access import member_of
-from accounts.models import Member, Project, Role
+from accounts.enums import Role
+from accounts.models import Member, Project
 from releases.models import Release
 from review.disputes.cases import cases_of
 from review.models import ExerciseScenario

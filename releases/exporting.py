@@ -7,7 +7,7 @@ from typing import IO
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import User
 from annotation.enums import Via
 from annotation.exposure import record_exposure

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member
 from annotation import triage
 from annotation.changeset import Changeset

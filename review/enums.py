@@ -2,7 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.enums import Status
 
 SEATS: dict[str, int] = {Role.REVIEWER: 2, Role.ADJUDICATOR: 1}

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from accounts.models import Role
+from accounts.enums import Role
 from review.api import bulk as bulk_api
 from review.api import exercises as exercises_api
 from review.api import figures as figures_api

@@ -31,7 +31,8 @@ def stage_the_demo() -> list[Shot]:
     from django.urls import reverse
 
     from accounts import team
-    from accounts.models import Member, Role
+    from accounts.enums import Role
+    from accounts.models import Member
     from review.workbench import stages
     from review.workbench.claiming import claim_next
     from review.workbench.records import assignment_record

@@ -10,7 +10,6 @@ from django.core.paginator import Page, Paginator
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
 from sombench_core.errors import Conflict, Invalid
@@ -55,11 +54,6 @@ def posted(request: HttpRequest) -> Any:
 
 def render_form(request: HttpRequest, template: str, form: forms.BaseForm, **context: Any) -> HttpResponse:
     return render(request, template, {"form": form, **context}, status=400 if form.errors else 200)
-
-
-def attachment(name: str, content: str | bytes, content_type: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, content_type=content_type, headers=headers)
 
 
 def paginate(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from accounts import team
 from accounts.access import member_of, user_of
-from accounts.models import Role
+from accounts.enums import Role
 from sombench_core.api import Input, PageQuery, list_shape, page_of, read
 
 

@@ -10,10 +10,11 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts import projects, team
 from accounts.access import member_of
-from accounts.models import OPERATOR, Invitation, Role
+from accounts.enums import Role
+from accounts.models import OPERATOR, Invitation
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.large_numbers import CountField
-from sombench_core.table_responses import csv_file
+from sombench_core.responses import csv_file
 from sombench_core.tables import csv_lines
 from sombench_core.text import to_json
 from sombench_core.views import Form, paginate, posted, render_form

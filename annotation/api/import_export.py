@@ -12,13 +12,14 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import member_of
-from accounts.models import Language, Role
+from accounts.enums import Language, Role
 from annotation.api.serializers import FilterFields, KeysQuery
+from annotation.enums import BlankStory, KeyBase
 from annotation.exporting import bank_download
 from annotation.filters import ItemFilter
 from annotation.importing.files import SourceFile
 from annotation.importing.importer import import_files
-from annotation.importing.options import BlankStory, KeyBase, Options, clean_mapping
+from annotation.importing.options import Options, clean_mapping
 from annotation.keys import check_consent
 from sombench_core.api import read
 from sombench_core.api_json import MultiPartParser

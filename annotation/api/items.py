@@ -5,7 +5,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import check_role, member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation import editing, triage
 from annotation.access import LEAD_OR_EDITOR, find_item, find_scenario, may_open
 from annotation.api.serializers import ContentInput, FilterFields, ItemShape, KeysQuery

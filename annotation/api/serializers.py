@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.enums import ItemType, Length, Perspective, Status, Variant
 from sombench_core.api import Input
 

@@ -9,7 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import check_role, member_of
-from accounts.models import OPERATOR, Member, Role
+from accounts.enums import Role
+from accounts.models import OPERATOR, Member
 from annotation.taxonomy import editing
 from annotation.taxonomy.file_format import MAX_BYTES, export_taxonomy
 from annotation.taxonomy.importing import import_taxonomy

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Project, User
 from annotation.batches import new_batch
 from annotation.changeset import ChangedMeanwhile, Changeset

@@ -5,9 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from django.db import models
 from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
 
 from annotation.content import LETTERS
 from annotation.importing.column_names import RECORD_FIELDS, WRONG
@@ -15,17 +13,6 @@ from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
 _FOR_A_PAGE = ContextVar("for_a_page", default=False)
-
-
-class KeyBase(models.TextChoices):
-    ZERO = "0", _("0 is the first option")
-    ONE = "1", _("1 is the first option")
-    TEXT = "text", _("The number is an option’s text")
-
-
-class BlankStory(models.TextChoices):
-    ABOVE = "above", _("The story of the row above")
-    NONE = "none", _("The item has no story")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.models import Language, Project, User
+from accounts.enums import Language
+from accounts.models import Project, User
 from annotation.enums import Change, ItemType, Length, Perspective, QueuePlace, Status, Variant, Via
 from annotation.models.taxonomy import TaxonomyNode
 from sombench_core.db import LiteralJSON

@@ -8,10 +8,12 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.models import Language, Project, User
+from accounts.enums import Action, Language
+from accounts.models import Project, User
 from annotation.models import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
+from annotation.projects import shipped_nodes
 from annotation.taxonomy.node_text import CODE, Text, clean_node_text, is_paradigm, passages
-from annotation.taxonomy.tree import find_node, nodes_of, shipped_nodes
+from annotation.taxonomy.tree import find_node, nodes_of
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id
@@ -66,7 +68,7 @@ def _check_base(node: TaxonomyNode, base: int) -> None:
 
 
 def _audit(node: TaxonomyNode, actor: User | None, **detail: Any) -> None:
-    audit.record(audit.Action.TAXONOMY_EDITED, actor=actor, project=node.project, target=node.code, **detail)
+    audit.record(Action.TAXONOMY_EDITED, actor=actor, project=node.project, target=node.code, **detail)
 
 
 @transaction.atomic
@@ -144,4 +146,4 @@ def sign_off(*, project: Project, lead: User, code: str, base: int) -> None:
     _check_base(node, base)
     if not hasattr(node.current, "sign_off"):
         TaxonomySignOff.objects.create(revision=node.current, lead=lead)
-        audit.record(audit.Action.TAXONOMY_SIGNED, actor=lead, project=project, target=code, revision=base)
+        audit.record(Action.TAXONOMY_SIGNED, actor=lead, project=project, target=code, revision=base)

@@ -6,7 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from accounts.models import Language, Project
+from accounts.enums import Language
+from accounts.models import Project
 from annotation.taxonomy.node_text import CODE, Text, clean_node_text, is_paradigm, unknown_fields
 from annotation.taxonomy.tree import taxonomy_records
 from sombench_core.errors import Invalid

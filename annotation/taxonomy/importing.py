@@ -7,7 +7,8 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.models import Language, Project, User
+from accounts.enums import Action, Language
+from accounts.models import Project, User
 from annotation.models import TaxonomyNode
 from annotation.taxonomy.editing import holds_shipped_text, save_node, save_revision
 from annotation.taxonomy.file_format import NodeEntry, NodeError, TaxonomyFile, read_taxonomy
@@ -113,5 +114,5 @@ def import_taxonomy(
         retired = report.retired + [code for code in report.added if file.entries[code].retired]
         project.taxonomy.filter(code__in=retired).update(retired=True)
         project.taxonomy.filter(code__in=report.restored).update(retired=False)
-        audit.record(audit.Action.TAXONOMY_IMPORTED, actor=actor, project=project, target="", **counts)
+        audit.record(Action.TAXONOMY_IMPORTED, actor=actor, project=project, target="", **counts)
     return report

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from accounts.models import Language
+from accounts.enums import Language
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable
 

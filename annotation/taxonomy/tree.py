@@ -1,4 +1,4 @@
-"""A project's taxonomy: installing the shipped one, and reading it."""
+"""Reading a project's taxonomy, and the shipped one."""
 
 import json
 from collections.abc import Mapping
@@ -6,41 +6,24 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from accounts.models import Language, Project, User
-from accounts.projects import add_project
+from accounts.enums import Language
+from accounts.models import Project
 from annotation.models import TaxonomyNode, TaxonomyRevision
 from annotation.taxonomy.node_text import in_order, is_paradigm
-from sombench_core.db import Insert
 from sombench_core.errors import Invalid, NotFound
-from sombench_core.ids import new_id
 from sombench_core.text import is_storable
 
 
 @cache
 def shipped_nodes() -> list[dict[str, Any]]:
+    """Every file in `data/taxonomy/` is part of this one taxonomy."""
     return [
         node for file in (files("annotation") / "data" / "taxonomy").iterdir() for node in json.loads(file.read_bytes())
     ]
-
-
-@transaction.atomic
-def create_project(*, slug: str, actor: User | None, name: str = "", language: str = Language.ZH) -> Project:
-    """A project with its own copy of the shipped taxonomy."""
-    project = add_project(slug=slug, name=name, language=language, actor=actor)
-    nodes, revisions = [], []
-    for shipped in shipped_nodes():
-        node_id = new_id("tx")
-        text = {code: shipped[code] for code in Language.values}
-        nodes.append(TaxonomyNode(id=node_id, project=project, code=shipped["code"], current_id=f"{node_id}.1"))
-        revisions.append(TaxonomyRevision(id=f"{node_id}.1", node_id=node_id, number=1, text=text, model_written=True))
-    Insert(nodes).run()
-    Insert(revisions).run()
-    return project
 
 
 def _nodes(project: Project) -> QuerySet[TaxonomyNode]:

@@ -9,7 +9,7 @@ from annotation.access import LEAD_OR_EDITOR
 from annotation.enums import Via
 from annotation.listing import item_rows, list_as_csv, matching_items
 from annotation.views.filter_forms import BankFilterForm, ParadigmForm
-from sombench_core.table_responses import csv_file
+from sombench_core.responses import csv_file
 from sombench_core.views import paginate
 
 

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.exporting import CONTENT_TYPES, bank_download
 from annotation.importing import files, uploads
 from annotation.importing.files import SourceFile
@@ -26,9 +27,9 @@ from annotation.views.import_forms import ImportForm, PreviewForm
 from jobs.enums import JobState, UnitState
 from jobs.progress import progress_of
 from sombench_core.errors import Invalid, NotFound, get_or_404
-from sombench_core.table_responses import csv_file
+from sombench_core.responses import attachment, csv_file
 from sombench_core.tables import csv_lines
-from sombench_core.views import attachment, errors_into, paginate, posted, render_form
+from sombench_core.views import errors_into, paginate, posted, render_form
 
 _PROBLEM_COLUMNS = ("file", "sheet", "line", "column", "message")
 

@@ -7,8 +7,9 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Language
-from annotation.importing.options import BlankStory, KeyBase, Options, clean_mapping
+from accounts.enums import Language
+from annotation.enums import BlankStory, KeyBase
+from annotation.importing.options import Options, clean_mapping
 from annotation.importing.parsing.field_labels import MAIN_LABELS, OTHER_LABELS, field_label
 from annotation.views.filter_forms import optional_choice
 from sombench_core.text import printable

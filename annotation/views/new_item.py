@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.access import find_scenario
 from annotation.editing import write_item
 from annotation.enums import Status
 from annotation.models import Item
-from annotation.views.item_form import ItemForm
+from annotation.views.item_forms import ItemForm
 from sombench_core.views import errors_into, posted, render_form
 
 

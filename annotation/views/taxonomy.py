@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import member_of
-from accounts.models import Language, Role
+from accounts.enums import Language, Role
 from annotation.taxonomy import editing
 from annotation.taxonomy.file_format import MAX_BYTES, export_taxonomy
 from annotation.taxonomy.importing import import_taxonomy
@@ -23,7 +23,8 @@ from annotation.taxonomy.tree import (
 )
 from annotation.views.taxonomy_forms import NodeEditForm, NodeForm, TaxonomyImportForm, diff_revisions, initial_of
 from sombench_core.errors import Conflict, NotFound
-from sombench_core.views import attachment, errors_into, posted, render_form, whole_number
+from sombench_core.responses import attachment
+from sombench_core.views import errors_into, posted, render_form, whole_number
 
 
 @require_GET

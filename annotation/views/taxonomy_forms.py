@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.diff import Piece, diff_text
 from annotation.models import TaxonomyRevision
 from annotation.taxonomy.node_text import CRITERIA, LEVELS, LISTS, Text, flatten, unflatten

@@ -1,6 +1,7 @@
 """What the made-up study's lead does besides: a calibration, an audit, catch items and a release, by the real rules."""
 
-from accounts.models import Member, Project, Role
+from accounts.enums import Role
+from accounts.models import Member, Project
 from annotation.enums import Status
 from annotation.filters import ItemFilter
 from releases.freezing.freeze import freeze

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from accounts import audit
-from accounts.models import Member, Role
+from accounts.enums import Action, Role
+from accounts.models import Member
 from accounts.projects import review_settings
 from annotation.content import LETTERS
 from annotation.enums import QueuePlace, Status, Via
@@ -105,7 +106,7 @@ class Reviewing:
         self.bank.repair(item, self.editor, at)
         self._expose(item, self.editor.pk, Via.WROTE, at)
         item.status, item.queue_place = Status.IN_REVIEW, QueuePlace.REPAIRED
-        event = audit.event(audit.Action.ITEM_REVISED, actor=self.editor, project=self.bank.project, target=item.pk)
+        event = audit.event(Action.ITEM_REVISED, actor=self.editor, project=self.bank.project, target=item.pk)
         self.rows.add(event).at = at
 
     def _seat(

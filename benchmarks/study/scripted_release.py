@@ -3,7 +3,8 @@
 from django.db import transaction
 
 from accounts import team, users
-from accounts.models import Project, Role
+from accounts.enums import Role
+from accounts.models import Project
 from annotation.filters import ItemFilter
 from releases.freezing.freeze import freeze
 from review.enums import Stage

@@ -6,14 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from evaluation.access import own_marking
 from evaluation.judge_checks import marking as markings
 from evaluation.judge_checks.sampling import close_check, find_check, open_check
 from evaluation.judge_checks.tables import check_tables, checks_table
 from evaluation.runs.protocol import MOST_SEED
 from sombench_core.api import Input, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
+from sombench_core.responses import CsvQuery, TablesShape, tables_response
 
 
 class JudgeCheckInput(Input):

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
@@ -23,8 +23,8 @@ from evaluation.reports.answers import FACETS, asked_facets, matching
 from evaluation.reports.board_tables import BoardTables
 from evaluation.reports.cell_rows import answers_link
 from evaluation.reports.diagnosis_tables import diagnosis_tables
-from evaluation.reports.doubtful_items import left_out
 from evaluation.reports.leaderboard import leaderboard
+from evaluation.reports.left_out import left_out
 from evaluation.reports.people_tables import people_tables
 from evaluation.reports.report_tables import ReportTables
 from evaluation.reports.run_report import RunReport
@@ -33,7 +33,7 @@ from evaluation.runs.listing import run_records
 from evaluation.runs.records import with_texts
 from releases.access import find_release
 from sombench_core.api import PageQuery, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
+from sombench_core.responses import CsvQuery, TablesShape, tables_response
 
 
 class FiguresQuery(KeysQuery, CsvQuery):

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Language, Role
+from accounts.enums import Language, Role
 from annotation.api.serializers import FilterInput, KeysQuery
 from annotation.keys import check_consent
 from evaluation.access import run_for_lead

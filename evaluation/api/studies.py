@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.importing.files import SourceFile
 from annotation.keys import check_consent
 from evaluation.access import study_for_lead
@@ -22,7 +22,7 @@ from evaluation.studies.progress import link_record, study_record
 from evaluation.studies.tables import StudyReport, item_tables, managing_tables
 from sombench_core.api import Input, PageQuery, page_of, read
 from sombench_core.api_json import MultiPartParser
-from sombench_core.table_responses import CsvQuery, tables_response
+from sombench_core.responses import CsvQuery, tables_response
 
 _OBJECT = OpenApiTypes.OBJECT
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.access import check_role
-from accounts.models import Member, Project, Role
+from accounts.enums import Role
+from accounts.models import Member, Project
 from annotation.enums import Via
 from annotation.keys import reveal
 from evaluation.asking.reading import read_open_answer

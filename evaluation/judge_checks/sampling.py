@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member
 from evaluation.enums import AnswerOutcome
 from evaluation.models import JudgeCheck, Result, SampledAnswer

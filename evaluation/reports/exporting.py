@@ -11,7 +11,7 @@ from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import User
 from annotation.taxonomy.tree import reader_language
 from evaluation.figures.report import build_report

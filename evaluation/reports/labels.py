@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.taxonomy.tree import reader_language
 from evaluation.asking.prompts import SHUFFLER_VERSION

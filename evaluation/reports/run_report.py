@@ -14,7 +14,7 @@ from evaluation.figures.cautions import cautions
 from evaluation.figures.diagnosis import diagnose
 from evaluation.figures.report import build_report
 from evaluation.models import Reply, Run
-from evaluation.reports.doubtful_items import LeftOut, left_out
+from evaluation.reports.left_out import LeftOut, left_out
 from evaluation.runs.item_sets import asked_revision_ids
 from evaluation.runs.unrecorded import unrecorded_answers
 from evaluation.studies.baselines import Baselines

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.safestring import SafeString, mark_safe
 
-from accounts.models import Language
+from accounts.enums import Language
 from evaluation.figures.cautions import cautions
 from evaluation.figures.cells import Record
 from evaluation.reports.answers import facet_label, facets_of, shown_answer

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import AuditEvent
 from evaluation.asking.judge_replies import read_marks
 from evaluation.models import Run

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from accounts.models import Language, Project
+from accounts.enums import Language
+from accounts.models import Project
 from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.item_types import JUDGED_TYPES
@@ -24,7 +25,7 @@ from sombench_core.db import chunks
 from sombench_core.ids import new_id, owner_of
 
 _FACTS = ("id", "revision", "family_id", "type", "language", "paradigm", "perspective", "length", "variant")
-_JOB_PARTS = {"probes": Involvement.HARDENED, "judges": Involvement.JUDGED}
+_INVOLVEMENT_BY_JOB_PARAM = {"probes": Involvement.HARDENED, "judges": Involvement.JUDGED}
 
 
 def revision_id(item: Mapping[str, Any]) -> str:
@@ -59,8 +60,8 @@ def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Reco
     ]
 
 
-def _makers(project: Project, origins: Iterable[Record]) -> dict[str, list[str]]:
-    parts: dict[str, set[str]] = defaultdict(set)
+def _models_involved(project: Project, origins: Iterable[Record]) -> dict[str, list[str]]:
+    involvements: dict[str, set[str]] = defaultdict(set)
     job_ids = set()
     for origin in origins:
         job_ids.add(str(origin.get("job")))
@@ -68,14 +69,14 @@ def _makers(project: Project, origins: Iterable[Record]) -> dict[str, list[str]]
         stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
         for name in ((stated | origin).get(field) for field in ("model", "writer", "drafted_by")):
             if isinstance(name, str) and name:
-                parts[name.lower()].add(Involvement.WROTE.value)
+                involvements[name.lower()].add(Involvement.WROTE.value)
     endpoints = Endpoint.objects.in_bulk()
     for job in Job.objects.filter(project=project, pk__in=job_ids):
-        for field, part in _JOB_PARTS.items():
+        for field, involvement in _INVOLVEMENT_BY_JOB_PARAM.items():
             for endpoint in (endpoints[pk] for pk in job.params.get(field, ())):
-                parts[endpoint.name.lower()].add(part.value)
-                parts[endpoint.model.lower()].add(part.value)
-    return {name: sorted(each) for name, each in parts.items()}
+                involvements[endpoint.name.lower()].add(involvement.value)
+                involvements[endpoint.model.lower()].add(involvement.value)
+    return {name: sorted(each) for name, each in involvements.items()}
 
 
 def names_and_rubrics(nodes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -91,7 +92,7 @@ def names_and_rubrics(nodes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 def _item_set(project: Project, splits: Mapping[str, str], nodes: Iterable[Record], **more: Any) -> ItemSet:
     revisions = _all_revisions(list(map(owner_of, splits)))
     items = _facts(splits, revisions)
-    makers = _makers(project, (row.origin for row in revisions.values()))
+    makers = _models_involved(project, (row.origin for row in revisions.values()))
     return ItemSet(
         id=new_id("is"), project=project, items=items, taxonomy=names_and_rubrics(nodes), makers=makers, **more
     )

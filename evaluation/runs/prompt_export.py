@@ -5,7 +5,7 @@ import io
 from django.http import FileResponse
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from annotation.enums import Via
 from annotation.exposure import record_exposure
 from evaluation.runs.item_sets import revision_id

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.content import clean_choice
 from evaluation.asking.prompts import SHUFFLER_VERSION, Prompt, prompt_for
 from evaluation.asking.rubric import DEFAULT_THRESHOLD

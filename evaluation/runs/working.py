@@ -13,7 +13,7 @@ from evaluation.asking.prompts import Messages
 from evaluation.asking.rubric import GENERAL
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply, Result, Run
-from evaluation.runs import corrections, item_sets, reuse
+from evaluation.runs import item_sets, resuming, reuse
 from evaluation.runs.endpoint_changes import ANSWER, judge_role, step_of
 from evaluation.runs.protocol import ModelSettings, Protocol
 from gateway.models import Endpoint
@@ -28,7 +28,7 @@ _CORRECTIONS = "SELECT corrections FROM evaluation_run WHERE job_id = %(job)s"
 _setup_lock = threading.Lock()
 
 # For `jobs.hooks`, which looks beside the handler.
-before_resume, resume_notes = corrections.before_resume, corrections.resume_notes
+before_resume, resume_notes = resuming.before_resume, resuming.resume_notes
 
 
 class _Setup:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import User
 from annotation.content import LETTERS
 from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile

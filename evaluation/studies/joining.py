@@ -7,7 +7,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import User
 from evaluation.models import Participant, Study, StudyLink
 from evaluation.studies.opening import check_open

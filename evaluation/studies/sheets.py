@@ -11,7 +11,7 @@ from django.db.models import Count, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.enums import ItemType
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision, ScenarioRevision

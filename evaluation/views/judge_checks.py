@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from evaluation.access import own_marking
 from evaluation.asking.rubric import CRITERIA
 from evaluation.judge_checks import marking as markings
@@ -16,7 +17,7 @@ from evaluation.judge_checks.tables import check_tables, checks_table
 from evaluation.models import Run
 from sombench_core.errors import Invalid
 from sombench_core.large_numbers import CountField
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import tables_page
 from sombench_core.views import Form, errors_into, posted, whole_number
 
 

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from evaluation.access import run_for_lead
 from evaluation.reports.labels import protocol_words
 from evaluation.runs.listing import find_run

@@ -6,7 +6,8 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Language, Member
+from accounts.enums import Language
+from accounts.models import Member
 from annotation.views.filter_forms import FilterForm, optional_choice
 from evaluation.asking.rubric import DEFAULT_THRESHOLD
 from evaluation.enums import Split, Style

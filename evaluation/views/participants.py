@@ -61,7 +61,7 @@ def join_page(request: HttpRequest, link_secret: str) -> HttpResponse:
         "faults": faults,
     }
     status = 200 if request.method == "GET" else 400 if faults else 409
-    return render(request, "studies/join.html", context, status=status)
+    return render(request, "evaluation/studies/join.html", context, status=status)
 
 
 def _sheet_page(
@@ -80,7 +80,7 @@ def _sheet_page(
         "consent": participant.study.consent,
         "confidences": list(map(str, CONFIDENCES)),
     }
-    return render(request, "studies/take.html", context, status=400 if faults else 200)
+    return render(request, "evaluation/studies/take.html", context, status=400 if faults else 200)
 
 
 @login_not_required
@@ -124,13 +124,13 @@ def draft(request: HttpRequest, participant_secret: str) -> HttpResponse:
 def withdraw_page(request: HttpRequest, participant_secret: str) -> HttpResponse:
     participant = joining.find_participant(participant_secret)
     if request.method == "GET":
-        return render(request, "studies/withdraw.html", {"secret": participant_secret})
+        return render(request, "evaluation/studies/withdraw.html", {"secret": participant_secret})
     joining.withdraw(participant)
     # This address has just stopped working, so the language switch needs another.
-    return render(request, "studies/withdraw.html", {"erased": True, "form_page": reverse("left-study")})
+    return render(request, "evaluation/studies/withdraw.html", {"erased": True, "form_page": reverse("left-study")})
 
 
 @login_not_required
 @require_GET
 def withdrawn_page(request: HttpRequest) -> HttpResponse:
-    return render(request, "studies/withdraw.html", {"erased": True})
+    return render(request, "evaluation/studies/withdraw.html", {"erased": True})

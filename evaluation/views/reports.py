@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.content import clean_choice
 from annotation.enums import Via
 from annotation.keys import check_ticked
@@ -20,9 +21,9 @@ from evaluation.reports.answers import asked_facets, facet_label, matching, show
 from evaluation.reports.board_tables import BoardTables
 from evaluation.reports.cell_rows import answers_link
 from evaluation.reports.diagnosis_tables import diagnosis_tables
-from evaluation.reports.doubtful_items import left_out
 from evaluation.reports.labels import protocol_words
 from evaluation.reports.leaderboard import leaderboard
+from evaluation.reports.left_out import left_out
 from evaluation.reports.people_tables import people_tables
 from evaluation.reports.report_tables import ReportTables
 from evaluation.reports.run_report import RunReport
@@ -32,9 +33,9 @@ from evaluation.runs.item_sets import asked_revision_ids, revision_id
 from evaluation.runs.records import with_texts
 from releases.access import find_release
 from review.views.key_warning import key_warning
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import attachment, tables_page
 from sombench_core.text import to_json
-from sombench_core.views import attachment, paginate
+from sombench_core.views import paginate
 
 _ANSWERS_ON_A_PAGE = 20
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from evaluation.access import run_for_lead
 from evaluation.runs.listing import run_records, runs_of
 from evaluation.runs.withdrawing import REASON_LENGTH, restore_run, reusers_of, withdraw_run

@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.importing.files import SourceFile
 from evaluation.access import study_for_lead
 from evaluation.models import Study
@@ -24,7 +25,7 @@ from evaluation.studies.tables import StudyReport, item_tables, managing_tables
 from evaluation.views.study_forms import AnswersFileForm, EraseForm, LinkForm, StudyForm
 from review.views.key_warning import key_warning
 from sombench_core.errors import Invalid
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import tables_page
 from sombench_core.views import errors_into, paginate, posted, render_form, whole_number
 
 _FORMS = {"link": LinkForm, "import": AnswersFileForm, "erase": EraseForm}
@@ -36,7 +37,7 @@ def study_list(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     studies = member.project.studies.select_related("release").defer("items", "release__manifest")
     page = paginate(request, studies.order_by("-created_at"))
-    return render(request, "studies/list.html", {"member": member, "page": page})
+    return render(request, "evaluation/studies/list.html", {"member": member, "page": page})
 
 
 @require_http_methods(["GET", "POST"])
@@ -47,7 +48,9 @@ def new_study(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_into(form):
             study = opening.open_study(project=member.project, actor=member.user, asked=form.cleaned_data)
             return redirect("study", study.pk)
-    return render_form(request, "studies/new.html", form, member=member, released=member.project.releases.exists())
+    return render_form(
+        request, "evaluation/studies/new.html", form, member=member, released=member.project.releases.exists()
+    )
 
 
 def _act(request: HttpRequest, member: Member, study: Study, action: str, asked: dict[str, Any]) -> dict[str, Any]:
@@ -87,7 +90,11 @@ def study_page(request: HttpRequest, study_id: str) -> HttpResponse:
     context = {"member": member, "study": study_record(study), "forms": forms, "links": links, **result}
     status = 400 if "problems" in result or (form is not None and form.errors) else 200
     return tables_page(
-        request, "studies/study.html", managing_tables(study, request.GET.get("csv")), status=status, **context
+        request,
+        "evaluation/studies/study.html",
+        managing_tables(study, request.GET.get("csv")),
+        status=status,
+        **context,
     )
 
 
@@ -96,7 +103,7 @@ def report_page(request: HttpRequest, study_id: str) -> HttpResponse:
     member, study = study_for_lead(request, study_id)
     report = StudyReport(study)
     context: dict[str, Any] = {"study": study_record(study), "summary": report.summary(), "charts": report.charts()}
-    return tables_page(request, "studies/report.html", report.tables(), member=member, **context)
+    return tables_page(request, "evaluation/studies/report.html", report.tables(), member=member, **context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -112,4 +119,4 @@ def items_page(request: HttpRequest, study_id: str) -> HttpResponse:
     rows = slice(max(page.start_index() - 1, 0), page.end_index())
     shown = [replace(table, rows=table.rows[rows]) for table in tables[:3] if page.number == 1 or table.rows[rows]]
     context: dict[str, Any] = {"member": member, "study": study_record(study), "page": page, "shown": shown}
-    return tables_page(request, "studies/items.html", tables, **context)
+    return tables_page(request, "evaluation/studies/items.html", tables, **context)

@@ -8,7 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.access import find_item
 from annotation.api.serializers import FilterInput
 from annotation.enums import Length, Perspective, Via

@@ -79,5 +79,6 @@ def plan_hardening(
         items=len(items),
         most_calls=len(items) * (answers + rounds * MOST_CALLS) + open_items * answers * len(judges) * 3,
         width=sum(each.concurrency for each in {writer, *probes}),
+        # `evaluation.runs.item_sets` reads "probes" and "judges", to mark those models on leaderboards.
         params={"probes": [each.pk for each in probes], "judges": [each.pk for each in judges], **sizes},
     )

@@ -169,9 +169,9 @@ class _Hardener:
         of_parent = self.measurement(self.writer.parent_ids[0], [first], without_story)
         wrong = _wrong_answers(self.parent, first)
         if not wrong:
-            return self.writer.end_unit("unreadable" if first.error_rate else "no_failure", [of_parent])
+            return self.writer.finish_without_items("unreadable" if first.error_rate else "no_failure", [of_parent])
         if first.mistake_rate == 1:
-            return self.writer.end_unit("always_wrong", [of_parent])
+            return self.writer.finish_without_items("always_wrong", [of_parent])
         for number in range(1, self.unit.job.params["rounds"] + 1):
             harder = [each for each in self.write_round(number, wrong) if each.probe.mistake_rate > first.mistake_rate]
             if harder:
@@ -179,7 +179,7 @@ class _Hardener:
                 winner = max(harder, key=lambda each: (not each.probe.same_wrong_answer, each.probe.mistake_rate))
                 return self.admit(winner, of_parent)
         well_formed = any(each.fate == Fate.NOT_SELECTED for each in self.candidates)
-        self.writer.end_unit("not_harder" if well_formed else "rejected", self.candidates, [of_parent])
+        self.writer.finish_without_items("not_harder" if well_formed else "rejected", self.candidates, [of_parent])
 
     def admit(self, winner: _Probed, of_parent: Measurement) -> None:
         # The winner was picked for its errors, and the parent for having some: both first figures are biased.

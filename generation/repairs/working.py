@@ -90,7 +90,7 @@ def _check(draft: ParsedScenario[DraftRepair], record: Record) -> list[Fault]:
 
 def _admit(writer: Writer, draft: ParsedScenario[DraftRepair]) -> list[Fault]:
     candidate = writer.candidate(Fate.DRAFT_REPAIR, draft.content, change=draft.written.note)
-    writer.end_unit("drafted", [candidate], only_if_wanted=True)
+    writer.finish_without_items("drafted", [candidate], only_if_wanted=True)
     return []
 
 

@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.access import find_item
 from annotation.enums import Length, Perspective, Variant, Via
 from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_choices

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.diff import diff_text
 from generation import prompts
 from sombench_core.views import Form, errors_into, posted, render_form

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.access import find_item
 from annotation.diff import diff_records
 from annotation.enums import Via

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.content import LETTERS
 from annotation.enums import Length, Perspective
 from annotation.item_types import type_rules

@@ -132,7 +132,7 @@ class Writer:
             call_ids=list(self.call_ids),
         )
 
-    def end_unit(self, outcome: str, *tables: Sequence[Any], only_if_wanted: bool = False) -> None:
+    def finish_without_items(self, outcome: str, *tables: Sequence[Any], only_if_wanted: bool = False) -> None:
         """Stores these rows, and adds nothing to the bank. `only_if_wanted` is for what a person would go on to use."""
         inserts = [Insert(rows) for rows in tables]
         with transaction.atomic():
@@ -148,4 +148,4 @@ class Writer:
         if faults := replies[-1].faults:
             last = next((reply.parsed for reply in reversed(replies) if reply.parsed), None)
             content, notes = (last.content, last.notes) if last else ({}, {})
-            self.end_unit("rejected", [self.candidate(Fate.REJECTED, content, faults=faults, **notes)])
+            self.finish_without_items("rejected", [self.candidate(Fate.REJECTED, content, faults=faults, **notes)])

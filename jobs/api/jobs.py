@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from jobs import control, hooks
 from jobs.access import find_job
 from jobs.enums import JobState

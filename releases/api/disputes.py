@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
@@ -16,7 +16,7 @@ from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import errata_table
 from review.disputes import cases
 from sombench_core.api import Input, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
+from sombench_core.responses import CsvQuery, TablesShape, tables_response
 
 
 class DisputeInput(Input):

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.api.serializers import KeysQuery, SubsetFields
 from annotation.filters import ItemFilter
 from annotation.keys import check_consent

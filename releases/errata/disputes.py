@@ -5,7 +5,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from accounts.access import check_role
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.enums import Via
 from annotation.keys import reveal
 from annotation.models import ItemRevision

@@ -7,14 +7,14 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.enums import Via
 from releases.access import find_case, lead_and_release
 from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import cases_table, earlier_errata, errata_table
 from review.disputes.rulings import ending_label
 from review.views.key_warning import key_warning
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import tables_page
 from sombench_core.views import Form, errors_into, posted
 
 

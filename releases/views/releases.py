@@ -10,7 +10,8 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import member_of
-from accounts.models import Member, Project, Role
+from accounts.enums import Role
+from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
 from annotation.listing import item_rows

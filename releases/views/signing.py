@@ -10,8 +10,9 @@ from django.views.decorators.http import require_GET, require_http_methods
 from releases.access import lead_and_release
 from releases.signing import site_key
 from releases.signing.seals import disclose, disclosed_ids, seal_of
+from sombench_core.responses import attachment
 from sombench_core.text import to_json
-from sombench_core.views import Form, attachment, errors_into, posted, render_form
+from sombench_core.views import Form, errors_into, posted, render_form
 
 _JSON = "application/json"
 

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.api.serializers import FilterInput
 from annotation.filters import ItemFilter
 from review.bulk import ACTIONS, BulkAction, BulkImpact

@@ -9,14 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import check_role, member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.api.serializers import KeysQuery
 from review.access import find_exercise
 from review.enums import Purpose
 from review.exercises import audits, calibrations, catches, debrief, tables
 from review.models import Exercise
 from sombench_core.api import Input, read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
+from sombench_core.responses import CsvQuery, TablesShape, tables_response
 
 _FIGURES: dict[str, Any] = {"parameters": [CsvQuery], "responses": TablesShape}
 

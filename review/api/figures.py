@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.api.serializers import KeysQuery
 from annotation.keys import check_consent
 from review.figures.agreement import agreement_tables
@@ -19,7 +19,7 @@ from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import reviewer_tables
 from review.figures.reviews_csv import reviews_file
 from sombench_core.api import read
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
+from sombench_core.responses import CsvQuery, TablesShape, tables_response
 from sombench_core.tables import Table
 
 

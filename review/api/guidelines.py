@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from review.models import Guidelines
 from review.workbench import guidelines
 from sombench_core.api import Input, list_shape, read

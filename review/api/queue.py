@@ -7,10 +7,10 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from review.rounds.waiting import add_people, queue_table, whole_queue
 from sombench_core.api import PageQuery, list_shape, read
-from sombench_core.table_responses import CsvQuery, tables_response
+from sombench_core.responses import CsvQuery, tables_response
 
 
 class WaitShape(serializers.Serializer):

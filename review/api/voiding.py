@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from review.access import find_member
 from review.rounds import voiding
 from sombench_core.api import Input, read

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.enums import ItemType
 from review.access import own_assignment
 from review.enums import Confidence, Problem, Purpose, SeatState, Stage, Uncounted, Verdict

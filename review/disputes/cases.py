@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member, Project
 from annotation.models import Family, ItemRevision
 from review.disputes.rulings import repairs_of

@@ -8,10 +8,10 @@ from django.db.models import Max
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from annotation.enums import Status
 from annotation.models import Discard, Item, ItemRevision
-from annotation.status import Decided, change_status
+from annotation.status import SetStatus, change_status
 from review.enums import Ending, Verdict
 from review.models import Assignment, Exercise, ExerciseScenario, Outcome, Review, Ruling
 from sombench_core.db import lock_rows
@@ -43,7 +43,7 @@ def record_ruling(seat: Assignment) -> None:
         pk=revision.item_id, current__fingerprint=revision.fingerprint, current__reference=revision.reference
     )
     if ending in _NEW_STATUS and (item := same.exclude(status=Status.DISCARDED).first()):
-        change_status([Decided(_NEW_STATUS[ending], item.current_id)])
+        change_status([SetStatus(_NEW_STATUS[ending], item.current_id)])
         if ending == Ending.WITHDRAWN:
             Discard.objects.create(revision_id=item.current_id, author=seat.member.user, note=review.note)
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member, Project
 from annotation.content import LETTERS
 from annotation.enums import QueuePlace, Status

@@ -3,7 +3,8 @@
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.models import Family
 from review.enums import Purpose
 from review.models import Assignment, ExerciseScenario

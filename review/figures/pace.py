@@ -6,7 +6,8 @@ from statistics import median
 
 from django.db import connection
 
-from accounts.models import Language, Project
+from accounts.enums import Language
+from accounts.models import Project
 from sombench_core.db import query
 
 # Characters a second. These are meant to lie well beyond attentive reading, and aren't measured.

@@ -6,7 +6,7 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from accounts.models import Role
+from accounts.enums import Role
 from review.exercises.catches import catch_results, counts_by_member
 from review.figures.coefficients import clustered_share
 from review.figures.pace import FAST_ONE_IN, FAST_ROUNDS, FASTEST_READING, Pace, median_seconds, paces_of

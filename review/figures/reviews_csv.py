@@ -8,7 +8,7 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member
 from annotation.enums import Status, Via
 from annotation.exposure import record_exposure

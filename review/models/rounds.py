@@ -2,7 +2,8 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.enums import Status
 from annotation.models import Family, Item, ItemRevision, ScenarioRevision
 from review.enums import Confidence, Purpose, Reason, SeatState, Stage, Verdict

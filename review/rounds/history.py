@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.enums import Status
 from annotation.models import Item
 from annotation.records import Record

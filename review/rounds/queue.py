@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from accounts.models import Member, Project, Role
+from accounts.enums import Role
+from accounts.models import Member, Project
 from annotation.enums import QueuePlace
 from annotation.models import Item
 from review.enums import SEATS, WAITS_IN, Purpose
@@ -137,7 +138,7 @@ def entries_of(offer: Offer, role: str) -> list[RoundEntry]:
 
 
 def carried_seat_id(member: Member, role: str) -> str | None:
-    """One of the member's carried seats whose round still waits, and has an empty seat."""
+    """A seat that the upgrade from 0.1.0 copied when it split a large round, if its round still has an empty seat."""
     sql = f"""
         SELECT own.id FROM review_assignment own JOIN accounts_member m ON m.id = own.member_id
         WHERE own.member_id = %(member)s AND own.role = %(role)s AND {_carried("own")}

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from accounts.models import Role
+from accounts.enums import Role
 from accounts.projects import review_settings
-from annotation.status import Decided, change_status
+from annotation.status import SetStatus, change_status
 from review.enums import WAITS_IN, Reason, SeatState
 from review.models import Assignment, Outcome
 from review.rounds.outcome import Opinion, adjudicated, decide
@@ -72,5 +72,5 @@ def settle(finished: Assignment) -> None:
         outcomes.append(outcome)
     if outcomes:
         Insert(outcomes).run()
-        change_status([Decided(outcome.result, outcome.revision_id) for outcome in outcomes])
+        change_status([SetStatus(outcome.result, outcome.revision_id) for outcome in outcomes])
         tally_outcomes([outcome.revision_id for outcome in outcomes])

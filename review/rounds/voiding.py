@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import Member, Project
 from accounts.team import change_member
 from annotation.changeset import Changeset

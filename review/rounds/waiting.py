@@ -6,7 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from accounts.models import Member, Project, Role
+from accounts.enums import Role
+from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.models import Exposure, Item
 from review.models import Assignment

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.views.filter_forms import FilterForm
 from review.bulk import NEED_A_REASON, BulkAction
 from sombench_core.errors import Invalid

@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import check_role, member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.views.filter_forms import optional_choice
@@ -20,7 +21,7 @@ from review.models import Exercise
 from review.views.key_warning import key_warning
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.large_numbers import CountField
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import tables_page
 from sombench_core.text import clean_note
 from sombench_core.views import PAGE_SIZE, Form, errors_into, posted, render_form, whole_number
 

@@ -5,14 +5,14 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.keys import check_ticked
 from review.figures.agreement import agreement_tables
 from review.figures.problems import problem_tables
 from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import pace_rule, reviewer_tables
 from review.figures.reviews_csv import reviews_file
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import tables_page
 from sombench_core.tables import Table
 
 

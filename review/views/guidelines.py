@@ -9,7 +9,8 @@ from django.views.decorators.http import require_GET, require_http_methods
 from markdown_it import MarkdownIt
 
 from accounts.access import member_of
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation.diff import Piece, diff_lines
 from annotation.taxonomy.tree import reader_language
 from review.models import Guidelines

@@ -3,10 +3,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.models import Item
 from review.rounds.waiting import add_people, queue_table, team_warning, whole_queue
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import tables_page
 from sombench_core.views import paginate
 
 

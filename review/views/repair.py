@@ -14,7 +14,7 @@ from annotation.enums import Change, Status, Via
 from annotation.keys import has_seen, reveal
 from annotation.models import Item
 from annotation.records import Record
-from annotation.views.item_form import EditForm
+from annotation.views.item_forms import EditForm
 from review.repair import Proposal, plan_repair
 from review.rounds.history import review_history
 from review.views.key_warning import key_warning

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
-from accounts.models import Role
+from accounts.enums import Role
 from review.access import find_member
 from review.rounds import voiding
 from sombench_core.views import Form, errors_into, posted, render_form

@@ -8,8 +8,8 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
-from accounts.models import Language, Project, User
+from accounts.enums import Action, Language
+from accounts.models import Project, User
 from review.models import Guidelines
 from sombench_core.db import query
 from sombench_core.errors import Conflict

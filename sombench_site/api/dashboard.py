@@ -4,8 +4,8 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 
 from accounts.access import member_of
-from accounts.models import Role
-from sombench_core.table_responses import CsvQuery, TablesShape, tables_response
+from accounts.enums import Role
+from sombench_core.responses import CsvQuery, TablesShape, tables_response
 from sombench_site.dashboard.summary import Dashboard
 from sombench_site.dashboard.tables import dashboard_tables
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.models import Role
+from accounts.enums import Role
 from annotation.enums import Status
 from jobs.enums import JobState
 from jobs.progress import progress_of_all

@@ -7,7 +7,8 @@ from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from accounts.models import AuditEvent, Role
+from accounts.enums import Role
+from accounts.models import AuditEvent
 from accounts.views.projects import SettingsForm
 from annotation.enums import Status
 from jobs.enums import Kind, label_of

@@ -9,8 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
-from accounts.audit import Action
-from accounts.models import Language, Role
+from accounts.enums import Action, Language, Role
 from annotation.content import LETTERS
 from annotation.enums import ItemType, Length, Perspective, Status, Variant
 from annotation.item_types import type_rules

@@ -11,8 +11,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts import team, users
 from accounts.access import site_admin
-from accounts.models import AuditEvent, Language, Project, Role, User
-from annotation.taxonomy.tree import create_project
+from accounts.enums import Language, Role
+from accounts.models import AuditEvent, Project, User
+from annotation.projects import create_project
 from sombench_core.errors import get_or_404
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
 
@@ -33,7 +34,9 @@ class ProjectForm(Form):
 
 def _show_link(request: HttpRequest, title: str, route: str, secret: str) -> HttpResponse:
     return render(
-        request, "site/link.html", {"title": title, "link": request.build_absolute_uri(reverse(route, args=[secret]))}
+        request,
+        "sombench_site/link.html",
+        {"title": title, "link": request.build_absolute_uri(reverse(route, args=[secret]))},
     )
 
 
@@ -56,7 +59,7 @@ def site(request: HttpRequest) -> HttpResponse:
             return redirect("project", project.slug) if leads else _lead_invitation(request, project, admin)
     return render_form(
         request,
-        "site/admin.html",
+        "sombench_site/admin.html",
         form,
         projects=Project.objects.order_by("slug"),
         users=User.objects.order_by("username"),

@@ -15,7 +15,7 @@ from review.enums import SEATS, SeatState, Stage
 from review.exercises.calibrations import debriefs_for
 from review.workbench.claiming import has_work, open_seat
 from sombench_core.db import query
-from sombench_core.table_responses import tables_page
+from sombench_core.responses import tables_page
 from sombench_site.dashboard.coverage import COLUMNS
 from sombench_site.dashboard.progress import progress_chart
 from sombench_site.dashboard.summary import Dashboard
@@ -38,7 +38,7 @@ def home(request: HttpRequest) -> HttpResponse:
     if not memberships and user.is_admin:
         return redirect("site")
     listed = [(each, pause_notice(each) if each.paused else "") for each in memberships]
-    return render(request, "site/home.html", {"memberships": listed})
+    return render(request, "sombench_site/home.html", {"memberships": listed})
 
 
 def _work_in_role(member: Member, role: str) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def _lead_home(request: HttpRequest, member: Member, context: dict[str, Any]) ->
     tables = dashboard_tables(dashboard)
     return tables_page(
         request,
-        "site/overview.html",
+        "sombench_site/overview.html",
         list(tables.values()),
         **context,
         dashboard=dashboard,
@@ -95,4 +95,4 @@ def project_home(request: HttpRequest, slug: str) -> HttpResponse:
         return _lead_home(request, member, context)
     if member.is_editor:
         context["to_repair"] = member.project.items.filter(status=Status.NEEDS_REVISION).count()
-    return render(request, "site/project.html", context)
+    return render(request, "sombench_site/project.html", context)

@@ -9,7 +9,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
-from accounts.models import Member, Role
+from accounts.enums import Role
+from accounts.models import Member
 from annotation import editing, triage
 from annotation.access import find_item
 from annotation.diff import diff_records
@@ -110,4 +111,4 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "exposures": item.exposures.select_related("user", "revision").order_by("at"),
         "events": project.events.filter(target=item.pk).select_related("actor").order_by("-id"),
     }
-    return render(request, "site/item.html", context, status=error.status if error else 200)
+    return render(request, "sombench_site/item.html", context, status=error.status if error else 200)

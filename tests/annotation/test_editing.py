@@ -8,7 +8,7 @@ import pytest
 
 from annotation.diff import diff_text
 from annotation.models import Item
-from annotation.views.item_form import EditForm
+from annotation.views.item_forms import EditForm
 from tests.support import rows
 from tests.support.cast import PASS, REVISE, status_of
 from tests.support.replay import replayed

@@ -15,7 +15,7 @@ LEFT_OUT = "^(POST|PATCH) /api/v1/endpoints"
 _BUILD = """
 import json
 from accounts import tokens
-from accounts.models import Role
+from accounts.enums import Role
 from gateway.models import Endpoint
 from tests.blindness.world import World
 from tests.support.cast import Cast

@@ -12,7 +12,7 @@ from accounts.projects import change_settings
 from annotation.importing.files import SourceFile
 from annotation.importing.importer import Options, import_files
 from annotation.models import Item, ItemRevision
-from annotation.taxonomy.tree import create_project
+from annotation.projects import create_project
 from review.models import Assignment
 from tests.support.replay import replayed
 from tests.support.rows import jsonl

@@ -113,7 +113,7 @@ class Site:
             "import json\n"
             "from django.contrib.auth.hashers import make_password\n"
             "from accounts import team, tokens, users\n"
-            "from annotation.taxonomy.tree import create_project\n"
+            "from annotation.projects import create_project\n"
             f"project, made = create_project(slug={slug!r}, actor=None), {{}}\n"
             f"hashed = make_password({password!r})\n"  # once, since it is slow on purpose
             f"for name, roles in {roles!r}.items():\n"

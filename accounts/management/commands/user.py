@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from accounts import team, tokens, users
 from accounts.access import project_named, user_named
-from accounts.models import Role, User
+from accounts.enums import Role
+from accounts.models import User
 from sombench_core import commands
 from sombench_core.text import is_storable
 

@@ -9,7 +9,7 @@ from django.utils import translation
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.content import LETTERS, codes_of
 from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.importing.column_names import WRONG

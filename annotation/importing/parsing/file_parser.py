@@ -7,9 +7,10 @@ from itertools import groupby
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
+from annotation.enums import BlankStory, KeyBase
 from annotation.importing.column_names import WRONG, any_field, plain, rarer_field, synonym_groups
 from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, UnreadableFile
-from annotation.importing.options import BlankStory, KeyBase, Options, hinted
+from annotation.importing.options import Options, hinted
 from annotation.importing.parsing.columns import SLOT, Columns, find_columns
 from annotation.importing.parsing.findings import RowFindings, problem_of
 from annotation.importing.parsing.options_and_keys import UnclearBase

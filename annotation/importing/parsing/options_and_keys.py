@@ -7,7 +7,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
-from annotation.importing.options import KeyBase, hinted
+from annotation.enums import KeyBase
+from annotation.importing.options import hinted
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable
 

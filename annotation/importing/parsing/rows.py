@@ -20,9 +20,9 @@ from annotation.content import (
     detect_language,
     fingerprint,
 )
-from annotation.enums import ItemType, Variant
+from annotation.enums import ItemType, KeyBase, Variant
 from annotation.importing.files import RawRow, RowError, RowPlace, arrays_refused
-from annotation.importing.options import KeyBase, hinted
+from annotation.importing.options import hinted
 from annotation.importing.parsing.columns import Columns
 from annotation.importing.parsing.field_labels import CHOICES, code_of
 from annotation.importing.parsing.findings import RowFindings, problem_of

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.importing.parsing import layouts
 from annotation.importing.parsing.options_and_keys import Values, label_of, read_key, read_options
 from annotation.item_types import TYPES
-from annotation.taxonomy.tree import shipped_nodes
+from annotation.projects import shipped_nodes
 from sombench_core.errors import Invalid
 
 DIM = "meta.dim"

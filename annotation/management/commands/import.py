@@ -6,10 +6,11 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
-from accounts.models import Language
+from accounts.enums import Language
+from annotation.enums import BlankStory, KeyBase
 from annotation.importing.files import SourceFile
 from annotation.importing.importer import import_files
-from annotation.importing.options import BlankStory, KeyBase, Options, clean_mapping
+from annotation.importing.options import Options, clean_mapping
 from sombench_core import commands
 
 _PROBLEMS_SHOWN = 100

@@ -2,8 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from accounts.models import Language, Project
-from annotation.taxonomy.tree import create_project
+from accounts.enums import Language
+from accounts.models import Project
+from annotation.projects import create_project
 from sombench_core import commands
 
 

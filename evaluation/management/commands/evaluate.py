@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
-from accounts.models import Language
+from accounts.enums import Language
 from annotation.filters import CHOICES
 from evaluation.commands import add_judging_flags, add_spending_flags, work
 from evaluation.enums import Split, Style

@@ -7,12 +7,13 @@ from typing import Any
 from django.db import transaction
 
 from accounts import team, users
-from accounts.models import Member, Project, Role, User
+from accounts.enums import Role
+from accounts.models import Member, Project, User
 from annotation import triage
 from annotation.importing.files import SourceFile
 from annotation.importing.importer import import_files
 from annotation.importing.options import Options
-from annotation.taxonomy.tree import create_project
+from annotation.projects import create_project
 from review.workbench import stages
 from review.workbench.claiming import claim_next
 from review.workbench.records import assignment_record

@@ -3,7 +3,7 @@ import re
 import pytest
 from django.db import IntegrityError, transaction
 
-from annotation.status import Decided, change_status
+from annotation.status import SetStatus, change_status
 from review.models import Outcome
 from tests.support import rows
 from tests.support.cast import DISCARD, PASS, REVISE, status_of
@@ -107,7 +107,7 @@ def test_the_database_refuses_to_verify_an_item_without_an_outcome(cast):
     [item] = cast.load(rows.single(status="verified"))
     assert status_of(item) == "in_review"
     with pytest.raises(IntegrityError, match="only an outcome"), transaction.atomic():
-        change_status([Decided("verified", item.current_id)])
+        change_status([SetStatus("verified", item.current_id)])
 
 
 def test_the_page_asks_why_before_it_locks_a_failed_scenario_check(cast):

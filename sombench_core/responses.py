@@ -1,17 +1,17 @@
-"""Answering with tables. On a page and in the API alike, `?csv=NAME` gives one of them as a file."""
+"""Responses that pages and the API share: downloads, and tables. `?csv=NAME` gives one table as a file."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.http import content_disposition_header
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from sombench_core.errors import NotFound
 from sombench_core.tables import Table
-from sombench_core.views import attachment
 
 
 class CsvQuery(serializers.Serializer):
@@ -20,6 +20,11 @@ class CsvQuery(serializers.Serializer):
 
 class TablesShape(serializers.Serializer):
     tables = serializers.DictField(child=serializers.ListField(child=serializers.DictField()))
+
+
+def attachment(name: str, content: str | bytes, content_type: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, content_type=content_type, headers=headers)
 
 
 def csv_file(name: str, lines: Iterable[str]) -> HttpResponse:

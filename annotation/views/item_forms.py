@@ -5,7 +5,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Language, Project
+from accounts.enums import Language
+from accounts.models import Project
 from annotation.content import ITEM_FIELDS, LETTERS, SCENARIO_FIELDS
 from annotation.enums import ItemType, Length, Perspective
 from annotation.item_types import type_rules

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.audit import Action
+from accounts.enums import Action
 from accounts.models import User
 from evaluation.models import Run
 from evaluation.runs import endpoint_changes, item_sets
