@@ -225,6 +225,7 @@ def test_each_limit_holds_for_packed_files(cast, monkeypatch, name, limit, words
     assert words in cast.import_bytes(SAVED[name]).problems[0].message
 
 
+@pytest.mark.slow
 def test_tombenchs_workbook_gives_its_visible_sheets(cast, tombench):
     [book] = tombench[0].parent.glob("*.xlsx")
     report = cast.import_bytes(book.read_bytes(), dry_run=True)

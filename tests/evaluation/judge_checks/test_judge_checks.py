@@ -122,6 +122,7 @@ def test_a_lead_sees_how_far_each_reviewer_has_come(cast, check):
     assert progress()["ann"] == (0, 0)
 
 
+@pytest.mark.slow
 def test_two_models_behind_one_endpoint_are_not_pooled(lab, cast, check):
     cast.lead.post(f"{check}/close")
     change_endpoint(endpoint=endpoint_named("m"), actor=None, model="newer")

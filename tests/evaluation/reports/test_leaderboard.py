@@ -35,6 +35,7 @@ def apart(board):
     return [(each["model"], each["why"]) for each in board["not_ranked"]]
 
 
+@pytest.mark.slow
 def test_a_half_run_replaces_no_complete_run_and_changes_no_figure_on_the_board(lab):
     lab.release(*singles(4))
     server, _other, _new = lab.model("m", A), lab.model("n", B), lab.model("new", A)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import rows
 from tests.support.cast import DISCARD, PASS
 
@@ -11,6 +13,7 @@ def answering(*letters):
     )
 
 
+@pytest.mark.slow
 def test_an_item_that_most_models_get_wrong_in_one_way_is_proposed_for_a_dispute(lab, cast):
     items = lab.release(*(rows.single(story=f"故事{number}。") for number in range(3)))
     for name, letters in (("m", "BBA"), ("n", "BCA"), ("o", "ADB")):
@@ -28,6 +31,7 @@ def test_an_item_that_most_models_get_wrong_in_one_way_is_proposed_for_a_dispute
     ]
 
 
+@pytest.mark.slow
 def test_reports_and_leaderboards_can_leave_out_the_items_that_errata_affect(lab, cast):
     items = lab.release(*(rows.single(story=f"故事{number}。") for number in range(4)))
     lab.model("m", answering(*"BBBA"))

@@ -66,6 +66,7 @@ def test_the_report_recovers_known_parameters_finds_what_was_planted_and_nothing
     ]
 
 
+@pytest.mark.slow
 def test_what_a_group_under_five_answered_changes_no_figure_anywhere(lab):
     lab.release(*singles(4))
     lab.model("m", A)

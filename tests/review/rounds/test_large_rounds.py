@@ -90,6 +90,7 @@ def test_someone_who_skips_a_round_gets_the_rest_of_its_story_last(cast, exposed
     assert items_of(person.take()) == {item.pk for item in large} - items_of(first)
 
 
+@pytest.mark.slow
 def test_calibrations_and_audits_are_cut_into_rounds_and_a_large_story_is_no_catch(cast):
     items = cast.load(*one_story(101))
     assert "at most 100 items" in cast.lead.post("projects/som/catches", count=1).text
@@ -110,6 +111,7 @@ def test_a_calibration_of_too_many_rounds_is_refused(cast):
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="counts SQLite's steps")
+@pytest.mark.slow
 def test_an_exposed_persons_search_grows_no_faster_than_the_family(cast):
     def steps_with(count, name):
         records = [rows.single(story=name, question=f"第{number}问？", family_id=name) for number in range(count)]
@@ -144,6 +146,7 @@ def as_in_the_first_version(monkeypatch):
     install_guards()
 
 
+@pytest.mark.slow
 def test_the_upgrade_splits_a_round_and_keeps_its_blind_answers(cast, monkeypatch):
     cast.load(*one_story(205))
     with as_in_the_first_version(monkeypatch):

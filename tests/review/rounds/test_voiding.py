@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from review.models import Assignment
@@ -18,6 +19,7 @@ def reviewed(cast, story, *verdicts):
     return item
 
 
+@pytest.mark.slow
 def test_voiding_reopens_every_result_that_rested_on_the_work_and_no_release_changes(cast):
     pairs = [(PASS, PASS), (REVISE, REVISE), (DISCARD, DISCARD), (PASS, REVISE)]
     items = [reviewed(cast, f"故事{number}。", *pair) for number, pair in enumerate(pairs)]
