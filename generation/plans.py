@@ -17,15 +17,19 @@ from annotation.records import Record
 from annotation.unrecorded import unrecorded_records
 from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
-from generation import prompts
+from gateway.structured import ATTEMPTS
 from generation.models import PromptVersion
+from generation.prompts import fill
 from jobs.control import start_job
 from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
+from sombench_core.db import Insert
 from sombench_core.errors import Conflict, Invalid
 
 MAX_SEED = 2**31 - 1
 MAX_WIDTH = 64
+# The writer's first reply and two corrections.
+MOST_REPLIES = 3
 
 
 def new_seed() -> int:
@@ -76,14 +80,14 @@ class JobPlan:
     handler: str
     units: list[tuple[str, dict[str, Any]]]
     items: int
-    most_calls: int
     prompts: list[PromptVersion]
-    # Makes a prompt like those that will be sent, from a unit's payload and the records of its revisions.
-    sample: Callable[[dict[str, Any], list[Record]], str]
+    # The values for a sample prompt's placeholders, from a unit's payload and the records of its revisions.
+    sample_values: Callable[[dict[str, Any], list[Record]], dict[str, str]]
     # How many units run at once. More than the writer takes, so that a prompt is ready when a call ends.
     width: int
     params: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    panel_calls: int = 0
     adds_items: bool = True
 
     def __post_init__(self) -> None:
@@ -97,12 +101,9 @@ class JobPlan:
     def counts(self) -> dict[str, int]:
         """At most: what is rejected or not selected needs no seat."""
         scenarios = len(self.units)
-        return {
-            "scenarios": scenarios,
-            "items": self.items,
-            "review_seats": 2 * scenarios,
-            "most_calls": self.most_calls,
-        }
+        # A reply may take several calls, since malformed JSON is asked for again.
+        calls = scenarios * self.params.get("rounds", 1) * MOST_REPLIES * ATTEMPTS + self.panel_calls
+        return {"scenarios": scenarios, "items": self.items, "review_seats": 2 * scenarios, "most_calls": calls}
 
     def sample_prompt(self, via: Via) -> str:
         """Empty if there is nothing to do, or if it would show a key to someone who takes seats."""
@@ -112,7 +113,8 @@ class JobPlan:
         revision_ids = payload.get("revisions", [])
         if revision_ids and self.job_request.takes_seats:
             return ""
-        text = self.sample(payload, unrecorded_records(revision_ids))
+        [prompt] = [each for each in self.prompts if each.pk == payload["prompt"]]
+        text = fill(prompt.text, self.sample_values(payload, unrecorded_records(revision_ids)))
         record_exposure(viewer=self.job_request.actor, revision_ids=revision_ids, via=via)
         return text
 
@@ -122,8 +124,7 @@ class JobPlan:
             raise Conflict(" ".join([_("There is nothing to do."), *self.warnings]))
         params = {"writer": asked.endpoint.pk, "seed": asked.seed, "draft": asked.draft, **self.params}
         with transaction.atomic():
-            for prompt in self.prompts:
-                prompts.save_version(prompt)
+            Insert(self.prompts, skip_existing=True).run()
             if self.adds_items:
                 # The name says when, not what: people who must stay blind can read it.
                 name = asked.batch or f"model {timezone.localtime():%Y-%m-%d %H:%M}"

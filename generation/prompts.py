@@ -84,10 +84,6 @@ def versions_of(project: Project, name: str) -> list[PromptVersion]:
     return list(stored) or [_version(project, name, 1, shipped_text(name, project.language), None)]
 
 
-def save_version(prompt: PromptVersion) -> None:
-    Insert([prompt], skip_existing=True).run()
-
-
 def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: User) -> PromptVersion:
     current = versions_of(project, name)[0]
     text = clean_text(text, "text", required=True)
@@ -105,7 +101,7 @@ def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: Use
     version = _version(project, name, current.number + 1, text, actor)
     try:
         with transaction.atomic():
-            save_version(current)
+            Insert([current], skip_existing=True).run()
             version.save(force_insert=True)
             audit.record(Action.PROMPT_EDITED, actor=actor, project=project, target=name, version=version.number)
     except IntegrityError:

@@ -22,11 +22,8 @@ from sombench_core.ids import owner_of
 def finished_units(job: Job) -> QuerySet[Unit]:
     candidates = Candidate.objects.select_related("prompt", "paradigm_revision__node").order_by("created_at")
     measurements = Measurement.objects.select_related("revision__item").order_by("created_at")
-    return (
-        job.units.filter(state=UnitState.DONE)
-        .order_by("number")
-        .prefetch_related(Prefetch("candidates", candidates), Prefetch("measurements", measurements))
-    )
+    done = job.units.filter(state=UnitState.DONE).order_by("number")
+    return done.prefetch_related(Prefetch("candidates", candidates), Prefetch("measurements", measurements))
 
 
 def revealed_revisions(units: Sequence[Unit]) -> list[str]:
@@ -87,28 +84,22 @@ def reveal_units(*, viewer: User, units: Sequence[Unit], via: Via) -> list[dict[
 
 def provenance_of(item: Item) -> dict[str, Any]:
     """For the item's history page, which has revealed its revisions. Its siblings' content is left out."""
-    candidate = (
-        Candidate.objects.select_related("unit", "prompt", "paradigm_revision__node")
-        .filter(scenario=item.scenario_id)
-        .first()
-    )
-    written = candidate and item.pk in [owner_of(each) for each in candidate.unit.result["revisions"]]
-    measurements = (
-        Measurement.objects.filter(revision__item=item).select_related("revision__item").order_by("-created_at")
-    )
-    found: dict[str, Any] = {
-        "measurements": [measurement_record(each) for each in measurements],
+    candidates = Candidate.objects.select_related("unit", "prompt", "paradigm_revision__node")
+    candidate = candidates.filter(scenario=item.scenario_id).first()
+    measurements = Measurement.objects.filter(revision__item=item).select_related("revision__item")
+    found = {
+        "measurements": [measurement_record(each) for each in measurements.order_by("-created_at")],
         "stale": bool(stale_ids([item.pk])),
     }
-    if candidate and written:
-        parent_id = owner_of(item.parent_id or "")
-        found |= {
-            "candidate": candidate_record(candidate) | {"content": None},
-            "declared": candidate.notes.get("declared", {}).get(parent_id),
-            "job_id": candidate.unit.job_id,
-            "unit": candidate.unit.number,
-        }
-    return found
+    # A person may have added the item to a model's scenario.
+    if not candidate or item.pk not in map(owner_of, candidate.unit.result["revisions"]):
+        return found
+    return found | {
+        "candidate": candidate_record(candidate) | {"content": None},
+        "declared": candidate.notes.get("declared", {}).get(owner_of(item.parent_id or "")),
+        "job_id": candidate.unit.job_id,
+        "unit": candidate.unit.number,
+    }
 
 
 def proposal_of(draft: Candidate) -> Proposal:

@@ -6,9 +6,9 @@ from generation.api import results as results_api
 from generation.views import planning, prompts, results
 
 pages = [
-    path("p/<slug:slug>/generate", planning.plan_page, {"kind": "generate"}, name="generate"),
-    path("p/<slug:slug>/rewrite", planning.plan_page, {"kind": "rewrite"}, name="rewrite"),
-    path("p/<slug:slug>/harden", planning.plan_page, {"kind": "harden"}, name="harden"),
+    path("p/<slug:slug>/generate", planning.plan_page, {"form_class": planning.ScenariosForm}, name="generate"),
+    path("p/<slug:slug>/rewrite", planning.plan_page, {"form_class": planning.RewritesForm}, name="rewrite"),
+    path("p/<slug:slug>/harden", planning.plan_page, {"form_class": planning.HardeningForm}, name="harden"),
     path("p/<slug:slug>/prompts", prompts.prompt_page, name="prompts"),
     path("p/<slug:slug>/prompts/<slug:prompt>", prompts.prompt_page, name="prompt"),
     path("jobs/<slug:job_id>/results", results.job_results, name="job-results"),

@@ -11,13 +11,13 @@ from annotation.item_types import JUDGED_TYPES
 from annotation.lineage import stale_variants
 from annotation.models import Item
 from gateway.endpoints import endpoint_named
+from gateway.structured import ATTEMPTS
 from generation import prompts
-from generation.hardening.working import prompt_for
+from generation.hardening.working import prompt_values
 from generation.models import Measurement
 from generation.parent_items import checked_limit, chosen_items, paradigm_revision_of, unverified_warning
 from generation.plans import JobPlan, JobRequest, check_count, pending_payloads
 from generation.writing.seeds import derive_seed
-from generation.writing.writer import MOST_CALLS
 from sombench_core.errors import Invalid
 
 MOST = {"samples": 20, "variants": 8, "rounds": 5}
@@ -73,11 +73,11 @@ def plan_hardening(
         kind="harden",
         handler="generation.hardening.harden_item",
         prompts=[prompt],
-        sample=lambda payload, records: prompt_for(prompt.text, payload, records[0], ["…"], [], variants),
+        sample_values=lambda payload, records: prompt_values(payload, records[0], ["…"], [], variants),
         warnings=warnings,
         units=[(item.pk, payload) for item, payload in zip(items, payloads, strict=True)],
         items=len(items),
-        most_calls=len(items) * (answers + rounds * MOST_CALLS) + open_items * answers * len(judges) * 3,
+        panel_calls=answers * (len(items) + open_items * len(judges) * ATTEMPTS),
         width=sum(each.concurrency for each in {writer, *probes}),
         # `evaluation.runs.item_sets` reads "probes" and "judges", to mark those models on leaderboards.
         params={"probes": [each.pk for each in probes], "judges": [each.pk for each in judges], **sizes},

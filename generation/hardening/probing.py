@@ -1,6 +1,6 @@
 """Having a panel of models answer an item, and what their answers show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,11 @@ from annotation.records import Record
 from evaluation.asking.ask import Respondent, Transcript, ask_about
 from evaluation.asking.prompts import Prompt, prompt_for
 from gateway.models import Endpoint
+from generation.writing.goals import UnitGoal
+from generation.writing.placeholders import paradigm_text
 from generation.writing.seeds import derive_seed
 from jobs.enums import Cause
 from jobs.errors import UnitFailed
-from jobs.models import Unit
 
 _WITHOUT_STORY_ACCURACY, _WITHOUT_STORY_BY_LUCK = 0.75, 0.05
 
@@ -68,13 +69,14 @@ class ProbeResult:
 
 
 class Panel:
-    def __init__(self, unit: Unit, rubric: list[Any] | None, *, before_paying: Callable[[], object]) -> None:
-        self.before_paying = before_paying
-        params = unit.job.params
+    def __init__(self, goal: UnitGoal, language: str) -> None:
+        params = goal.job.params
+        self.goal, self.unit, self.samples = goal, goal.unit, params["samples"]
         endpoints = Endpoint.objects.in_bulk([*params["probes"], *params["judges"]])
-        self.probes: Sequence[Endpoint] = [endpoints[pk] for pk in params["probes"]]
-        self.judges: Sequence[Endpoint] = [endpoints[pk] for pk in params["judges"]]
-        self.unit, self.samples, self.rubric = unit, params["samples"], rubric
+        self.probes = [endpoints[pk] for pk in params["probes"]]
+        self.judges = [endpoints[pk] for pk in params["judges"]]
+        paradigm = paradigm_text(goal.payload["paradigm_revision"])
+        self.rubric = paradigm[language]["rubric"] if paradigm else None
         self.served: dict[str, str] = {}
 
     def _ask(self, record: Record, prompt: Prompt, endpoint: Endpoint, stage: str, sample: int) -> Transcript:
@@ -89,13 +91,11 @@ class Panel:
         prompt = prompt_for(record, step_by_step=True, with_story=with_story)
         answers = {}
         for endpoint in self.probes:
-            self.before_paying()
-            answers[endpoint.name] = [
-                self._ask(record, prompt, endpoint, stage, sample) for sample in range(self.samples)
-            ]
-            if not any(each.scored for each in answers[endpoint.name]):
+            self.goal.check()
+            own = answers[endpoint.name] = [self._ask(record, prompt, endpoint, stage, n) for n in range(self.samples)]
+            if not any(each.scored for each in own):
                 raise UnitFailed(Cause.INCOMPLETE, endpoint.name)
-            served = (each.reply.served_model for each in answers[endpoint.name] if each.answered)
+            served = (each.reply.served_model for each in own if each.answered)
             self.served[endpoint.name] = next(filter(None, served), "")
         return ProbeResult(answers)
 

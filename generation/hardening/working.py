@@ -7,7 +7,6 @@ from annotation.content import LETTERS
 from annotation.enums import Variant
 from annotation.models import Item
 from annotation.records import Record
-from annotation.unrecorded import unrecorded_records
 from generation import prompts
 from generation.enums import Fate
 from generation.hardening.probing import Panel, ProbeResult
@@ -17,11 +16,11 @@ from generation.writing import checks, placeholders
 from generation.writing.admitting import add_to_bank
 from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
-from generation.writing.parsing import ParsedScenario, cast_of, item_values, parsed_scenario, story_values
+from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from generation.writing.reply_schemas import Hardening, HarderVariant
 from generation.writing.seeds import secret_seed
 from generation.writing.similarity import copy_faults, normalized
-from generation.writing.writer import Writer, WriterReply
+from generation.writing.writer import CheckedReply, Writer
 from jobs.models import Unit
 from sombench_core.ids import new_id, owner_of
 from sombench_core.text import to_json
@@ -44,15 +43,14 @@ class _HardeningGoal(UnitGoal):
         return int(any(set(params["probes"]) == set(self.job.params["probes"]) for params in panels))
 
 
-def prompt_for(
-    text: str, payload: dict[str, Any], parent: Record, wrong: list[Any], earlier: list[str], count: int
-) -> str:
-    values = placeholders.for_item(payload, parent) | {
+def prompt_values(
+    payload: dict[str, Any], parent: Record, wrong: list[Any], earlier: list[str], count: int
+) -> dict[str, str]:
+    return placeholders.for_item(payload, parent) | {
         "wrong_answers": to_json(wrong),
         "earlier": to_json(earlier) if earlier else prompts.shipped(parent["language"])["words"]["none"],
         "count": str(count),
     }
-    return prompts.fill(text, values)
 
 
 def _wrong_answers(parent: Record, probe: ProbeResult) -> list[dict[str, Any]]:
@@ -67,13 +65,14 @@ def _wrong_answers(parent: Record, probe: ProbeResult) -> list[dict[str, Any]]:
 
 
 def _record(variant: _Variant) -> Record:
-    return variant.content | variant.items[0].values
+    return variant.content | variant.items[0]
 
 
-def _rank(reply: WriterReply[list[_Variant]]) -> tuple[int, int]:
+def _rank(reply: CheckedReply[list[_Variant]]) -> tuple[int, int]:
     """How many of its variants have no fault, and how many it has in all."""
-    written = len(reply.parsed or [])
-    return len(set(range(1, written + 1)) - {fault.item for fault in reply.faults}), written
+    variants, faults = reply
+    numbers = set(range(1, len(variants or []) + 1))
+    return len(numbers - {fault.item for fault in faults}), len(numbers)
 
 
 class _Probed(NamedTuple):
@@ -85,10 +84,8 @@ class _Probed(NamedTuple):
 class _Hardener:
     def __init__(self, unit: Unit) -> None:
         self.unit, self.writer, self.count = unit, Writer(_HardeningGoal(unit)), unit.job.params["variants"]
-        [self.parent] = unrecorded_records(self.writer.parent_ids)
-        paradigm = placeholders.paradigm_text(unit.payload["paradigm_revision"])
-        rubric = paradigm[self.parent["language"]]["rubric"] if paradigm else None
-        self.panel = Panel(unit, rubric, before_paying=self.writer.goal.check)
+        [self.parent] = self.writer.parents
+        self.panel = Panel(self.writer.goal, self.parent["language"])
         self.candidates: list[Candidate] = []
 
     def parse(self, written: Hardening) -> list[_Variant]:
@@ -98,7 +95,7 @@ class _Hardener:
             item = item_values(each.item, self.parent["language"], slot=secret_seed(self.writer.seed, each.story))
             content = story_values(each) | labels | {"items": [item | {"paradigm": self.parent["paradigm"]}]}
             variants.append(
-                parsed_scenario(each, content, diagnosis=written.diagnosis, aim=each.aim, cast=cast_of(each))
+                ParsedScenario(each, content, diagnosis=written.diagnosis, aim=each.aim, cast=cast_of(each))
             )
         return variants
 
@@ -106,13 +103,13 @@ class _Hardener:
         """Each fault's `item` is the number of its variant."""
         if not variants:
             return [Fault("item_set", str(self.count))]
-        numbered = enumerate(variants, 1)
-        return [fault._replace(item=number) for number, each in numbered for fault in self.faults_of(each)]
+        found = [list(self.faults_of(each)) or checks.storage_faults(each) for each in variants]
+        return [fault._replace(item=number) for number, faults in enumerate(found, 1) for fault in faults]
 
     def faults_of(self, variant: _Variant) -> Iterator[Fault]:
-        parent, item = self.parent, variant.items[0].values
+        parent, item = self.parent, variant.items[0]
         yield from checks.story_faults(variant, perspective=parent["perspective"], band=checks.band_near(parent))
-        yield from checks.item_faults(variant, variant.items[0])
+        yield from checks.item_faults(variant)
         if item["type"] != parent["type"]:
             yield Fault("item_set", parent["type"])
         elif len(item["options"]) != len(parent["options"]):
@@ -127,20 +124,20 @@ class _Hardener:
     def write_round(self, number: int, wrong: list[Any]) -> list[_Probed]:
         """The round's well-formed variants, probed. All that was written joins `candidates`."""
         earlier = [each.notes["aim"] for each in self.candidates if each.fate == Fate.NOT_SELECTED]
-        prompt = prompt_for(self.writer.prompt.text, self.unit.payload, self.parent, wrong, earlier, self.count)
+        values = prompt_values(self.unit.payload, self.parent, wrong, earlier, self.count)
         self.writer.goal.check()
         # Nothing is admitted yet: the panel has to choose first.
         replies = self.writer.write(
-            Hardening, prompt, parse=self.parse, check=self.check, admit=lambda variants: [], step=f"round{number}"
+            Hardening, values, parse=self.parse, check=self.check, admit=lambda variants: [], step=f"round{number}"
         )
         # A correction that comes back worse doesn't spoil the good variants of the reply before it.
-        best = max(reversed(replies), key=_rank)
-        if not best.parsed:
-            self.candidates.append(self.writer.candidate(Fate.REJECTED, {}, faults=best.faults, round=number))
+        variants, all_faults = max(reversed(replies), key=_rank)
+        if not variants:
+            self.candidates.append(self.writer.candidate(Fate.REJECTED, {}, faults=all_faults, round=number))
             return []
         probed = []
-        for index, variant in enumerate(best.parsed, 1):
-            faults = [fault._replace(item=0) for fault in best.faults if fault.item == index]
+        for index, variant in enumerate(variants, 1):
+            faults = [fault._replace(item=0) for fault in all_faults if fault.item == index]
             fate, notes = Fate.REJECTED if faults else Fate.NOT_SELECTED, variant.notes | self.panel.description
             candidate = self.writer.candidate(fate, variant.content, faults=faults, round=number, **notes)
             self.candidates.append(candidate)
@@ -203,7 +200,6 @@ class _Hardener:
             winner.candidate,
             outcome="hardened" if fresh.error_rate > parent_fresh.error_rate else "unconfirmed",
             variant=Variant.HARDENED,
-            parents=[self.parent],
             other_tables=other_tables,
         )
 

@@ -7,8 +7,7 @@ from annotation.models import Item
 from generation import prompts
 from generation.parent_items import paradigm_revision_of
 from generation.plans import JobPlan, JobRequest
-from generation.repairs.working import prompt_for
-from generation.writing.writer import MOST_CALLS
+from generation.repairs.working import prompt_values
 from sombench_core.errors import Conflict
 
 
@@ -28,9 +27,8 @@ def plan_draft_repair(job_request: JobRequest, *, item: Item) -> JobPlan:
         handler="generation.repairs.write_repair",
         units=[(item.pk, payload)],
         items=1,
-        most_calls=MOST_CALLS,
         prompts=[prompt],
-        sample=lambda payload, records: prompt_for(prompt.text, payload, records[0]),
+        sample_values=prompt_values,
         width=1,
         adds_items=False,
     )

@@ -7,15 +7,13 @@ from django.db.models import QuerySet
 from annotation.enums import Status
 from annotation.models import Item
 from annotation.records import Record
-from annotation.unrecorded import unrecorded_records
-from generation import prompts
 from generation.enums import Fate
 from generation.models import Candidate
 from generation.writing import placeholders
-from generation.writing.checks import item_faults
+from generation.writing.checks import item_faults, storage_faults
 from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
-from generation.writing.parsing import ParsedScenario, item_values, parsed_scenario
+from generation.writing.parsing import ParsedScenario, item_values
 from generation.writing.reply_schemas import DraftRepair, WrittenItem
 from generation.writing.writer import Writer
 from jobs.enums import Kind, UnitOutcome
@@ -55,9 +53,9 @@ def _reviews_behind(item_id: str, revision_id: str) -> list[Review]:
     return [reviews[review_id] for review_id in review_ids]
 
 
-def prompt_for(text: str, payload: dict[str, Any], record: Record) -> str:
-    reviews = [anonymous_review(review) for review in _reviews_behind(record["id"], payload["revisions"][0])]
-    return prompts.fill(text, placeholders.for_item(payload, record) | {"reviews": to_json(reviews)})
+def prompt_values(payload: dict[str, Any], parents: list[Record]) -> dict[str, str]:
+    reviews = [anonymous_review(review) for review in _reviews_behind(parents[0]["id"], payload["revisions"][0])]
+    return placeholders.for_item(payload, parents[0]) | {"reviews": to_json(reviews)}
 
 
 def _in_old_order(item: WrittenItem, record: Record) -> WrittenItem:
@@ -73,19 +71,19 @@ def _parse(written: DraftRepair, record: Record) -> ParsedScenario[DraftRepair]:
     item = item_values(_in_old_order(written.item, record), language)
     # The table changes only with the story. Else the siblings would go back to review for nothing.
     knowledge = record["knowledge"] if story == record["story"] else [row.model_dump() for row in written.knowledge]
-    return parsed_scenario(written, {"story": story, "language": language, "items": [item], "knowledge": knowledge})
+    return ParsedScenario(written, {"story": story, "language": language, "items": [item], "knowledge": knowledge})
 
 
 def _check(draft: ParsedScenario[DraftRepair], record: Record) -> list[Fault]:
     [item] = draft.items
-    faults = list(item_faults(draft, item))
+    faults = list(item_faults(draft))
     if bool(draft.story) != bool(record["story"]):
         faults.append(Fault("too_much", "story"))
-    if item.values["type"] != record["type"]:
+    if item["type"] != record["type"]:
         faults.append(Fault("item_set", record["type"]))
-    if draft.story == record["story"] and all(record[name] == value for name, value in item.values.items()):
+    if draft.story == record["story"] and all(record[name] == value for name, value in item.items()):
         faults.append(Fault("no_op"))
-    return faults
+    return faults or storage_faults(draft)
 
 
 def _admit(writer: Writer, draft: ParsedScenario[DraftRepair]) -> list[Fault]:
@@ -96,12 +94,11 @@ def _admit(writer: Writer, draft: ParsedScenario[DraftRepair]) -> list[Fault]:
 
 def write_repair(unit: Unit) -> None:
     writer = Writer(_RepairGoal(unit))
-    [record] = unrecorded_records(writer.parent_ids)
     replies = writer.write(
         DraftRepair,
-        prompt_for(writer.prompt.text, unit.payload, record),
-        parse=lambda written: _parse(written, record),
-        check=lambda draft: _check(draft, record),
+        prompt_values(unit.payload, writer.parents),
+        parse=lambda written: _parse(written, writer.parents[0]),
+        check=lambda draft: _check(draft, writer.parents[0]),
         admit=lambda draft: _admit(writer, draft),
     )
     writer.reject_unless_admitted(replies)

@@ -118,11 +118,11 @@ def rewrite_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent
     expected = [(number, parent["type"]) for number, parent in enumerate(parents, 1)]
     if [(item.source, item.type) for item in written_items] != expected:
         return [*faults, Fault("item_set", ", ".join(f"source {number} {name}" for number, name in expected))]
-    for written, parsed, parent in zip(written_items, rewrite.items, parents, strict=True):
-        number, item = written.source, parsed.values
+    for written, item, parent in zip(written_items, rewrite.items, parents, strict=True):
+        number = written.source
         if len(item["options"]) != len(parent["options"]):
             faults.append(Fault("option_count", str(len(parent["options"])), number))
             continue
-        faults += _writers_own(kind, item_faults(rewrite, parsed, number), parent)
+        faults += _writers_own(kind, item_faults(rewrite, number), parent)
         faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, written.key, item, parent, number)]
     return faults

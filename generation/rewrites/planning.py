@@ -24,10 +24,9 @@ from generation.parent_items import (
     unverified_warning,
 )
 from generation.plans import JobPlan, JobRequest, pending_payloads
-from generation.rewrites.working import prompt_for
+from generation.rewrites.working import prompt_values
 from generation.writing.reply_schemas import LONGEST_LINE, MOST_ITEMS
 from generation.writing.seeds import derive_seed, story_settings
-from generation.writing.writer import MOST_CALLS
 from jobs.enums import UnitOutcome
 from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
@@ -122,10 +121,9 @@ def plan_rewrites(
         kind="rewrite",
         handler="generation.rewrites.write_rewrite",
         prompts=list(versions.values()),
-        sample=lambda payload, records: prompt_for(versions[payload["kind"]].text, payload, records),
+        sample_values=prompt_values,
         units=[(f"{owner_of(each['scenario_revision'])} {each['kind']}", each) for each in payloads],
         items=sum(len(items) for _kind, items in pairs),
-        most_calls=len(pairs) * MOST_CALLS,
         width=2 * endpoint.concurrency,
         warnings=warnings,
     )

@@ -5,15 +5,15 @@ from typing import Any
 from annotation.enums import Variant
 from annotation.models import Item
 from annotation.records import Record
-from annotation.unrecorded import unrecorded_records
-from generation import prompts
 from generation.enums import Fate
 from generation.parent_items import current_variants
 from generation.rewrites.checks import in_order, rewrite_faults, target_labels
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
+from generation.writing.checks import storage_faults
+from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
-from generation.writing.parsing import ParsedScenario, cast_of, item_values, parsed_scenario, story_values
+from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from generation.writing.reply_schemas import RewrittenScenario
 from generation.writing.similarity import copy_faults
 from generation.writing.writer import Writer
@@ -28,11 +28,11 @@ class _RewriteGoal(UnitGoal):
         return int(current_variants(parents).filter(scenario__variant=self.payload["kind"]).exists())
 
 
-def prompt_for(text: str, payload: dict[str, Any], parents: list[Record]) -> str:
+def prompt_values(payload: dict[str, Any], parents: list[Record]) -> dict[str, str]:
     values = placeholders.for_story(payload, parents[0]["language"], **target_labels(payload["kind"], parents[0]))
     items = [{"source": number, **placeholders.item_for_writer(parent)} for number, parent in enumerate(parents, 1)]
     original = {"story": parents[0]["story"], "knowledge": parents[0]["knowledge"], "items": items}
-    return prompts.fill(text, values | {"original": to_json(original)})
+    return values | {"original": to_json(original)}
 
 
 def _parse(written: RewrittenScenario, kind: str, parents: list[Record]) -> ParsedScenario[RewrittenScenario]:
@@ -44,19 +44,24 @@ def _parse(written: RewrittenScenario, kind: str, parents: list[Record]) -> Pars
     if kind == Variant.DISTRACTOR:
         content |= {name: parents[0][name] for name in ("story", "knowledge")}
     declared = {parent["id"]: item.key for parent, item in zip(parents, in_order(written), strict=False)}
-    return parsed_scenario(written, content, change=written.change, declared=declared, cast=cast_of(written))
+    return ParsedScenario(written, content, change=written.change, declared=declared, cast=cast_of(written))
 
 
 def write_rewrite(unit: Unit) -> None:
     writer, kind = Writer(_RewriteGoal(unit)), unit.payload["kind"]
-    parents = unrecorded_records(writer.parent_ids)
+    parents = writer.parents
+
+    def check(new: ParsedScenario[RewrittenScenario]) -> list[Fault]:
+        faults = rewrite_faults(kind, new, parents) + copy_faults(unit.job, new.written.story, parents[0])
+        return faults or storage_faults(new)
+
     replies = writer.write(
         RewrittenScenario,
-        prompt_for(writer.prompt.text, unit.payload, parents),
+        prompt_values(unit.payload, parents),
         parse=lambda written: _parse(written, kind, parents),
-        check=lambda new: rewrite_faults(kind, new, parents) + copy_faults(unit.job, new.written.story, parents[0]),
+        check=check,
         admit=lambda new: add_to_bank(
-            writer, new, writer.candidate(Fate.ACCEPTED, new.content, **new.notes), variant=kind, parents=parents
+            writer, new, writer.candidate(Fate.ACCEPTED, new.content, **new.notes), variant=kind
         ),
     )
     writer.reject_unless_admitted(replies)

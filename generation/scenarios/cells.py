@@ -30,9 +30,8 @@ def filled_cells(project: Project) -> set[tuple[Any, ...]]:
 
 
 @lru_cache(maxsize=64)
-def _target_of_an_old_job(job_id: str) -> int | None:
+def _target_of_an_old_job(job: Job) -> int | None:
     """Version 0.1.0 didn't store whether a job fills only empty cells. We assume so if all its cells were empty."""
-    job = Job.objects.get(pk=job_id)
     planned = dict(job.units.values_list("label").annotate(Count("pk")).order_by())
     older = _originals().filter(project=job.project_id, revisions__number=1, revisions__created_at__lt=job.created_at)
     filled = {" ".join(map(str, cell)) for cell in older.values_list(*_CELL).distinct()}
@@ -43,7 +42,7 @@ class CellGoal(UnitGoal):
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit)
         params = self.job.params
-        self.target = params["fill_to"] if "fill_to" in params else _target_of_an_old_job(self.job.pk)
+        self.target = params["fill_to"] if "fill_to" in params else _target_of_an_old_job(self.job)
 
     def count_made(self) -> int:
         # Starts from the paradigm's revisions, or SQLite would read all the project's items.

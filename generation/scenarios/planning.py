@@ -13,9 +13,8 @@ from annotation.taxonomy.tree import nodes_of, signed_off
 from generation import prompts
 from generation.plans import JobPlan, JobRequest, check_count
 from generation.scenarios.cells import cell_of, filled_cells
-from generation.scenarios.working import ITEM_SET, prompt_for
+from generation.scenarios.working import ITEM_SET, prompt_values
 from generation.writing.seeds import derive_seed, even_sample, secret_seed, story_settings
-from generation.writing.writer import MOST_CALLS
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -87,8 +86,7 @@ def plan_scenarios(
         units=[(" ".join(cell_of(each)), each) for each in payloads],
         params={"fill_to": per_cell if only_empty else None},
         items=count * sum(ITEM_SET.values()),
-        most_calls=count * MOST_CALLS,
         # A real prompt would give away its story's judgment keys.
-        sample=lambda payload, records: prompt_for(prompt.text, project.language, payload | {"judgment_keys": "ABC"}),
+        sample_values=lambda payload, records: prompt_values(payload | {"judgment_keys": "ABC"}, project.language),
         warnings=warnings,
     )

@@ -14,7 +14,7 @@ from generation.scenarios.cells import CellGoal
 from generation.writing import checks, placeholders
 from generation.writing.admitting import add_to_bank
 from generation.writing.faults import Fault
-from generation.writing.parsing import ParsedScenario, cast_of, item_values, parsed_scenario, story_values
+from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from generation.writing.reply_schemas import WrittenScenario
 from generation.writing.writer import Writer
 from jobs.models import Unit
@@ -28,9 +28,9 @@ def _judgment_keys(letters: str, language: str) -> str:
     return prompts.shipped(language)["words"]["separator"].join(f"“{word}”" for word in words)
 
 
-def prompt_for(text: str, language: str, payload: dict[str, Any]) -> str:
+def prompt_values(payload: dict[str, Any], language: str) -> dict[str, str]:
     values = placeholders.for_story(payload, language, perspective=payload["perspective"], length=payload["length"])
-    return prompts.fill(text, values | {"judgment_keys": _judgment_keys(payload["judgment_keys"], language)})
+    return values | {"judgment_keys": _judgment_keys(payload["judgment_keys"], language)}
 
 
 def parse(written: WrittenScenario, language: str, payload: dict[str, Any]) -> ParsedScenario[WrittenScenario]:
@@ -38,7 +38,7 @@ def parse(written: WrittenScenario, language: str, payload: dict[str, Any]) -> P
     items = [
         item_values(item, language, slot=payload["slot"]) | {"paradigm": payload["paradigm"]} for item in written.items
     ]
-    return parsed_scenario(written, story_values(written) | labels | {"items": items})
+    return ParsedScenario(written, story_values(written) | labels | {"items": items})
 
 
 def check(scenario: ParsedScenario[WrittenScenario], payload: dict[str, Any]) -> list[Fault]:
@@ -46,36 +46,36 @@ def check(scenario: ParsedScenario[WrittenScenario], payload: dict[str, Any]) ->
     faults = list(checks.story_faults(scenario, perspective=payload["perspective"], band=band))
     if len({person.name for person in scenario.written.cast}) < 2:
         faults.append(Fault("cast", "—"))
-    items = scenario.content["items"]
+    items = scenario.items
     judgment_keys = ["".join(item["answer"]) for item in items if type_rules(item["type"]).is_yes_no]
     if Counter(item["type"] for item in items) != Counter(ITEM_SET):
         faults.append(Fault("item_set", ", ".join(f"{count} {name}" for name, count in ITEM_SET.items())))
     elif sorted(judgment_keys) != sorted(payload["judgment_keys"]):
         faults.append(Fault("judgment_keys", _judgment_keys(payload["judgment_keys"], scenario.language)))
     for number, item in enumerate(items, 1):
-        faults += checks.item_faults(scenario, scenario.items[number - 1], number)
+        faults += checks.item_faults(scenario, number)
         if type_rules(item["type"]).has_own_options and len(item["options"]) != _OPTION_COUNT[item["type"]]:
             faults.append(Fault("option_count", str(_OPTION_COUNT[item["type"]]), number))
         if checks.has_bad_multi_key(item):
             faults.append(Fault("multi_key", "", number))
         if item["question"] in [earlier["question"] for earlier in items[: number - 1]]:
             faults.append(Fault("repeated", item["question"], number))
-    return faults
+    return faults or checks.storage_faults(scenario)
 
 
 def _admit(writer: Writer, scenario: ParsedScenario[WrittenScenario]) -> list[Fault]:
     # The writer tends to put the judgment items in the order of their keys.
-    shuffled = random.Random(writer.unit.payload["slot"]).sample(scenario.items, len(scenario.items))
-    scenario = scenario.with_items(sorted(shuffled, key=lambda item: ItemType.values.index(item.values["type"])))
+    order = random.Random(writer.unit.payload["slot"]).sample(range(len(scenario.items)), len(scenario.items))
+    order.sort(key=lambda at: ItemType.values.index(scenario.items[at]["type"]))
     candidate = writer.candidate(Fate.ACCEPTED, scenario.content, cast=cast_of(scenario.written))
-    return add_to_bank(writer, scenario, candidate)
+    return add_to_bank(writer, scenario, candidate, order=order)
 
 
 def write_scenario(unit: Unit) -> None:
     writer = Writer(CellGoal(unit))
     replies = writer.write(
         WrittenScenario,
-        prompt_for(writer.prompt.text, writer.prompt.language, unit.payload),
+        prompt_values(unit.payload, writer.prompt.language),
         parse=lambda written: parse(written, writer.prompt.language, unit.payload),
         check=lambda scenario: check(scenario, unit.payload),
         admit=lambda scenario: _admit(writer, scenario),

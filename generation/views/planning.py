@@ -136,9 +136,6 @@ class DraftRepairForm(JobForm):
     planner = plan_draft_repair
 
 
-_FORMS = {"generate": ScenariosForm, "rewrite": RewritesForm, "harden": HardeningForm}
-
-
 def _signature(plan: JobPlan) -> str:
     """Changes with anything that the job would do differently, so that only what was previewed can start."""
     asked = plan.job_request
@@ -152,25 +149,19 @@ def _plan_page(request: HttpRequest, form: JobForm, about: Any, **arguments: Any
     if form.is_valid():
         with errors_into(form):
             plan = form.plan(**arguments)
-            if request.POST.get("start") == _signature(plan):
+            signature = _signature(plan)
+            if request.POST.get("start") == signature:
                 return redirect("job", plan.start().pk)
-            context["preview"] = {
-                **plan.counts,
-                "warnings": plan.warnings,
-                "sample": plan.sample_prompt(Via.PAGE),
-                "signature": _signature(plan),
-                "budget": plan.job_request.token_budget,
-                "changed": "start" in request.POST,
-            }
+            context |= {"plan": plan, "signature": signature, "sample": plan.sample_prompt(Via.PAGE)}
     return render_form(request, "generation/plan.html", form, member=form.member, **context)
 
 
 @require_http_methods(["GET", "POST"])
-def plan_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
+def plan_page(request: HttpRequest, slug: str, form_class: type[JobForm]) -> HttpResponse:
     # A cell of the coverage grid links here. These only fill the form in, which is checked when it is sent.
     cell = {name: request.GET.get(name) for name in ("perspective", "length")}
     initial = {**cell, "paradigm": request.GET.getlist("paradigm")}
-    form = _FORMS[kind](posted(request), member=member_of(request, slug, Role.LEAD), initial=initial)
+    form = form_class(posted(request), member=member_of(request, slug, Role.LEAD), initial=initial)
     return _plan_page(request, form, form.about)
 
 

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import zip_longest
 from typing import Any, cast
 
 from django.db import transaction
 
 from accounts.models import Project
 from annotation.changeset import Changeset
-from annotation.content import ItemContent, clean_scenario
+from annotation.content import ItemContent, ScenarioContent
 from annotation.enums import Variant
 from annotation.models import Family, Item
-from annotation.records import Record
 from annotation.taxonomy.tree import paradigm_ids
 from generation.models import Candidate
 from generation.writing.faults import Fault
@@ -32,11 +30,11 @@ def _paradigms(job_id: str, project_id: int) -> dict[str, str]:
     return paradigm_ids(project_id)
 
 
-def _changeset(writer: Writer, scenario: ParsedScenario[Any], variant: str, parents: Sequence[Record]) -> Changeset:
+def _changeset(writer: Writer, scenario: ParsedScenario[Any], model: str, variant: str, order: list[int]) -> Changeset:
     job = writer.unit.job
     origin = {
         "kind": "model",
-        "model": writer.model,
+        "model": model,
         "writer": writer.endpoint.name,
         "prompt": writer.prompt.name,
         "prompt_version": writer.prompt.number,
@@ -46,14 +44,14 @@ def _changeset(writer: Writer, scenario: ParsedScenario[Any], variant: str, pare
     changes = Changeset(project=job.project, author=None)
     changes.paradigms = _paradigms(job.pk, job.project_id)
     added = changes.add_scenario(
-        clean_scenario(scenario.content),
+        cast(ScenarioContent, scenario.cleaned_story),
         origin=origin,
-        family_id=parents[0]["family_id"] if parents else "",
+        family_id=writer.parents[0]["family_id"] if writer.parents else "",
         variant=variant,
         parent_id=writer.unit.payload.get("scenario_revision"),
     )
-    for item, parent in zip_longest(scenario.items, parents):
-        content = cast(ItemContent, item.cleaned)
+    for at in order:
+        content = cast(ItemContent, scenario.cleaned_items[at])
         changes.add_item(
             added,
             content if scenario.story else replace(content, evidence=[]),
@@ -61,7 +59,7 @@ def _changeset(writer: Writer, scenario: ParsedScenario[Any], variant: str, pare
             draft=job.params["draft"],
             model_written=True,
             batch_id=job.params["batch"],
-            parent_id=parent and f"{parent['id']}.{parent['revision']}",
+            parent_id=writer.parent_ids[at] if writer.parents else None,
         )
     return changes
 
@@ -73,28 +71,30 @@ def add_to_bank(
     *,
     outcome: str = "accepted",
     variant: str = Variant.ORIGINAL,
-    parents: Sequence[Record] = (),
+    order: Sequence[int] = (),
     other_tables: Callable[[list[Item]], Sequence[Sequence[Any]]] = lambda items: (),
 ) -> list[Fault]:
-    """Returns no faults if the scenario went in. `parents` has a record for each of a variant's items."""
+    """Returns no faults if the scenario went in. `order` has its items' indexes, if they are to be reordered."""
     unit, index = writer.unit, index_for(writer.unit.job)
-    while True:
-        changes = _changeset(writer, scenario, variant, parents)
+    order = list(order or range(len(scenario.items)))
+    while order:
+        changes = _changeset(writer, scenario, candidate.model, variant, order)
         [added] = changes.scenarios
-        candidate.scenario_id, candidate.content = added.pk, scenario.content
-        parent_ids = [item.parent_id for item in changes.items if item.parent_id]
+        candidate.scenario_id = added.pk
+        candidate.content = scenario.content | {"items": [scenario.items[at] for at in order]}
+        parent_ids = {item.parent_id for item in changes.items if item.parent_id}
         result = {"outcome": outcome, "revisions": [item.current_id for item in changes.items]}
         left_out = [owner_of(each) for each in unit.payload.get("revisions", []) if each not in parent_ids]
         inserts = [Insert(rows) for rows in ([candidate], *other_tables(changes.items))]
         write_changes = changes.prepare()
         with transaction.atomic():
             lock_rows(Project, unit.job.project_id)
-            if parents:
+            if parent_ids:
                 lock_rows(Family, added.family_id)  # as a discard does
             remaining = writer.goal.check()
-            if set(parent_ids) <= set(remaining):
+            if parent_ids.issubset(remaining):
                 # Under the lock, because another unit may have stored the same story a moment ago.
-                if not parents and index.has_near_duplicate(added.current.story):
+                if not parent_ids and index.has_near_duplicate(added.current.story):
                     return [Fault("duplicate")]
                 finish(unit, result | ({"left_out": left_out} if left_out else {}))
                 for insert in inserts:
@@ -102,7 +102,5 @@ def add_to_bank(
                 write_changes()
                 return []
         # Some parents were discarded while the writer worked. Try again without their variants.
-        kept = [at for at, parent in enumerate(parents) if parent["id"] in map(owner_of, remaining)]
-        if not kept:
-            raise PassedOver(UnitOutcome.PARENT_DISCARDED)
-        scenario, parents = scenario.with_items([scenario.items[at] for at in kept]), [parents[at] for at in kept]
+        order = [at for at in order if writer.parent_ids[at] in remaining]
+    raise PassedOver(UnitOutcome.PARENT_DISCARDED)

@@ -11,7 +11,7 @@ from annotation.enums import Length, Perspective
 from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.faults import Fault
-from generation.writing.parsing import ParsedItem, ParsedScenario
+from generation.writing.parsing import ParsedScenario
 from sombench_core.errors import Invalid
 
 # Characters in Chinese, words in English.
@@ -90,11 +90,18 @@ def has_bad_multi_key(item: Mapping[str, Any]) -> bool:
     return type_rules(item["type"]).allows_several and not 2 <= len(item["answer"]) < len(item["options"])
 
 
-def item_faults(scenario: ParsedScenario[Any], parsed: ParsedItem, number: int = 0) -> Iterator[Fault]:
-    if isinstance(parsed.cleaned, Invalid):
-        yield Fault("shape", str(parsed.cleaned), number)
+def storage_faults(scenario: ParsedScenario[Any]) -> list[Fault]:
+    """The last check, if no other fails. A story can pass them all and still be too long for the bank."""
+    return [Fault("shape", str(scenario.cleaned_story))] if isinstance(scenario.cleaned_story, Invalid) else []
+
+
+def item_faults(scenario: ParsedScenario[Any], number: int = 0) -> Iterator[Fault]:
+    """Items count from 1. The only item of a scenario needs no number."""
+    at = number - 1 if number else 0
+    if isinstance(invalid := scenario.cleaned_items[at], Invalid):
+        yield Fault("shape", str(invalid), number)
         return
-    item, story, language = parsed.values, scenario.story, scenario.language
+    item, story, language = scenario.items[at], scenario.story, scenario.language
     choice = type_rules(item["type"]).has_own_options
     for text, count in Counter(item["options"]).items():
         if count > 1:

@@ -1,58 +1,35 @@
 """From a writer's reply to the fields of item records. Pure."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
-from annotation.content import LETTERS, ItemContent, clean_item
+from annotation.content import LETTERS, clean_item, clean_scenario
 from annotation.importing.parsing.options_and_keys import judgment_letter, read_options
 from annotation.item_types import type_rules
 from generation.writing.reply_schemas import Option, WrittenItem, WrittenStory
 from sombench_core.errors import Invalid
 
-Written = TypeVar("Written")
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class ParsedItem:
-    """`values` are as the writer gave them. `cleaned` is what the bank would store, or why it would refuse."""
-
-    values: dict[str, Any]
-    cleaned: ItemContent | Invalid
-
-
-@dataclass(frozen=True)
-class ParsedScenario(Generic[Written]):
-    """One scenario of a reply. Its candidate stores `content` and `notes`."""
-
-    written: Written
-    content: dict[str, Any]
-    items: list[ParsedItem]
-    notes: dict[str, Any]
-
-    @property
-    def story(self) -> str:
-        return self.content["story"]
-
-    @property
-    def language(self) -> str:
-        return self.content["language"]
-
-    def with_items(self, items: list[ParsedItem]) -> Self:
-        return replace(self, items=items, content=self.content | {"items": [item.values for item in items]})
+def _cleaned(clean: Callable[..., T], values: dict[str, Any], **options: str) -> T | Invalid:
+    try:
+        return clean(values, **options)
+    except Invalid as invalid:
+        return invalid
 
 
-def parsed_scenario(written: Written, content: dict[str, Any], **notes: Any) -> ParsedScenario[Written]:
-    """`content` has the story's fields and "items". This is the one place where a writer's items are cleaned."""
-    items = []
-    for values in content["items"]:
-        try:
-            items.append(ParsedItem(values, clean_item(values, language=content["language"])))
-        except Invalid as invalid:
-            items.append(ParsedItem(values, invalid))
-    return ParsedScenario(written, content, items, notes)
+class ParsedScenario(Generic[T]):
+    """One scenario of a reply. Its candidate stores `notes` and `content`, which has the story's fields and "items"."""
+
+    def __init__(self, written: T, content: dict[str, Any], **notes: Any) -> None:
+        self.written, self.content, self.notes = written, content, notes
+        self.story, self.language, self.items = content["story"], content["language"], content["items"]
+        # What the bank would store, or why it would refuse. This is the one place where a reply is cleaned.
+        self.cleaned_story = _cleaned(clean_scenario, content)
+        self.cleaned_items = [_cleaned(clean_item, values, language=self.language) for values in self.items]
 
 
 def _shuffled(options: Sequence[Option], slot: int) -> list[Option]:
@@ -75,18 +52,17 @@ def item_values(item: WrittenItem, language: str, *, slot: int | None = None) ->
     texts = read_options([option.text for option in item.options], keep_labels=False)
     options = [option.model_copy(update={"text": text}) for option, text in zip(item.options, texts, strict=False)]
     options += item.options[len(texts) :]
-    texts = []
-    rules = type_rules(item.type)
+    rules, fixed_texts = type_rules(item.type), []
     if rules.is_yes_no:
         if sorted(judgment_letter(option.text) or "" for option in options) == ["A", "B", "C"]:
             options.sort(key=lambda option: judgment_letter(option.text) or "")
-            texts = list(rules.fixed_options[language])
+            fixed_texts = list(rules.fixed_options[language])
     elif slot is not None and not rules.fixed_options:
         options = _shuffled(options, slot)
     return {
         "type": item.type,
         "question": item.question,
-        "options": texts or [option.text for option in options],
+        "options": fixed_texts or [option.text for option in options],
         "answer": [letter for letter, option in zip(LETTERS, options, strict=False) if option.correct],
         "option_reasons": [option.reason for option in options],
         "reference": item.reference,

@@ -1,21 +1,22 @@
 """One unit's exchange with the writer model: ask, parse, check, admit, and send the faults back a few times."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from django.db import transaction
 from django.utils import translation
 from pydantic import BaseModel
 
 from accounts.models import Project
+from annotation.unrecorded import unrecorded_records
 from gateway.errors import Unusable
 from gateway.models import Call, Endpoint
 from gateway.structured import ask_for
 from generation import prompts
 from generation.enums import Fate
 from generation.models import Candidate, PromptVersion
+from generation.plans import MOST_REPLIES
 from generation.writing.faults import Fault, wording
 from generation.writing.goals import UnitGoal
 from generation.writing.parsing import ParsedScenario
@@ -27,9 +28,8 @@ from sombench_core.text import printable
 
 Written = TypeVar("Written", bound=BaseModel)
 Parsed = TypeVar("Parsed")
-# The first reply and two corrections. Each may take three calls, since malformed JSON is asked for again.
-MOST_REPLIES = 3
-MOST_CALLS = MOST_REPLIES * 3
+# None stands for a reply in which no call gave JSON that fits the schema.
+CheckedReply = tuple[Parsed | None, list[Fault]]
 
 
 @lru_cache(maxsize=64)
@@ -37,43 +37,35 @@ def _prompt(job_id: str, prompt_id: str) -> PromptVersion:
     return PromptVersion.objects.get(pk=prompt_id)
 
 
-@dataclass(frozen=True)
-class WriterReply(Generic[Parsed]):
-    """`parsed` is None if no call gave JSON that fits the schema."""
-
-    parsed: Parsed | None
-    faults: list[Fault]
-
-
 class Writer:
     def __init__(self, goal: UnitGoal) -> None:
         self.goal, self.unit = goal, goal.unit
         self.parent_ids = goal.check_at_start()
+        self.parents = unrecorded_records(self.parent_ids)
         self.endpoint = Endpoint.objects.get(pk=self.unit.job.params["writer"])
         self.prompt = _prompt(self.unit.job_id, self.unit.payload["prompt"])
         # Faults are worded in the prompt's language, since the writer reads them.
         self.locale = "zh-hans" if self.prompt.language == "zh" else "en"
         self.seed = self.unit.payload["seed"]
-        self.call_ids: list[str] = []
-        self.model = self.endpoint.model
+        self.calls: list[Call] = []
 
     def write(
         self,
         schema: type[Written],
-        prompt: str,
+        prompt_values: dict[str, str],
         *,
         parse: Callable[[Written], Parsed],
         check: Callable[[Parsed], list[Fault]],
         admit: Callable[[Parsed], list[Fault]],
         step: str = "write",
-    ) -> list[WriterReply[Parsed]]:
+    ) -> list[CheckedReply[Parsed]]:
         """Asks until a reply has no faults, or the tries run out. Returns every reply.
 
         `admit` gets a reply that passed `check`. It stores it, or returns the faults that show only under the lock.
         """
-        opening = {"role": "user", "content": prompt}
+        opening = {"role": "user", "content": prompts.fill(self.prompt.text, prompt_values)}
         messages = [opening]
-        replies: list[WriterReply[Parsed]] = []
+        replies: list[CheckedReply[Parsed]] = []
         faults: list[Fault] = []
         for turn in range(MOST_REPLIES):
             if turn:
@@ -88,14 +80,14 @@ class Writer:
                     seed=derive_seed(self.seed, step, turn),
                 )
             except Unusable as unusable:
-                self._remember(unusable.calls)
-                return [*replies, WriterReply(None, [*faults, Fault("unreadable", printable(unusable.detail, 300))])]
-            self._remember(calls)
+                self.calls += unusable.calls
+                return [*replies, (None, [*faults, Fault("unreadable", printable(unusable.detail, 300))])]
+            self.calls += calls
             with translation.override(self.locale):
                 parsed = parse(written)
                 faults = check(parsed)
             faults = faults or admit(parsed)
-            replies.append(WriterReply(parsed, faults))
+            replies.append((parsed, faults))
             if not faults:
                 break
             messages = [
@@ -110,13 +102,10 @@ class Writer:
             lines = [f"- {wording(fault)}" for fault in faults]
         return "\n".join([prompts.shipped(self.prompt.language)["words"]["mend"], *lines])
 
-    def _remember(self, calls: Sequence[Call]) -> None:
-        self.call_ids += [call.pk for call in calls]
-        self.model = next((call.served_model for call in reversed(calls) if call.served_model), self.model)[:200]
-
     def candidate(
         self, fate: Fate, content: dict[str, Any], *, faults: Sequence[Fault] = (), **notes: Any
     ) -> Candidate:
+        served = (call.served_model for call in reversed(self.calls) if call.served_model)
         return Candidate(
             id=new_id("ca"),
             unit_id=self.unit.pk,
@@ -127,9 +116,9 @@ class Writer:
             paradigm_revision_id=self.unit.payload.get("paradigm_revision"),
             prompt_id=self.prompt.pk,
             writer=self.endpoint.name,
-            model=self.model,
+            model=next(served, self.endpoint.model)[:200],
             seed=self.seed,
-            call_ids=list(self.call_ids),
+            call_ids=[call.pk for call in self.calls],
         )
 
     def finish_without_items(self, outcome: str, *tables: Sequence[Any], only_if_wanted: bool = False) -> None:
@@ -143,9 +132,10 @@ class Writer:
             for insert in inserts:
                 insert.run()
 
-    def reject_unless_admitted(self, replies: Sequence[WriterReply[ParsedScenario[Any]]]) -> None:
+    def reject_unless_admitted(self, replies: Sequence[CheckedReply[ParsedScenario[Any]]]) -> None:
         """Keeps the last scenario that could be read, with the last reply's faults."""
-        if faults := replies[-1].faults:
-            last = next((reply.parsed for reply in reversed(replies) if reply.parsed), None)
+        _parsed, faults = replies[-1]
+        if faults:
+            last = next((parsed for parsed, _faults in reversed(replies) if parsed), None)
             content, notes = (last.content, last.notes) if last else ({}, {})
             self.finish_without_items("rejected", [self.candidate(Fate.REJECTED, content, faults=faults, **notes)])
