@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +24,7 @@ _NOT_CONTENT = ("split", "meta", "solved_blind")
 class Location(NamedTuple):
     """Where an item is in items.jsonl. Its text isn't kept, so that two large releases needn't fit in memory."""
 
+    path: Path
     offset: int
     revision: int
     content: bytes  # a hash
@@ -53,21 +53,15 @@ def _locations(path: Path, *, unless: set[bytes]) -> dict[str, Location]:
             if hashlib.sha256(line).digest() not in unless:
                 item = _record(line)
                 content = hashlib.sha256(to_json(item, sort_keys=True).encode()).digest()
-                locations[item["id"]] = Location(offset, item["revision"], content)
+                locations[item["id"]] = Location(path, offset, item["revision"], content)
             offset += len(line)
     return locations
 
 
-def _read(path: Path, location: Location) -> Record:
-    with path.open("rb") as file:
+def _read(location: Location) -> Record:
+    with location.path.open("rb") as file:
         file.seek(location.offset)
         return _record(file.readline())
-
-
-def _differences(old: Record, new: Record) -> dict[str, Any]:
-    fields = [name for name in new if old.get(name) != new[name]]
-    beside = [(name, diff_text(to_json(old[name]), to_json(new[name]))) for name in _NOT_CONTENT if name in fields]
-    return {"fields": fields, "diff": diff_records(old, new), "beside": beside}
 
 
 def keyed_revisions(entries: Sequence[ItemChange]) -> list[str]:
@@ -76,30 +70,30 @@ def keyed_revisions(entries: Sequence[ItemChange]) -> list[str]:
     return list(dict.fromkeys(f"{item_id}.{side.revision}" for item_id, side in sides if side))
 
 
-@dataclass
-class Comparison:
-    old: Path
-    new: Path
-    entries: list[ItemChange]
-    counts: dict[str, int]
-
-    def reveal(self, entries: Sequence[ItemChange], *, viewer: User | None) -> list[dict[str, Any]]:
-        record_exposure(viewer=viewer, revision_ids=keyed_revisions(entries), via=Via.RELEASE)
-        return [self._shown(entry) for entry in entries]
-
-    def _shown(self, entry: ItemChange) -> dict[str, Any]:
-        sides = [_read(path, location) for path, location in ((self.old, entry.old), (self.new, entry.new)) if location]
-        return {
-            "change": entry.change,
-            "id": entry.id,
-            "question": sides[-1]["question"],
-            "old_revision": entry.old and entry.old.revision,
-            "new_revision": entry.new and entry.new.revision,
-            **(_differences(*sides) if entry.change == CHANGED else {"fields": [], "diff": [], "beside": []}),
-        }
+def _shown(entry: ItemChange) -> dict[str, Any]:
+    sides = [_read(location) for location in (entry.old, entry.new) if location]
+    old, new = sides[0], sides[-1]  # the same record, if the item was added or removed
+    fields = [name for name in new if old.get(name) != new[name]]
+    beside = [(name, diff_text(to_json(old[name]), to_json(new[name]))) for name in _NOT_CONTENT if name in fields]
+    return {
+        "change": entry.change,
+        "id": entry.id,
+        "question": new["question"],
+        "old_revision": entry.old and entry.old.revision,
+        "new_revision": entry.new and entry.new.revision,
+        "fields": fields,
+        "diff": diff_records(old, new) if entry.change == CHANGED else [],
+        "beside": beside,
+    }
 
 
-def compare(old: Release, new: Release) -> Comparison:
+def reveal_changes(entries: Sequence[ItemChange], *, viewer: User | None) -> list[dict[str, Any]]:
+    record_exposure(viewer=viewer, revision_ids=keyed_revisions(entries), via=Via.RELEASE)
+    return [_shown(entry) for entry in entries]
+
+
+def compare(old: Release, new: Release) -> tuple[list[ItemChange], dict[str, int]]:
+    """The items that differ, and how many there are of each kind."""
     old_path, new_path = (checked_folder_of(each) / ITEMS for each in (old, new))
     before = _locations(old_path, unless=_line_hashes(new_path))
     after = _locations(new_path, unless=_line_hashes(old_path))
@@ -109,7 +103,7 @@ def compare(old: Release, new: Release) -> Comparison:
     removed = [ItemChange(REMOVED, key, location, None) for key, location in before.items() if key not in after]
     counts = {ADDED: len(added), REMOVED: len(removed), CHANGED: len(changed)}
     counts["unchanged"] = new.manifest["counts"]["items"] - len(added) - len(changed)
-    return Comparison(old_path, new_path, [*changed, *added, *removed], counts)
+    return [*changed, *added, *removed], counts
 
 
 def as_json(shown: dict[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import shutil
 from pathlib import Path
-from typing import IO
 
+from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -26,9 +26,8 @@ def _begin_export(release: Release, viewer: User | None) -> tuple[list[str], dic
     if errata := errata_file(release):
         extra[ERRATA] = errata
     checked_folder_of(release)
-    record_exposure(
-        viewer=viewer, revision_ids=list(release.entries.values_list("revision_id", flat=True)), via=Via.RELEASE
-    )
+    revision_ids = list(release.entries.values_list("revision_id", flat=True))
+    record_exposure(viewer=viewer, revision_ids=revision_ids, via=Via.RELEASE)
     audit.record(Action.RELEASE_EXPORTED, actor=viewer, project=release.project, target=release.version)
     return [*sorted(release.manifest["files"]), MANIFEST], extra
 
@@ -45,7 +44,7 @@ def export_folder(*, release: Release, viewer: User | None, target: Path) -> Non
             shutil.copyfile(folder_of(release) / name, folder / name)
 
 
-def export_zip(*, release: Release, viewer: User) -> tuple[str, IO[bytes]]:
-    """A file name, and a temporary file that is deleted when it is closed."""
+def export_zip(*, release: Release, viewer: User) -> FileResponse:
     names, extra = _begin_export(release, viewer)
-    return f"{release.project.slug}-{release.version}.zip", zipped(folder_of(release), names, extra)
+    file = zipped(folder_of(release), names, extra)
+    return FileResponse(file, as_attachment=True, filename=f"{release.project.slug}-{release.version}.zip")

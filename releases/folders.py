@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 from releases.layout import ERRATA, MALFORMED, MANIFEST, SIGNATURE, Layout
 from sombench_core.text import printable
@@ -18,11 +18,6 @@ from sombench_core.text import printable
 _LEFT_BY_THE_SYSTEM = {".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", ".git", ".gitattributes"}
 # Python's compiled files, Inspect's logs, and the Hugging Face client's notes on a download.
 _LEFT_BY_A_READER = re.compile(r"(.*/)?(__pycache__/[^/]+\.pyc|logs/[^/]+\.eval)|\.cache/huggingface/.*")
-
-
-class Signer(NamedTuple):
-    public_key: str
-    signed_at: str
 
 
 @dataclass
@@ -35,7 +30,8 @@ class Verification:
     report: dict[str, Any] = field(default_factory=dict)  # a run's, as recomputed
     item: dict[str, Any] = field(default_factory=dict)  # a disclosure's
     kind: str = "release"  # or run, receipt, disclosure
-    signer: Signer | None = None
+    signer: str = ""  # the public key of its signature, if that is valid
+    signed_at: str = ""
     skipped: list[str] = field(default_factory=list)  # files that the digest doesn't cover
 
 

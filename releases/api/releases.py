@@ -53,21 +53,17 @@ def releases(request: Request, slug: str) -> Response:
     """List the releases, or freeze one. Leads only."""
     member = member_of(request, slug, Role.LEAD)
     if request.method == "GET":
-        return Response(
-            {"results": ReleaseShape(member.project.releases.order_by("created_at"), many=True).data, "next": None}
-        )
+        listed = ReleaseShape(member.project.releases.order_by("created_at"), many=True)
+        return Response({"results": listed.data, "next": None})
     asked = read(FreezeInput, request.data)
-    wanted = ItemFilter.clean(member.project, asked)
     release = freeze(
         project=member.project,
         version=asked["version"],
-        wanted=wanted,
+        wanted=ItemFilter.clean(member.project, asked),
         actor=member.user,
         expected=asked["selection"],
         dev_share=asked["dev_share"],
-        licence=asked["licence"],
-        authors=asked["authors"],
-        url=asked["url"],
+        about=asked,
     )
     return Response(ReleaseShape(release).data, status=201)
 
@@ -84,9 +80,8 @@ def release_detail(request: Request, slug: str, version: str) -> Response:
 def release_preview(request: Request, slug: str) -> Response:
     """What a freeze would hold, what is pending, and what changed since the last release. Leads only."""
     member = member_of(request, slug, Role.LEAD)
-    return Response(
-        preview(member=member, wanted=ItemFilter.clean(member.project, read(SubsetFields, request.query_params)))
-    )
+    wanted = ItemFilter.clean(member.project, read(SubsetFields, request.query_params))
+    return Response(preview(member=member, wanted=wanted))
 
 
 @extend_schema(parameters=[KeysQuery], responses={(200, "application/zip"): OpenApiTypes.BINARY})
@@ -95,8 +90,7 @@ def download(request: Request, slug: str, version: str) -> FileResponse:
     """The release's folder as a zip. Leads only; one who also takes seats must send `keys=true`."""
     member, release = lead_and_release(request, slug, version)
     check_consent(member, read(KeysQuery, request.query_params)["keys"])
-    name, file = export_zip(release=release, viewer=member.user)
-    return FileResponse(file, as_attachment=True, filename=name)
+    return export_zip(release=release, viewer=member.user)
 
 
 @extend_schema(parameters=[ChangesQuery], responses=OpenApiTypes.OBJECT)
@@ -106,8 +100,8 @@ def changes(request: Request, slug: str, version: str) -> Response:
     member, release = lead_and_release(request, slug, version)
     asked = read(ChangesQuery, request.query_params)
     check_consent(member, asked["keys"])
-    comparison = comparing.compare(find_release(member.project, asked["since"]), release)
+    entries, counts = comparing.compare(find_release(member.project, asked["since"]), release)
     end = asked["after"] + asked["limit"]
-    shown = comparison.reveal(comparison.entries[asked["after"] : end], viewer=member.user)
-    more = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(comparison.entries) else None
-    return Response({"counts": comparison.counts, "results": [comparing.as_json(each) for each in shown], "next": more})
+    shown = comparing.reveal_changes(entries[asked["after"] : end], viewer=member.user)
+    more = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(entries) else None
+    return Response({"counts": counts, "results": [comparing.as_json(each) for each in shown], "next": more})

@@ -1,7 +1,7 @@
 """A release's errata: the rulings on its items, numbered in the order in which they were made."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from accounts.models import Project
 from annotation.models import ItemRevision
@@ -14,36 +14,29 @@ from sombench_core.text import to_json
 
 FORMAT, FORMAT_VERSION = "sombench-errata", 1
 AFFECTING = (Ending.REPAIRED, Ending.WITHDRAWN, Ending.CONTESTED)
-
-
-class _Erratum(NamedTuple):
-    ruling: Ruling
-    held: ItemRevision  # the release's own revision, whose number may differ from the disputed one's
+# A ruling, and the release's own revision of its item, whose number may differ from the disputed one's.
+_Erratum = tuple[Ruling, ItemRevision]
 
 
 def _errata(release: Release) -> list[_Erratum]:
     """A ruling applies to each release that holds the item with the same story, question, options and key."""
-    rulings = Ruling.objects.filter(project=release.project_id)
+    rulings = Ruling.objects.filter(project=release.project_id).order_by("number")
     revisions = ItemRevision.objects.filter(released_in__release=release, item__in=rulings.values("revision__item"))
     held = {revision.item_id: revision for revision in revisions}
-    errata = [
-        _Erratum(ruling, revision)
-        for ruling in rulings.select_related("revision__item", "review__answer__assignment__member__user")
-        if (revision := held.get(ruling.revision.item_id)) and same_content(revision, ruling.revision)
-    ]
-
-    def sort_key(each: _Erratum) -> tuple[bool, int]:
-        # Errata that version 0.1.0 listed come first, so that they keep their numbers.
-        numbered_before = each.ruling.number <= release.exact_errata_until and each.ruling.revision_id == each.held.pk
-        return not numbered_before, each.ruling.number
-
-    return sorted(errata, key=sort_key)
+    earlier: list[_Erratum] = []
+    later: list[_Erratum] = []
+    for ruling in rulings.select_related("revision__item", "review__answer__assignment__member__user"):
+        if (revision := held.get(ruling.revision.item_id)) and same_content(revision, ruling.revision):
+            # Errata that version 0.1.0 listed come first, so that they keep their numbers.
+            was_listed = ruling.number <= release.exact_errata_until and ruling.revision_id == revision.pk
+            (earlier if was_listed else later).append((ruling, revision))
+    return earlier + later
 
 
 def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str, Any]]:
     """A reason may give the key away: record the exposure before asking for them."""
     found, errata = _errata(release), []
-    repairs = repairs_of(each.ruling for each in found)
+    repairs = repairs_of(ruling for ruling, _held in found)
     for number, (ruling, held) in enumerate(found, 1):
         seat = ruling.review.answer.assignment
         errata.append(
@@ -65,8 +58,8 @@ def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str,
 
 def affected(release: Release, endings: Collection[str] = AFFECTING) -> set[str]:
     """The ids of the items whose latest ruling is one of these."""
-    in_order = sorted(_errata(release), key=lambda each: each.ruling.number)
-    latest = {each.held.item_id: each.ruling.ending for each in in_order}
+    in_order = sorted(_errata(release), key=lambda each: each[0].number)
+    latest = {held.item_id: ruling.ending for ruling, held in in_order}
     return {item_id for item_id, ending in latest.items() if ending in endings}
 
 

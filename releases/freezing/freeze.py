@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Any
@@ -50,12 +50,10 @@ def freeze(
     actor: User | None,
     expected: str = "",
     dev_share: float = 0,
-    licence: str = "",
-    authors: Sequence[str] = (),
-    url: str = "",
+    about: Mapping[str, Any] | None = None,
 ) -> Release:
     """`expected` is a preview's `selection`: if the items are no longer those, nothing is frozen."""
-    about = clean_about(licence, authors, url)
+    about = clean_about(about or {})
     if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?", version):
         raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
     if project.releases.filter(version__iexact=version).exists():

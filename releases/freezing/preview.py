@@ -1,8 +1,9 @@
 """What a lead sees before freezing. It holds counts and ids, and no key."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
+
+from django.db.models import Q
 
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
@@ -12,18 +13,19 @@ from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
 from review.figures.funnel import by_status
-from review.figures.project_tallies import ProjectTallies, dimension_column
+from review.models import Tally
 from sombench_core.ids import owner_of
 
-
-def _items_of(revision_ids: Iterable[str]) -> list[str]:
-    return [owner_of(revision_id) for revision_id in revision_ids]
+_COLUMNS = (
+    *("scenario_id", "family_id", "type", "paradigm", "perspective", "length", "variant", "language"),
+    *("model_written", "exposed", "first_member", "second_member", "adjudicator"),
+)
 
 
 def _since(last: Release, revision_ids: list[str]) -> dict[str, Any]:
     before = set(last.entries.values_list("revision_id", flat=True))
-    new = _items_of(each for each in revision_ids if each not in before)
-    gone = set(_items_of(before.difference(revision_ids)))
+    new = [owner_of(each) for each in revision_ids if each not in before]
+    gone = {owner_of(each) for each in before.difference(revision_ids)}
     return {
         "version": last.version,
         "added": [item_id for item_id in new if item_id not in gone],
@@ -34,24 +36,22 @@ def _since(last: Release, revision_ids: list[str]) -> dict[str, Any]:
 
 def _counts(project: Project, revision_ids: list[str]) -> tuple[Counts, set[str]]:
     """What freezing would count in its files, read from the tallies; and the revisions that nobody solved blind."""
-    counted, chosen = ProjectTallies(project), set(revision_ids)
-    numbers = ["CAST(model_written AS INTEGER)", "CAST(adjudicator IS NOT NULL AS INTEGER)", "exposed"]
-    groupings = [dimension_column() if name == "dimension" else name for name in GROUPINGS]
-    # Each fetched column costs time, so the columns that are only counted are joined into one text.
-    joined = " || '|' || ".join(f"({each})" for each in (*numbers, counted.scripted_reviews, *groupings))
-    solved = "first_matched OR second_matched OR adjudicator_matched"
-    rows = counted.rows(f"revision_id, scenario_id, family_id, {solved}, {joined}", "AND result = 'verified'")
-    rows = [row for row in rows if row[0] in chosen]
-    counts, unsolved = Counts(), {row[0] for row in rows if not row[3]}
-    counts.scenarios, counts.families = {row[1] for row in rows}, {row[2] for row in rows}
-    counts.totals.update(items=len(rows), unsolved_blind=len(unsolved))
-    for text, items in Counter(row[4] for row in rows).items():
-        values = text.split("|")
-        model_written, adjudicated, exposed, scripted = (items * int(each) for each in values[:4])
-        counts.totals.update(model_written=model_written, adjudicated=adjudicated)
-        counts.reviews.update(total=2 * items + adjudicated, exposed=exposed, scripted=scripted)
-        for name, value in zip(GROUPINGS, values[4:], strict=True):
-            counts.by[name][value or UNSPECIFIED] += items
+    chosen, counts = set(revision_ids), Counts()
+    solved = Q(first_matched=True) | Q(second_matched=True) | Q(adjudicator_matched=True)
+    tallies = Tally.objects.filter(project_id=project.pk, result=Status.VERIFIED).annotate(solved=solved)
+    rows = [row for row in tallies.values_list("pk", "solved", *_COLUMNS) if row[0] in chosen]
+    unsolved = {row[0] for row in rows if not row[1]}
+    # Counted a column at a time, which is much faster than a row at a time.
+    column = {name: [row[index] for row in rows] for index, name in enumerate(_COLUMNS, 2)}
+    column["dimension"] = [code.partition(".")[0] for code in column["paradigm"]]
+    counts.by = {name: Counter(value or UNSPECIFIED for value in column[name]) for name in GROUPINGS}
+    counts.scenarios, counts.families = set(column["scenario_id"]), set(column["family_id"])
+    adjudicators = [member_id for member_id in column["adjudicator"] if member_id]
+    reviews = Counter(column["first_member"] + column["second_member"] + adjudicators)
+    scripted = sum(reviews[member.pk] for member in project.members.filter(user__is_scripted=True))
+    counts.totals.update(items=len(rows), adjudicated=len(adjudicators), model_written=sum(column["model_written"]))
+    counts.totals["unsolved_blind"] = len(unsolved)
+    counts.reviews.update(total=reviews.total(), exposed=sum(column["exposed"]), scripted=scripted)
     return counts, unsolved
 
 
@@ -69,15 +69,14 @@ def preview(*, member: Member, wanted: ItemFilter) -> dict[str, Any]:
     counts, unsolved = _counts(project, revision_ids)
     # A count of what waits in one paradigm would tell something to a lead who may yet review it.
     unverified = project.items.exclude(status=Status.VERIFIED)
-    statuses = by_status((wanted.without_keys() if member.takes_seats else wanted).apply(unverified))
+    pending = by_status((wanted.without_keys() if member.takes_seats else wanted).apply(unverified))
+    del pending[Status.VERIFIED], pending[Status.DISCARDED]
     last = project.releases.order_by("-created_at").first()
     return {
         **counts.as_manifest(),
         "selection": fingerprint(revision_ids),
-        "pending": {
-            status: count for status, count in statuses.items() if status not in (Status.VERIFIED, Status.DISCARDED)
-        },
+        "pending": pending,
         "left_out": verified.count() - len(revision_ids) if wanted.given() else 0,
-        "unsolved_blind": _items_of(each for each in revision_ids if each in unsolved),
+        "unsolved_blind": [owner_of(each) for each in revision_ids if each in unsolved],
         "since": last and _since(last, revision_ids),
     }

@@ -54,13 +54,10 @@ class Recheck:
         if (project.name, project.language, review_settings(project)) != stated:
             return _("The project’s settings were changed.")
         tuned_on = Splitter(project, 0).dev_before.difference(manifest["splits"]["dev_families"])
-        if tuned_on and not tuned_on.isdisjoint(self._families(revision_ids)):
+        families = project.items.values_list("current_id", "family_id")
+        if tuned_on and {each for each, family in families if family in tuned_on}.intersection(revision_ids):
             return _("Another release put one of its test families in a dev split.")
         return ""
-
-    def _families(self, revision_ids: list[str]) -> set[str]:
-        held = set(revision_ids)
-        return {family for each, family in self.project.items.values_list("current_id", "family_id") if each in held}
 
     def confirm(self, manifest: dict[str, Any], revision_ids: list[str]) -> None:
         """Call in the transaction that stores the release. It takes the locks that each of these changes needs."""

@@ -106,9 +106,7 @@ def check_receipt(receipt: Document, *, digest: str = "", public_key: str = "") 
     return result
 
 
-def check_disclosure(
-    disclosure: Document, receipt: Document, *, digest: str = "", public_key: str = ""
-) -> Verification:
+def check_disclosure(disclosure: Document, receipt: Document, *, digest: str, public_key: str) -> Verification:
     result = check_receipt(receipt, digest=digest, public_key=public_key)
     if not result.manifest:
         return result

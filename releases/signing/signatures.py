@@ -9,15 +9,11 @@ from typing import Any
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from releases.folders import Signer, Verification
+from releases.folders import Verification
 from releases.layout import MALFORMED, SIGNATURE
 
 FORMAT, FORMAT_VERSION = "sombench-signature", 1
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
-
-
-class _BadSignature(Exception):
-    """Its message says what is wrong."""
 
 
 def _message(of: str, digest: str, signed_at: str) -> bytes:
@@ -46,32 +42,25 @@ def sign(key: Ed25519PrivateKey, *, of: str, digest: str) -> dict[str, Any]:
     }
 
 
-def _signer_of(signature: Any, *, of: str, digest: str) -> Signer:
-    """Who signed this digest. `signature` is the object, or the bytes of its file."""
+def check_signature(result: Verification, signature: Any, *, of: str, digest: str, public_key: str) -> None:
+    """Adds the signer, or what is wrong, to `result`. `signature` is the object, or the bytes of its file."""
     try:
         signature = json.loads(signature) if isinstance(signature, bytes) else signature
         if (signature["format"], signature["format_version"]) != (FORMAT, FORMAT_VERSION):
-            raise _BadSignature("The signature is of a format that this version of sombench doesn't know.")
-        if (signature["of"], signature["digest"]) != (of, digest):
-            raise _BadSignature("The signature is of other contents: they were changed after signing.")
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature["public_key"]))
-        datetime.strptime(signature["signed_at"], _TIME)
-        key.verify(bytes.fromhex(signature["signature"]), _message(of, digest, signature["signed_at"]))
+            result.differences.append("The signature is of a format that this version of sombench doesn't know.")
+        elif (signature["of"], signature["digest"]) != (of, digest):
+            result.differences.append("The signature is of other contents: they were changed after signing.")
+        else:
+            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature["public_key"]))
+            datetime.strptime(signature["signed_at"], _TIME)
+            key.verify(bytes.fromhex(signature["signature"]), _message(of, digest, signature["signed_at"]))
+            result.signer, result.signed_at = key.public_bytes_raw().hex(), signature["signed_at"]
     except InvalidSignature:
-        raise _BadSignature("The signature wasn't made by the key that it names, for these contents.") from None
+        result.differences.append("The signature wasn't made by the key that it names, for these contents.")
     except MALFORMED:
-        raise _BadSignature("The signature can't be read.") from None
-    return Signer(key.public_bytes_raw().hex(), signature["signed_at"])
-
-
-def check_signature(result: Verification, signature: Any, *, of: str, digest: str, public_key: str) -> None:
-    try:
-        result.signer = _signer_of(signature, of=of, digest=digest)
-    except _BadSignature as fault:
-        result.differences.append(str(fault))
-        return
-    if public_key and public_key != result.signer.public_key:
-        result.differences.append(f"It was signed by another key, {result.signer.public_key}, not by the one given.")
+        result.differences.append("The signature can't be read.")
+    if result.signer and public_key and public_key != result.signer:
+        result.differences.append(f"It was signed by another key, {result.signer}, not by the one given.")
 
 
 def check_signed(folder: Traversable, result: Verification, public_key: str) -> None:

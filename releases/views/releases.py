@@ -44,12 +44,9 @@ class ContentsForm(SubsetForm):
 
 class VersionForm(Form):
     version = forms.CharField(
-        widget=forms.TextInput({"hx-preserve": "true"}),
-        label=gettext_lazy("Version"),
-        help_text=gettext_lazy("Such as 1.0. It can never be used again."),
+        label=gettext_lazy("Version"), help_text=gettext_lazy("Such as 1.0. It can never be used again.")
     )
     dev_percent = forms.IntegerField(
-        widget=forms.NumberInput({"hx-preserve": "true"}),
         label=gettext_lazy("Families to set apart as a dev split, in percent"),
         help_text=gettext_lazy("For tuning. Those of an earlier dev split stay in it."),
         required=False,
@@ -57,7 +54,6 @@ class VersionForm(Form):
         max_value=round(100 * MOST_DEV_SHARE),
     )
     licence = forms.CharField(
-        widget=forms.TextInput({"hx-preserve": "true"}),
         label=gettext_lazy("Licence"),
         help_text=gettext_lazy(
             "Such as CC-BY-4.0, or your own words. If it is empty, the dataset card says that none was stated."
@@ -65,15 +61,14 @@ class VersionForm(Form):
         required=False,
     )
     authors = forms.CharField(
-        widget=forms.Textarea({"hx-preserve": "true", "rows": 2}),
-        label=gettext_lazy("Authors, one a line"),
-        required=False,
+        label=gettext_lazy("Authors, one a line"), widget=forms.Textarea({"rows": 2}), required=False
     )
-    url = forms.CharField(
-        widget=forms.TextInput({"hx-preserve": "true"}),
-        label=gettext_lazy("The benchmark’s web address"),
-        required=False,
-    )
+    url = forms.CharField(label=gettext_lazy("The benchmark’s web address"), required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.widget.attrs["hx-preserve"] = "true"  # a change of the filter replaces the form, and must keep these
 
 
 def _last_stated(project: Project) -> dict[str, Any]:
@@ -102,9 +97,8 @@ def _previewed_items(request: HttpRequest, member: Member, wanted: ItemFilter) -
 @require_GET
 def release_list(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    return render(
-        request, "releases/list.html", {"member": member, "releases": member.project.releases.order_by("-created_at")}
-    )
+    releases = member.project.releases.order_by("-created_at")
+    return render(request, "releases/list.html", {"member": member, "releases": releases})
 
 
 @require_http_methods(["GET", "POST"])
@@ -123,9 +117,7 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
                 actor=member.user,
                 expected=request.POST.get("selection", ""),
                 dev_share=(form.cleaned_data["dev_percent"] or 0) / 100,
-                licence=form.cleaned_data["licence"],
-                authors=form.cleaned_data["authors"].splitlines(),
-                url=form.cleaned_data["url"],
+                about=form.cleaned_data | {"authors": form.cleaned_data["authors"].splitlines()},
             )
             messages.success(request, _("The release is frozen."))
             return redirect("release", slug, release.version)
@@ -164,8 +156,7 @@ def release_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
 @require_POST
 def download(request: HttpRequest, slug: str, version: str) -> FileResponse:
     member, release = lead_and_release(request, slug, version)
-    name, file = export_zip(release=release, viewer=member.user)
-    return FileResponse(file, as_attachment=True, filename=name)
+    return export_zip(release=release, viewer=member.user)
 
 
 @require_http_methods(["GET", "POST"])
@@ -177,11 +168,11 @@ def changes(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     context = {"member": member, "release": release, "others": others, "since": since}
     if not since:
         return render(request, "releases/changes.html", context)
-    comparison = comparing.compare(find_release(member.project, since), release)
-    page = paginate(request, comparison.entries)
+    entries, counts = comparing.compare(find_release(member.project, since), release)
+    page = paginate(request, entries)
     title = _("From release %(old)s to %(new)s") % {"old": since, "new": release.version}
     if warning := key_warning(request, member, comparing.keyed_revisions(list(page)), title):
         return warning
-    shown = comparison.reveal(list(page), viewer=member.user)
-    context |= {"title": title, "counts": comparison.counts, "page": page, "entries": shown}
+    shown = comparing.reveal_changes(list(page), viewer=member.user)
+    context |= {"title": title, "counts": counts, "page": page, "entries": shown}
     return render(request, "releases/changes.html", context)

@@ -51,7 +51,7 @@ class Command(commands.Command):
         for command in (receipt, disclosure):
             command.add_argument("--out", metavar="FILE", type=Path, help="write it to this file")
         new.add_argument("--licence", "--license", default="", help="an SPDX name, such as CC-BY-4.0, or your words")
-        new.add_argument("--author", action="append", default=[], metavar="NAME", help="may repeat")
+        new.add_argument("--author", dest="authors", action="append", default=[], metavar="NAME", help="may repeat")
         new.add_argument("--url", default="", help="the benchmark's web address")
         new.add_argument("--batch", action="append", metavar="NAME", help="only this batch; may repeat")
         new.add_argument("--without-batch", action="append", metavar="NAME", help="leave this batch out; may repeat")
@@ -75,9 +75,7 @@ class Command(commands.Command):
                 wanted=ItemFilter.clean(project, options),
                 actor=actor,
                 dev_share=options["dev_share"],
-                licence=options["licence"],
-                authors=options["author"],
-                url=options["url"],
+                about=options,
             )
             self.warn_about(release.manifest)
             self.print_release(release)
@@ -109,11 +107,11 @@ class Command(commands.Command):
             self.stdout.write(text)
 
     def show_changes(self, old: Release, new: Release, actor: User | None) -> None:
-        comparison = comparing.compare(old, new)
-        entries = [comparing.as_json(each) for each in comparison.reveal(comparison.entries, viewer=actor)]
-        summary = ", ".join(f"{count} {name}" for name, count in comparison.counts.items())
+        changes, counts = comparing.compare(old, new)
+        entries = [comparing.as_json(each) for each in comparing.reveal_changes(changes, viewer=actor)]
+        summary = ", ".join(f"{count} {name}" for name, count in counts.items())
         lines = [line for entry in entries for line in _change_lines(entry)]
-        self.result({"counts": comparison.counts, "results": entries}, "\n".join([*lines, f"{summary}."]))
+        self.result({"counts": counts, "results": entries}, "\n".join([*lines, f"{summary}."]))
 
     def warn_about(self, manifest: dict[str, Any]) -> None:
         for count, what in (

@@ -29,12 +29,12 @@ def _read_key(given: str | None) -> str:
 
 
 def _signer_line(finding: Verification, public_key: str) -> str:
-    if finding.signer is None:
+    if not finding.signer:
         return "It has no signature, so the signer wasn't checked."
     if public_key:
-        return f"Signed on {finding.signer.signed_at} by the key given."
+        return f"Signed on {finding.signed_at} by the key given."
     return (
-        f"The signer wasn't checked. It was signed on {finding.signer.signed_at} by {finding.signer.public_key}, "
+        f"The signer wasn't checked. It was signed on {finding.signed_at} by {finding.signer}, "
         "but anyone can make a key: give the authors' with --public-key."
     )
 
@@ -58,7 +58,7 @@ class Command(commands.Command):
             "kind": finding.kind,
             "digest": finding.digest,
             "differences": finding.differences,
-            "signature": finding.signer and finding.signer._asdict(),
+            "signature": {"public_key": finding.signer, "signed_at": finding.signed_at} if finding.signer else None,
             "signer_checked": bool(public_key) and not finding.differences,
             "skipped": finding.skipped,
         }
