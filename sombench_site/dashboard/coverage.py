@@ -47,23 +47,19 @@ class Cell(NamedTuple):
         return f"paradigm={self.paradigm}&perspective={self.perspective}&length={self.length}"
 
 
-class CoverageRow(NamedTuple):
-    label: str
-    cells: list[Cell]
-
-
 @dataclass
 class Coverage:
     # A pending item's paradigm is part of its key, so someone who takes seats sees the verified items alone.
     verified_only: bool
-    dimensions: list[tuple[str, list[CoverageRow]]] = field(default_factory=list)
+    # Each dimension's label, with its paradigms' labels and cells.
+    dimensions: list[tuple[str, list[tuple[str, list[Cell]]]]] = field(default_factory=list)
     outside: int = 0
     # Of the whole bank. It is counted here to save reading every item once more.
     model_written: int = 0
 
     @property
     def cells(self) -> list[Cell]:
-        return [cell for _label, rows in self.dimensions for row in rows for cell in row.cells]
+        return [cell for _dimension, rows in self.dimensions for _paradigm, cells in rows for cell in cells]
 
     @property
     def empty(self) -> int:
@@ -71,29 +67,26 @@ class Coverage:
 
 
 def coverage_for(member: Member) -> Coverage:
-    project, found = member.project, Coverage(verified_only=member.takes_seats)
+    project, coverage = member.project, Coverage(verified_only=member.takes_seats)
     counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for *place, variant, status, items, model_written in query(_ITEMS, {"project": project.pk}):
-        found.model_written += int(model_written)
-        if status == Status.VERIFIED or not (status == Status.DISCARDED or found.verified_only):
+        coverage.model_written += int(model_written)
+        if status == Status.VERIFIED or not (status == Status.DISCARDED or coverage.verified_only):
             name = "verified" if status == Status.VERIFIED else "pending"
             counted = counts[tuple(place)]
             counted[name if variant == Variant.ORIGINAL else f"variants_{name}"] += int(items)
             counted.update(all=int(items), model_written=int(model_written))
-    planned = set()
-    if not found.verified_only:
-        planned = {
-            (each["paradigm"], each["perspective"], each["length"]) for each in pending_payloads(project, "generate")
-        }
+    payloads = [] if coverage.verified_only else pending_payloads(project, "generate")
+    planned = {(each["paradigm"], each["perspective"], each["length"]) for each in payloads}
     for node in nodes_of(project):
         if len(node.path) == 1:
-            found.dimensions.append((label_of(node), []))
+            coverage.dimensions.append((label_of(node), []))
         elif node.is_paradigm:
             cells = []
             for perspective, length in COLUMNS:
                 counted = counts.pop((node.pk, perspective, length), Counter())
                 place = [node.code, perspective.value, length.value]
                 cells.append(Cell._make([*place, *(counted[name] for name in _COUNTS), tuple(place) in planned]))
-            found.dimensions[-1][1].append(CoverageRow(label_of(node), cells))
-    found.outside = sum(counted["all"] for counted in counts.values())
-    return found
+            coverage.dimensions[-1][1].append((label_of(node), cells))
+    coverage.outside = sum(counted["all"] for counted in counts.values())
+    return coverage

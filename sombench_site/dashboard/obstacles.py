@@ -19,12 +19,9 @@ from sombench_site.dashboard.summary import Advice, Dashboard
 OVERDUE = timedelta(days=3)
 
 
-def obstacles(dashboard: Dashboard) -> list[Advice]:
-    return [
-        each
-        for find in (_team_too_small, _stopped_jobs, _absent_members, _overdue_items, _held_items)
-        for each in find(dashboard)
-    ]
+def obstacles(dashboard: Dashboard) -> Iterator[Advice]:
+    for find in (_team_too_small, _stopped_jobs, _absent_members, _waiting_items):
+        yield from find(dashboard)
 
 
 def _team_too_small(dashboard: Dashboard) -> Iterator[Advice]:
@@ -46,9 +43,8 @@ def _stopped_jobs(dashboard: Dashboard) -> Iterator[Advice]:
         if job.state == JobState.PAUSED:
             yield Advice("job_paused", _("Job %(number)d is paused. %(cause)s.") % values, _("Open the job"), url)
         elif progress.no_worker:
-            yield Advice(
-                "no_worker", _("Job %(number)d waits, because no worker runs.") % values, _("Open the job"), url
-            )
+            text = _("Job %(number)d waits, because no worker runs.") % values
+            yield Advice("no_worker", text, _("Open the job"), url)
 
 
 def _absent_members(dashboard: Dashboard) -> Iterator[Advice]:
@@ -68,7 +64,7 @@ def _absent_members(dashboard: Dashboard) -> Iterator[Advice]:
             yield Advice(f"{role}s_absent", text, _("See the team"), dashboard.url("team"))
 
 
-def _overdue_items(dashboard: Dashboard) -> Iterator[Advice]:
+def _waiting_items(dashboard: Dashboard) -> Iterator[Advice]:
     texts = {
         Status.IN_ADJUDICATION: _("Items that have waited over %(days)d days for an adjudicator: %(count)d."),
         Status.NEEDS_REVISION: _("Items that have waited over %(days)d days for a repair: %(count)d."),
@@ -79,9 +75,6 @@ def _overdue_items(dashboard: Dashboard) -> Iterator[Advice]:
         if count := late.count():
             url = dashboard.url("queue") if status == Status.IN_ADJUDICATION else dashboard.url("bank", status=status)
             yield Advice(f"{status}_overdue", text % {"days": OVERDUE.days, "count": count}, _("See them"), url)
-
-
-def _held_items(dashboard: Dashboard) -> Iterator[Advice]:
     if count := dashboard.held.total():
         text = _("Pending items that a lead has put on hold: %(count)d.") % {"count": count}
         yield Advice("held", text, _("See them"), dashboard.url("bank", held="true"))

@@ -1,7 +1,6 @@
-"""Where a project stands. Each figure is read when it is first needed, and once."""
+"""Where a project stands."""
 
 from collections import Counter
-from functools import cached_property
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -13,9 +12,9 @@ from review.figures.funnel import funnel_from_groups, status_groups
 from review.rounds.waiting import team_warning
 from sombench_core.charts import ACCENT, BAD, GOOD, MUTED, WARN, Bar, bar_chart
 from sombench_core.tables import Column, Table, Word
-from sombench_site.dashboard.coverage import Coverage, coverage_for
-from sombench_site.dashboard.forecast import Forecast, forecast
-from sombench_site.dashboard.progress import Day, days_of
+from sombench_site.dashboard.coverage import coverage_for
+from sombench_site.dashboard.forecast import forecast
+from sombench_site.dashboard.progress import days_of
 
 _IN_THE_PIPELINE = (Status.IN_REVIEW, Status.IN_ADJUDICATION, Status.NEEDS_REVISION)
 _PENDING = (*_IN_THE_PIPELINE, Status.DRAFT)
@@ -33,7 +32,7 @@ class Advice(NamedTuple):
 
 class Dashboard:
     def __init__(self, lead: Member) -> None:
-        self.lead, self.project = lead, lead.project
+        self.project = lead.project
         groups = status_groups(self.project.items.all())
         self.funnel = funnel_from_groups((status, before, count) for status, before, _held, count in groups)
         self.statuses: Counter[str] = Counter()
@@ -44,26 +43,16 @@ class Dashboard:
                 self.held[status] += count
         self.moving = {status: self.statuses[status] - self.held[status] for status in _IN_THE_PIPELINE}
         self.remaining = sum(self.moving.values())
+        self.not_forecast = self.funnel["pending"] - self.remaining
+        self.days = days_of(self.project)
+        self.forecast = forecast(self.remaining, self.days)
+        self.coverage = coverage_for(lead)
+        self.team_warning = team_warning(self.project)
+        by_scripts = sum(day.verified_by_scripts for day in self.days)
+        self.marks = {"model_written": self.coverage.model_written, "verified_by_scripts": by_scripts}
 
     def url(self, route: str, **query: str) -> str:
         return reverse(route, args=[self.project.slug], query=query)
-
-    @cached_property
-    def days(self) -> list[Day]:
-        return days_of(self.project)
-
-    @cached_property
-    def forecast(self) -> Forecast:
-        return forecast(self.remaining, self.days)
-
-    @cached_property
-    def coverage(self) -> Coverage:
-        return coverage_for(self.lead)
-
-    @property
-    def marks(self) -> dict[str, int]:
-        by_scripts = sum(day.verified_by_scripts for day in self.days)
-        return {"model_written": self.coverage.model_written, "verified_by_scripts": by_scripts}
 
     @property
     def marks_in_words(self) -> list[str]:
@@ -72,14 +61,6 @@ class Dashboard:
             "verified_by_scripts": _("Verified items that rest on a scripted account’s review: %(count)s."),
         }
         return [words[name] % {"count": count} for name, count in self.marks.items() if count]
-
-    @cached_property
-    def team_warning(self) -> str:
-        return team_warning(self.project)
-
-    @property
-    def not_forecast(self) -> int:
-        return self.funnel["pending"] - self.remaining
 
     def funnel_table(self) -> Table:
         verified = self.url("bank", status=Status.VERIFIED)
