@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
 from sombench_core.errors import Refusal
@@ -17,11 +18,12 @@ from sombench_core.text import printable
 
 VERSION = 1
 MANIFEST = "backup.json"
-KEYS = ("secret_key", "signing_key")
+_KEYS = ("secret_key", "signing_key")
 _LARGEST_MANIFEST = 16 << 20
 # No part may be dots alone, or hold what Windows takes for a separator or a drive.
 _PART = r"(?![. ]+(?:/|\Z))[^/\\:\x00-\x1f]+"
-_FILE = re.compile(rf"{'|'.join(KEYS)}|releases/\w+(?:/{_PART})+")
+# The paths of the data folder that a backup may hold.
+_FILE = re.compile(rf"{'|'.join(_KEYS)}|releases/\w+(?:/{_PART})+")
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 _COUNTED = {
     "users": "accounts_user",
@@ -81,9 +83,13 @@ def file_path(name: str) -> str:
     return f"files/{name}"
 
 
-def may_hold(name: str) -> bool:
-    """Whether a backup may hold this path of the data folder."""
-    return bool(_FILE.fullmatch(name))
+def site_files(release_ids: list[str]) -> list[str]:
+    """A release's files are there before its row, and never change, so they needn't be read inside the snapshot."""
+    paths = [settings.HOME / name for name in _KEYS]
+    for release_id in release_ids:
+        paths += sorted((settings.HOME / "releases" / release_id).rglob("*"))
+    names = [path.relative_to(settings.HOME).as_posix() for path in paths if path.is_file()]
+    return [name for name in names if _FILE.fullmatch(name)]
 
 
 def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
@@ -118,7 +124,7 @@ def peek(path: Path) -> BackupInfo | None:
 
 def _check_entries(archive: zipfile.ZipFile, manifest: Manifest) -> None:
     for name in manifest.files:
-        if not may_hold(name):
+        if not _FILE.fullmatch(name):
             raise Damaged(f"{name} is no file that a backup holds.")
     if "secret_key" not in manifest.files:
         raise Damaged("it has no secret key.")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from io import BufferedWriter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -16,23 +16,9 @@ from sombench_core import migrating
 from sombench_core.errors import Conflict
 from sombench_core.private_files import whole_file
 from sombench_site.operations.backups import tables
-from sombench_site.operations.backups.archive import (
-    KEYS,
-    MANIFEST,
-    Manifest,
-    TableEntry,
-    file_path,
-    may_hold,
-    table_path,
-)
+from sombench_site.operations.backups.archive import MANIFEST, Manifest, TableEntry, file_path, site_files, table_path
 from sombench_site.operations.backups.replacing import check_target, make_way
 from sombench_site.operations.backups.stored_releases import damaged_releases
-
-
-class Saved(NamedTuple):
-    manifest: Manifest
-    damaged_releases: list[str]
-    set_aside: Path | None
 
 
 def known_migrations() -> migrating.Migrations:
@@ -70,15 +56,6 @@ def _write_table(archive: zipfile.ZipFile, name: str, model: tables.Model) -> Ta
         return tables.dump(model, file)
 
 
-def _files(release_ids: list[str]) -> list[str]:
-    """A release's files are there before its row, and never change, so they needn't be read inside the snapshot."""
-    paths = [settings.HOME / name for name in KEYS]
-    for release_id in release_ids:
-        paths += sorted((settings.HOME / "releases" / release_id).rglob("*"))
-    names = [path.relative_to(settings.HOME).as_posix() for path in paths if path.is_file()]
-    return [name for name in names if may_hold(name)]
-
-
 def _write(file: Path) -> tuple[Manifest, list[str]]:
     """Returns the manifest, and the names of the damaged releases."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive:
@@ -88,7 +65,7 @@ def _write(file: Path) -> tuple[Manifest, list[str]]:
             written = {name: _write_table(archive, name, model) for name, model in sorted(models.items())}
             stored = models.get("releases_release")  # an upgrade by version 0.1.0 may have stopped short of it
             releases = list(stored._base_manager.select_related("project")) if stored else []
-        files = _files([release.pk for release in releases])
+        files = site_files([release.pk for release in releases])
         for name in files:
             archive.write(settings.HOME / name, file_path(name))
         manifest = Manifest(
@@ -102,7 +79,8 @@ def _write(file: Path) -> tuple[Manifest, list[str]]:
     return manifest, damaged_releases(releases)
 
 
-def save(target: Path) -> Saved:
+def save(target: Path) -> tuple[Manifest, list[str], Path | None]:
+    """Returns the manifest, the damaged releases' names, and the earlier backup's new name if it was set aside."""
     target = target.resolve()
     check_target(target)
     with whole_file(target) as partial:
@@ -115,4 +93,4 @@ def save(target: Path) -> Saved:
                 f"Check SOMBENCH_HOME ({settings.HOME}) and DATABASE_URL."
             )
         set_aside = make_way(target, manifest)
-    return Saved(manifest, damaged, set_aside)
+    return manifest, damaged, set_aside

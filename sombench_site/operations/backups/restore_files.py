@@ -1,6 +1,5 @@
 """Putting a backup's keys and releases into the data folder, so that a failed restore can undo it."""
 
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,23 +12,6 @@ from releases.folders import listing
 from sombench_core.partial_files import partial_folder
 from sombench_core.private_files import sync
 from sombench_site.operations.backups.archive import file_path
-
-
-def _make_folders(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_folders(folder.parent)
-        folder.mkdir(mode=0o700)
-
-
-def _unpack(archive: zipfile.ZipFile, names: list[str], into: Path) -> None:
-    for name in names:
-        target = into / name
-        _make_folders(target.parent)
-        target.touch(mode=0o600)
-        with archive.open(file_path(name)) as packed, target.open("wb") as file:
-            shutil.copyfileobj(packed, file)
-    for path in into.rglob("*"):
-        sync(path)
 
 
 def _same(one: Path, other: Path) -> bool:
@@ -46,15 +28,18 @@ def restored_files(archive: zipfile.ZipFile, names: list[str]) -> Iterator[None]
     with partial_folder(home) as folder, ExitStack() as undo:
 
         def move(source: Path, target: Path) -> None:
-            _make_folders(target.parent)
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             source.rename(target)
             undo.callback(target.rename, source)
             sync(target.parent)
 
-        _unpack(archive, names, folder)
+        archive.extractall(folder, map(file_path, names))
+        for path in folder.rglob("*"):
+            path.chmod(0o700 if path.is_dir() else 0o600)
+            sync(path)
         # Each key, and each release's folder.
         for name in sorted({"/".join(name.split("/")[:2]) for name in names}):
-            new, place = folder / name, home / name
+            new, place = folder / file_path(name), home / name
             if not _same(new, place):
                 if place.exists():
                     move(place, aside / name)
