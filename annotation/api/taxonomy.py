@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from io import BytesIO
 
 from django.http import HttpResponse
@@ -12,7 +13,7 @@ from accounts.access import check_role, member_of
 from accounts.enums import Role
 from accounts.models import OPERATOR, Member
 from annotation.taxonomy import editing
-from annotation.taxonomy.file_format import MAX_BYTES, export_taxonomy
+from annotation.taxonomy.file_format import export_taxonomy
 from annotation.taxonomy.importing import import_taxonomy
 from annotation.taxonomy.tree import find_node, is_shipped, node_record, revision_record, revisions_of, taxonomy_records
 from sombench_core.api import Input, list_shape, read
@@ -75,13 +76,7 @@ def taxonomy(request: Request, slug: str) -> Response:
         return Response({"results": taxonomy_records(member.project), "next": None})
     check_role(member, Role.LEAD)
     asked = read(NewNodeInput, request.data)
-    added = editing.add_node(
-        project=member.project,
-        actor=member.user,
-        parent=asked["parent_code"],
-        values=asked,
-        model_written=asked.get("model_written"),
-    )
+    added = editing.add_node(member=member, parent=asked["parent_code"], values=asked)
     return _reply(member, added.code, 201)
 
 
@@ -110,14 +105,7 @@ def revisions(request: Request, slug: str, code: str) -> Response:
         return Response({"results": results, "next": None})
     check_role(member, Role.LEAD)
     asked = read(NodeEditInput, request.data)
-    changed = editing.edit_node(
-        project=member.project,
-        actor=member.user,
-        code=code,
-        base=asked["base"],
-        values=asked,
-        model_written=asked.get("model_written"),
-    )
+    changed = editing.edit_node(member=member, code=code, base=asked["base"], values=asked)
     return _reply(member, code, 201 if changed else 200)
 
 
@@ -126,7 +114,7 @@ def revisions(request: Request, slug: str, code: str) -> Response:
 def sign_off(request: Request, slug: str, code: str) -> Response:
     """Sign off a paradigm's current revision. Leads only."""
     member = member_of(request, slug, Role.LEAD)
-    editing.sign_off(project=member.project, lead=member.user, code=code, **read(NodeBaseInput, request.data))
+    editing.sign_off(member=member, code=code, **read(NodeBaseInput, request.data))
     return _reply(member, code)
 
 
@@ -135,7 +123,7 @@ def sign_off(request: Request, slug: str, code: str) -> Response:
 def set_retired(request: Request, slug: str, code: str, retired: bool) -> Response:
     """Retire a node, or bring it back. Leads only."""
     member = member_of(request, slug, Role.LEAD)
-    editing.set_retired(project=member.project, actor=member.user, code=code, retired=retired)
+    editing.set_retired(member=member, code=code, retired=retired)
     return _reply(member, code)
 
 
@@ -156,6 +144,5 @@ def import_file(request: Request, slug: str) -> Response:
     """Make the taxonomy equal to the file that is the body, as `sombench taxonomy import` does. Leads only."""
     member = member_of(request, slug, Role.LEAD)
     asked = read(TaxonomyImportQuery, request.query_params)
-    data = (request.stream or BytesIO()).read(MAX_BYTES + 1)
-    report = import_taxonomy(project=member.project, actor=member.user, data=data, **asked)
-    return Response(report.as_json(), status=400 if report.problems else 200)
+    report = import_taxonomy(project=member.project, actor=member.user, file=request.stream or BytesIO(), **asked)
+    return Response(asdict(report), status=400 if report.problems else 200)

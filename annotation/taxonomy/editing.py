@@ -9,11 +9,10 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.enums import Action, Language
-from accounts.models import Project, User
+from accounts.models import Member, Project, User
 from annotation.models import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
-from annotation.projects import shipped_nodes
 from annotation.taxonomy.node_text import CODE, Text, clean_node_text, is_paradigm, passages
-from annotation.taxonomy.tree import find_node, nodes_of
+from annotation.taxonomy.tree import find_node, nodes_of, shipped_nodes
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id
@@ -39,26 +38,19 @@ def _is_model_written(text: Text, stated: bool | None, before: bool) -> bool:
     return shipped or (before if stated is None else stated)
 
 
-def save_node(*, project: Project, code: str, text: Text, model_written: bool, actor: User | None) -> TaxonomyNode:
-    node_id = new_id("tx")
-    node = TaxonomyNode.objects.create(id=node_id, project=project, code=code, current_id=f"{node_id}.1")
-    TaxonomyRevision.objects.create(
-        id=node.current_id, node=node, number=1, text=text, model_written=model_written, author=actor
-    )
-    return node
-
-
-def save_revision(*, node: TaxonomyNode, text: Text, model_written: bool, actor: User | None) -> None:
-    number = node.current.number + 1
+def save_revision(node: TaxonomyNode, *, text: Text, model_written: bool, actor: User | None) -> None:
+    """Makes this the node's current text. A node that isn't saved yet is saved with it."""
+    is_new = node._state.adding
+    number = 1 if is_new else node.current.number + 1
     node.current = TaxonomyRevision.objects.create(
         id=f"{node.pk}.{number}", node=node, number=number, text=text, model_written=model_written, author=actor
     )
-    node.save(update_fields=["current"])
+    node.save(force_insert=is_new)
 
 
-def _lock_and_find(project: Project, code: str) -> TaxonomyNode:
-    lock_rows(Project, project.pk)
-    return find_node(project, code)
+def _lock_and_find(member: Member, code: str) -> TaxonomyNode:
+    lock_rows(Project, member.project_id)
+    return find_node(member.project, code)
 
 
 def _check_base(node: TaxonomyNode, base: int) -> None:
@@ -67,42 +59,32 @@ def _check_base(node: TaxonomyNode, base: int) -> None:
         raise Conflict(message % {"code": node.code, "number": node.current.number})
 
 
-def _audit(node: TaxonomyNode, actor: User | None, **detail: Any) -> None:
-    audit.record(Action.TAXONOMY_EDITED, actor=actor, project=node.project, target=node.code, **detail)
+def _audit(member: Member, code: str, action: Action = Action.TAXONOMY_EDITED, **detail: Any) -> None:
+    audit.record(action, actor=member.user, project=member.project, target=code, **detail)
 
 
 @transaction.atomic
-def edit_node(
-    *,
-    project: Project,
-    actor: User | None,
-    code: str,
-    base: int,
-    values: Mapping[str, Mapping[str, Any]],
-    model_written: bool | None = None,
-) -> bool:
-    """`values` holds, by language, the fields that change. Returns whether anything did."""
-    node = _lock_and_find(project, code)
+def edit_node(*, member: Member, code: str, base: int, values: Mapping[str, Any]) -> bool:
+    """`values` holds, by language, the fields that change, and may hold `model_written`. False if nothing changed."""
+    node = _lock_and_find(member, code)
     old = node.current
     merged = {language: {**old.text[language], **values.get(language, {})} for language in Language.values}
     text = clean_node_text(merged, paradigm=node.is_paradigm)
-    mark = _is_model_written(text, model_written, old.model_written)
+    mark = _is_model_written(text, values.get("model_written"), old.model_written)
     # This comes before the check of the base, so that a second click is not a conflict.
     if (text, mark) == (old.text, old.model_written):
         return False
     _check_base(node, base)
-    save_revision(node=node, text=text, model_written=mark, actor=actor)
-    _audit(node, actor, revision=node.current.number)
+    save_revision(node, text=text, model_written=mark, actor=member.user)
+    _audit(member, code, revision=node.current.number)
     return True
 
 
 @transaction.atomic
-def add_node(
-    *, project: Project, actor: User | None, parent: str, values: Mapping[str, Any], model_written: bool | None = None
-) -> TaxonomyNode:
+def add_node(*, member: Member, parent: str, values: Mapping[str, Any]) -> TaxonomyNode:
     """Under `parent`, or as a dimension if that is empty. Its number follows the highest ever given there."""
-    lock_rows(Project, project.pk)
-    nodes = nodes_of(project, with_retired=True)
+    lock_rows(Project, member.project_id)
+    nodes = nodes_of(member.project, with_retired=True)
     if parent and (is_paradigm(parent) or not any(node.code == parent and not node.retired for node in nodes)):
         message = _("“%(code)s” isn't a dimension or sub-dimension in use.") % {"code": printable(parent, 20)}
         raise Invalid({"parent_code": message})
@@ -115,35 +97,35 @@ def add_node(
         for language in Language.values:
             if not sibling.retired and sibling.current.text[language]["name"] == text[language]["name"]:
                 raise Invalid({f"{language}.name": _("%(code)s already has this name.") % {"code": sibling.code}})
-    node = save_node(
-        project=project, code=code, text=text, model_written=_is_model_written(text, model_written, False), actor=actor
-    )
-    _audit(node, actor, added=True)
+    mark = _is_model_written(text, values.get("model_written"), before=False)
+    node = TaxonomyNode(id=new_id("tx"), project=member.project, code=code)
+    save_revision(node, text=text, model_written=mark, actor=member.user)
+    _audit(member, code, added=True)
     return node
 
 
 @transaction.atomic
-def set_retired(*, project: Project, actor: User | None, code: str, retired: bool) -> None:
+def set_retired(*, member: Member, code: str, retired: bool) -> None:
     """A node in use always has a parent in use."""
-    node = _lock_and_find(project, code)
+    node = _lock_and_find(member, code)
     if node.retired == retired:
         return
-    if retired and (below := [each.code for each in nodes_of(project) if each.parent_code == code]):
+    if retired and (below := [each.code for each in nodes_of(member.project) if each.parent_code == code]):
         raise Conflict(_("First retire what is under it: %(codes)s.") % {"codes": ", ".join(below)})
-    if not retired and node.parent_code and find_node(project, node.parent_code).retired:
+    if not retired and node.parent_code and find_node(member.project, node.parent_code).retired:
         raise Conflict(_("First bring back %(code)s.") % {"code": node.parent_code})
     node.retired = retired
     node.save(update_fields=["retired"])
-    _audit(node, actor, retired=retired)
+    _audit(member, code, retired=retired)
 
 
 @transaction.atomic
-def sign_off(*, project: Project, lead: User, code: str, base: int) -> None:
+def sign_off(*, member: Member, code: str, base: int) -> None:
     """`base` is the revision that the lead has read."""
-    node = _lock_and_find(project, code)
+    node = _lock_and_find(member, code)
     if not node.is_paradigm or node.retired:
         raise Conflict(_("Only a paradigm in use can be signed off."))
     _check_base(node, base)
     if not hasattr(node.current, "sign_off"):
-        TaxonomySignOff.objects.create(revision=node.current, lead=lead)
-        audit.record(Action.TAXONOMY_SIGNED, actor=lead, project=project, target=code, revision=base)
+        TaxonomySignOff.objects.create(revision=node.current, lead=member.user)
+        _audit(member, code, Action.TAXONOMY_SIGNED, revision=base)

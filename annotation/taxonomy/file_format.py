@@ -1,8 +1,8 @@
 """A whole taxonomy as one JSON file: writing it, and reading it with every fault named."""
 
 import json
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import IO, Any
 
 from django.utils.translation import gettext as _
 
@@ -37,13 +37,6 @@ class NodeEntry:
     retired: bool
     model_written: bool | None
     revision: int | None
-
-
-@dataclass
-class TaxonomyFile:
-    project: object = None  # the slug that it was exported from
-    entries: dict[str, NodeEntry] = field(default_factory=dict)
-    problems: list[NodeError] = field(default_factory=list)
 
 
 def export_taxonomy(project: Project) -> str:
@@ -84,31 +77,30 @@ def _entry(node: dict[str, Any]) -> NodeEntry:
     return NodeEntry(text, node.get("retired", False), node.get("model_written"), node.get("revision"))
 
 
-def read_taxonomy(data: bytes) -> TaxonomyFile:
+def read_taxonomy(file: IO[bytes]) -> tuple[object, dict[str, NodeEntry], list[NodeError]]:
+    """The slug of the project that it was exported from, the good nodes by code, and the faults."""
     try:
-        whole = _parse(data)
+        whole = _parse(file.read(MAX_BYTES + 1))
     except Invalid as invalid:
-        return TaxonomyFile(problems=[NodeError("", *fault) for fault in invalid.fields.items()])
-    file, seen = TaxonomyFile(project=whole.get("project")), set()
+        return None, {}, [NodeError("", *fault) for fault in invalid.fields.items()]
+    entries, problems, seen = {}, [], set()
     for number, node in enumerate(whole["nodes"], 1):
         code = node.get("code") if isinstance(node, dict) else None
         if not isinstance(code, str) or not CODE.fullmatch(code):
             message = _("A node needs a code, as text, such as “1”, “1.2” or “1.2.3”. This has “%(code)s”.")
-            file.problems.append(NodeError(f"#{number}", "code", message % {"code": printable(str(code or ""), 20)}))
+            problems.append(NodeError(f"#{number}", "code", message % {"code": printable(str(code or ""), 20)}))
         elif code in seen:
-            file.problems.append(NodeError(code, "code", _("This code is in the file twice.")))
+            problems.append(NodeError(code, "code", _("This code is in the file twice.")))
         else:
             seen.add(code)
             try:
-                file.entries[code] = _entry(node)
+                entries[code] = _entry(node)
             except Invalid as invalid:
-                file.problems += [NodeError(code, *fault) for fault in invalid.fields.items()]
-    for code, entry in file.entries.items():
+                problems += [NodeError(code, *fault) for fault in invalid.fields.items()]
+    for code, entry in entries.items():
         parent = code.rpartition(".")[0]
         if parent and parent not in seen:
-            file.problems.append(
-                NodeError(code, "code", _("Its parent %(code)s isn't in the file.") % {"code": parent})
-            )
-        elif not entry.retired and parent in file.entries and file.entries[parent].retired:
-            file.problems.append(NodeError(code, "retired", _("Its parent %(code)s is retired.") % {"code": parent}))
-    return file
+            problems.append(NodeError(code, "code", _("Its parent %(code)s isn't in the file.") % {"code": parent}))
+        elif not entry.retired and parent in entries and entries[parent].retired:
+            problems.append(NodeError(code, "retired", _("Its parent %(code)s is retired.") % {"code": parent}))
+    return whole.get("project"), entries, problems

@@ -14,7 +14,7 @@ from accounts.enums import Language
 from accounts.models import Project
 from annotation.models import TaxonomyNode, TaxonomyRevision
 from annotation.taxonomy.node_text import in_order, is_paradigm
-from sombench_core.errors import Invalid, NotFound
+from sombench_core.errors import Invalid, NotFound, get_or_404
 from sombench_core.text import is_storable
 
 
@@ -36,10 +36,9 @@ def nodes_of(project: Project, *, with_retired: bool = False) -> list[TaxonomyNo
 
 
 def find_node(project: Project, code: str) -> TaxonomyNode:
-    node = _nodes(project).filter(code=code).first() if is_storable(code) else None
-    if node is None:
+    if not is_storable(code):
         raise NotFound
-    return node
+    return get_or_404(_nodes(project), code=code)
 
 
 def revisions_of(node: TaxonomyNode) -> list[TaxonomyRevision]:
@@ -87,9 +86,8 @@ def paradigm_ids(project_id: int) -> dict[str, str]:
 
 def paradigm_id(code: str, known: Mapping[str, str]) -> str | None:
     if code and code not in known:
-        raise Invalid(
-            {"paradigm": _("“%(code)s” isn't a paradigm's code in this project's taxonomy.") % {"code": code}}
-        )
+        message = _("“%(code)s” isn't a paradigm's code in this project's taxonomy.")
+        raise Invalid({"paradigm": message % {"code": code}})
     return known.get(code)
 
 

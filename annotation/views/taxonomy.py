@@ -8,19 +8,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.access import member_of
 from accounts.enums import Language, Role
-from annotation.taxonomy import editing
-from annotation.taxonomy.file_format import MAX_BYTES, export_taxonomy
+from annotation.taxonomy import editing, tree
+from annotation.taxonomy.file_format import export_taxonomy
 from annotation.taxonomy.importing import import_taxonomy
-from annotation.taxonomy.tree import (
-    find_node,
-    is_shipped,
-    label_of,
-    node_record,
-    nodes_of,
-    revision_record,
-    revisions_of,
-    text_of,
-)
 from annotation.views.taxonomy_forms import NodeEditForm, NodeForm, TaxonomyImportForm, diff_revisions, initial_of
 from sombench_core.errors import Conflict, NotFound
 from sombench_core.responses import attachment
@@ -31,8 +21,8 @@ from sombench_core.views import errors_into, posted, render_form, whole_number
 def taxonomy(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug)
     nodes = [
-        {**node_record(each), "level": len(each.path), **text_of(each)}
-        for each in nodes_of(member.project, with_retired=True)
+        {**tree.node_record(each), "level": len(each.path), **tree.text_of(each)}
+        for each in tree.nodes_of(member.project, with_retired=True)
     ]
     paradigms = [each for each in nodes if each["level"] == 3 and not each["retired"]]
     context = {
@@ -50,22 +40,22 @@ def taxonomy(request: HttpRequest, slug: str) -> HttpResponse:
 @require_GET
 def node(request: HttpRequest, slug: str, code: str) -> HttpResponse:
     member = member_of(request, slug)
-    found = find_node(member.project, code)
-    revisions = revisions_of(found)
+    found = tree.find_node(member.project, code)
+    revisions = tree.revisions_of(found)
     number = whole_number(request.GET.get("revision", str(found.current.number))) or 0
     if not 1 <= number <= len(revisions):
         raise NotFound
     shown = revisions[number - 1]
-    paradigms = [each for each in nodes_of(member.project) if each.is_paradigm and each.path > found.path]
+    paradigms = [each for each in tree.nodes_of(member.project) if each.is_paradigm and each.path > found.path]
     context = {
         "member": member,
         "node": found,
-        "name": text_of(found)["name"],
-        "shown": revision_record(shown),
+        "name": tree.text_of(found)["name"],
+        "shown": tree.revision_record(shown),
         "is_current": shown.pk == found.current_id,
         "texts": [(language, shown.text[language]) for language in Language.values],
         "diff": diff_revisions(revisions[number - 2], shown) if number > 1 else [],
-        "revisions": [(each, is_shipped(each)) for each in reversed(revisions)],
+        "revisions": [(each, tree.is_shipped(each)) for each in reversed(revisions)],
         "following": paradigms[0].code if paradigms else None,
     }
     return render(request, "annotation/taxonomy_node.html", context)
@@ -74,38 +64,26 @@ def node(request: HttpRequest, slug: str, code: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, slug: str, code: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    found = find_node(member.project, code)
+    found = tree.find_node(member.project, code)
     form = NodeEditForm(posted(request), paradigm=found.is_paradigm, initial=initial_of(found.current))
-    their_diff = None
+    conflict = {}
     if form.is_valid():
-        base, mark = form.cleaned_data["base"], form.cleaned_data["model_written"]
+        base = form.cleaned_data["base"]
         with errors_into(form):
             try:
-                changed = editing.edit_node(
-                    project=member.project,
-                    actor=member.user,
-                    code=code,
-                    base=base,
-                    values=form.text(),
-                    model_written=mark,
-                )
+                changed = editing.edit_node(member=member, code=code, base=base, values=form.values())
             except Conflict:
-                found = find_node(member.project, code)
+                found = tree.find_node(member.project, code)
                 old = found.revisions.filter(number=base).first() or found.current
-                form, their_diff = form.moved_onto(found.current, old=old), diff_revisions(old, found.current)
+                form = form.moved_onto(found.current, old=old)
+                conflict = {"changed_meanwhile": True, "diff": diff_revisions(old, found.current)}
             else:
                 messages.success(request, _("Saved as a new revision.") if changed else _("Nothing was changed."))
                 return redirect("taxonomy-node", slug, code)
-    context = {
-        "member": member,
-        "node": found,
-        "title": label_of(found),
-        "changed_meanwhile": their_diff is not None,
-        "diff": their_diff,
-    }
     draft = f"{found.current_id}:{member.pk}"
-    response = render_form(request, "annotation/taxonomy_edit.html", form, draft=draft, **context)
-    if their_diff is not None:
+    context = {"member": member, "node": found, "title": tree.label_of(found), "draft": draft, **conflict}
+    response = render_form(request, "annotation/taxonomy_edit.html", form, **context)
+    if conflict:
         response.status_code = Conflict.status
     return response
 
@@ -113,23 +91,20 @@ def edit(request: HttpRequest, slug: str, code: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def add(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    parent = find_node(member.project, request.GET["parent"]) if request.GET.get("parent") else None
+    parent = tree.find_node(member.project, request.GET["parent"]) if request.GET.get("parent") else None
     if parent and (parent.is_paradigm or parent.retired):
         raise NotFound
     depth, code = (len(parent.path), parent.code) if parent else (0, "")
     form = NodeForm(posted(request), paradigm=depth == 2)
     if form.is_valid():
         with errors_into(form):
-            mark = form.cleaned_data["model_written"]
-            added = editing.add_node(
-                project=member.project, actor=member.user, parent=code, values=form.text(), model_written=mark
-            )
+            added = editing.add_node(member=member, parent=code, values=form.values())
             messages.success(request, _("Added as %(code)s.") % {"code": added.code})
             return redirect("taxonomy-node", slug, added.code)
     title = (_("Add a dimension"), _("Add a sub-dimension"), _("Add a paradigm"))[depth]
     # Names the browser's copy of what was typed, so that it is dropped once the node is saved.
     draft = f"{code}:{member.pk}:{member.project.taxonomy.filter(revisions__author=member.user).count()}"
-    context = {"member": member, "title": title, "under": parent and label_of(parent), "draft": draft}
+    context = {"member": member, "title": title, "under": parent and tree.label_of(parent), "draft": draft}
     return render_form(request, "annotation/taxonomy_edit.html", form, **context)
 
 
@@ -138,7 +113,7 @@ def sign_off(request: HttpRequest, slug: str, code: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     base = whole_number(request.POST.get("base")) or 0
     try:
-        editing.sign_off(project=member.project, lead=member.user, code=code, base=base)
+        editing.sign_off(member=member, code=code, base=base)
     except Conflict as conflict:
         messages.error(request, str(conflict))
     return redirect("taxonomy-node", slug, code)
@@ -148,7 +123,7 @@ def sign_off(request: HttpRequest, slug: str, code: str) -> HttpResponse:
 def set_retired(request: HttpRequest, slug: str, code: str, retired: bool) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     try:
-        editing.set_retired(project=member.project, actor=member.user, code=code, retired=retired)
+        editing.set_retired(member=member, code=code, retired=retired)
     except Conflict as conflict:
         messages.error(request, str(conflict))
     return redirect("taxonomy-node", slug, code)
@@ -166,13 +141,8 @@ def import_file(request: HttpRequest, slug: str) -> HttpResponse:
     form = TaxonomyImportForm(posted(request), request.FILES or None)
     report = None
     if form.is_valid():
-        report = import_taxonomy(
-            project=member.project,
-            actor=member.user,
-            data=form.cleaned_data["file"].read(MAX_BYTES + 1),
-            dry_run="check" in request.POST,
-            overwrite=form.cleaned_data["overwrite"],
-        )
+        dry_run = "check" in request.POST
+        report = import_taxonomy(project=member.project, actor=member.user, dry_run=dry_run, **form.cleaned_data)
     # Only the report is swapped in: a browser can't refill a file field.
     name = "taxonomy_report" if request.headers.get("HX-Request") else "taxonomy_import"
     response = render_form(request, f"annotation/{name}.html", form, member=member, report=report)

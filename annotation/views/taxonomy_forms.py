@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.enums import Language
 from annotation.diff import Piece, diff_text
 from annotation.models import TaxonomyRevision
-from annotation.taxonomy.node_text import CRITERIA, LEVELS, LISTS, Text, flatten, unflatten
+from annotation.taxonomy.node_text import CRITERIA, LEVELS, LISTS, flatten, unflatten
 from sombench_core.views import Form
 
 _LABELS = {
@@ -69,8 +69,9 @@ class NodeForm(Form):
         )
         return self[path]
 
-    def text(self) -> Text:
-        return unflatten(self.cleaned_data, paradigm=self.paradigm)
+    def values(self) -> dict[str, Any]:
+        text = unflatten(self.cleaned_data, paradigm=self.paradigm)
+        return {**text, "model_written": self.cleaned_data["model_written"]}
 
 
 class NodeEditForm(NodeForm):

@@ -1,11 +1,12 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
-from accounts.models import Project, User
-from annotation.taxonomy.file_format import MAX_BYTES, export_taxonomy
+from accounts.models import Project
+from annotation.taxonomy.file_format import export_taxonomy
 from annotation.taxonomy.importing import import_taxonomy
 from sombench_core import commands
 from sombench_core.private_files import write_output
@@ -31,8 +32,7 @@ class Command(commands.Command):
         if action == "export":
             self._export(project, options["out"])
         else:
-            actor = acting_lead(project, options["as_user"])
-            self._import(project, actor, options["file"], dry_run=options["dry_run"], overwrite=options["overwrite"])
+            self._import(project, options["file"], options["as_user"], options["dry_run"], options["overwrite"])
 
     def _export(self, project: Project, out: Path | None) -> None:
         text = export_taxonomy(project)
@@ -43,14 +43,14 @@ class Command(commands.Command):
         count = project.taxonomy.count()
         self.result({"nodes": count, "file": str(out)}, f"{count} nodes written to {out}.")
 
-    def _import(self, project: Project, actor: User | None, path: Path, *, dry_run: bool, overwrite: bool) -> None:
+    def _import(self, project: Project, path: Path, as_user: str | None, dry_run: bool, overwrite: bool) -> None:
+        actor = acting_lead(project, as_user)
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        report = import_taxonomy(project=project, actor=actor, data=data, dry_run=dry_run, overwrite=overwrite)
+            report = import_taxonomy(project=project, actor=actor, file=file, dry_run=dry_run, overwrite=overwrite)
         if report.problems:
             if self.as_json:
-                self.result(report.as_json(), "")
+                self.result(asdict(report), "")
             raise CommandError("\n".join([f"Nothing was imported from {path}.", *map(str, report.problems)]))
         lines = ["A dry run: nothing was stored."] if dry_run else []
         lines += [f"{label} ({len(codes)}): {', '.join(codes)}" for label, codes in report.lines()]
-        self.result(report.as_json(), "\n".join([*lines, f"Unchanged: {report.unchanged}"]))
+        self.result(asdict(report), "\n".join([*lines, f"Unchanged: {report.unchanged}"]))
