@@ -14,7 +14,7 @@ from accounts import audit
 from accounts.enums import Action
 from accounts.models import AuditEvent, Project, User
 from annotation.content import ItemContent, ScenarioContent, fingerprint, story_hash
-from annotation.enums import Change, Status, Variant, Via
+from annotation.enums import Change, Status, Via
 from annotation.exposure import exposures
 from annotation.item_types import type_rules
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
@@ -70,18 +70,8 @@ class Changeset:
         self.families.append(Family(id=new_id("fa"), project=self.project))
         return self.families[-1].id
 
-    def add_scenario(
-        self,
-        content: ScenarioContent,
-        *,
-        origin: Origin,
-        family_id: str = "",
-        variant: str = Variant.ORIGINAL,
-        **lineage: Any,
-    ) -> Scenario:
-        scenario = Scenario(
-            id=new_id("sc"), project=self.project, family_id=family_id or self.add_family(), variant=variant, **lineage
-        )
+    def add_scenario(self, content: ScenarioContent, *, origin: Origin, family_id: str = "", **extra: Any) -> Scenario:
+        scenario = Scenario(id=new_id("sc"), project=self.project, family_id=family_id or self.add_family(), **extra)
         self._scenario_revision(scenario, content, 1, origin)
         self.scenarios.append(scenario)
         return scenario
@@ -106,7 +96,7 @@ class Changeset:
             status=Status.DRAFT if draft else Status.IN_REVIEW,
             **extra,
         )
-        self._item_revision(item, scenario, content, 1, Change.CREATED, origin, model_written)
+        self._item_revision(item, scenario, content, 1, origin, change=Change.CREATED, model_written=model_written)
         self.items.append(item)
         return item
 
@@ -116,9 +106,8 @@ class Changeset:
         self._depend_on(scenario)
         old = item.current
         self.revised_items.append((item, old.pk))
-        self._item_revision(
-            item, scenario, content, old.number + 1, change, origin, old.model_written or "drafted_by" in origin
-        )
+        model_written = old.model_written or "drafted_by" in origin
+        self._item_revision(item, scenario, content, old.number + 1, origin, change=change, model_written=model_written)
 
     def revise_scenario(
         self,
@@ -171,23 +160,14 @@ class Changeset:
         self.scenario_revisions.append(scenario.current)
 
     def _item_revision(
-        self,
-        item: Item,
-        scenario: Scenario,
-        content: ItemContent,
-        number: int,
-        change: Change,
-        origin: Origin,
-        model_written: bool,
+        self, item: Item, scenario: Scenario, content: ItemContent, number: int, origin: Origin, **extra: Any
     ) -> None:
         if fixed := type_rules(content.type).fixed_options:
             content = replace(content, options=fixed[scenario.current.language])
-        values = dict(vars(content))
+        values = vars(content) | extra
         item.current = ItemRevision(
             item_id=item.pk,
             scenario_revision=scenario.current,
-            change=change,
-            model_written=model_written,
             paradigm_id=paradigm_id(values.pop("paradigm"), self.paradigms),
             fingerprint=fingerprint(scenario.current.story, content),
             **values,
@@ -207,18 +187,11 @@ class Changeset:
 
     def prepare(self) -> Callable[[], None]:
         """Builds the rows, which is slow. Call the result in a transaction that has locked the project and families."""
-        touched = [*self.items, *(item for item, _old in self.revised_items)]
         items = Insert(self.items)
-        tables: Sequence[Sequence[Any]] = (
-            self.batches,
-            self.families,
-            self.scenarios,
-            self.scenario_revisions,
-            self.item_revisions,
-            self.events,
-        )
-        inserts = [*(Insert(rows) for rows in tables), items]
+        inserts = [Insert(self.batches), Insert(self.families), Insert(self.scenarios), Insert(self.scenario_revisions)]
+        inserts += [Insert(self.item_revisions), Insert(self.events), items]
         if self.author and self.saw_keys:
+            touched = [*self.items, *(item for item, _old in self.revised_items)]
             inserts.append(exposures(self.author, ((item.current_id, item.family_id) for item in touched), Via.WROTE))
 
         def write() -> None:

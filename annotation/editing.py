@@ -11,13 +11,7 @@ from django.utils.translation import gettext as _
 from accounts.enums import Action
 from accounts.models import Member, Project
 from annotation.changeset import Changeset, Origin
-from annotation.content import (
-    SCENARIO_FIELDS,
-    ItemContent,
-    ScenarioContent,
-    clean_item,
-    clean_scenario,
-)
+from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario
 from annotation.enums import Change, ItemType, Status
 from annotation.item_types import inferred_type, type_rules
 from annotation.models import Batch, Item, Scenario, ScenarioRevision
@@ -36,8 +30,8 @@ def _family_with(project: Project, story: str) -> str:
     bare: F | Replace = F("story")
     for space in " \n\t\u00a0\u3000":
         bare, story = Replace(bare, Value(space), output_field=TextField()), story.replace(space, "")
-    told = ScenarioRevision.objects.alias(bare=bare).filter(scenario__project=project, bare=story)
-    return (story and told.order_by("created_at").values_list("scenario__family_id", flat=True).first()) or ""
+    same = ScenarioRevision.objects.alias(bare=bare).filter(scenario__project=project, bare=story)
+    return (story and same.order_by("created_at").values_list("scenario__family_id", flat=True).first()) or ""
 
 
 @transaction.atomic
@@ -47,10 +41,10 @@ def write_item(
     """A new item, on a new scenario unless one is given."""
     changes = Changeset(project=member.project, author=member.user)
     if scenario is None:
-        told = clean_scenario({"language": member.project.language, **values})
+        new = clean_scenario({"language": member.project.language, **values})
         # Two people who write the same new story at once must make one family.
         lock_rows(Project, member.project_id)
-        scenario = changes.add_scenario(told, origin=BY_PERSON, family_id=_family_with(member.project, told.story))
+        scenario = changes.add_scenario(new, origin=BY_PERSON, family_id=_family_with(member.project, new.story))
     elif given := [name for name in SCENARIO_FIELDS if name in values]:
         raise Invalid({given[0]: _("This belongs to the scenario, which exists. Edit it through one of its items.")})
     elif not scenario.current.story:

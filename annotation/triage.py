@@ -23,13 +23,16 @@ from sombench_core.text import clean_note
 MAX_PRIORITY = 100
 
 
-def _update(member: Member, item_ids: Sequence[str], where: Q, action: Action, **values: Any) -> int:
+def _update(member: Member, item_ids: Sequence[str], where: Q, action: Action, note: str = "", **values: Any) -> int:
+    """Sets `values` on those of the items that match `where`. Only a discard has a note."""
     count = 0
     for chunk in chunks(item_ids, 200):
         items = Item.objects.filter(pk__in=chunk, project=member.project)
         with transaction.atomic():
             lock_rows(Family, *items.values_list("family_id", flat=True))
             changed = dict(items.filter(where).values_list("pk", "current_id"))
+            if action == Action.ITEM_DISCARDED:
+                Insert([Discard(revision_id=each, author=member.user, note=note) for each in changed.values()]).run()
             if "status" in values:
                 count += change_status([SetStatus(values["status"], revision_id) for revision_id in changed.values()])
             else:
@@ -80,12 +83,5 @@ def discard(*, member: Member, item: Item, note: str) -> None:
 
 
 def discard_all(*, member: Member, item_ids: Sequence[str], note: str) -> int:
-    note, count = clean_note(note, required=True), 0
-    for chunk in chunks(item_ids, 200):
-        items = Item.objects.filter(pk__in=chunk, project=member.project).exclude(status=Status.DISCARDED)
-        with transaction.atomic():
-            lock_rows(Family, *items.values_list("family_id", flat=True))
-            revision_ids = items.values_list("current_id", flat=True)
-            Insert([Discard(revision_id=each, author=member.user, note=note) for each in revision_ids]).run()
-            count += _update(member, chunk, ~Q(status=Status.DISCARDED), Action.ITEM_DISCARDED, status=Status.DISCARDED)
-    return count
+    note = clean_note(note, required=True)
+    return _update(member, item_ids, ~Q(status=Status.DISCARDED), Action.ITEM_DISCARDED, note, status=Status.DISCARDED)

@@ -69,9 +69,8 @@ def item_detail(request: Request, item_id: str) -> Response:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
     if not may_open(member, item):
         raise NotFound
-    return Response(
-        item_reply(member, item.pk, keys=_wants_keys(member, read(KeysQuery, request.query_params)["keys"]))
-    )
+    keys = _wants_keys(member, read(KeysQuery, request.query_params)["keys"])
+    return Response(item_reply(member, item.pk, keys=keys))
 
 
 @extend_schema(request=NoteInput, responses=ItemShape)

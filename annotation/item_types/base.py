@@ -1,6 +1,5 @@
-"""The questions that every item type answers, and the answers that the types with lettered options share."""
+"""The questions that every item type answers. The defaults suit a type with lettered options."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 from typing import ClassVar
@@ -11,12 +10,12 @@ from sombench_core.errors import Invalid
 from sombench_core.text import clean_list, clean_text
 
 
-class TypeRules(ABC):
+class TypeRules:
     code: str
     someval_code: str
-    key_field: str  # the field of an item that holds its key
-    has_options: bool  # an answer is letters; without options it is text
-    is_judged: bool  # code can't score an answer: a person or the judges compare it with the reference
+    key_field = "answer"  # the field of an item that holds its key
+    has_options = True  # an answer is letters; without options it is text
+    is_judged = False  # code can't score an answer: a person or the judges compare it with the reference
     allows_several = False  # more than one option may be chosen
     fixed_options: ClassVar[Mapping[str, list[str]]] = {}  # by language. They are never shuffled or rewritten
     is_yes_no = False  # the options mean yes, no and cannot tell, in that order
@@ -28,31 +27,6 @@ class TypeRules(ABC):
         """Its author writes them."""
         return self.has_options and not self.fixed_options
 
-    @abstractmethod
-    def clean_options(self, options: list[str], language: str) -> list[str]: ...
-
-    @abstractmethod
-    def clean_key(self, value: object, option_count: int) -> list[str]:
-        """An item's `answer` field."""
-
-    @abstractmethod
-    def clean_answer(self, value: object, field: str, option_count: int) -> list[str] | str:
-        """A person's answer. The messages depend on nothing that a blind reviewer may not know."""
-
-    @abstractmethod
-    def matches(self, answer: Sequence[str], key: Sequence[str]) -> bool | None:
-        """Of a clean answer and key. None if the type is judged."""
-
-    @abstractmethod
-    def chance(self, option_count: int) -> float:
-        """How often a guess is right."""
-
-
-class ChoiceRules(TypeRules):
-    key_field = "answer"
-    has_options = True
-    is_judged = False
-
     def clean_options(self, options: list[str], language: str) -> list[str]:
         if "" in options:
             raise Invalid({"options": _("Option %(letter)s is empty.") % {"letter": LETTERS[options.index("")]}})
@@ -61,9 +35,11 @@ class ChoiceRules(TypeRules):
         return options
 
     def clean_key(self, value: object, option_count: int) -> list[str]:
-        return self.clean_answer(value, "answer", option_count)
+        """An item's `answer` field."""
+        return list(self.clean_answer(value, "answer", option_count))
 
-    def clean_answer(self, value: object, field: str, option_count: int) -> list[str]:
+    def clean_answer(self, value: object, field: str, option_count: int) -> list[str] | str:
+        """A person's answer. The messages depend on nothing that a blind reviewer may not know."""
         letters = sorted({clean_text(letter, field).upper() for letter in clean_list(value, field)})
         allowed = list(LETTERS[:option_count])
         for letter in letters:
@@ -76,8 +52,10 @@ class ChoiceRules(TypeRules):
             raise Invalid({field: _("Choose at least one option.")})
         return letters
 
-    def matches(self, answer: Sequence[str], key: Sequence[str]) -> bool:
+    def matches(self, answer: Sequence[str], key: Sequence[str]) -> bool | None:
+        """Of a clean answer and key. None if the type is judged."""
         return answer == key
 
     def chance(self, option_count: int) -> float:
+        """How often a guess is right."""
         return 1 / option_count

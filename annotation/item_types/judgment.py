@@ -1,13 +1,13 @@
 from django.utils.translation import gettext as _
 
 from annotation.enums import ItemType
-from annotation.item_types.base import ChoiceRules
+from annotation.item_types.base import TypeRules
 from sombench_core.errors import Invalid
 
 JUDGMENT_OPTIONS = {"zh": ["是", "否", "无法确定"], "en": ["Yes", "No", "Cannot tell"]}
 
 
-class Judgment(ChoiceRules):
+class Judgment(TypeRules):
     """The question is a statement, which the story shows to be true or false, or leaves open."""
 
     code = ItemType.JUDGMENT.value

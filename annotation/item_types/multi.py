@@ -1,8 +1,8 @@
 from annotation.enums import ItemType
-from annotation.item_types.base import ChoiceRules
+from annotation.item_types.base import TypeRules
 
 
-class MultiSelect(ChoiceRules):
+class MultiSelect(TypeRules):
     """One or more options are right, and an answer must name exactly those."""
 
     code = ItemType.MULTI.value

@@ -1,8 +1,8 @@
 from annotation.enums import ItemType
-from annotation.item_types.base import ChoiceRules
+from annotation.item_types.base import TypeRules
 
 
-class SingleChoice(ChoiceRules):
+class SingleChoice(TypeRules):
     """Exactly one option is right."""
 
     code = ItemType.SINGLE.value

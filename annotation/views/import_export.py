@@ -11,7 +11,6 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import member_of
 from accounts.enums import Role
-from accounts.models import Member
 from annotation.exporting import CONTENT_TYPES, bank_download
 from annotation.importing import files, uploads
 from annotation.importing.files import SourceFile
@@ -69,31 +68,20 @@ def upload_files(request: HttpRequest, slug: str) -> HttpResponse:
     return response
 
 
-def _own_upload(request: HttpRequest, slug: str, upload_id: str) -> tuple[Member, Upload]:
+@require_http_methods(["GET", "POST"])
+def preview(request: HttpRequest, slug: str, upload_id: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
     uploads.remove_old_uploads()
     upload = get_or_404(Upload.objects.select_related("job"), pk=upload_id, project=member.project, user=member.user)
-    return member, upload
-
-
-def _progress_page(request: HttpRequest, member: Member, upload: Upload) -> HttpResponse:
-    assert upload.job is not None
-    context = {"member": member, "upload": upload, "progress": progress_of(upload.job)}
-    part = "import_progress" if request.headers.get("HX-Request") else "import_waiting"
-    return render(request, f"annotation/{part}.html", context)
-
-
-@require_http_methods(["GET", "POST"])
-def preview(request: HttpRequest, slug: str, upload_id: str) -> HttpResponse:
-    member, upload = _own_upload(request, slug, upload_id)
     if "remove" in request.POST:
         uploads.remove(upload)
         return redirect("import", slug)
-    if uploads.is_busy(upload) and not upload.removed:
-        return _progress_page(request, member, upload)
-    if request.headers.get("HX-Request"):
+    result, job, polling = upload.preview, upload.job, request.headers.get("HX-Request")
+    if job and uploads.is_busy(upload) and not upload.removed:
+        page = "annotation/import_progress.html" if polling else "annotation/import_waiting.html"
+        return render(request, page, {"member": member, "upload": upload, "progress": progress_of(job)})
+    if polling:
         return HttpResponseClientRefresh()
-    result, job = upload.preview, upload.job
     if "csv" in request.GET:
         rows = ([each[name] for name in _PROBLEM_COLUMNS] for each in result.get("problems", []))
         return csv_file("problems", csv_lines(_PROBLEM_COLUMNS, rows))

@@ -72,15 +72,16 @@ class PreviewForm(_OptionsForm):
                 found.setdefault(field, {})[printable(header, 30)] = None
         mapping = chosen.get("mapping", {})
         letters = sorted({*"ABCD", *(field for field in [*found, *mapping] if len(field) == 1)})
-        self.main = [*MAIN_LABELS, *letters]
-        self.other = [*OTHER_LABELS, *(letter for letter in "EFGH" if letter not in letters)]
+        main = [*MAIN_LABELS, *letters]
+        other = [*OTHER_LABELS, *(letter for letter in "EFGH" if letter not in letters)]
+        self.menus = main + other  # the item's fields whose column is chosen from a menu
         numbers = {"": _NO_COLUMN} | {header: str(number) for number, header in enumerate(self.headers)}
-        picked = {field: numbers[name] for field, name in mapping.items() if name in numbers and self._has_menu(field)}
+        picked = {field: numbers[name] for field, name in mapping.items() if name in numbers and field in self.menus}
         typed = "\n".join(f"{field}={name}" for field, name in mapping.items() if field not in picked)
         initial = {**chosen, "map": typed} | {f"column-{field}": number for field, number in picked.items()}
         super().__init__(data, initial=initial)
         columns = [(str(number), printable(header, 40)) for number, header in enumerate(self.headers)]
-        for field in [*self.main, *self.other]:
+        for field in self.menus:
             names = ", ".join(list(found.get(field, ()))[:3]) if field not in mapping else ""
             blank = gettext("Found: %(column)s") % {"column": names} if names else _("Automatic")
             choices = [(_NO_COLUMN, _("No column")), *columns]
@@ -89,15 +90,8 @@ class PreviewForm(_OptionsForm):
             self.fields["sheet"] = forms.MultipleChoiceField(
                 label=_("Read only these sheets"), choices=sheets, required=False, widget=forms.CheckboxSelectMultiple
             )
-
-    def _has_menu(self, field: str) -> bool:
-        return field in self.main or field in self.other
-
-    def main_columns(self) -> list[forms.BoundField]:
-        return [self[f"column-{field}"] for field in self.main]
-
-    def other_columns(self) -> list[forms.BoundField]:
-        return [self[f"column-{field}"] for field in self.other]
+        self.main_columns = [self[f"column-{field}"] for field in main]
+        self.other_columns = [self[f"column-{field}"] for field in other]
 
     def options(self, *, dry_run: bool) -> Options:
         options = super().options(dry_run=dry_run)
@@ -106,7 +100,7 @@ class PreviewForm(_OptionsForm):
             return options
         picked = {
             field: "" if number == _NO_COLUMN else self.headers[int(number)]
-            for field in [*self.main, *self.other]
+            for field in self.menus
             if (number := self.cleaned_data[f"column-{field}"])
         }
         return replace(options, mapping={**options.mapping, **picked})

@@ -24,8 +24,8 @@ def _area(label: Any, rows: int, help_text: Any = "", *, required: bool = False)
     return forms.CharField(label=label, help_text=help_text, required=required, widget=forms.Textarea({"rows": rows}))
 
 
-def _cell(name: str, initial: str) -> forms.CharField:
-    return forms.CharField(initial=initial, required=False, widget=forms.Textarea({"rows": 1, "aria-label": name}))
+def _by_letter(record: Record, name: str) -> dict[str, str]:
+    return dict(zip(LETTERS, record.get(name, []), strict=False))
 
 
 class TypeRadios(forms.RadioSelect):
@@ -57,76 +57,64 @@ class ItemForm(Form):
     def __init__(
         self, data: Any, *, project: Project, record: Record | None = None, with_scenario: bool = True
     ) -> None:
-        self.record = record or {"type": ItemType.SINGLE, "language": project.language}
+        record = record or {"type": ItemType.SINGLE, "language": project.language}
         self.with_scenario = with_scenario
-        self.old_evidence = self.record.get("evidence", [])
-        judgment = type_rules(self.record["type"]).is_yes_no
-        initial = {
-            **self.record,
-            "evidence": "\n".join(self.old_evidence),
-            "answer": [] if judgment else self.record.get("answer", []),
-        }
+        self.old_evidence = record.get("evidence", [])
+        # The page has one table for lettered options and one for a judgment. The record fills only its own.
+        lettered, judgment = ({}, record) if type_rules(record["type"]).is_yes_no else (record, {})
+        initial = {**record, "evidence": "\n".join(self.old_evidence), "answer": lettered.get("answer", [])}
         super().__init__(data, initial=initial, use_required_attribute=False)
-        paradigms = paradigm_choices(project, _("Not given"), keep=self.record.get("paradigm"))
+        paradigms = paradigm_choices(project, _("Not given"), keep=record.get("paradigm"))
         self.fields["paradigm"].choices = paradigms  # type: ignore[attr-defined]
         self.fields["language"].required = with_scenario
+        self._add_options(lettered)
+        self._add_judgment(judgment, record["language"])
+        self._add_knowledge(record.get("knowledge", []))
+
+    def _cell(self, name: str, label: str, initial: str) -> forms.BoundField:
+        widget = forms.Textarea({"rows": 1, "aria-label": label})
+        self.fields[name] = forms.CharField(initial=initial, required=False, widget=widget)
+        return self[name]
+
+    def _reason_cell(self, name: str, letter: str, record: Record) -> forms.BoundField:
+        label = _("Why %(letter)s is right or wrong") % {"letter": letter}
+        return self._cell(f"{name}_{letter}", label, _by_letter(record, "option_reasons").get(letter, ""))
+
+    def _add_options(self, record: Record) -> None:
+        texts, right = _by_letter(record, "options"), self["answer"].value() or []
+        sent = sum(f"option_{letter}" in self.data for letter in LETTERS)
+        self.letters = LETTERS[: max(max(len(texts), 3) + _SPARE_ROWS, sent)]
+        self.option_rows = []
+        for letter in self.letters:
+            text = self._cell(f"option_{letter}", _("Option %(letter)s") % {"letter": letter}, texts.get(letter, ""))
+            reason = self._reason_cell("reason", letter, record)
+            self.option_rows.append({"letter": letter, "right": letter in right, "text": text, "reason": reason})
+
+    def _add_judgment(self, record: Record, language: str) -> None:
         self.fields["judgment"] = forms.ChoiceField(
             label=_("Key"),
             required=False,
             widget=forms.RadioSelect,
-            initial=self.record["answer"][0] if judgment else None,
-            choices=list(zip(LETTERS, JUDGMENT_OPTIONS[self.record["language"]], strict=False)),
+            initial=record["answer"][0] if record else None,
+            choices=list(zip(LETTERS, JUDGMENT_OPTIONS[language], strict=False)),
         )
-        self._add_options(
-            [] if judgment else self.record.get("options", []), self.record.get("option_reasons", []), judgment
-        )
-        self._add_knowledge(self.record.get("knowledge", []))
-
-    def _add_options(self, options: list[str], reasons: list[str], judgment: bool) -> None:
-        sent = sum(f"option_{letter}" in self.data for letter in LETTERS)
-        self.letters = LETTERS[: max(max(len(options), 3) + _SPARE_ROWS, sent)]
-        texts, reason_of = dict(zip(LETTERS, options, strict=False)), dict(zip(LETTERS, reasons, strict=False))
-        for letter in self.letters:
-            self.fields[f"option_{letter}"] = _cell(_("Option %(letter)s") % {"letter": letter}, texts.get(letter, ""))
-            label = _("Why %(letter)s is right or wrong") % {"letter": letter}
-            self.fields[f"reason_{letter}"] = _cell(label, "" if judgment else reason_of.get(letter, ""))
-            if letter in "ABC":
-                self.fields[f"judgment_reason_{letter}"] = _cell(label, reason_of.get(letter, "") if judgment else "")
+        self.judgment_reasons = [self._reason_cell("judgment_reason", letter, record) for letter in "ABC"]
 
     def _add_knowledge(self, rows: list[dict[str, str]]) -> None:
         self.columns = knowledge_columns([*rows, dict.fromkeys(("who", "knows", "how"), "")])
-        self.row_count = max(len(rows) + _SPARE_ROWS, sum(f"knows_{index}_0" in self.data for index in range(MAX_LIST)))
-        for index, row in enumerate([*rows, *[{}] * (self.row_count - len(rows))]):
-            for place, column in enumerate(self.columns):
-                self.fields[f"knows_{index}_{place}"] = _cell(
-                    f"{knowledge_heading(column)} {index + 1}", row.get(column, "")
-                )
-
-    @property
-    def option_rows(self) -> list[dict[str, Any]]:
-        right = self["answer"].value() or []
-        return [
-            {
-                "letter": letter,
-                "right": letter in right,
-                "text": self[f"option_{letter}"],
-                "reason": self[f"reason_{letter}"],
-            }
-            for letter in self.letters
+        count = max(len(rows) + _SPARE_ROWS, sum(f"knows_{index}_0" in self.data for index in range(MAX_LIST)))
+        self.knowledge_rows = [
+            [
+                self._cell(f"knows_{index}_{place}", f"{knowledge_heading(column)} {index + 1}", row.get(column, ""))
+                for place, column in enumerate(self.columns)
+            ]
+            for index, row in enumerate([*rows, *[{}] * (count - len(rows))])
         ]
 
     @property
-    def judgment_rows(self) -> list[dict[str, Any]]:
-        return [
-            {"radio": radio, "reason": self[f"judgment_reason_{letter}"]}
-            for letter, radio in zip("ABC", self["judgment"], strict=True)
-        ]
-
-    @property
-    def knowledge_rows(self) -> list[list[forms.BoundField]]:
-        return [
-            [self[f"knows_{index}_{place}"] for place in range(len(self.columns))] for index in range(self.row_count)
-        ]
+    def judgment_rows(self) -> list[tuple[Any, forms.BoundField]]:
+        """Not built in `__init__`, because listing the radio buttons validates the form."""
+        return list(zip(self["judgment"], self.judgment_reasons, strict=True))
 
     def _choices(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -134,7 +122,7 @@ class ItemForm(Form):
         if not rules.has_options:
             return {"options": [], "answer": [], "option_reasons": []}
         if rules.is_yes_no:
-            reasons = [data[f"judgment_reason_{letter}"] for letter in "ABC"]
+            reasons = [data[field.name] for field in self.judgment_reasons]
             return {"options": [], "answer": [data["judgment"]] if data["judgment"] else [], "option_reasons": reasons}
         # Blank rows are dropped, and the key follows its option. A row that is ticked or explained isn't blank.
         kept = [

@@ -61,7 +61,7 @@ def test_open_is_the_only_type_that_is_judged_or_has_no_options():
 
 def test_judgment_is_the_only_type_with_fixed_options():
     assert {"judgment"} == WITH_OPTIONS - WITH_OWN_OPTIONS, (
-        "annotation.views.item_form and annotation.importing.parsing.rows fill in only this type's options."
+        "annotation.views.item_forms and annotation.importing.parsing.rows fill in only this type's options."
     )
 
 
