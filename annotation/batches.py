@@ -5,7 +5,7 @@ from sombench_core.text import clean_text
 
 
 def new_batch(*, project: Project, actor: User | None, name: str, kind: str) -> Batch:
-    """Unsaved. A name that is taken gets a number."""
+    """A batch that isn't saved yet. A name that is taken gets a number."""
     stem = " ".join(clean_text(name, "batch", limit=100).split()) or kind
     taken = {Batch.MANUAL, *project.batches.values_list("name", flat=True)}
     names = [stem, *(f"{stem} ({number})" for number in range(2, len(taken) + 2))]

@@ -53,7 +53,7 @@ def story_hash(story: str) -> str:
 
 
 def fingerprint(story: str, item: ItemContent) -> str:
-    """Over the fields that every layout has, so that a row's possible equals are found by index."""
+    """A hash of the fields that every file layout has, so that an import finds a row's likely matches by index."""
     return story_hash(json.dumps([story, item.type, item.question, item.options, item.answer]))
 
 
@@ -63,7 +63,7 @@ def detect_language(text: str) -> str:
 
 @cache
 def codes_of(choices: type[TextChoices]) -> Sequence[str]:
-    """Django lists them anew each time, which is a tenth of an import's work."""
+    """Cached, because Django builds `values` on each use, which took a tenth of an import's time."""
     return tuple(choices.values)
 
 

@@ -25,7 +25,7 @@ BY_PERSON: Origin = {"kind": "person"}
 
 
 def _family_with(project: Project, story: str) -> str:
-    """One story's keys give away those of every scenario that has it, or had it."""
+    """The family that has or had this story, if any. The keys on one copy of a story give away those on another."""
     # Copying a story changes its spacing: a browser puts an empty line between paragraphs.
     bare: F | Replace = F("story")
     for space in " \n\t\u00a0\u3000":

@@ -1,4 +1,4 @@
-"""Recording that someone has seen keys, for what tells a key and is no record: a file, a count, a match.
+"""Recording that someone has seen keys. Use it where `keys.reveal` doesn't fit: for a file, a count or a match.
 
 Call it inside the one function that hands that thing out. A contract in pyproject.toml lists the modules that may.
 """

@@ -31,6 +31,8 @@ def paradigm_choices(project: Project, blank: Any, keep: str | None = None) -> l
 
 
 class SubsetForm(Form):
+    batches_widget: type[forms.Widget] = forms.CheckboxSelectMultiple
+
     type = optional_choice(_("Type"), ItemType.choices)
     perspective = optional_choice(_("Perspective"), Perspective.choices)
     length = optional_choice(_("Length"), Length.choices)
@@ -43,6 +45,9 @@ class SubsetForm(Form):
         nodes = nodes_of(project, with_retired=True)
         codes = [(node.code, "\u3000" * (len(node.path) - 1) + label_of(node)) for node in nodes]
         self.fields["paradigm"] = optional_choice(_("Dimension or paradigm"), codes)
+        self.fields["without_batch"] = forms.MultipleChoiceField(
+            label=_("Leave out these batches"), choices=self.batches, required=False, widget=self.batches_widget
+        )
         for name in () if keys else KEY_FILTERS:
             del self.fields[name]
 
@@ -53,6 +58,8 @@ class SubsetForm(Form):
 
 
 class FilterForm(SubsetForm):
+    batches_widget: type[forms.Widget] = forms.MultipleHiddenInput
+
     q = forms.CharField(label=_("Search"), required=False, max_length=200, widget=forms.SearchInput)
     status = optional_choice(_("Status"), Status.choices)
     held = forms.NullBooleanField(
@@ -64,16 +71,11 @@ class FilterForm(SubsetForm):
     def __init__(self, data: Any, *, project: Project, keys: bool) -> None:
         super().__init__(data, project=project, keys=keys)
         self.fields["batch"] = optional_choice(_("Batch"), self.batches)
-        self.fields["without_batch"] = forms.MultipleChoiceField(
-            label=_("Leave out these batches"), choices=self.batches, required=False, widget=forms.MultipleHiddenInput
-        )
         self.order_fields(["q", "status", "batch"])
 
 
 class BankFilterForm(FilterForm):
-    def __init__(self, data: Any, *, project: Project, keys: bool) -> None:
-        super().__init__(data, project=project, keys=keys)
-        self.fields["without_batch"].widget = forms.CheckboxSelectMultiple(choices=self.batches)
+    batches_widget = forms.CheckboxSelectMultiple
 
     @property
     def ignores_a_filter(self) -> bool:
