@@ -31,17 +31,6 @@ from sombench_core.views import Form, errors_into, paginate, posted, render_form
 _LISTED = 10
 
 
-class ContentsForm(SubsetForm):
-    def __init__(self, data: Any, *, project: Project) -> None:
-        super().__init__(data, project=project)
-        self.fields["without_batch"] = forms.MultipleChoiceField(
-            label=_("Leave out these batches"),
-            choices=self.batches,
-            required=False,
-            widget=forms.CheckboxSelectMultiple,
-        )
-
-
 class VersionForm(Form):
     version = forms.CharField(
         label=gettext_lazy("Version"), help_text=gettext_lazy("Such as 1.0. It can never be used again.")
@@ -104,7 +93,7 @@ def release_list(request: HttpRequest, slug: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def new_release(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    contents = ContentsForm(request.GET, project=member.project)
+    contents = SubsetForm(request.GET, project=member.project)
     if request.method == "GET" and "list" in request.GET:
         return _previewed_items(request, member, contents.wanted())
     form = VersionForm(posted(request), initial=_last_stated(member.project))
