@@ -69,8 +69,7 @@ class JobRequest:
 
     @property
     def takes_seats(self) -> bool:
-        member = Member.objects.filter(project=self.project, user=self.actor).first() if self.actor else None
-        return bool(member and member.takes_seats)
+        return bool(self.actor) and any(each.takes_seats for each in self.project.members.filter(user=self.actor))
 
 
 @dataclass

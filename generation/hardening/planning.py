@@ -20,7 +20,7 @@ from generation.plans import JobPlan, JobRequest, check_count, pending_payloads
 from generation.writing.seeds import derive_seed
 from sombench_core.errors import Invalid
 
-MOST = {"samples": 20, "variants": 8, "rounds": 5}
+SIZE_LIMITS = {"samples": 20, "variants": 8, "rounds": 5}
 
 
 def plan_hardening(
@@ -41,7 +41,7 @@ def plan_hardening(
         raise Invalid({"probe": _("Choose at least one probe model.")})
     sizes = {"samples": samples, "variants": variants, "rounds": rounds}
     for name, value in sizes.items():
-        check_count(name, value, MOST[name])
+        check_count(name, value, SIZE_LIMITS[name])
     live = project.items.exclude(status=Status.DISCARDED)
     made = live.filter(scenario__variant=Variant.HARDENED, parent__isnull=False)
     hardened = made.exclude(pk__in=stale_variants(made).values("pk")).values("parent__item")

@@ -63,13 +63,12 @@ class JobCommand(commands.Command):
         common = {name: options[name] for name in ("writer", "seed", "draft", "token_budget")}
         job_request = JobRequest(project, acting_lead(project, options["as_user"]), batch=options["name"], **common)
         plan = type(self).planner(job_request, **self.planner_arguments(project, options))
-        counts = plan.counts
-        summary = _SUMMARY.format(**counts)
+        summary = _SUMMARY.format(**plan.counts)
         for warning in plan.warnings:
             self.warn(warning)
         if options["dry_run"]:
             sample = "" if self.as_json else plan.sample_prompt(Via.EXPORT)
-            self.result({"scenarios": counts["scenarios"], "items": counts["items"]}, f"{summary}\n\n{sample}".strip())
+            self.result({"scenarios": len(plan.units), "items": plan.items}, f"{summary}\n\n{sample}".strip())
             if self.as_json:
                 self.warn(summary)
             return

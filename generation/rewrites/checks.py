@@ -100,7 +100,7 @@ def _key_faults(kind: str, declared: str, item: dict[str, Any], parent: Record, 
         yield Fault("declared_kept" if changed else "declared_changed", "", number)
 
 
-def _writers_own(kind: str, faults: Iterator[Fault], parent: Record) -> list[Fault]:
+def _without_inherited(kind: str, faults: Iterator[Fault], parent: Record) -> list[Fault]:
     """The writer isn't blamed for the parent's options, which it may not touch."""
     if kind != Variant.DISTRACTOR:
         return [fault for fault in faults if fault.code not in ("giveaway", "position", "repeated")]
@@ -123,6 +123,6 @@ def rewrite_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent
         if len(item["options"]) != len(parent["options"]):
             faults.append(Fault("option_count", str(len(parent["options"])), number))
             continue
-        faults += _writers_own(kind, item_faults(rewrite, number), parent)
+        faults += _without_inherited(kind, item_faults(rewrite, number), parent)
         faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, written.key, item, parent, number)]
     return faults

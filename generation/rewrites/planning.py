@@ -56,7 +56,7 @@ def _made_or_planned(project: Project, kinds: list[str], scenario_ids: list[str]
     }
 
 
-def _missing(
+def _missing_rewrites(
     job_request: JobRequest, kinds: list[str], wanted: ItemFilter, limit: int
 ) -> tuple[list[tuple[str, list[Item]]], int]:
     """The (kind, items) to write for the first `limit` scenarios that lack any, and how many were left out so far."""
@@ -92,7 +92,7 @@ def plan_rewrites(
     kinds = list(dict.fromkeys(clean_choice(each, "kind", prompts.REWRITE_KINDS, required=True) for each in kind))
     if not kinds:
         raise Invalid({"kind": _("Choose at least one kind of rewrite.")})
-    pairs, left_out = _missing(job_request, kinds, wanted, checked_limit(limit))
+    pairs, left_out = _missing_rewrites(job_request, kinds, wanted, checked_limit(limit))
     versions = {each: prompts.versions_of(project, each)[0] for each in kinds}
     settings = story_settings(project.language, len(pairs), job_request.seed)
     payloads: list[dict[str, Any]] = [

@@ -41,8 +41,7 @@ def _target_of_an_old_job(job: Job) -> int | None:
 class CellGoal(UnitGoal):
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit)
-        params = self.job.params
-        self.target = params["fill_to"] if "fill_to" in params else _target_of_an_old_job(self.job)
+        self.target = self.job.params["fill_to"] if "fill_to" in self.job.params else _target_of_an_old_job(self.job)
 
     def count_made(self) -> int:
         # Starts from the paradigm's revisions, or SQLite would read all the project's items.

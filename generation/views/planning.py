@@ -17,7 +17,7 @@ from annotation.access import find_item
 from annotation.enums import Length, Perspective, Variant, Via
 from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_choices
 from gateway.endpoints import offered
-from generation.hardening.planning import MOST, plan_hardening
+from generation.hardening.planning import SIZE_LIMITS, plan_hardening
 from generation.plans import MAX_SEED, JobPlan, make_plan, new_seed
 from generation.prompts import REWRITE_KINDS
 from generation.repairs.planning import plan_draft_repair
@@ -125,9 +125,9 @@ class HardeningForm(VariantsForm):
     planner = plan_hardening
     probe = _checkboxes(_("Probe panel"))
     judge = _checkboxes(_("Judges, for open items"), required=False)
-    samples = _count(_("Answers from each probe model"), 4, MOST["samples"])
-    variants = _count(_("Variants in a round"), 3, MOST["variants"])
-    rounds = _count(_("Rounds at most"), 2, MOST["rounds"])
+    samples = _count(_("Answers from each probe model"), 4, SIZE_LIMITS["samples"])
+    variants = _count(_("Variants in a round"), 3, SIZE_LIMITS["variants"])
+    rounds = _count(_("Rounds at most"), 2, SIZE_LIMITS["rounds"])
     field_order = ["writer", "probe", "judge", "samples", "variants", "rounds", "limit"]
 
 

@@ -65,7 +65,7 @@ class UnitGoal:
         """As `check`, but the unit also gives way to rivals that are already paying for the same thing."""
         parents = self.check()
         if self._rivals_are_enough():
-            # Asked again and ended under the lock, or two that start together would each give way to the other.
+            # Check again and finish under the lock, or two units that start together would both give way.
             with transaction.atomic():
                 lock_rows(Project, self.job.project_id)
                 if gives_way := self._rivals_are_enough():

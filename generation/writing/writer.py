@@ -28,7 +28,7 @@ from sombench_core.text import printable
 
 Written = TypeVar("Written", bound=BaseModel)
 Parsed = TypeVar("Parsed")
-# None stands for a reply in which no call gave JSON that fits the schema.
+# A reply and its faults. The reply is None if no call gave JSON that fits the schema.
 CheckedReply = tuple[Parsed | None, list[Fault]]
 
 
