@@ -23,11 +23,11 @@ def _document(path: Path) -> receipts.Document:
 
 def _verify_folder(folder: Traversable, digest: str, public_key: str) -> Verification:
     is_run = format_of(folder) == run_format.FORMAT
-    finding = (verify_run if is_run else verify_release)(folder, digest)
-    finding.kind = "run" if is_run else "release"
-    if finding.manifest:
-        check_signed(folder, finding, public_key)
-    return finding
+    result = (verify_run if is_run else verify_release)(folder, digest)
+    result.kind = "run" if is_run else "release"
+    if result.manifest:
+        check_signed(folder, result, public_key)
+    return result
 
 
 def _verify_folder_or_zip(path: Path, digest: str, public_key: str) -> Verification:
@@ -40,11 +40,11 @@ def _verify_folder_or_zip(path: Path, digest: str, public_key: str) -> Verificat
         return Verification(differences=[f"{path} is neither a folder nor a readable zip file, receipt or disclosure."])
 
 
-def _is_of(finding: Verification, receipt: Verification) -> bool:
+def _is_of(result: Verification, receipt: Verification) -> bool:
     try:
-        if finding.kind == "run":
-            return finding.manifest["release"]["digest"] == receipt.digest
-        return (finding.digest, receipts.public_facts(finding.manifest)) == (receipt.digest, receipt.manifest)
+        if result.kind == "run":
+            return result.manifest["release"]["digest"] == receipt.digest
+        return (result.digest, receipts.public_facts(result.manifest)) == (receipt.digest, receipt.manifest)
     except MALFORMED:
         return False
 
@@ -54,17 +54,17 @@ def verify(path: Path, *, digest: str = "", public_key: str = "", receipt: Path 
     if document.get("format") == receipts.DISCLOSURE:
         if receipt is None:
             return Verification(kind="disclosure", differences=["Alone it proves nothing. Give --receipt FILE."])
-        finding = receipts.check_disclosure(document, _document(receipt), digest=digest, public_key=public_key)
-        finding.kind = "disclosure"
-        return finding
+        result = receipts.check_disclosure(document, _document(receipt), digest=digest, public_key=public_key)
+        result.kind = "disclosure"
+        return result
     if document:
-        finding = receipts.check_receipt(document, digest=digest, public_key=public_key)
-        finding.kind = "receipt"
+        result = receipts.check_receipt(document, digest=digest, public_key=public_key)
+        result.kind = "receipt"
     else:
-        finding = _verify_folder_or_zip(path, digest, public_key)
-    if receipt and finding.manifest:
+        result = _verify_folder_or_zip(path, digest, public_key)
+    if receipt and result.manifest:
         published = receipts.check_receipt(_document(receipt), public_key=public_key)
-        finding.differences += [f"{receipt}: {fault}" for fault in published.differences]
-        if published.manifest and not _is_of(finding, published):
-            finding.differences.append(f"{receipt} is the receipt of another release, or states other figures.")
-    return finding
+        result.differences += [f"{receipt}: {fault}" for fault in published.differences]
+        if published.manifest and not _is_of(result, published):
+            result.differences.append(f"{receipt} is the receipt of another release, or states other figures.")
+    return result

@@ -28,13 +28,13 @@ def _read_key(given: str | None) -> str:
     return text
 
 
-def _signer_line(finding: Verification, public_key: str) -> str:
-    if not finding.signer:
+def _signer_line(result: Verification, public_key: str) -> str:
+    if not result.signer:
         return "It has no signature, so the signer wasn't checked."
     if public_key:
-        return f"Signed on {finding.signed_at} by the key given."
+        return f"Signed on {result.signed_at} by the key given."
     return (
-        f"The signer wasn't checked. It was signed on {finding.signed_at} by {finding.signer}, "
+        f"The signer wasn't checked. It was signed on {result.signed_at} by {result.signer}, "
         "but anyone can make a key: give the authors' with --public-key."
     )
 
@@ -52,46 +52,46 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, path: Path, digest: str, **options: Any) -> None:
         public_key = _read_key(options["public_key"])
-        finding = verify(path, digest=digest, public_key=public_key, receipt=options["receipt"])
-        result = {
-            "ok": not finding.differences,
-            "kind": finding.kind,
-            "digest": finding.digest,
-            "differences": finding.differences,
-            "signature": {"public_key": finding.signer, "signed_at": finding.signed_at} if finding.signer else None,
-            "signer_checked": bool(public_key) and not finding.differences,
-            "skipped": finding.skipped,
+        result = verify(path, digest=digest, public_key=public_key, receipt=options["receipt"])
+        summary = {
+            "ok": not result.differences,
+            "kind": result.kind,
+            "digest": result.digest,
+            "differences": result.differences,
+            "signature": {"public_key": result.signer, "signed_at": result.signed_at} if result.signer else None,
+            "signer_checked": bool(public_key) and not result.differences,
+            "skipped": result.skipped,
         }
-        if finding.differences:
+        if result.differences:
             if self.as_json:
-                self.result(result, "")
-            more = [f"… and {len(finding.differences) - _SHOWN} more."] if len(finding.differences) > _SHOWN else []
-            heading = f"This is not a whole, unchanged {finding.kind}."
-            raise CommandError("\n".join([heading, *finding.differences[:_SHOWN], *more]))
-        if finding.skipped:
-            self.warn(f"Outside the digest, and not checked: {printable(', '.join(finding.skipped), 1000)}")
-        facts, text = self.about_run(finding) if finding.kind == "run" else self.about_release(finding)
-        self.result(result | facts, f"{text}\nDigest: {finding.digest}\n{_signer_line(finding, public_key)}")
+                self.result(summary, "")
+            more = [f"… and {len(result.differences) - _SHOWN} more."] if len(result.differences) > _SHOWN else []
+            heading = f"This is not a whole, unchanged {result.kind}."
+            raise CommandError("\n".join([heading, *result.differences[:_SHOWN], *more]))
+        if result.skipped:
+            self.warn(f"Outside the digest, and not checked: {printable(', '.join(result.skipped), 1000)}")
+        facts, text = self.about_run(result) if result.kind == "run" else self.about_release(result)
+        self.result(summary | facts, f"{text}\nDigest: {result.digest}\n{_signer_line(result, public_key)}")
 
-    def about_run(self, finding: Verification) -> tuple[dict[str, Any], str]:
-        for caution in cautions(finding.manifest, finding.report):
+    def about_run(self, result: Verification) -> tuple[dict[str, Any], str]:
+        for caution in cautions(result.manifest, result.report):
             self.warn(printable(caution, 1000))
-        score = score_line(finding.report["model"], finding.report["overall"])
-        facts = {"items": finding.manifest["items"], "overall": finding.report["overall"]}
+        score = score_line(result.report["model"], result.report["overall"])
+        facts = {"items": result.manifest["items"], "overall": result.report["overall"]}
         return facts, f"OK: the report follows from the records.\n{score}"
 
-    def about_release(self, finding: Verification) -> tuple[dict[str, Any], str]:
-        items, reviews = finding.manifest["counts"]["items"], finding.manifest["reviews"]
+    def about_release(self, result: Verification) -> tuple[dict[str, Any], str]:
+        items, reviews = result.manifest["counts"]["items"], result.manifest["reviews"]
         holds = f"{items} items, on " + "{total} reviews ({exposed} exposed, {scripted} scripted)".format_map(reviews)
-        if finding.kind == "release":
+        if result.kind == "release":
             return {"items": items}, f"OK: {holds}."
-        name = printable(f"{finding.manifest['project']['slug']} {finding.manifest['version']}")
-        if finding.kind == "receipt":
+        name = printable(f"{result.manifest['project']['slug']} {result.manifest['version']}")
+        if result.kind == "receipt":
             return {"items": items}, f"OK: the receipt of {name} is as it was signed. It states {holds}."
         shown = [
-            f"  {each}: {printable(to_json(finding.item[each]), 50_000)}"
+            f"  {each}: {printable(to_json(result.item[each]), 50_000)}"
             for each in _OF_AN_ITEM
-            if finding.item.get(each)
+            if result.item.get(each)
         ]
         heading = f"OK: this is one of the {items} items in the receipt of {name}."
-        return {"items": items, "item": finding.item}, "\n".join([heading, *shown])
+        return {"items": items, "item": result.item}, "\n".join([heading, *shown])
