@@ -21,8 +21,6 @@ _TOKEN = re.compile(
     r"|(?:[#0]+\\? )?[?#]+/(?:[?#]+|[0-9]+)|[#0?][#0?,]*(?:\.[#0?]*)?(?:e[+-]0+)?|.",
     re.IGNORECASE | re.DOTALL,
 )
-_MONTHS = "January February March April May June July August September October November December"
-_DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _COLOUR = re.compile(r"\[(?:black|blue|cyan|green|magenta|red|white|yellow|color ?\d+|.色)\]", re.IGNORECASE)
 
 
@@ -48,7 +46,7 @@ def _date(days: Decimal, tokens: list[str], from_1904: bool) -> str:
     at = start + timedelta(seconds=seconds)
     codes = [token.lower() for token in tokens]
     hour = (at.hour % 12 or 12) if {"am/pm", "上午/下午"} & set(codes) else at.hour
-    month, day, chinese_day = _MONTHS.split()[at.month - 1], _DAYS.split()[at.weekday()], "一二三四五六日"[at.weekday()]
+    month, day, chinese_day = f"{at:%B}", f"{at:%A}", "一二三四五六日"[at.weekday()]
     words = {
         "yy": f"{at.year % 100:02}", "yyyy": str(at.year), "mmm": month[:3], "mmmm": month, "ddd": day[:3], "dddd": day,
         "aaa": chinese_day, "aaaa": f"星期{chinese_day}", "[h]": str(seconds // 3600),

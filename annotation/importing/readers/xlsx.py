@@ -12,8 +12,9 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from typing import IO, Any
+from xml.etree.ElementTree import Element, SubElement
+from xml.parsers import expat
 
 from django.utils.translation import gettext as _
 from openpyxl.cell.text import Text
@@ -30,14 +31,17 @@ from annotation.importing.readers.number_formats import BUILT_IN, shown
 from sombench_core.text import printable
 
 _NS = f"{{{SHEET_MAIN_NS}}}"
-_CHUNK_BYTES = 1 << 20
-_MAX_HELD_ELEMENTS = 1_000_000
+# What is kept inside a row, a string or the list of styles. openpyxl would fail on an unusual font.
+_INNER_TAGS = {"c", "v", "f", "is", "r", "t", "xf"}
+# A cell type that openpyxl doesn't know, so it gives the stored text and doesn't fail on one that is no number.
+_NUMBER = "stored number"
+_MAX_DEPTH, _MAX_INNER_ELEMENTS, _MAX_TAG_BYTES = 100, 1_000_000, 4 << 20
 # Real workbooks pack about tenfold. One that is large and packs far better is refused before any of it is unpacked.
 _MAX_COMPRESSION, _SMALL_BYTES = 200, 20 << 20
 # A wider sheet with no known header may hold items under other names. It is reported as a problem, not left out.
 _WIDEST_NOTES = 3
 _DAMAGED_FILE_ERRORS = (
-    zipfile.BadZipFile, zlib.error, lzma.LZMAError, ParseError,
+    zipfile.BadZipFile, zlib.error, lzma.LZMAError, expat.ExpatError,
     ValueError, TypeError, LookupError, EOFError, OSError, RuntimeError, OverflowError,
 )  # fmt: skip
 
@@ -51,8 +55,48 @@ class Worksheet:
     hidden_rows: int = 0
 
 
-def _is_filled(text: str | BadCell) -> bool:
-    return isinstance(text, BadCell) or (bool(text) and not text.isspace())
+def _stream(part: IO[bytes], names: tuple[str, ...]) -> Iterator[Element]:
+    """The XML elements of these names. Unlike `iterparse`, it keeps no others, and stops at once at a limit."""
+    path: list[Element | None] = [None]  # the open elements, with None for each that isn't kept
+    finished: list[Element] = []
+    text: list[str] = []
+    inner = 0
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal inner
+        # A Strict workbook has other namespaces, which openpyxl doesn't know.
+        tag, element = name.rpartition(":")[2], None
+        if tag in names:
+            element, inner = Element(_NS + tag, attributes), 0
+        elif tag in _INNER_TAGS and path[-1] is not None:
+            element, inner = SubElement(path[-1], _NS + tag, attributes), inner + 1
+        path.append(element)
+        text.clear()
+        if len(path) > _MAX_DEPTH + 1 or inner > _MAX_INNER_ELEMENTS:
+            raise ValueError
+
+    def end(name: str) -> None:
+        if (element := path.pop()) is not None:
+            element.text = "".join(text)
+            if name.rpartition(":")[2] in names:
+                finished.append(element)
+        text.clear()
+
+    def refuse_entities(*_declaration: object) -> None:
+        raise ValueError
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = text.append, refuse_entities
+    while chunk := part.read(1 << 20):
+        parser.Parse(chunk)
+        if part.tell() - parser.CurrentByteIndex > _MAX_TAG_BYTES:
+            raise ValueError
+        yield from finished
+        finished.clear()
+    parser.Parse(b"", True)
+    yield from finished
 
 
 class Workbook:
@@ -67,7 +111,7 @@ class Workbook:
             raise UnreadableFile(message % {"limit": _MAX_COMPRESSION})
         if "xl/workbook.xml" not in self.archive.namelist():
             raise UnreadableFile(_("This is a zip file, but no xlsx workbook. Unpack it, or save it as .xlsx."))
-        links = [dict(each.attrib) for each in self._elements("xl/_rels/workbook.xml.rels", "Relationship")]
+        links = [each.attrib for each in self._elements("xl/_rels/workbook.xml.rels", "Relationship")]
         paths = {link["Id"]: posixpath.normpath(posixpath.join("/xl", link["Target"])).lstrip("/") for link in links}
         parts = {link["Type"].rpartition("/")[2]: paths[link["Id"]] for link in links}
         self.sheets: list[Worksheet] = []
@@ -75,7 +119,7 @@ class Workbook:
         for each in self._elements("xl/workbook.xml", "sheet", "workbookPr"):
             self.from_1904 |= each.get("date1904") in ("1", "true")
             if each.tag == _NS + "sheet":
-                link = next((value for name, value in each.items() if name.endswith("}id")), "")
+                link = next((value for name, value in each.items() if name.endswith(":id")), "")
                 self.sheets.append(
                     Worksheet(each.attrib["name"], each.get("state", "visible") != "visible", paths[link])
                 )
@@ -85,34 +129,14 @@ class Workbook:
         self.strings = [unescape(Text.from_tree(each).content) for each in strings]
 
     def _elements(self, path: str, *names: str) -> Iterator[Element]:
-        """Streams the elements of these names. Entities, endless tags and heaps of other elements are refused."""
         # Counted again here, since many sheets may name one part.
         self.bytes_left -= self.archive.getinfo(path).file_size
         if self.bytes_left < 0:
             raise over_limit("unpacked")
-        parser: Any = XMLPullParser(("start", "end"))
-        wanted, held = {_NS + name for name in names}, 0
         with self.archive.open(path) as part:
-            while chunk := part.read(_CHUNK_BYTES):
-                if held > _MAX_HELD_ELEMENTS or b"<!DOCTYPE" in chunk.replace(b"\0", b""):
-                    raise ValueError
-                parser.feed(chunk)
-                events = list(parser.read_events())
-                if len(chunk) == _CHUNK_BYTES and not events:
-                    raise ValueError
-                for event, element in events:
-                    if event == "start":
-                        # A Strict workbook has other namespaces, which openpyxl doesn't know.
-                        element.tag = _NS + element.tag.rpartition("}")[2]
-                        held += 1
-                    elif element.tag in wanted:
-                        held -= len(list(element.iter()))
-                        self._count_cells(1 + len(element.findall(_NS + "c")))
-                        for font in list(element.iter(_NS + "rPr")):
-                            font.clear()  # openpyxl fails on unusual fonts
-                        yield element
-                        element.clear()
-        parser.close()
+            for element in _stream(part, names):
+                self._count_cells(1 + len(element.findall(_NS + "c")))
+                yield element
 
     def _count_cells(self, cells: int) -> None:
         self.cells_left -= cells
@@ -129,22 +153,22 @@ class Workbook:
         return []
 
     def _text(self, cell: dict[str, Any], element: Element) -> str | BadCell:
-        kind, value, stored = cell["data_type"], cell["value"], element.findtext(_NS + "v") or ""
+        kind, value = cell["data_type"], cell["value"]
         if value is None:
             if kind != "str" and element.find(_NS + "f") is not None:
                 return BadCell("=", _("This is a formula with no stored result. Open the workbook, and save it again."))
-            return stored
+            return unescape(element.findtext(_NS + "v", ""))
         if kind == "e":
             return BadCell(value, _("This cell shows the error %(error)s.") % {"error": value[:20]})
         if kind == "b":
             return str(value).upper()
-        if kind not in ("n", "d"):
+        if kind != _NUMBER:
             # A shared string is unescaped already, so that its cells all hold one copy.
             return value if element.get("t") == "s" else unescape(value)
         style = cell["style_id"] or 0
         code = self.formats[style] if style < len(self.formats) else "General"
-        result = None if code is None else shown(stored, code, from_1904=self.from_1904)
-        return result or BadCell(stored, _("How this number or date is shown can't be told. Type it as text."))
+        result = None if code is None else shown(value, code, from_1904=self.from_1904)
+        return result or BadCell(value, _("How this number or date is shown can't be told. Type it as text."))
 
     def load(self, sheet: Worksheet) -> None:
         parser, merged = WorkSheetParser(None, self.strings, data_only=True), []
@@ -152,10 +176,13 @@ class Workbook:
             if element.tag == _NS + "mergeCell":
                 merged.append(range_boundaries(element.attrib["ref"]))
                 continue
+            for each in element:
+                if each.get("t", "n") in ("n", "d"):
+                    each.set("t", _NUMBER)
             line, row = parser.parse_row(element)
             parser.row_dimensions.clear()  # a sheet may format a million empty rows
             texts = {cell["column"] - 1: self._text(cell, each) for cell, each in zip(row, element, strict=True)}
-            if cells := {column: text for column, text in texts.items() if _is_filled(text)}:
+            if cells := {column: text for column, text in texts.items() if isinstance(text, BadCell) or text.strip()}:
                 sheet.rows[line] = cells
                 sheet.hidden_rows += element.get("hidden") in ("1", "true")
                 if len(sheet.rows) > files.MAX_ROWS + 1:

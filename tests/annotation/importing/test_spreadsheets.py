@@ -122,6 +122,35 @@ def test_another_encoding_that_is_also_valid_gb18030_is_asked_for(cast, question
     assert "--encoding" in cast.import_bytes(data).problems[0].message
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("question", ["Who?", "谁在那里？"])
+def test_utf_16_that_is_cut_short_is_refused_as_utf_16(cast, question, encoding):
+    [problem] = cast.import_bytes(f"question,answer\n{question},x\n".encode(encoding)[:-1]).problems
+    assert problem.message == f"This file can't be read in the encoding “{encoding}”."
+
+
+@pytest.mark.parametrize(
+    ("cell", "note"),
+    [
+        ('t="inlineStr"><is><t><![CDATA[<!DOCTYPE html>]]></t></is>', "<!DOCTYPE html>"),
+        ('t="inlineStr"><is><t>x</t><phoneticPr type="other"/></is>', "x"),
+        ("><v>n/a</v>", "n/a"),
+    ],
+)
+def test_an_unusual_cell_is_read_as_its_text(cast, cell, note):
+    data = saved(book_of(一=[["question", "answer", "note"], ["谁？", "小明"]]))
+    end = b"</row></sheetData>"
+    cast.import_bytes(rezipped(data, lambda xml: xml.replace(end, f'<c r="C2" {cell}</c>'.encode() + end)))
+    assert cast.project.items.get().meta == {"note": note}
+
+
+def test_a_very_long_cell_spoils_only_its_row(cast):
+    data = saved(book_of(一=[["question", "answer"], ["LONG", "小明"], ["谁？", "小红"]]))
+    data = rezipped(data, lambda xml: xml.replace(b"LONG", b"x" * 6_000_000), ".xml")
+    report = cast.import_bytes(data, skip_invalid=True)
+    assert (report.created, [problem.line for problem in report.problems]) == (1, [2])
+
+
 @pytest.mark.parametrize(
     ("part", "old", "new"),
     [
@@ -206,10 +235,11 @@ def test_a_huge_sparse_sheet_costs_only_its_cells(cast):
         (lambda: SAVED["a workbook"][:999], "damaged"),
         (lambda: rezipped(SAVED["a workbook"], lambda xml: xml + b" " * 30_000_000), "times its size"),
         (lambda: rezipped(SAVED["a workbook"], lambda xml: b'<!DOCTYPE a [<!ENTITY b "c">]>' + xml), "damaged"),
-        (lambda: rezipped(SAVED["a workbook"], lambda xml: b"<!--" + b" " * 3_000_000 + b"-->" + xml), "damaged"),
+        (lambda: rezipped(SAVED["a workbook"], lambda xml: b"<!--" + b" " * 6_000_000 + b"-->" + xml), "damaged"),
+        (lambda: rezipped(SAVED["a workbook"], lambda xml: b"<a>" * 101 + xml + b"</a>" * 101), "damaged"),
         (lambda: b"question,answer" + b",x" * 600 + b"\n1,2", "500 columns"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_another_kind_of_file_or_a_bomb_gets_a_clear_refusal(cast, make, words):
     report = cast.import_bytes(make(), skip_invalid=True)
