@@ -1,6 +1,6 @@
 """Where new rows go: which share a scenario, and which scenarios share a family."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.changeset import Changeset
 from annotation.content import ScenarioContent, story_hash
 from annotation.enums import Variant
+from annotation.importing.files import RowError
 from annotation.importing.matching import lookup
 from annotation.importing.parsing.rows import ImportRow
 from annotation.models import Batch, Family, Item, Scenario, ScenarioRevision
@@ -16,7 +17,7 @@ from annotation.records import scenario_content
 from sombench_core.errors import Invalid
 
 
-@dataclass
+@dataclass(eq=False)
 class _ScenarioRows:
     """The rows of one scenario. `values` holds what is known of it so far."""
 
@@ -45,6 +46,7 @@ class NewRows:
     def __init__(self, changes: Changeset, rows: list[ImportRow], loaded: dict[str, Scenario]) -> None:
         """`loaded` holds the scenarios that this import has already touched, which may have a newer story."""
         self.changes, self.rows = changes, rows
+        self.problems: list[RowError] = []
         project = changes.project
         revisions = lookup(
             ScenarioRevision.objects.filter(scenario__project=project)
@@ -56,11 +58,10 @@ class NewRows:
         named = lookup(project.scenarios.select_related("current"), "pk", (row.ids["scenario_id"] for row in rows))
         self.scenarios = {each.pk: each for each in [*named, *(revision.scenario for revision in revisions)]} | loaded
         self.by_story: dict[str, list[Scenario]] = {}
-        for story, scenario_id in [
-            *((each.story, each.scenario_id) for each in revisions),
-            *((each.current.story, each.pk) for each in loaded.values()),
-        ]:
-            self.by_story.setdefault(story, []).append(self.scenarios[scenario_id])
+        for each in revisions:
+            self.by_story.setdefault(each.story, []).append(self.scenarios[each.scenario_id])
+        for scenario in loaded.values():
+            self.by_story.setdefault(scenario.current.story, []).append(scenario)
         families = lookup(Family.objects.filter(project=project), "pk", (row.ids["family_id"] for row in rows))
         self.family_ids = {family.pk for family in families}
         parents = lookup(project.items.select_related("current"), "pk", (row.ids["parent_id"] for row in rows))
@@ -76,7 +77,7 @@ class NewRows:
                 return scenario
         return None
 
-    def _groups(self, refuse: Callable[[ImportRow, Invalid], None]) -> list[_ScenarioRows]:
+    def _groups(self) -> list[_ScenarioRows]:
         groups: dict[Hashable, _ScenarioRows] = {}
         # Rows that name their scenario go first, so that one which doesn't can join them by its story.
         for row in sorted(self.rows, key=lambda each: not each.ids["scenario_id"]):
@@ -97,53 +98,48 @@ class NewRows:
                     "This differs from the scenario that the row shares with other items. "
                     "Make them agree, or give the row a scenario_id of its own."
                 )
-                refuse(row, Invalid({differing[0]: message}))
+                self.problems.append(row.problem(Invalid({differing[0]: message})))
                 continue
             group.values |= stated
             group.rows.append(row)
-        return [group for group in {id(each): each for each in groups.values()}.values() if group.rows]
+        return [group for group in dict.fromkeys(groups.values()) if group.rows]
 
-    def _families(self, groups: list[_ScenarioRows]) -> dict[int, str]:
+    def _families(self, groups: list[_ScenarioRows]) -> dict[_ScenarioRows, str]:
         """A shared story or `family_id`, or a `parent_id`, makes one family, since one key gives away another."""
         related = _UnionFind()
-        known_families: list[tuple[Hashable, str]] = []
+        known_families: list[tuple[_ScenarioRows, str]] = []
         for group in groups:
             if group.scenario:
-                known_families.append((id(group), group.scenario.family_id))
+                known_families.append((group, group.scenario.family_id))
             for row in group.rows:
                 ids, story = row.ids, row.scenario.story
-                for kind, name in (
-                    ("family", ids["family_id"]),
-                    ("story", story),
-                    ("item", ids["id"]),
-                    ("item", ids["parent_id"]),
-                ):
-                    # An id ties rows together only where some row names it as its parent.
-                    if name and (kind != "item" or name in self.parent_ids):
-                        related.join(id(group), (kind, name))
+                # An id ties rows together only where some row names it as its parent.
+                items = [("item", name) for name in (ids["id"], ids["parent_id"]) if name in self.parent_ids]
+                for kind, name in [("family", ids["family_id"]), ("story", story), *items]:
+                    if name:
+                        related.join(group, (kind, name))
                 if ids["family_id"] in self.family_ids:
-                    known_families.append((id(group), ids["family_id"]))
+                    known_families.append((group, ids["family_id"]))
                 if ids["parent_id"] in self.parents:
-                    known_families.append((id(group), self.parents[ids["parent_id"]].family_id))
-                known_families += [(id(group), each.family_id) for each in self.by_story.get(story, [])[:1] if story]
-        family_of = {related.root(label): family_id for label, family_id in reversed(known_families)}
+                    known_families.append((group, self.parents[ids["parent_id"]].family_id))
+                known_families += [(group, each.family_id) for each in self.by_story.get(story, [])[:1] if story]
+        family_of = {related.root(group): family_id for group, family_id in reversed(known_families)}
         for group in groups:
-            if related.root(id(group)) not in family_of:
-                family_of[related.root(id(group))] = self.changes.add_family()
-        return {id(group): family_of[related.root(id(group))] for group in groups}
+            if related.root(group) not in family_of:
+                family_of[related.root(group)] = self.changes.add_family()
+        return {group: family_of[related.root(group)] for group in groups}
 
-    def add_to_changes(self, *, batch: Batch, draft: bool, refuse: Callable[[ImportRow, Invalid], None]) -> None:
-        groups = self._groups(refuse)
-        families = self._families(groups)
+    def add_to_changes(self, *, batch: Batch, draft: bool) -> list[RowError]:
+        """Returns the problems of the rows that it leaves out."""
         scenario_of: dict[int, Scenario] = {}
-        for group in groups:
+        for group, family_id in self._families(self._groups()).items():
             first = group.rows[0]
             values = {"language": first.scenario.language, **group.values}
             variant = values.pop("variant", Variant.ORIGINAL)
             scenario = group.scenario or self.changes.add_scenario(
                 ScenarioContent(**values),
                 origin=first.origin,
-                family_id=families[id(group)],
+                family_id=family_id,
                 variant=variant,
                 source_id=first.ids["scenario_id"],
             )
@@ -169,3 +165,4 @@ class NewRows:
                 item.parent_id = parent.current_id
                 if item.scenario._state.adding and parent.scenario_id != item.scenario_id:
                     item.scenario.parent_id = parent.current.scenario_revision_id
+        return self.problems

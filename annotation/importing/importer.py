@@ -1,6 +1,7 @@
 """An import from start to end: all of it is stored, or none."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -77,21 +78,21 @@ def _attempt(
         [*parser.problems, *plan.problems],
         key=lambda problem: (order[problem.file], sheets.get((problem.file, problem.sheet), 0), problem.line),
     )
-    notes = [str(note) for note in parser.notes]
-    names = [name for name in [*(part.sheet for part in parser.parts), *(note.sheet for note in parser.notes)] if name]
-    report = ImportReport(0, 0, plan.unchanged, problems, notes, True, "", parser.parts, names, rows, plan.edited)
-    if any(not options.skip_invalid or not problem.line for problem in problems):
-        return report
-    report = replace(
-        report,
-        created=len(changes.items),
-        updated=len(plan.edited),
-        warnings=[*notes, *warnings_of(rows, plan, matches)],
-        refused=False,
-        batch=batch.name if changes.items else "",
+    refused = any(not options.skip_invalid or not problem.line for problem in problems)
+    added = [] if refused else changes.items
+    report = ImportReport(
+        created=len(added),
+        updated=0 if refused else len(plan.edited),
+        unchanged=plan.unchanged,
+        problems=problems,
+        warnings=[*map(str, parser.notes), *([] if refused else warnings_of(rows, plan, matches))],
+        refused=refused,
+        batch=batch.name if added else "",
+        parts=parser.parts,
+        sheets=[name for name in [part.sheet for part in parser.parts] + [note.sheet for note in parser.notes] if name],
+        rows=rows,
+        edited=list(plan.edited.values()),
     )
-    if options.dry_run:
-        return report
 
     def no_import_meanwhile() -> None:
         # Another import may have added these same rows.
@@ -100,8 +101,8 @@ def _attempt(
         if also:
             also(report)
 
-    if changes.items or plan.edited:
-        changes.batches += [batch] if changes.items else []
+    if (report.created or report.updated) and not options.dry_run:
+        changes.batches += [batch] if added else []
         changes.log(Action.IMPORTED, target=report.batch, **report.counts)
         changes.store(check=no_import_meanwhile)
     return report
@@ -123,8 +124,6 @@ def import_files(
     if progress:
         progress(len(parser.rows), len(parser.rows))
     for _retry in range(_ATTEMPTS - 1):
-        try:
+        with suppress(ChangedMeanwhile):
             return _attempt(project, actor, sources, parser, also)
-        except ChangedMeanwhile:
-            continue
     return _attempt(project, actor, sources, parser, also)

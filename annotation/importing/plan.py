@@ -1,6 +1,6 @@
 """What each row means for the bank: nothing, a new revision, or a new item."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -23,21 +23,15 @@ from sombench_core.ids import owner_of
 _RELEASE_MARKS = ("model_written", "scripted_reviews")
 
 
-@dataclass
-class _ScenarioEdit:
-    scenario: ScenarioContent
-    first: ImportRow
-    items: dict[str, tuple[ImportRow, Item, ItemContent]] = field(default_factory=dict)
-
-
 @dataclass(frozen=True)
 class EditedRow:
     """`meta` is None where it stays as it is."""
 
     row: ImportRow
+    item: Item
     replaces: str
     scenario: ScenarioContent
-    item: ItemContent
+    content: ItemContent
     meta: dict[str, Any] | None
     revised: bool
 
@@ -78,14 +72,10 @@ class ImportPlan:
         self.unchanged = 0
         self.equal_revisions: set[str] = set()
         self.new: list[ImportRow] = []
-        self.edited: list[EditedRow] = []
+        self.edited: dict[str, EditedRow] = {}  # by item id
         self.outdated: list[ImportRow] = []  # unchanged, though the item has changed since
         self.changing_fixed_fields: list[ImportRow] = []
-        self._edits: dict[str, _ScenarioEdit] = {}
-        self._edited_items: dict[str, EditedRow] = {}
-
-    def refuse(self, row: ImportRow, invalid: Invalid) -> None:
-        self.problems.append(row.problem(invalid))
+        self._revised: dict[str, list[EditedRow]] = {}  # by scenario id
 
     def add(self, rows: list[ImportRow], *, batch: Batch, draft: bool) -> None:
         project = self.changes.project
@@ -115,7 +105,7 @@ class ImportPlan:
                 try:
                     self._add_own_row(row, item, {revision.number for revision in equal})
                 except Invalid as invalid:
-                    self.refuse(row, invalid)
+                    self.problems.append(row.problem(invalid))
             elif equal or any(
                 _agrees_with(row, each.content, of_its_item=False) for each in earlier.get(row.fingerprint, ())
             ):
@@ -125,7 +115,7 @@ class ImportPlan:
             else:
                 self.new.append(row)
                 earlier.setdefault(row.fingerprint, []).append(row)
-        NewRows(self.changes, self.new, self._revise()).add_to_changes(batch=batch, draft=draft, refuse=self.refuse)
+        self.problems += NewRows(self.changes, self.new, self._revise()).add_to_changes(batch=batch, draft=draft)
 
     def _add_own_row(self, row: ImportRow, item: Item, equal: set[int]) -> None:
         """`equal` has the numbers of the revisions that the row equals. If all are before its own, it is an edit."""
@@ -140,12 +130,10 @@ class ImportPlan:
             if row.stated.get("variant", item.scenario.variant) != item.scenario.variant:
                 raise Invalid({"variant": _("A scenario's variant kind can't change.")})
             # A row with no story column says nothing about the story.
-            stated = {
-                name: value for name, value in row.stated.items() if name != "story" or row.columns.holds("story")
-            }
-            new = edited_content(item, stated | {name: row.content[name] for name in row.emptied})
-        edit = EditedRow(row, item.current_id, *new, meta=_edited_meta(row, item), revised=new != old)
-        first = self._edited_items.get(item.pk)
+            stated = (row.given | row.emptied) - (set() if row.columns.holds("story") else {"story"})
+            new = edited_content(item, {name: value for name, value in row.content.items() if name in stated})
+        edit = EditedRow(row, item, item.current_id, *new, meta=_edited_meta(row, item), revised=new != old)
+        first = self.edited.get(item.pk)
         if (not edit.revised and edit.meta is None) or (first and replace(first, row=row) == edit):
             self.unchanged += 1
             return
@@ -157,32 +145,35 @@ class ImportPlan:
         if item.set_aside:
             raise Invalid({"id": _("This item is set aside as a catch item, and can't be changed.")})
         if edit.revised:
-            self._revise_later(row, item, *new)
+            self._revise_later(edit)
         if edit.meta is not None:
             self.changes.set_meta(item, edit.meta)
-        self._edited_items[item.pk] = edit
-        self.edited.append(edit)
+        self.edited[item.pk] = edit
 
-    def _revise_later(self, row: ImportRow, item: Item, scenario: ScenarioContent, content: ItemContent) -> None:
+    def _revise_later(self, edit: EditedRow) -> None:
+        row, item = edit.row, edit.item
         if row.revision not in (None, item.current.number):
             message = _("The item is now at revision %(current)d, so this row is stale. Export it again.")
             raise Invalid({"revision": message % {"current": item.current.number}})
         if item.status == Status.DISCARDED:
             raise Invalid({"id": _("This item is discarded. Undo that before you edit it.")})
-        edit = self._edits.setdefault(item.scenario_id, _ScenarioEdit(scenario, row))
-        if edit.scenario != scenario:
-            raise Invalid({"story": _("Line %(line)d gives this scenario other content.") % {"line": edit.first.line}})
-        edit.items[item.pk] = (row, item, content)
+        others = self._revised.setdefault(item.scenario_id, [])
+        if others and others[0].scenario != edit.scenario:
+            message = _("Line %(line)d gives this scenario other content.")
+            raise Invalid({"story": message % {"line": others[0].row.line}})
+        others.append(edit)
 
     def _revise(self) -> dict[str, Scenario]:
+        """Makes the new revisions, and returns their scenarios by id."""
         touched = {}
-        for edit in self._edits.values():
-            entries = list(edit.items.values())
-            scenario = touched[entries[0][1].scenario_id] = entries[0][1].scenario
-            if edit.scenario != scenario_content(scenario.current):
-                edited = [(item, content) for _row, item, content in entries]
-                self.changes.revise_scenario(scenario, edit.scenario, edited, origin=edit.first.origin)
-            else:
-                for row, item, content in entries:
-                    self.changes.revise_item(item, scenario, content, change=Change.EDITED, origin=row.origin)
+        for scenario_id, edits in self._revised.items():
+            first = edits[0]
+            scenario = touched[scenario_id] = first.item.scenario
+            if first.scenario != scenario_content(scenario.current):
+                edited = [(edit.item, edit.content) for edit in edits]
+                self.changes.revise_scenario(scenario, first.scenario, edited, origin=first.row.origin)
+                continue
+            for edit in edits:
+                origin = edit.row.origin
+                self.changes.revise_item(edit.item, scenario, edit.content, change=Change.EDITED, origin=origin)
         return touched

@@ -42,7 +42,7 @@ def preview_of(report: ImportReport) -> dict[str, Any]:
             {
                 "line": edit.row.line,
                 "revision": edit.replaces,
-                "content": vars(edit.scenario) | vars(edit.item),
+                "content": vars(edit.scenario) | vars(edit.content),
                 "meta": edit.meta,
                 "revised": edit.revised,
             }

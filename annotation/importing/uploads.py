@@ -75,13 +75,8 @@ class _StalePreview(Exception):
     """The bank has changed, so that the import would now make a change that its preview didn't show."""
 
 
-def _check_previewed(preview: dict[str, Any], shown: dict[str, Any]) -> None:
-    def changes(of: dict[str, Any]) -> list[tuple[Any, ...]]:
-        return [(edit["line"], edit["revision"], edit.get("meta")) for edit in of.get("edits", [])]
-
-    seen = changes(shown)
-    if preview["updated"] > shown.get("updated", 0) or any(change not in seen for change in changes(preview)):
-        raise _StalePreview
+def _changes(preview: dict[str, Any]) -> list[tuple[Any, ...]]:
+    return [(edit["line"], edit["revision"], edit.get("meta")) for edit in preview.get("edits", [])]
 
 
 def _check_or_import(upload: Upload, options: Options, job_id: str | None = None, notices: Sequence[str] = ()) -> None:
@@ -101,7 +96,9 @@ def _check_or_import(upload: Upload, options: Options, job_id: str | None = None
         open_upload.update(preview=storable(preview), imported=imported)
 
     def save_if_previewed(report: ImportReport) -> None:
-        _check_previewed(storable(preview_of(report)), upload.preview)
+        changes, shown = _changes(storable(preview_of(report))), _changes(upload.preview)
+        if report.updated > upload.preview.get("updated", 0) or any(change not in shown for change in changes):
+            raise _StalePreview
         save(report)
 
     try:

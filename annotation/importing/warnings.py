@@ -19,12 +19,9 @@ _SHORTEST_STORY = 10
 
 def _places(rows: list[ImportRow]) -> dict[str, object]:
     """For a message's `count` and `places`."""
-    named = [" ".join(filter(None, [row.sheet or row.file, _line(row), row.entry])) for row in rows[:5]]
+    places = [(row.sheet or row.file, _("line %(line)d") % {"line": row.line}, row.entry) for row in rows[:5]]
+    named = [" ".join(filter(None, place)) for place in places]
     return {"count": len(rows), "places": ", ".join(named) + (" …" if rows[5:] else "")}
-
-
-def _line(row: ImportRow) -> str:
-    return _("line %(line)d") % {"line": row.line}
 
 
 def _about_stories(rows: list[ImportRow]) -> Iterator[str]:

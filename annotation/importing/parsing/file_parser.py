@@ -60,7 +60,7 @@ class FileParser:
         self._settings = RowSettings(options.language, paradigms, options.key_base)
         self._column_cache: dict[tuple[tuple[str, ...], tuple[str, ...], bool], Columns | Invalid] = {}
         self._filled: set[str] = set()  # the columns of the present table that hold something
-        self._row_notes: dict[int, list[str]] = {}  # by the id of a raw row
+        self._row_notes: dict[int, tuple[str, ...]] = {}  # by the id of a raw row
         for source in sources:
             found = read_rows(source, options)
             self.notes += [each for each in found if isinstance(each, ImportNote)]
@@ -121,9 +121,7 @@ class FileParser:
         except Invalid as invalid:
             return invalid.with_traceback(None)
         finally:
-            self._row_notes.pop(id(raw), None)
-            if findings.notes:
-                self._row_notes[id(raw)] = findings.notes
+            self._row_notes[id(raw)] = tuple(findings.notes)
 
     def _with_progress(self, raws: list[RawRow]) -> Iterator[RawRow]:
         for index, raw in enumerate(raws):
@@ -162,8 +160,8 @@ class FileParser:
         above = None
         for index, raw in enumerate(self._with_progress(raws)):
             columns = self._columns(raw, True)
-            header = columns.fields.get("story") if isinstance(columns, Columns) and raw.form == "table" else None
-            if header is not None and isinstance(columns, Columns):
+            if raw.form == "table" and isinstance(columns, Columns) and "story" in columns.fields:
+                header = columns.fields["story"]
                 story = raw.cells[header]
                 # An empty story means no story in an exported row, and in a row with no story above it.
                 stated = columns.exported and raw.cells[columns.fields["id"]]
@@ -238,14 +236,13 @@ class FileParser:
         for raw in {tuple(raw.cells): raw for raw in raws}.values():
             if isinstance(columns := self._columns(raw, usual is None), Columns):
                 wrong = {WRONG: ", ".join(columns.wrong)} if columns.wrong else {}
-                inner = {name: ".".join(path) for name, path in columns.inner.items() if _has_inner_name(raws, *path)}
+                inner = {
+                    field: f"{header}.{name}"
+                    for field, (header, name) in columns.inner.items()
+                    if any(isinstance(cell := each.cells.get(header), dict | str) and name in cell for each in raws)
+                }
                 part.fields = columns.fields | columns.patterns | inner | wrong | part.fields
 
 
 def _has_reference(raw: RawRow) -> bool:
     return any(cell and rarer_field(header) == "reference" for header, cell in raw.cells.items())
-
-
-def _has_inner_name(raws: list[RawRow], header: str, name: str) -> bool:
-    cells = (raw.cells.get(header) for raw in raws)
-    return any(isinstance(cell, dict | str) and name in cell for cell in cells)

@@ -1,7 +1,5 @@
 """What reading a row finds: all of its faults, and what was concluded about it."""
 
-from types import TracebackType
-
 from django.utils.translation import gettext as _
 
 from annotation.importing.files import RowError, RowPlace
@@ -29,7 +27,7 @@ class RowFindings:
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
+    def __exit__(self, _kind: object, error: object, _trace: object) -> bool:
         if not isinstance(error, Invalid):
             return False
         for field, message in error.fields.items():

@@ -189,10 +189,6 @@ def _interned(given: frozenset[str]) -> frozenset[str]:
     return given
 
 
-def _id_in(values: dict[str, Any], field: str) -> str:
-    return "" if values.get(field) is None else clean_text(cell_text(values[field], field), field, limit=200)
-
-
 def _meta(values: dict[str, Any], unused: dict[str, Any], *, exported: bool) -> dict[str, Any]:
     meta = values.get("meta")
     if exported and isinstance(meta, str) and meta.lstrip().startswith("{") and isinstance(structure_in(meta), str):
@@ -270,9 +266,8 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     content = _content(values, findings, settings.paradigms)
     codes = dict.fromkeys(CHOICES, "")
     for name in CHOICES:
-        if values.get(name) is not None:
-            with findings:
-                codes[name] = code_of(values[name], name)
+        with findings:
+            codes[name] = code_of(values.get(name), name)
     answer_fields = _NO_ANSWER
     if unlabelled is not None and not any(name in _ANSWER_FIELDS or name in LETTERS for name in findings.faulty_cells):
         with findings:
@@ -298,7 +293,7 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     ids = dict.fromkeys(_ID_FIELDS, "")
     for name in values.keys() & _ID_FIELDS:
         with findings:
-            ids[name] = _id_in(values, name)
+            ids[name] = clean_text(cell_text(values[name], name), name, limit=200)
     with findings:
         revision = _revision(values.get("revision"))
     with findings:

@@ -1,11 +1,12 @@
 """SoMEval's rows: `{story, question, answer: {correct_answers, wrong_answers}, meta}`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotation.importing.options import hinted
 from annotation.importing.parsing import layouts
 from annotation.importing.parsing.options_and_keys import Values, label_of, read_key, read_options
 from annotation.item_types import TYPES
@@ -42,15 +43,22 @@ class Paradigms:
         return {"canary", "scripted_reviews"} <= meta.keys() and name in shipped
 
 
-def fields_in_meta(meta: Any, paradigms: Paradigms | None) -> Values:
+def add_fields_from_meta(values: Values, left_out: Set[str], paradigms: Paradigms | None, notes: list[str]) -> None:
     """What has no equal here, such as the variant `varA`, stays in `meta` alone."""
-    if not isinstance(meta, dict):
-        return {}
+    if not isinstance(meta := values.get("meta"), dict):
+        return
     found: Values = {field: words.get(str(meta.get(name))) for field, (name, words) in _IN_META.items()}
     found["source_id"] = meta.get("id") if meta.get("id") is not None else meta.get("sample_id")
-    if paradigms and paradigms.include_dim_of(meta):
-        found["paradigm"] = meta["dim"]
-    return {field: value for field, value in found.items() if value is not None}
+    found["paradigm"] = meta["dim"] if paradigms and paradigms.include_dim_of(meta) else None
+    for field, value in found.items():
+        if value is not None and field not in left_out:
+            values.setdefault(field, value)
+    if meta.get("dim") and "paradigm" not in {*values, *left_out}:
+        message = _(
+            "“%(column)s” isn't known to hold this project's paradigms, so it stays an extra field. "
+            "If it does, choose it as the paradigm's column."
+        )
+        notes.append(hinted(message % {"column": DIM}, f"--map paradigm={DIM}"))
 
 
 def check_letters(cells: Mapping[str, Any], values: Values, right: Any, wrong: Any) -> None:

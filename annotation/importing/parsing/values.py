@@ -192,19 +192,6 @@ def values_of(cells: dict[str, Any], columns: Columns, findings: RowFindings) ->
     return values
 
 
-def _add_someval_meta(values: Values, columns: Columns, findings: RowFindings, paradigms: Paradigms | None) -> None:
-    meta = values.get("meta")
-    for field, value in someval.fields_in_meta(meta, paradigms).items():
-        if field not in columns.left_out:
-            values.setdefault(field, value)
-    if isinstance(meta, dict) and meta.get("dim") and "paradigm" not in {*values, *columns.left_out}:
-        message = _(
-            "“%(column)s” isn't known to hold this project's paradigms, so it stays an extra field. "
-            "If it does, choose it as the paradigm's column."
-        )
-        findings.notes.append(hinted(message % {"column": someval.DIM}, f"--map paradigm={someval.DIM}"))
-
-
 def read_layout(
     values: Values, raw: RawRow, cells: dict[str, Any], columns: Columns, findings: RowFindings, settings: RowSettings
 ) -> bool:
@@ -215,7 +202,7 @@ def read_layout(
         _take_options_from_question(values, columns, findings)
     key = values.get("answer")
     if columns.broad and isinstance(key, dict) and "correct_answers" in key:
-        _add_someval_meta(values, columns, findings, settings.paradigms)
+        someval.add_fields_from_meta(values, columns.left_out, settings.paradigms, findings.notes)
         right, wrong = key["correct_answers"], key.get("wrong_answers")
     elif columns.wrong:
         right = layouts.structure_in(key) if isinstance(key, str) else key

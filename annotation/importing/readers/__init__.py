@@ -12,7 +12,6 @@ from annotation.importing.readers.decoding import decode
 from annotation.importing.readers.delimited import delimited_rows, separator_by_header, separator_by_widths
 from annotation.importing.readers.grid import FEW_COLUMNS
 from annotation.importing.readers.json_rows import json_rows, starts_with_an_array
-from annotation.importing.readers.parquet import parquet_rows
 
 _ARCHIVES = (b"\x1f\x8b", b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
 _OTHER_FILES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf", b"SQLite format", b"ARROW1", b"$FL2", b"\x80\x04\x95")
@@ -27,6 +26,8 @@ def _rows(source: SourceFile, options: Options) -> Iterator[RawRow | RowError]:
 
         return workbook_rows(source, options)
     if data.startswith(b"PAR1"):
+        from annotation.importing.readers.parquet import parquet_rows  # and so is pyarrow
+
         return parquet_rows(source)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadableFile(

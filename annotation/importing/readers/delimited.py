@@ -7,7 +7,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -30,25 +30,18 @@ def _text_lines(text: str, separator: str) -> Iterator[str]:
         yield found[0]
 
 
-def _lines(
-    text: str,
-    separator: str,
-    *,
-    strict: bool,
-    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL,
-    widths: dict[int, int] | None = None,
-) -> Iterator[Line]:
+def _lines(text: str, separator: str, widths: dict[int, int], **dialect: Any) -> Iterator[Line]:
+    """The filled lines. Each one's number of cells, counting the empty ones, goes into `widths`."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     source = _text_lines(text.lstrip("\ufeff"), separator)
-    reader = csv.reader(source, delimiter=separator, strict=strict, skipinitialspace=True, quoting=quoting)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, **dialect)
     line, count = 1, 0
     try:
         for row in reader:
             if any(row) and (cells := {column: cell for column, cell in enumerate(row) if cell.strip()}):
                 if (count := count + len(cells)) > files.MAX_CELLS:
                     raise over_limit("cells")
-                if widths is not None:
-                    widths[line] = len(row)
+                widths[line] = len(row)
                 yield line, dict(cells)
             line = reader.line_num + 1
     except csv.Error as error:
@@ -62,7 +55,7 @@ def _lines(
 
 
 def _top(text: str, separator: str) -> list[Line]:
-    return list(islice(_lines(text[:200_000], separator, strict=False), HEADER_WITHIN))
+    return list(islice(_lines(text[:200_000], separator, {}), HEADER_WITHIN))
 
 
 def separator_by_header(text: str, options: Options) -> str | None:
@@ -87,7 +80,7 @@ def separator_by_widths(text: str) -> str:
 
 def _widths(text: str, separator: str) -> set[int]:
     widths: dict[int, int] = {}
-    for _line in _lines(text, separator, strict=True, widths=widths):
+    for _line in _lines(text, separator, widths, strict=True):
         pass
     return set(widths.values())
 
@@ -104,27 +97,23 @@ def _quote_cells(text: str, separator: str) -> str:
     return cell.sub(mended, text.lstrip("\ufeff"))
 
 
-def _repair_quotes(text: str, separator: str) -> tuple[str, Literal[0, 3]]:
-    """Some tables have no quoting, so a quote may be plain text. It is read so only if all lines are then as wide."""
-    try:
-        _widths(text, separator)
-    except UnreadableFile as error:
-        if separator == "\t" and len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1:
-            return text, csv.QUOTE_NONE
-        text = _quote_cells(text, separator)
-        if len(_widths(text, separator) - {1}) > 1:
-            raise error from None
-    return text, csv.QUOTE_MINIMAL
-
-
 def delimited_rows(file: str, text: str, separator: str, options: Options) -> Iterator[RawRow | RowError]:
     if text.count("\n") > _MOST_LINES:
         raise over_limit("rows")
-    repaired, quoting = _repair_quotes(text, separator) if '"' in text else (text, csv.QUOTE_MINIMAL)
-    if repaired is not text:
-        yield ImportNote(
-            file, 0, "", _("Where text follows a cell's closing quote, the quotes are read as part of it.")
-        )
+    quoting: int = csv.QUOTE_MINIMAL
+    try:
+        if '"' in text:
+            _widths(text, separator)
+    except UnreadableFile as error:
+        # Some tables have no quoting, so a quote may be plain text. It is read so only if all lines are then as wide.
+        if separator == "\t" and len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1:
+            quoting = csv.QUOTE_NONE
+        else:
+            text = _quote_cells(text, separator)
+            if len(_widths(text, separator) - {1}) > 1:
+                raise error from None
+            message = _("Where text follows a cell's closing quote, the quotes are read as part of it.")
+            yield ImportNote(file, 0, "", message)
     widths: dict[int, int] = {}
-    lines = _lines(repaired, separator, strict=True, quoting=quoting, widths=widths)
+    lines = _lines(text, separator, widths, strict=True, quoting=quoting)
     yield from grid_rows(lines, options, file=file, widths=widths)

@@ -1,5 +1,6 @@
 """A sheet or a CSV file as rows under a header, which titles and empty lines may stand above."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
@@ -50,12 +51,9 @@ def _unique_names(header: dict[int, str]) -> dict[int, str]:
     option_columns = [column for column, name in header.items() if rarer_field(name) == "options"]
     if len(option_columns) > 1 and len({header[column] for column in option_columns}) == 1:
         header = header | dict(zip(option_columns, LETTERS, strict=False))
-    names: dict[int, str] = {}
-    for column, name in sorted(header.items()):
-        # Two columns of one name then compete for their field, and the person is asked which it is.
-        repeated = list(header.values()).count(name) > 1
-        names[column] = f"{name} (#{column + 1})" if repeated else name
-    return names
+    # Two columns of one name then compete for their field, and the person is asked which it is.
+    counts = Counter(header.values())
+    return {column: f"{name} (#{column + 1})" if counts[name] > 1 else name for column, name in sorted(header.items())}
 
 
 def _may_hold_a_field(header: str, options: Options) -> bool:

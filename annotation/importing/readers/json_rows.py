@@ -109,16 +109,14 @@ def _holds_questions(value: Any, depth: int) -> bool:
 
 def _parallel_lists(cells: JsonObject) -> list[JsonObject]:
     """`{"questions": […], "options": [[…], …], "answers": […]}` as one row for each question."""
-    asked: list[Any] = next(
-        (cells[name] for name in _question_columns(tuple(cells)) if isinstance(cells[name], list)), []
-    )
+    lists = {name: value for name, value in cells.items() if isinstance(value, list)}
+    asked = next((lists[name] for name in _question_columns(tuple(cells)) if name in lists), [])
     if not asked or not all(isinstance(each, str) for each in asked):
         return []
-    lists = [name for name, value in cells.items() if isinstance(value, list) and rarer_field(name) != "story"]
-    lists = [name for name in lists if rarer_field(name)]
-    if len(lists) < 2 or any(len(cells[name]) != len(asked) for name in lists):
+    lists = {name: value for name, value in lists.items() if rarer_field(name) not in (None, "story")}
+    if len(lists) < 2 or any(len(value) != len(asked) for value in lists.values()):
         return []
-    return [cells | {name: cells[name][index] for name in lists} for index in range(len(asked))]
+    return [cells | {name: value[index] for name, value in lists.items()} for index in range(len(asked))]
 
 
 def _rows_inside(value: Any, shared: JsonObject, entry: str, depth: int) -> Iterator[tuple[str, JsonObject]]:

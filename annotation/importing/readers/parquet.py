@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow
+import pyarrow.parquet
 from django.utils.translation import gettext as _
 
 from annotation.importing import files
@@ -36,26 +38,20 @@ def _check_size(metadata: Any) -> None:
         raise over_limit("cells")
 
 
-def _records(data: bytes) -> Iterator[dict[str, Any]]:
-    import pyarrow
-    import pyarrow.parquet
-
+def parquet_rows(source: SourceFile) -> Iterator[RawRow]:
     try:
-        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
+        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(source.data))
         _check_size(file.metadata)
-        unpacked = 0
+        line = unpacked = 0
         # A text that every row repeats is stored once, so the stated size isn't the size in memory.
         for batch in file.iter_batches(batch_size=32, use_threads=False):
             if (unpacked := unpacked + batch.nbytes) > files.MAX_UNPACKED_BYTES:
                 raise over_limit("unpacked")
-            yield from map(_as_json, batch.to_pylist(maps_as_pydicts="strict"))
+            for record in batch.to_pylist(maps_as_pydicts="strict"):
+                line += 1
+                for entry, cells in unnested(_as_json(record)):
+                    yield RawRow(source.name, line, cells, "parquet", entry=entry)
     except UnreadableFile:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, OverflowError, RecursionError) as error:
         raise UnreadableFile(hinted(_("This Parquet file can't be read."), printable(str(error)))) from None
-
-
-def parquet_rows(source: SourceFile) -> Iterator[RawRow]:
-    for line, record in enumerate(_records(source.data), 1):
-        for entry, cells in unnested(record):
-            yield RawRow(source.name, line, cells, "parquet", entry=entry)
