@@ -13,7 +13,7 @@ from annotation.models import ItemRevision
 from releases.errata.entries import errata_of
 from releases.models import Release, ReleaseItem
 from review.disputes import cases
-from review.disputes.rulings import repairs_of
+from review.disputes.rulings import repairs_of, revisions_with_same_content
 from review.enums import DisputeSource
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.rounds.history import anonymous_review
@@ -47,7 +47,7 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
     """With the key, the objections and the adjudicator's reason."""
     [record] = reveal(viewer=lead.user, revision_ids=case.revision_ids, via=via)
     ruling = Ruling.objects.filter(case=case).select_related("review__answer__assignment__member__user").first()
-    covered = cases.revisions_with_same_content(ItemRevision.objects.get(pk=case.revision_ids[0]))
+    covered = revisions_with_same_content(ItemRevision.objects.get(pk=case.revision_ids[0]))
     releases = Release.objects.filter(entries__revision__in=covered).order_by("created_at")
     return {
         "id": case.pk,

@@ -10,7 +10,7 @@ from accounts import audit
 from accounts.enums import Action
 from accounts.models import Member, Project
 from annotation.models import Family, ItemRevision
-from review.disputes.rulings import repairs_of
+from review.disputes.rulings import repairs_of, revisions_with_same_content
 from review.enums import DisputeSource, Purpose
 from review.exercises.creating import sole_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
@@ -21,13 +21,6 @@ from sombench_core.ids import new_id
 
 def cases_of(project: Project) -> QuerySet[ExerciseScenario]:
     return ExerciseScenario.objects.filter(exercise__project=project, exercise__purpose=Purpose.DISPUTE)
-
-
-def revisions_with_same_content(revision: ItemRevision) -> QuerySet[ItemRevision]:
-    """The item's revisions that one case covers."""
-    return ItemRevision.objects.filter(
-        item=revision.item_id, fingerprint=revision.fingerprint, reference=revision.reference
-    )
 
 
 @transaction.atomic

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -39,9 +39,7 @@ def record_ruling(seat: Assignment) -> None:
     Ruling.objects.create(case=case, project=project, number=number, revision=revision, ending=ending, review=review)
     audit.record(Action.DISPUTE_RULED, actor=seat.member.user, project=project, target=revision.item_id)
     # An item that has been edited since is left alone: it has reviews of its own.
-    same = Item.objects.filter(
-        pk=revision.item_id, current__fingerprint=revision.fingerprint, current__reference=revision.reference
-    )
+    same = Item.objects.filter(current__in=revisions_with_same_content(revision))
     if ending in _NEW_STATUS and (item := same.exclude(status=Status.DISCARDED).first()):
         change_status([SetStatus(_NEW_STATUS[ending], item.current_id)])
         if ending == Ending.WITHDRAWN:
@@ -51,6 +49,13 @@ def record_ruling(seat: Assignment) -> None:
 def same_content(one: ItemRevision, other: ItemRevision) -> bool:
     """The same story, question, options and key, whatever the rationale, the paradigm or the number."""
     return (one.fingerprint, one.reference) == (other.fingerprint, other.reference)
+
+
+def revisions_with_same_content(revision: ItemRevision) -> QuerySet[ItemRevision]:
+    """The item's revisions that one case covers."""
+    return ItemRevision.objects.filter(
+        item=revision.item_id, fingerprint=revision.fingerprint, reference=revision.reference
+    )
 
 
 def _repair_of(ruling: Ruling, verified: list[Outcome]) -> dict[str, Any]:

@@ -106,7 +106,7 @@ def findings_of(exercise: Exercise) -> AuditFindings:
         "answer__assignment__finished_at", "answer__revision"
     ):
         first.setdefault(review.answer.revision_id, review)
-    stuck = () if exercise.closed_at else stuck_audit_scenarios(exercise)
+    stuck = () if exercise.closed_at else sizes.keys() & stuck_audit_scenarios(exercise.project)
     return AuditFindings(exercise, sum(sizes.values()), list(first.values()), sum(sizes[pk] for pk in stuck))
 
 

@@ -90,10 +90,6 @@ def change_calibration(
         audit.record(Action.CALIBRATION_CHANGED, actor=member.user, project=member.project, target=exercise.name)
 
 
-def seats_in(exercise: Exercise, state: SeatState) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(round__exercise_scenario__exercise=exercise, state=state)
-
-
 def _calibrations(project: Project) -> QuerySet[Exercise]:
     return project.exercises.filter(purpose=Purpose.CALIBRATION).order_by("-created_at")
 

@@ -2,8 +2,8 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
@@ -30,13 +30,6 @@ MAX_AT_ONCE = 50
 ONE_IN = range(2, 101)
 DEFAULT_ONE_IN = 10
 _random = secrets.SystemRandom()
-
-
-class CatchResult(NamedTuple):
-    catch_id: str
-    member_id: int
-    scripted: bool
-    noticed: bool
 
 
 def wrong_key(item_type: str, key: Sequence[str], option_count: int) -> list[str]:
@@ -124,26 +117,20 @@ def withdraw(*, member: Member, catch_id: str) -> bool:
     return not served
 
 
-def catch_results(project: Project) -> list[CatchResult]:
-    """Voided work is in it too, since these misses may be the reason for the voiding."""
-    catch = "answer__assignment__round__exercise_scenario"
+def catch_results(project: Project) -> list[Mapping[str, Any]]:
+    """One for each catch that a person finished. Voided work is in it too: these misses may be why it was voided."""
+    catch, member = "answer__assignment__round__exercise_scenario", "answer__assignment__member"
     reviews = Review.objects.filter(
         **{f"{catch}__exercise__project": project, f"{catch}__withdrawn": False},
         answer__revision=F(f"{catch}__planted_in"),
     )
-    member = "answer__assignment__member"
-    rows = reviews.values_list(catch, member, f"{member}__user__is_scripted", "verdict")
-    return [
-        CatchResult(catch_id, member_id, scripted, verdict != Verdict.PASS)
-        for catch_id, member_id, scripted, verdict in rows
-    ]
+    scripted, noticed = F(f"{member}__user__is_scripted"), ~Q(verdict=Verdict.PASS)
+    return list(reviews.values(catch=F(catch), member=F(member), scripted=scripted, noticed=noticed))
 
 
-def counts_by_member(results: Sequence[CatchResult]) -> dict[int, tuple[int, int]]:
-    """(noticed, served) by member id."""
-    noticed = Counter(each.member_id for each in results if each.noticed)
-    served = Counter(each.member_id for each in results)
-    return {member_id: (noticed[member_id], count) for member_id, count in served.items()}
+def count_by(name: str, results: Sequence[Mapping[str, Any]]) -> tuple[Counter[Any], Counter[Any]]:
+    """(noticed, served), by the id of the "member" or the "catch"."""
+    return Counter(each[name] for each in results if each["noticed"]), Counter(each[name] for each in results)
 
 
 def planted_keys(assignment: Assignment) -> dict[str, list[str]]:

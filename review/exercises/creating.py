@@ -30,22 +30,18 @@ def new_scenarios(exercise: Exercise, items: Iterable[Item], first_position: int
     by_story: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         by_story[item.current.scenario_revision_id].append(item)
-    # Split by random id, since the order in which items were written could hint at their keys.
-    rounds = [
-        (story_id, together)
-        for story_id, on_story in by_story.items()
-        for together in chunks(sorted(on_story, key=lambda item: item.pk), MAX_ROUND_ITEMS)
-    ]
-    return [
-        ExerciseScenario(
-            id=new_id("xs"),
-            exercise=exercise,
-            position=position,
-            family_id=together[0].family_id,
-            scenario_revision_id=story_id,
-            revision_ids=[
-                item.current_id for item in sorted(together, key=lambda item: display_order(item.current.type, item.pk))
-            ],
-        )
-        for position, (story_id, together) in enumerate(rounds, first_position)
-    ]
+    scenarios: list[ExerciseScenario] = []
+    for story_id, on_story in by_story.items():
+        # Split by random id, since the order in which items were written could hint at their keys.
+        for together in chunks(sorted(on_story, key=lambda item: item.pk), MAX_ROUND_ITEMS):
+            shown = sorted(together, key=lambda item: display_order(item.current.type, item.pk))
+            scenario = ExerciseScenario(
+                id=new_id("xs"),
+                exercise=exercise,
+                position=first_position + len(scenarios),
+                family_id=together[0].family_id,
+                scenario_revision_id=story_id,
+                revision_ids=[item.current_id for item in shown],
+            )
+            scenarios.append(scenario)
+    return scenarios

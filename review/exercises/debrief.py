@@ -9,8 +9,7 @@ from annotation.enums import Via
 from annotation.keys import has_seen, reveal
 from annotation.records import Record
 from review.enums import SeatState, Stage, Verdict
-from review.exercises.calibrations import seats_in
-from review.models import Exercise, ExerciseScenario, Review
+from review.models import Assignment, Exercise, ExerciseScenario, Review
 from review.rounds.history import anonymous_review
 from review.rounds.seats import unfinished_seats
 
@@ -64,7 +63,7 @@ def debrief(*, viewer: Member, exercise: Exercise) -> dict[str, Any]:
     readable = _readable(viewer, exercise, scenarios)
     revision_ids = [revision_id for each in readable for revision_id in each.revision_ids]
     records = dict(zip(revision_ids, reveal(viewer=viewer.user, revision_ids=revision_ids, via=Via.PAGE), strict=True))
-    finished = seats_in(exercise, SeatState.DONE)
+    finished = Assignment.objects.filter(round__exercise_scenario__exercise=exercise, state=SeatState.DONE)
     reviews = Review.objects.filter(answer__assignment__in=finished, answer__revision__in=revision_ids)
     by_revision: dict[str, list[Record]] = defaultdict(list)
     for review in reviews.select_related("answer__assignment__member__user").order_by("verdict", "pk"):

@@ -1,7 +1,7 @@
 """The tables of calibrations, catches and audits, which pages and the API share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.urls import reverse
@@ -14,8 +14,8 @@ from annotation.keys import has_seen, reveal
 from review.enums import Problem, SeatState, Verdict
 from review.exercises import catches
 from review.exercises.audits import AuditFindings
-from review.exercises.calibrations import list_calibrations, seats_in
-from review.models import Exercise, ExerciseScenario
+from review.exercises.calibrations import list_calibrations
+from review.models import Assignment, Exercise, ExerciseScenario
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word
 
@@ -64,8 +64,9 @@ def _answers_table(shown: dict[str, Any]) -> Table:
 
 def _team_table(exercise: Exercise) -> Table:
     """For the lead: who has yet to finish."""
-    done = Counter(seats_in(exercise, SeatState.DONE).values_list("member", flat=True))
-    skipped = Counter(seats_in(exercise, SeatState.SKIPPED).values_list("member", flat=True))
+    seats = Assignment.objects.filter(round__exercise_scenario__exercise=exercise)
+    done = Counter(seats.filter(state=SeatState.DONE).values_list("member", flat=True))
+    skipped = Counter(seats.filter(state=SeatState.SKIPPED).values_list("member", flat=True))
     size = exercise.scenarios.count()
     members = exercise.project.members.select_related("user").order_by("user__username")
     rows = [
@@ -94,20 +95,18 @@ def debrief_tables(viewer: Member, exercise: Exercise, shown: dict[str, Any]) ->
     return [_answers_table(shown), *([_team_table(exercise)] if viewer.is_lead else [])]
 
 
-def _noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:
-    counts = catches.counts_by_member(results)
-    people = [
-        (each.user, *counts[each.pk]) for each in lead.project.members.filter(pk__in=counts).select_related("user")
-    ]
+def _noticing_table(lead: Member, results: list[Mapping[str, Any]]) -> Table:
+    noticed, served = catches.count_by("member", results)
+    members = lead.project.members.filter(pk__in=served).select_related("user")
     rows = [
         {
-            "member": name_cell(user),
-            "scripted": user.is_scripted,
-            "served": served,
-            "noticed": noticed,
-            "share": wilson(noticed, served),
+            "member": name_cell(each.user),
+            "scripted": each.user.is_scripted,
+            "served": served[each.pk],
+            "noticed": noticed[each.pk],
+            "share": wilson(noticed[each.pk], served[each.pk]),
         }
-        for user, noticed, served in sorted(people, key=lambda each: (each[1] / each[2], each[0].username))
+        for each in sorted(members, key=lambda each: (noticed[each.pk] / served[each.pk], each.user.username))
     ]
     columns = [
         Column("member", _("Reviewer")),
@@ -120,12 +119,11 @@ def _noticing_table(lead: Member, results: list[catches.CatchResult]) -> Table:
     return Table("noticing", _("Who notices"), columns, rows, note)
 
 
-def _catch_list(lead: Member, results: list[catches.CatchResult]) -> list[dict[str, Any]]:
+def _catch_list(lead: Member, results: list[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """A lead who also reviews may be served any of them, so they get the counts alone."""
     pool = ExerciseScenario.objects.filter(exercise__project=lead.project, withdrawn=False, planted_in__isnull=False)
     scenarios = list(pool.order_by("position"))
-    served = Counter(each.catch_id for each in results)
-    noticed = Counter(each.catch_id for each in results if each.noticed)
+    noticed, served = catches.count_by("catch", results)
     rows = [{"id": each.pk, "served": served[each.pk], "noticed": noticed[each.pk]} for each in scenarios]
     if lead.takes_seats:
         return rows

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -26,21 +26,8 @@ _REPAIRED = """(t.number > 1 AND EXISTS (
     WHERE v.item_id = t.item_id AND later.number <= t.number
       AND (later.change = 'edited' OR later.scenario_revision_id <> v.scenario_revision_id)))"""
 
-
-class _Group(NamedTuple):
-    """Items of one family and one origin, with the same result and problems."""
-
-    family: str
-    result: str
-    problems: str
-    items: int
-
-
-class _Prompt(NamedTuple):
-    name: str
-    version: str
-    source: str
-    own: bool  # one of this project's, not one that a file stated
+# (family, result, problems, how many items), of items that also share a paradigm and an origin.
+_Group = tuple[str, str, str, int]
 
 
 def _figures(groups: list[_Group]) -> dict[str, Any]:
@@ -105,46 +92,41 @@ def _source_cell(source: str) -> Word:
     return Word(None, labels.get(source, _("Not given")))
 
 
-def _prompt_cells(slug: str, prompt: _Prompt) -> dict[str, Any]:
-    if prompt.own:
+def _writer_cells(writer: str, source: str) -> dict[str, Any]:
+    tags = [] if source == "model" else [_("As its file states")]
+    return {"writer": Word(writer, tags=tags) if writer else _source_cell(source), "source": source}
+
+
+def _prompt_cells(slug: str, prompt: str, version: str, source: str) -> dict[str, Any]:
+    if prompt and source == "model":  # one of this project's, not one that a file stated
         titles = {**dict(Variant.choices), "scenario": _("New scenario"), "harden": _("Hardening")}
-        name = Word(prompt.name, titles.get(prompt.name), reverse("prompt", args=[slug, prompt.name]))
+        name = Word(prompt, titles.get(prompt), reverse("prompt", args=[slug, prompt]))
     else:
-        name = Word(prompt.name, tags=[_("As its file states")]) if prompt.name else _source_cell(prompt.source)
-    return {"prompt": name, "version": prompt.version or None, "source": prompt.source}
+        name = Word(prompt, tags=[_("As its file states")]) if prompt else _source_cell(source)
+    return {"prompt": name, "version": version or None, "source": source}
 
 
 def problem_tables(tallies: ProjectTallies) -> list[Table]:
     by_paradigm: dict[str, list[_Group]] = defaultdict(list)
-    by_origin: dict[tuple[str, ...], list[_Group]] = defaultdict(list)
-    result = f"CASE WHEN {_REPAIRED} THEN 'repaired' WHEN {WAITS} THEN 'waiting' ELSE result END"
-    for paradigm, source, writer, prompt, version, *rest in tallies.rows(
-        f"paradigm, source, writer, prompt, prompt_version, family_id, {result}, problems, COUNT(*)",
-        f"{_IS_FIRST} GROUP BY 6, 1, 2, 3, 4, 5, 7, 8",
-    ):
-        group = _Group(*rest)
-        by_paradigm[paradigm].append(group)
-        by_origin[source, writer, prompt, version].append(group)
     by_writer: dict[tuple[str, str], list[_Group]] = defaultdict(list)
-    by_prompt: dict[_Prompt, list[_Group]] = defaultdict(list)
-    for (source, writer, prompt, version), groups in by_origin.items():
-        by_writer[writer, source] += groups
-        by_prompt[_Prompt(prompt, version, source, bool(prompt) and source == "model")] += groups
+    by_prompt: dict[tuple[str, str, str], list[_Group]] = defaultdict(list)
+    result = f"CASE WHEN {_REPAIRED} THEN 'repaired' WHEN {WAITS} THEN 'waiting' ELSE result END"
+    columns = f"paradigm, source, writer, prompt, prompt_version, family_id, {result}, problems, COUNT(*)"
+    for row in tallies.rows(columns, f"{_IS_FIRST} GROUP BY 6, 1, 2, 3, 4, 5, 7, 8"):
+        (paradigm, source, writer, prompt, version), group = row[:5], row[5:]
+        by_paradigm[paradigm].append(group)
+        by_writer[writer, source].append(group)
+        by_prompt[prompt, version, source].append(group)
 
     overall = _figures([group for groups in by_paradigm.values() for group in groups])
+    # The unnamed come last, and version 10 after version 9.
     writers = [
-        {
-            "writer": Word(writer, tags=[] if source == "model" else [_("As its file states")])
-            if writer
-            else _source_cell(source),
-            "source": source,
-            **_figures(by_writer[writer, source]),
-        }
-        for writer, source in sorted(by_writer, key=lambda each: (not each[0], each))
+        _writer_cells(*writer) | _figures(by_writer[writer])
+        for writer in sorted(by_writer, key=lambda each: (not each[0], each))
     ]
     prompts = [
-        _prompt_cells(tallies.project.slug, prompt) | _figures(by_prompt[prompt])
-        for prompt in sorted(by_prompt, key=lambda each: (not each.name, each.name, len(each.version), each))
+        _prompt_cells(tallies.project.slug, *prompt) | _figures(by_prompt[prompt])
+        for prompt in sorted(by_prompt, key=lambda each: (not each[0], each[0], len(each[1]), each))
     ]
     paradigms = [
         {"paradigm": tallies.node(code), **_figures(by_paradigm[code])}

@@ -10,7 +10,7 @@ from review.exercises.audits import audits_of, findings_of
 from review.exercises.catches import catch_results
 from review.figures.agreement import RATED, Families, Units, agreement_of
 from review.figures.project_tallies import ProjectTallies
-from review.models import Exercise, VoidedRevision
+from review.models import VoidedRevision
 from sombench_core.intervals import Estimate
 
 
@@ -29,23 +29,13 @@ def _latest_audit(project: Project) -> dict[str, Any] | None:
     return None
 
 
-def _catches(project: Project) -> dict[str, int] | None:
-    if not (results := catch_results(project)):
-        return None
-    return {
-        "served": len(results),
-        "noticed": sum(each.noticed for each in results),
-        "scripted": sum(each.scripted for each in results),
-    }
-
-
 def _exercises(project: Project) -> dict[str, Any]:
-    taken = Exercise.objects.filter(
-        project=project, purpose=Purpose.CALIBRATION, scenarios__rounds__assignments__state=SeatState.DONE
-    )
+    taken = project.exercises.filter(purpose=Purpose.CALIBRATION, scenarios__rounds__assignments__state=SeatState.DONE)
+    results = catch_results(project)
+    catches = {"served": len(results)} | {name: sum(each[name] for each in results) for name in ("noticed", "scripted")}
     return {
         "calibrations": taken.distinct().count(),
-        "catches": _catches(project),
+        "catches": catches if results else None,
         "audit": _latest_audit(project),
     }
 

@@ -1,39 +1,37 @@
 """Each person's volume, pace and accuracy."""
 
 from collections import defaultdict
+from operator import add
 from typing import Any
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.enums import Role
-from review.exercises.catches import catch_results, counts_by_member
+from review.exercises.catches import catch_results, count_by
 from review.figures.coefficients import clustered_share
 from review.figures.pace import FAST_ONE_IN, FAST_ROUNDS, FASTEST_READING, Pace, median_seconds, paces_of
 from review.figures.project_tallies import ProjectTallies
 from review.models import Voiding
 from sombench_core.tables import Column, Table, Word
 
-# By member and family: reviews, blind matches, those with a final result, and those that agreed with it.
-_Sums = dict[int, dict[str, list[int]]]
+# By family: a person's reviews, blind matches, reviews with a final result, and those that agreed with it.
+_Sums = dict[str, list[int]]
 
 
-def _sums(tallies: ProjectTallies) -> dict[str, _Sums]:
-    sums: dict[str, _Sums] = {role: defaultdict(dict) for role in (Role.REVIEWER, Role.ADJUDICATOR)}
-
-    def add(role: str, rows: list[tuple[Any, ...]]) -> None:
-        for member_id, family, *counts in rows:
-            before = sums[role][member_id].setdefault(family, counts)
-            if before is not counts:
-                before[:] = map(sum, zip(before, counts, strict=True))
-
+def _sums(tallies: ProjectTallies) -> dict[tuple[int, str], _Sums]:
+    """By member id and role."""
+    sums: dict[tuple[int, str], _Sums] = defaultdict(dict)
     final = "result <> 'in_adjudication'"
     for who in ("first", "second"):
         agreed = f"{final} AND ({who}_verdict = 'pass') = (result = 'verified')"
-        counts = ", ".join(f"COUNT(CASE WHEN {each} THEN 1 END)" for each in (f"{who}_matched", final, agreed))
-        add(Role.REVIEWER, tallies.rows(f"{who}_member, family_id, COUNT(*), {counts}", "GROUP BY 1, 2"))
+        columns = ", ".join(f"COUNT(CASE WHEN {each} THEN 1 END)" for each in (f"{who}_matched", final, agreed))
+        for pk, family, *counts in tallies.rows(f"{who}_member, family_id, COUNT(*), {columns}", "GROUP BY 1, 2"):
+            families = sums[pk, Role.REVIEWER]
+            families[family] = list(map(add, counts, families[family])) if family in families else counts
     columns = "adjudicator, family_id, COUNT(*), COUNT(CASE WHEN adjudicator_matched THEN 1 END), 0, 0"
-    add(Role.ADJUDICATOR, tallies.rows(columns, "AND adjudicator IS NOT NULL GROUP BY 1, 2"))
+    for pk, family, *counts in tallies.rows(columns, "AND adjudicator IS NOT NULL GROUP BY 1, 2"):
+        sums[pk, Role.ADJUDICATOR][family] = counts
     return sums
 
 
@@ -85,15 +83,15 @@ def pace_rule() -> str:
 
 def reviewer_tables(tallies: ProjectTallies) -> list[Table]:
     project = tallies.project
-    sums, paces, catches = _sums(tallies), paces_of(project), counts_by_member(catch_results(project))
+    sums, paces = _sums(tallies), paces_of(project)
+    noticed, served = count_by("member", catch_results(project))
     voided = set(Voiding.objects.filter(member__project=project).values_list("member_id", flat=True))
-    rows: dict[str, list[dict[str, Any]]] = {role: [] for role in sums}
+    rows: dict[str, list[dict[str, Any]]] = {Role.REVIEWER: [], Role.ADJUDICATOR: []}
     for role, of_role in rows.items():
         for pk, member in tallies.members.items():
-            families, pace = list(sums[role][pk].values()), paces[pk, role]
+            families, pace = list(sums[pk, role].values()), paces[pk, role]
             if not (member.has(role) or families or pace.rounds):
                 continue
-            noticed, served = catches.get(pk, (0, 0))
             void_page = reverse("void", args=[project.slug, pk])
             of_role.append(
                 {
@@ -102,8 +100,8 @@ def reviewer_tables(tallies: ProjectTallies) -> list[Table]:
                     "pseudonym": member.pseudonym,
                     "scripted": member.user.is_scripted,
                     **_work(families, pace),
-                    "catches_noticed": Word(noticed, f"{noticed} / {served}" if served else "–"),
-                    "catches_served": served,
+                    "catches_noticed": Word(noticed[pk], f"{noticed[pk]} / {served[pk]}" if served[pk] else "–"),
+                    "catches_served": served[pk],
                     "voided": Word(pk in voided, _("Void…"), void_page, [_("Has voided work")] if pk in voided else []),
                 }
             )

@@ -10,12 +10,12 @@ from django.utils.http import content_disposition_header
 from accounts import audit
 from accounts.enums import Action
 from accounts.models import Member
-from annotation.enums import Status, Via
+from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.models import ItemRevision
 from review.enums import Problem
-from review.models import Outcome, Review, VoidedRevision
-from review.rounds.history import why_uncounted
+from review.models import Outcome, Review
+from review.rounds.history import with_why_uncounted
 from review.rounds.seats import unfinished_seats
 from sombench_core.db import chunks
 from sombench_core.tables import csv_lines
@@ -51,14 +51,12 @@ _STORED_COLUMNS = {
     "scenario_note": f"{_SEAT}scenario_note",
     **{name: f"{_SEAT}{name}" for name in ("claimed_at", "checked_at", "answered_at", "finished_at")},
 }
-# Read only to compute the other columns.
+# What the other columns are made from.
 _INPUTS = {
     "revision_id": "answer__revision_id",
     "problems": "problems",
-    "state": f"{_SEAT}state",
+    "why_uncounted": "why_uncounted",
     "round": f"{_SEAT}revision_ids",
-    "current_id": f"{_REVISION}item__current_id",
-    "status": f"{_REVISION}item__status",
     "planted_in": f"{_SEAT}round__exercise_scenario__planted_in",
     "planted": f"{_SEAT}round__exercise_scenario__planted_key",
 }
@@ -76,22 +74,14 @@ def _seconds(start: datetime, end: datetime | None) -> float | None:
 
 def _rows(revision_ids: Sequence[str]) -> Iterator[list[Any]]:
     fields = _STORED_COLUMNS | _INPUTS
-    reviews = Review.objects.filter(answer__revision_id__in=revision_ids)
+    reviews = with_why_uncounted(Review.objects.filter(answer__revision_id__in=revision_ids))
     found = list(reviews.order_by(f"{_REVISION}item__position", f"{_SEAT}finished_at").values_list(*fields.values()))
     # Read after the reviews, so that none of them lacks the outcome that was stored with it.
-    outcomes = list(Outcome.objects.filter(revision_id__in=revision_ids).order_by("pk"))
-    named = {review_id for outcome in outcomes for review_id in outcome.review_ids}
-    results = {outcome.revision_id: outcome.result for outcome in outcomes}
-    voided = set(VoidedRevision.objects.filter(pk__in=revision_ids).values_list("pk", flat=True))
+    results = dict(
+        Outcome.objects.filter(revision_id__in=revision_ids).order_by("pk").values_list("revision", "result")
+    )
     for values in found:
         row = dict(zip(fields, values, strict=True))
-        why = why_uncounted(
-            state=row["state"],
-            purpose=row["purpose"],
-            named=row["review_id"] in named,
-            voided=row["revision_id"] in voided,
-            waits=(row["current_id"], row["status"]) == (row["revision_id"], Status.IN_REVIEW),
-        )
         row |= {
             "key": "".join(row["key"]),
             "answer": "".join(row["answer"]),
@@ -101,9 +91,8 @@ def _rows(revision_ids: Sequence[str]) -> Iterator[list[Any]]:
             "inspect_seconds": _seconds(row["answered_at"], row["finished_at"]),
             "dimension": (row["paradigm"] or "").partition(".")[0],
             "planted_key": "".join(row["planted"]) if row["planted_in"] == row["revision_id"] else "",
-            "counted": not why,
-            "why_uncounted": why,
-            "result": "" if why else results[row["revision_id"]],
+            "counted": not row["why_uncounted"],
+            "result": "" if row["why_uncounted"] else results[row["revision_id"]],
             **{f"problem_{problem}": problem in row["problems"] for problem in Problem.values},
         }
         yield [row[name] for name in COLUMNS]

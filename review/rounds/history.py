@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
+
 from accounts.enums import Role
 from accounts.models import Member
 from annotation.enums import Status
-from annotation.models import Item
 from annotation.records import Record
 from review.enums import CountStatus, Purpose, SeatState
-from review.models import Assignment, Outcome, Review, RoundItem, VoidedRevision
+from review.models import Assignment, Outcome, Review, RoundItem
 
 
 @dataclass
@@ -44,30 +45,24 @@ def count_finished_reviews(revisions: Iterable[object]) -> int:
     return Review.objects.filter(answer__revision__in=revisions, **seat).count()
 
 
-def why_uncounted(*, state: str, purpose: str, named: bool, voided: bool, waits: bool) -> str:
-    """Empty if a review counts.
-
-    `named`: an outcome names it. `voided`: that outcome was voided. `waits`: its revision is current, and in review.
-    """
-    if state == SeatState.VOIDED:
-        return "voided"
-    if purpose != Purpose.REVIEW:
-        return "exercise"
-    if named:
-        return "outcome_voided" if voided else ""
-    if state != SeatState.DONE:
-        return "late"
-    return "waiting" if waits else "outdated"
-
-
-def _count_status(review: Review, item: Item, *, named: bool, voided: bool) -> CountStatus:
-    seat = review.answer.assignment
-    waits = review.answer.revision_id == item.current_id and item.status == Status.IN_REVIEW
-    why = why_uncounted(state=seat.state, purpose=seat.purpose, named=named, voided=voided, waits=waits)
-    return CountStatus(seat.purpose if why == "exercise" else why or CountStatus.COUNTED)
+def with_why_uncounted(reviews: QuerySet[Review]) -> QuerySet[Any]:
+    """Adds `why_uncounted`, which is empty if the review counts: an outcome names it, and wasn't voided."""
+    names_it = Q(first=OuterRef("pk")) | Q(second=OuterRef("pk")) | Q(adjudication=OuterRef("pk"))
+    named = Exists(Outcome.objects.filter(names_it, revision=OuterRef("answer__revision")))
+    is_current = Q(answer__revision__item__current=F("answer__revision"))
+    why = Case(
+        When(answer__assignment__state=SeatState.VOIDED, then=Value("voided")),
+        When(~Q(answer__assignment__purpose=Purpose.REVIEW), then=Value("exercise")),
+        When(named, answer__revision__voided=None, then=Value("")),
+        When(named, then=Value("outcome_voided")),
+        When(~Q(answer__assignment__state=SeatState.DONE), then=Value("late")),
+        When(is_current, answer__revision__item__status=Status.IN_REVIEW, then=Value("waiting")),
+        default=Value("outdated"),
+    )
+    return reviews.annotate(why_uncounted=why)
 
 
-def review_history(*, viewer: Member, item: Item, revision_ids: Sequence[str]) -> dict[str, RevisionHistory]:
+def review_history(*, viewer: Member, revision_ids: Sequence[str]) -> dict[str, RevisionHistory]:
     history: dict[str, RevisionHistory] = defaultdict(RevisionHistory)
     entries = list(RoundItem.objects.filter(revision_id__in=revision_ids).values_list("revision_id", "round_id"))
     in_rounds = Assignment.objects.filter(round_id__in=[round_id for _revision, round_id in entries])
@@ -82,19 +77,15 @@ def review_history(*, viewer: Member, item: Item, revision_ids: Sequence[str]) -
             if revision_id in seat.revision_ids and not seat.finished_at and seat.purpose == Purpose.REVIEW
         ]
     shown = [revision_id for revision_id, each in history.items() if not each.withheld]
-    named = set()
     for outcome in Outcome.objects.filter(revision_id__in=shown).order_by("pk"):
         history[outcome.revision_id].outcomes.append(outcome)
-        named.update(outcome.review_ids)
-    voided = set(VoidedRevision.objects.filter(revision__in=shown).values_list("revision", flat=True))
     reviews = Review.objects.filter(answer__revision_id__in=shown).select_related("answer__assignment__member__user")
-    for review in reviews.order_by("answer__assignment__finished_at"):
-        seat = review.answer.assignment
-        count_status = _count_status(review, item, named=review.pk in named, voided=review.answer.revision_id in voided)
+    for review in with_why_uncounted(reviews).order_by("answer__assignment__finished_at"):
+        seat, why = review.answer.assignment, review.why_uncounted
         history[review.answer.revision_id].reviews.append(
             anonymous_review(review)
             | {
-                "count_status": count_status,
+                "count_status": CountStatus(seat.purpose if why == "exercise" else why or CountStatus.COUNTED),
                 "exposed": seat.exposed,
                 "scripted": seat.member.user.is_scripted,
                 "at": seat.finished_at,

@@ -18,7 +18,7 @@ from accounts.models import Member, Project
 from annotation.enums import QueuePlace
 from annotation.models import Item
 from review.enums import SEATS, WAITS_IN, Purpose
-from review.models import Assignment, Exercise
+from review.models import Assignment
 from sombench_core.db import placeholders, query
 
 # A page with many more items can't be sent, and nobody could work through it.
@@ -34,7 +34,16 @@ _ORDER = "i.priority DESC, i.queue_place, i.scenario_id"
 # The first two terms of that order as one number. A round ranks as its best item does.
 _RANK = f"(i.queue_place - {len(QueuePlace)} * i.priority)"
 _SEARCH_LIMIT = 24
-_OFFER = "SELECT i.id, i.scenario_id, i.family_id, ri.round_id"
+# Every claim asks about one story, which is quick. Listing all that a person has skipped reads all their seats.
+_HAS_SKIPPED = """
+    SELECT 1 FROM annotation_scenariorevision s JOIN review_round r ON r.scenario_revision_id = s.id
+    WHERE s.scenario_id = %(scenario)s AND EXISTS (
+      SELECT 1 FROM review_assignment a WHERE a.round_id = r.id AND a.member_id = %(member)s AND a.state = 'skipped')
+    LIMIT 1"""
+_SKIPPED = """
+    SELECT s.scenario_id FROM review_assignment a JOIN review_round r ON r.id = a.round_id
+      JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
+    WHERE a.member_id = %(member)s AND a.state = 'skipped'"""
 
 
 class Offer(NamedTuple):
@@ -53,39 +62,29 @@ def find_offers(member: Member, role: str) -> list[Offer]:
     for last_resort in (False, True):
         if offers := _search(member, role, last_resort):
             # Otherwise someone who skips a story of many rounds would have to skip each of them.
-            if _has_skipped(member, offers[0].scenario_id):
+            if query(_HAS_SKIPPED, {"member": member.pk, "scenario": offers[0].scenario_id}):
                 offers = _search(member, role, last_resort, f"AND i.scenario_id NOT IN ({_SKIPPED})") or offers
             return offers
     return []
 
 
-def _search(member: Member, role: str, last_resort: bool, only: str = "") -> list[Offer]:
-    offered = _offered(last_resort)
+def _search(member: Member, role: str, last_resort: bool, only: str = "", **more: str) -> list[Offer]:
+    """An exposed member is offered a round only if its free seats outnumber the unexposed, active members for it."""
+    # The member is read in a subquery so that the queue's index, already in order, drives the search.
+    the_member = "SELECT 1 FROM accounts_member m WHERE m.id = %(member)s"
     if last_resort:
-        sql = f"{_OFFER} FROM {_waiting_rounds(only)} WHERE {offered} ORDER BY w.place, i.scenario_id"
+        others = f"(SELECT COUNT(*) FROM accounts_member other WHERE {_active('other')} AND {_first_choice('other')})"
+        offered = f"{_exposed('m')} AND {_could_take('m')} AND {_no_open_seat('m')} AND {_FREE_SEATS} > {others}"
+        rounds = f"{_waiting_rounds(only)} WHERE EXISTS ({the_member} AND {offered}) ORDER BY w.place, i.scenario_id"
     else:
-        sql = f"{_OFFER} FROM {_ITEMS} WHERE {_WAITS} {only} AND {offered} ORDER BY {_ORDER}"
+        offered = f"{_on_duty('m')} AND {_first_choice('m')} AND {_FREE_SEATS} > 0"
+        rounds = f"{_ITEMS} WHERE {_WAITS} {only} AND EXISTS ({the_member} AND {offered}) ORDER BY {_ORDER}"
+    sql = f"SELECT i.id, i.scenario_id, i.family_id, ri.round_id FROM {rounds} LIMIT {_SEARCH_LIMIT}"
     by_family: dict[str, Offer] = {}
-    for row in _ask(f"{sql} LIMIT {_SEARCH_LIMIT}", member.project, role, member=member.pk):
+    for row in _ask(sql, member.project, role, member=member.pk, **more):
         offer = Offer._make((*row, last_resort))
         by_family.setdefault(offer.family_id, offer)
     return list(by_family.values())
-
-
-_SKIPPED = """
-    SELECT s.scenario_id FROM review_assignment a JOIN review_round r ON r.id = a.round_id
-      JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
-    WHERE a.member_id = %(member)s AND a.state = 'skipped'"""
-
-
-def _has_skipped(member: Member, scenario_id: str) -> bool:
-    sql = """
-        SELECT 1 FROM annotation_scenariorevision s JOIN review_round r ON r.scenario_revision_id = s.id
-        WHERE s.scenario_id = %(scenario)s AND EXISTS (
-          SELECT 1 FROM review_assignment a
-          WHERE a.round_id = r.id AND a.member_id = %(member)s AND a.state = 'skipped')
-        LIMIT 1"""
-    return bool(query(sql, {"member": member.pk, "scenario": scenario_id}))
 
 
 # Taking a seat. To act on one of these answers, ask under the family's lock.
@@ -107,19 +106,10 @@ class SeatStatus(NamedTuple):
     exposed: bool
 
 
-class Holder(NamedTuple):
-    assignment_id: str
-    seat: int
-    stage: str
-    keeps_seat: bool
-    blindness_lost: bool
-
-
 def confirm_offer(member: Member, role: str, offer: Offer) -> Offer | None:
     """The offer as it is now, since its round may have opened meanwhile. None if it no longer holds."""
-    sql = f"{_OFFER} FROM {_ITEMS} WHERE {_WAITS} AND i.id = %(item)s AND {_offered(offer.last_resort)}"
-    found = _ask(sql, member.project, role, member=member.pk, item=offer.item_id)
-    return Offer._make((*found[0], offer.last_resort)) if found else None
+    found = _search(member, role, offer.last_resort, "AND i.id = %(item)s", item=offer.item_id)
+    return found[0] if found else None
 
 
 def entries_of(offer: Offer, role: str) -> list[RoundEntry]:
@@ -160,16 +150,20 @@ def seat_status(assignment: Assignment) -> SeatStatus:
     return SeatStatus(*_ask(sql, assignment.member.project, assignment.role, assignment=assignment.pk)[0])
 
 
-def holders_of(project: Project, role: str, round_id: str) -> list[Holder]:
-    """The longest idle first."""
+def holders_of(project: Project, role: str, round_ids: Sequence[str]) -> list[Any]:
+    """The open and finished assignments, the longest idle first. Each also has `keeps_seat` and `blindness_lost`."""
+    listed, ids = placeholders(round_ids)
     sql = f"""
-        SELECT a.id, a.seat, a.stage, {_keeps_seat("a", "m")}, {_blindness_lost("a", "m")}
+        SELECT a.*, {_keeps_seat("a", "m")} AS keeps_seat, {_blindness_lost("a", "m")} AS blindness_lost
         FROM review_assignment a JOIN accounts_member m ON m.id = a.member_id
-        WHERE a.round_id = %(round)s AND a.role = %(role)s AND a.state IN ('open', 'done') ORDER BY a.touched_at"""
-    return [Holder(*row) for row in _ask(sql, project, role, round=round_id)]
+        WHERE a.round_id IN ({listed}) AND a.role = %(role)s AND a.state IN ('open', 'done') ORDER BY a.touched_at"""
+    return list(Assignment.objects.raw(sql, _parameters(project, role) | ids))
 
 
 # Exercises and disputes
+
+_SCENARIOS = "review_exercise x JOIN review_exercisescenario s ON s.exercise_id = x.id"
+_IS_OPEN = "x.project_id = %(project)s AND x.closed_at IS NULL"
 
 
 class ExerciseOffer(NamedTuple):
@@ -181,31 +175,29 @@ class ExerciseOffer(NamedTuple):
 def find_exercise_offer(member: Member, role: str, purpose: str, scenario_id: str = "") -> ExerciseOffer | None:
     """The member's next scenario of this purpose. With `scenario_id`, that one if they may still take it."""
     sql = f"""
-        SELECT s.id, s.family_id FROM review_exercise x JOIN review_exercisescenario s ON s.exercise_id = x.id
-          JOIN accounts_member m ON m.id = %(member)s
-        WHERE x.project_id = %(project)s AND x.purpose = '{Purpose(purpose)}' AND x.closed_at IS NULL
-          AND (%(scenario)s = '' OR s.id = %(scenario)s)
-          AND {_on_duty("m")} AND {_no_open_seat("m", "s.family_id")} AND {_may_take_exercise(purpose)}
+        SELECT s.id, s.family_id FROM {_SCENARIOS} JOIN accounts_member m ON m.id = %(member)s
+        WHERE {_IS_OPEN} AND x.purpose = '{Purpose(purpose)}' AND (%(scenario)s = '' OR s.id = %(scenario)s)
+          AND {_on_duty("m")} AND {_no_open_seat("m", "s.family_id")} AND {_MAY_TAKE[purpose]}
         ORDER BY x.created_at, {"RANDOM()" if purpose == Purpose.CATCH else "s.position"} LIMIT 1"""
     found = _ask(sql, member.project, role, member=member.pk, scenario=scenario_id)
     return ExerciseOffer(purpose, *found[0]) if found else None
 
 
-def stuck_audit_scenarios(audit: Exercise) -> set[str]:
-    """The ids of those that still wait, and for which no reviewer is fresh."""
-    sql = f"""
-        SELECT s.id FROM review_exercisescenario s WHERE s.exercise_id = %(exercise)s AND {_nobody_keeps_it()}
-          AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {_on_duty("m")} AND {_fresh("m")})"""
-    return {pk for (pk,) in _ask(sql, audit.project, Role.REVIEWER, exercise=audit.pk)}
-
-
 def stuck_cases(project: Project) -> set[str]:
     """The ids of the open cases that no adjudicator on the team may take."""
+    return _stuck_scenarios(project, Role.ADJUDICATOR, f"x.purpose = 'dispute' AND {_CASE_WAITS}", _impartial("m"))
+
+
+def stuck_audit_scenarios(project: Project) -> set[str]:
+    """The ids of those in the open audit that still wait, and for which no reviewer is fresh."""
+    return _stuck_scenarios(project, Role.REVIEWER, f"x.purpose = 'audit' AND {_NOBODY_KEEPS_IT}", _fresh("m"))
+
+
+def _stuck_scenarios(project: Project, role: str, waits: str, may_take: str) -> set[str]:
     sql = f"""
-        SELECT s.id FROM review_exercise x JOIN review_exercisescenario s ON s.exercise_id = x.id
-        WHERE x.project_id = %(project)s AND x.purpose = 'dispute' AND {_case_waits()}
-          AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {_on_duty("m")} AND {_impartial("m")})"""
-    return {pk for (pk,) in _ask(sql, project, Role.ADJUDICATOR)}
+        SELECT s.id FROM {_SCENARIOS} WHERE {_IS_OPEN} AND {waits}
+          AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {_on_duty("m")} AND {may_take})"""
+    return {pk for (pk,) in _ask(sql, project, role)}
 
 
 # For the lead's pages. A round is named by one of its items, since it may not have opened yet.
@@ -224,38 +216,19 @@ def count_stuck_rounds(project: Project, role: str) -> int:
     return int(_ask(f"SELECT COUNT(*) FROM ({_waiting_list()}) waits WHERE stuck", project, role)[0][0])
 
 
-def held_seats(project: Project, role: str, item_ids: Sequence[str]) -> list[Assignment]:
+def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list[tuple[str, int, str]]:
+    """(item id, member id, answer) for the whole team.
+
+    The answer is "unexposed" or "last_resort", or else why not: "paused", the state of their seat, or "exposed".
+    """
     listed, ids = placeholders(item_ids)
     sql = f"""
-        SELECT a.* FROM review_assignment a JOIN accounts_member holder ON holder.id = a.member_id
-        WHERE a.round_id IN (SELECT ri.round_id FROM {_ITEMS} WHERE i.id IN ({listed})) AND a.role = %(role)s
-          AND a.state IN ('open', 'done') AND NOT {_blindness_lost("a", "holder")}
-        ORDER BY a.seat"""
-    return list(Assignment.objects.raw(sql, _parameters(project, role) | ids))
-
-
-def free_seats(project: Project, role: str, item_ids: Sequence[str]) -> dict[str, int]:
-    listed, ids = placeholders(item_ids)
-    return dict(_ask(f"SELECT i.id, {_free_seats()} FROM {_ITEMS} WHERE i.id IN ({listed})", project, role, **ids))
-
-
-def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list[tuple[str, int | None, bool]]:
-    """(item id, member id, exposed). The member id is None for a round that nobody could take."""
-    listed, ids = placeholders(item_ids)
-    sql = f"""
-        SELECT i.id, m.id, {_exposed("m")} FROM {_ITEMS} LEFT JOIN accounts_member m ON {_could_take("m")}
-        WHERE i.id IN ({listed}) ORDER BY m.id"""
-    return _ask(sql, project, role, **ids)
-
-
-def who_is_ruled_out(project: Project, role: str, item_ids: Sequence[str]) -> list[tuple[str, int, str]]:
-    """(item id, member id, why): "paused", the state of their seat in the round, or else "exposed"."""
-    listed, ids = placeholders(item_ids)
-    sql = f"""
-        SELECT i.id, m.id, CASE WHEN m.paused THEN 'paused' ELSE COALESCE(seat.state, 'exposed') END
+        SELECT i.id, m.id, CASE
+            WHEN {_could_take("m")} THEN CASE WHEN {_exposed("m")} THEN 'last_resort' ELSE 'unexposed' END
+            WHEN m.paused THEN 'paused' ELSE COALESCE(seat.state, 'exposed') END
         FROM {_ITEMS} JOIN accounts_member m ON m.project_id = i.project_id
           LEFT JOIN review_assignment seat ON seat.round_id = ri.round_id AND seat.member_id = m.id
-        WHERE i.id IN ({listed}) AND NOT {_could_take("m")} ORDER BY m.id"""
+        WHERE i.id IN ({listed}) ORDER BY m.id"""
     return _ask(sql, project, role, **ids)
 
 
@@ -301,19 +274,8 @@ def _waiting_rounds(only: str = "") -> str:
     ) w JOIN annotation_item i ON i.id = w.item_id {_ENTRY}"""
 
 
-def _offered(last_resort: bool) -> str:
-    """An exposed member is offered a round only if its free seats outnumber the unexposed, active members for it."""
-    if last_resort:
-        better = f"""(
-            SELECT COUNT(*) FROM accounts_member other
-            WHERE {_on_duty("other")} AND other.active_at > %(active_after)s
-              AND NOT {_exposed("other")} AND {_new_to_round("other")} AND {_no_open_seat("other")})"""
-        condition = f"({_exposed('m')} AND {_could_take('m')} AND {_no_open_seat('m')} AND {_free_seats()} > {better})"
-    else:
-        condition = f"""{_on_duty("m")}
-            AND (NOT {_exposed("m")} AND {_new_to_round("m")} AND {_no_open_seat("m")} AND {_free_seats()} > 0)"""
-    # The member is read in a subquery so that the queue's index, already in order, drives the search.
-    return f"EXISTS (SELECT 1 FROM accounts_member m WHERE m.id = %(member)s AND {condition})"
+def _first_choice(who: str) -> str:
+    return f"(NOT {_exposed(who)} AND {_new_to_round(who)} AND {_no_open_seat(who)})"
 
 
 def _could_take(who: str) -> str:
@@ -325,6 +287,10 @@ def _could_take(who: str) -> str:
 def _on_duty(who: str) -> str:
     has_role = f"CASE WHEN %(role)s = 'reviewer' THEN {who}.is_reviewer ELSE {who}.is_adjudicator END"
     return f"({who}.project_id = %(project)s AND NOT {who}.paused AND {has_role})"
+
+
+def _active(who: str) -> str:
+    return f"({_on_duty(who)} AND {who}.active_at > %(active_after)s)"
 
 
 def _new_to_round(who: str) -> str:
@@ -385,24 +351,9 @@ def _seats_without(condition: str) -> str:
         WHERE a.round_id = ri.round_id AND a.role = %(role)s AND {condition}))"""
 
 
-def _free_seats() -> str:
-    return _seats_without(_keeps_seat("a", "holder"))
-
+_FREE_SEATS = _seats_without(_keeps_seat("a", "holder"))
 
 # Who may take an exercise's scenario. Each person who takes it has a round of their own.
-
-
-def _may_take_exercise(purpose: str) -> str:
-    if purpose == Purpose.CALIBRATION:
-        return _new_to_scenario("m")
-    if purpose == Purpose.AUDIT:
-        return f"{_fresh('m')} AND {_nobody_keeps_it()}"
-    if purpose == Purpose.CATCH:
-        return f"NOT s.withdrawn AND {_fresh('m')}"
-    # An adjudicator who has seen another key in the family gets a case only if every active one has too.
-    return f"""{_case_waits()} AND {_impartial("m")} AND (NOT {_exposed("m", "s.family_id")} OR NOT EXISTS (
-        SELECT 1 FROM accounts_member other WHERE {_on_duty("other")} AND other.active_at > %(active_after)s
-          AND NOT {_exposed("other", "s.family_id")} AND {_impartial("other")}))"""
 
 
 def _no_seat_on_scenario(condition: str) -> str:
@@ -412,14 +363,6 @@ def _no_seat_on_scenario(condition: str) -> str:
 
 def _new_to_scenario(who: str) -> str:
     return _no_seat_on_scenario(f"a.member_id = {who}.id")
-
-
-def _nobody_keeps_it() -> str:
-    return _no_seat_on_scenario(_keeps_seat("a", "holder"))
-
-
-def _case_waits() -> str:
-    return f"(NOT EXISTS (SELECT 1 FROM review_ruling u WHERE u.case_id = s.id) AND {_nobody_keeps_it()})"
 
 
 def _fresh(who: str) -> str:
@@ -437,3 +380,16 @@ def _impartial(who: str) -> str:
             SELECT 1 FROM annotation_itemrevision v JOIN review_rounditem entry ON entry.revision_id = v.id
               JOIN review_assignment seat ON seat.round_id = entry.round_id
             WHERE v.item_id = disputed.item_id AND seat.member_id = {who}.id))))"""
+
+
+_NOBODY_KEEPS_IT = _no_seat_on_scenario(_keeps_seat("a", "holder"))
+_CASE_WAITS = f"(NOT EXISTS (SELECT 1 FROM review_ruling u WHERE u.case_id = s.id) AND {_NOBODY_KEEPS_IT})"
+_MAY_TAKE: dict[str, str] = {
+    Purpose.CALIBRATION: _new_to_scenario("m"),
+    Purpose.AUDIT: f"{_fresh('m')} AND {_NOBODY_KEEPS_IT}",
+    Purpose.CATCH: f"NOT s.withdrawn AND {_fresh('m')}",
+    # An adjudicator who has seen another key in the family gets a case only if every active one has too.
+    Purpose.DISPUTE: f"""{_CASE_WAITS} AND {_impartial("m")} AND (NOT {_exposed("m", "s.family_id")} OR NOT EXISTS (
+        SELECT 1 FROM accounts_member other
+        WHERE {_active("other")} AND NOT {_exposed("other", "s.family_id")} AND {_impartial("other")}))""",
+}

@@ -13,6 +13,9 @@ from review.models import Assignment, Round, RoundItem
 from review.rounds import queue
 from sombench_core.db import Insert, query
 from sombench_core.ids import new_id, owner_of
+from sombench_core.raw_sql import Select
+
+_ASSIGNMENTS = Select(Assignment)
 
 
 def display_order(item_type: str, item_id: str) -> tuple[int, str]:
@@ -20,9 +23,9 @@ def display_order(item_type: str, item_id: str) -> tuple[int, str]:
     return ItemType.values.index(item_type), item_id
 
 
-def open_round(revision_ids: Sequence[str], **values: Any) -> str:
+def open_round(revision_ids: Sequence[str], scenario_revision_id: str, **values: Any) -> str:
     """Returns the new round's id. `values` are fields of `Round`."""
-    opened = Round(id=new_id("ro"), **values)
+    opened = Round(id=new_id("ro"), scenario_revision_id=scenario_revision_id, **values)
     verifies = opened.purpose == Purpose.REVIEW
     entries = [
         RoundItem(round_id=opened.pk, item_id=owner_of(each), revision_id=each, verifies=verifies)
@@ -33,18 +36,12 @@ def open_round(revision_ids: Sequence[str], **values: Any) -> str:
     return opened.pk
 
 
-def assign(member: Member, role: str, *, has_story: bool, **values: Any) -> Assignment:
-    """`values` are fields of `Assignment`."""
-    stage = Stage.SCENARIO if has_story else Stage.SOLVE
-    assignment = Assignment(id=new_id("as"), member=member, role=role, stage=stage, **values)
-    Insert([assignment]).run()
-    return assignment
-
-
-def open_seat_id(member: Member, role: str) -> str | None:
-    sql = "SELECT id FROM review_assignment WHERE member_id = %(member)s AND role = %(role)s AND state = 'open'"
-    found = query(sql, {"member": member.pk, "role": str(role)})
-    return found[0][0] if found else None
+def open_seat(member: Member, role: str) -> Assignment | None:
+    condition = "t.member_id = %(member)s AND t.role = %(role)s AND t.state = 'open'"
+    if not (found := _ASSIGNMENTS.where(condition, {"member": member.pk, "role": str(role)})):
+        return None
+    found[0].member = member
+    return found[0]
 
 
 def unfinished_seats(member: Member) -> QuerySet[Assignment]:
@@ -62,32 +59,21 @@ def would_lose_seat(member: Member, revision_ids: Sequence[str]) -> bool:
     return blind_seats.exclude(purpose=Purpose.CALIBRATION).exists()  # a calibration is open to the exposed
 
 
-def _remaining_holders(project: Project, role: str, round_id: str) -> list[queue.Holder]:
-    """Unseats those who gave up their seat by opening a key, and returns the others, the longest idle first."""
-    holders = queue.holders_of(project, role, round_id)
-    if gone := [holder.assignment_id for holder in holders if holder.blindness_lost]:
+def find_seat(project: Project, role: str, round_id: str, *, may_take_over: bool = False) -> int | None:
+    """An empty seat if there is one, so that nobody loses theirs needlessly.
+
+    It first unseats those who gave up their seat by opening a key. A takeover falls on the longest idle holder.
+    """
+    holders = queue.holders_of(project, role, [round_id])
+    if gone := [holder.pk for holder in holders if holder.blindness_lost]:
         Assignment.objects.filter(pk__in=gone).update(state=SeatState.SAW_KEY)
-    return [holder for holder in holders if not holder.blindness_lost]
-
-
-def _first_empty(holders: list[queue.Holder], role: str) -> int | None:
-    return min(set(range(1, SEATS[role] + 1)) - {holder.seat for holder in holders}, default=None)
-
-
-def empty_seat(project: Project, role: str, round_id: str) -> int | None:
-    return _first_empty(_remaining_holders(project, role, round_id), role)
-
-
-def make_room(project: Project, role: str, round_id: str) -> int:
-    """An empty seat if there is one, so that nobody loses theirs needlessly. Otherwise takes one over."""
-    holders = _remaining_holders(project, role, round_id)
-    if seat := _first_empty(holders, role):
-        return seat
-    # Resuming a paused holder takes no family lock, so by now every holder may keep their seat. So min, not a filter.
+    holders = [holder for holder in holders if not holder.blindness_lost]
+    empty = set(range(1, SEATS[role] + 1)) - {holder.seat for holder in holders}
+    if empty or not may_take_over:
+        return min(empty, default=None)
+    # Not a filter: resuming a paused holder takes no family lock, so by now every holder may keep their seat.
     lapsed = min((holder for holder in holders if holder.stage != Stage.DONE), key=lambda holder: holder.keeps_seat)
-    Assignment.objects.filter(pk=lapsed.assignment_id).update(
-        state=SeatState.TAKEN_OVER, left_with_key=lapsed.stage == Stage.INSPECT
-    )
+    update(lapsed, state=SeatState.TAKEN_OVER, left_with_key=lapsed.stage == Stage.INSPECT)
     return lapsed.seat
 
 

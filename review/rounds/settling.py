@@ -14,8 +14,9 @@ from sombench_core.db import Insert, query
 
 # Each answer to a revision that still waits. An item edited or discarded meanwhile is left out, and so uncounted.
 _ANSWERS = """
-    SELECT n.revision_id, n.id, a.role, a.state, a.left_with_key, r.verdict, COALESCE(r.matched, n.matched),
-           COALESCE(NOT (a.coherent AND a.boundaries_clear), FALSE)
+    SELECT n.revision_id, n.id, a.role, a.state, r.verdict, r.matched,
+           COALESCE(NOT (a.coherent AND a.boundaries_clear), FALSE),
+           a.state = 'taken_over' AND a.left_with_key AND NOT COALESCE(r.matched, n.matched, TRUE)
     FROM review_assignment a JOIN review_answer n ON n.assignment_id = a.id
       JOIN annotation_item i ON i.current_id = n.revision_id
       LEFT JOIN review_review r ON r.answer_id = n.id
@@ -27,26 +28,17 @@ class _AnswerRow(NamedTuple):
     review_id: str
     role: str
     state: str
-    left_with_key: bool
-    verdict: str
-    matched: bool | None
-    scenario_failed: bool
-
-    @property
-    def opinion(self) -> Opinion:
-        return Opinion(self.verdict, bool(self.matched), bool(self.scenario_failed))
-
-    @property
-    def is_abandoned_miss(self) -> bool:
-        return self.state == SeatState.TAKEN_OVER and bool(self.left_with_key) and self.matched in (False, 0)
+    opinion: Opinion
+    is_abandoned_miss: bool
 
 
 def settle(finished: Assignment) -> None:
     """Call under the family's lock, once `finished` and its reviews are stored."""
     tally_seat(finished)
     by_revision: dict[str, list[_AnswerRow]] = defaultdict(list)
-    for revision_id, *rest in query(_ANSWERS, {"round": finished.round_id, "status": str(WAITS_IN[finished.role])}):
-        by_revision[revision_id].append(_AnswerRow(*rest))
+    answers = query(_ANSWERS, {"round": finished.round_id, "status": str(WAITS_IN[finished.role])})
+    for revision_id, review_id, role, state, *opinion, is_abandoned_miss in answers:
+        by_revision[revision_id].append(_AnswerRow(review_id, role, state, Opinion(*opinion), is_abandoned_miss))
     settings = review_settings(finished.member.project)
     outcomes = []
     for revision_id, rows in by_revision.items():
@@ -60,7 +52,7 @@ def settle(finished: Assignment) -> None:
         )
         if finished.role == Role.ADJUDICATOR:
             third = next(each for each in rows if (each.role, each.state) == (Role.ADJUDICATOR, SeatState.DONE))
-            outcome.result, outcome.reason = adjudicated(third.verdict), Reason.ADJUDICATED
+            outcome.result, outcome.reason = adjudicated(third.opinion.verdict), Reason.ADJUDICATED
             outcome.adjudication_id = third.review_id
         else:
             outcome.result, outcome.reason = decide(

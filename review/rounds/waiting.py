@@ -1,6 +1,5 @@
 """For the lead: whom each round waits for, and which rounds are stuck because too few people may take them."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +9,7 @@ from accounts.enums import Role
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.models import Exposure, Item
-from review.models import Assignment
+from review.enums import SEATS
 from review.rounds import queue
 from sombench_core.db import chunks
 from sombench_core.tables import Column, Table
@@ -25,12 +24,15 @@ class WaitingRound:
     round_id: str | None
     item_count: int
     stuck: bool
-    holders: list[Assignment] = field(default_factory=list)
-    free_seats: int = 0
+    holders: list[Any] = field(default_factory=list)  # from `queue.holders_of`
     unexposed: list[Member] = field(default_factory=list)
     last_resort: list[Member] = field(default_factory=list)
     # Of a stuck round: the others who have the role, by why they may not take it.
     ruled_out: dict[str, list[Member]] = field(default_factory=dict)
+
+    @property
+    def free_seats(self) -> int:
+        return SEATS[self.role] - sum(seat.keeps_seat for seat in self.holders)
 
     def record(self) -> dict[str, Any]:
         return {
@@ -67,31 +69,26 @@ def add_people(project: Project, waits: list[WaitingRound]) -> list[WaitingRound
 
 
 def _add_people(project: Project, role: str, by_item: dict[str, WaitingRound], members: dict[int, Member]) -> None:
-    item_ids = list(by_item)
-    holders: dict[str | None, list[Assignment]] = defaultdict(list)
-    for assignment in queue.held_seats(project, role, item_ids):
-        assignment.member = members[assignment.member_id]
-        holders[assignment.round_id].append(assignment)
-    for item_id, free_seats in queue.free_seats(project, role, item_ids).items():
-        wait = by_item[item_id]
-        wait.free_seats, wait.holders = free_seats, holders[wait.round_id]
-    for item_id, member_id, exposed in queue.who_could_take(project, role, item_ids):
-        if member_id in members:
-            (by_item[item_id].last_resort if exposed else by_item[item_id].unexposed).append(members[member_id])
-    if any(wait.stuck for wait in by_item.values()):
-        for item_id, member_id, why in queue.who_is_ruled_out(project, role, item_ids):
-            wait, member = by_item[item_id], members.get(member_id)
-            if wait.stuck and member and member.has(role) and all(seat.member != member for seat in wait.holders):
-                wait.ruled_out.setdefault(_reason(why), []).append(member)
-
-
-def _reason(why: str) -> str:
     reasons = {
         "paused": _("Paused:"),
         "skipped": _("Skipped it:"),
         "exposed": _("Wrote it, or saw a key in its family:"),
     }
-    return reasons.get(why) or _("Already had a seat in it:")
+    by_round = {wait.round_id: wait for wait in by_item.values() if wait.round_id}
+    for seat in sorted(queue.holders_of(project, role, list(by_round)), key=lambda each: each.seat):
+        if not seat.blindness_lost:
+            seat.member = members[seat.member_id]
+            by_round[seat.round_id].holders.append(seat)
+    for item_id, member_id, answer in queue.who_could_take(project, role, list(by_item)):
+        wait, member = by_item[item_id], members.get(member_id)
+        if member is None or not member.has(role):
+            continue
+        if answer == "unexposed":
+            wait.unexposed.append(member)
+        elif answer == "last_resort":
+            wait.last_resort.append(member)
+        elif wait.stuck and all(seat.member != member for seat in wait.holders):
+            wait.ruled_out.setdefault(reasons.get(answer) or _("Already had a seat in it:"), []).append(member)
 
 
 def queue_table(project: Project) -> Table:

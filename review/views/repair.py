@@ -83,7 +83,7 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
                 repair.changes.store()
                 messages.success(request, _("Saved as a new revision."))
                 return redirect("revision", item.pk, base.number + 1)
-    histories = review_history(viewer=member, item=item, revision_ids=[base.pk]) if may_open(member, item) else None
+    history = review_history(viewer=member, revision_ids=[base.pk])[base.pk] if may_open(member, item) else None
     others = [] if form.errors or not repair else repair.others
     listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
     return render_form(
@@ -93,7 +93,7 @@ def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal 
         member=member,
         record=record,
         status=item.status,
-        history=None if histories is None else histories[base.pk],
+        history=history,
         proposed=diff_records(record, drafted) if proposal else None,
         edit_conflict=bool(form.errors) and base.pk != item.current_id and not repair,
         impact=repair.impact if repair and others else None,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import wraps
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -91,75 +92,62 @@ def _unseen_words(request: HttpRequest, assignment: Assignment) -> dict[str, str
     )
 
 
-def _submit(
-    request: HttpRequest,
-    assignment_id: str,
-    act: Callable[[Assignment], None],
-    then: Callable[[Assignment], HttpResponse] | None = None,
-) -> HttpResponse:
-    assignment = own_assignment(request, assignment_id)
-    try:
-        if added := _unseen_words(request, assignment):
-            return _show(request, assignment, added=added)
-        act(assignment)
-    except Invalid as invalid:
-        return _show(request, assignment, invalid.fields)
-    return then(assignment) if then else _go_to(request, assignment)
+def _stage_form(submit: Callable[[HttpRequest, Assignment], HttpResponse]) -> Callable[..., HttpResponse]:
+    """Makes a view that shows the form again if it is refused, or lacks words that were saved from another tab."""
+
+    @require_POST
+    @wraps(submit)
+    def view(request: HttpRequest, assignment_id: str) -> HttpResponse:
+        assignment = own_assignment(request, assignment_id)
+        try:
+            if added := _unseen_words(request, assignment):
+                return _show(request, assignment, added=added)
+            return submit(request, assignment)
+        except Invalid as invalid:
+            return _show(request, assignment, invalid.fields)
+
+    return view
 
 
-@require_POST
-def scenario_check(request: HttpRequest, assignment_id: str) -> HttpResponse:
-    def act(assignment: Assignment) -> None:
-        checks = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
-        note = request.POST.get("note", "")
-        # A "no" sends the whole round to adjudication, so a wrong click mustn't be enough.
-        if False in checks.values() and None not in checks.values() and not note.strip():
-            raise Invalid({"note": _("Give your reason in the note.")})
-        stages.submit_scenario_check(assignment=assignment, note=note, **checks)
-
-    return _submit(request, assignment_id, act)
+@_stage_form
+def scenario_check(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    checks = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
+    note = request.POST.get("note", "")
+    # A "no" sends the whole round to adjudication, so a wrong click mustn't be enough.
+    if False in checks.values() and None not in checks.values() and not note.strip():
+        raise Invalid({"note": _("Give your reason in the note.")})
+    stages.submit_scenario_check(assignment=assignment, note=note, **checks)
+    return _go_to(request, assignment)
 
 
-@require_POST
-def answers(request: HttpRequest, assignment_id: str) -> HttpResponse:
-    def act(assignment: Assignment) -> None:
-        given, confidence = {}, {}
-        for each in stages.revisions_of(assignment):
-            typed = typed_for(request.POST, each.item_id)
-            given[each.item_id] = typed["letters" if each.options else "text"]
-            confidence[each.item_id] = whole_number(typed["confidence"])
-        stages.submit_answers(assignment=assignment, answers=given, confidence=confidence)
-
-    return _submit(request, assignment_id, act)
+@_stage_form
+def answers(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    given, confidence = {}, {}
+    for each in stages.revisions_of(assignment):
+        typed = typed_for(request.POST, each.item_id)
+        given[each.item_id] = typed["letters" if each.options else "text"]
+        confidence[each.item_id] = whole_number(typed["confidence"])
+    stages.submit_answers(assignment=assignment, answers=given, confidence=confidence)
+    return _go_to(request, assignment)
 
 
-@require_POST
-def verdicts(request: HttpRequest, assignment_id: str) -> HttpResponse:
-    def act(assignment: Assignment) -> None:
-        given = {}
-        for revision_id in assignment.revision_ids:
-            item_id = owner_of(revision_id)
-            typed = typed_for(request.POST, item_id)
-            # The problems are hidden while "pass" is chosen, but stay ticked in case the person changes their mind.
-            problems = [] if typed["verdict"] == Verdict.PASS else typed["problems"]
-            given[item_id] = {
-                "verdict": typed["verdict"],
-                "problems": problems,
-                "note": typed["note"],
-                "matched": _YES_NO.get(typed["matched"]),
-            }
-        stages.submit_verdicts(assignment=assignment, verdicts=given)
-
-    def then(assignment: Assignment) -> HttpResponse:
-        if uncounted_of(assignment):
-            return _go_to(request, assignment)  # its last page says what doesn't count, and why
-        if "stop" in request.POST:
-            return _go_home(request, assignment.member, _("Your review is saved."))
-        if assignment.purpose == Purpose.CALIBRATION:
-            return _go_to(request, assignment)  # its last page leads to the debrief
-        return _go_to_next_round(request, assignment.member, assignment.role, _("Your review is saved."))
-
-    return _submit(request, assignment_id, act, then)
+@_stage_form
+def verdicts(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    given = {}
+    for item_id in map(owner_of, assignment.revision_ids):
+        typed = typed_for(request.POST, item_id)
+        # The problems are hidden while "pass" is chosen, but stay ticked in case the person changes their mind.
+        problems = [] if typed["verdict"] == Verdict.PASS else typed["problems"]
+        matched = _YES_NO.get(typed["matched"])
+        given[item_id] = {"verdict": typed["verdict"], "problems": problems, "note": typed["note"], "matched": matched}
+    stages.submit_verdicts(assignment=assignment, verdicts=given)
+    if uncounted_of(assignment):
+        return _go_to(request, assignment)  # its last page says what doesn't count, and why
+    if "stop" in request.POST:
+        return _go_home(request, assignment.member, _("Your review is saved."))
+    if assignment.purpose == Purpose.CALIBRATION:
+        return _go_to(request, assignment)  # its last page leads to the debrief
+    return _go_to_next_round(request, assignment.member, assignment.role, _("Your review is saved."))
 
 
 @require_POST

@@ -1,7 +1,6 @@
 """A project's guidelines for reviewers. Version 0 is the shipped text; a lead's edit adds a version."""
 
 from collections.abc import Mapping
-from functools import cache
 from importlib.resources import files
 
 from django.db import IntegrityError, transaction
@@ -16,13 +15,9 @@ from sombench_core.errors import Conflict
 from sombench_core.text import clean_text
 
 
-@cache
-def _shipped_text(language: str) -> str:
-    return (files("review") / "data" / f"guidelines.{language}.md").read_text(encoding="utf-8").strip()
-
-
 def _shipped() -> Guidelines:
-    return Guidelines(version=0, text={language: _shipped_text(language) for language in Language.values})
+    paths = {language: files("review") / "data" / f"guidelines.{language}.md" for language in Language.values}
+    return Guidelines(version=0, text={language: path.read_text("utf-8").strip() for language, path in paths.items()})
 
 
 def versions_of(project: Project) -> list[Guidelines]:

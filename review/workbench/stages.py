@@ -1,7 +1,6 @@
 """Submitting the three stages, and skipping. A stage is stored once; sending the same again changes nothing."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -81,12 +80,10 @@ def submit_scenario_check(
         now = timezone.now()
         seats.update(assignment, **check, stage=Stage.SOLVE, checked_at=now, touched_at=now)
 
-    _submit(
-        assignment,
-        Stage.SCENARIO,
-        store,
-        lambda: all(getattr(assignment, name) == value for name, value in check.items()),
-    )
+    def same() -> bool:
+        return all(getattr(assignment, name) == value for name, value in check.items())
+
+    _submit(assignment, Stage.SCENARIO, store, same)
 
 
 def submit_answers(*, assignment: Assignment, answers: object, confidence: object = None) -> None:
@@ -134,11 +131,11 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
         adjudicating=assignment.adjudicates,
         may_contest=assignment.purpose == Purpose.DISPUTE,
     )
-    reviews = []
-    for answer in answers_of(assignment):
-        values = given[answer.revision_id]._asdict() | ({} if answer.matched is None else {"matched": answer.matched})
-        reviews.append(Review(answer_id=answer.pk, **values))
-    rows = Insert(reviews)
+    reviews = {
+        answer.pk: given[answer.revision_id] | ({} if answer.matched is None else {"matched": answer.matched})
+        for answer in answers_of(assignment)
+    }
+    rows = Insert([Review(answer_id=answer_id, **values) for answer_id, values in reviews.items()])
     version = version_in_force(assignment.member.project_id)
 
     def store(status: SeatStatus) -> None:
@@ -146,7 +143,7 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
         seat: int | None = assignment.seat
         if status.state == SeatState.TAKEN_OVER:
             # A late review is always kept. It counts only if a seat has come free again.
-            seat = seats.empty_seat(assignment.member.project, assignment.role, assignment.round_id)
+            seat = seats.find_seat(assignment.member.project, assignment.role, assignment.round_id)
         seated = {"state": SeatState.DONE, "seat": seat} if seat else {}
         seats.update(
             assignment, stage=Stage.DONE, finished_at=now, touched_at=now, guidelines_version=version, **seated
@@ -158,11 +155,8 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
             record_ruling(assignment)
 
     def same() -> bool:
-        def content(review: Review) -> tuple[Any, ...]:
-            return review.pk, review.verdict, review.problems, review.note, review.matched
-
-        stored = Review.objects.filter(answer__assignment=assignment)
-        return sorted(map(content, stored)) == sorted(map(content, reviews))
+        stored = Review.objects.filter(answer__assignment=assignment).values("pk", *validation.VERDICT_FIELDS)
+        return {values.pop("pk"): values for values in stored} == reviews
 
     _submit(assignment, Stage.INSPECT, store, same)
 

@@ -1,7 +1,7 @@
 """Checking what a person sends at each stage. Pure. No message depends on a key."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
 
@@ -14,12 +14,8 @@ from sombench_core.text import clean_note, printable
 
 T = TypeVar("T")
 
-
-class CleanVerdict(NamedTuple):
-    verdict: str
-    problems: list[str]
-    note: str
-    matched: bool | None  # only for an open item
+# Also fields of `Review`. `matched` is sent only for an open item.
+VERDICT_FIELDS = ("verdict", "problems", "note", "matched")
 
 
 def _for_each_item(
@@ -66,12 +62,12 @@ def clean_confidence(sent: object, revisions: Sequence[ItemRevision]) -> dict[st
 
 
 def clean_verdicts(
-    sent: object, revisions: Sequence[ItemRevision], *, adjudicating: bool, may_contest: bool = False
-) -> dict[str, CleanVerdict]:
-    def clean(given: Any, revision: ItemRevision, field: str) -> CleanVerdict:
+    sent: object, revisions: Sequence[ItemRevision], *, adjudicating: bool, may_contest: bool
+) -> dict[str, dict[str, Any]]:
+    def clean(given: Any, revision: ItemRevision, field: str) -> dict[str, Any]:
         if not isinstance(given, Mapping) or not given.get("verdict"):
             raise Invalid({f"{field}.verdict": _("Choose pass, revise or discard.")})
-        if unknown := given.keys() - set(CleanVerdict._fields):
+        if unknown := given.keys() - set(VERDICT_FIELDS):
             raise Invalid({field: _("There is no field “%(name)s”.") % {"name": printable(min(unknown), 40)}})
         allowed = [*Verdict.values, *([Ending.CONTESTED.value] if may_contest else [])]
         verdict = clean_choice(given["verdict"], f"{field}.verdict", allowed, required=True)
@@ -95,7 +91,7 @@ def clean_verdicts(
             raise Invalid({f"{field}.{name}": message for name, message in errors.items()})
         if verdict == Ending.CONTESTED:
             # The item stays, so it is stored as a pass: the only one that names a problem.
-            return CleanVerdict(Verdict.PASS.value, [Problem.CONTESTED_NORM.value], note, matched)
-        return CleanVerdict(verdict, problems, note, matched)
+            verdict, problems = Verdict.PASS.value, [Problem.CONTESTED_NORM.value]
+        return {"verdict": verdict, "problems": problems, "note": note, "matched": matched}
 
     return _for_each_item(sent, "verdicts", revisions, clean)

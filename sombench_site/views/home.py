@@ -13,7 +13,8 @@ from annotation.enums import Status
 from evaluation.judge_checks.marking import has_marking
 from review.enums import SEATS, SeatState, Stage
 from review.exercises.calibrations import debriefs_for
-from review.workbench.claiming import has_work, open_seat
+from review.rounds.seats import open_seat
+from review.workbench.claiming import has_work
 from sombench_core.db import query
 from sombench_core.responses import tables_page
 from sombench_site.dashboard.coverage import COLUMNS

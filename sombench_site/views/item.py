@@ -57,7 +57,7 @@ def _history(member: Member, item: Item) -> list[dict[str, Any]]:
     )
     ids = [revision.pk for revision in revisions]
     records = reveal(viewer=member.user, revision_ids=ids, via=Via.PAGE)
-    histories = review_history(viewer=member, item=item, revision_ids=ids)
+    histories = review_history(viewer=member, revision_ids=ids)
     entries = [
         {
             "revision": revision,

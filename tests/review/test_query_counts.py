@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from review.workbench.claiming import open_seat
+from review.rounds.seats import open_seat
 from tests.review.helpers import bulk, stored
 from tests.support import rows
 from tests.support.cast import PASS, REVISE, answers_for, status_of, verdicts_for
