@@ -134,6 +134,23 @@ def test_a_double_click_takes_one_seat_and_a_doubled_submission_is_stored_once(s
 
 
 @pytest.mark.slow
+def test_a_double_click_takes_one_round_of_a_calibration(site, start):
+    client = start(reviewers=2)
+    lead = client("lead")
+    upload(lead, bank(4))
+    scenarios = [item["scenario_id"] for item in ok(lead.get("/projects/som/items"))["results"]]
+    ok(lead.post("/projects/som/calibrations", json={"name": "第一周", "scenarios": scenarios}), 201)
+    tabs = [client(name) for name in ("r0", "r1") for _tab in range(3)]
+    for _round in range(4):
+        replies = at_once(lambda tab: ok(tab.post(NEXT)), tabs)
+        assert {reply["purpose"] for reply in replies} == {"calibration"}
+        assert [reply["id"] for reply in replies] == [replies[0]["id"]] * 3 + [replies[3]["id"]] * 3
+        review(tabs[0])
+        review(tabs[3])
+    assert site.python(COUNT_ROWS) == {"Assignment": 8, "Answer": 16, "Review": 16, "Outcome": 0}
+
+
+@pytest.mark.slow
 def test_of_two_editors_who_save_at_once_exactly_one_wins(start):
     client = start(reviewers=2)
     lead, editors = client("lead"), [client("e0"), client("e1")]
