@@ -124,9 +124,10 @@ def test_another_encoding_that_is_also_valid_gb18030_is_asked_for(cast, question
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("question", ["Who?", "谁在那里？"])
-def test_utf_16_that_is_cut_short_is_refused_as_utf_16(cast, question, encoding):
+def test_utf_16_that_is_cut_short_is_refused(cast, question, encoding):
     [problem] = cast.import_bytes(f"question,answer\n{question},x\n".encode(encoding)[:-1]).problems
-    assert problem.message == f"This file can't be read in the encoding “{encoding}”."
+    # With no byte-order mark, English in UTF-16 is valid UTF-8 with a NUL after each letter.
+    assert ("NUL" if question == "Who?" and encoding != "utf-16" else "--encoding") in problem.message
 
 
 @pytest.mark.parametrize(
