@@ -37,7 +37,7 @@ def _rates(families: int, size: int, each: int, seeds: int) -> Counter[str]:
     counts: Counter[str] = Counter()
     for seed in range(seeds):
         answers = _study(items, [first, second], each, seed)
-        cell = figures({0: answers[0]}, items)["cells"][0]
+        [cell, *_by_dimension], _bands = figures({0: answers[0]}, items)
         for name, truth in truths.items():
             counts[name] += cell[name].low <= truth <= cell[name].high
         counts["false"] += any(found.differs for found in findings(answers, items))

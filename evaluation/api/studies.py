@@ -17,9 +17,8 @@ from evaluation.api.reports import FiguresQuery
 from evaluation.studies import joining, opening, sheets
 from evaluation.studies.findings import findings_of
 from evaluation.studies.importing import import_answers
-from evaluation.studies.limits import LIMITS
-from evaluation.studies.progress import link_record, study_record
-from evaluation.studies.tables import StudyReport, item_tables, managing_tables
+from evaluation.studies.progress import link_record, managing_tables, study_record
+from evaluation.studies.tables import StudyReport, item_tables
 from sombench_core.api import Input, PageQuery, page_of, read
 from sombench_core.api_json import MultiPartParser
 from sombench_core.responses import CsvQuery, tables_response
@@ -28,7 +27,7 @@ _OBJECT = OpenApiTypes.OBJECT
 
 
 def _number(name: str) -> serializers.IntegerField:
-    least, most, default = LIMITS[name]
+    least, most, default = opening.LIMITS[name]
     return serializers.IntegerField(min_value=least, max_value=most, default=default, allow_null=default is None)
 
 

@@ -47,6 +47,10 @@ def scored(records: Iterable[Record]) -> list[Record]:
     return [record for record in records if record["outcome"] != "unscored"]
 
 
+def is_right(item: Record, letters: str) -> bool:
+    return bool(type_rules(item["type"]).matches(list(letters), item["key"]))
+
+
 def chance_of(record: Record) -> float:
     return type_rules(record["type"]).chance(record["option_count"])
 

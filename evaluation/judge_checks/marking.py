@@ -47,11 +47,8 @@ def _offered(member: Member) -> QuerySet[SampledAnswer]:
 
 
 def _in_hand(member: Member) -> Marking | None:
-    return (
-        unvoided_markings(member.project)
-        .filter(member=member, marked_at=None, answer__judge_check__closed_at=None)
-        .first()
-    )
+    unfinished = unvoided_markings(member.project).filter(member=member, marked_at=None)
+    return unfinished.filter(answer__judge_check__closed_at=None).first()
 
 
 def has_marking(member: Member) -> bool:

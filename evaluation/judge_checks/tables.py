@@ -51,10 +51,8 @@ def _scored(check: JudgeCheck) -> list[MarkedAnswer]:
                 raters[ModelName.of(judge)]: total_of(each) or 0
                 for judge, each in zip(manifest["judges"], judgments or (), strict=True)
             }
-            people, scripted = (
-                [sum(each.scores or ()) for each in first],
-                any(each.member.user.is_scripted for each in first),
-            )
+            people = [sum(each.scores or ()) for each in first]
+            scripted = any(each.member.user.is_scripted for each in first)
             scored.append(MarkedAnswer(family, models[ModelName.of(manifest["model"])], judges, people, scripted))
     return scored
 

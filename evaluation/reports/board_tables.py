@@ -1,6 +1,6 @@
 """A release's leaderboard as tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from django.urls import reverse
@@ -9,13 +9,12 @@ from django.utils.translation import gettext_lazy
 
 from evaluation.enums import Involvement
 from evaluation.figures.cells import CEILING
-from evaluation.reports.cell_rows import HeatMap, answers_link, cell_row, estimate, score_columns
-from evaluation.reports.labels import GROUPINGS, Names, value_label
+from evaluation.reports.cell_rows import Figures, HeatMap, answers_link, cell_row, estimate, score_columns
+from evaluation.reports.labels import GROUPINGS, Names, value_word
 from evaluation.reports.people_tables import people_tables
 from evaluation.runs.protocol import SAMPLING
 from sombench_core.tables import Column, Table, Word
 
-Figures = Mapping[str, Any]
 _WHY = {
     "running": gettext_lazy("It is still running"),
     "unfinished": gettext_lazy("It was paused or cancelled before its end"),
@@ -78,10 +77,7 @@ class BoardTables:
     def _cells(self, grouping: str) -> list[dict[str, Any]]:
         return [
             cell_row(cell, self.links[row["model"]](**{grouping: value}))
-            | {
-                "model": Word(row["model"], row["model"]),
-                grouping: Word(value, value_label(grouping, value, self.names)),
-            }
+            | {"model": Word(row["model"], row["model"]), grouping: value_word(grouping, value, self.names)}
             for row in self.board["rows"]
             for value, cell in row[grouping].items()
         ]

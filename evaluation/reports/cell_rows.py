@@ -14,6 +14,7 @@ from evaluation.reports.labels import in_reading_order
 from sombench_core.intervals import Estimate
 from sombench_core.tables import Column, Table, Word, as_text
 
+Figures = Mapping[str, Any]
 Link = Callable[..., str]  # from facets, as keywords, to the address of the answers that have them all
 _SHADES = (0.4, 0.55, 0.7, 0.8, CEILING)
 
@@ -27,15 +28,15 @@ def answers_link(run_id: str, without: str = "") -> Link:
     return partial(link, without=without) if without else link
 
 
-def estimate(figures: Mapping[str, Any], name: str = "accuracy") -> Estimate:
+def estimate(figures: Figures, name: str = "accuracy") -> Estimate:
     return Estimate(figures[name], figures["low"], figures["high"])
 
 
-def size_tags(figures: Mapping[str, Any]) -> list[str]:
+def size_tags(figures: Figures) -> list[str]:
     return [] if figures["families"] >= FAMILIES_TO_RANK else [_("not ranked")]
 
 
-def cell_row(cell: Mapping[str, Any], href: str = "") -> dict[str, Any]:
+def cell_row(cell: Figures, href: str = "") -> dict[str, Any]:
     return {**cell, "accuracy": Word(estimate(cell), href=href, tags=size_tags(cell))}
 
 
@@ -49,7 +50,7 @@ def score_columns() -> list[Column]:
     ]
 
 
-def _heat_cell(row: Mapping[str, Any]) -> dict[str, Any]:
+def _heat_cell(row: Figures) -> dict[str, Any]:
     value, low, high = row["accuracy"].value
     baselines = [as_text(row[name], "share") for name in ("chance", "most_common") if row.get(name) is not None]
     return {

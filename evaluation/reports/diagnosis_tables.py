@@ -1,13 +1,12 @@
 """A diagnosis as tables. Like the diagnosis, they hold no item's id or text."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from django.utils.translation import gettext as _
 
 from evaluation.enums import ErrorKind
-from evaluation.reports.cell_rows import Link, cell_row, score_columns
-from evaluation.reports.labels import GROUPINGS, value_label
+from evaluation.reports.cell_rows import Figures, Link, cell_row, score_columns
+from evaluation.reports.labels import GROUPINGS, value_word
 from sombench_core.tables import Column, Table, Word
 from sombench_core.text import to_json
 
@@ -16,25 +15,19 @@ def _errors(counts: Mapping[str, int]) -> Word:
     return Word(to_json(counts), " · ".join(f"{ErrorKind(kind).label} {count}" for kind, count in counts.items()))
 
 
-def diagnosis_tables(found: Mapping[str, Any], link: Link) -> list[Table]:
+def diagnosis_tables(found: Figures, link: Link) -> list[Table]:
     names = {each["paradigm"]: each["name"] for each in found["paradigms"]}
-    words = {code: Word(code, value_label("paradigm", code, names)) for code in names}
     total = sum(found["errors"].values())
     errors = [
         {"error": Word(kind, ErrorKind(kind).label), "answers": count, "share": count / total}
         for kind, count in found["errors"].items()
     ]
-    paradigms = [
-        cell_row(each, link(paradigm=each["paradigm"]))
-        | {"paradigm": words[each["paradigm"]], "name": words[each["paradigm"]].label}
-        | {"errors": _errors(each["errors"])}
-        for each in found["paradigms"]
-    ]
-    criteria = [
-        {"paradigm": words[each["paradigm"]], "criterion": criterion["name"], "mean": criterion["mean"]}
-        for each in found["paradigms"]
-        for criterion in each["criteria"]
-    ]
+    paradigms, criteria = [], []
+    for each in found["paradigms"]:
+        word = value_word("paradigm", each["paradigm"], names)
+        row = cell_row(each, link(paradigm=each["paradigm"]))
+        paradigms.append(row | {"paradigm": word, "name": word.label, "errors": _errors(each["errors"])})
+        criteria += [{"paradigm": word, "criterion": one["name"], "mean": one["mean"]} for one in each["criteria"]]
     paradigm, chance = Column("paradigm", GROUPINGS["paradigm"]), Column("chance", _("Chance"), "share")
     return [
         Table(

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.http import FileResponse
@@ -32,16 +33,18 @@ from sombench_core.text import to_json
 FORMS = FOLDER, PUBLIC, HTML = "folder", "public", "html"
 
 
+def _contents(run: Run, viewer: User | None, *, public: bool) -> tuple[dict[str, Any], dict[str, Any], list[Any]]:
+    """The manifest, the report and the records."""
+    report = RunReport(run, viewer=viewer)
+    if public:
+        records = list(map(public_record, report.records))
+        return public_manifest(report.manifest) | {"public": True}, build_report(records, run.manifest), records
+    return report.manifest | {"public": False}, report.figures, list(with_texts(run, report.records, viewer=viewer))
+
+
 @contextmanager
 def _written(run: Run, viewer: User | None, public: bool) -> Iterator[Path]:
-    run_report = RunReport(run, viewer=viewer)
-    if public:
-        records = [public_record(record) for record in run_report.records]
-        manifest, report = public_manifest(run_report.manifest), build_report(records, run.manifest)
-    else:
-        records = list(with_texts(run, run_report.records, viewer=viewer))
-        manifest, report = run_report.manifest, run_report.figures
-    manifest = manifest | {"public": public}
+    manifest, report, records = _contents(run, viewer, public=public)
     with partial_folder(settings.HOME) as folder:
         with (folder / RECORDS).open("wb") as file:
             file.writelines(f"{to_json(record)}\n".encode() for record in records)
@@ -77,8 +80,6 @@ def run_file(run: Run, viewer: User, form: str) -> FileResponse:
         with _written(run, viewer, form == PUBLIC) as folder:
             file = zipped(folder, sorted(path.name for path in folder.iterdir()))
         return FileResponse(file, as_attachment=True, filename=f"{run.pk}{'-public' if form == PUBLIC else ''}.zip")
-    report = RunReport(run, viewer=viewer)
-    records = list(with_texts(run, report.records, viewer=viewer))
-    html = report_html(report.manifest | {"public": False}, report.figures, records, language=reader_language())
+    html = report_html(*_contents(run, viewer, public=False), language=reader_language())
     audit.record(Action.RUN_EXPORTED, actor=viewer, project=run.project, target=run.pk, public=False)
     return FileResponse(io.BytesIO(html.encode()), as_attachment=True, filename=f"{run.pk}.html")

@@ -15,6 +15,7 @@ from evaluation.figures.cells import sort_key
 from evaluation.runs.records import NOT_ASKED, NOT_IMPORTED
 from jobs.enums import Cause
 from releases.layout import UNSPECIFIED
+from sombench_core.tables import Word
 
 Names = Mapping[str, Mapping[str, str]]  # of the taxonomy's nodes, by code and language
 
@@ -56,6 +57,10 @@ def value_label(grouping: str, value: str, names: Names) -> str:
     if grouping in _VALUES:
         return str(_VALUES[grouping].get(value, value))
     return f"{value} {names[value][reader_language()]}" if value in names else value
+
+
+def value_word(grouping: str, value: str, names: Names) -> Word:
+    return Word(value, value_label(grouping, value, names))
 
 
 def protocol_words(protocol: Mapping[str, Any], *, judged: bool) -> Iterator[Any]:

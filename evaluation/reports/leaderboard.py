@@ -22,18 +22,17 @@ _ITEM_SCORES = """
     GROUP BY position HAVING COUNT(*) = %(repeats)s"""
 
 
-def item_scores(run: Run, items: Sequence[Record]) -> tuple[dict[str, float], set[str]]:
-    """The scores by item id, and the names that the server gave the model."""
-    repeats = run.manifest["protocol"]["repeats"]
-    rows = query(_ITEM_SCORES, {"run": run.pk, "repeats": repeats})
-    served = {row[2] for row in rows} | {row[3] for row in rows}
-    return {items[row[0]]["id"]: row[1] / repeats for row in rows}, served - {""}
-
-
 class _ScoredRun(NamedTuple):
     run: Run
-    scores: dict[str, float]
-    served: set[str]
+    scores: dict[str, float]  # by item id
+    served: set[str]  # the names that the server gave the model
+
+
+def _scored(run: Run, items: Sequence[Record], wanted: set[str]) -> _ScoredRun:
+    repeats = run.manifest["protocol"]["repeats"]
+    rows = query(_ITEM_SCORES, {"run": run.pk, "repeats": repeats})
+    scores = {items[place]["id"]: right / repeats for place, right, *_served in rows if items[place]["id"] in wanted}
+    return _ScoredRun(run, scores, {name for row in rows for name in row[2:] if name})
 
 
 def _choose_runs(
@@ -55,19 +54,18 @@ def _choose_runs(
         elif newer and len(newer.scores) == len(wanted):
             not_ranked[run.pk] = "superseded"
         else:
-            scores, served = item_scores(run, item_set.items)
-            scores = {item_id: score for item_id, score in scores.items() if item_id in wanted}
-            complete = len(scores) == len(wanted)
+            scored = _scored(run, item_set.items, wanted)
+            complete = len(scored.scores) == len(wanted)
             # A board counts the items that all have a score for, so either of these would shrink it for everyone.
             if not complete and run.job.state != JobState.DONE:
                 not_ranked[run.pk] = "unfinished"
-            elif 2 * len(scores) < len(wanted):
+            elif 2 * len(scored.scores) < len(wanted):
                 not_ranked[run.pk] = "mostly_unscored"
             elif newer and not complete:
                 not_ranked[run.pk] = "superseded"
             else:
                 not_ranked |= {newer.run.pk: "incomplete"} if newer else {}
-                chosen[model] = _ScoredRun(run, scores, served)
+                chosen[model] = scored
     return chosen, not_ranked
 
 

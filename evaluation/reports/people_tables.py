@@ -1,18 +1,16 @@
 """People's rows beside the models', for a report or a leaderboard."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from evaluation.reports.cell_rows import estimate
-from evaluation.studies.baselines import GROUP_FIELDS
+from evaluation.reports.cell_rows import Figures, estimate
 from sombench_core.intervals import Estimate
 from sombench_core.tables import Column, Table, Word
 
 
-def _people(group: Mapping[str, Any]) -> Word:
+def _people(group: Figures) -> Word:
     if group["kind"] == "reviewers":
         scripted = _("Scripted accounts gave %(scripted)d of these answers") % group
         tags = [_("Biased upward"), *([scripted] if group["scripted"] else [])]
@@ -21,20 +19,17 @@ def _people(group: Mapping[str, Any]) -> Word:
     return Word(label, label, reverse("study-report", args=[group["study"]]), [_("Simulated")] * group["simulated"])
 
 
-def people_tables(groups: Sequence[Mapping[str, Any]], name: str) -> list[Table]:
+def people_tables(groups: Sequence[Figures], name: str) -> list[Table]:
     """Each group's own row, then the models' on its items."""
     rows = []
     for group in groups:
         people = _people(group)
-        shared = {field: group[field] for field in ("kind", *GROUP_FIELDS, "items", "families")}
-        own = {"group": people, "model": Word(None, _("These people")), "people": group["people"]}
-        rows.append(shared | own | {"accuracy": estimate(group), "difference": Word(Estimate(), "")})
-        rows += [
-            shared
-            | {"group": Word(people.value, ""), "model": each["model"], "people": Word(None, "")}
-            | {"accuracy": estimate(each), "difference": estimate(each["less_people"], "difference")}
-            for each in group["models"]
-        ]
+        own = {"group": people, "model": Word(None, _("These people"))}
+        rows.append({**group, **own, "accuracy": estimate(group), "difference": Word(Estimate(), "")})
+        for each in group["models"]:
+            model = {"group": Word(people.value, ""), "model": each["model"], "people": Word(None, "")}
+            difference = estimate(each["less_people"], "difference")
+            rows.append({**group, **model, "accuracy": estimate(each), "difference": difference})
     columns = [
         Column("group", _("Population")),
         Column("model", _("Who answered")),

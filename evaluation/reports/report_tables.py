@@ -1,47 +1,36 @@
 """A run's report as tables. The page, the API and the self-contained file all show these."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.cells import CROSSED, NO_ANSWER
-from evaluation.reports.cell_rows import HeatMap, Link, cell_row, estimate, score_columns, size_tags
-from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label
+from evaluation.reports.cell_rows import Figures, HeatMap, Link, cell_row, estimate, score_columns, size_tags
+from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label, value_word
 from sombench_core.tables import Column, Table, Word
-
-Figures = Mapping[str, Any]
-
-
-def cell_columns(report: Figures) -> list[Column]:
-    """Without keys, as in the public form, there is no most common answer."""
-    common = None if report["overall"]["most_common"] is None else _("Most common answer")
-    return [
-        *score_columns(),
-        Column("chance", _("Chance"), "share"),
-        Column("most_common", common, "share"),
-        Column("n"),
-        Column("scored"),
-        Column("correct"),
-        *(Column(name, AnswerOutcome(name).label, "count") for name in (*NO_ANSWER, "unscored")),
-    ]
 
 
 class ReportTables:
     def __init__(self, manifest: Figures, report: Figures, link: Link) -> None:
         self.names, self.report, self.link = manifest["names"], report, link
-        self.columns = cell_columns(report)
-
-    def _word(self, grouping: str, value: str) -> Word:
-        return Word(value, value_label(grouping, value, self.names))
+        # Without keys, as in the public form, there is no most common answer.
+        common = None if report["overall"]["most_common"] is None else _("Most common answer")
+        self.columns = [
+            *score_columns(),
+            Column("chance", _("Chance"), "share"),
+            Column("most_common", common, "share"),
+            *map(Column, ("n", "scored", "correct")),
+            *(Column(name, AnswerOutcome(name).label, "count") for name in (*NO_ANSWER, "unscored")),
+        ]
 
     def _row(self, cell: Figures, **where: str) -> dict[str, Any]:
         counts = {name: cell[name] for name in NO_ANSWER} | {"unscored": cell["n"] - cell["scored"]}
         return {
             **cell_row(cell, self.link(**where)),
             **{name: Word(n, href=self.link(**where, outcome=name) if n else "") for name, n in counts.items()},
-            **{grouping: self._word(grouping, value) for grouping, value in where.items()},
+            **{grouping: value_word(grouping, value, self.names) for grouping, value in where.items()},
         }
 
     def overall(self) -> Iterator[Table]:
@@ -52,7 +41,7 @@ class ReportTables:
         yield Table("totals", _("Overall"), [Column("hardened", _("Scope")), *self.columns], rows, note)
         if causes := self.report["unscored"]:
             rows = [
-                {"cause": self._word("cause", cause), "answers": Word(count, href=self.link(cause=cause))}
+                {"cause": value_word("cause", cause, self.names), "answers": Word(count, href=self.link(cause=cause))}
                 for cause, count in causes.items()
             ]
             columns = [Column("cause", _("Cause")), Column("answers", _("Answers"), "count")]
@@ -79,8 +68,9 @@ class ReportTables:
     def near_ceiling(self) -> Table:
         rows = []
         for cell in self.report["near_ceiling"]:
-            within = next((self._word(name, cell["where"][name]) for name in CROSSED if name in cell["where"]), None)
-            rows.append(self._row(cell, **cell["where"]) | {"within": within or Word("all", _("All items"))})
+            row = self._row(cell, **cell["where"])
+            within = next((row[name] for name in CROSSED if name in cell["where"]), Word("all", _("All items")))
+            rows.append(row | {"within": within})
         columns = [Column("sub_dimension", GROUPINGS["sub_dimension"]), Column("within", _("Scope")), *self.columns]
         note = _("Cells at or above 90%. They leave little room to tell better models apart.")
         return Table("near_ceiling", _("Near ceiling"), columns, rows, note)
@@ -94,7 +84,7 @@ class ReportTables:
             if gap["paired"]:
                 is_parent = name == "variant" and place == "first"
                 where = {"parent_of": pair} if is_parent else {"pair": pair, **where}
-            row[place] = self._word(name, side["value"])
+            row[place] = value_word(name, side["value"], self.names)
             row[f"{place}_accuracy"] = Word(side["accuracy"], href=self.link(**where))
             row[f"{place}_items"] = side["items"]
         difference = Word(estimate(gap, "difference"), tags=size_tags(gap))
@@ -120,7 +110,7 @@ class ReportTables:
         )
         yield Table("gaps", _("Gaps"), columns, [self._gap(gap) for gap in self.report["gaps"]], note)
         rows = [
-            cell_row(cell, self.link(pair=kind)) | {"variant": self._word("pair", kind)}
+            cell_row(cell, self.link(pair=kind)) | {"variant": value_word("pair", kind, self.names)}
             for kind, cell in self.report["right_on_both"].items()
         ]
         both = Column("accuracy", _("Right on both"), "share", interval=True)

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -16,12 +16,11 @@ from accounts.enums import Language
 from evaluation.figures.cautions import cautions
 from evaluation.figures.cells import Record
 from evaluation.reports.answers import facet_label, facets_of, shown_answer
-from evaluation.reports.cell_rows import link_to
+from evaluation.reports.cell_rows import Figures, link_to
 from evaluation.reports.labels import protocol_words
 from evaluation.reports.report_tables import ReportTables
 from sombench_core.text import to_json
 
-Figures = Mapping[str, Any]
 _LINK = link_to("#answers")
 _LOCALES = {Language.ZH.value: "zh-hans", Language.EN.value: "en"}
 

@@ -10,6 +10,7 @@ from accounts.models import Member
 from annotation.enums import Via
 from annotation.keys import reveal
 from evaluation.enums import AnswerOutcome
+from evaluation.figures.cells import is_right
 from evaluation.models import ItemSet, Result, Run
 from evaluation.runs.item_sets import revision_id
 from evaluation.runs.model_names import ModelName
@@ -40,17 +41,14 @@ def _by_models(release: Release) -> Iterator[dict[str, Any]]:
             votes[position][name] = letters
     for position, by_model in sorted(votes.items()):
         item, [(letters, count)] = item_set.items[position], Counter(by_model.values()).most_common(1)
-        if letters and list(letters) != item["key"] and len(by_model) >= LEAST_MODELS and 2 * count > len(by_model):
-            yield {"id": item["id"], "answer": letters, "count": count, "of": len(by_model), "simulated": False}
+        if letters and not is_right(item, letters) and len(by_model) >= LEAST_MODELS and 2 * count > len(by_model):
+            yield item | {"answer": letters, "count": count, "of": len(by_model), "simulated": False}
 
 
 def suspects_of(release: Release) -> list[dict[str, Any]]:
     """The surest first. They hint at keys: pass them through `revealed_table` before anyone sees them."""
     found = [each | {"who": "models"} for each in _by_models(release)]
     found += [each | {"who": "participants", "answer": "".join(each["answer"])} for each in same_wrong_answers(release)]
-    entries = release.entries.filter(revision__item__in={each["id"] for each in found})
-    numbers = dict(entries.values_list("revision__item", "revision__number"))
-    found = [each | {"revision": numbers[each["id"]]} for each in found]
     return sorted(found, key=lambda each: (-each["count"] / each["of"], -each["of"]))
 
 

@@ -17,22 +17,17 @@ from releases.models import Release
 from review.models import Outcome
 from sombench_core.intervals import Estimate
 
+Models = Mapping[str, ScoresByItem]  # by the model's name
 _SEAT_FACTS = ("matched", "answer__assignment__member", "answer__assignment__member__user__is_scripted")
-GROUP_FIELDS = {
-    "study": None,
-    "name": None,
-    "population": None,
-    "simulated": False,
-    "scripted": 0,
-    "biased_upward": False,
-}
+_USUAL = {"study": None, "name": None, "population": None, "simulated": False, "scripted": 0, "biased_upward": False}
 
 
 def _figures(estimate: Estimate, name: str) -> dict[str, float | None]:
     return {name: estimate.value, "low": estimate.low, "high": estimate.high}
 
 
-def _beside(mean: Mean, items: Sequence[Record], models: Mapping[str, ScoresByItem]) -> dict[str, Any]:
+def _group(kind: str, about: Record, mean: Mean, items: Sequence[Record], models: Models) -> dict[str, Any]:
+    """One group of people's accuracy on these items, and each model's."""
     families = defaultdict(list)
     for item in items:
         families[item["family_id"]].append(item["id"])
@@ -42,7 +37,8 @@ def _beside(mean: Mean, items: Sequence[Record], models: Mapping[str, ScoresByIt
         difference = _figures(mean.taken_from(own).estimate(least=-1), "difference")
         rows.append({"model": name, **_figures(own.estimate(), "accuracy"), "less_people": difference})
     rows.sort(key=lambda row: -row["accuracy"])
-    return {"items": len(items), "families": len(families), **_figures(mean.estimate(), "accuracy"), "models": rows}
+    sizes = {"items": len(items), "families": len(families)}
+    return {"kind": kind, **_USUAL, **about, **sizes, **_figures(mean.estimate(), "accuracy"), "models": rows}
 
 
 class Baselines:
@@ -56,44 +52,33 @@ class Baselines:
         return [(study, counted_answers(study)) for study in self.release.studies.order_by("created_at")]
 
     @cached_property
-    def _reviews(self) -> dict[str, tuple[Any, ...]]:
+    def _reviews(self) -> dict[str, Any]:
         """By item id, the facts of the two reviews that the released revision rests on."""
         outcomes = Outcome.objects.filter(revision__released_in__release=self.release, adjudication=None)
-        columns = (f"{seat}__{fact}" for fact in _SEAT_FACTS for seat in ("first", "second"))
-        return {pk: tuple(facts) for pk, *facts in outcomes.values_list("revision__item_id", *columns)}
+        columns = (f"{seat}__{fact}" for seat in ("first", "second") for fact in _SEAT_FACTS)
+        return {pk: (facts[:3], facts[3:]) for pk, *facts in outcomes.values_list("revision__item_id", *columns)}
 
-    def _participants(self, common: set[str], models: Mapping[str, ScoresByItem]) -> Iterator[dict[str, Any]]:
+    def _participants(self, common: set[str], models: Models) -> Iterator[dict[str, Any]]:
         for study, answers in self._studies:
             shown = without_small_groups(answers, study.items, among=common)
             groups = [(study.populations[place], by_item) for place, by_item in shown.items()]
             for population, by_item in groups + ([(None, pooled(shown.values()))] if len(shown) > 1 else []):
                 mean, items = accuracy_of(by_item, study.items), [study.items[place] for place in by_item]
                 about = {"study": study.pk, "name": study.name, "population": population, "simulated": study.simulated}
-                yield {
-                    "kind": "participants",
-                    **GROUP_FIELDS,
-                    **about,
-                    "people": mean.people,
-                    **_beside(mean, items, models),
-                }
+                yield _group("participants", about | {"people": mean.people}, mean, items, models)
 
-    def _reviewers(self, items: Sequence[Record], models: Mapping[str, ScoresByItem]) -> Iterator[dict[str, Any]]:
+    def _reviewers(self, common: Sequence[Record], models: Models) -> Iterator[dict[str, Any]]:
         """They are the team and no sample of people, so only the families vary."""
-        if reviewed := [(item, self._reviews[item["id"]]) for item in items if item["id"] in self._reviews]:
-            mean = Mean(family_sums((item["family_id"], sum(facts[:2]) / 2) for item, facts in reviewed))
-            about = {
-                "biased_upward": True,
-                "scripted": sum(sum(facts[4:]) for _item, facts in reviewed),
-                "people": len({member for _item, facts in reviewed for member in facts[2:4]}),
-            }
-            yield {
-                "kind": "reviewers",
-                **GROUP_FIELDS,
-                **about,
-                **_beside(mean, [item for item, _facts in reviewed], models),
-            }
+        if items := [item for item in common if item["id"] in self._reviews]:
+            reviews = [(item["family_id"], *facts) for item in items for facts in self._reviews[item["id"]]]
+            families, matched, members, scripted = zip(*reviews, strict=True)
+            sums = family_sums(zip(families, matched, strict=True))
+            # An item has two reviews, and counts once.
+            mean = Mean({family: (total / 2, count / 2) for family, (total, count) in sums.items()})
+            about = {"biased_upward": True, "scripted": sum(scripted), "people": len(set(members))}
+            yield _group("reviewers", about, mean, items, models)
 
-    def beside(self, items: Sequence[Record], models: Mapping[str, ScoresByItem]) -> list[dict[str, Any]]:
+    def beside(self, items: Sequence[Record], models: Models) -> list[dict[str, Any]]:
         """`items` are those that may count. Open ones are left out: no judge scored what people wrote."""
         if not models:
             return []

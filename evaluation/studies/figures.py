@@ -7,14 +7,14 @@ from itertools import compress, groupby
 from typing import Any
 
 from evaluation.enums import CONFIDENCES
-from evaluation.figures.cells import Record, chance_of, sort_key, value_of
+from evaluation.figures.cells import Record, chance_of, is_right, sort_key, value_of
 from evaluation.studies.small_groups import SMALLEST_GROUP, ByItem, ItemAnswers, is_large_enough, pooled
 from evaluation.studies.statistics import ItemScores, Mean, agreement_scores, clustered_mean
 
 
 def _right(given: ItemAnswers, item: Record) -> list[bool]:
-    key = "".join(item["key"])
-    return [letters == key for letters in given.letters]
+    right = {letters: is_right(item, letters) for letters in set(given.letters)}
+    return [right[letters] for letters in given.letters]
 
 
 def accuracy_of(by_item: ByItem, items: Sequence[Record]) -> Mean:
@@ -33,9 +33,8 @@ def _rated(by_item: ByItem) -> ByItem:
     return kept
 
 
-def _gaps(given: ItemAnswers, item: Record) -> list[float]:
-    key = "".join(item["key"])
-    return [sure / 100 - (letters == key) for sure, letters in zip(given.confidence, given.letters, strict=True)]
+def _overconfidence(given: ItemAnswers, item: Record) -> list[float]:
+    return [sure / 100 - right for sure, right in zip(given.confidence, _right(given, item), strict=True)]
 
 
 def _scores(
@@ -51,7 +50,7 @@ def _cells(by_item: ByItem, alone: ByItem, items: Sequence[Record], *, calibrate
     measures = (
         _scores(by_item, items, _right),
         _scores(alone, items, lambda given, _item: agreement_scores(given.letters)),
-        _scores(_rated(by_item) if calibrated else {}, items, _gaps),
+        _scores(_rated(by_item) if calibrated else {}, items, _overconfidence),
     )
     parts = defaultdict(list)
     for place in by_item:
@@ -121,8 +120,8 @@ def calibration(by_item: ByItem, items: Sequence[Record]) -> Iterator[dict[str, 
         }
 
 
-def figures(shown: Mapping[int, ByItem], items: Sequence[Record]) -> dict[str, list[dict[str, Any]]]:
-    """Without small groups. A `population` of None is all of those shown; a `dimension` of None is every item."""
+def figures(shown: Mapping[int, ByItem], items: Sequence[Record]) -> tuple[list[dict], list[dict]]:
+    """The cells, and the bands of confidence. A `population` or a `dimension` of None is all of those shown."""
     groups: dict[int | None, tuple[ByItem, ByItem, bool]] = {
         population: (
             by_item,
@@ -131,7 +130,7 @@ def figures(shown: Mapping[int, ByItem], items: Sequence[Record]) -> dict[str, l
         )
         for population, by_item in shown.items()
     }
-    curves = [
+    bands = [
         {"population": population, **band}
         for population, (by_item, _alone, calibrated) in groups.items()
         if calibrated
@@ -145,4 +144,4 @@ def figures(shown: Mapping[int, ByItem], items: Sequence[Record]) -> dict[str, l
         for population, (by_item, alone, calibrated) in groups.items()
         for cell in _cells(by_item, alone, items, calibrated=calibrated)
     ]
-    return {"cells": cells, "calibration": curves}
+    return cells, bands

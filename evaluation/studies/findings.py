@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from evaluation.figures.cells import Record
+from evaluation.figures.cells import Record, is_right
 from evaluation.models import Study
 from evaluation.studies.small_groups import ByItem, counted_answers, is_large_enough
 from evaluation.studies.statistics import difference_p_values
@@ -23,10 +23,6 @@ class ItemFinding:
     counts: dict[int, Counter[str]]
     p: float | None = None  # corrected; None if there was nothing to compare
 
-    @property
-    def key(self) -> str:
-        return "".join(self.item["key"])
-
     @cached_property
     def everyone(self) -> Counter[str]:
         return sum(self.counts.values(), Counter())
@@ -36,10 +32,13 @@ class ItemFinding:
         # Rounded, so that a p of exactly 0.05 counts, whichever way its last digit errs.
         return self.p is not None and round(self.p, 12) <= LEVEL
 
+    @cached_property
+    def right(self) -> int:
+        return sum(count for letters, count in self.everyone.items() if is_right(self.item, letters))
+
     @property
     def rejected(self) -> bool:
-        everyone = self.everyone
-        return 2 * everyone[self.key] < everyone.total()
+        return 2 * self.right < self.everyone.total()
 
 
 def findings(answers: Mapping[int, ByItem], items: Sequence[Record]) -> list[ItemFinding]:
@@ -68,8 +67,8 @@ def same_wrong_answers(release: Release) -> list[dict[str, Any]]:
     for study in release.studies.all():
         for each in findings_of(study):
             [(letters, count)], total = each.everyone.most_common(1), each.everyone.total()
-            if letters != each.key and 2 * count > total:
-                said = {"answer": list(letters), "count": count, "of": total}
-                found.append({"id": each.item["id"], **said, "simulated": study.simulated})
+            if 2 * count > total and not is_right(each.item, letters):
+                said = {"answer": list(letters), "count": count, "of": total, "simulated": study.simulated}
+                found.append({**each.item, **said})
     largest = {(each["simulated"], each["id"]): each for each in sorted(found, key=lambda each: each["of"])}
     return sorted(largest.values(), key=lambda each: (each["simulated"], -each["count"] / each["of"]))

@@ -55,7 +55,7 @@ def _number(cells: Mapping[str, Any], name: str, most: int, *, required: bool) -
     return float(text) if text else None
 
 
-class _Table:
+class _AnswerFile:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.places = {item["id"]: place for place, item in enumerate(study.items)}
@@ -107,7 +107,7 @@ class _Table:
         problems = []
         for row in found:
             if isinstance(row, RowError):
-                problems += [row] * (not isinstance(row, ImportNote))
+                problems += [] if isinstance(row, ImportNote) else [row]
             elif any(cell not in (None, "") for cell in row.cells.values()):
                 cells = {header.strip().lower(): cell for header, cell in row.cells.items()}
                 if row.form == "table" and (missing := [each for each in self.required if each not in cells]):
@@ -121,7 +121,7 @@ class _Table:
         if self.top_confidence is not None and self.top_confidence <= _TOP_OF_A_RATING_SCALE:
             message = _("These look like ratings or fractions. A confidence is a percentage, from 0 to 100.")
             problems.append(RowError(name, 0, "confidence", message))
-        return problems or [RowError(name, 0, "", _("This file has no rows."))] * (not self.people)
+        return problems if problems or self.people else [RowError(name, 0, "", _("This file has no rows."))]
 
     def rows(self) -> tuple[list[Participant], list[Sheet]]:
         participants, sheets = [], []
@@ -161,7 +161,7 @@ def questionnaire(study: Study) -> Iterator[dict[str, str]]:
 def import_answers(study: Study, actor: User | None, source: SourceFile) -> tuple[dict[str, int], list[RowError]]:
     """How much was stored, and the problems that kept it all out."""
     check_open(study)
-    table, nothing = _Table(study), {"participants": 0, "answers": 0}
+    table, nothing = _AnswerFile(study), {"participants": 0, "answers": 0}
     if problems := table.read(source.name, read_rows(source, _HEADER)):
         return nothing, problems
     participants, sheets = table.rows()

@@ -71,9 +71,8 @@ def join(link: StudyLink, *, population: str, consent: bool, attempt: str = "") 
             link.refresh_from_db()
             raise Conflict(why_closed(link))
         place = study.populations.index(population)
-        give_next_scenario(
-            study.participants.create(id=new_id("pt"), secret_hash=hash_secret(secret), population=place)
-        )
+        participant = study.participants.create(id=new_id("pt"), secret_hash=hash_secret(secret), population=place)
+        give_next_scenario(participant)
     return secret
 
 

@@ -15,16 +15,15 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.enums import Action
 from accounts.models import Project, User
-from annotation.models import ItemRevision
 from annotation.records import Record
 from evaluation.enums import Split
 from evaluation.figures.cells import value_of
 from evaluation.models import Study, StudyLink
 from evaluation.runs import item_sets
+from evaluation.studies.small_groups import SMALLEST_GROUP
 from releases.access import find_release
 from releases.models import Release
 from review.rounds.queue import MAX_ROUND_ITEMS
-from sombench_core.db import chunks
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import new_id, new_secret
 from sombench_core.text import clean_text
@@ -34,6 +33,18 @@ CHECK_OPTIONS = "ABCD"
 # As in a round, with room for an attention check.
 _MOST_ON_A_SHEET = MAX_ROUND_ITEMS - 1
 _KEPT = ("id", "revision", "family_id", "type", "paradigm", "key", "option_count")
+# For the form and the API alike: the least, the most and the default. A number with no default may be left empty.
+LIMITS: dict[str, tuple[int, int, int | None]] = {
+    "sample": (1, 10**6, None),
+    "seed": (0, 2**31 - 1, 0),
+    "target": (1, 10**4, 2 * SMALLEST_GROUP),
+    "scenarios_each": (1, 200, 10),
+    "attention_checks": (0, 10, 1),
+    "failures_allowed": (0, 9, 0),
+    "least_seconds": (0, 3600, 0),
+    "cap": (1, 10**5, 100),
+    "days": (1, 365, 14),
+}
 _DESIGN = ("sample", "seed", "target", "scenarios_each", "attention_checks", "failures_allowed", "least_seconds")
 
 
@@ -47,13 +58,11 @@ def _populations(labels: Sequence[str]) -> list[str]:
 def _scenarios(release: Release) -> dict[str, list[Record]]:
     """The closed items of the test split, by their scenario's revision."""
     items = item_sets.asked(item_sets.of_release(release).items, {"split": Split.TEST, "closed_only": True})
-    by_revision = {item_sets.revision_id(item): item for item in items.values()}
-    scenario_of: dict[str, str] = {}
-    for chunk in chunks(list(by_revision)):
-        scenario_of.update(ItemRevision.objects.filter(pk__in=chunk).values_list("pk", "scenario_revision_id"))
+    scenario_of = dict(release.entries.values_list("revision__item", "revision__scenario_revision"))
     scenarios = defaultdict(list)
-    for pk, item in by_revision.items():
-        scenarios[scenario_of[pk]].append({name: item[name] for name in _KEPT} | {"scenario": scenario_of[pk]})
+    for item in items.values():
+        scenario = scenario_of[item["id"]]
+        scenarios[scenario].append({name: item[name] for name in _KEPT} | {"scenario": scenario})
     return scenarios
 
 

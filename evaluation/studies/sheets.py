@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.enums import Language
+from annotation.content import LETTERS
 from annotation.enums import ItemType
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision, ScenarioRevision
@@ -66,7 +67,7 @@ def _questions(study: Study, sheet: Sheet) -> tuple[Record, list[int | None], li
     pairs: list[tuple[int | None, Record]] = [(place, texts[pk]) for place, pk in mine.items()]
     if letter := study.checks.get(str(sheet.number)):
         wording, options = _CHECKS[scenario["language"]]
-        question = wording.format(options[ord(letter) - ord("A")])
+        question = wording.format(options[LETTERS.index(letter)])
         check = {"type": ItemType.SINGLE.value, "question": question, "options": options}
         pairs.insert((len(pairs) + 1) // 2, (_CHECK, check))
     questions = [{"id": str(number), **question} for number, (_place, question) in enumerate(pairs, 1)]
@@ -161,7 +162,7 @@ def save_draft(participant: Participant, *, number: int | None, changes: object)
     sheet = _sheet(participant, number)
     allowed = {}
     for question in _questions(participant.study, sheet)[2]:
-        allowed[f"answer-{question['id']}"] = [chr(ord("A") + place) for place in range(len(question["options"]))]
+        allowed[f"answer-{question['id']}"] = list(LETTERS[: len(question["options"])])
         allowed[f"confidence-{question['id']}"] = list(map(str, CONFIDENCES))
     if not isinstance(changes, dict) or not all(
         name in allowed and isinstance(change, dict) and isinstance(change.get("values"), list)

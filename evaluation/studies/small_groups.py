@@ -57,17 +57,12 @@ def is_large_enough(given: ItemAnswers) -> bool:
     return len(given.people) >= SMALLEST_GROUP
 
 
-def people_in(answers: Iterable[ItemAnswers]) -> set[int]:
-    return set().union(*(given.people for given in answers))
-
-
 def _blocks(by_item: ByItem, items: Sequence[Record]) -> list[list[int]]:
-    rest = defaultdict(list)
+    blocks = defaultdict(list)
     for place, given in by_item.items():
-        if not is_large_enough(given):
-            rest[value_of(items[place], "dimension")].append(place)
-    pooled = [places for places in rest.values() if len(people_in(map(by_item.__getitem__, places))) >= SMALLEST_GROUP]
-    return [[place] for place, given in by_item.items() if is_large_enough(given)] + pooled
+        blocks[place if is_large_enough(given) else value_of(items[place], "dimension")].append(place)
+    people = {name: set().union(*(by_item[place].people for place in block)) for name, block in blocks.items()}
+    return [block for name, block in blocks.items() if len(people[name]) >= SMALLEST_GROUP]
 
 
 def without_small_groups(

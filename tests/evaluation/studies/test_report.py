@@ -186,3 +186,9 @@ def test_a_corrected_p_of_exactly_the_level_is_a_difference():
     # Fisher's p is 1/2340 here, and 117 times that is 0.05.
     items = dict.fromkeys(range(117), (Counter(A=5), Counter(A=2, B=21)))
     assert ItemFinding({}, {}, difference_p_values(items)[0]).differs
+
+
+def test_a_page_that_is_out_of_date_says_so_and_changes_nothing(study, cast):
+    response = cast.lead.browser.post(f"/studies/{study.id}", {"action": "close"})
+    assert response.status_code == 400 and "This page is out of date" in response.text
+    assert cast.lead.get(f"studies/{study.id}").json()["closed_at"] is None
