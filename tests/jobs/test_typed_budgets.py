@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError, call_command, get_commands, load_command_class
 
 from evaluation.views.new_run_forms import EndpointsForm, RetryForm
-from evaluation.views.study_forms import LinkForm, StudyForm
+from evaluation.views.studies import LinkForm, StudyForm
 from gateway.models import Endpoint
 from gateway.views.endpoints import EndpointForm
 from generation.views.planning import RewritesForm
