@@ -78,7 +78,7 @@ def _targets(out: Path | None, names: list[str]) -> list[Path | None]:
     return list(targets)
 
 
-def work(command: commands.Command, plan: RunPlan, *, out: Path | None, dry_run: bool, new_run: bool = False) -> None:
+def work(command: commands.Command, plan: RunPlan, *, out: Path | None, dry_run: bool, new_run: bool) -> None:
     preview = preview_of(plan, new_run=new_run)
     for warning in preview["warnings"]:
         command.warn(warning)

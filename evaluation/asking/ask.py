@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any
 
 from annotation.item_types import type_rules
-from evaluation.asking import scoring
 from evaluation.asking.judge_replies import usable_marks
 from evaluation.asking.prompts import Messages, Prompt
-from evaluation.asking.reading import READER_VERSION
-from evaluation.asking.rubric import DEFAULT_THRESHOLD, Marks, Rubric, judge_messages, mean_score, without_model_names
+from evaluation.asking.reading import READER_VERSION, Answer, matched_outcome, read_reply
+from evaluation.asking.rubric import DEFAULT_THRESHOLD, Marks, Rubric, judge_messages, judged_outcome, mean_score
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply
 from gateway.calls import ask
@@ -57,7 +56,7 @@ class Transcript:
     prompt: Prompt
     outcome: AnswerOutcome
     exchanges: Sequence[Exchange] = ()  # the model's, then each judge's
-    answer: scoring.Answer | None = None  # letters in the stored order, or the open answer
+    answer: Answer | None = None
     score: float | None = None  # the judges' mean
 
     @property
@@ -142,23 +141,15 @@ def ask_about(
     if asked.failure:
         return Transcript(prompt, AnswerOutcome.UNSCORED, [asked])
 
-    reply = asked.reply
-    answer = scoring.read_reply(
-        reply.text,
-        finish_reason=reply.finish_reason,
-        refused=reply.refused,
-        item_type=record["type"],
-        prompt=prompt,
-        reader=reader,
-    )
+    answer = read_reply(asked.reply, item_type=record["type"], prompt=prompt, reader=reader)
     if isinstance(answer, AnswerOutcome):
         return Transcript(prompt, answer, [asked])
     if isinstance(answer, list):
-        return Transcript(prompt, scoring.matched(record["type"], answer, record["answer"]), [asked], answer)
+        return Transcript(prompt, matched_outcome(record["type"], answer, record["answer"]), [asked], answer)
 
-    names = [] if hidden_name is None else [hidden_name, reply.served_model]
-    messages = judge_messages(record, answer=without_model_names(answer, names, record), rubric=rubric)
+    names = [] if hidden_name is None else [hidden_name, asked.reply.served_model]
+    messages = judge_messages(record, answer=answer, rubric=rubric, hidden_names=names)
     read = partial(usable_marks, answer=answer, reader=reader)
     judgments = [_ask_judge(judge, messages, unit, seed, read) for judge in judges]
-    totals = [None if each.scores is None else sum(each.scores) for each in judgments]
-    return Transcript(prompt, scoring.judged(totals, threshold), [asked, *judgments], answer, mean_score(totals))
+    score = mean_score([None if each.scores is None else sum(each.scores) for each in judgments])
+    return Transcript(prompt, judged_outcome(score, threshold), [asked, *judgments], answer, score)

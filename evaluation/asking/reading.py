@@ -1,4 +1,4 @@
-"""Reading replies by the rules of one version. Pure.
+"""Reading replies by the rules of one version. It makes no query, so `verify` reads with this too.
 
 A run names its reader in its manifest, and is resumed, exported and verified by that one. To change a published
 rule, keep a copy of the rules as they were, as `reader_v1` is, and raise the number.
@@ -6,20 +6,37 @@ rule, keep a copy of the rules as they were, as `reader_v1` is, and raise the nu
 
 from collections.abc import Sequence
 
+from annotation.item_types import type_rules
+from evaluation.asking.prompts import Prompt
 from evaluation.asking.reader_v1 import answers as first_rules
+from evaluation.enums import AnswerOutcome
+from evaluation.models import Reply
+from gateway.replies import is_cut_off, is_filtered
 from sombench_core.reading import answers
 
 READER_VERSION = 2
 READERS = {1: first_rules, 2: answers}
 
-
-def read_answer(
-    reply: str, *, item_type: str, options: Sequence[str], reader: int = READER_VERSION
-) -> list[str] | None:
-    """The sorted letters that a reply to a closed item chooses, or None."""
-    return READERS[reader].read_answer(reply, item_type=item_type, options=options)
+Answer = list[str] | str  # letters in the stored order, or an open answer
 
 
 def read_open_answer(reply: str, *, reader: int = READER_VERSION) -> str | None:
     """The reply without its reasoning. None if it says nothing."""
     return READERS[reader].read_open_answer(reply)
+
+
+def read_reply(reply: Reply, *, item_type: str, prompt: Prompt, reader: int = READER_VERSION) -> Answer | AnswerOutcome:
+    """The answer, or why there is none."""
+    if reply.refused or (reader > 1 and is_filtered(reply.finish_reason)):
+        return AnswerOutcome.REFUSED
+    if reply.finish_reason == "length" or (reader > 1 and is_cut_off(reply.finish_reason)):
+        # Even with a box in it: the model hadn't finished, and might have changed its mind.
+        return AnswerOutcome.CUT_OFF
+    if not type_rules(item_type).has_options:
+        return read_open_answer(reply.text, reader=reader) or AnswerOutcome.UNREADABLE
+    shown = READERS[reader].read_answer(reply.text, item_type=item_type, options=prompt.options)
+    return AnswerOutcome.UNREADABLE if shown is None else prompt.stored_letters(shown)
+
+
+def matched_outcome(item_type: str, letters: Sequence[str], key: Sequence[str]) -> AnswerOutcome:
+    return AnswerOutcome.CORRECT if type_rules(item_type).matches(letters, key) else AnswerOutcome.WRONG

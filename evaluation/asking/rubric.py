@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from evaluation.enums import AnswerOutcome
 from sombench_core.text import to_json
 
 CRITERIA = 5
@@ -84,7 +85,10 @@ def without_model_names(answer: str, names: Sequence[str], record: Mapping[str, 
     return answer
 
 
-def judge_messages(record: Mapping[str, Any], *, answer: str, rubric: Rubric | None = None) -> list[dict[str, str]]:
+def judge_messages(
+    record: Mapping[str, Any], *, answer: str, rubric: Rubric | None = None, hidden_names: Sequence[str] = ()
+) -> list[dict[str, str]]:
+    answer = without_model_names(answer, hidden_names, record)
     rubric = rubric or general_rubric(record["language"])
     check_rubric(rubric)
     lines = [JUDGE_TASK[record["language"]]]
@@ -100,6 +104,12 @@ def mean_score(totals: Sequence[int | None]) -> float | None:
     """None unless every judge gave a total: one judge never stands in for two."""
     given = [total for total in totals if total is not None]
     return sum(given) / len(given) if given and len(given) == len(totals) else None
+
+
+def judged_outcome(score: float | None, threshold: float) -> AnswerOutcome:
+    if score is None:
+        return AnswerOutcome.UNSCORED
+    return AnswerOutcome.CORRECT if score >= threshold else AnswerOutcome.WRONG
 
 
 def total_of(judgment: Mapping[str, Any]) -> int | None:

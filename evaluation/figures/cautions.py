@@ -20,26 +20,19 @@ def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator
         yield _("Incomplete: %(count)d of %(all)d answers are unscored, and are in no accuracy.") % counts
     for name, served in [(manifest["model"]["name"], report["served"]["model"]), *report["served"]["judges"].items()]:
         if len(served) > 1:
-            yield _("The served name of “%(name)s” changed during the run: %(names)s.") % {
-                "name": name,
-                "names": ", ".join(served),
-            }
+            text = _("The served name of “%(name)s” changed during the run: %(names)s.")
+            yield text % {"name": name, "names": ", ".join(served)}
     if manifest["model"]["imported"]:
         yield _("The replies were imported. The model's name and settings are as the lead stated them.")
-    if dropped := manifest["model"]["not_sent"]:
-        yield _("The model's server refused these settings, so they weren't used: %(names)s.") % {
-            "names": ", ".join(dropped)
-        }
+    if dropped := ", ".join(manifest["model"]["not_sent"]):
+        yield _("The model's server refused these settings, so they weren't used: %(names)s.") % {"names": dropped}
     if len(manifest["judges"]) == 1:
         yield _("One judge alone scored the open answers.")
-    if parts := manifest["model"]["parts"]:
-        yield _("This model had a part in the test: %(parts)s.") % {
-            "parts": " · ".join(str(Involvement(each).label) for each in parts)
-        }
+    if parts := [str(Involvement(each).label) for each in manifest["model"]["parts"]]:
+        yield _("This model had a part in the test: %(parts)s.") % {"parts": " · ".join(parts)}
     if manifest["follows"] and manifest["follows"]["retried"]:
-        yield _(
-            "Replies that were cut off in an earlier run were asked for again, with a limit of %(limit)d tokens."
-        ) % {"limit": manifest["model"]["max_tokens"]}
+        text = _("Replies that were cut off in an earlier run were asked for again, with a limit of %(limit)d tokens.")
+        yield text % {"limit": manifest["model"]["max_tokens"]}
     if manifest["release"] and (scripted := manifest["release"]["reviews"]["scripted"]):
         yield _("Scripted accounts, not people, made %(count)d of the release's reviews.") % {"count": scripted}
     cells = (cell for grouping in report["by"].values() for cell in grouping.values())

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import multimode
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
@@ -64,16 +65,11 @@ def most_common_hits(records: Sequence[Record]) -> Callable[[Record], bool] | No
     """Whether always giving its type's most common key gets a record right. None for records without keys."""
     if any("key" not in record for record in records):
         return None
-    keys: dict[str, Counter[str]] = defaultdict(Counter)
-    for record in scored(records):
-        if record["key"]:
-            keys[record["type"]][as_shown(record["key"], record["order"])] += 1
-    common = {kind: max(sorted(counts), key=counts.__getitem__) for kind, counts in keys.items()}
-    hits = {
-        id(record)
-        for record in scored(records)
-        if as_shown(record["key"], record["order"]) == common.get(record["type"])
-    }
+    hits = set()
+    for group in grouped((record for record in scored(records) if record["key"]), "type").values():
+        keys = [as_shown(record["key"], record["order"]) for record in group]
+        common = min(multimode(keys))
+        hits |= {id(record) for record, key in zip(group, keys, strict=True) if key == common}
     return lambda record: id(record) in hits
 
 

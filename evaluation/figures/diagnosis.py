@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 from annotation.item_types import TYPES, type_rules
-from evaluation.asking.rubric import CRITERIA
 from evaluation.enums import ErrorKind
 from evaluation.figures.cells import NO_ANSWER, Record, as_shown, cell, grouped, scored
 from releases.layout import UNSPECIFIED
@@ -36,7 +36,7 @@ def _errors(records: Sequence[Record]) -> dict[str, int]:
 def _criteria(records: Sequence[Record]) -> list[float]:
     """The judges' mean mark, from 0 to 2, on each of the rubric's criteria."""
     marks = [judge["scores"] for record in records if record["score"] is not None for judge in record["judges"]]
-    return [sum(each[place] for each in marks) / len(marks) for place in range(CRITERIA)] if marks else []
+    return [fmean(criterion) for criterion in zip(*marks, strict=True)]
 
 
 def _positions(records: Sequence[Record]) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from sombench_core.intervals import NO_SPREAD, clustered_stderr, mean_interval
 
@@ -19,13 +19,22 @@ def family_sums(scores: Scores) -> dict[str, tuple[float, float]]:
     return dict(sums)
 
 
+class FamilyMean(NamedTuple):
+    value: float | None
+    influences: tuple[float, ...]  # how far each family pulls it
+
+    @classmethod
+    def of(cls, sums: Sums) -> "FamilyMean":
+        count = sum(size for _total, size in sums)
+        if not count:
+            return cls(None, ())
+        mean = math.fsum(total for total, _size in sums) / count
+        return cls(mean, tuple((total - mean * size) / count for total, size in sums))
+
+
 def mean_and_stderr(sums: Sums) -> tuple[float | None, float | None]:
-    count = sum(size for _total, size in sums)
-    if not count:
-        return None, None
-    mean = math.fsum(total for total, _size in sums) / count
-    squares = math.fsum(((total - mean * size) / count) ** 2 for total, size in sums)
-    return mean, clustered_stderr(squares, len(sums))
+    mean, influences = FamilyMean.of(sums)
+    return mean, clustered_stderr(math.fsum(each**2 for each in influences), len(influences))
 
 
 def accuracy(sums: Sums) -> dict[str, Any]:
@@ -48,15 +57,12 @@ def unpaired_difference(first: Scores, second: Scores) -> dict[str, Any]:
     """Of two means. A family may have items on both sides, so its two influences are added before squaring."""
     sides = family_sums(first), family_sums(second)
     families = sides[0].keys() | sides[1].keys()
-    if not all(sides):
+    means = [FamilyMean.of(side.values()) for side in sides]
+    if means[0].value is None or means[1].value is None:
         return difference_figures(None, None, len(families))
-    influences, difference = dict.fromkeys(families, 0.0), 0.0
-    for sign, sums in zip((1, -1), sides, strict=True):
-        count = sum(size for _total, size in sums.values())
-        mean = math.fsum(total for total, _size in sums.values()) / count
-        difference += sign * mean
-        for family, (total, size) in sums.items():
-            influences[family] += sign * (total - mean * size) / count
+    difference, influences = means[0].value - means[1].value, dict(zip(sides[0], means[0].influences, strict=True))
+    for family, influence in zip(sides[1], means[1].influences, strict=True):
+        influences[family] = influences.get(family, 0) - influence
     squares = math.fsum(each * each for each in influences.values())
     # A side that is one family has no spread of its own to measure.
     stderr = clustered_stderr(squares, len(families)) if min(map(len, sides)) > 1 else None

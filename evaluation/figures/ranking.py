@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 from evaluation.figures.cells import FAMILIES_TO_RANK, Record, chance_of, grouped
-from evaluation.figures.means import accuracy, difference_figures
+from evaluation.figures.means import FamilyMean, accuracy, difference_figures
 from sombench_core.intervals import clustered_stderr
 
 ScoresByItem = Mapping[str, float]  # by item id, from 0 to 1
@@ -28,17 +28,7 @@ def _cell(sums: list[tuple[float, float]]) -> dict[str, Any]:
     return {"items": sum(size for _total, size in sums), **accuracy(sums), "ranked": len(sums) >= FAMILIES_TO_RANK}
 
 
-class _Mean(NamedTuple):
-    value: float | None
-    influences: tuple[float, ...]  # of each family on the mean
-
-
-def _mean(sums: list[tuple[float, float]], cell: Mapping[str, Any]) -> _Mean:
-    mean, count = cell["accuracy"], cell["items"]
-    return _Mean(mean, tuple((total - mean * size) / count for total, size in sums))
-
-
-def _paired(first: _Mean, second: _Mean) -> dict[str, Any]:
+def _paired(first: FamilyMean, second: FamilyMean) -> dict[str, Any]:
     """The same as `means.paired_difference`, but fast enough for a leaderboard's many pairs."""
     count = len(first.influences)
     value = None if first.value is None or second.value is None else first.value - second.value
@@ -58,7 +48,7 @@ def compare(items: Sequence[Record], entrants: Mapping[str, ScoresByItem]) -> di
     sums = {name: _sums(scores, families) for name, scores in entrants.items()}
     overall = {name: _cell(each) for name, each in sums.items()}
     order = sorted(entrants, key=lambda name: -(overall[name]["accuracy"] or 0))
-    means = {name: _mean(each, overall[name]) for name, each in sums.items()}
+    means = {name: FamilyMean.of(each) for name, each in sums.items()}
     pairs = []
     for better, worse in combinations(order, 2):
         figures = _paired(means[better], means[worse])

@@ -1,7 +1,7 @@
 """How an endpoint has changed since a run began, and whether the run has replies from the old settings."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Q
@@ -16,7 +16,6 @@ from evaluation.runs.protocol import SAMPLING, ModelSettings
 from gateway.models import Call, Endpoint
 from jobs.enums import Cause
 
-ANSWER = "answer"
 _SETTINGS = {
     "model": gettext_lazy("Model"),
     "max_tokens": gettext_lazy("Token limit of a reply"),
@@ -26,31 +25,56 @@ _SETTINGS = {
 }
 
 
-def judge_role(place: int) -> str:
-    return f"judge{place + 1}"
+class CalledModel:
+    """The model that answers in a run, or one of its judges. `judge` is then its place among them."""
+
+    def __init__(self, run: Run, stored: dict[str, Any], judge: int | None = None) -> None:
+        self.run, self.settings, self.judge = run, ModelSettings(**stored), judge
+        self.role = "answer" if judge is None else f"judge{judge + 1}"
+        # The step's name changes with each correction, or a unit would get its stored call with the old settings.
+        count = run.job.params.get("corrected", {}).get(self.role)
+        self.step = f"{self.role}.{count}" if count else self.role
+
+    @cached_property
+    def usual(self) -> ModelSettings:
+        """Its endpoint's own settings, as they are now."""
+        return ModelSettings.of(Endpoint.objects.get(name=self.settings.name), {})
+
+    @cached_property
+    def corrected(self) -> ModelSettings:
+        """Its settings, with the changes made to the endpoint since the run began. The lead's other choices stay."""
+        saves = AuditEvent.objects.filter(action=Action.ENDPOINT_SAVED, target=self.settings.name)
+        details = saves.filter(at__gte=self.run.created_at).values_list("detail", flat=True)
+        changed = {"model"}.union(*(detail.get("changed", ()) for detail in details))
+        return replace(self.settings, **{name: getattr(self.usual, name) for name in _SETTINGS if name in changed})
+
+    def own_sampling(self) -> dict[str, Any]:
+        """The settings that the lead gave it, and that no change of its endpoint has replaced since."""
+        now = vars(self.corrected)
+        return {name: now[name] for name in SAMPLING if now[name] != getattr(self.usual, name)}
+
+    def has_replies(self) -> bool:
+        run, calls = self.run, Call.objects.filter(unit__job=self.run.job)
+        if self.judge is None:
+            # An answer that still waits for its judges has a call, and no result yet.
+            paid = calls.filter(step=self.step, cause__in=("", Cause.REFUSED))
+            reused = (payload["reply"] for payload in run.job.units.values_list("payload", flat=True))
+            return run.results.exists() or paid.exists() or any(reused)
+        # A judge's reply that gave no marks, such as one cut off, decided nothing.
+        judged = run.results.filter(judgments__isnull=False).values_list("judgments", flat=True)
+        if any(each and each[self.judge]["scores"] for each in judged):
+            return True
+        paid = calls.filter(Q(step=self.step) | Q(step__startswith=f"{self.step}/"), cause="")
+        return any(read_marks(text, reader=run.manifest["reader"]) for text in paid.values_list("text", flat=True))
 
 
-def step_of(params: Mapping[str, Any], role: str) -> str:
-    """The step's name. It changes with each correction, or a unit would get its stored call with the old settings."""
-    count = params.get("corrected", {}).get(role)
-    return f"{role}.{count}" if count else role
+def model_of(run: Run) -> CalledModel | None:
+    """None if its replies were imported."""
+    return CalledModel(run, stored) if (stored := run.job.params["model"]) else None
 
 
-def as_corrected(settings: ModelSettings, run: Run) -> ModelSettings:
-    """These settings, with the changes made to the endpoint since the run began. The lead's other choices stay."""
-    saves = AuditEvent.objects.filter(action=Action.ENDPOINT_SAVED, target=settings.name, at__gte=run.created_at)
-    changed = {"model"}.union(*(detail.get("changed", ()) for detail in saves.values_list("detail", flat=True)))
-    now = ModelSettings.of(Endpoint.objects.get(name=settings.name), {})
-    return replace(settings, **{name: getattr(now, name) for name in _SETTINGS if name in changed})
-
-
-def own_sampling(run: Run) -> dict[str, Any]:
-    """The settings that the lead gave the run's model, and that no change of its endpoint has replaced since."""
-    if not run.job.params["model"]:
-        return {}
-    settings = as_corrected(ModelSettings(**run.job.params["model"]), run)
-    usual = ModelSettings.of(Endpoint.objects.get(name=settings.name), {})
-    return {name: getattr(settings, name) for name in SAMPLING if getattr(settings, name) != getattr(usual, name)}
+def judges_of(run: Run) -> list[CalledModel]:
+    return [CalledModel(run, stored, place) for place, stored in enumerate(run.job.params["judges"])]
 
 
 def changed_settings(old: ModelSettings, new: ModelSettings) -> list[str]:
@@ -65,21 +89,3 @@ def change_in_words(old: ModelSettings, new: ModelSettings) -> str:
         parts.append(str(_SETTINGS[name]) if name == "extra_body" else f"{_SETTINGS[name]}: {before} → {after}")
     text = _("The endpoint “%(name)s” has changed (%(changes)s).")
     return text % {"name": old.name, "changes": "; ".join(parts)} if parts else ""
-
-
-def has_answers(run: Run) -> bool:
-    """An answer that still waits for its judges has a call, and no result yet."""
-    job = run.job
-    paid = Call.objects.filter(unit__job=job, step=step_of(job.params, ANSWER), cause__in=("", Cause.REFUSED))
-    reused = (payload["reply"] for payload in job.units.values_list("payload", flat=True))
-    return run.results.exists() or paid.exists() or any(reused)
-
-
-def has_marks(run: Run, judge: int) -> bool:
-    """`judge` is its place among the run's. A reply that gave no marks, such as one cut off, decided nothing."""
-    judged = run.results.filter(judgments__isnull=False).values_list("judgments", flat=True)
-    if any(each and each[judge]["scores"] for each in judged):
-        return True
-    step = step_of(run.job.params, judge_role(judge))
-    calls = Call.objects.filter(Q(step=step) | Q(step__startswith=f"{step}/"), unit__job=run.job, cause="")
-    return any(read_marks(text, reader=run.manifest["reader"]) for text in calls.values_list("text", flat=True))

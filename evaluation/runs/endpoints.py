@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from evaluation.models import Run
-from evaluation.runs.endpoint_changes import as_corrected, change_in_words, has_marks
+from evaluation.runs.endpoint_changes import CalledModel, change_in_words, judges_of
 from evaluation.runs.protocol import SAMPLING, ModelSettings
 from evaluation.runs.request import RunRequest
 from gateway.endpoints import endpoint_named
@@ -32,9 +32,8 @@ def _settings_of(
 
 
 def model_for(request: RunRequest, name: str, warnings: list[str]) -> ModelSettings:
-    settings = _settings_of(
-        name, "models", [request.following["model"]] if request.following else [], request.sampling, warnings
-    )
+    followed = [request.following["model"]] if request.following else []
+    settings = _settings_of(name, "models", followed, request.sampling, warnings)
     if request.protocol.repeats > 1 and not (settings.temperature or request.protocol.shuffle):
         warnings.append(
             _("At temperature 0 with no shuffling, the repeats of “%(name)s” will hardly differ.") % {"name": name}
@@ -53,22 +52,18 @@ def _kept_or_changed(old: ModelSettings, new: ModelSettings, keep: bool, warning
     return old if keep else new
 
 
-def follow_up_model(
-    source: Run, limit: int | None, *, keeps_answers: bool, warnings: list[str]
-) -> ModelSettings | None:
-    """The settings for a new run on `source`'s answers. None if those were imported."""
-    if not source.job.params["model"]:
-        return None
-    old = ModelSettings(**source.job.params["model"])
-    return _kept_or_changed(old.with_limit(limit), as_corrected(old, source).with_limit(limit), keeps_answers, warnings)
+def follow_up_model(model: CalledModel, limit: int | None, keeps_answers: bool, warnings: list[str]) -> ModelSettings:
+    """The settings for a new run on this model's answers."""
+    old, new = model.settings.with_limit(limit), model.corrected.with_limit(limit)
+    return _kept_or_changed(old, new, keeps_answers, warnings)
 
 
 def _follow_up_judge(source: Run, name: str, *, rejudging: bool, warnings: list[str]) -> ModelSettings:
     """Judging again takes each judge as it is now. A retry of cut-off replies keeps the other answers' marks."""
     now = ModelSettings.of(endpoint_named(name, "judges"), {})
-    for place, stored in enumerate(source.job.params["judges"]):
-        if stored["name"] == name:
-            return _kept_or_changed(ModelSettings(**stored), now, not rejudging and has_marks(source, place), warnings)
+    for judge in judges_of(source):
+        if judge.settings.name == name:
+            return _kept_or_changed(judge.settings, now, not rejudging and judge.has_replies(), warnings)
     return now
 
 

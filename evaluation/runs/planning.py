@@ -16,13 +16,13 @@ from evaluation.asking.rubric import GENERAL, general_rubric
 from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Reply, Run
 from evaluation.runs import item_sets, offline, reuse
+from evaluation.runs.endpoint_changes import model_of
 from evaluation.runs.endpoints import follow_up_model, judges_for, model_for
 from evaluation.runs.protocol import ModelSettings, Protocol
 from evaluation.runs.request import RunRequest
 from evaluation.runs.withdrawing import check_not_withdrawn
 from jobs.control import check_budget
 from releases.access import find_release
-from sombench_core.db import chunks
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_text
 
@@ -124,15 +124,11 @@ class RunPlan:
         return [self._run_by_calling(model_for(request, name, self.warnings)) for name in names]
 
     def _run_by_calling(self, settings: ModelSettings) -> PlannedRun:
-        known: dict[tuple[int, int], str] = {}
-        for chunk in chunks(self.prompts) if not self.request.fresh else ():
-            keys = [
-                settings.reuse_key(self.request.project.pk, each.messages, self.protocol.seed_of(each.repeat))
-                for each in chunk
-            ]
-            found = reuse.reply_ids(keys)
-            known |= {each[:2]: found[key] for each, key in zip(chunk, keys, strict=True) if key in found}
-        return PlannedRun(settings.name, settings, known)
+        project_id, seed_of = self.request.project.pk, self.protocol.seed_of
+        prompts = [] if self.request.fresh else self.prompts
+        keys = {each[:2]: settings.reuse_key(project_id, each.messages, seed_of(each.repeat)) for each in prompts}
+        found = reuse.reply_ids(list(keys.values()))
+        return PlannedRun(settings.name, settings, {place: found[key] for place, key in keys.items() if key in found})
 
     def _run_from_file(self, name: str, data: bytes) -> PlannedRun:
         replies = offline.read_replies(data, {each.id for each in self.prompts})
@@ -142,20 +138,18 @@ class RunPlan:
         return PlannedRun(name, None, known, list(replies.values()))
 
     def _run_following(self, source: Run) -> PlannedRun:
-        results, stored = source.results.all(), source.job.params["model"]
+        results, model = source.results.all(), model_of(source)
         limit = self.request.sampling.get("max_tokens")
         if limit:
-            if not stored or not results.filter(outcome=AnswerOutcome.CUT_OFF).exists():
+            if not model or not results.filter(outcome=AnswerOutcome.CUT_OFF).exists():
                 raise Conflict(_("This run has no cut-off reply that can be asked for again."))
-            if limit <= (stored["max_tokens"] or 0):
-                raise Invalid(
-                    {"max_tokens": _("Give a limit above the run's %(limit)d.") % {"limit": stored["max_tokens"]}}
-                )
+            if limit <= (earlier := model.settings.max_tokens or 0):
+                raise Invalid({"max_tokens": _("Give a limit above the run's %(limit)d.") % {"limit": earlier}})
             results = results.exclude(outcome=AnswerOutcome.CUT_OFF)
         elif not self.open_items:
             raise Conflict(_("This run has no open answers to judge again."))
         known = {(position, repeat): pk for position, repeat, pk in results.values_list("position", "repeat", "reply")}
-        settings = follow_up_model(source, limit, keeps_answers=bool(known), warnings=self.warnings)
+        settings = follow_up_model(model, limit, bool(known), self.warnings) if model else None
         return PlannedRun(source.name, settings, known)
 
     @cached_property
@@ -170,27 +164,3 @@ class RunPlan:
             own = general_rubric(language) if code == GENERAL else taxonomy[code][language]["rubric"]
             rubrics.setdefault(code, {})[language] = followed.get(code, {}).get(language) or own
         return rubrics
-
-    def preview(self) -> dict[str, Any]:
-        """The judges' calls are an estimate: an unusable reply adds calls, and a reused one saves them."""
-        judge_calls = len(self.open_items) * self.protocol.repeats * len(self.judges)
-        answers = len(self.items) * self.protocol.repeats
-        models = [
-            {
-                "name": each.name,
-                "reused": 0 if each.imported else len(each.known),
-                "calls": answers - len(each.known) if each.settings else 0,
-                "judge_calls": judge_calls,
-            }
-            for each in self.runs
-        ]
-        release, followed = self.item_set.release, (self.request.following or {}).get("release")
-        changed = release and followed and followed["digest"] != release.digest
-        warnings = [*self.warnings, *([_("This isn't the release that the manifest names.")] if changed else [])]
-        return {
-            "items": len(self.items),
-            "answers": answers,
-            "verified": bool(release),
-            "models": models,
-            "warnings": warnings,
-        }

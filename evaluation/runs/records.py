@@ -1,7 +1,6 @@
 """A run's answers with their prompts and replies, for a person to read."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from accounts.models import User
 from annotation.enums import Via
@@ -16,15 +15,6 @@ from sombench_core.db import chunks
 NOT_ASKED, NOT_IMPORTED = "not_asked", "not_imported"
 
 
-def _reply_fields(reply: Reply | None) -> dict[str, Any]:
-    if reply is None:
-        return {"reply": None, "reasoning": "", "finish_reason": "", "refused": False, "sent": {}}
-    return {
-        "reply": reply.text,
-        **{name: getattr(reply, name) for name in ("reasoning", "finish_reason", "refused", "sent")},
-    }
-
-
 def with_texts(run: Run, records: Sequence[Record], *, viewer: User | None) -> Iterator[Record]:
     """As records.jsonl has them: with the prompt, the reply and the judges' replies. The sight is recorded first."""
     protocol, reader = Protocol.of(run.manifest), run.manifest["reader"]
@@ -35,16 +25,15 @@ def with_texts(run: Run, records: Sequence[Record], *, viewer: User | None) -> I
             [each["reply"] for record in chunk for each in (record, *record["judges"]) if each["reply"]]
         )
         for record in chunk:
-            text, reply = texts[item_sets.revision_id(record)], replies.get(record["reply"])
+            text, reply = texts[item_sets.revision_id(record)], replies.get(record["reply"]) or Reply()
             prompt = protocol.prompt(text, record["repeat"])
             yield record | {
                 **{name: text[name] for name in ("story", "question", "options", "reference")},
                 "prompt": prompt.messages,
                 "order": prompt.shuffled_order,
-                **_reply_fields(reply),
-                "answer": read_open_answer(reply.text, reader=reader)
-                if reply and record["judges"]
-                else record["answer"],
+                "reply": reply.text if record["reply"] else None,
+                **{name: getattr(reply, name) for name in ("reasoning", "finish_reason", "refused", "sent")},
+                "answer": read_open_answer(reply.text, reader=reader) if record["judges"] else record["answer"],
                 "judges": [judge | {"reply": replies[judge["reply"]].text} for judge in record["judges"]],
                 "canary": run.manifest["project"]["canary"],
             }

@@ -1,5 +1,6 @@
 """What a lead asks for: one protocol, for one model or several."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -9,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project, User
 from annotation.filters import ItemFilter
-from evaluation.asking.prompts import SHUFFLER_VERSION, WORDS
+from evaluation.asking.prompts import WORDS
 from evaluation.asking.rubric import JUDGE_TASK, check_rubric
 from evaluation.models import Run
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION
@@ -19,6 +20,7 @@ from sombench_core.text import clean_text, is_storable
 
 PROMPTS = {"answer": WORDS, "judge": JUDGE_TASK}
 PROTOCOL_FIELDS = tuple(each.name for each in fields(Protocol) if each.name != "shuffler")
+_LEFT_OUT: tuple[Any, ...] = (None, "", [])
 _LIMITS = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
 
 
@@ -46,9 +48,14 @@ class RunRequest:
         for name, value in self.sampling.items():
             check_range(value, name, *_LIMITS[name], whole=name == "max_tokens")
 
+    @property
+    def replies_digest(self) -> str | None:
+        """Tells one file of imported replies from another."""
+        return None if self.replies is None else hashlib.sha256(self.replies).hexdigest()
+
 
 def _given(values: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    return {name: values[name] for name in names if values.get(name) not in (None, "", [])}
+    return {name: values[name] for name in names if values.get(name) not in _LEFT_OUT}
 
 
 def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
@@ -78,40 +85,44 @@ def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
     return manifest
 
 
+def choices_in(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """What the lead chose for an earlier run, under the names that flags, forms and the API use."""
+    return manifest["protocol"] | {
+        "version": (manifest["release"] or {}).get("version", ""),
+        "models": [manifest["model"]["name"]],
+        "judges": [judge["name"] for judge in manifest["judges"]],
+    }
+
+
 def request_from(project: Project, actor: User | None, values: Mapping[str, Any]) -> RunRequest:
     """From a command's flags, a form or an API body. What `values` leaves out comes from its `manifest`, if any."""
     manifest = _read_manifest(values["manifest"]) if values.get("manifest") is not None else None
-    request = RunRequest(project, actor)
-    if manifest:
-        request = replace(
-            request,
-            version=(manifest["release"] or {}).get("version", "") if values.get("trial") is None else "",
-            models=[manifest["model"]["name"]],
-            judges=[judge["name"] for judge in manifest["judges"]],
-            protocol=replace(Protocol.of(manifest), shuffler=SHUFFLER_VERSION),
-            following=manifest,
-        )
-    return replace(
-        request,
-        protocol=replace(request.protocol, **_given(values, PROTOCOL_FIELDS)),
-        sampling=_given(values, SAMPLING),
-        trial=None if values.get("trial") is None else ItemFilter.clean(project, values["trial"]),
-        **_given(values, ("version", "models", "judges", "fresh", "token_budget", "current_rubrics", "replies")),
+    earlier, trial = choices_in(manifest) if manifest else {}, values.get("trial")
+    if trial is not None:
+        earlier.pop("version", None)
+    chosen = earlier | {name: value for name, value in values.items() if value not in _LEFT_OUT}
+    return RunRequest(
+        project,
+        actor,
+        protocol=Protocol(**_given(chosen, PROTOCOL_FIELDS)),
+        sampling=_given(chosen, SAMPLING),
+        trial=None if trial is None else ItemFilter.clean(project, trial),
+        following=manifest,
+        **_given(chosen, ("version", "models", "judges", "fresh", "token_budget", "current_rubrics", "replies")),
     )
 
 
 def follow_up(run: Run, actor: User | None, values: Mapping[str, Any]) -> RunRequest:
     """A new run on `run`'s answers: with other judges, threshold or rubrics, or a larger limit for those cut off."""
-    manifest = run.manifest | {"rubrics": run.rubrics}
     return RunRequest(
         run.project,
         actor,
         models=[run.name],
-        judges=values.get("judges") or [judge["name"] for judge in manifest["judges"]],
+        judges=values.get("judges") or choices_in(run.manifest)["judges"],
         # With its shuffler, since the kept replies name the options as they were shown.
-        protocol=replace(Protocol.of(manifest), **_given(values, ["threshold"])),
+        protocol=replace(Protocol.of(run.manifest), **_given(values, ["threshold"])),
         sampling=_given(values, ["max_tokens"]),
-        following=manifest,
+        following=run.manifest | {"rubrics": run.rubrics},
         source=run,
         **_given(values, ("fresh", "token_budget", "current_rubrics")),
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evaluation.models import Reply
 from jobs.models import Unit
-from sombench_core.db import query
+from sombench_core.db import chunks, query
 
 # Plain SQL, since every unit asks. A unit that has already paid for this step keeps its own reply.
 _PAID_ELSEWHERE = """
@@ -18,8 +18,9 @@ _PAID_ELSEWHERE = """
 
 def reply_ids(keys: Sequence[str]) -> dict[str, str]:
     """The newest for each reuse key that has one."""
-    replies = Reply.objects.filter(reuse_key__in=keys, call__unit__job__run__withdrawn_at=None)
-    return dict(replies.order_by("created_at").values_list("reuse_key", "pk"))
+    replies = Reply.objects.filter(call__unit__job__run__withdrawn_at=None).order_by("created_at")
+    rows = replies.values_list("reuse_key", "pk")
+    return {key: pk for chunk in chunks(keys) for key, pk in rows.filter(reuse_key__in=chunk)}
 
 
 def paid_elsewhere(unit: Unit, step: str, key: str) -> Reply | None:

@@ -1,14 +1,11 @@
 """Starting a planned run: storing it with its manifest and its job."""
 
-import hashlib
-from collections.abc import Collection, Mapping
 from importlib.metadata import version as installed_version
 from typing import Any
 
 from django.utils import timezone
 
 from annotation.item_types import JUDGED_TYPES
-from annotation.records import Record
 from evaluation.asking.reading import READER_VERSION
 from evaluation.figures.report import REPORT_VERSION
 from evaluation.models import ItemSet, Run
@@ -27,7 +24,7 @@ from sombench_core.ids import new_id
 MOST_WIDTH = 64
 
 
-def manifest_of(plan: RunPlan, run_id: str, planned: PlannedRun) -> dict[str, Any]:
+def _manifest(plan: RunPlan, run_id: str, planned: PlannedRun) -> dict[str, Any]:
     request, release, project = plan.request, plan.item_set.release, plan.request.project
     if planned.settings:
         model = planned.settings.record() | {"imported": False}
@@ -60,9 +57,10 @@ def manifest_of(plan: RunPlan, run_id: str, planned: PlannedRun) -> dict[str, An
     }
 
 
-def protocol_hash(manifest: Mapping[str, Any], items: Collection[Record], rubrics: Mapping[str, Any]) -> str:
+def protocol_hash(run: Run) -> str:
     """A hash of everything that decides a score, apart from the model and its own sampling."""
-    protocol = dict(manifest["protocol"])
+    manifest, protocol = run.manifest, dict(run.manifest["protocol"])
+    items = item_sets.asked(run.item_set.items, protocol).values()
     unused = [
         *([] if protocol["shuffle"] else ["seed"]),
         *([] if any(item["type"] in JUDGED_TYPES for item in items) else ["threshold"]),
@@ -71,12 +69,14 @@ def protocol_hash(manifest: Mapping[str, Any], items: Collection[Record], rubric
     judges = sorted(map(hash_of, manifest["judges"]))
     protocol["language"] = sorted({(protocol["language"] or each["language"], each["language"]) for each in items})
     deciding = {name: value for name, value in protocol.items() if name not in unused}
-    return hash_of([deciding, len(items), judges, rubrics, manifest["prompts"], manifest["reader"]])
+    return hash_of([deciding, len(items), judges, run.rubrics, manifest["prompts"], manifest["reader"]])
 
 
-def replies_digest(plan: RunPlan) -> str | None:
-    """Tells one file of imported replies from another."""
-    return None if plan.request.replies is None else hashlib.sha256(plan.request.replies).hexdigest()
+def unsaved_run(plan: RunPlan, planned: PlannedRun) -> Run:
+    run = Run(id=new_id("run"), project=plan.request.project, name=planned.name, created_by=plan.request.actor)
+    run.item_set, run.rubrics, run.manifest = plan.item_set, plan.rubrics, _manifest(plan, run.pk, planned)
+    run.protocol_hash = protocol_hash(run)
+    return run
 
 
 def _store_item_set(plan: RunPlan) -> None:
@@ -91,11 +91,7 @@ def _store_item_set(plan: RunPlan) -> None:
 
 def start_run(plan: RunPlan, planned: PlannedRun, *, wake: bool = True, **params: Any) -> Run:
     request, called = plan.request, [*filter(None, [planned.settings]), *plan.judges]
-    run = Run(
-        id=new_id("run"), project=request.project, name=planned.name, rubrics=plan.rubrics, created_by=request.actor
-    )
-    run.manifest = manifest_of(plan, run.pk, planned)
-    run.protocol_hash = protocol_hash(run.manifest, plan.items.values(), plan.rubrics)
+    run = unsaved_run(plan, planned)
     units = [
         (item["id"], {"position": position, "repeat": repeat, "reply": planned.known.get((position, repeat))})
         for repeat in range(plan.protocol.repeats)
@@ -121,7 +117,7 @@ def start_run(plan: RunPlan, planned: PlannedRun, *, wake: bool = True, **params
             "judges": [vars(judge) for judge in plan.judges],
             "fresh": request.fresh,
             "imported": bool(planned.imported),
-            "replies": replies_digest(plan),
+            "replies": request.replies_digest,
             **params,
         },
         units=units,

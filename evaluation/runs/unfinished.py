@@ -6,11 +6,11 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from evaluation.asking.reading import READER_VERSION
-from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
 from evaluation.runs.item_sets import revision_id
+from evaluation.runs.listing import run_records
 from evaluation.runs.planning import PlannedRun, RunPlan
-from evaluation.runs.starting import manifest_of, protocol_hash, replies_digest, start_run
+from evaluation.runs.starting import start_run, unsaved_run
 from evaluation.runs.withdrawing import holds_withdrawn_replies
 from jobs import control
 from jobs.control import MOST_TOKENS
@@ -24,16 +24,9 @@ class Unfinished(NamedTuple):
     carried_on: bool  # or else cancelled, for a new run to take its place
 
     def record(self) -> dict[str, Any]:
-        run = self.run
-        return {
-            "run": run.pk,
-            "model": run.name,
-            "job": run.job_id,
-            "state": run.job.state,
-            "answers": run.manifest["items"] * run.manifest["protocol"]["repeats"],
-            "scored": run.results.exclude(outcome=AnswerOutcome.UNSCORED).count(),
-            "carried_on": self.carried_on,
-        }
+        [record] = run_records([self.run])
+        shown = {name: record[name] for name in ("model", "job", "state", "answers", "scored")}
+        return {"run": self.run.pk, **shown, "carried_on": self.carried_on}
 
     def warning(self) -> str:
         text = (
@@ -50,9 +43,10 @@ class Unfinished(NamedTuple):
         return text % {"name": self.run.name, "job": self.run.job_id}
 
 
-def _asked_for(manifest: dict[str, Any]) -> list[Any]:
+def _asked_for(run: Run) -> list[Any]:
     """The settings that the lead chose. The shuffler's version isn't one of them."""
-    return [manifest["model"], manifest["judges"], manifest["protocol"] | {"shuffler": None}, manifest["follows"]]
+    protocol = run.manifest["protocol"] | {"shuffler": None}
+    return [protocol, run.rubrics, *(run.manifest[name] for name in ("model", "judges", "follows"))]
 
 
 def _runs_on_the_same_items(plan: RunPlan, planned: PlannedRun) -> list[Run]:
@@ -72,43 +66,56 @@ def _is_with_workers(job: Job) -> bool:
 
 def _unfinished_runs(plan: RunPlan, planned: PlannedRun, new_run: bool) -> tuple[list[Unfinished], list[Run]]:
     """The model's unfinished runs on these items: first those with the same settings, then the others."""
-    manifest, fresh = manifest_of(plan, "", planned), plan.request.fresh
-    wanted_hash = protocol_hash(manifest, plan.items.values(), plan.rubrics)
+    new, fresh = unsaved_run(plan, planned), plan.request.fresh
     same: list[Unfinished] = []
     others = []
     for run in _runs_on_the_same_items(plan, planned):
         params = run.job.params
         if (
-            _asked_for(run.manifest) != _asked_for(manifest)
-            or (run.rubrics, params.get("replies")) != (plan.rubrics, replies_digest(plan))
+            _asked_for(run) != _asked_for(new)
+            or params.get("replies") != plan.request.replies_digest
             # Whoever asks for fresh replies beside a run that is under way wants a second sample.
             or (fresh and _is_with_workers(run.job))
         ):
             others.append(run)
             continue
-        fits = run.protocol_hash == wanted_hash and (params["fresh"] or not fresh) and not holds_withdrawn_replies(run)
+        same_rules = run.protocol_hash == new.protocol_hash
+        fits = same_rules and (params["fresh"] or not fresh) and not holds_withdrawn_replies(run)
         same.append(Unfinished(run, fits and not new_run and not any(each.carried_on for each in same)))
     return same, others
 
 
 def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
-    """The plan's preview, with the unfinished runs that starting it would carry on or cancel."""
-    preview = plan.preview() | {"unfinished": []}
-    for planned, counts in zip(plan.runs, preview["models"], strict=True):
+    """What starting the plan would call and reuse, and the unfinished runs that it would carry on or cancel."""
+    answers = len(plan.items) * plan.protocol.repeats
+    # An estimate: an unusable reply adds calls, and a reused one saves them.
+    judge_calls = len(plan.open_items) * plan.protocol.repeats * len(plan.judges)
+    models, unfinished, warnings = [], [], []
+    release, followed = plan.item_set.release, (plan.request.following or {}).get("release")
+    if release and followed and followed["digest"] != release.digest:
+        warnings.append(_("This isn't the release that the manifest names."))
+    for planned in plan.runs:
         same, others = _unfinished_runs(plan, planned, new_run)
+        had = set(planned.known)
         for each in same:
-            preview["unfinished"].append(each.record())
-            preview["warnings"].append(each.warning())
+            unfinished.append(each.record())
+            warnings.append(each.warning())
             if each.carried_on and planned.settings:
-                had = len(planned.known.keys() | each.run.results.values_list("position", "repeat"))
-                counts |= {"reused": had, "calls": preview["answers"] - had}
+                had.update(each.run.results.values_list("position", "repeat"))
         text = _("“%(name)s” has another unfinished run, which goes on unless job %(job)s is cancelled.")
-        preview["warnings"] += [
-            text % {"name": run.name, "job": run.job_id}
-            for run in others
-            if run.job.state == JobState.RUNNING and not _is_with_workers(run.job)
-        ]
-    return preview
+        for run in others:
+            if run.job.state == JobState.RUNNING and not _is_with_workers(run.job):
+                warnings.append(text % {"name": run.name, "job": run.job_id})
+        reused, calls = 0 if planned.imported else len(had), answers - len(had) if planned.settings else 0
+        models.append({"name": planned.name, "reused": reused, "calls": calls, "judge_calls": judge_calls})
+    return {
+        "items": len(plan.items),
+        "answers": answers,
+        "verified": bool(release),
+        "models": models,
+        "warnings": plan.warnings + warnings,
+        "unfinished": unfinished,
+    }
 
 
 def _carry_on(plan: RunPlan, job: Job, wake: bool, params: dict[str, Any]) -> None:

@@ -11,10 +11,6 @@ from jobs.enums import UnitState
 _NO_RESULT = (AnswerOutcome.UNSCORED.value, "", None, None, False, "", None)
 
 
-def _judge(name: str, judgment: Record) -> Record:
-    return {"name": name, "total": total_of(judgment), **judgment}
-
-
 def unrecorded_answers(run: Run) -> list[Record]:
     """One for each item and repeat, with its key and no text. `reply` is an id. Only figures may be shown of them."""
     columns = ("outcome", "letters", "order", "reply", "reused", "served_model", "judgments")
@@ -29,20 +25,19 @@ def unrecorded_answers(run: Run) -> list[Record]:
     for position, item in item_sets.asked(run.item_set.items, protocol).items():
         for repeat in range(protocol["repeats"]):
             outcome, letters, order, reply, reused, served, judgments = results.get((position, repeat), _NO_RESULT)
-            marks = [_judge(*each) for each in zip(judges, judgments, strict=True)] if judgments else []
-            records.append(
-                item
-                | {
-                    "repeat": repeat,
-                    "outcome": outcome,
-                    "cause": causes.get((position, repeat), waiting) if outcome == "unscored" else "",
-                    "answer": list(letters) or None,
-                    "order": order,
-                    "score": mean_score([each["total"] for each in marks]),
-                    "judges": marks,
-                    "reply": reply,
-                    "reused": reused,
-                    "served_model": served,
-                }
-            )
+            judged = zip(judges, judgments, strict=True) if judgments else ()
+            marks = [{"name": name, "total": total_of(judgment), **judgment} for name, judgment in judged]
+            answer = {
+                "repeat": repeat,
+                "outcome": outcome,
+                "cause": causes.get((position, repeat), waiting) if outcome == "unscored" else "",
+                "answer": list(letters) or None,
+                "order": order,
+                "score": mean_score([each["total"] for each in marks]),
+                "judges": marks,
+                "reply": reply,
+                "reused": reused,
+                "served_model": served,
+            }
+            records.append(item | answer)
     return records

@@ -8,13 +8,13 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from annotation.item_types import JUDGED_TYPES, unknown_type
-from evaluation.asking import scoring
 from evaluation.asking.judge_replies import read_marks
-from evaluation.asking.reading import READERS
-from evaluation.asking.rubric import Marks, mean_score
+from evaluation.asking.reading import READERS, matched_outcome, read_reply
+from evaluation.asking.rubric import Marks, judged_outcome, mean_score
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.cautions import cautions
 from evaluation.figures.report import build_report
+from evaluation.models import Reply
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION, RECORDS, REPORT
 from evaluation.runs.protocol import Protocol
 from evaluation.runs.request import PROMPTS
@@ -40,7 +40,7 @@ def _score_fault(record: Record, manifest: Record) -> str:
     totals = [judge["scores"] and sum(Marks(reasons="", scores=judge["scores"]).scores) for judge in judges]
     if totals != [judge["total"] for judge in judges] or record["score"] != mean_score(totals):
         return "its score isn't the mean of its judges' marks"
-    if record["outcome"] != scoring.judged(totals, manifest["protocol"]["threshold"]):
+    if record["outcome"] != judged_outcome(record["score"], manifest["protocol"]["threshold"]):
         return "its outcome doesn't follow from its score and the threshold"
     return ""
 
@@ -50,7 +50,7 @@ def _reading_fault(record: Record, manifest: Record) -> str:
     if record["reply"] is None:
         return "" if record["outcome"] == AnswerOutcome.UNSCORED else "it is scored, and has no reply"
     letters = None if record["type"] in JUDGED_TYPES else record["answer"]
-    if letters and record["outcome"] != scoring.matched(record["type"], letters, record["key"]):
+    if letters and record["outcome"] != matched_outcome(record["type"], letters, record["key"]):
         return "its outcome doesn't follow from its answer and key"
     reader = manifest["reader"]
     if manifest["prompts"] != PROMPTS or reader > max(READERS):
@@ -58,14 +58,8 @@ def _reading_fault(record: Record, manifest: Record) -> str:
     prompt = Protocol.of(manifest).prompt(record, record["repeat"])
     if (prompt.messages, prompt.order) != (record["prompt"], record["order"] or sorted(prompt.order)):
         return "its prompt isn't the one that the protocol gives"
-    read = scoring.read_reply(
-        record["reply"],
-        finish_reason=record["finish_reason"],
-        refused=record["refused"],
-        item_type=record["type"],
-        prompt=prompt,
-        reader=reader,
-    )
+    reply = Reply(text=record["reply"], finish_reason=record["finish_reason"], refused=record["refused"])
+    read = read_reply(reply, item_type=record["type"], prompt=prompt, reader=reader)
     if read != record["outcome" if isinstance(read, AnswerOutcome) else "answer"]:
         return "its answer isn't what its reply says"
     for judge in record["judges"]:

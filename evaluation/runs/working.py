@@ -14,8 +14,8 @@ from evaluation.asking.rubric import GENERAL
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply, Result, Run
 from evaluation.runs import item_sets, resuming, reuse
-from evaluation.runs.endpoint_changes import ANSWER, judge_role, step_of
-from evaluation.runs.protocol import ModelSettings, Protocol
+from evaluation.runs.endpoint_changes import CalledModel, judges_of, model_of
+from evaluation.runs.protocol import Protocol
 from gateway.models import Endpoint
 from jobs import units
 from jobs.enums import UnitOutcome
@@ -37,28 +37,25 @@ class _Setup:
     def __init__(self, job_id: str, _corrections: int) -> None:
         self.run = Run.objects.select_related("item_set", "job").get(job_id=job_id)
         self.params, self.protocol = self.run.job.params, Protocol.of(self.run.manifest)
-        self.model = ModelSettings(**self.params["model"]) if self.params["model"] else None
-        self.judges = [ModelSettings(**each) for each in self.params["judges"]]
-        self.endpoints: dict[int, tuple[float, Endpoint]] = {}
+        self.model, self.judges = model_of(self.run), judges_of(self.run)
+        self.endpoints: dict[str, tuple[float, Endpoint]] = {}
 
-    def endpoint(self, settings: ModelSettings) -> Endpoint:
+    def endpoint(self, called: CalledModel) -> Endpoint:
         """It is read again every second, since an admin may mend its address or key."""
-        until, endpoint = self.endpoints.get(id(settings), (0.0, None))
+        until, endpoint = self.endpoints.get(called.role, (0.0, None))
         if endpoint is None or time.monotonic() > until:
-            endpoint = settings.endpoint()
-            self.endpoints[id(settings)] = time.monotonic() + _ENDPOINT_SECONDS, endpoint
+            endpoint = called.settings.endpoint()
+            self.endpoints[called.role] = time.monotonic() + _ENDPOINT_SECONDS, endpoint
         return endpoint
 
-    def respondent(self, settings: ModelSettings, role: str, unit: Unit, seed: int) -> Respondent:
-        step = step_of(self.params, role)
-
+    def respondent(self, called: CalledModel, unit: Unit, seed: int) -> Respondent:
         def paid_elsewhere(messages: Messages) -> tuple[str, Reply | None]:
             # The key holds the address that is called, which may have been mended since the run began.
-            called = replace(settings, base_url=self.endpoint(settings).base_url)
-            key = called.reuse_key(self.run.project_id, messages, seed)
-            return key, None if self.params["fresh"] else reuse.paid_elsewhere(unit, step, key)
+            settings = replace(called.settings, base_url=self.endpoint(called).base_url)
+            key = settings.reuse_key(self.run.project_id, messages, seed)
+            return key, None if self.params["fresh"] else reuse.paid_elsewhere(unit, called.step, key)
 
-        return Respondent(step, partial(self.endpoint, settings), paid_elsewhere)
+        return Respondent(called.step, partial(self.endpoint, called), paid_elsewhere)
 
 
 _cached_setup = lru_cache(maxsize=64)(_Setup)
@@ -74,14 +71,14 @@ def _ask(setup: _Setup, unit: Unit) -> Transcript:
     [record] = unrecorded_records([item_sets.revision_id(item)])
     # A unit names its reply if that was imported, or if another run had it when this one was planned.
     given = unit.payload["reply"]
-    model = setup.respondent(setup.model, ANSWER, unit, seed) if setup.model and not given else None
+    model = setup.respondent(setup.model, unit, seed) if setup.model and not given else None
     return ask_about(
         record,
         setup.protocol.prompt(record, repeat),
         unit=unit,
         seed=seed,
         model=model or Reply.objects.get(pk=given),
-        judges=[setup.respondent(judge, judge_role(place), unit, seed) for place, judge in enumerate(setup.judges)],
+        judges=[setup.respondent(judge, unit, seed) for judge in setup.judges],
         rubric=run.rubrics.get(item["paradigm"] or GENERAL, {}).get(item["language"]),
         threshold=setup.protocol.threshold,
         hidden_name=run.manifest["model"]["requested"],
@@ -117,7 +114,7 @@ def _result(setup: _Setup, unit: Unit, transcript: Transcript) -> Result:
 def _judge_failure(setup: _Setup, transcript: Transcript) -> UnitFailed | None:
     for judge, exchange in zip(setup.judges, transcript.exchanges[1:], strict=False):
         if exchange.failure:
-            return UnitFailed(exchange.failure.cause, f"{judge.name}: {exchange.failure.detail}")
+            return UnitFailed(exchange.failure.cause, f"{judge.settings.name}: {exchange.failure.detail}")
     return None
 
 

@@ -19,24 +19,16 @@ from evaluation.runs.planning import RunPlan
 from evaluation.runs.prompt_export import prompts_file
 from evaluation.runs.protocol import hash_of
 from evaluation.runs.unfinished import preview_of, start_or_carry_on
-from evaluation.views.new_run_forms import (
-    EndpointsForm,
-    ManifestForm,
-    OfflineForm,
-    RejudgeForm,
-    RetryForm,
-    RunForm,
-    initial_like,
-)
+from evaluation.views import new_run_forms as forms
 from gateway.endpoints import offered
 from sombench_core.errors import Invalid
 from sombench_core.views import errors_into, posted, render_form
 
-_STARTS = {"endpoints": EndpointsForm, "manifest": ManifestForm, "offline": OfflineForm}
-_FOLLOW_UPS = {"rejudge": RejudgeForm, "retry": RetryForm}
+_STARTS = {"endpoints": forms.EndpointsForm, "manifest": forms.ManifestForm, "offline": forms.OfflineForm}
+_FOLLOW_UPS = {"rejudge": forms.RejudgeForm, "retry": forms.RetryForm}
 
 
-def _preview_hash(form: RunForm, plan: RunPlan, preview: dict[str, Any]) -> str:
+def _preview_hash(form: forms.RunForm, plan: RunPlan, preview: dict[str, Any]) -> str:
     """Changes with the form, the calls and any new job, so that only what was previewed can start, and only once."""
     asked = plan.request
     if preview["unfinished"]:
@@ -51,17 +43,17 @@ def _start(request: HttpRequest, plan: RunPlan) -> HttpResponse:
     return HttpResponseClientRedirect(onward) if request.headers.get("HX-Request") else redirect(onward)
 
 
-def _prompts(form: RunForm, plan: RunPlan) -> HttpResponseBase:
+def _prompts(form: forms.RunForm, plan: RunPlan) -> HttpResponseBase:
     if form.member.takes_seats and not form.cleaned_data["keys"]:
         raise Invalid({"keys": _("Tick this box to get the prompts.")})
     return prompts_file(plan)
 
 
-def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpResponseBase:
+def _plan_page(request: HttpRequest, form: forms.RunForm, **context: Any) -> HttpResponseBase:
     if form.is_valid():
         with errors_into(form):
             plan = form.plan()
-            if isinstance(form, OfflineForm):
+            if isinstance(form, forms.OfflineForm):
                 if "prompts" in request.POST:
                     return _prompts(form, plan)
                 if plan.request.replies is None:
@@ -87,7 +79,7 @@ def _plan_page(request: HttpRequest, form: RunForm, **context: Any) -> HttpRespo
 def start_page(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
     member = member_of(request, slug, Role.LEAD)
     earlier = request.GET.get("like")
-    initial = initial_like(find_run(earlier, member.project)) if earlier else {"version": request.GET.get("of")}
+    initial = forms.initial_like(find_run(earlier, member.project)) if earlier else {"version": request.GET.get("of")}
     form = _STARTS[kind](posted(request), request.FILES or None, member=member, initial=initial)
     return _plan_page(request, form, kind=kind)
 

@@ -12,10 +12,10 @@ from annotation.views.filter_forms import FilterForm, optional_choice
 from evaluation.asking.rubric import DEFAULT_THRESHOLD
 from evaluation.enums import Split, Style
 from evaluation.models import Run
-from evaluation.runs.endpoint_changes import own_sampling
+from evaluation.runs.endpoint_changes import model_of
 from evaluation.runs.offline import MOST_BYTES
 from evaluation.runs.planning import RunPlan
-from evaluation.runs.request import follow_up, request_from
+from evaluation.runs.request import choices_in, follow_up, request_from
 from gateway.endpoints import offered
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form
@@ -51,17 +51,9 @@ def _threshold() -> forms.FloatField:
 
 def initial_like(run: Run) -> dict[str, Any]:
     """A form's first values, for a run like this one with the endpoints as they are now."""
-    manifest = run.manifest
-    return (
-        manifest["protocol"]
-        | own_sampling(run)
-        | {
-            "version": manifest["release"]["version"] if manifest["release"] else TRIAL,
-            "trial": manifest["filter"],
-            "models": [run.name],
-            "judges": [judge["name"] for judge in manifest["judges"]],
-        }
-    )
+    chosen, model = choices_in(run.manifest), model_of(run)
+    sampling = model.own_sampling() if model else {}
+    return chosen | sampling | {"version": chosen["version"] or TRIAL, "trial": run.manifest["filter"]}
 
 
 class RunForm(Form):
@@ -168,9 +160,7 @@ class ManifestForm(StartForm):
 
 class FollowUpForm(RunForm):
     def __init__(self, data: Any, *, run: Run, **options: Any) -> None:
-        judges = [judge["name"] for judge in run.manifest["judges"]]
-        initial = {"judges": judges, "threshold": run.manifest["protocol"]["threshold"]}
-        super().__init__(data, initial=initial, **options)
+        super().__init__(data, initial=choices_in(run.manifest), **options)
         self.run = run
 
     def plan(self) -> RunPlan:

@@ -12,12 +12,12 @@ from annotation.importing.parsing.field_labels import _SYNONYMS as SPELLINGS
 from annotation.item_types import JUDGED_TYPES, TYPES, type_rules
 from annotation.item_types.base import TypeRules
 from evaluation.asking import prompts
-from evaluation.asking.reading import read_answer
 from generation.scenarios.working import _OPTION_COUNT, ITEM_SET
 from generation.writing.reply_schemas import WrittenItem
 from releases.formats.dataset import COLUMNS
 from releases.formats.shipped import harness_task
 from sombench_core.errors import Invalid
+from sombench_core.reading.answers import read_answer
 
 ROOT = Path(__file__).parents[2]
 WITH_OPTIONS = {code for code, rules in TYPES.items() if rules.has_options}

@@ -9,6 +9,7 @@ from tests.compatibility.sample_site import FIXTURES, unpacked
 # Every path that a version has stored in a job. Add to this list, and never remove from it.
 HANDLERS = [
     "annotation.importing.uploads.work_unit",
+    "evaluation.commands.write_out",
     "evaluation.runs.working.run",
     "generation.hardening.harden_item",
     "generation.repairs.write_repair",

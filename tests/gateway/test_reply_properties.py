@@ -5,10 +5,10 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluation.asking.reading import read_answer, read_open_answer
 from evaluation.runs.offline import read_replies
 from gateway.replies import read_completion, read_stream
 from sombench_core.errors import Invalid
+from sombench_core.reading.answers import read_answer, read_open_answer
 from sombench_core.text import is_storable, storable, to_json
 
 bounded = settings(max_examples=100, deadline=None, database=None, derandomize=True)

@@ -10,7 +10,7 @@ from evaluation.enums import ErrorKind
 from evaluation.reports.exporting import export_folder
 from evaluation.reports.leaderboard import leaderboard
 from evaluation.reports.run_report import RunReport
-from evaluation.runs.listing import find_run, runs_of
+from evaluation.runs.listing import find_run, run_record, runs_of
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.request import follow_up
 from evaluation.runs.withdrawing import restore_run, reusers_of, withdraw_run
@@ -76,19 +76,9 @@ class Command(commands.Command):
             work(self, plan, out=options["out"], dry_run=options["dry_run"], new_run=options["new_run"])
 
     def list_runs(self, slug: str) -> None:
-        runs = runs_of(project_named(slug)).order_by("created_at")
-        rows: list[dict[str, Any]] = [
-            {
-                "run": run.pk,
-                "model": run.name,
-                "release": (run.manifest["release"] or {}).get("version"),
-                "job": run.job_id,
-                "state": run.job.state,
-                "requested": run.manifest["model"]["requested"],
-                "withdrawn": run.withdrawn_at is not None,
-            }
-            for run in runs
-        ]
+        records = map(run_record, runs_of(project_named(slug)).order_by("created_at"))
+        shown = ("model", "release", "job", "state", "requested", "withdrawn")
+        rows = [{"run": record["id"]} | {name: record[name] for name in shown} for record in records]
         lines = [
             f"{row['run']}  {row['release'] or 'trial':<10}{row['state']:<11}{printable(row['model'])}"
             + ("  (withdrawn)" if row["withdrawn"] else "")

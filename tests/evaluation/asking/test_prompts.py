@@ -3,9 +3,10 @@ import json
 import pytest
 
 from evaluation.asking.prompts import prompt_for
-from evaluation.asking.reading import read_answer
+from evaluation.asking.reading import read_reply
 from evaluation.asking.rubric import general_rubric, judge_messages
-from evaluation.asking.scoring import read_reply
+from evaluation.models import Reply
+from sombench_core.reading.answers import read_answer
 
 ITEM = {
     "story": "小林出门后，妈妈把钥匙放进了书包。",
@@ -54,7 +55,7 @@ def test_shuffling_follows_the_seed_and_maps_the_answer_back():
         shown = ["ABCD"[prompt.options.index(option)] for option in ("桌上", "抽屉")]
         assert f"{shown[0]}. 桌上" in prompt.messages[0]["content"]
         how = {"item_type": "multi", "prompt": prompt}
-        assert read_reply(f"\\boxed{{{','.join(shown)}}}", finish_reason="stop", refused=False, **how) == ["A", "C"]
+        assert read_reply(Reply(text=f"\\boxed{{{','.join(shown)}}}", finish_reason="stop"), **how) == ["A", "C"]
 
 
 POINTING = [

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluation.asking.reading import read_answer, read_open_answer
+from sombench_core.reading.answers import read_answer, read_open_answer
 
 FILES = [Path(__file__).with_name(name) for name in ("replies.jsonl", "replies-2.jsonl")]
 CASES = [json.loads(line) for file in FILES for line in file.read_bytes().splitlines()]

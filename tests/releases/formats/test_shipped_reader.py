@@ -4,8 +4,8 @@ import json
 import subprocess
 import sys
 
-from evaluation.asking.reading import read_answer
 from releases.formats.tasks import task_source
+from sombench_core.reading.answers import read_answer
 from tests.evaluation.asking.test_reading import CASES, JUDGMENT, MULTI, OPTIONS, SINGLE
 
 READ = """
