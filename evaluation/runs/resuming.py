@@ -1,5 +1,7 @@
 """Resuming a run whose endpoint was corrected. It takes the change, unless it has replies from the old settings."""
 
+from collections.abc import Iterator
+
 from django.db.models import F
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -16,8 +18,8 @@ from jobs.hooks import ResumeNote
 from jobs.models import Job
 
 
-def _changed(run: Run) -> list[CalledModel]:
-    return [each for each in (model_of(run), *judges_of(run)) if each and each.corrected != each.settings]
+def _changed(run: Run) -> Iterator[CalledModel]:
+    return (each for each in (model_of(run), *judges_of(run)) if each and each.corrected != each.settings)
 
 
 def _note(run: Run, called: CalledModel) -> ResumeNote:

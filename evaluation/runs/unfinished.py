@@ -90,11 +90,11 @@ def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
     answers = len(plan.items) * plan.protocol.repeats
     # An estimate: an unusable reply adds calls, and a reused one saves them.
     judge_calls = len(plan.open_items) * plan.protocol.repeats * len(plan.judges)
-    models, unfinished, warnings = [], [], []
+    runs, models, unfinished, warnings = plan.runs, [], [], []
     release, followed = plan.item_set.release, (plan.request.following or {}).get("release")
     if release and followed and followed["digest"] != release.digest:
         warnings.append(_("This isn't the release that the manifest names."))
-    for planned in plan.runs:
+    for planned in runs:
         same, others = _unfinished_runs(plan, planned, new_run)
         had = set(planned.known)
         for each in same:
