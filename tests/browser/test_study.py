@@ -11,7 +11,7 @@ pytestmark = pytest.mark.browser
 
 _OPEN = """
 import json
-from tests.studies.conftest import Opened, singles
+from tests.evaluation.studies.conftest import Opened, singles
 from tests.support.cast import Cast
 cast = Cast()
 cast.verified(*singles(2))
