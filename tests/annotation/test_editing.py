@@ -87,6 +87,7 @@ def test_a_lead_who_saves_second_gets_both_edits_in_one_form_and_nothing_is_stor
     cast.editor.edit(item, question="编辑改的问题？")
     response = cast.lead.browser.post(f"/items/{item.pk}/edit", data)
     merged = response.context["form"].initial
+    assert "Where you both changed a field, yours replaces theirs." in response.text
     assert (response.status_code, merged["base"], merged["question"], merged["rationale"]) == (
         409,
         2,
