@@ -1,5 +1,6 @@
 // Keeps what is typed into a form until the server has accepted it: over a reload, an expired login, a closed tab,
 // and a button of another form on the page. Every plain form with a text area is kept, and any that has data-draft.
+// A form in which someone may paste a secret has data-no-draft.
 
 function draftFields(form) {
   const leftOut = ["hidden", "submit", "file", "password"];
@@ -13,8 +14,9 @@ function isTick(field) {
 function draftName(form) {
   if (form.dataset.draft) return form.dataset.draft;
   const text = form.querySelector("textarea");
-  const plain = form.matches('[method="post"]:not([hx-post], [enctype])') && !form.querySelector('[type="password"]');
-  return text && plain ? `${location.pathname}${location.search}#${text.name}` : null;
+  const plain = form.matches('[method="post"]:not([hx-post], [enctype])');
+  const secret = "noDraft" in form.dataset || form.querySelector('[type="password"]');
+  return text && plain && !secret ? `${location.pathname}${location.search}#${text.name}` : null;
 }
 
 class FormDraft {

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.browser.steps import PASSWORD, follow, log_in, press, zh
@@ -42,3 +43,13 @@ def test_a_lead_writes_an_item_and_is_warned_before_a_story_edit_reopens_its_sib
     expect(page.locator(".diff del")).to_have_text("一")
     expect(page.locator(".diff ins")).to_have_text("二")
     assert {item["revision"] for item in lead.get("/projects/som/items").json()["results"]} == {2}
+
+
+@pytest.mark.slow
+def test_a_key_pasted_into_an_endpoints_form_is_not_kept_as_a_draft(running, site, visitor):
+    site.python("from accounts.models import User; print(User.objects.filter(username='lead').update(is_admin=True))")
+    page = log_in(visitor(), "lead")
+    page.goto(reverse("new-endpoint"))
+    page.locator("[name=api_key_env]").fill("sk-0123456789abcdef0123456789abcdef")
+    page.reload()
+    expect(page.locator("[name=api_key_env]")).to_have_value("")
