@@ -8,12 +8,16 @@ state that it was made in. Anywhere else, the function simply runs.
 import copy
 import functools
 import shutil
+import time
 from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import connection
 
 _HOME = settings.HOME  # where recorded releases are stored, beside the key that signed them
+# Replayed rows keep the times of their recording. After five minutes a member's request would make one more query,
+# to mark them as active.
+_MAX_AGE_SECONDS = 180
 _recordings = {}
 _steps = None  # the replayed steps that the tables hold; None once anything else has been written
 
@@ -39,6 +43,10 @@ def _stop_replaying():
 def from_empty_tables():
     """Allows replays. The caller rolls back afterwards."""
     global _steps
+    # All at once, since a recording refers to the rows of those before it.
+    if any(time.monotonic() - each.made_at > _MAX_AGE_SECONDS for each in _recordings.values()):
+        _recordings.clear()
+        shutil.rmtree(_HOME / "recorded", ignore_errors=True)
     _steps = ()
     try:
         with _on_write(lambda statement: _stop_replaying()):
@@ -62,6 +70,7 @@ def _release_folders():
 
 class _Recording:
     def record(self, build, cast):
+        self.made_at = time.monotonic()
         self.statements, self.sequences, earlier = [], _sequences(), _release_folders()
         with _on_write(self.statements.append):
             result = build()
