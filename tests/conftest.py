@@ -9,7 +9,7 @@ from django.db.backends.signals import connection_created
 from django.utils import translation
 
 from tests.support.cast import Cast
-from tests.support.replay import from_empty_tables
+from tests.support.replay import forget_old_recordings, from_empty_tables
 from tests.support.site import Site, missing
 from tests.support.status_writes import watch_status_writes
 
@@ -46,6 +46,7 @@ def _english():
 
 @pytest.fixture
 def db(db):
+    forget_old_recordings()
     with from_empty_tables():
         yield
 

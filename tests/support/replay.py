@@ -39,14 +39,17 @@ def _stop_replaying():
     _steps = None
 
 
+def forget_old_recordings():
+    """All at once, since a recording refers to the rows of those before it. Call it between tests."""
+    if any(time.monotonic() - each.made_at > _MAX_AGE_SECONDS for each in _recordings.values()):
+        _recordings.clear()
+        shutil.rmtree(_HOME / "recorded", ignore_errors=True)
+
+
 @contextmanager
 def from_empty_tables():
     """Allows replays. The caller rolls back afterwards."""
     global _steps
-    # All at once, since a recording refers to the rows of those before it.
-    if any(time.monotonic() - each.made_at > _MAX_AGE_SECONDS for each in _recordings.values()):
-        _recordings.clear()
-        shutil.rmtree(_HOME / "recorded", ignore_errors=True)
     _steps = ()
     try:
         with _on_write(lambda statement: _stop_replaying()):
