@@ -74,6 +74,40 @@ class Via(models.TextChoices):
     RUN = "run", _("an evaluation run")
 
 
+class FlagKind(models.TextChoices):
+    # Raised by code.
+    EVIDENCE = "evidence", _("Evidence that isn't in the story")
+    ABSENT_NAME = "absent_name", _("Names someone who isn't in the story")
+    STALE = "stale", _("Its parent has changed")
+    PARENT_DISCARDED = "parent_discarded", _("Its parent was discarded")
+    # By a panel of probes.
+    SUSPECTED_WRONG_KEY = "suspected_wrong_key", _("Suspected wrong key")
+    # By a screener.
+    WRONG_KEY = "wrong_key", _("Wrong key")
+    OTHER_ANSWER = "other_answer", _("Another answer is defensible")
+    RATIONALE = "rationale", _("The rationale doesn't support the key")
+    KNOWLEDGE_LEAK = "knowledge_leak", _("Someone knows what they couldn't")
+    WRONG_PARADIGM = "wrong_paradigm", _("Doesn't test its paradigm")
+    BAD_REWRITE = "bad_rewrite", _("The rewrite isn't what it claims")
+    NO_STORY_NEEDED = "no_story_needed", _("Can be answered without the story")
+    SIBLING_GIVEAWAY = "sibling_giveaway", _("Another question gives it away")
+    # By a person.
+    REVIEWER_DOUBT = "reviewer_doubt", _("A reviewer's doubt")
+
+
+class FlagSource(models.TextChoices):
+    CODE = "code", pgettext_lazy("flag", "A check by code")
+    MODEL = "model", pgettext_lazy("flag", "A model")
+    PERSON = "person", pgettext_lazy("flag", "A person")
+
+
+class FlagClosure(models.TextChoices):
+    MENDED = "mended", _("No longer applies")
+    CHANGED = "changed", _("The content changed")
+    DISMISSED = "dismissed", _("Dismissed by a lead")
+    ADJUDICATED = "adjudicated", _("Passed by an adjudicator who saw it")
+
+
 class KeyBase(models.TextChoices):
     ZERO = "0", _("0 is the first option")
     ONE = "1", _("1 is the first option")

@@ -1,6 +1,7 @@
-"""The tables of the bank, the taxonomy and uploads."""
+"""The tables of the bank, its flags, the taxonomy and uploads."""
 
 from annotation.models.bank import Batch, Discard, Exposure, Family, Item, ItemRevision, Scenario, ScenarioRevision
+from annotation.models.flags import Flag, Screening
 from annotation.models.taxonomy import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
 from annotation.models.uploads import Upload, UploadPiece
 
@@ -9,10 +10,12 @@ __all__ = [
     "Discard",
     "Exposure",
     "Family",
+    "Flag",
     "Item",
     "ItemRevision",
     "Scenario",
     "ScenarioRevision",
+    "Screening",
     "TaxonomyNode",
     "TaxonomyRevision",
     "TaxonomySignOff",

@@ -1,0 +1,49 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import User
+from annotation.enums import FlagClosure, FlagKind, FlagSource
+from annotation.models.bank import Item, ItemRevision
+from sombench_core.db import LiteralJSON
+from sombench_core.ids import ID_LENGTH
+from sombench_core.triggers import AppendOnly, Guard
+
+
+class Screening(AppendOnly):
+    """One model read one revision for defects. Its flags are what it found; none means that it found nothing."""
+
+    id = models.CharField(primary_key=True, max_length=ID_LENGTH)
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="screenings")
+    screener = models.CharField(max_length=200)  # the endpoint's name
+    model = models.CharField(max_length=200)
+    job_id = models.CharField(max_length=ID_LENGTH)
+    answers = models.JSONField(encoder=LiteralJSON, default=dict)  # what it answered before it saw the key
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Flag(models.Model):
+    """A doubt about an item, raised on one revision. It is part of the key, and is closed but never deleted."""
+
+    id = models.CharField(primary_key=True, max_length=ID_LENGTH)
+    item = models.ForeignKey(Item, models.PROTECT, related_name="flags")
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="flags")
+    kind = models.CharField(max_length=30, choices=FlagKind)
+    source = models.CharField(max_length=10, choices=FlagSource)
+    quote = models.TextField(blank=True)  # the words of the item or story that it is about
+    reason = models.TextField(blank=True)  # in a model's or a person's own words
+    screening = models.ForeignKey(Screening, models.PROTECT, null=True, related_name="flags")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    raised_at = models.DateTimeField(default=timezone.now)
+    closure = models.CharField(max_length=20, choices=FlagClosure, blank=True)  # empty while it is open
+    closed_at = models.DateTimeField(null=True)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    closing_note = models.TextField(blank=True)
+
+    guards = (
+        Guard("flag_no_delete", "annotation_flag", "DELETE", "a flag is never deleted"),
+        Guard("flag_closed_once", "annotation_flag", "UPDATE", "a closed flag never changes", "OLD.closure <> ''"),
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["item", "kind"], condition=Q(closure=""), name="open_flags")]
