@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import sombench_core.db
 from django.conf import settings
 from django.db import migrations, models
+
+import sombench_core.db
 
 
 class Migration(migrations.Migration):
