@@ -16,10 +16,13 @@ from django.utils.translation import gettext as _
 from accounts.enums import Language
 from annotation.enums import ItemType, Length, Perspective
 from annotation.item_types import type_rules
+from annotation.item_types.base import TypeRules
 from sombench_core.errors import Invalid
 from sombench_core.text import MAX_LIST, clean_list, clean_text
 
 MAX_NESTING = 12
+# Each scoring point is one of the five criteria that a judge marks.
+MAX_POINTS, LONGEST_POINT = 5, 600
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class ItemContent:
     evidence: list[str] = field(default_factory=list)
     option_reasons: list[str] = field(default_factory=list)
     paradigm: str = ""
+    points: list[str] = field(default_factory=list)  # of an open item: the things that a full answer says
 
 
 SCENARIO_FIELDS = tuple(each.name for each in fields(ScenarioContent))
@@ -118,6 +122,17 @@ def _texts(values: Mapping[str, Any], name: str, limit: int = MAX_LIST) -> list[
     return [clean_text(text, name) for text in clean_list(values.get(name), name, limit)]
 
 
+def _points(values: Mapping[str, Any], rules: TypeRules) -> list[str]:
+    """Each is one line, as in the editor. Empty ones and repeats are dropped."""
+    texts = (clean_text(text, "points", limit=LONGEST_POINT) for text in clean_list(values.get("points"), "points"))
+    points = list(dict.fromkeys(" ".join(text.splitlines()) for text in texts if text))
+    if points and not rules.is_judged:
+        raise Invalid({"points": _("Only an open item has scoring points.")})
+    if len(points) > MAX_POINTS:
+        raise Invalid({"points": _("Give at most %(limit)d scoring points.") % {"limit": MAX_POINTS}})
+    return points
+
+
 def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
     rules = type_rules(clean_choice(values.get("type"), "type", codes_of(ItemType), required=True))
     question = clean_text(values.get("question"), "question", required=True)
@@ -137,4 +152,5 @@ def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
         evidence=[quote for quote in quotes if quote],
         option_reasons=reasons if any(reasons) else [],
         paradigm=clean_text(values.get("paradigm"), "paradigm", limit=20),
+        points=_points(values, rules),
     )

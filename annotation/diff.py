@@ -100,6 +100,7 @@ def _diff_texts(old: Record, new: Record, names: Collection[str]) -> list[tuple[
         "options": (_("Options"), _lettered),
         "answer": (_("Key"), " ".join),
         "reference": (_("Reference answer"), str),
+        "points": (_("Scoring points"), "\n".join),
         "rationale": (_("Rationale"), str),
         "evidence": (_("Evidence"), "\n".join),
         "option_reasons": (_("Reasons for the options"), _lettered),

@@ -78,6 +78,8 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
     new_type = values.get("type", old["type"])
     if new_type != old["type"] and new_type in ItemType.values and not type_rules(new_type).has_own_options:
         old.update(options=[], answer=[], option_reasons=[])
+    if new_type != old["type"]:
+        old.update(points=[])
     return scenario, clean_item({**old, **values}, language=scenario.language)
 
 
@@ -92,7 +94,12 @@ def carried_over(values: Mapping[str, Any], *, base: Record, current: Record) ->
     changed = {name for name in mine if mine[name] != before[name]}
     # A key means nothing apart from its options.
     together = {"type", "options", "answer", "option_reasons"}
-    return current | {name: mine[name] for name in changed | (together if changed & together else set())}
+    if changed & together:
+        changed |= together
+    # Only an open item has points, so they go with the type if that differs.
+    if mine["type"] != current["type"] and changed & {"type", "points"}:
+        changed |= together | {"points"}
+    return current | {name: mine[name] for name in changed}
 
 
 def plan_edit(

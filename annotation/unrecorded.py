@@ -23,6 +23,7 @@ _COLUMNS = {
     "length": "NULLIF(story.length, '')",
     "answer": "r.answer",
     "reference": "r.reference",
+    "points": "r.points",
     "rationale": "r.rationale",
     "evidence": "r.evidence",
     "option_reasons": "r.option_reasons",
@@ -35,7 +36,7 @@ _COLUMNS = {
     "origin": "r.origin",
     "meta": "i.meta",
 }
-_JSON = ("options", "answer", "evidence", "option_reasons", "knowledge", "origin", "meta")
+_JSON = ("options", "answer", "points", "evidence", "option_reasons", "knowledge", "origin", "meta")
 _SELECT = f"""
     SELECT r.id, r.model_written, {", ".join(_COLUMNS.values())}
     FROM annotation_itemrevision r JOIN annotation_scenariorevision story ON story.id = r.scenario_revision_id

@@ -30,6 +30,8 @@ MAX_SEED = 2**31 - 1
 MAX_WIDTH = 64
 # The writer's first reply and two corrections.
 MOST_REPLIES = 3
+# Which schemas a job asks its writer with. A job of 0.1.0 states none, and keeps those that it began with.
+REPLY_FORM = 2
 
 
 def new_seed() -> int:
@@ -122,6 +124,7 @@ class JobPlan:
         if not self.units:
             raise Conflict(" ".join([_("There is nothing to do."), *self.warnings]))
         params = {"writer": asked.endpoint.pk, "seed": asked.seed, "draft": asked.draft, **self.params}
+        params["reply_form"] = REPLY_FORM
         with transaction.atomic():
             Insert(self.prompts, skip_existing=True).run()
             if self.adds_items:

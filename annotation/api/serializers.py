@@ -30,6 +30,7 @@ class ContentInput(Input):
     options = _texts()
     answer = _texts()
     reference = _text()
+    points = _texts()
     rationale = _text()
     evidence = _texts()
     option_reasons = _texts()

@@ -124,6 +124,7 @@ class ItemRevision(Revision):
     options = models.JSONField(encoder=LiteralJSON)
     answer = models.JSONField()
     reference = models.TextField(blank=True)
+    points = models.JSONField(encoder=LiteralJSON, default=list)
     rationale = models.TextField(blank=True)
     evidence = models.JSONField(encoder=LiteralJSON, default=list)
     option_reasons = models.JSONField(encoder=LiteralJSON, default=list)

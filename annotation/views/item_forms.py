@@ -47,6 +47,11 @@ class ItemForm(Form):
     question = _area(_("Question"), 2, required=True)
     answer = forms.MultipleChoiceField(choices=[(letter, letter) for letter in LETTERS], required=False)
     reference = _area(_("Reference answer"), 3)
+    points = _area(
+        _("Scoring points"),
+        4,
+        _("Up to five things that a full answer says, one on each line. With none, judges use a rubric."),
+    )
     rationale = _area(_("Rationale"), 3, _("Why the key is right."))
     evidence = _area(_("Evidence"), 2, _("Quotes from the story, one on each line."))
     paradigm = forms.ChoiceField(label=_("Paradigm"), required=False)
@@ -63,6 +68,7 @@ class ItemForm(Form):
         # The page has one table for lettered options and one for a judgment. The record fills only its own.
         lettered, judgment = ({}, record) if type_rules(record["type"]).is_yes_no else (record, {})
         initial = {**record, "evidence": "\n".join(self.old_evidence), "answer": lettered.get("answer", [])}
+        initial["points"] = "\n".join(record.get("points", []))
         super().__init__(data, initial=initial, use_required_attribute=False)
         paradigms = paradigm_choices(project, _("Not given"), keep=record.get("paradigm"))
         self.fields["paradigm"].choices = paradigms  # type: ignore[attr-defined]
@@ -139,6 +145,7 @@ class ItemForm(Form):
         quotes = data["evidence"].replace("\r\n", "\n")
         # A quote may itself hold a line break, so an untouched list is not split again.
         data["evidence"] = self.old_evidence if quotes == "\n".join(self.old_evidence) else quotes.split("\n")
+        data["points"] = data["points"].splitlines() if type_rules(data["type"]).is_judged else []
         data["knowledge"] = [
             {column: data[field.name] for column, field in zip(self.columns, row, strict=True)}
             for row in self.knowledge_rows

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from annotation.content import LETTERS, clean_item, clean_scenario
 from annotation.importing.parsing.options_and_keys import judgment_letter, read_options
 from annotation.item_types import type_rules
+from annotation.records import Record
 from generation.writing.reply_schemas import Option, WrittenItem, WrittenStory
 from sombench_core.errors import Invalid
 
@@ -46,8 +47,20 @@ def _shuffled(options: Sequence[Option], slot: int) -> list[Option]:
     return [(right if index in chosen else wrong).pop() for index in range(len(options))]
 
 
-def item_values(item: WrittenItem, language: str, *, slot: int | None = None) -> dict[str, Any]:
-    """As an item record's fields, unchecked. With no `slot`, the options stay in the writer's order."""
+def _points(item: WrittenItem, original: Record | None) -> list[str]:
+    """A reply may give none. The original's then stay, but only beside the reference answer that they came with."""
+    if points := [point for point in item.points if point]:
+        return points
+    return original["points"] if original and original["reference"] == item.reference else []
+
+
+def item_values(
+    item: WrittenItem, language: str, *, slot: int | None = None, original: Record | None = None
+) -> dict[str, Any]:
+    """As an item record's fields, unchecked. With no `slot`, the options stay in the writer's order.
+
+    `original` is the item that this one rewrites or repairs.
+    """
     # Letters such as "A." are removed before the shuffle, while they still match their places.
     texts = read_options([option.text for option in item.options], keep_labels=False)
     options = [option.model_copy(update={"text": text}) for option, text in zip(item.options, texts, strict=False)]
@@ -66,6 +79,7 @@ def item_values(item: WrittenItem, language: str, *, slot: int | None = None) ->
         "answer": [letter for letter, option in zip(LETTERS, options, strict=False) if option.correct],
         "option_reasons": [option.reason for option in options],
         "reference": item.reference,
+        "points": _points(item, original) if rules.is_judged else [],
         "rationale": item.rationale,
         "evidence": [quote for quote in item.evidence if quote],
     }

@@ -19,6 +19,8 @@ def item_for_writer(record: Record) -> dict[str, Any]:
         for letter, text in zip(LETTERS, record["options"], strict=False)
     ]
     fields = {name: record[name] for name in ("reference", "rationale", "evidence")}
+    if record["points"]:
+        fields["points"] = record["points"]
     return {"type": record["type"], "question": record["question"], "options": options, **fields}
 
 

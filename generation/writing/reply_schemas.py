@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from annotation.content import MAX_POINTS
 from sombench_core.text import is_storable
 
 
@@ -48,6 +49,11 @@ class WrittenItem(Shape):
     question: Line
     options: list[Option] = Field(max_length=26)
     reference: Paragraph
+    points: list[Line] = Field(
+        default_factory=list,
+        max_length=MAX_POINTS,
+        description="An open item's scoring points: things that a full answer says.",
+    )
     rationale: Paragraph
     evidence: list[Line] = Field(max_length=8)
 

@@ -17,6 +17,7 @@ from generation import prompts
 from generation.enums import Fate
 from generation.models import Candidate, PromptVersion
 from generation.plans import MOST_REPLIES
+from generation.writing import first_schemas
 from generation.writing.faults import Fault, wording
 from generation.writing.goals import UnitGoal
 from generation.writing.parsing import ParsedScenario
@@ -65,6 +66,8 @@ class Writer:
         """
         opening = {"role": "user", "content": prompts.fill(self.prompt.text, prompt_values)}
         messages = [opening]
+        job = self.unit.job
+        asked_with = schema if "reply_form" in job.params else first_schemas.BY_KIND[job.kind]
         replies: list[CheckedReply[Parsed]] = []
         faults: list[Fault] = []
         for turn in range(MOST_REPLIES):
@@ -72,7 +75,7 @@ class Writer:
                 self.goal.check()
             try:
                 written, calls = ask_for(
-                    schema,
+                    asked_with,
                     endpoint=self.endpoint,
                     unit=self.unit,
                     step=f"{step}.{turn}",
@@ -84,7 +87,7 @@ class Writer:
                 return [*replies, (None, [*faults, Fault("unreadable", printable(unusable.detail, 300))])]
             self.calls += calls
             with translation.override(self.locale):
-                parsed = parse(written)
+                parsed = parse(schema.model_validate(written.model_dump(exclude_unset=True)))
                 faults = check(parsed)
             faults = faults or admit(parsed)
             replies.append((parsed, faults))

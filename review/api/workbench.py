@@ -27,6 +27,7 @@ class AssignedItemShape(serializers.Serializer):
     options = serializers.ListField(child=serializers.CharField())
     answer = serializers.ListField(child=serializers.CharField(), required=False)
     reference = serializers.CharField(required=False)
+    points = serializers.ListField(child=serializers.CharField(), required=False)
     rationale = serializers.CharField(required=False)
     own_answer = serializers.JSONField(required=False)
     confidence = serializers.ChoiceField(Confidence.values, required=False, allow_null=True)

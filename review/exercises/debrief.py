@@ -13,7 +13,9 @@ from review.models import Assignment, Exercise, ExerciseScenario, Review
 from review.rounds.history import anonymous_review
 from review.rounds.seats import unfinished_seats
 
-_ITEM_FIELDS = ("id", "type", "question", "options", "answer", "reference", "rationale", "evidence", "option_reasons")
+_ITEM_FIELDS = (
+    "id", "type", "question", "options", "answer", "reference", "points", "rationale", "evidence", "option_reasons",
+)  # fmt: skip
 
 
 def _readable(viewer: Member, exercise: Exercise, scenarios: list[ExerciseScenario]) -> list[ExerciseScenario]:

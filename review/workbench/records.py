@@ -15,7 +15,7 @@ from review.workbench.stages import answers_of, revisions_of
 from review.workbench.uncounted import uncounted_of
 from sombench_core.db import query
 
-_KEY_FIELDS = ("answer", "reference", "rationale", "evidence", "option_reasons", "paradigm")
+_KEY_FIELDS = ("answer", "reference", "points", "rationale", "evidence", "option_reasons", "paradigm")
 _STORY = """
     SELECT s.story, s.language FROM review_round r JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
     WHERE r.id = %(round)s"""
