@@ -50,6 +50,13 @@ def _migrated(request, tmp_path_factory):
             yield site
 
 
+def _stop_autovacuum():
+    """It sees no test's rows, so it records that the tables are empty. A join planned for that can take an hour."""
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            cursor.execute(f'ALTER TABLE "{table}" SET (autovacuum_enabled = false)')
+
+
 @pytest.fixture(scope="session")
 def django_db_setup(_migrated, django_db_blocker, tmp_path_factory):
     """In place of pytest-django's own, which would run the migrations again."""
@@ -57,7 +64,9 @@ def django_db_setup(_migrated, django_db_blocker, tmp_path_factory):
         with django_db_blocker.unblock():
             connection.close()
             connection.settings_dict["NAME"] = copy.database if copy.postgres else "file:tests?mode=memory&cache=shared"
-            if not copy.postgres:
+            if copy.postgres:
+                _stop_autovacuum()
+            else:
                 connection.connect()
                 with closing(sqlite3.connect(copy.home / "sombench.sqlite3")) as file:
                     file.backup(connection.connection)
