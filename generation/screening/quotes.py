@@ -1,0 +1,63 @@
+"""Whether a finding's quote is really in the text. Pure."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from annotation.enums import FlagKind
+from annotation.item_types import type_rules
+from annotation.records import Record
+from generation.screening.material import Material
+
+_ELLIPSIS = re.compile(r"…+|\.{3,}")
+# Two Chinese characters or four letters. Less is found in any text, and counts only as a whole option.
+_FEWEST_BYTES = 4
+
+
+def _letters(text: str) -> tuple[str, list[int]]:
+    """The text without its case, spaces and punctuation, which models don't copy well; and each letter's place."""
+    folded = (
+        (letter, place) for place, each in enumerate(text) for letter in unicodedata.normalize("NFKC", each).casefold()
+    )
+    kept = [(letter, place) for letter, place in folded if unicodedata.category(letter)[0] in "LNS"]
+    return "".join(letter for letter, _place in kept), [place for _letter, place in kept]
+
+
+def passage_in(text: str, quote: str) -> str:
+    """The text's own words for the quote, or nothing. An ellipsis in the quote may skip some."""
+    letters, places = _letters(text)
+    parts = [part for each in _ELLIPSIS.split(quote) if (part := _letters(each)[0])]
+    if letters and "".join(parts) == letters:
+        return text
+    passages, end = [], 0
+    for part in parts:
+        start = letters.find(part, end)
+        if start < 0 or len(part.encode()) < _FEWEST_BYTES:
+            return ""
+        end = start + len(part)
+        passages.append(text[places[start] : places[end - 1] + 1])
+    return " … ".join(passages)
+
+
+def _shown(record: Record) -> list[str]:
+    """Yes, no and cannot tell are in every judgment item, so to quote one shows nothing."""
+    return [record["question"], *(record["options"] if type_rules(record["type"]).has_own_options else [])]
+
+
+def _all_of(record: Record) -> Iterator[str]:
+    yield from (record["story"], *_shown(record), record["rationale"], record["reference"])
+    yield from (*record["option_reasons"], *record.get("points", []), *record["evidence"])
+    yield from (cell for row in record["knowledge"] for cell in row.values())
+
+
+def _quotable(material: Material, index: int, kind: str) -> Iterator[str]:
+    yield from _all_of(material.records[index])
+    if kind == FlagKind.SIBLING_GIVEAWAY:
+        yield from (text for each in material.siblings([index]) for text in _shown(material.records[each]))
+    if kind == FlagKind.BAD_REWRITE and (parent := material.parent(index)):
+        yield from _all_of(parent)
+
+
+def quoted_passage(material: Material, index: int, kind: str, quote: str) -> str:
+    """Empty if the quote is in none of the texts that this kind of finding may quote."""
+    return next(filter(None, (passage_in(text, quote) for text in _quotable(material, index, kind))), "")
