@@ -131,7 +131,7 @@ def validated(shape: type[Shape], value: Any) -> Shape:
         raise ValueError(problem) from None
 
 
-def _last_that_fits(shape: type[Shape], text: str) -> Shape:
+def last_that_fits(shape: type[Shape], text: str) -> Shape:
     problems = []
     for value in reversed(list(json_objects(text))):
         try:
@@ -144,7 +144,7 @@ def _last_that_fits(shape: type[Shape], text: str) -> Shape:
 def _read(shape: type[Shape], call: Call, read: Callable[[str], Shape] | None = None) -> tuple[Shape | None, str]:
     """The object, or the problem."""
     try:
-        return (read(call.text) if read else _last_that_fits(shape, call.text)), ""
+        return (read(call.text) if read else last_that_fits(shape, call.text)), ""
     except ValueError as problem:
         cut_off = is_cut_off(call.finish_reason)
         return None, "The reply was cut off at the token limit; it must be shorter." if cut_off else str(problem)

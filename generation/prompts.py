@@ -26,6 +26,7 @@ TITLES: dict[str, Any] = {
     **{kind: Variant(kind).label for kind in REWRITE_KINDS},
     "harden": gettext_lazy("Hardening"),
     "repair": gettext_lazy("Draft repair"),
+    "screen": gettext_lazy("Screening"),
 }
 _PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}")
 # Without these the writer couldn't know what the checks will demand.
@@ -41,7 +42,13 @@ def shipped(language: str) -> dict[str, Any]:
     return tomllib.loads((files("generation") / "data" / f"{language}.toml").read_text(encoding="utf-8"))
 
 
+def shipped_screening(language: str) -> dict[str, Any]:
+    return shipped(f"screening.{language}")
+
+
 def shipped_text(name: str, language: str) -> str:
+    if name == "screen":
+        return shipped_screening(language)["prompt"].strip()
     data = shipped(language)
     text = data["prompts"]["rewrite" if name in REWRITE_KINDS else name]
     return (
@@ -64,24 +71,25 @@ def fill(text: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda found: values[found[1].strip()], text)
 
 
-def _version(project: Project, name: str, number: int, text: str, author: User | None) -> PromptVersion:
+def _version(project: Project, name: str, language: str, number: int, text: str, author: User | None) -> PromptVersion:
     return PromptVersion(
-        id=f"pr_{project.pk}_{name}_{project.language}.{number}",
+        id=f"pr_{project.pk}_{name}_{language}.{number}",
         project=project,
         name=name,
-        language=project.language,
+        language=language,
         number=number,
         text=text,
         author=author,
     )
 
 
-def versions_of(project: Project, name: str) -> list[PromptVersion]:
+def versions_of(project: Project, name: str, language: str = "") -> list[PromptVersion]:
     """The newest first. Until the prompt is first used or edited, its only version is the shipped one, unsaved."""
     if name not in TITLES:
         raise NotFound.among(name, TITLES)
-    stored = project.prompts.filter(name=name, language=project.language).select_related("author").order_by("-number")
-    return list(stored) or [_version(project, name, 1, shipped_text(name, project.language), None)]
+    language = language or project.language
+    stored = project.prompts.filter(name=name, language=language).select_related("author").order_by("-number")
+    return list(stored) or [_version(project, name, language, 1, shipped_text(name, language), None)]
 
 
 def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: User) -> PromptVersion:
@@ -98,7 +106,7 @@ def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: Use
     stale = Conflict(_("Someone else changed this in the meantime. Nothing was saved."))
     if base != current.number:
         raise stale
-    version = _version(project, name, current.number + 1, text, actor)
+    version = _version(project, name, current.language, current.number + 1, text, actor)
     try:
         with transaction.atomic():
             Insert([current], skip_existing=True).run()

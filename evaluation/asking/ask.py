@@ -128,13 +128,14 @@ def ask_about(
     threshold: float = DEFAULT_THRESHOLD,
     hidden_name: str | None = None,
     reader: int = READER_VERSION,
+    even_unjudged: bool = False,
 ) -> Transcript:
     """A failed call leaves the answer unscored. PauseJob and Stopped pass through.
 
     `model` may be a reply that is already there, such as an imported one. With `hidden_name`, the judges see neither
-    that name nor the one that the server gave the model.
+    that name nor the one that the server gave the model. `even_unjudged` asks an open item though no judge scores it.
     """
-    if type_rules(record["type"]).is_judged and not judges:
+    if type_rules(record["type"]).is_judged and not judges and not even_unjudged:
         # Nobody could score the reply, so it isn't paid for.
         return Transcript(prompt, AnswerOutcome.UNSCORED)
     asked = Exchange(model) if isinstance(model, Reply) else _ask_model(model, prompt.messages, unit, seed)
@@ -146,6 +147,8 @@ def ask_about(
         return Transcript(prompt, answer, [asked])
     if isinstance(answer, list):
         return Transcript(prompt, matched_outcome(record["type"], answer, record["answer"]), [asked], answer)
+    if not judges:
+        return Transcript(prompt, AnswerOutcome.UNSCORED, [asked], answer)
 
     names = [] if hidden_name is None else [hidden_name, asked.reply.served_model]
     messages = judge_messages(record, answer=answer, rubric=rubric, hidden_names=names)

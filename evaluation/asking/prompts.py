@@ -18,6 +18,7 @@ WORDS = {
         "story": "【故事】",
         "question": "【问题】",
         "options": "【选项】",
+        "others": "【同一故事的其他题目，不必作答】",
         "withheld": "这道题所依据的故事没有给出。请仍然给出你认为最可能的答案。",
         "single": "这是单选题，只有一个选项正确。",
         "multi": "这是多选题，有一个或多个选项正确，请选出全部正确的选项，字母之间用逗号隔开。",
@@ -31,6 +32,7 @@ WORDS = {
         "story": "[Story]",
         "question": "[Question]",
         "options": "[Options]",
+        "others": "[Other questions about the same story, which you need not answer]",
         "withheld": "The story behind this question is not shown. Give the answer that you find most likely anyway.",
         "single": "Exactly one option is right.",
         "multi": "One or more options are right. Choose all of them, and separate their letters with commas.",
@@ -101,6 +103,7 @@ def prompt_for(
     language: str | None = None,
     step_by_step: bool = False,
     with_story: bool = True,
+    other_questions: Sequence[Mapping[str, Any]] = (),
     shuffle_seed: int | None = None,
     shuffler: int = SHUFFLER_VERSION,
 ) -> Prompt:
@@ -112,6 +115,10 @@ def prompt_for(
     parts = []
     if record.get("story"):
         parts.append(f"{words['story']}\n{record['story']}" if with_story else words["withheld"])
+    if other_questions:
+        # Without letters, so that the only ones to choose from are this item's.
+        others = ("\n  - ".join([f"* {each['question']}", *each["options"]]) for each in other_questions)
+        parts.append("\n".join([words["others"], *others]))
     parts.append(f"{words['question']}\n{record['question']}")
     manner = "steps" if step_by_step else "direct"
     if not type_rules(record["type"]).has_options:

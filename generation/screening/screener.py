@@ -52,7 +52,7 @@ class ScreeningResult:
             readings = [each for each in self.readings if each.index == index]
             for reading in readings:
                 screening = Screening(
-                    id=new_id("sc"),
+                    id=new_id("sg"),
                     revision_id=revision_id,
                     screener=reading.screener.name,
                     model=reading.model[:200],
