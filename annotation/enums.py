@@ -39,7 +39,12 @@ class Variant(models.TextChoices):
     DISTRACTOR = "distractor", _("Rewrite: distractors")
     KNOWLEDGE = "knowledge", _("Rewrite: who knows what")
     POWER = "power", _("Rewrite: who has authority")
+    CONTROL = "control", _("Rewrite: control")
     HARDENED = "hardened", _("Hardened")
+
+
+# The rewrites that change the situation, so that some key must move. The other rewrites keep every key.
+KEY_MOVING_VARIANTS = (Variant.KNOWLEDGE.value, Variant.POWER.value, Variant.CONTROL.value)
 
 
 class Change(models.TextChoices):

@@ -7,3 +7,4 @@ class Fate(models.TextChoices):
     REJECTED = "rejected", _("Rejected by the checks")
     NOT_SELECTED = "not_selected", _("Not selected")
     DRAFT_REPAIR = "draft_repair", _("Draft repair")
+    DECLINED = "declined", _("Declined by the writer")

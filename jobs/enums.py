@@ -52,6 +52,7 @@ class Kind(models.TextChoices):
 class UnitOutcome(models.TextChoices):
     ACCEPTED = "accepted", pgettext_lazy("outcome", "Accepted")
     REJECTED = "rejected", pgettext_lazy("outcome", "Rejected")
+    DECLINED = "declined", pgettext_lazy("outcome", "Declined by the writer")
     DRAFTED = "drafted", pgettext_lazy("outcome", "Drafted")
     HARDENED = "hardened", pgettext_lazy("outcome", "Hardened")
     UNCONFIRMED = "unconfirmed", pgettext_lazy("outcome", "Selected, but no harder on fresh samples")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from annotation.content import LETTERS
-from annotation.enums import Length, Perspective, Variant
+from annotation.enums import KEY_MOVING_VARIANTS, Length, Perspective, Variant
 from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.checks import LENGTH_BANDS, band_near, item_faults, perspective_of, size_of, story_faults
@@ -13,8 +13,7 @@ from generation.writing.parsing import ParsedScenario
 from generation.writing.reply_schemas import RewrittenItem, RewrittenScenario
 from generation.writing.similarity import normalized, overlap, trigrams
 
-_KEY_MAY_CHANGE = (Variant.KNOWLEDGE, Variant.POWER)
-_ITEM_TEXT_IS_FIXED = (Variant.LENGTH, *_KEY_MAY_CHANGE)
+_ITEM_TEXT_IS_FIXED = (Variant.LENGTH, *KEY_MOVING_VARIANTS)
 # The share of the shorter story's trigrams that the other has too. Below it, the story has been told anew.
 _LEAST_KEPT: dict[str, float] = {Variant.PERSPECTIVE: 0.15, Variant.LENGTH: 0.15}
 _NARRATORS = {"我", "I"}
@@ -94,10 +93,23 @@ def _key_faults(kind: str, declared: str, item: dict[str, Any], parent: Record, 
         changed = declared == "changed" and normalized(item["reference"]) != normalized(parent["reference"])
     else:
         changed = item["answer"] != parent["answer"]
-    if kind not in _KEY_MAY_CHANGE and (changed or declared == "changed"):
+    if kind not in KEY_MOVING_VARIANTS and (changed or declared == "changed"):
         yield Fault("key_moved", "", number)
     elif changed != (declared == "changed"):
         yield Fault("declared_kept" if changed else "declared_changed", "", number)
+    elif changed and item["points"] and item["points"] == parent["points"]:
+        yield Fault("points_kept", "", number)
+
+
+def _a_key_moved(items: Sequence[dict[str, Any]], written: Sequence[RewrittenItem], parents: Sequence[Record]) -> bool:
+    """A reference in other words may say the same, so it counts only where there is no closed item."""
+    pairs = list(zip(items, parents, strict=True))
+    if closed := [(item, parent) for item, parent in pairs if not type_rules(parent["type"]).is_judged]:
+        return any(item["answer"] != parent["answer"] for item, parent in closed)
+    return any(
+        each.key == "changed" and normalized(item["reference"]) != normalized(parent["reference"])
+        for each, (item, parent) in zip(written, pairs, strict=True)
+    )
 
 
 def _without_inherited(kind: str, faults: Iterator[Fault], parent: Record) -> list[Fault]:
@@ -112,7 +124,9 @@ def in_order(written: RewrittenScenario) -> list[RewrittenItem]:
     return sorted(written.items, key=lambda item: item.source)
 
 
-def rewrite_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parents: Sequence[Record]) -> list[Fault]:
+def rewrite_faults(
+    kind: str, rewrite: ParsedScenario[RewrittenScenario], parents: Sequence[Record], *, may_decline: bool = True
+) -> list[Fault]:
     faults = list(_story_faults(kind, rewrite, parents[0]))
     written_items = in_order(rewrite.written)
     expected = [(number, parent["type"]) for number, parent in enumerate(parents, 1)]
@@ -125,4 +139,6 @@ def rewrite_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent
             continue
         faults += _without_inherited(kind, item_faults(rewrite, number), parent)
         faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, written.key, item, parent, number)]
+    if may_decline and kind in KEY_MOVING_VARIANTS and not _a_key_moved(rewrite.items, written_items, parents):
+        faults.append(Fault("no_key_moved"))
     return faults

@@ -8,6 +8,7 @@ from annotation.records import Record
 from generation.enums import Fate
 from generation.parent_items import current_variants
 from generation.rewrites.checks import in_order, rewrite_faults, target_labels
+from generation.rewrites.declining import Declined, RewriteReply, raise_if_declined
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
 from generation.writing.checks import storage_faults
@@ -17,6 +18,7 @@ from generation.writing.parsing import ParsedScenario, cast_of, item_values, sto
 from generation.writing.reply_schemas import RewrittenScenario
 from generation.writing.similarity import copy_faults
 from generation.writing.writer import Writer
+from jobs.enums import UnitOutcome
 from jobs.models import Unit
 from sombench_core.ids import owner_of
 from sombench_core.text import to_json
@@ -35,11 +37,16 @@ def prompt_values(payload: dict[str, Any], parents: list[Record]) -> dict[str, s
     return values | {"original": to_json(original)}
 
 
-def _parse(written: RewrittenScenario, kind: str, parents: list[Record]) -> ParsedScenario[RewrittenScenario]:
+def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedScenario[RewrittenScenario]:
+    raise_if_declined(written)
     language = parents[0]["language"]
-    paradigms = {number: parent["paradigm"] for number, parent in enumerate(parents, 1)}
+    sources = dict(enumerate(parents, 1))
     # The options aren't shuffled: an item and its rewrite are compared as a pair.
-    items = [item_values(item, language) | {"paradigm": paradigms.get(item.source)} for item in in_order(written)]
+    items = [
+        item_values(item, language, original=sources.get(item.source))
+        | {"paradigm": sources.get(item.source, {}).get("paradigm")}
+        for item in in_order(written)
+    ]
     content = story_values(written) | {"language": language, **target_labels(kind, parents[0]), "items": items}
     if kind == Variant.DISTRACTOR:
         content |= {name: parents[0][name] for name in ("story", "knowledge")}
@@ -50,18 +57,25 @@ def _parse(written: RewrittenScenario, kind: str, parents: list[Record]) -> Pars
 def write_rewrite(unit: Unit) -> None:
     writer, kind = Writer(_RewriteGoal(unit)), unit.payload["kind"]
     parents = writer.parents
+    # The schema of a job from 0.1.0 has no way to decline, so its writer would be pushed to invent a key.
+    may_decline = "reply_form" in unit.job.params
 
     def check(new: ParsedScenario[RewrittenScenario]) -> list[Fault]:
-        faults = rewrite_faults(kind, new, parents) + copy_faults(unit.job, new.written.story, parents[0])
+        faults = rewrite_faults(kind, new, parents, may_decline=may_decline)
+        faults += copy_faults(unit.job, new.written.story, parents[0])
         return faults or storage_faults(new)
 
-    replies = writer.write(
-        RewrittenScenario,
-        prompt_values(unit.payload, parents),
-        parse=lambda written: _parse(written, kind, parents),
-        check=check,
-        admit=lambda new: add_to_bank(
-            writer, new, writer.candidate(Fate.ACCEPTED, new.content, **new.notes), variant=kind
-        ),
-    )
-    writer.reject_unless_admitted(replies)
+    try:
+        replies = writer.write(
+            RewriteReply,
+            prompt_values(unit.payload, parents),
+            parse=lambda written: _parse(written, kind, parents),
+            check=check,
+            admit=lambda new: add_to_bank(
+                writer, new, writer.candidate(Fate.ACCEPTED, new.content, **new.notes), variant=kind
+            ),
+        )
+    except Declined as reason:
+        writer.finish_without_items(UnitOutcome.DECLINED, [writer.candidate(Fate.DECLINED, {}, declined=str(reason))])
+    else:
+        writer.reject_unless_admitted(replies)

@@ -41,6 +41,8 @@ def _changeset(writer: Writer, scenario: ParsedScenario[Any], model: str, varian
         "seed": writer.seed,
         "job": job.pk,
     }
+    if change := scenario.notes.get("change"):
+        origin["change"] = change
     changes = Changeset(project=job.project, author=None)
     changes.paradigms = _paradigms(job.pk, job.project_id)
     added = changes.add_scenario(
@@ -52,14 +54,16 @@ def _changeset(writer: Writer, scenario: ParsedScenario[Any], model: str, varian
     )
     for at in order:
         content = cast(ItemContent, scenario.cleaned_items[at])
+        parent_id = writer.parent_ids[at] if writer.parents else None
+        declared = scenario.notes.get("declared", {}).get(owner_of(parent_id or ""))
         changes.add_item(
             added,
             content if scenario.story else replace(content, evidence=[]),
-            origin=origin,
+            origin=origin | ({"key": declared} if declared else {}),
             draft=job.params["draft"],
             model_written=True,
             batch_id=job.params["batch"],
-            parent_id=writer.parent_ids[at] if writer.parents else None,
+            parent_id=parent_id,
         )
     return changes
 

@@ -30,6 +30,11 @@ _WORDING = {
     "too_much": gettext_lazy("Only one thing may change, but this changed too: %(detail)s."),
     "names_kept": gettext_lazy("These names must be replaced: %(detail)s."),
     "key_moved": gettext_lazy("This kind of rewrite must keep the key, with the options in their order."),
+    "no_key_moved": gettext_lazy(
+        "No key has changed; rewording a reference doesn't count. Change something that the answers depend on, "
+        "and work out each key afresh. If the story allows no such change, decline the rewrite."
+    ),
+    "points_kept": gettext_lazy("The answer has changed, but its scoring points are the old ones."),
     "declared_kept": gettext_lazy("The key is declared kept, but it changed."),
     "declared_changed": gettext_lazy("The key is declared changed, but it is the same."),
 }

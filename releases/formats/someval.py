@@ -6,6 +6,7 @@ from functools import cached_property
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
+from annotation.enums import KEY_MOVING_VARIANTS
 from annotation.item_types import type_rules
 from annotation.records import Record
 from annotation.taxonomy.node_text import is_paradigm
@@ -29,7 +30,7 @@ _KINDS = {
     "meta": _META,
 }
 # SoMEval has two names for rewrites: varB is given to those that change the situation, and varA to the rest.
-_VARIANTS = {"original": "base", "hardened": "hardest", "knowledge": "varB", "power": "varB"}
+_VARIANTS = {"original": "base", "hardened": "hardest", **dict.fromkeys(KEY_MOVING_VARIANTS, "varB")}
 # SoMEval adds the question, the reference, the answer and the form of the reply. It doesn't add the story.
 _TASK = {
     "zh": (
@@ -109,7 +110,7 @@ class SoMEval(ExportFormat):
             "`someval/` has the items in SoMEval's layout, which is also the dataset's `someval` configuration. "
             "**SoMEval takes a multi-select item with one right option for a single choice**; there are "
             f"{self.multi_with_one_answer:,} here. `varB` stands for rewrites of who knows what or who has "
-            "authority, and `varA` for the other rewrites; `meta.rewrite` names the kind."
+            "authority and for controls, and `varA` for the other rewrites; `meta.rewrite` names the kind."
         )
         yield (
             f"Put `{_SHARD.format(TEST)}` in SoMEval's folder for the dataset, and `{_RUBRICS}` in its folder for the "

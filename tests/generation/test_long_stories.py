@@ -13,7 +13,7 @@ OPTIONS = [option["text"] for option in writer.single()["options"]]
 def rewrite(body):
     parent = writer.original(body)
     item = writer.single("母题1") | {"source": 1, "key": "kept"}
-    return writer.echo(body) | writer.story(1) | {"story": parent["story"] + "赵明是她的上司。", "items": [item]}
+    return writer.outranked(writer.echo(body) | writer.story(1) | {"story": parent["story"], "items": [item]})
 
 
 def repair(body):

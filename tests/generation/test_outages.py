@@ -24,8 +24,7 @@ JOBS = [
 def writes(body):
     if "原创情境" in body["messages"][0]["content"]:
         return writer.scenario(body)
-    echoed = writer.echo(body)
-    return echoed | {"story": echoed["story"] + "赵明是她的上司。"}
+    return writer.outranked(writer.echo(body))
 
 
 @pytest.mark.parametrize(("path", "body", "dead", "outcome"), JOBS)

@@ -34,7 +34,7 @@ def reply(body):
         items = [each | {name: writer.single()[name] for name in ("rationale", "evidence")} for each in echoed["items"]]
         for option in (option for item in items for option in item["options"]):
             option["reason"] = "理由"
-        return echoed | writer.story(0) | {"story": parent["story"] + "赵明是她的上司。", "items": items}
+        return writer.outranked(echoed | writer.story(0) | {"story": parent["story"], "items": items})
     if REVISE["note"] in prompt:
         return {"story": parent["story"], "knowledge": [], "item": writer.single("改好的问题？"), "note": "改了问法。"}
     written = variants(f"{writer.filler(parent['story'], 3)}题3")

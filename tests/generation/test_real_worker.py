@@ -66,8 +66,7 @@ def test_the_three_commands_work_their_jobs_with_no_server_or_worker(site):
     def reply(body):
         prompt = body["messages"][0]["content"]
         if "受控改写" in prompt:
-            echoed = writer.echo(body)
-            return echoed | {"story": echoed["story"] + "赵明是她的上司。"}
+            return writer.outranked(writer.echo(body))
         return writer.scenario(body) if "原创情境" in prompt else "\\boxed{A}"
 
     with ModelServer(reply) as server:

@@ -45,6 +45,15 @@ def longer(reply):
     reply["story"] += writer.filler("more", 250)
 
 
+def longer_by_a_sentence(reply):
+    reply["story"] += "赵明是她的上司。"
+
+
+def reworded_reference(reply):
+    [item] = [each for each in reply["items"] if each["type"] == "open"]
+    item.update(reference="钥匙被拿走了，而她并不知道。", key="changed")
+
+
 def renamed(reply):
     reply["story"] = reply["story"].replace("林晓", "陈岚")
     reply["cast"][0]["name"] = reply["knowledge"][0]["who"] = "陈岚"
@@ -77,7 +86,8 @@ def she_saw_it(reply, declared="changed"):
         ("surface", renamed, 6, ("third_person", "short")),
         ("distractor", new_distractors, 2, ("third_person", "short")),
         ("knowledge", she_saw_it, 6, ("third_person", "short")),
-        ("power", lambda reply: reply.update(story=reply["story"] + "赵明是她的上司。"), 6, ("third_person", "short")),
+        ("power", writer.outranked, 6, ("third_person", "short")),
+        ("control", she_saw_it, 6, ("third_person", "short")),
     ],
 )
 def test_each_kind_makes_a_scenario_of_its_own_in_the_parents_family(rewrite, bank, kind, change, count, labels):
@@ -103,8 +113,8 @@ def both(*changes):
 @pytest.mark.parametrize(
     ("kind", "change", "code"),
     [
-        ("power", lambda reply: None, "no_op"),
-        ("power", lambda reply: reply.update(story=reply["story"] + "！"), "no_op"),
+        ("power", lambda reply: move_key(reply, "changed"), "no_op"),
+        ("power", both(writer.outranked, lambda reply: reply.update(story=reply["story"][:-8] + "！")), "no_op"),
         ("distractor", lambda reply: None, "no_op"),
         ("perspective", lambda reply: reply.update(story=reply["story"] + "他走了。"), "first_person"),
         ("length", lambda reply: reply.update(story=reply["story"] + "他走了。"), "length"),
@@ -116,7 +126,11 @@ def both(*changes):
         ("knowledge", both(she_saw_it, lambda reply: reply["items"][1].update(key="changed")), "declared_changed"),
         ("knowledge", both(she_saw_it, lambda reply: reply["items"][5].update(key="changed")), "declared_changed"),
         ("knowledge", both(she_saw_it, lambda reply: reply["items"][1].update(question="别的问题？")), "too_much"),
-        ("power", lambda reply: reply.update(story=writer.story("other")["story"]), "too_much"),
+        ("power", both(writer.outranked, lambda reply: reply.update(writer.story("other"))), "too_much"),
+        ("control", both(she_saw_it, lambda reply: reply.update(writer.story("other"))), "too_much"),
+        ("control", both(she_saw_it, lambda reply: reply["items"][1].update(question="别的问题？")), "too_much"),
+        ("control", longer_by_a_sentence, "no_key_moved"),
+        ("power", both(longer_by_a_sentence, reworded_reference), "no_key_moved"),
         ("distractor", both(new_distractors, longer), "too_much"),
     ],
 )

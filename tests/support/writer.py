@@ -57,3 +57,14 @@ def echo(body):
     """A rewrite that changes nothing."""
     parent = original(body)
     return story(0) | parent | {"change": "改了一处。", "items": [each | {"key": "kept"} for each in parent["items"]]}
+
+
+def outranked(reply):
+    """Makes an echo a sound `power` rewrite: a sentence more, and another key for the first item that has one."""
+    reply["story"] += "赵明是她的上司。"
+    closed = next(each for each in reply["items"] if each["options"])
+    marks = [option["correct"] for option in closed["options"]]
+    for option, correct in zip(closed["options"], marks[1:] + marks[:1], strict=True):
+        option["correct"] = correct
+    closed["key"] = "changed"
+    return reply
