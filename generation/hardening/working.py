@@ -12,14 +12,15 @@ from generation.enums import Fate
 from generation.hardening.probing import Panel, ProbeResult
 from generation.models import Candidate, Measurement
 from generation.parent_items import current_variants
-from generation.writing import checks, placeholders
+from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
+from generation.writing.checks import reply_faults
 from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
 from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from generation.writing.reply_schemas import Hardening, HarderVariant
 from generation.writing.seeds import secret_seed
-from generation.writing.similarity import copy_faults, normalized
+from generation.writing.similarity import normalized
 from generation.writing.writer import CheckedReply, Writer
 from jobs.models import Unit
 from sombench_core.ids import new_id, owner_of
@@ -103,23 +104,21 @@ class _Hardener:
         """Each fault's `item` is the number of its variant."""
         if not variants:
             return [Fault("item_set", str(self.count))]
-        found = [list(self.faults_of(each)) or checks.storage_faults(each) for each in variants]
+        found = [
+            reply_faults(self.unit.job, each, [self.parent], own=self.own_faults(each), numbered=False, shuffled=True)
+            for each in variants
+        ]
         return [fault._replace(item=number) for number, faults in enumerate(found, 1) for fault in faults]
 
-    def faults_of(self, variant: _Variant) -> Iterator[Fault]:
+    def own_faults(self, variant: _Variant) -> Iterator[Fault]:
         parent, item = self.parent, variant.items[0]
-        yield from checks.story_faults(variant, perspective=parent["perspective"], band=checks.band_near(parent))
-        yield from checks.item_faults(variant)
         if item["type"] != parent["type"]:
             yield Fault("item_set", parent["type"])
         elif len(item["options"]) != len(parent["options"]):
             yield Fault("option_count", str(len(parent["options"])))
-        elif checks.has_bad_multi_key(item):
-            yield Fault("multi_key")
         new, old = ([each["story"], each["question"], *each["options"]] for each in (_record(variant), parent))
         if sorted(map(normalized, new)) == sorted(map(normalized, old)):
             yield Fault("no_op")
-        yield from copy_faults(self.unit.job, variant.story, parent)
 
     def write_round(self, number: int, wrong: list[Any]) -> list[_Probed]:
         """The round's well-formed variants, probed. All that was written joins `candidates`."""

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from annotation.content import LETTERS
@@ -11,13 +12,14 @@ from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from generation import prompts
 from generation.enums import Fate
 from generation.scenarios.cells import CellGoal
-from generation.writing import checks, placeholders
+from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
+from generation.writing.checks import reply_faults
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from generation.writing.reply_schemas import WrittenScenario
 from generation.writing.writer import Writer
-from jobs.models import Unit
+from jobs.models import Job, Unit
 
 ITEM_SET = {ItemType.SINGLE.value: 1, ItemType.MULTI.value: 1, ItemType.JUDGMENT.value: 3, ItemType.OPEN.value: 1}
 _OPTION_COUNT = {ItemType.SINGLE.value: 4, ItemType.MULTI.value: 5}
@@ -41,26 +43,24 @@ def parse(written: WrittenScenario, language: str, payload: dict[str, Any]) -> P
     return ParsedScenario(written, story_values(written) | labels | {"items": items})
 
 
-def check(scenario: ParsedScenario[WrittenScenario], payload: dict[str, Any]) -> list[Fault]:
-    band = checks.LENGTH_BANDS[scenario.language][payload["length"]]
-    faults = list(checks.story_faults(scenario, perspective=payload["perspective"], band=band))
+def _own_faults(scenario: ParsedScenario[WrittenScenario], payload: dict[str, Any]) -> Iterator[Fault]:
     if len({person.name for person in scenario.written.cast}) < 2:
-        faults.append(Fault("cast", "—"))
+        yield Fault("cast", "—")
     items = scenario.items
-    judgment_keys = ["".join(item["answer"]) for item in items if type_rules(item["type"]).is_yes_no]
+    given = Counter("".join(item["answer"]) for item in items if type_rules(item["type"]).is_yes_no)
+    # A paradigm may have no honest "cannot tell", so the writer may put a yes or a no in its place.
+    missing = set(Counter(payload["judgment_keys"]) - given) - {type_rules(ItemType.JUDGMENT).cannot_tell}
     if Counter(item["type"] for item in items) != Counter(ITEM_SET):
-        faults.append(Fault("item_set", ", ".join(f"{count} {name}" for name, count in ITEM_SET.items())))
-    elif sorted(judgment_keys) != sorted(payload["judgment_keys"]):
-        faults.append(Fault("judgment_keys", _judgment_keys(payload["judgment_keys"], scenario.language)))
+        yield Fault("item_set", ", ".join(f"{count} {name}" for name, count in ITEM_SET.items()))
+    elif missing:
+        yield Fault("judgment_keys", _judgment_keys(payload["judgment_keys"], scenario.language))
     for number, item in enumerate(items, 1):
-        faults += checks.item_faults(scenario, number)
         if type_rules(item["type"]).has_own_options and len(item["options"]) != _OPTION_COUNT[item["type"]]:
-            faults.append(Fault("option_count", str(_OPTION_COUNT[item["type"]]), number))
-        if checks.has_bad_multi_key(item):
-            faults.append(Fault("multi_key", "", number))
-        if item["question"] in [earlier["question"] for earlier in items[: number - 1]]:
-            faults.append(Fault("repeated", item["question"], number))
-    return faults or checks.storage_faults(scenario)
+            yield Fault("option_count", str(_OPTION_COUNT[item["type"]]), number)
+
+
+def check(job: Job, scenario: ParsedScenario[WrittenScenario], payload: dict[str, Any]) -> list[Fault]:
+    return reply_faults(job, scenario, own=_own_faults(scenario, payload))
 
 
 def _admit(writer: Writer, scenario: ParsedScenario[WrittenScenario]) -> list[Fault]:
@@ -77,7 +77,7 @@ def write_scenario(unit: Unit) -> None:
         WrittenScenario,
         prompt_values(unit.payload, writer.prompt.language),
         parse=lambda written: parse(written, writer.prompt.language, unit.payload),
-        check=lambda scenario: check(scenario, unit.payload),
+        check=lambda scenario: check(unit.job, scenario, unit.payload),
         admit=lambda scenario: _admit(writer, scenario),
     )
     writer.reject_unless_admitted(replies)

@@ -1,17 +1,22 @@
-"""The checks that every kind of reply shares. Pure, and of form alone: quality is for the reviewers."""
+"""The checks by code that every kind of reply gets. Meaning is for the screeners and the reviewers."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from accounts.enums import Language
 from annotation.content import LETTERS
-from annotation.enums import Length, Perspective
+from annotation.enums import Length
 from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
+from generation.writing.phrases import perspective_of, references_by_position
+from generation.writing.reply_schemas import Person
+from generation.writing.similarity import copy_faults
+from jobs.models import Job
 from sombench_core.errors import Invalid
 
 # Characters in Chinese, words in English.
@@ -20,18 +25,6 @@ LENGTH_BANDS: dict[str, dict[str, tuple[int, int]]] = {
     "en": {Length.SHORT: (60, 150), Length.LONG: (200, 340)},
 }
 _HAN = re.compile("[\u3400-\u9fff]")
-# People mismatch their quotation marks, so any double mark opens or closes.
-_SPEECH = re.compile(r'[“”"][^“”"]*[“”"]|「[^」]*」|『[^』]*』|《[^》]*》|‘.*?’(?![a-z])')
-_NARRATOR = {
-    "zh": re.compile("(?<![自忘无])我(?![国校市省司院]|一[言语句]|行我素|素)"),
-    "en": re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b"),
-}
-_BY_POSITION = re.compile(
-    r"(选项|答案[是为]?|[故应]选)\s*[A-E](?![A-Za-z])|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项)|(?<!\w)[A-E]\s*(正确|错误|不对)"
-    r"|(第[一二三四五1-5]个?|最后一个?|前两个)选项|以上(选项|说法)?(都|均|皆|全)"
-    r"|\b([Oo]ptions?|[Cc]hoices?|[Aa]nswer is) \(?[A-E]\b|\b[Tt]he (first|second|third|fourth|fifth|last) option\b"
-    r"|\b([Aa]ll|[Nn]one) of the above\b|[(（][A-E][)）]"
-)
 # A right option stands out when it is this much longer than every wrong one, or shorter by the same measure.
 _GIVEAWAY_RATIO, _GIVEAWAY_GAP = 1.5, {"zh": 6, "en": 4}
 
@@ -47,33 +40,54 @@ def band_near(parent: Record) -> tuple[int, int]:
     return min(low, size * 2 // 3), max(high, size * 3 // 2)
 
 
-def perspective_of(story: str, language: str) -> str:
-    narration = _SPEECH.sub("", story)
-    return Perspective.FIRST.value if _NARRATOR[language].search(narration) else Perspective.THIRD.value
-
-
 def _in_language(text: str, language: str) -> bool:
     han, words = len(_HAN.findall(text)), len(re.findall("[A-Za-z]+", text))
     return han > 3 * words if language == Language.ZH else words > 20 * han
 
 
-def story_faults(scenario: ParsedScenario[Any], *, perspective: str | None, band: tuple[int, int]) -> Iterator[Fault]:
-    written, story, language = scenario.written, scenario.story, scenario.language
-    if not _in_language(story, language):
-        yield Fault("language", str(Language(language).label))
-    if not band[0] <= size_of(story, language) <= band[1]:
-        yield Fault("length", f"{size_of(story, language)} ∉ {band[0]}–{band[1]}")
-    if perspective and perspective_of(story, language) != perspective:
-        yield Fault(perspective)
+def _cast_faults(cast: Sequence[Person], story: str) -> Iterator[Fault]:
     # "Maya" names Maya Patel.
-    names = {person.name: person.name.lower().split() for person in written.cast if person.name}
-    absent = [name for name, parts in names.items() if not any(part in story.lower() for part in parts)]
+    names = [person.name for person in cast if person.name]
+    absent = [name for name in dict.fromkeys(names) if not any(part in story.lower() for part in name.lower().split())]
     if absent or not names:
         yield Fault("cast", ", ".join(absent) or "—")
-    parts = [part for each in names.values() for part in each]
-    rows = written.knowledge
-    if not rows or not all(row.knows and row.how and any(part in row.who.lower() for part in parts) for row in rows):
-        yield Fault("knowledge")
+
+
+def _table_is_sound(rows: Sequence[Mapping[str, str]], story: str, cast: Sequence[Person] = ()) -> bool:
+    """With no cast, as in a repair, each row must be about someone whom the story names."""
+
+    def is_present(who: str) -> bool:
+        if cast:
+            return any(part in who for person in cast for part in person.name.lower().split())
+        return any(part in story.lower() for part in re.findall(r"\w+", who))
+
+    return bool(rows) and all(
+        row.get("knows") and row.get("how") and is_present(row.get("who", "").lower()) for row in rows
+    )
+
+
+def _story_faults(scenario: ParsedScenario[Any], parent: Record | None) -> Iterator[Fault]:
+    story, language, content = scenario.story, scenario.language, scenario.content
+    if not _in_language(story, language) and (not parent or _in_language(parent["story"], language)):
+        yield Fault("language", str(Language(language).label))
+    keeps_length = parent and content.get("length", parent["length"]) == parent["length"]
+    low, high = band_near(parent) if parent and keeps_length else LENGTH_BANDS[language][content["length"]]
+    if not low <= size_of(story, language) <= high:
+        yield Fault("length", f"{size_of(story, language)} ∉ {low}–{high}")
+    perspectives = [content.get("perspective")]
+    if parent and content.get("perspective", parent["perspective"]) == parent["perspective"]:
+        # An imported story's label may be missing, or may not be how it is told.
+        perspectives = [parent["perspective"], perspective_of(parent["story"], language)]
+    if perspective_of(story, language) not in perspectives:
+        yield Fault(next(filter(None, perspectives)))
+    cast = getattr(scenario.written, "cast", None)
+    if cast is not None:
+        yield from _cast_faults(cast, story)
+    if not _table_is_sound(content["knowledge"], story, cast or ()):
+        # A table with no filled rows, or none at all, is the parent's lack. One about strangers is not.
+        inherited = parent and not _table_is_sound(parent["knowledge"], parent["story"])
+        if not (inherited and content["knowledge"] in ([], parent and parent["knowledge"])):
+            yield Fault("knowledge")
 
 
 def _gives_away(item: Mapping[str, Any], language: str) -> bool:
@@ -86,40 +100,100 @@ def _gives_away(item: Mapping[str, Any], language: str) -> bool:
     )
 
 
-def has_bad_multi_key(item: Mapping[str, Any]) -> bool:
-    return type_rules(item["type"]).allows_several and not 2 <= len(item["answer"]) < len(item["options"])
+def _style_faults(item: Mapping[str, Any], story: str, language: str) -> dict[str, Fault]:
+    """Where an item departs from house style, by a name that is the same for a parent that departs alike."""
+    rules, faults = type_rules(item["type"]), {}
+    for text, count in Counter(item["options"]).items():
+        if count > 1:
+            faults[f"twice {item['options'].index(text)}"] = Fault("repeated", text)
+    if not item["rationale"]:
+        faults["rationale"] = Fault("unexplained")
+    reasons = zip_longest(LETTERS[: len(item["options"])], item["option_reasons"])
+    if rules.has_own_options and not all(reason for letter, reason in reasons if letter not in item["answer"]):
+        faults["reasons"] = Fault("unexplained")
+    if story and not item["evidence"]:
+        faults["evidence"] = Fault("no_evidence")
+    prose = [item["question"], item["rationale"], item["reference"], *item["option_reasons"]]
+    if not _in_language(" ".join([*prose, *item["options"]]), language):
+        faults["language"] = Fault("language", str(Language(language).label))
+    if rules.has_own_options:
+        for phrase in references_by_position(item["options"], prose):
+            faults[f"position {phrase}"] = Fault("position", phrase)
+        if _gives_away(item, language):
+            faults["giveaway"] = Fault("giveaway")
+    if rules.allows_several and not 2 <= len(item["answer"]) < len(item["options"]):
+        faults["key"] = Fault("multi_key")
+    return faults
 
 
-def storage_faults(scenario: ParsedScenario[Any]) -> list[Fault]:
-    """The last check, if no other fails. A story can pass them all and still be too long for the bank."""
-    return [Fault("shape", str(scenario.cleaned_story))] if isinstance(scenario.cleaned_story, Invalid) else []
+def _item_faults(scenario: ParsedScenario[Any], at: int, parent: Record | None, shuffled: bool) -> Iterator[Fault]:
+    if isinstance(invalid := scenario.cleaned_items[at], Invalid):
+        yield Fault("shape", str(invalid))
+        return
+    item, story, language = scenario.items[at], scenario.story, scenario.language
+    inherited = _style_faults(parent, parent["story"], language) if parent else {}
+    for name, fault in _style_faults(item, story, language).items():
+        if name not in inherited or (shuffled and fault.code == "position"):
+            yield fault
+    for quote in item["evidence"]:
+        if story and quote not in story:
+            yield Fault("quote", quote)
+
+
+def _repeats(items: Sequence[Mapping[str, Any]], at: int) -> bool:
+    return items[at]["question"] in [earlier["question"] for earlier in items[:at]]
+
+
+def reply_faults(
+    job: Job,
+    scenario: ParsedScenario[Any],
+    parents: Sequence[Record] = (),
+    *,
+    own: Iterable[Fault] = (),
+    numbered: bool = True,
+    shuffled: bool = False,
+) -> list[Fault]:
+    """All the faults of one written scenario: those that any kind of reply can have, and its kind's `own`.
+
+    `parents` are the records that its items vary or repair, in their order. The writer isn't blamed for house style
+    that they lack too, except that "option B" can't stay if the options are `shuffled`.
+    """
+    faults: list[Fault] = []
+    first = parents[0] if parents else None
+    if not first or (scenario.story and scenario.story != first["story"]):
+        faults += _story_faults(scenario, first)
+    for at, item in enumerate(scenario.items):
+        parent = parents[at] if at < len(parents) and parents[at]["type"] == item["type"] else None
+        found = list(_item_faults(scenario, at, parent, shuffled))
+        if _repeats(scenario.items, at) and not (parent and _repeats(parents, at)):
+            found.append(Fault("repeated", item["question"]))
+        faults += [fault._replace(item=at + 1 if numbered else 0) for fault in found]
+    faults = sorted(dict.fromkeys([*faults, *own]), key=lambda fault: fault.item)
+    if first or not faults:
+        faults += copy_faults(job, scenario.story, first)
+    # A story can pass every check and still be too long for the bank.
+    if not faults and isinstance(scenario.cleaned_story, Invalid):
+        return [Fault("shape", str(scenario.cleaned_story))]
+    return faults
+
+
+# Rewrites and repairs still call the parts below, and not yet `reply_faults`.
+def story_faults(scenario: ParsedScenario[Any], *, perspective: str | None, band: tuple[int, int]) -> Iterator[Fault]:
+    story, language = scenario.story, scenario.language
+    if not _in_language(story, language):
+        yield Fault("language", str(Language(language).label))
+    if not band[0] <= size_of(story, language) <= band[1]:
+        yield Fault("length", f"{size_of(story, language)} ∉ {band[0]}–{band[1]}")
+    if perspective and perspective_of(story, language) != perspective:
+        yield Fault(perspective)
+    yield from _cast_faults(scenario.written.cast, story)
+    if not _table_is_sound(scenario.content["knowledge"], story, scenario.written.cast):
+        yield Fault("knowledge")
 
 
 def item_faults(scenario: ParsedScenario[Any], number: int = 0) -> Iterator[Fault]:
-    """Items count from 1. The only item of a scenario needs no number."""
-    at = number - 1 if number else 0
-    if isinstance(invalid := scenario.cleaned_items[at], Invalid):
-        yield Fault("shape", str(invalid), number)
-        return
-    item, story, language = scenario.items[at], scenario.story, scenario.language
-    choice = type_rules(item["type"]).has_own_options
-    for text, count in Counter(item["options"]).items():
-        if count > 1:
-            yield Fault("repeated", text, number)
-    wrong_reasons = [
-        reason for letter, reason in zip(LETTERS, item["option_reasons"], strict=False) if letter not in item["answer"]
-    ]
-    if not item["rationale"] or (choice and not all(wrong_reasons)):
-        yield Fault("unexplained", "", number)
-    if story and not item["evidence"]:
-        yield Fault("no_evidence", "", number)
-    for quote in item["evidence"]:
-        if story and quote not in story:
-            yield Fault("quote", quote, number)
-    texts = [item["question"], item["rationale"], item["reference"], *item["options"], *item["option_reasons"]]
-    if not _in_language(" ".join(texts), language):
-        yield Fault("language", str(Language(language).label), number)
-    if choice and (found := _BY_POSITION.search("\n".join(texts))):
-        yield Fault("position", found[0], number)
-    if choice and _gives_away(item, language):
-        yield Fault("giveaway", "", number)
+    return (fault._replace(item=number) for fault in _item_faults(scenario, max(number - 1, 0), None, False))
+
+
+def storage_faults(scenario: ParsedScenario[Any]) -> list[Fault]:
+    return [Fault("shape", str(scenario.cleaned_story))] if isinstance(scenario.cleaned_story, Invalid) else []

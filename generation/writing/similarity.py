@@ -72,7 +72,7 @@ def index_for(job: Job) -> StoryIndex:
     return StoryIndex(job.project_id)
 
 
-def copy_faults(job: Job, story: str, parent: Record) -> list[Fault]:
-    """A variant must not copy another family. But if its parent does, as imported items often do, that is no fault."""
-    copies = partial(index_for(job).has_near_duplicate, family_id=parent["family_id"])
-    return [Fault("duplicate")] if copies(story) and not copies(parent["story"]) else []
+def copy_faults(job: Job, story: str, parent: Record | None) -> list[Fault]:
+    """A story must not copy another family. But if its parent does, as imported items often do, that is no fault."""
+    copies = partial(index_for(job).has_near_duplicate, family_id=parent["family_id"] if parent else "")
+    return [Fault("duplicate")] if story and copies(story) and not (parent and copies(parent["story"])) else []

@@ -1,18 +1,23 @@
 import pytest
 
 from generation.scenarios.working import check, parse
-from generation.writing.checks import perspective_of
+from generation.writing.phrases import perspective_of, references_by_position
 from generation.writing.reply_schemas import WrittenScenario
+from jobs.models import Job
 from tests.support import writer
 
 PAYLOAD = {"paradigm": "1.1.1", "perspective": "third_person", "length": "short", "judgment_keys": "ABC", "slot": 5}
+pytestmark = pytest.mark.django_db
 BODY = {"seed": 1, "messages": [{"content": "100 到\n答案分别为“是”“否”“无法确定”"}]}
 
 
 def codes(change):
     written = writer.scenario(BODY)
     change(written, *written["items"][:2])
-    return {fault.code for fault in check(parse(WrittenScenario(**written), "zh", PAYLOAD), PAYLOAD)}
+    return {
+        fault.code
+        for fault in check(Job(id="none", project_id=0), parse(WrittenScenario(**written), "zh", PAYLOAD), PAYLOAD)
+    }
 
 
 @pytest.mark.parametrize(
@@ -45,6 +50,8 @@ def codes(change):
         (lambda all_, one, many: many["options"][0].update(correct=False), {"multi_key"}),
         (lambda all_, one, many: many.update(question=one["question"]), {"repeated"}),
         (lambda all_, one, many: all_["items"][2].update(options=all_["items"][3]["options"]), {"judgment_keys"}),
+        (lambda all_, one, many: all_["items"][4].update(options=all_["items"][3]["options"]), set()),
+        (lambda all_, one, many: all_["items"][2].update(options=all_["items"][4]["options"]), {"judgment_keys"}),
         (lambda all_, one, many: all_["items"][5].update(reference=""), {"shape"}),
     ],
 )
@@ -62,3 +69,40 @@ def test_a_wrong_option_needs_its_reason_even_when_no_option_has_one():
 )
 def test_english_narration_is_told_from_speech(story, expected):
     assert perspective_of(story, "en") == expected
+
+
+@pytest.mark.parametrize(
+    ("story", "language", "narrated"),
+    [
+        ("我馆谢绝携带液体入内。高静拦住了他。", "zh", False),
+        ("柜员念道，我行不收手续费，我方也不担责。", "zh", False),
+        ("门上贴着：我们今天休息。林晓转身走了。", "zh", False),
+        ("她的短信写道：我到楼下了。", "zh", False),
+        ("两人你来我往，众人你看看我，我看看你。", "zh", False),
+        ("The sign read: We are closed. Lin left.", "en", False),
+        ("门上贴着：今天休息。我转身走了。", "zh", True),
+        ("他说：“走吧。”我没动。", "zh", True),
+        ("我站在门口。", "zh", True),
+        ("我所在的小组输了。", "zh", True),
+        ("我校对了稿子。", "zh", True),
+        ("The sign read: Closed. We left.", "en", True),
+    ],
+)
+def test_a_notice_a_bodys_our_and_an_idiom_are_no_narrator(story, language, narrated):
+    assert (perspective_of(story, language) == "first_person") == narrated
+
+
+@pytest.mark.parametrize(
+    ("option", "rationale", "found"),
+    [
+        ("六十岁以上都不受限制", "科长以上均须到场。", []),
+        ("三楼以上全停了电", "她没问价，也没留电话。以上都说明她无意代销。", []),
+        ("以上都不对", "", ["以上都"]),
+        ("以上三项均成立", "", ["以上三项均"]),
+        ("上述说法皆错", "", ["上述说法皆"]),
+        ("抽屉", "所以以上都不对。", ["以上都"]),
+        ("None of the above", "", ["None of the above"]),
+    ],
+)
+def test_all_of_the_above_is_told_from_and_over(option, rationale, found):
+    assert references_by_position([option], [rationale]) == found
