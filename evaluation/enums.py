@@ -35,6 +35,7 @@ class Involvement(models.TextChoices):
     WROTE = "wrote", _("Wrote items")
     HARDENED = "hardened", _("Items were hardened on it")
     JUDGED = "judged", _("Judged answers")
+    SCREENED = "screened", _("Screened items")
 
 
 class ErrorKind(models.TextChoices):

@@ -45,6 +45,7 @@ class Kind(models.TextChoices):
     REWRITE = "rewrite", pgettext_lazy("job", "Controlled rewrites")
     HARDEN = "harden", pgettext_lazy("job", "Hardening")
     REPAIR = "repair", pgettext_lazy("job", "Draft repair")
+    SCREEN = "screen", pgettext_lazy("job", "Screening")
     EVALUATE = "evaluate", pgettext_lazy("job", "Evaluation")
     IMPORT = "import", pgettext_lazy("job", "Import")
 
@@ -60,6 +61,7 @@ class UnitOutcome(models.TextChoices):
     NOT_HARDER = "not_harder", pgettext_lazy("outcome", "No variant was harder")
     NO_FAILURE = "no_failure", pgettext_lazy("outcome", "The panel made no mistake")
     ALWAYS_WRONG = "always_wrong", pgettext_lazy("outcome", "The panel was always wrong")
+    SCREENED = "screened", pgettext_lazy("outcome", "Screened")
     ANSWERED = "answered", pgettext_lazy("outcome", "Answered")
     REUSED = "reused", pgettext_lazy("outcome", "Reused from an earlier run")
     ALREADY_MADE = "already_made", pgettext_lazy("outcome", "Passed over: made in the meantime")

@@ -10,7 +10,7 @@ from accounts.models import Project
 from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.item_types import JUDGED_TYPES
-from annotation.models import ItemRevision
+from annotation.models import ItemRevision, Screening
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
 from annotation.unrecorded import unrecorded_records
@@ -25,7 +25,11 @@ from sombench_core.db import chunks
 from sombench_core.ids import new_id, owner_of
 
 _FACTS = ("id", "revision", "family_id", "type", "language", "paradigm", "perspective", "length", "variant")
-_INVOLVEMENT_BY_JOB_PARAM = {"probes": Involvement.HARDENED, "judges": Involvement.JUDGED}
+_INVOLVEMENT_BY_JOB_PARAM = {
+    "probes": Involvement.HARDENED,
+    "judges": Involvement.JUDGED,
+    "screeners": Involvement.SCREENED,
+}
 
 
 def revision_id(item: Mapping[str, Any]) -> str:
@@ -60,17 +64,29 @@ def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Reco
     ]
 
 
-def _models_involved(project: Project, origins: Iterable[Record]) -> dict[str, list[str]]:
+def writers_of(origin: Record) -> list[str]:
+    """The names of the model and endpoint that wrote a revision. An imported row may state them."""
+    stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
+    names = ((stated | origin).get(field) for field in ("model", "writer", "drafted_by"))
+    return [name for name in names if isinstance(name, str) and name]
+
+
+def _screeners_of(item_ids: Sequence[str]) -> set[str]:
+    """Their endpoints' names, and their models' as served. Any revision counts: a repair may follow a finding."""
+    found = (Screening.objects.filter(revision__item__in=chunk) for chunk in chunks(item_ids))
+    return {name for each in found for names in each.values_list("screener", "model").distinct() for name in names}
+
+
+def _models_involved(project: Project, origins: Iterable[Record], item_ids: Sequence[str]) -> dict[str, list[str]]:
     involvements: dict[str, set[str]] = defaultdict(set)
     job_ids = set()
     for origin in origins:
         job_ids.add(str(origin.get("job")))
-        # An imported row may state who wrote it.
-        stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
-        for name in ((stated | origin).get(field) for field in ("model", "writer", "drafted_by")):
-            if isinstance(name, str) and name:
-                involvements[name.lower()].add(Involvement.WROTE.value)
-    endpoints = Endpoint.objects.in_bulk()
+        for name in writers_of(origin):
+            involvements[name.lower()].add(Involvement.WROTE.value)
+    endpoints, screeners = Endpoint.objects.in_bulk(), _screeners_of(item_ids)
+    for name in screeners | {each.model for each in endpoints.values() if each.name in screeners}:
+        involvements[name.lower()].add(Involvement.SCREENED.value)
     for job in Job.objects.filter(project=project, pk__in=job_ids):
         for field, involvement in _INVOLVEMENT_BY_JOB_PARAM.items():
             for endpoint in (endpoints[pk] for pk in job.params.get(field, ())):
@@ -90,9 +106,10 @@ def names_and_rubrics(nodes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _item_set(project: Project, splits: Mapping[str, str], nodes: Iterable[Record], **more: Any) -> ItemSet:
-    revisions = _all_revisions(list(map(owner_of, splits)))
+    item_ids = list(map(owner_of, splits))
+    revisions = _all_revisions(item_ids)
     items = _facts(splits, revisions)
-    makers = _models_involved(project, (row.origin for row in revisions.values()))
+    makers = _models_involved(project, (row.origin for row in revisions.values()), item_ids)
     return ItemSet(
         id=new_id("is"), project=project, items=items, taxonomy=names_and_rubrics(nodes), makers=makers, **more
     )

@@ -77,7 +77,7 @@ class Verdicts:
 
 def _applies(kind: str, material: Material, index: int) -> bool:
     needs = {
-        FlagKind.BAD_REWRITE: material.variant != Variant.ORIGINAL,
+        FlagKind.BAD_REWRITE: material.variant != Variant.ORIGINAL and material.parent(index) is not None,
         FlagKind.WRONG_PARADIGM: material.paradigm_revision(index) is not None,
         FlagKind.NO_STORY_NEEDED: bool(material.story),
         FlagKind.SIBLING_GIVEAWAY: len(material.records) > 1,

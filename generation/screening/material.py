@@ -10,6 +10,13 @@ from annotation.records import Record
 MOST_SIBLINGS = 20
 
 
+def nearest_others(indexes: Sequence[int], count: int) -> list[int]:
+    """Of `count` items, those that are shown beside these, in order."""
+    near = {each for index in indexes for each in range(index - MOST_SIBLINGS, index + MOST_SIBLINGS + 1)}
+    others = sorted(each for each in near.difference(indexes) if 0 <= each < count)
+    return sorted(sorted(others, key=lambda each: min(abs(each - index) for index in indexes))[:MOST_SIBLINGS])
+
+
 @dataclass(frozen=True)
 class Material:
     """Items are known by their index in `records`."""
@@ -37,6 +44,4 @@ class Material:
         return self.paradigm_revisions[index] if self.paradigm_revisions else None
 
     def siblings(self, indexes: Sequence[int]) -> list[int]:
-        """The other items that are nearest to these, in order."""
-        others = [each for each in range(len(self.records)) if each not in indexes]
-        return sorted(sorted(others, key=lambda each: min(abs(each - index) for index in indexes))[:MOST_SIBLINGS])
+        return nearest_others(indexes, len(self.records))

@@ -45,8 +45,13 @@ class ScreeningResult:
         """The defects that a screener named and quoted. A wrong answer is none."""
         return sorted((each for reading in self.readings for each in reading.findings), key=lambda each: each.index)
 
-    def rows(self, revision_ids: Mapping[int, str]) -> tuple[list[Screening], list[Flag]]:
-        """Not yet stored. `revision_ids` is by index; an item that it lacks gets no rows."""
+    def rows(
+        self, revision_ids: Mapping[int, str], *, earlier_answers: Mapping[tuple[int, str], Answers] | None = None
+    ) -> tuple[list[Screening], list[Flag]]:
+        """Not yet stored. `revision_ids` is by index; an item that it lacks gets no rows.
+
+        `earlier_answers`, by index and name, are those of the panel's screeners that had read an item already.
+        """
         screenings, flags = [], []
         for index, revision_id in revision_ids.items():
             readings = [each for each in self.readings if each.index == index]
@@ -71,11 +76,12 @@ class ScreeningResult:
                     )
                     for each in reading.findings
                 ]
-            answers = {each.screener.name: each.answers for each in readings}
-            flags += self.panel_flags(index, revision_id, answers)
+            answers = {name: each for (at, name), each in (earlier_answers or {}).items() if at == index}
+            answers |= {each.screener.name: each.answers for each in readings}
+            flags += self._panel_flags(index, revision_id, answers)
         return screenings, flags
 
-    def panel_flags(self, index: int, revision_id: str, answers: Mapping[str, Answers]) -> list[Flag]:
+    def _panel_flags(self, index: int, revision_id: str, answers: Mapping[str, Answers]) -> list[Flag]:
         """A flag if there are two screeners or more, and all gave the same wrong blind answer. `answers` is by name."""
         record, names = self.material.records[index], [each.name for each in self.screeners]
         first, *others = (answers.get(name, {}).get(BLIND) for name in names)

@@ -15,6 +15,7 @@ HANDLERS = [
     "generation.repairs.write_repair",
     "generation.rewrites.write_rewrite",
     "generation.scenarios.write_scenario",
+    "generation.screening.working.screen_items",
 ]
 REPAIRS = sorted({"repair-0.1.0", *(path.stem for path in FIXTURES.glob("repair-*.json"))})
 
