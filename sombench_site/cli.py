@@ -24,6 +24,7 @@ COMMANDS = {
     "generate": "generation",
     "rewrite": "generation",
     "harden": "generation",
+    "screen": "generation",
     "job": "jobs",
     "status": "review",
     "release": "releases",
