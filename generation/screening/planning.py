@@ -123,10 +123,10 @@ def _matching(project: Project, wanted: ItemFilter, *, blind: bool) -> QuerySet[
     return wanted.apply(project.items.exclude(status=Status.DISCARDED), search_keys=not blind)
 
 
-def _covered(project: Project, screeners: Sequence[Endpoint], *, again: bool) -> set[tuple[str, str]]:
+def _covered(project: Project, screeners: Sequence[Endpoint], *, again: bool) -> set[tuple[int, str]]:
     """The (endpoint id, item id) pairs that are screened, or that an unfinished job will screen."""
     pending = [
-        (pk, revision_id)
+        (int(pk), revision_id)
         for payload in pending_payloads(project, Kind.SCREEN)
         for pk, revision_ids in payload["chosen"].items()
         for revision_id in revision_ids
@@ -207,7 +207,7 @@ def plan_screening(
             chosen = {}
             for each in screeners:
                 if own := [items[at] for at in group if (each.pk, items[at].id) not in covered]:
-                    chosen[each.pk] = own
+                    chosen[str(each.pk)] = own
                     types, others = [item.type for item in own], len(shown) - len(own)
                     total += estimate([each], types, has_story=first.story_hash != story_hash(""), others=others)
             asking = {"prompt": versions[first.language].pk, "seed": derive_seed(seed, len(units))}

@@ -56,7 +56,7 @@ class _Work:
         self.unit, self.job, self.payload = unit, unit.job, unit.payload
         endpoints = Endpoint.objects.in_bulk(self.job.params["screeners"])
         self.screeners = [endpoints[pk] for pk in self.job.params["screeners"]]
-        self.chosen = {each.name: self.payload["chosen"].get(each.pk, []) for each in self.screeners}
+        self.chosen = {each.name: self.payload["chosen"].get(str(each.pk), []) for each in self.screeners}
         self.lapsed: dict[str, UnitOutcome] = {}
 
     def screenings(self) -> QuerySet[Screening]:
