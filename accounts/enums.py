@@ -38,6 +38,7 @@ class Action(models.TextChoices):
     ITEM_UNHELD = "item.unheld", _("Taken off hold")
     ITEM_PRIORITY = "item.priority", _("Priority set")
     ITEM_META = "item.meta", _("Extra fields changed")
+    FLAGS_DISMISSED = "flags.dismissed", _("Flags dismissed")
     TAXONOMY_EDITED = "taxonomy.edited", _("Taxonomy edited")
     TAXONOMY_SIGNED = "taxonomy.signed", _("Paradigm signed off")
     TAXONOMY_IMPORTED = "taxonomy.imported", _("Taxonomy imported")

@@ -16,14 +16,18 @@ from accounts.models import AuditEvent, Project, User
 from annotation.content import ItemContent, ScenarioContent, fingerprint, story_hash
 from annotation.enums import Change, Status, Via
 from annotation.exposure import exposures
+from annotation.flags import revisions as checked
+from annotation.flags.checks import Doubt
+from annotation.flags.lineage import flag_variants
+from annotation.flags.raising import close_outdated, keep_earned
 from annotation.item_types import type_rules
-from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
+from annotation.models import Batch, Family, Flag, FormerParent, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import item_content
 from annotation.status import Revised, change_status
 from annotation.taxonomy.tree import paradigm_id, paradigm_ids
 from sombench_core.db import Insert, chunks, lock_rows
-from sombench_core.errors import Conflict
-from sombench_core.ids import new_id
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.ids import new_id, owner_of
 
 Origin = dict[str, Any]
 Meta = dict[str, Any]
@@ -61,6 +65,7 @@ class Changeset:
         self._scenarios_read: dict[str, tuple[Scenario, str]] = {}
         self._siblings_read: dict[str, set[str]] = {}
         self._metas: dict[str, tuple[Meta, Meta]] = {}  # by item, as read and as wanted
+        self._followers: dict[str, tuple[Item, str, str]] = {}  # by item: its revision as read, and its new parent
 
     @cached_property
     def paradigms(self) -> dict[str, str]:
@@ -127,6 +132,28 @@ class Changeset:
             for item, new in entries:
                 self.revise_item(item, scenario, new, change=change, origin=origin)
 
+    def follow_parent(self, item: Item, parent_revision_id: str = "") -> None:
+        """The variant now agrees with this revision of its parent, by default the current one. It needn't be revised.
+
+        Pass the revision that the person was shown: if the parent has changed again, the variant stays stale.
+        """
+        parent_id = owner_of(item.parent_id or "")
+        revisions = ItemRevision.objects.filter(item=parent_id).order_by("-number").values_list("pk", flat=True)
+        if not (found := (revisions.filter(pk=parent_revision_id) if parent_revision_id else revisions).first()):
+            raise Invalid({"parent": _("This item isn't a variant of that revision's item.")})
+        self._depend_on(item.scenario)
+        read = next((old for each, old in self.revised_items if each.pk == item.pk), item.current_id)
+        self._followers[item.pk] = (item, read, found)
+
+    @property
+    def touched(self) -> list[Item]:
+        """The items that are new or revised."""
+        return [*self.items, *(item for item, _old in self.revised_items)]
+
+    def doubts(self) -> dict[str, list[Doubt]]:
+        """What the checks by code find in the new revisions, by item id, to warn of before saving. Part of the key."""
+        return checked.doubts_of(self.touched)
+
     def set_meta(self, item: Item, meta: Meta) -> None:
         """`meta` is not part of a revision, so changing it needs no new review."""
         self._metas[item.pk] = (item.meta, meta)
@@ -191,11 +218,13 @@ class Changeset:
         inserts = [Insert(self.batches), Insert(self.families), Insert(self.scenarios), Insert(self.scenario_revisions)]
         inserts += [Insert(self.item_revisions), Insert(self.events), items]
         if self.author and self.saw_keys:
-            touched = [*self.items, *(item for item, _old in self.revised_items)]
-            inserts.append(exposures(self.author, ((item.current_id, item.family_id) for item in touched), Via.WROTE))
+            seen = ((item.current_id, item.family_id) for item in self.touched)
+            inserts.append(exposures(self.author, seen, Via.WROTE))
+        flags = checked.earned_flags(self.touched)
 
         def write() -> None:
             self._update_scenarios()
+            self._update_parents()
             self._update_items()
             self._replace_metas()
             if self.items:
@@ -203,8 +232,31 @@ class Changeset:
                 items.shift("position", last or 0)
             for insert in inserts:
                 insert.run()
+            self._keep_flags(flags)
 
         return write
+
+    def _update_parents(self) -> None:
+        revised = {item.pk for item, _old in self.revised_items}
+        for item, read, parent_id in self._followers.values():
+            unchanged = Item.objects.filter(pk=item.pk, current=read, parent=item.parent_id)
+            if not unchanged.update(parent=parent_id):
+                raise ChangedMeanwhile
+            if item.parent_id and item.parent_id != parent_id:
+                FormerParent.objects.create(
+                    id=new_id("fp"),
+                    revision_id=read,
+                    revised=item.pk in revised,
+                    parent_id=item.parent_id,
+                    author=self.author,
+                )
+
+    def _keep_flags(self, earned: list[Flag]) -> None:
+        revised = [item.pk for item, _old in self.revised_items]
+        close_outdated(revised)
+        keep_earned(revised, checked.KINDS, earned)
+        changed = [*revised, *self._followers]
+        flag_variants(of=changed, among=[*changed, *(item.pk for item in self.items if item.parent_id)])
 
     def _update_scenarios(self) -> None:
         read = list(self._scenarios_read.values())

@@ -100,6 +100,10 @@ class FlagKind(models.TextChoices):
     REVIEWER_DOUBT = "reviewer_doubt", _("A reviewer's doubt")
 
 
+# In place of a kind, in a filter or a dismissal.
+ANY_FLAG = "any"
+
+
 class FlagSource(models.TextChoices):
     CODE = "code", pgettext_lazy("flag", "A check by code")
     MODEL = "model", pgettext_lazy("flag", "A model")
@@ -111,6 +115,7 @@ class FlagClosure(models.TextChoices):
     CHANGED = "changed", _("The content changed")
     DISMISSED = "dismissed", _("Dismissed by a lead")
     ADJUDICATED = "adjudicated", _("Passed by an adjudicator who saw it")
+    REPEATED = "repeated", _("The same finding was raised before")
 
 
 class KeyBase(models.TextChoices):

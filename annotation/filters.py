@@ -6,19 +6,20 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import Project
 from annotation.content import clean_choice
-from annotation.enums import ItemType, Length, Perspective, Status, Variant
-from annotation.models import Item
+from annotation.enums import ANY_FLAG, FlagKind, ItemType, Length, Perspective, Status, Variant
+from annotation.models import Flag, Item
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
 
 CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
+FLAG_CHOICES = [ANY_FLAG, *FlagKind.values]
 # Whether an item matches one of these tells part of its key.
-KEY_FILTERS = ("paradigm", "variant")
+KEY_FILTERS = ("paradigm", "variant", "flag")
 _JSON_CHARACTER = r'(?:[^"\\]|\\[^u]|\\u....)'
 
 
@@ -39,6 +40,7 @@ class ItemFilter:
     length: str = ""
     variant: str = ""
     paradigm: str = ""
+    flag: str = ""  # a kind of open flag, or `any`
     held: bool | None = None
     batch: list[str] = field(default_factory=list)
     without_batch: list[str] = field(default_factory=list)
@@ -48,6 +50,8 @@ class ItemFilter:
         given = {each.name: values[each.name] for each in fields(cls) if values.get(each.name) not in (None, "", [])}
         for name in given.keys() & CHOICES.keys():
             given[name] = clean_choice(given[name], name, CHOICES[name].values)
+        if "flag" in given:
+            given["flag"] = clean_choice(given["flag"], "flag", FLAG_CHOICES)
         for name in given.keys() & {"q", "paradigm"}:
             given[name] = clean_text(given[name], name, limit=200)
         if "paradigm" in given and not project.taxonomy.filter(code=given["paradigm"]).exists():
@@ -64,7 +68,7 @@ class ItemFilter:
         return {name: value for name, value in asdict(self).items() if value not in (None, "", [])}
 
     def without_keys(self) -> "ItemFilter":
-        return replace(self, paradigm="", variant="")
+        return replace(self, paradigm="", variant="", flag="")
 
     def apply(self, items: QuerySet[Item], *, search_keys: bool = False) -> QuerySet[Item]:
         equal = {
@@ -79,6 +83,10 @@ class ItemFilter:
         items = items.filter(**{name: value for name, value in equal.items() if value not in (None, "", [])})
         if self.without_batch:
             items = items.exclude(batch__name__in=self.without_batch)
+        if self.flag:
+            flags = Flag.objects.filter(item=OuterRef("pk"), closure="")
+            flags = flags if self.flag == ANY_FLAG else flags.filter(kind=self.flag)
+            items = items.filter(Exists(flags)).exclude(status=Status.DISCARDED)
         if self.paradigm:
             code = "current__paradigm__code"
             items = items.filter(Q(**{code: self.paradigm}) | Q(**{f"{code}__startswith": f"{self.paradigm}."}))

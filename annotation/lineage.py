@@ -1,10 +1,13 @@
 """Variants and their parents."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from django.db.models import F, Q, QuerySet
 
-from annotation.models import Item
+from annotation.models import FormerParent, Item, ItemRevision
+from sombench_core.db import chunks
+from sombench_core.ids import owner_of
 
 
 def stale_variants(items: QuerySet[Item]) -> QuerySet[Item]:
@@ -12,9 +15,31 @@ def stale_variants(items: QuerySet[Item]) -> QuerySet[Item]:
     same = Q(
         parent__fingerprint=F("parent__item__current__fingerprint"),
         parent__reference=F("parent__item__current__reference"),
+        parent__points=F("parent__item__current__points"),
     )
     return items.filter(parent__isnull=False).exclude(same)
 
 
 def stale_ids(item_ids: Sequence[str]) -> set[str]:
     return set(stale_variants(Item.objects.filter(pk__in=item_ids)).values_list("pk", flat=True))
+
+
+def parent_revisions(revision_ids: Sequence[str]) -> dict[str, list[str]]:
+    """For each revision of a variant, the revisions of its parent that it was made from or has followed."""
+    found: dict[str, list[str]] = {}
+    for chunk in chunks(revision_ids):
+        moves = defaultdict(list)
+        formers = FormerParent.objects.filter(revision__item__in=[owner_of(pk) for pk in chunk]).order_by("at")
+        for item_id, *move in formers.values_list("revision__item", "revision__number", "revised", "parent"):
+            moves[item_id].append(move)
+        variants = ItemRevision.objects.filter(pk__in=chunk, item__parent__isnull=False)
+        for pk, number, latest in variants.values_list("pk", "number", "item__parent"):
+            parents = found[pk] = []
+            for moved_at, revised, former in moves[owner_of(pk)]:
+                if moved_at >= number:
+                    parents.append(former)
+                    if moved_at > number or revised:
+                        break
+            else:
+                parents.append(latest)
+    return found

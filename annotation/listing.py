@@ -8,6 +8,8 @@ from accounts.models import Member, User
 from annotation.access import visible_items
 from annotation.enums import Via
 from annotation.filters import ItemFilter, check_filter
+from annotation.flags.withholding import withheld_items
+from annotation.flags.wording import flag_records
 from annotation.keys import reveal
 from annotation.lineage import stale_ids
 from annotation.models import Item, ItemRevision
@@ -24,9 +26,13 @@ def matching_items(*, member: Member, wanted: ItemFilter, keys: bool) -> QuerySe
 def item_rows(*, viewer: User, items: Sequence[Item], keys: bool, via: Via) -> list[Record]:
     revision_ids = [item.current_id for item in items]
     if keys:
-        stale = stale_ids([item.pk for item in items])
+        item_ids = [item.pk for item in items]
+        stale, flags = stale_ids(item_ids), flag_records(item_ids)
+        for member in Member.objects.filter(user=viewer, project__in={item.project_id for item in items}):
+            flags |= {item_id: [] for item_id in withheld_items(member)}
         records = [
-            each | {"stale": each["id"] in stale} for each in reveal(viewer=viewer, revision_ids=revision_ids, via=via)
+            each | {"stale": each["id"] in stale, "flags": flags[each["id"]]}
+            for each in reveal(viewer=viewer, revision_ids=revision_ids, via=via)
         ]
     else:
         found = ItemRevision.objects.select_related("scenario_revision").in_bulk(revision_ids)

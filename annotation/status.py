@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from annotation.enums import QueuePlace
+from annotation.enums import QueuePlace, Status
+from annotation.flags.lineage import flag_variants
+from sombench_core.ids import owner_of
 
 
 class SetStatus(NamedTuple):
@@ -53,4 +55,8 @@ def change_status(changes: Sequence[SetStatus] | Sequence[Revised] | Sequence[Se
         return 0
     with connection.cursor() as cursor:
         cursor.executemany(STATEMENTS[type(changes[0])], changes)
-        return cursor.rowcount
+        count = cursor.rowcount
+    # Undoing a discard makes a revision, and `Changeset` keeps the flags of those.
+    discards = [each for each in changes if isinstance(each, SetStatus) and each.status == Status.DISCARDED]
+    flag_variants(of=[owner_of(each.revision_id) for each in discards])
+    return count

@@ -3,7 +3,8 @@
 from rest_framework import serializers
 
 from accounts.enums import Language
-from annotation.enums import ItemType, Length, Perspective, Status, Variant
+from annotation.enums import FlagKind, ItemType, Length, Perspective, Status, Variant
+from annotation.filters import FLAG_CHOICES
 from sombench_core.api import Input
 
 
@@ -37,6 +38,11 @@ class ContentInput(Input):
     paradigm = _text(nullable=True)
 
 
+class FlagShape(serializers.Serializer):
+    kind = serializers.ChoiceField(FlagKind.values)
+    detail = serializers.CharField()
+
+
 class ItemShape(ContentInput):
     """An item record with its place in the bank. Without keys, only the story, question and options are in it."""
 
@@ -54,6 +60,7 @@ class ItemShape(ContentInput):
     priority = serializers.IntegerField()
     held = serializers.BooleanField()
     stale = serializers.BooleanField(required=False, help_text="A variant whose parent has changed since.")
+    flags = FlagShape(many=True, required=False, help_text="Its open flags.")
 
 
 class SubsetFields(serializers.Serializer):
@@ -69,6 +76,7 @@ class SubsetFields(serializers.Serializer):
 class FilterFields(SubsetFields):
     q = serializers.CharField(required=False, allow_blank=True, help_text="Text to search for.")
     status = _choice(Status.values)
+    flag = _choice(FLAG_CHOICES)
     held = serializers.BooleanField(default=None, allow_null=True)
 
 

@@ -1,15 +1,33 @@
 """Raising and closing flags. Whatever writes one holds the lock of its item's family."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from annotation.enums import FlagClosure, FlagKind, FlagSource
-from annotation.models import Flag, Screening
-from sombench_core.db import Insert
+from annotation.enums import FlagClosure, FlagKind, FlagSource, Status
+from annotation.models import Flag, Item, ItemRevision, Screening
+from annotation.quotes import is_quoted
+from sombench_core.db import Insert, chunks
 from sombench_core.ids import new_id, owner_of
+
+# A person decided that the flag is no fault, so the same cause doesn't raise it again.
+OVERRULED = (FlagClosure.DISMISSED, FlagClosure.ADJUDICATED)
+
+# What a model's or a person's flag is about. The fingerprint covers the story, question, options and answer.
+_CONTENT = ("fingerprint", "reference", "points")
+_EXPLANATION = ("rationale", "option_reasons", "evidence")
+_TABLE = "scenario_revision__knowledge"
+_ALSO_ABOUT: dict[str, tuple[str, ...]] = {
+    FlagKind.RATIONALE: _EXPLANATION,
+    FlagKind.WRONG_PARADIGM: ("paradigm",),
+    FlagKind.KNOWLEDGE_LEAK: (_TABLE,),
+    FlagKind.REVIEWER_DOUBT: (*_EXPLANATION, "paradigm", _TABLE),
+}
+# An item can have these in several places. Any other kind is one finding, whichever words a screener quotes for it.
+_TOLD_APART_BY_QUOTE = (FlagKind.OTHER_ANSWER, FlagKind.KNOWLEDGE_LEAK, FlagKind.SIBLING_GIVEAWAY)
 
 
 def new_flag(
@@ -19,6 +37,7 @@ def new_flag(
     *,
     quote: str = "",
     reason: str = "",
+    cause: str = "",
     screening: Screening | None = None,
     author: User | None = None,
 ) -> Flag:
@@ -31,19 +50,102 @@ def new_flag(
         source=source,
         quote=quote,
         reason=reason,
+        cause=cause,
         screening=screening,
         author=author,
     )
 
 
-def raise_flags(flags: Sequence[Flag]) -> None:
-    Insert(flags).run()
-
-
 def open_flags() -> QuerySet[Flag]:
-    return Flag.objects.filter(closure="")
+    """Without those of discarded items and catches, which wait unseen in case the item comes back."""
+    return Flag.objects.filter(closure="", item__set_aside=False).exclude(item__status=Status.DISCARDED)
 
 
 def close_flags(flags: QuerySet[Flag], closure: FlagClosure, *, by: User | None = None, note: str = "") -> int:
     """Returns how many were still open."""
     return flags.filter(closure="").update(closure=closure, closed_at=timezone.now(), closed_by=by, closing_note=note)
+
+
+def close_by_id(flag_ids: Sequence[str], closure: FlagClosure) -> None:
+    for chunk in chunks(flag_ids):
+        close_flags(Flag.objects.filter(pk__in=chunk), closure)
+
+
+def _outdated(flags: Sequence[Flag]) -> set[str]:
+    """The ids of those whose item no longer has the content that they were raised on."""
+    fields = {*_CONTENT, *(name for names in _ALSO_ABOUT.values() for name in names)}
+    outdated = set()
+    for chunk in chunks(flags, 250):
+        items = Item.with_set_aside.filter(pk__in={flag.item_id for flag in chunk})
+        current = dict(items.values_list("pk", "current_id"))
+        older = [flag for flag in chunk if flag.revision_id != current[flag.item_id]]
+        wanted = {each for flag in older for each in (flag.revision_id, current[flag.item_id])}
+        read = {row["pk"]: row for row in ItemRevision.objects.filter(pk__in=wanted).values("pk", *fields)}
+        for flag in older:
+            then, now = read[flag.revision_id], read[current[flag.item_id]]
+            if any(then[name] != now[name] for name in (*_CONTENT, *_ALSO_ABOUT.get(flag.kind, ()))):
+                outdated.add(flag.pk)
+    return outdated
+
+
+def close_outdated(item_ids: Sequence[str]) -> None:
+    """After new revisions: closes the flags of models and people whose content has changed."""
+    judged = Flag.objects.filter(closure="").exclude(source=FlagSource.CODE)
+    flags = [flag for chunk in chunks(item_ids) for flag in judged.filter(item__in=chunk)]
+    close_by_id(sorted(_outdated(flags)), FlagClosure.CHANGED)
+
+
+def _same_finding(one: Flag, other: Flag) -> bool:
+    if one.kind != other.kind:
+        return False
+    if FlagSource.PERSON in (one.source, other.source):
+        return (one.author_id, one.reason) == (other.author_id, other.reason)
+    if one.source == FlagSource.CODE:
+        return (one.quote, one.cause) == (other.quote, other.cause)
+    return (
+        one.kind not in _TOLD_APART_BY_QUOTE or is_quoted(one.quote, other.quote) or is_quoted(other.quote, one.quote)
+    )
+
+
+def raise_flags(flags: Sequence[Flag]) -> list[Flag]:
+    """Stores a model's or a person's flags, on revisions that are stored. Returns those that are open.
+
+    One whose content has changed meanwhile is stored closed. So is a screener's finding that is open or was overruled
+    already, so that each screener's record is whole; any other repeat is dropped.
+    """
+    standing = Flag.objects.filter(closure__in=("", *OVERRULED))
+    item_ids = sorted({flag.item_id for flag in flags})
+    earlier = [flag for chunk in chunks(item_ids) for flag in standing.filter(item__in=chunk)]
+    outdated = _outdated([*earlier, *flags])
+    known = defaultdict(list)
+    for flag in earlier:
+        if flag.pk not in outdated:
+            known[flag.item_id].append(flag)
+    stored = []
+    for flag in flags:
+        if flag.pk in outdated:
+            flag.closure, flag.closed_at = FlagClosure.CHANGED, flag.raised_at
+        elif not any(_same_finding(flag, other) for other in known[flag.item_id]):
+            known[flag.item_id].append(flag)
+        elif flag.screening_id:
+            flag.closure, flag.closed_at = FlagClosure.REPEATED, flag.raised_at
+        else:
+            continue
+        stored.append(flag)
+    Insert(stored).run()
+    return [flag for flag in stored if not flag.closure]
+
+
+def keep_earned(item_ids: Sequence[str], kinds: Sequence[FlagKind], earned: Sequence[Flag]) -> None:
+    """Makes `earned` the open flags of these kinds on these items, but for those that were overruled."""
+    missing = {(flag.item_id, flag.kind, flag.quote, flag.cause): flag for flag in earned}
+    standing = Flag.objects.filter(kind__in=kinds, closure__in=("", *OVERRULED))
+    still, lapsed = set(missing), []
+    for chunk in chunks(item_ids):
+        for flag in standing.filter(item__in=chunk):
+            identity = (flag.item_id, flag.kind, flag.quote, flag.cause)
+            missing.pop(identity, None)
+            if not flag.closure and identity not in still:
+                lapsed.append(flag.pk)
+    close_by_id(lapsed, FlagClosure.MENDED)
+    Insert(list(missing.values())).run()

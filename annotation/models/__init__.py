@@ -1,7 +1,7 @@
 """The tables of the bank, its flags, the taxonomy and uploads."""
 
 from annotation.models.bank import Batch, Discard, Exposure, Family, Item, ItemRevision, Scenario, ScenarioRevision
-from annotation.models.flags import Flag, Screening
+from annotation.models.flags import Flag, FormerParent, Screening, UncheckedProject
 from annotation.models.taxonomy import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
 from annotation.models.uploads import Upload, UploadPiece
 
@@ -11,6 +11,7 @@ __all__ = [
     "Exposure",
     "Family",
     "Flag",
+    "FormerParent",
     "Item",
     "ItemRevision",
     "Scenario",
@@ -19,6 +20,7 @@ __all__ = [
     "TaxonomyNode",
     "TaxonomyRevision",
     "TaxonomySignOff",
+    "UncheckedProject",
     "Upload",
     "UploadPiece",
 ]

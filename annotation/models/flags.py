@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.models import Project, User
 from annotation.enums import FlagClosure, FlagKind, FlagSource
 from annotation.models.bank import Item, ItemRevision
 from sombench_core.db import LiteralJSON
@@ -32,6 +32,7 @@ class Flag(models.Model):
     source = models.CharField(max_length=10, choices=FlagSource)
     quote = models.TextField(blank=True)  # the words of the item or story that it is about
     reason = models.TextField(blank=True)  # in a model's or a person's own words
+    cause = models.CharField(max_length=100, blank=True)  # of a variant's flag: the state of its parent
     screening = models.ForeignKey(Screening, models.PROTECT, null=True, related_name="flags")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     raised_at = models.DateTimeField(default=timezone.now)
@@ -47,3 +48,20 @@ class Flag(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["item", "kind"], condition=Q(closure=""), name="open_flags")]
+
+
+class FormerParent(AppendOnly):
+    """The revision that a variant had as its parent before it followed a newer one. Older releases still pair by it."""
+
+    id = models.CharField(primary_key=True, max_length=ID_LENGTH)
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="+")  # the variant's, at that moment
+    revised = models.BooleanField()  # whether following took a new revision of the variant
+    parent = models.ForeignKey(ItemRevision, models.PROTECT, related_name="+", db_index=False)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    at = models.DateTimeField(default=timezone.now)
+
+
+class UncheckedProject(models.Model):
+    """A project from before flags. The upgrade that adds this row raises the project's flags, and removes it."""
+
+    project = models.OneToOneField(Project, models.PROTECT, primary_key=True, related_name="+")

@@ -49,7 +49,7 @@ class SubsetForm(Form):
             label=_("Leave out these batches"), choices=self.batches, required=False, widget=self.batches_widget
         )
         for name in () if keys else KEY_FILTERS:
-            del self.fields[name]
+            self.fields.pop(name, None)
 
     def wanted(self) -> ItemFilter:
         if not self.is_valid():

@@ -10,6 +10,7 @@ from accounts.models import Project
 from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.item_types import JUDGED_TYPES
+from annotation.lineage import parent_revisions
 from annotation.models import ItemRevision, Screening
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
@@ -38,7 +39,7 @@ def revision_id(item: Mapping[str, Any]) -> str:
 
 def _all_revisions(item_ids: Sequence[str]) -> dict[str, Any]:
     """By id, every revision that these items have had."""
-    columns = ("pk", "origin", "fingerprint", "reference", "item__parent_id")
+    columns = ("pk", "origin", "fingerprint", "reference")
     found = (
         ItemRevision.objects.filter(item__in=chunk).values_list(*columns, named=True) for chunk in chunks(item_ids)
     )
@@ -49,6 +50,7 @@ def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Reco
     """`splits` is by revision id, in the set's order."""
     contents = {pk: (owner_of(pk), row.fingerprint, row.reference) for pk, row in revisions.items()}
     present = {contents[pk] for pk in splits}
+    paired = {pk for pk, parents in parent_revisions(list(splits)).items() if present & set(map(contents.get, parents))}
     records = (record for chunk in chunks(list(splits)) for record in unrecorded_records(chunk))
     return [
         {name: record[name] for name in _FACTS}
@@ -58,7 +60,7 @@ def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Reco
             "option_count": len(record["options"]),
             "split": split,
             # Only if the parent is in the set, and is still what this was rewritten from.
-            "rewrite_of": record["parent_id"] if contents.get(revisions[pk].item__parent_id) in present else None,
+            "rewrite_of": record["parent_id"] if pk in paired else None,
         }
         for (pk, split), record in zip(splits.items(), records, strict=True)
     ]

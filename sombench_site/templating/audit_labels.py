@@ -23,6 +23,7 @@ LABELS = {
     "created": pgettext_lazy("event", "Created"),
     "digest": pgettext_lazy("event", "Digest"),
     "fields": pgettext_lazy("event", "Fields"),
+    "flags": gettext_lazy("Flags"),
     "held": gettext_lazy("On hold"),
     "invalid": pgettext_lazy("event", "Invalid"),
     "invitation": gettext_lazy("Invitation"),

@@ -7,7 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from annotation.exporting import CONTENT_TYPES, Export
-from annotation.filters import CHOICES, ItemFilter
+from annotation.filters import CHOICES, FLAG_CHOICES, ItemFilter
 from sombench_core import commands
 from sombench_core.private_files import write_output
 
@@ -22,6 +22,7 @@ class Command(commands.Command):
         for name, choices in CHOICES.items():
             parser.add_argument(f"--{name}", choices=choices.values)
         parser.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
+        parser.add_argument("--flag", choices=FLAG_CHOICES, metavar="KIND", help="with an open flag of a kind, or any")
         parser.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
         parser.add_argument("--without-batch", action="append", metavar="NAME", help="may repeat")
         parser.add_argument("--search", "--q", dest="q", metavar="TEXT", help="words, or an item's or scenario's id")

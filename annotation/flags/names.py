@@ -1,0 +1,123 @@
+"""Telling people's names in a story by their shape and place, and whether a story still has one. Pure.
+
+It prefers to miss a name: a word that is taken for one would raise a false alarm when an edit removes it.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+_HAN = "\u3400-\u9fff"
+# Surnames that seldom begin an ordinary word, and those that often do (高兴, 马上, 方法).
+_PLAIN_SURNAMES = (
+    "王李张刘陈杨赵吴徐孙胡朱郭罗郑梁谢宋唐韩冯邓曹彭肖萧潘袁蔡蒋杜苏魏吕丁沈姚卢姜崔谭廖范汪贾韦邹孟秦邱尹薛闫阎侯"
+    "陶贺郝龚邵覃莫孔汤葛伍庞倪聂鲁岳翟殷詹耿俞柳阮裴柯祁邢樊董傅"
+)
+_WORD_SURNAMES = "黄周何高林马许曾田于余叶程任陆钟金石夏付方白熊江段雷龙史黎顾毛万钱严武戴向常温康施文牛洪齐易乔庄章"
+_SURNAMES = _PLAIN_SURNAMES + _WORD_SURNAMES
+_DOUBLE_SURNAMES = "欧阳|司马|上官|诸葛|司徒|慕容|东方|夏侯"
+_TITLES = (
+    "先生|女士|小姐|太太|老师|教授|医生|大夫|经理|主任|老板|师傅|阿姨|叔叔|奶奶|爷爷|大爷|大妈|校长|教练|律师|警官"
+)
+_RELATIVES = (
+    "爸爸|妈妈|父亲|母亲|爷爷|奶奶|外公|外婆|姥姥|姥爷|哥哥|姐姐|弟弟|妹妹|叔叔|阿姨|舅舅|姑姑|表[哥姐弟妹]|丈夫|妻子"
+)
+# What follows a name more often than it ends one.
+_NOT_IN_A_NAME = (
+    "的了着过是在和与跟同及或把被给对向从到去来说问答道想看听见知觉认以为会要能可不没有也都就还又再才却很最更正已将让叫请"
+    "告拿走回找带做吃喝买放坐站笑哭这那哪什怎一两几个们他她它我你您吗呢吧啊上下里外前后时得地打用当并而但因所如刚只便"
+    "自喜感希决发离进出收送接表提非总经每现之最此应该需真拒邀准计参注解讨询担相"
+)
+_ORDINARY = (
+    "小(?:[心时学区组说孩姐吃事声型子店镇城路船狗猫鸟鱼球盒包袋箱桌屋房块部朋伙动公礼蛋汽测提姑男女哥队偷票费麦册纸企商超零]|可爱)"
+    "|老(?:[师板人家是年旧实虎鼠公婆伴友同朋奶爷太大爸妈员客房式乡])|阿[姨婆公]"
+    "|张[开贴望嘴口罗扬]|陈[列述旧设]|谢[谢绝意]|郑重|胡[说乱同萝子闹]|王[子国牌后者]|李子|杨[树柳梅]|孙[子女]|范[围畴例]"
+    "|陶[瓷醉艺]|贺[卡礼]|汤[圆匙]|莫[名非]|董事|罗列|杜绝|苏[醒打州]|韩[国语剧]|唐[诗朝突]|沈阳|庞大|岳[父母]|柳树|殷[勤切]"
+    "|周[一二三四五六日末围边年到期]|高[兴中三二一考级手铁度温峰层管速大效]|马[上路虎戏拉克]|方[法式案便面向]|金[钱色额鱼融牌]"
+    "|[黄白][色瓜昏天板菜纸]|许[多久可愿诺]|曾经|于是|任[务何由凭]|程[序度]|陆续|何[时况必处]|夏[天季日令]|付[出款钱费]"
+    "|顾[客问虑及]|万[一圣]|钱包|严[格重肃厉]|常[常见年规]|温[暖柔度和馨]|文[件化章学字具]|牛[奶肉排仔]|石[头子]|毛[巾衣绒笔]"
+    "|叶子|田[野径地]|余[下额光]|钟[表声]|熊猫|武[术汉]|施[工加]|康复|江[边南]|林[间子]|雷[雨声]|龙[虾舟]|洪水"
+)
+_FOREIGN = (
+    "汤姆杰克玛丽莉莎安娜妮约翰彼得艾米莉露西迈克尔大卫鲍勃爱丝苏珊琳达凯特瑞斯蒂芬亨利乔治保罗萨拉马丁尼娅伊夫森逊"
+)
+_GIVEN = f"(?![{_NOT_IN_A_NAME}])[{_HAN}]"
+# A person is where a clause begins, or follows a word that leads to one.
+_PLACE = f"(?:(?<![{_HAN}])|(?<=[和与跟同对向给问叫请让被把是找见到诉的友事学师生理任长员板妈爸哥姐弟妹子儿居安]))"
+_NAME = re.compile(
+    f"(?P<sure>[{_SURNAMES}](?:{_TITLES})|{_RELATIVES})"
+    f"|{_PLACE}(?!{_ORDINARY})(?:"
+    f"(?P<pet>[小阿]{_GIVEN}|老[{_SURNAMES}])"
+    f"|(?P<full>(?:{_DOUBLE_SURNAMES}|[{_SURNAMES}])(?:{_GIVEN}){{1,2}})"
+    f"|(?P<other>[{_FOREIGN}]{{2,4}}|(?P<twice>{_GIVEN})(?P=twice)))"
+)
+_LATIN_NAME = re.compile(r"(?<![A-Za-z])[A-Z][a-z]+(?![A-Za-z])")
+_NOT_LATIN_NAMES = re.compile(
+    "(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August|September|October"
+    "|November|December|Christmas|English|Chinese|Mr|Mrs|Ms|Miss|Dr|The|An|He|She|It|They|We|You|His|Her|Their|My|This"
+    "|That|There|What|Why|Who|How|Where|When|Which|Yes|No|If|In|On|At|To|But|And|Do|Does|Did|Is|Are|Was|Can|Because"
+)
+_ACTS = r"(?:['’]s|\s+(?:and|is|was|has|had|said|told|left|went|[a-z]+ed|[a-z]+[^s\W]s)\b)"
+_BETWEEN_NAMES = re.compile(r"[、,，;；/&()（）“”\"]|\band\b|(?<=\w\w)[和与及](?=\w\w)")
+_SPEECH = re.compile(r'[“"][^“”"]*[”"]|「[^」]*」')
+NARRATOR = "“我”"
+
+
+def _chinese_names(story: str) -> Iterator[str]:
+    for found in _NAME.finditer(story):
+        name = found[0]
+        if found["full"] and len(name) > 2 and story.count(name[:-1]) > story.count(name):
+            name = name[:-1]  # its last character begins the next word
+        needs_repeating = found["other"] or (found["full"] and name[0] in _WORD_SURNAMES)
+        if not needs_repeating or story.count(name) > 1:
+            yield name
+            if found["full"] and len(name) > 2 and story.count(name) == 1:
+                yield name[:-1]
+
+
+def _latin_names(story: str) -> Iterator[str]:
+    for word in set(_LATIN_NAME.findall(story)):
+        if _NOT_LATIN_NAMES.fullmatch(word) or re.search(rf"\b{word.lower()}\b", story):
+            continue
+        # Any word has a capital where a sentence begins, so there it must act as a person does.
+        if re.search(rf"(?:[a-z,] |[{_HAN}]){word}(?![a-z])|\b{word}(?:{_ACTS}|[{_HAN}])", story):
+            yield word
+
+
+@lru_cache(maxsize=256)
+def names_in(story: str) -> frozenset[str]:
+    narrator = [NARRATOR] if has_name(story, NARRATOR) else []
+    return frozenset([*_chinese_names(story), *_latin_names(story), *narrator])
+
+
+def names_listed(who: str) -> list[str]:
+    """The people in one cell of a who-knows-what table."""
+    parts = [part.strip() for part in _BETWEEN_NAMES.split(who)]
+    return [part for part in parts if len(part) > 1]
+
+
+def looks_like_a_name(text: str) -> bool:
+    """A table also lists “the bystanders” and “the reader”, which no story need spell out."""
+    found = _NAME.fullmatch(text)
+    if found:
+        return not re.fullmatch(_RELATIVES, text)
+    return all(_LATIN_NAME.fullmatch(word) and not _NOT_LATIN_NAMES.fullmatch(word) for word in text.split())
+
+
+def mentions(text: str, name: str) -> bool:
+    return name in text and (not name.isascii() or bool(re.search(rf"(?<![A-Za-z]){re.escape(name)}(?![a-z])", text)))
+
+
+_SAME_RELATIVE = ({"爸爸", "父亲", "爸"}, {"妈妈", "母亲", "妈"}, {"外婆", "姥姥"}, {"外公", "姥爷"})
+
+
+def has_name(story: str, name: str) -> bool:
+    """Whether a reader of the story would know who is meant: “Maya” names Maya Patel, and 秀兰 names 罗秀兰."""
+    if name == NARRATOR:
+        return "我" in _SPEECH.sub("", story)
+    if name.isascii():
+        return any(mentions(story.lower(), word) for word in name.lower().split() if word != "the")
+    if name in story or any(name in same and any(each in story for each in same) for same in _SAME_RELATIVE):
+        return True
+    is_full_name = len(name) == 3 and name[0] in _SURNAMES and not re.fullmatch(_TITLES, name[1:])
+    return is_full_name and bool(re.search(f"(?<![{_SURNAMES}]){re.escape(name[1:])}", story))
