@@ -16,14 +16,24 @@ _BEFORE = ("id", "revision", "story", "question", "type")
 _AFTER = (
     "answer", "reference", "rationale", "evidence", "option_reasons", "knowledge", "paradigm", "language",
     "perspective", "length", "variant", "scenario_id", "family_id", "parent_id", "source_id", "origin", "meta",
+    "points",
 )  # fmt: skip
 _LONGEST_CELL = 32_767
-_WIDTHS = {"story": 60, "question": 36, "reference": 36, "rationale": 36, "revision": 9, "type": 10, "answer": 10}
+_WIDTHS = {
+    "story": 60,
+    "question": 36,
+    "reference": 36,
+    "rationale": 36,
+    "points": 36,
+    "revision": 9,
+    "type": 10,
+    "answer": 10,
+}
 
 _TEMPLATE_HEADER = {
-    "zh": "情境 题型 题干 选项A 选项B 选项C 选项D 选项E 答案 参考答案 解析 范式 视角 篇幅",
+    "zh": "情境 题型 题干 选项A 选项B 选项C 选项D 选项E 答案 参考答案 解析 范式 视角 篇幅 得分要点",
     "en": "story type question option_A option_B option_C option_D option_E answer reference rationale "
-    "paradigm perspective length",
+    "paradigm perspective length points",
 }
 _TEMPLATE_LISTS = {
     "zh": {"type": "单选 多选 判断 开放", "perspective": "第一人称 第三人称", "length": "短 长"},
@@ -89,7 +99,8 @@ def template_workbook(language: str) -> bytes:
         _("Single choice and multi-select: fill in the options, and give the key as letters, such as A or A, C."),
         _("Judgment: leave the options empty, and give the key as Yes, No or Cannot tell."),
         _("Open answer: leave the options and the key empty, and write a reference answer."),
-        _("The last four columns may stay empty. A paradigm is given by its code, such as 1.1.2."),
+        _("An open item may have up to five scoring points, each on a line of its own in the last column."),
+        _("The last five columns may stay empty. A paradigm is given by its code, such as 1.1.2."),
     ]
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:

@@ -66,3 +66,11 @@ class Exclusion(models.TextChoices):
     FAILED_CHECKS = "failed_checks", _("Failed attention checks")
     TOO_FAST = "too_fast", _("Answered too fast")
     UNFINISHED = "unfinished", _("Hasn’t finished")
+
+
+class KeyChange(models.TextChoices):
+    """How a rewrite's key stands to its parent's."""
+
+    FLIPS = "flips", _("The key flips")
+    STAYS = "stays", _("The key stays")
+    UNKNOWN = "unknown", _("Not known whether the key flips")

@@ -38,7 +38,7 @@ class ItemChange(NamedTuple):
 
 
 def _record(line: bytes) -> Record:
-    return {"split": TEST} | json.loads(line)
+    return {"split": TEST, "points": []} | json.loads(line)
 
 
 def _line_hashes(path: Path) -> set[bytes]:

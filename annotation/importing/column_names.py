@@ -9,7 +9,7 @@ from annotation.content import LETTERS, detect_language
 RECORD_FIELDS = (
     "story", "question", "type", "options", "answer", "reference", "rationale", "perspective", "length", "variant",
     "id", "revision", "source_id", "scenario_id", "family_id", "parent_id",
-    "paradigm", "language", "evidence", "knowledge", "option_reasons", "origin", "meta",
+    "paradigm", "language", "evidence", "knowledge", "option_reasons", "origin", "meta", "points",
 )  # fmt: skip
 WRONG = "wrong_answers"
 
@@ -37,6 +37,7 @@ _RARER = {
     "标准答案 正确选项 答案选项 標準答案 正確答案",
     "reference": "modelanswer sampleanswer 參考答案",
     "rationale": "答案解析 题目解析 试题解析 解释",
+    "points": "scoringpoints markingpoints 得分要点 评分要点 得分点 采分点 得分要點 評分要點",
     "id": "qid itemid questionid 编号 题号 题目编号",
     "scenario_id": "情境编号 故事编号",
     "paradigm": "范式 范式编号",

@@ -52,7 +52,9 @@ def preview_of(report: ImportReport) -> dict[str, Any]:
 
 
 def _differences(old: Record, edit: dict[str, Any]) -> list[tuple[str, list[Piece]]]:
-    found = diff_records({name: "" if value is None else value for name, value in old.items()}, edit["content"])
+    # A preview that an earlier version stored says nothing of points.
+    new = {"points": old["points"]} | edit["content"]
+    found = diff_records({name: "" if value is None else value for name, value in old.items()}, new)
     if edit.get("meta") is not None:
         texts = (to_json(meta, sort_keys=True) for meta in (old["meta"], edit["meta"]))
         found.append((_("Extra fields (meta)"), diff_text(*texts)))

@@ -1,11 +1,12 @@
 """A model's weakest paradigms and the kinds of error that it makes. It holds counts alone, and no item's id or text."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from annotation.item_types import TYPES, type_rules
+from evaluation.asking.points import rubric_name
 from evaluation.enums import ErrorKind
 from evaluation.figures.cells import NO_ANSWER, Record, as_shown, cell, grouped, scored
 from releases.layout import UNSPECIFIED
@@ -33,9 +34,10 @@ def _errors(records: Sequence[Record]) -> dict[str, int]:
     return dict(Counter(error_of(each) for each in scored(records) if each["outcome"] != "correct").most_common())
 
 
-def _criteria(records: Sequence[Record]) -> list[float]:
-    """The judges' mean mark, from 0 to 2, on each of the rubric's criteria."""
-    marks = [judge["scores"] for record in records if record["score"] is not None for judge in record["judges"]]
+def _criteria(records: Sequence[Record], rubrics: Mapping[str, Any]) -> list[float]:
+    """The judges' mean mark, from 0 to 2, on each criterion of the paradigm's rubric, over the answers marked on it."""
+    marked = [each for each in records if each["score"] is not None and rubric_name(each, rubrics) == each["paradigm"]]
+    marks = [judge["scores"] for record in marked for judge in record["judges"]]
     return [fmean(criterion) for criterion in zip(*marks, strict=True)]
 
 
@@ -50,14 +52,14 @@ def _positions(records: Sequence[Record]) -> list[dict[str, Any]]:
     ]
 
 
-def diagnose(records: Sequence[Record]) -> dict[str, Any]:
+def diagnose(records: Sequence[Record], rubrics: Mapping[str, Any]) -> dict[str, Any]:
     """Weakest first. Paradigms with too few families to rank follow the others."""
     paradigms = []
     for code, group in grouped(records, "paradigm").items():
         figures = cell(group)
         if code != UNSPECIFIED and figures["scored"]:
             detailed = figures["items"] >= ITEMS_TO_DETAIL
-            details = {"errors": _errors(group) if detailed else {}, "criteria": _criteria(group)}
+            details = {"errors": _errors(group) if detailed else {}, "criteria": _criteria(group, rubrics)}
             paradigms.append({"paradigm": code, **figures, **details})
     paradigms.sort(key=lambda each: (not each["ranked"], each["accuracy"]))
     return {

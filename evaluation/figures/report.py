@@ -8,10 +8,11 @@ from evaluation.enums import AnswerOutcome
 from evaluation.figures.cells import Record, matrix
 from evaluation.figures.gaps import gaps
 from evaluation.figures.judges import judging
+from evaluation.figures.key_pairs import key_pairs
 from sombench_core.intervals import t_interval
 
 # A manifest's `report_version`. Raise it when the same records would give other figures, and keep the old method.
-REPORT_VERSION = 2
+REPORT_VERSION = 3
 
 
 def version_of(manifest: Mapping[str, Any]) -> int:
@@ -57,6 +58,7 @@ def build_report(records: Sequence[Record], manifest: Mapping[str, Any]) -> dict
         "served": served_names(records, judges),
         **matrix(records),
         **gaps(records),
+        **(key_pairs(records) if version_of(manifest) >= 3 else {}),
         "judging": judging(records, judges=judges, threshold=manifest["protocol"]["threshold"]),
     }
     return _as_version_1(report) if version_of(manifest) == 1 else report

@@ -13,8 +13,9 @@ from accounts.enums import Role
 from accounts.models import Member, Project
 from annotation.enums import Via
 from annotation.keys import reveal
+from evaluation.asking.points import rubric_in_run
 from evaluation.asking.reading import read_open_answer
-from evaluation.asking.rubric import CRITERIA, GENERAL, without_model_names
+from evaluation.asking.rubric import CRITERIA, without_model_names
 from evaluation.models import Marking, SampledAnswer
 from review.enums import SeatState
 from review.models import Voiding
@@ -72,11 +73,14 @@ def present_marking(marking: Marking) -> dict[str, Any]:
     [record] = reveal(viewer=marking.member.user, revision_ids=[answer.revision_id], via=Via.RUN)
     run, reply = answer.result.run, answer.result.reply
     names = [run.manifest["model"]["requested"], reply.served_model]
+    rubric = list(rubric_in_run(run.item_set.items[answer.result.position], record, run.rubrics))
+    for place, point in enumerate(record["points"]):
+        rubric[place] = {**rubric[place], "point": point}
     return {
         "id": marking.pk,
         **{name: record[name] for name in ("story", "language", "question", "reference")},
         "answer": without_model_names(read_open_answer(reply.text, reader=run.manifest["reader"]) or "", names, record),
-        "rubric": run.rubrics[record["paradigm"] or GENERAL][record["language"]],
+        "rubric": rubric,
         "scores": marking.scores,
     }
 

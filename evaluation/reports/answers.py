@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 
 from annotation.item_types import type_rules
 from evaluation.figures.cells import Record, as_shown, scored, value_of
+from evaluation.figures.key_pairs import answer_pairs, is_control_pair, key_change
 from evaluation.reports.labels import GROUPINGS, Names, value_label
 
-FACETS = (*GROUPINGS, "outcome", "cause", "pair", "parent_of")
+FACETS = (*GROUPINGS, "outcome", "cause", "pair", "parent_of", "key_pair", "control_pair")
 _TONES = {"correct": "good", "wrong": "bad"}
 
 
@@ -24,6 +25,12 @@ def _pair_facets(records: Sequence[Record]) -> dict[str, set[str]]:
             both = {f"pair={kind}"} if kind == "hardened" else {f"pair={kind}", "pair=all"}
             facets[item["id"]] |= both
             facets[item["rewrite_of"]] |= both | {f"parent_of={kind}"}
+    # The public form has no keys, and mustn't tell which items share one.
+    for parent, variant in answer_pairs([record for record in records if "key" in record]):
+        both = {f"key_pair={variant['variant']}.{key_change(parent, variant)}"}
+        both |= {"control_pair=all"} if is_control_pair(parent, variant) else set()
+        facets[parent["id"]] |= both
+        facets[variant["id"]] |= both
     return facets
 
 
@@ -62,6 +69,7 @@ def _texts(record: Record) -> Iterator[tuple[str, str, bool]]:
     if type_rules(record["type"]).is_judged:
         yield _("Answer as read"), record["answer"], False
         yield _("Reference answer"), record["reference"], True
+        yield _("Scoring points"), "\n".join(f"{n}. {point}" for n, point in enumerate(record["points"], 1)), True
     for judge in record["judges"]:
         yield _("Reply of the judge %(name)s") % judge, judge["reply"], False
 

@@ -10,7 +10,7 @@ from accounts.enums import Language
 from annotation.enums import ItemType, Length, Perspective, Variant
 from annotation.taxonomy.tree import reader_language
 from evaluation.asking.prompts import SHUFFLER_VERSION
-from evaluation.enums import AnswerOutcome, Split, Style
+from evaluation.enums import AnswerOutcome, KeyChange, Split, Style
 from evaluation.figures.cells import sort_key
 from evaluation.runs.records import NOT_ASKED, NOT_IMPORTED
 from jobs.enums import Cause
@@ -36,6 +36,8 @@ _VALUES: dict[str, dict[str, Any]] = {
     "variant": {**dict(Variant.choices), "parent": _("Parent item"), "variant": _("Any variant")},
     "hardened": {"hardened": _("Hardened items"), "others": _("Items not hardened")},
     "pair": {**dict(Variant.choices), "all": _("Every rewrite")},
+    "key_change": dict(KeyChange.choices),
+    "control_pair": {"all": _("Items and their controls, where the key differs")},
     "outcome": dict(AnswerOutcome.choices),
     "cause": {
         **dict(Cause.choices),
@@ -54,6 +56,9 @@ def in_reading_order(grouping: str, values: Iterable[str]) -> list[str]:
 def value_label(grouping: str, value: str, names: Names) -> str:
     if value == UNSPECIFIED:
         return gettext("Not given")
+    if grouping == "key_pair":
+        kind, _dot, change = value.partition(".")
+        return f"{value_label('variant', kind, names)} · {value_label('key_change', change, names)}"
     if grouping in _VALUES:
         return str(_VALUES[grouping].get(value, value))
     return f"{value} {names[value][reader_language()]}" if value in names else value

@@ -9,6 +9,8 @@ from evaluation.enums import AnswerOutcome
 from evaluation.figures.cells import CROSSED, NO_ANSWER
 from evaluation.reports.cell_rows import Figures, HeatMap, Link, cell_row, estimate, score_columns, size_tags
 from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label, value_word
+from evaluation.reports.pair_tables import long_rows, pair_tables
+from sombench_core.intervals import Estimate
 from sombench_core.tables import Column, Table, Word
 
 
@@ -161,7 +163,7 @@ class ReportTables:
             ("taxonomy", _("By ability"), [*self.by("dimension", "sub_dimension", "paradigm")]),
             ("kinds", _("By kind of item"), [*self.by(*CROSSED)]),
             ("crossed", _("Crossed"), [*self.crossed(), self.near_ceiling()]),
-            ("gaps", _("Gaps"), [*self.gaps()]),
+            ("gaps", _("Gaps"), [*self.gaps(), *pair_tables(self.report, self.link)]),
             ("judges", _("Judges"), [*self.judges()]),
         ]
         return [section for section in sections if section[2]]
@@ -187,6 +189,10 @@ class ReportTables:
             for name, value, sub, cell in places
         ]
         columns = [*map(Column, (*about, "by", "value", "label", "sub_dimension")), *self.columns]
+        if of_pairs := [about | row for row in long_rows(report)]:
+            columns += [Column("share", kind="share", interval=True), Column("pairs")]
+            blank = {column.key: Estimate() if column.interval else None for column in columns}
+            rows = [blank | row for row in (*rows, *of_pairs)]
         return Table("report", _("Report"), columns, rows)
 
     def all(self) -> list[Table]:

@@ -92,7 +92,7 @@ class RunReport:
         return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores}) if release else []
 
     def diagnosis(self) -> dict[str, Any]:
-        found, run = diagnose(self.records), self.run
+        found, run = diagnose(self.records, self.run.rubrics), self.run
         for each in found["paradigms"]:
             each["name"] = self.names[each["paradigm"]]
             rubric: list[Record] = next(iter(run.rubrics.get(each["paradigm"], {}).values()), [])

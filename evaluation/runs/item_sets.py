@@ -7,7 +7,7 @@ from typing import Any
 
 from accounts.enums import Language
 from accounts.models import Project
-from annotation.enums import Status
+from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter
 from annotation.item_types import JUDGED_TYPES
 from annotation.lineage import parent_revisions
@@ -15,8 +15,10 @@ from annotation.models import ItemRevision, Screening
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
 from annotation.unrecorded import unrecorded_records
+from evaluation.asking.points import own_rubric
 from evaluation.enums import Involvement, Split
 from evaluation.models import ItemSet, Run
+from evaluation.runs.key_changes import KEY_FIELDS, key_facts
 from gateway.models import Endpoint
 from jobs.models import Job
 from releases.layout import ITEMS, TAXONOMY
@@ -31,6 +33,7 @@ _INVOLVEMENT_BY_JOB_PARAM = {
     "judges": Involvement.JUDGED,
     "screeners": Involvement.SCREENED,
 }
+_PARENT_VARIANT = "item__parent__item__scenario__variant"
 
 
 def revision_id(item: Mapping[str, Any]) -> str:
@@ -39,7 +42,7 @@ def revision_id(item: Mapping[str, Any]) -> str:
 
 def _all_revisions(item_ids: Sequence[str]) -> dict[str, Any]:
     """By id, every revision that these items have had."""
-    columns = ("pk", "origin", "fingerprint", "reference")
+    columns = ("pk", "origin", "fingerprint", "reference", "points", _PARENT_VARIANT)
     found = (
         ItemRevision.objects.filter(item__in=chunk).values_list(*columns, named=True) for chunk in chunks(item_ids)
     )
@@ -48,22 +51,36 @@ def _all_revisions(item_ids: Sequence[str]) -> dict[str, Any]:
 
 def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Record]:
     """`splits` is by revision id, in the set's order."""
-    contents = {pk: (owner_of(pk), row.fingerprint, row.reference) for pk, row in revisions.items()}
+    contents = {pk: (owner_of(pk), row.fingerprint, row.reference, *row.points) for pk, row in revisions.items()}
     present = {contents[pk] for pk in splits}
     paired = {pk for pk, parents in parent_revisions(list(splits)).items() if present & set(map(contents.get, parents))}
     records = (record for chunk in chunks(list(splits)) for record in unrecorded_records(chunk))
-    return [
-        {name: record[name] for name in _FACTS}
-        | {
-            "key": record["answer"],
-            "model_written": record["origin"]["model_written"],
-            "option_count": len(record["options"]),
-            "split": split,
-            # Only if the parent is in the set, and is still what this was rewritten from.
-            "rewrite_of": record["parent_id"] if pk in paired else None,
-        }
-        for (pk, split), record in zip(splits.items(), records, strict=True)
-    ]
+    facts, keys = [], {}
+    for (pk, split), record in zip(splits.items(), records, strict=True):
+        is_open, parent_variant = record["type"] in JUDGED_TYPES, getattr(revisions[pk], _PARENT_VARIANT)
+        keys[record["id"]] = {name: record[name] for name in KEY_FIELDS}
+        facts.append(
+            {name: record[name] for name in _FACTS}
+            | {
+                "key": record["answer"],
+                "model_written": record["origin"]["model_written"],
+                "option_count": len(record["options"]),
+                "split": split,
+                # Only if the parent is in the set, and is still what this was rewritten from.
+                "rewrite_of": record["parent_id"] if pk in paired else None,
+                "own_rubric": own_rubric(record, parent_variant=parent_variant) if is_open else None,
+            }
+        )
+    return [fact | _against_parent(fact, keys, revisions) for fact in facts]
+
+
+def _against_parent(fact: Record, keys: Mapping[str, Record], revisions: Mapping[str, Any]) -> Record:
+    if not fact["rewrite_of"] or fact["variant"] == Variant.HARDENED:
+        return {"key_change": None, "parent_key": None}
+    # The writer's declaration is in the first revision, and holds for as long as its reference answer does.
+    own, first = keys[fact["id"]], revisions[f"{fact['id']}.1"]
+    declared = first.origin.get("key", "") if first.reference == own["reference"] else ""
+    return key_facts(own, keys[fact["rewrite_of"]], declared=declared)
 
 
 def writers_of(origin: Record) -> list[str]:

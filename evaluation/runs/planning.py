@@ -12,6 +12,7 @@ from annotation.item_types import JUDGED_TYPES
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
 from annotation.unrecorded import unrecorded_records
+from evaluation.asking.points import CHANGED_SITUATION, own_rubric_in_run, shipped_rubric
 from evaluation.asking.rubric import GENERAL, general_rubric
 from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Reply, Run
@@ -163,4 +164,15 @@ class RunPlan:
             code, language = item["paradigm"] or GENERAL, item["language"]
             own = general_rubric(language) if code == GENERAL else taxonomy[code][language]["rubric"]
             rubrics.setdefault(code, {})[language] = followed.get(code, {}).get(language) or own
+            name = own_rubric_in_run(item)
+            if name and not (name == CHANGED_SITUATION and self._repeats_an_older_rule(followed)):
+                kept = followed.get(name, {}).get(language)
+                rubrics.setdefault(name, {})[language] = kept or shipped_rubric(name, language)
         return rubrics
+
+    def _repeats_an_older_rule(self, followed: dict[str, Any]) -> bool:
+        """Whether it repeats a run, on the same items, that held every variant to its paradigm's rubric."""
+        if not followed or CHANGED_SITUATION in followed:
+            return False
+        release, earlier = self.item_set.release, (self.request.following or {})["release"]
+        return bool(self.request.source or (release and earlier and earlier["digest"] == release.digest))

@@ -28,7 +28,7 @@ def with_texts(run: Run, records: Sequence[Record], *, viewer: User | None) -> I
             text, reply = texts[item_sets.revision_id(record)], replies.get(record["reply"]) or Reply()
             prompt = protocol.prompt(text, record["repeat"])
             yield record | {
-                **{name: text[name] for name in ("story", "question", "options", "reference")},
+                **{name: text[name] for name in ("story", "question", "options", "reference", "points")},
                 "prompt": prompt.messages,
                 "order": prompt.shuffled_order,
                 "reply": reply.text if record["reply"] else None,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from evaluation.asking.points import OWN_RUBRICS
 from evaluation.asking.reading import READER_VERSION
 from evaluation.models import Run
 from evaluation.runs.item_sets import revision_id
@@ -44,9 +45,10 @@ class Unfinished(NamedTuple):
 
 
 def _asked_for(run: Run) -> list[Any]:
-    """The settings that the lead chose. The shuffler's version isn't one of them."""
+    """The settings that the lead chose. The shuffler's version and the items' own rubrics aren't among them."""
     protocol = run.manifest["protocol"] | {"shuffler": None}
-    return [protocol, run.rubrics, *(run.manifest[name] for name in ("model", "judges", "follows"))]
+    rubrics = {name: each for name, each in run.rubrics.items() if name not in OWN_RUBRICS}
+    return [protocol, rubrics, *(run.manifest[name] for name in ("model", "judges", "follows"))]
 
 
 def _runs_on_the_same_items(plan: RunPlan, planned: PlannedRun) -> list[Run]:

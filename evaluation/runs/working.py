@@ -7,10 +7,11 @@ from functools import lru_cache, partial
 
 from django.db import transaction
 
+from annotation.item_types import JUDGED_TYPES
 from annotation.unrecorded import unrecorded_records
 from evaluation.asking.ask import Respondent, Transcript, ask_about
+from evaluation.asking.points import rubric_in_run
 from evaluation.asking.prompts import Messages
-from evaluation.asking.rubric import GENERAL
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply, Result, Run
 from evaluation.runs import item_sets, resuming, reuse
@@ -79,7 +80,7 @@ def _ask(setup: _Setup, unit: Unit) -> Transcript:
         seed=seed,
         model=model or Reply.objects.get(pk=given),
         judges=[setup.respondent(judge, unit, seed) for judge in setup.judges],
-        rubric=run.rubrics.get(item["paradigm"] or GENERAL, {}).get(item["language"]),
+        rubric=rubric_in_run(item, record, run.rubrics) if item["type"] in JUDGED_TYPES else None,
         threshold=setup.protocol.threshold,
         hidden_name=run.manifest["model"]["requested"],
         reader=run.manifest["reader"],

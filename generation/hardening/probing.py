@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from annotation.enums import KEY_MOVING_VARIANTS
 from annotation.item_types import type_rules
+from annotation.models import ItemRevision
 from annotation.records import Record
 from evaluation.asking.ask import Respondent, Transcript, ask_about
+from evaluation.asking.points import CHANGED_SITUATION, POINTS, for_points, shipped_rubric
 from evaluation.asking.prompts import Prompt, prompt_for
 from gateway.models import Endpoint
 from generation.writing.goals import UnitGoal
@@ -77,13 +80,30 @@ class Panel:
         self.judges = [endpoints[pk] for pk in params["judges"]]
         paradigm = paradigm_text(goal.payload["paradigm_revision"])
         self.rubric = paradigm[language]["rubric"] if paradigm else None
+        # A job of 0.1.0 asks its judges as it began to, or their stored replies wouldn't be found.
+        self.hides_names = "reply_form" in params
+        changed = ItemRevision.objects.filter(
+            pk__in=goal.payload["revisions"], item__scenario__variant__in=KEY_MOVING_VARIANTS
+        )
+        if "reply_form" in params and changed.exists():
+            self.rubric = shipped_rubric(CHANGED_SITUATION, language)
         self.served: dict[str, str] = {}
 
     def _ask(self, record: Record, prompt: Prompt, endpoint: Endpoint, stage: str, sample: int) -> Transcript:
         step, seed = f"{stage}.{endpoint.pk}.{sample}", derive_seed(self.unit.payload["seed"], stage, sample)
         model = Respondent.at(endpoint, step)
         judges = [Respondent.at(judge, f"{step}.judge{number}") for number, judge in enumerate(self.judges, 1)]
-        return ask_about(record, prompt, unit=self.unit, seed=seed, model=model, judges=judges, rubric=self.rubric)
+        points = record["points"]
+        return ask_about(
+            record,
+            prompt,
+            unit=self.unit,
+            seed=seed,
+            model=model,
+            judges=judges,
+            rubric=for_points(shipped_rubric(POINTS, record["language"]), len(points)) if points else self.rubric,
+            hidden_name=endpoint.model if self.hides_names else None,
+        )
 
     def probe(self, record: Record, stage: str, *, with_story: bool = True) -> ProbeResult:
         """Each `stage` has calls and seeds of its own, so a new stage gives fresh samples."""

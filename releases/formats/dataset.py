@@ -15,6 +15,7 @@ COLUMNS = (
     ("options", "texts", "Without labels. Empty for an open item."),
     ("answer", "texts", "The right options' letters. Empty for an open item."),
     ("reference", "text", "An open item's reference answer."),
+    ("points", "texts", "An open item's scoring points: things that a full answer says. May be empty."),
     ("rationale", "text", "Why the key is right."),
     ("evidence", "texts", "Quotes from the story."),
     ("option_reasons", "texts", "Why each option is right or wrong."),

@@ -11,7 +11,7 @@ from releases.layout import TEST
 _SAMPLES, _TASK = "inspect-ai/{}.jsonl", "inspect-ai/task.py"
 _METADATA = (
     *("revision", "type", "paradigm", "language", "perspective", "length", "variant", "scenario_id", "family_id"),
-    *("model_written", "scripted_reviews", "canary"),
+    *("model_written", "scripted_reviews", "canary", "points"),
 )
 
 
@@ -41,5 +41,6 @@ class Inspect(ExportFormat):
         yield (
             "Closed items get Inspect's own multiple-choice prompt, and replies are read as `sombench evaluate` reads "
             "them. **It can't score open items by the rubrics** in `taxonomy.json`: a grader model compares the reply "
-            "with the reference, so that figure isn't comparable with `sombench evaluate`'s."
+            "with the reference and the item's scoring points, if it has any, so that figure isn't comparable "
+            "with `sombench evaluate`'s."
         )

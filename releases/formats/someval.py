@@ -22,6 +22,7 @@ _META = {
     **{"rewrite": "text", "family_id": "text", "model_written": "boolean", "scripted_reviews": "integer"},
     "canary": "text",
     "dim_name": "text",
+    "scoring_points": "texts",
 }
 _KINDS = {
     "story": "text",
@@ -80,12 +81,13 @@ def _row(item: Record, dim_name: str | None) -> Record:
             "rewrite": item["variant"],
             **{name: item[name] for name in ("family_id", "model_written", "scripted_reviews", "canary")},
             "dim_name": dim_name,
+            "scoring_points": item["points"],
         },
     }
 
 
 class SoMEval(ExportFormat):
-    multi_with_one_answer = open_without_rubric = 0
+    multi_with_one_answer = open_without_rubric = open_with_another_rubric = 0
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -95,6 +97,8 @@ class SoMEval(ExportFormat):
         rules = type_rules(item["type"])
         self.multi_with_one_answer += rules.allows_several and len(item["answer"]) == 1
         self.open_without_rubric += rules.is_judged and not item["paradigm"]
+        needs_another = bool(item["points"]) or item["variant"] in KEY_MOVING_VARIANTS
+        self.open_with_another_rubric += rules.is_judged and needs_another
         self.append_parquet(SOMEVAL.format(item["split"]), _row(item, self.names.get(item["paradigm"])), _KINDS)
 
     def finish(self, manifest: Manifest) -> None:
@@ -119,3 +123,9 @@ class SoMEval(ExportFormat):
             "aren't comparable with `sombench evaluate`'s. Open items without a paradigm get no rubric; there are "
             f"{self.open_without_rubric:,} here."
         )
+        if self.open_with_another_rubric:
+            yield (
+                "**SoMEval can't give an item a rubric of its own.** Its paradigm's may not fit an open item that has "
+                "scoring points (in `meta.scoring_points`), or a rewrite that changes the situation; there are "
+                f"{self.open_with_another_rubric:,} here."
+            )

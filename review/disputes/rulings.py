@@ -48,13 +48,13 @@ def record_ruling(seat: Assignment) -> None:
 
 def same_content(one: ItemRevision, other: ItemRevision) -> bool:
     """The same story, question, options and key, whatever the rationale, the paradigm or the number."""
-    return (one.fingerprint, one.reference) == (other.fingerprint, other.reference)
+    return (one.fingerprint, one.reference, one.points) == (other.fingerprint, other.reference, other.points)
 
 
 def revisions_with_same_content(revision: ItemRevision) -> QuerySet[ItemRevision]:
     """The item's revisions that one case covers."""
     return ItemRevision.objects.filter(
-        item=revision.item_id, fingerprint=revision.fingerprint, reference=revision.reference
+        item=revision.item_id, fingerprint=revision.fingerprint, reference=revision.reference, points=revision.points
     )
 
 

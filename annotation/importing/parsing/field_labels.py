@@ -23,6 +23,7 @@ OTHER_LABELS = {
     "options": _("All options in one column"),
     WRONG: _("Wrong answers"),
     "reference": _("Reference answer"),
+    "points": _("Scoring points"),
     "rationale": _("Rationale"),
     "evidence": _("Evidence"),
     "paradigm": _("Paradigm"),

@@ -38,6 +38,7 @@ from annotation.importing.parsing.options_and_keys import (
     read_key,
     read_options,
 )
+from annotation.importing.parsing.scoring_points import read_points
 from annotation.importing.parsing.someval import Paradigms
 from annotation.importing.parsing.values import RowSettings, checked_cells, read_layout, values_of
 from annotation.item_types import type_rules
@@ -50,7 +51,9 @@ from sombench_core.text import clean_text, printable, to_json
 _BANK_STATE = {"status", "batch", "priority", "held", "stale", "solved_blind", "split", "canary"}
 _ANSWER_FIELDS = ("type", "options", "answer", "reference", "option_reasons")
 # Valid values that replace those at fault, so that the rest of a row can still be checked.
-_FALLBACKS: Values = {"story": "", "question": "?", "rationale": "", "paradigm": "", "knowledge": [], "evidence": None}
+_FALLBACKS: Values = {
+    "story": "", "question": "?", "rationale": "", "paradigm": "", "knowledge": [], "evidence": None, "points": None,
+}  # fmt: skip
 _NO_ANSWER: Values = {
     "type": ItemType.OPEN.value,
     "options": [],
@@ -239,6 +242,16 @@ def _content(values: dict[str, Any], findings: RowFindings, paradigms: Paradigms
     return content | {"evidence": [evidence] if isinstance(evidence, str) else evidence}
 
 
+def _points(values: Values, item_type: str, columns: Columns) -> tuple[list[str], list[str]]:
+    """The scoring points; or none, and their column as an extra field if it holds something else."""
+    points = read_points(values.get("points"))
+    # In an export, points on a closed item are a slip to report. Other files may mean anything by them.
+    if points is not None and (not points or columns.exported or type_rules(item_type or ItemType.OPEN).is_judged):
+        return points, []
+    del values["points"]
+    return [], [columns.fields["points"]] if "points" in columns.fields else []
+
+
 def _cleaned(content: dict[str, Any], findings: RowFindings) -> tuple[ScenarioContent, ItemContent]:
     """Cleaning stops at the first fault. To find the others, it is tried again with a valid value there."""
     for _try in range(len(_FALLBACKS) + 2):
@@ -283,6 +296,7 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     stated_language, variant = codes["language"] or columns.language, codes["variant"]
     content |= {"perspective": codes["perspective"], "length": codes["length"], **answer_fields}
     content["language"] = stated_language or detect_language(content.get("story", "") + content.get("question", ""))
+    content["points"], extra = _points(values, content["type"], columns)
     scenario, item = _cleaned(content, findings)
     _note_other_keys(cells, columns, item, findings)
     given = {"story", "type", "question", "options", "answer"}
@@ -290,6 +304,7 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     # Rows share a scenario, so an empty cell there leaves the field to the others.
     given |= {name for name in SCENARIO_FIELDS if getattr(scenario, name) and (name != "language" or stated_language)}
     unused = {name: cells[name] for name in columns.unused if not (columns.exported and name in _BANK_STATE)}
+    unused |= {name: cells[name] for name in extra}
     ids = dict.fromkeys(_ID_FIELDS, "")
     for name in values.keys() & _ID_FIELDS:
         with findings:

@@ -49,6 +49,7 @@ def add_fields_from_meta(values: Values, left_out: Set[str], paradigms: Paradigm
         return
     found: Values = {field: words.get(str(meta.get(name))) for field, (name, words) in _IN_META.items()}
     found["source_id"] = meta.get("id") if meta.get("id") is not None else meta.get("sample_id")
+    found["points"] = meta.get("scoring_points") or None
     found["paradigm"] = meta["dim"] if paradigms and paradigms.include_dim_of(meta) else None
     for field, value in found.items():
         if value is not None and field not in left_out:

@@ -70,6 +70,9 @@ def closed_items(split: str = "test") -> Any:
 
 @task
 def open_items(split: str = "test") -> Any:
-    """Graded against the reference by Inspect's own prompt, not the rubrics. Give `--model-role grader=MODEL`."""
-    steps = [generate(), drop_reasoning()]
-    return Task(dataset=_items(split, is_open=True), solver=steps, scorer=model_graded_qa(), metrics=_metrics())
+    """Graded against the reference and scoring points by Inspect's own prompt. Give `--model-role grader=MODEL`."""
+    items, steps = _items(split, is_open=True), [generate(), drop_reasoning()]
+    for sample in items:
+        if points := sample.metadata["points"]:
+            sample.target = "\n- ".join([f"{sample.target}\n\nA full answer makes each of these points:", *points])
+    return Task(dataset=items, solver=steps, scorer=model_graded_qa(), metrics=_metrics())

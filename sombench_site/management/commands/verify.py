@@ -12,7 +12,7 @@ from sombench_core.text import printable, to_json
 from sombench_site.operations.verify import verify
 
 _SHOWN = 50
-_OF_AN_ITEM = ("id", "revision", "split", "story", "question", "options", "answer", "reference")
+_OF_AN_ITEM = ("id", "revision", "split", "story", "question", "options", "answer", "reference", "points")
 
 
 def _read_key(given: str | None) -> str:
