@@ -25,12 +25,12 @@ def test_points_are_part_of_the_key_and_of_a_revision(cast):
     assert "挪钥匙" in cast.ann.page(f"/assignments/{seat['id']}")
 
     [variant] = cast.load(rows.open_item(story="改写。", variant="knowledge", parent_id=item.pk))
-    assert cast.editor.edit(item, points=[" 她会\n意外 ", "", "她会 意外"]).status_code == 201
+    assert cast.lead.edit(item, points=[" 她会\n意外 ", "", "她会 意外"]).status_code == 201
     assert points_of(item) == ["她会 意外"]
     assert cast.lead.get(f"items/{variant.pk}").json()["stale"]
-    assert cast.editor.edit(item, rationale="她不在场。").status_code == 201
+    assert cast.lead.edit(item, rationale="她不在场。").status_code == 201
     assert points_of(item) == ["她会 意外"]
-    assert cast.editor.edit(item, type="judgment", answer=["A"]).status_code == 201
+    assert cast.lead.edit(item, type="judgment", answer=["A"]).status_code == 201
     assert points_of(item) == []
 
 
@@ -43,7 +43,7 @@ def test_points_are_part_of_the_key_and_of_a_revision(cast):
     ],
 )
 def test_points_that_no_judge_could_use_are_refused(cast, row, points, said):
-    response = cast.editor.edit(*cast.load(row), points=points)
+    response = cast.lead.edit(*cast.load(row), points=points)
     assert response.status_code == 400 and said in response.text
 
 

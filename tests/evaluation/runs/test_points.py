@@ -72,7 +72,7 @@ def test_new_points_are_judged_afresh_and_the_answer_is_reused(lab):
     [item] = lab.cast.load(rows.open_item(points=POINTS))
     model, judge = lab.model("m", "她会意外。"), lab.judge("j", 8)
     lab.evaluate("--trial", "--judge", "j", version=None)
-    assert lab.cast.editor.edit(item, points=POINTS[:1]).status_code == 201
+    assert lab.cast.lead.edit(item, points=POINTS[:1]).status_code == 201
     lab.evaluate("--trial", "--judge", "j", version=None)
     assert (len(model.requests), len(judge.requests)) == (1, 2)
     assert criteria(judge.requests[1]["messages"][0]["content"]) == ["得分要点 1", "结论", "忠于材料", "推理", "依据"]
