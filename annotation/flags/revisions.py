@@ -1,13 +1,15 @@
 """Running the checks by code on items' current revisions, whether or not those are stored yet."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from annotation.content import clean_item, clean_scenario
 from annotation.enums import FlagKind, FlagSource
 from annotation.flags.checks import Doubt, doubts
-from annotation.flags.raising import new_flag
-from annotation.models import Flag, Item, ItemRevision, ScenarioRevision
+from annotation.flags.raising import keep_earned, new_flag
+from annotation.item_types import inferred_type
+from annotation.models import Flag, Item, ItemRevision, Scenario, ScenarioRevision
 from sombench_core.db import chunks
 from sombench_core.ids import owner_of
 
@@ -48,3 +50,18 @@ def earned_flags(items: Sequence[Item]) -> list[Flag]:
         for item in items
         for doubt in found.get(item.pk, ())
     ]
+
+
+def check_stored(item_ids: Sequence[str]) -> None:
+    """Raises the flags that these items earn as they stand."""
+    for chunk in chunks(item_ids):
+        items = Item.with_set_aside.filter(pk__in=chunk).select_related("current__scenario_revision")
+        keep_earned(chunk, KINDS, earned_flags(list(items)))
+
+
+def doubts_of_new(values: Mapping[str, Any], *, language: str, scenario: Scenario | None) -> list[Doubt]:
+    """For an item that someone is about to write, on a new scenario unless one is given."""
+    story = scenario.current if scenario else clean_scenario({"language": language, **values})
+    item = clean_item({"type": inferred_type(values), **values}, language=story.language)
+    earlier = list(scenario.revisions.values("story", "knowledge")) if scenario else []
+    return doubts(vars(story), vars(item), earlier=earlier)

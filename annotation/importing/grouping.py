@@ -65,6 +65,7 @@ class NewRows:
         families = lookup(Family.objects.filter(project=project), "pk", (row.ids["family_id"] for row in rows))
         self.family_ids = {family.pk for family in families}
         parents = lookup(project.items.select_related("current"), "pk", (row.ids["parent_id"] for row in rows))
+        self.added: list[tuple[ImportRow, Item]] = []
         self.parent_ids = {row.ids["parent_id"] for row in rows}
         self.parents: dict[str, Item] = {item.pk: item for item in parents}
 
@@ -144,7 +145,7 @@ class NewRows:
                 source_id=first.ids["scenario_id"],
             )
             scenario_of |= {id(row): scenario for row in group.rows}
-        added = []
+        added = self.added
         for row in self.rows:
             if id(row) in scenario_of:
                 item = self.changes.add_item(

@@ -71,6 +71,8 @@ def _attempt(
     if actor:
         # Even a dry run or a refused import shows whether a row's key equals the one in the bank.
         seen = matches.exposed_revisions(plan.new) | plan.equal_revisions
+        # The warnings quote the evidence of other items on a story that the file changes.
+        seen |= {old for _item, old in changes.revised_items}
         record_exposure(viewer=actor, revision_ids=sorted(seen), via=Via.FILE)
     order = {source.name: index for index, source in enumerate(sources)}
     sheets = {(part.file, part.sheet): index for index, part in enumerate(parser.parts)}

@@ -73,6 +73,7 @@ class ImportPlan:
         self.equal_revisions: set[str] = set()
         self.new: list[ImportRow] = []
         self.edited: dict[str, EditedRow] = {}  # by item id
+        self.row_of: dict[str, ImportRow] = {}  # by the id of the item that it makes or changes
         self.outdated: list[ImportRow] = []  # unchanged, though the item has changed since
         self.changing_fixed_fields: list[ImportRow] = []
         self._revised: dict[str, list[EditedRow]] = {}  # by scenario id
@@ -115,7 +116,9 @@ class ImportPlan:
             else:
                 self.new.append(row)
                 earlier.setdefault(row.fingerprint, []).append(row)
-        self.problems += NewRows(self.changes, self.new, self._revise()).add_to_changes(batch=batch, draft=draft)
+        new_rows = NewRows(self.changes, self.new, self._revise())
+        self.problems += new_rows.add_to_changes(batch=batch, draft=draft)
+        self.row_of = {item.pk: row for row, item in new_rows.added} | {pk: e.row for pk, e in self.edited.items()}
 
     def _add_own_row(self, row: ImportRow, item: Item, equal: set[int]) -> None:
         """`equal` has the numbers of the revisions that the row equals. If all are before its own, it is an edit."""

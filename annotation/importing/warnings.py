@@ -7,6 +7,9 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.enums import Change, Status
+from annotation.flags.withholding import withheld_items
+from annotation.flags.wording import describe
+from annotation.importing.files import RowError
 from annotation.importing.matching import Matches, lookup
 from annotation.importing.options import hinted
 from annotation.importing.parsing.rows import ImportRow
@@ -15,6 +18,7 @@ from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
 _SHORTEST_STORY = 10
+_MOST_DOUBTS = 20
 
 
 def _places(rows: list[ImportRow]) -> dict[str, object]:
@@ -105,5 +109,25 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
         ) % _places(plan.changing_fixed_fields)
 
 
+def _about_flags(plan: ImportPlan) -> Iterator[str]:
+    changes = plan.changes
+    if not (found := changes.doubts()):
+        return
+    for member in changes.project.members.filter(user=changes.author):
+        for item_id in withheld_items(member):
+            found.pop(item_id, None)
+    doubted = [item for item in changes.touched if item.pk in found]
+    if doubted:
+        message = _("Items that a check doubts: %(count)d. They are stored all the same, with a flag for a lead.")
+        yield message % {"count": len(doubted)}
+    for item in doubted[:_MOST_DOUBTS]:
+        sentences = " ".join(describe(each._replace(quote=printable(each.quote, 80))) for each in found[item.pk][:3])
+        if row := plan.row_of.get(item.pk):
+            yield str(RowError(row.file, row.line, row.entry, sentences, row.sheet))
+        else:
+            message = _("“%(question)s”, another item on a changed story: %(doubts)s")
+            yield message % {"question": printable(item.current.question, 80), "doubts": sentences}
+
+
 def warnings_of(rows: list[ImportRow], plan: ImportPlan, matches: Matches) -> list[str]:
-    return [*_about_columns(rows), *_about_keys(plan.new), *_about_the_bank(plan, matches)]
+    return [*_about_columns(rows), *_about_keys(plan.new), *_about_the_bank(plan, matches), *_about_flags(plan)]

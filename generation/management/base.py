@@ -10,7 +10,7 @@ from django.core.management.base import CommandError, CommandParser
 from accounts.access import acting_lead, project_named
 from accounts.models import Project
 from annotation.enums import ItemType, Length, Perspective, Status, Variant, Via
-from annotation.filters import ItemFilter
+from annotation.filters import FLAG_CHOICES, ItemFilter
 from generation.enums import Fate
 from generation.models import Candidate
 from generation.plans import MAX_SEED, JobPlan, JobRequest, new_seed
@@ -87,6 +87,7 @@ class VariantsCommand(JobCommand):
         super().add_arguments(parser)
         parser.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         parser.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
+        parser.add_argument("--flag", choices=FLAG_CHOICES, metavar="KIND", help="with an open flag of a kind, or any")
         parser.add_argument("--search", dest="q", metavar="TEXT", help="words, or an item's or scenario's id")
         parser.add_argument("--limit", type=count_argument, metavar="N", help="at most this many parents")
         for flag, choices in (("status", Status), ("type", ItemType), ("variant", Variant)):

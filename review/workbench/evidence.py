@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from annotation.quotes import find_quote
+
 
 class Passage(NamedTuple):
     text: str
@@ -15,8 +17,8 @@ def marked_paragraphs(story: str, evidence: Sequence[Sequence[str]]) -> list[lis
     quoted_by: list[set[int]] = [set() for _character in story]
     for number, quotes in enumerate(evidence, 1):
         for quote in quotes:
-            if (start := story.find(quote)) >= 0:
-                for items in quoted_by[start : start + len(quote)]:
+            if span := find_quote(quote, story):
+                for items in quoted_by[slice(*span)]:
                     items.add(number)
     paragraphs, start = [], 0
     for line, with_ending in zip(story.splitlines(), story.splitlines(keepends=True), strict=True):

@@ -24,7 +24,7 @@ def post(*, opens=False, **body):
 
 def probes_for(world):
     """By route name. Nothing here may depend on the keys of the rounds that wait."""
-    filters = [{"q": "zqrationale"}, {"paradigm": KEYS["paradigm"]}, {"variant": KEYS["variant"]}]
+    filters = [{"q": "zqrationale"}, {"paradigm": KEYS["paradigm"]}, {"variant": KEYS["variant"]}, {"flag": "any"}]
     lists = [get(**each) for each in filters]
     note = [post(note="理由。")]
     open_key = post(open_key="1", opens=True)
@@ -88,6 +88,8 @@ def probes_for(world):
         "api-discard": note,
         "api-restore": note,
         "api-reopen": note,
+        "api-flags": [get(keys="true", opens=True)],
+        "api-dismiss-flags": [post(kind="any", note="理由。", opens=True)],
         "api-meta": [Probe("put", body={"meta": {}}, opens=True)],
         "api-revisions": [post(base=2, note="修改。", question="为什么？", opens=True), post(base=0, note="过时。")],
         "api-scenario-check": [post(coherent=True, boundaries_clear=True)],

@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from accounts.enums import Language
-from annotation.filters import CHOICES
+from annotation.filters import CHOICES, FLAG_CHOICES
 from evaluation.commands import add_judging_flags, add_spending_flags, work
 from evaluation.enums import Split, Style
 from evaluation.runs.planning import RunPlan
@@ -15,7 +15,7 @@ from sombench_core import commands
 from sombench_core.large_numbers import count_argument
 from sombench_core.private_files import write_output
 
-_FILTERS = ("paradigm", "batch", "q", *CHOICES)
+_FILTERS = ("paradigm", "batch", "q", "flag", *CHOICES)
 
 
 class Command(commands.Command):
@@ -50,6 +50,7 @@ class Command(commands.Command):
         trial.add_argument("--trial", action="store_true")
         trial.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         trial.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
+        trial.add_argument("--flag", choices=FLAG_CHOICES, metavar="KIND", help="with an open flag of a kind, or any")
         trial.add_argument("--search", dest="q", metavar="TEXT")
         for flag, choices in CHOICES.items():
             trial.add_argument(f"--{flag}", choices=choices.values)

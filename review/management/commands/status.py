@@ -3,6 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from accounts.access import project_named
+from annotation.enums import ANY_FLAG, Status
+from annotation.filters import ItemFilter
 from review.figures.funnel import funnel_of, model_and_script_counts
 from review.rounds.waiting import team_warning
 from sombench_core import commands
@@ -24,5 +26,8 @@ class Command(commands.Command):
             self.warn(f"Model-written candidates: {marks['model_written']}.")
         if marks["verified_by_scripts"]:
             self.warn(f"Verified items that rest on a scripted account's review: {marks['verified_by_scripts']}.")
+        if (flagged := ItemFilter(flag=ANY_FLAG).apply(project.items.all())).exists():
+            verified = flagged.filter(status=Status.VERIFIED).count()
+            self.warn(f"Items with an open flag: {flagged.count()}, of which verified: {verified}.")
         if funnel["pending"] and (warning := team_warning(project)):
             self.warn(warning)
