@@ -33,7 +33,14 @@ def absent_names(scenario: Fields, item: Fields, earlier: Sequence[Fields] = ())
     absent = {name for name in named if not has_name(story, name)}
     # 罗秀 is only the beginning of 罗秀兰, and Maya of Maya Patel.
     whole = [name for name in absent if not any(name != other and name in other for other in named)]
-    return sorted(whole, key=text.find)
+    names: list[str] = []
+    for name in sorted(whole, key=text.find):
+        # A story's names in Latin letters are found word by word.
+        if names and name.isascii() and f"{names[-1]} {name}" in text:
+            names[-1] += f" {name}"
+        else:
+            names.append(name)
+    return names
 
 
 def doubts(scenario: Fields, item: Fields, *, earlier: Sequence[Fields] = ()) -> list[Doubt]:

@@ -28,34 +28,40 @@ _NOT_IN_A_NAME = (
     "告拿走回找带做吃喝买放坐站笑哭这那哪什怎一两几个们他她它我你您吗呢吧啊上下里外前后时得地打用当并而但因所如刚只便"
     "自喜感希决发离进出收送接表提非总经每现之最此应该需真拒邀准计参注解讨询担相"
 )
+# Characters that given names are commonly made of.
+_GIVEN = (
+    "明华丽红芳玲强伟杰敏娜静军磊洋勇艳娟涛超秀霞平刚桂英兰梅萍辉鹏飞宇浩凯健俊帆婷雪琳晶欣颖倩慧莉丹峰斌波亮博昊轩涵萱"
+    "梓晨阳雨悦佳怡琪瑶璇菲媛蕾蓉芸芬楠晴昕萌悠乐东南北西冬秋春晓建国志德永文雅思子嘉诗梦婉海云玉美珍凤燕翔龙虎松柏枫坤"
+    "哲豪泽瑞睿鑫毅航宁安康庆成荣振鸿宏翠琴莲菊茹莹璐彤薇妍婕菁露欢聪贝青冰月山川远天元新光正家一心"
+)
 _ORDINARY = (
-    "小(?:[心时学区组说孩姐吃事声型子店镇城路船狗猫鸟鱼球盒包袋箱桌屋房块部朋伙动公礼蛋汽测提姑男女哥队偷票费麦册纸企商超零]|可爱)"
-    "|老(?:[师板人家是年旧实虎鼠公婆伴友同朋奶爷太大爸妈员客房式乡])|阿[姨婆公]"
-    "|张[开贴望嘴口罗扬]|陈[列述旧设]|谢[谢绝意]|郑重|胡[说乱同萝子闹]|王[子国牌后者]|李子|杨[树柳梅]|孙[子女]|范[围畴例]"
-    "|陶[瓷醉艺]|贺[卡礼]|汤[圆匙]|莫[名非]|董事|罗列|杜绝|苏[醒打州]|韩[国语剧]|唐[诗朝突]|沈阳|庞大|岳[父母]|柳树|殷[勤切]"
-    "|周[一二三四五六日末围边年到期]|高[兴中三二一考级手铁度温峰层管速大效]|马[上路虎戏拉克]|方[法式案便面向]|金[钱色额鱼融牌]"
-    "|[黄白][色瓜昏天板菜纸]|许[多久可愿诺]|曾经|于是|任[务何由凭]|程[序度]|陆续|何[时况必处]|夏[天季日令]|付[出款钱费]"
-    "|顾[客问虑及]|万[一圣]|钱包|严[格重肃厉]|常[常见年规]|温[暖柔度和馨]|文[件化章学字具]|牛[奶肉排仔]|石[头子]|毛[巾衣绒笔]"
-    "|叶子|田[野径地]|余[下额光]|钟[表声]|熊猫|武[术汉]|施[工加]|康复|江[边南]|林[间子]|雷[雨声]|龙[虾舟]|洪水"
+    "小(?:[心子家康龙山青天一]|[白黄金毛][菜瓜鱼巾]|熊猫|马路|程序|石[头子]|方[块桌])|阿[姨婆公]"
+    "|张[开贴望嘴口罗扬]|陈[列述旧设]|谢[谢绝意]|郑重|胡[说乱同萝子闹椒]|王[子国牌后者]|李子|杨[树柳梅]|孙[子女]|范[围畴例]"
+    "|陶[瓷醉艺]|贺[卡礼]|汤[圆匙]|莫[名非]|董事|罗列|杜绝|苏[醒打州]|韩[国语剧]|唐[诗朝突]|沈阳|庞大|岳[父母阳]|柳[树絮]"
+    "|殷[勤切]|周一|金[子山]|[叶石]子|江[南山]|[黄白][山天云雪]|[夏春秋冬雨明晴天]天|雷雨|[温文]雅|万一|何[一家]"
+    "|[国文光聪]明|国[家庆]|[平天]安|安[静宁心]|平[静平]|美[丽国]|健康|海[洋龙]|阳[光春]|欢乐|青春|新[鲜建一]|永远|成[家一]"
+    "|东[西南北]|[西南][南北]|[冰雨]雪|明[明亮]|[一刚]刚|一[一家天心]|飞翔|[安正]心|月[亮光]|建成|宁静|德国|英国"
 )
 _FOREIGN = (
-    "汤姆杰克玛丽莉莎安娜妮约翰彼得艾米莉露西迈克尔大卫鲍勃爱丝苏珊琳达凯特瑞斯蒂芬亨利乔治保罗萨拉马丁尼娅伊夫森逊"
+    "汤姆杰克玛丽莉莎安娜妮约翰彼得艾米露西迈尔大卫鲍勃爱丝苏珊琳达凯特瑞斯蒂芬亨利乔治保罗萨拉马丁尼娅伊夫森逊詹"
 )
-_GIVEN = f"(?![{_NOT_IN_A_NAME}])[{_HAN}]"
+_ANY_GIVEN = f"(?![{_NOT_IN_A_NAME}])[{_HAN}]"
 # A person is where a clause begins, or follows a word that leads to one.
 _PLACE = f"(?:(?<![{_HAN}])|(?<=[和与跟同对向给问叫请让被把是找见到诉的友事学师生理任长员板妈爸哥姐弟妹子儿居安]))"
 _NAME = re.compile(
-    f"(?P<sure>[{_SURNAMES}](?:{_TITLES})|{_RELATIVES})"
-    f"|{_PLACE}(?!{_ORDINARY})(?:"
-    f"(?P<pet>[小阿]{_GIVEN}|老[{_SURNAMES}])"
-    f"|(?P<full>(?:{_DOUBLE_SURNAMES}|[{_SURNAMES}])(?:{_GIVEN}){{1,2}})"
-    f"|(?P<other>[{_FOREIGN}]{{2,4}}|(?P<twice>{_GIVEN})(?P=twice)))"
+    f"(?!{_ORDINARY})(?:"
+    f"(?P<sure>[{_SURNAMES}](?:{_TITLES})|{_RELATIVES}|(?<![大缩最很太从])[小阿][{_GIVEN}{_SURNAMES}]|老[{_PLAIN_SURNAMES}])"
+    f"|{_PLACE}(?:"
+    f"(?P<full>(?:{_DOUBLE_SURNAMES}|[{_PLAIN_SURNAMES}])(?:{_ANY_GIVEN}){{1,2}}|[{_WORD_SURNAMES}][{_GIVEN}]{{1,2}})"
+    f"|(?P<unsure>[{_FOREIGN}]{{2,4}}|[{_GIVEN}]{{2}})))"
 )
+_SPEAKS = "[说问答对和把]"
 _LATIN_NAME = re.compile(r"(?<![A-Za-z])[A-Z][a-z]+(?![A-Za-z])")
 _NOT_LATIN_NAMES = re.compile(
     "(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August|September|October"
     "|November|December|Christmas|English|Chinese|Mr|Mrs|Ms|Miss|Dr|The|An|He|She|It|They|We|You|His|Her|Their|My|This"
     "|That|There|What|Why|Who|How|Where|When|Which|Yes|No|If|In|On|At|To|But|And|Do|Does|Did|Is|Are|Was|Can|Because"
+    "|Let|Today|These|Those|Everything|Everyone|Remember|Then|After|Before"
 )
 _ACTS = r"(?:['’]s|\s+(?:and|is|was|has|had|said|told|left|went|[a-z]+ed|[a-z]+[^s\W]s)\b)"
 _BETWEEN_NAMES = re.compile(r"[、,，;；/&()（）“”\"]|\band\b|(?<=\w\w)[和与及](?=\w\w)")
@@ -68,8 +74,7 @@ def _chinese_names(story: str) -> Iterator[str]:
         name = found[0]
         if found["full"] and len(name) > 2 and story.count(name[:-1]) > story.count(name):
             name = name[:-1]  # its last character begins the next word
-        needs_repeating = found["other"] or (found["full"] and name[0] in _WORD_SURNAMES)
-        if not needs_repeating or story.count(name) > 1:
+        if not found["unsure"] or story.count(name) > 1 or re.search(name + _SPEAKS, story):
             yield name
             if found["full"] and len(name) > 2 and story.count(name) == 1:
                 yield name[:-1]
@@ -108,7 +113,14 @@ def mentions(text: str, name: str) -> bool:
     return name in text and (not name.isascii() or bool(re.search(rf"(?<![A-Za-z]){re.escape(name)}(?![a-z])", text)))
 
 
-_SAME_RELATIVE = ({"爸爸", "父亲", "爸"}, {"妈妈", "母亲", "妈"}, {"外婆", "姥姥"}, {"外公", "姥爷"})
+_SAME_RELATIVE = (
+    {"爸爸", "父亲", "爸"},
+    {"妈妈", "母亲", "妈"},
+    {"外婆", "姥姥"},
+    {"外公", "姥爷"},
+    {"妻子", "老婆", "太太"},
+    {"丈夫", "老公"},
+)
 
 
 def has_name(story: str, name: str) -> bool:
