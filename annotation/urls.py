@@ -1,15 +1,18 @@
 from django.urls import path
 
+from annotation.api import flag_list as flag_list_api
 from annotation.api import import_export as import_export_api
 from annotation.api import items as items_api
 from annotation.api import taxonomy as taxonomy_api
-from annotation.views import bank, import_export, new_item, taxonomy
+from annotation.views import bank, flags, import_export, new_item, taxonomy
 
 _NODE = "<slug:slug>/taxonomy/<str:code>"
 
 pages = [
     path("p/<slug:slug>/items", bank.bank, name="bank"),
     path("p/<slug:slug>/items/new", new_item.new_item, name="new-item"),
+    path("p/<slug:slug>/flags", flags.flag_list, name="flags"),
+    path("p/<slug:slug>/flags/bulk", flags.flag_actions, name="flag-actions"),
     path("p/<slug:slug>/import", import_export.upload_files, name="import"),
     path("p/<slug:slug>/import/template", import_export.template, name="import-template"),
     path("p/<slug:slug>/uploads/<slug:upload_id>", import_export.preview, name="upload"),
@@ -27,6 +30,8 @@ pages = [
 
 api_routes = [
     path("projects/<slug:slug>/items", items_api.items, name="api-items"),
+    path("projects/<slug:slug>/flags", flag_list_api.flagged_items, name="api-flags"),
+    path("projects/<slug:slug>/flags/bulk", flag_list_api.flag_actions, name="api-flag-actions"),
     path("projects/<slug:slug>/imports", import_export_api.imports, name="api-imports"),
     path("projects/<slug:slug>/export", import_export_api.ExportView.as_view(), name="api-export-items"),
     path("projects/<slug:slug>/taxonomy", taxonomy_api.taxonomy, name="api-taxonomy"),

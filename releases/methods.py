@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from annotation.enums import ItemType
+from releases.errata.entries import unmended
 from releases.layout import rule_of
 from releases.models import Release
 from review.models import Outcome
@@ -75,6 +76,32 @@ def _rules(verified_under: Figures) -> Iterator[str]:
         )
 
 
+def known_doubts(manifest: Figures) -> Iterator[str]:
+    if count := manifest.get("flagged", {}).get("included"):
+        yield _fill(
+            _(
+                "Of the released items, %(count)s had an open flag: a doubt raised by a check, a model or a person, "
+                "which nobody had settled."
+            ),
+            {"count": count},
+        )
+    if "flagged" in manifest and (count := len(unmended(manifest["earlier_errata"]))):
+        yield _fill(
+            _("Of the released items, %(count)s have an erratum in an earlier release, and are unchanged."),
+            {"count": count},
+        )
+
+
+def _settled_flags(flagged: Figures) -> Iterator[str]:
+    if flagged.get("left_out"):
+        yield _fill(
+            _("Another %(left_out)s verified items had an open flag; they were left out, and aren’t in these counts."),
+            flagged,
+        )
+    if flagged.get("dismissed"):
+        yield _fill(_("A lead had dismissed a flag on %(dismissed)s of the released items."), flagged)
+
+
 def procedure(manifest: Figures) -> Iterator[str]:
     yield _(
         "Each item went to two reviewers, who independently checked its story if it had one, answered without the "
@@ -88,6 +115,8 @@ def procedure(manifest: Figures) -> Iterator[str]:
         ),
         manifest["funnel"],
     )
+    yield from _settled_flags(manifest.get("flagged", {}))
+    yield from known_doubts(manifest)
     yield _fill(
         _(
             "The released items rest on %(total)s reviews, in %(exposed)s of which the reviewer had already seen a "

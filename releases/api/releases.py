@@ -17,7 +17,7 @@ from releases.access import find_release, lead_and_release
 from releases.exporting import export_zip
 from releases.freezing.freeze import freeze
 from releases.freezing.preview import preview
-from releases.methods import methods_of
+from releases.methods import known_doubts, methods_of
 from releases.models import Release
 from sombench_core.api import Input, PageQuery, list_shape, read
 
@@ -26,16 +26,30 @@ class ReleaseShape(serializers.Serializer):
     version = serializers.CharField()
     digest = serializers.CharField()
     items = serializers.IntegerField(source="manifest.counts.items")
+    flagged = serializers.IntegerField(
+        source="manifest.flagged.included",
+        allow_null=True,
+        help_text="How many of its items had an open flag. Null if it was frozen before there were flags.",
+    )
     manifest = serializers.DictField()
     methods = serializers.SerializerMethodField(help_text="A methods paragraph for a paper, under `zh` and `en`.")
+
+    warnings = serializers.SerializerMethodField(help_text="Of flagged items and unmended errata that it holds.")
+
+    def get_warnings(self, release: Release) -> list[str]:
+        return list(known_doubts(release.manifest))
 
     def get_methods(self, release: Release) -> dict[str, str]:
         return methods_of(release)
 
 
-class FreezeInput(Input, SubsetFields):
+class ContentsFields(SubsetFields):
+    without_flagged = serializers.BooleanField(default=False, help_text="Leave out the items with an open flag.")
+
+
+class FreezeInput(Input, ContentsFields):
     version = serializers.CharField()
-    selection = serializers.CharField(default="", help_text="From the preview. If the items differ from it, 409.")
+    selection = serializers.CharField(default="", help_text="From the preview. If the items or their flags differ from it, 409.")
     dev_share = serializers.FloatField(default=0, help_text="About this share of the families becomes a dev split.")
     licence = serializers.CharField(default="", allow_blank=True, help_text="An SPDX name, or your own words.")
     authors = serializers.ListField(child=serializers.CharField(), default=list)
@@ -62,6 +76,7 @@ def releases(request: Request, slug: str) -> Response:
         wanted=ItemFilter.clean(member.project, asked),
         actor=member.user,
         expected=asked["selection"],
+        without_flagged=asked["without_flagged"],
         dev_share=asked["dev_share"],
         about=asked,
     )
@@ -75,13 +90,14 @@ def release_detail(request: Request, slug: str, version: str) -> Response:
     return Response(ReleaseShape(find_release(member_of(request, slug, Role.LEAD).project, version)).data)
 
 
-@extend_schema(parameters=[SubsetFields], responses=OpenApiTypes.OBJECT)
+@extend_schema(parameters=[ContentsFields], responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def release_preview(request: Request, slug: str) -> Response:
     """What a freeze would hold, what is pending, and what changed since the last release. Leads only."""
     member = member_of(request, slug, Role.LEAD)
-    wanted = ItemFilter.clean(member.project, read(SubsetFields, request.query_params))
-    return Response(preview(member=member, wanted=wanted))
+    asked = read(ContentsFields, request.query_params)
+    wanted = ItemFilter.clean(member.project, asked)
+    return Response(preview(member=member, wanted=wanted, without_flagged=asked["without_flagged"]))
 
 
 @extend_schema(parameters=[KeysQuery], responses={(200, "application/zip"): OpenApiTypes.BINARY})

@@ -1,6 +1,6 @@
 """A release's errata: the rulings on its items, numbered in the order in which they were made."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from accounts.models import Project
@@ -68,6 +68,12 @@ def errata_file(release: Release) -> bytes | None:
         return None
     about = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": release.version, "digest": release.digest}
     return f"{to_json(about | {'errata': errata}, indent=1)}\n".encode()
+
+
+def unmended(notes: Iterable[Mapping[str, Any]]) -> list[str]:
+    """From `earlier_errata_notes`: the items that the new release holds just as a ruling found fault with them."""
+    latest = {note["id"]: note["ending"] for note in notes if note["here"] == "unchanged"}
+    return [item_id for item_id, ending in latest.items() if ending in AFFECTING]
 
 
 def earlier_errata_notes(project: Project, revision_ids: Collection[str]) -> list[dict[str, Any]]:

@@ -116,6 +116,7 @@ def _limits(manifest: Manifest) -> Iterator[str]:
         (counts["variant"].get("hardened"), "Hardened items, which are biased against the models used to harden them"),
         (reviews["exposed"], "Reviews by someone who had already seen a related key"),
         (counts["unsolved_blind"], "Items that nobody solved blind, and an adjudicator passed all the same"),
+        (manifest["flagged"]["included"], "Items with an open flag, a doubt that nobody had settled at the freeze"),
         (counts["dimension"].get(UNSPECIFIED), "Items without a paradigm"),
         (sum(counts["type"].get(each, 0) for each in JUDGED_TYPES), "Open items, whose scores depend on the judge"),
         (manifest["splits"][DEV], "Items in the dev split, which is for tuning and not for reported scores"),

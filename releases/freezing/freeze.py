@@ -49,10 +49,11 @@ def freeze(
     wanted: ItemFilter,
     actor: User | None,
     expected: str = "",
+    without_flagged: bool = False,
     dev_share: float = 0,
     about: Mapping[str, Any] | None = None,
 ) -> Release:
-    """`expected` is a preview's `selection`: if the items are no longer those, nothing is frozen."""
+    """`expected` is a preview's `selection`: if the items or their flags are no longer those, nothing is frozen."""
     about = clean_about(about or {})
     if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?", version):
         raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
@@ -60,10 +61,12 @@ def freeze(
         raise _version_used(version)
     project.refresh_from_db()
     recheck = Recheck(project, wanted)
-    splitter, selection = Splitter(project, dev_share), select(project, wanted)
+    splitter, selection = Splitter(project, dev_share), select(project, wanted, without_flagged=without_flagged)
     if not selection.revision_ids:
+        if selection.flagged["left_out"]:
+            raise Conflict(_("Every verified item that matches is flagged, and a release can't be empty."))
         raise Conflict(_("No verified item matches, and a release can't be empty."))
-    if expected and expected != fingerprint(selection.revision_ids):
+    if expected and expected != fingerprint(selection.revision_ids, selection.flags):
         raise Conflict(_("The verified items have changed since the preview. Look at it again, then freeze."))
     if actor and wanted != wanted.without_keys():
         # The funnel counts every item that matches, the pending ones too.
@@ -76,7 +79,9 @@ def freeze(
     entries = Insert([ReleaseItem(release_id=release.pk, revision_id=each) for each in selection.revision_ids])
     try:
         with transaction.atomic():
-            recheck.confirm(release.manifest, selection.revision_ids)
+            # A plain freeze takes flagged items anyway, and its count of them is that of `frozen_at`.
+            allowed_flags = selection.flags if expected or without_flagged else None
+            recheck.confirm(release.manifest, selection.revision_ids, allowed_flags)
             release.save(force_insert=True)
             seal.save(force_insert=True)
             entries.run()
@@ -130,6 +135,7 @@ def _write_files(
         **counts.as_manifest(),
         "splits": splitter.as_manifest(),
         "funnel": selection.funnel,
+        "flagged": selection.flagged,
         "earlier_errata": earlier_errata_notes(project, selection.revision_ids),
         "quality": quality,
     }

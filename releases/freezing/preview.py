@@ -1,4 +1,4 @@
-"""What a lead sees before freezing. It holds counts and ids, and no key."""
+"""What a lead sees before freezing. It holds counts and ids. Only the ids of flagged items are part of a key."""
 
 from collections import Counter
 from typing import Any
@@ -9,6 +9,9 @@ from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
 from annotation.keys import reveal_matches
+from annotation.flags.raising import open_flags
+from releases.errata.entries import earlier_errata_notes, unmended
+from releases.freezing.flagged import flags_on
 from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
@@ -63,10 +66,23 @@ def chosen_revisions(member: Member, wanted: ItemFilter) -> list[str]:
     return reveal_matches(viewer=member.user, items=chosen, via=Via.RELEASE)
 
 
-def preview(*, member: Member, wanted: ItemFilter) -> dict[str, Any]:
-    project, revision_ids = member.project, chosen_revisions(member, wanted)
+def _flagged_items(member: Member, wanted: ItemFilter) -> list[str]:
+    verified = wanted.apply(member.project.items.filter(status=Status.VERIFIED))
+    flagged = verified.filter(pk__in=open_flags().values("item")).order_by("position")
+    return [owner_of(each) for each in reveal_matches(viewer=member.user, items=flagged, via=Via.RELEASE)]
+
+
+def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False) -> dict[str, Any]:
+    project, matching = member.project, chosen_revisions(member, wanted)
+    flags = flags_on(project, matching)
+    flagged = set(flags.values())
+    revision_ids = [each for each in matching if each not in flagged] if without_flagged else matching
+    # For someone who takes seats the lists pay no heed to flags, or a gap in one would tell which item has one.
+    listed = matching if member.takes_seats else revision_ids
     verified = project.items.filter(status=Status.VERIFIED)
     counts, unsolved = _counts(project, revision_ids)
+    if listed != revision_ids:
+        _with_flagged, unsolved = _counts(project, listed)
     # A count of what waits in one paradigm would tell something to a lead who may yet review it.
     unverified = project.items.exclude(status=Status.VERIFIED)
     pending = by_status((wanted.without_keys() if member.takes_seats else wanted).apply(unverified))
@@ -74,9 +90,12 @@ def preview(*, member: Member, wanted: ItemFilter) -> dict[str, Any]:
     last = project.releases.order_by("-created_at").first()
     return {
         **counts.as_manifest(),
-        "selection": fingerprint(revision_ids),
+        "selection": fingerprint(revision_ids, () if without_flagged else flags),
+        "flagged": len(flagged),
+        "flagged_items": None if member.takes_seats else _flagged_items(member, wanted),
+        "unmended_errata": unmended(earlier_errata_notes(project, listed)),
         "pending": pending,
-        "left_out": verified.count() - len(revision_ids) if wanted.given() else 0,
-        "unsolved_blind": [owner_of(each) for each in revision_ids if each in unsolved],
-        "since": last and _since(last, revision_ids),
+        "left_out": verified.count() - len(matching) if wanted.given() else 0,
+        "unsolved_blind": [owner_of(each) for each in listed if each in unsolved],
+        "since": last and _since(last, listed),
     }

@@ -3,6 +3,7 @@
 Work on other items goes on meanwhile and doesn't stop it: the funnel and the agreement are those of `frozen_at`.
 """
 
+from collections.abc import Container
 from typing import Any
 
 from django.db.models import TextField
@@ -16,6 +17,7 @@ from annotation.filters import ItemFilter
 from annotation.models import Family
 from annotation.taxonomy.tree import taxonomy_records
 from releases.errata.entries import earlier_errata_notes
+from releases.freezing.flagged import flags_on
 from releases.freezing.splitting import Splitter
 from review.models import Voiding
 from sombench_core.db import lock_rows
@@ -38,7 +40,7 @@ class Recheck:
         rows = verified.values_list("current_id", "family_id", Cast("meta", TextField()))
         return {row[0]: hash(row) for row in rows.iterator()}
 
-    def _change(self, manifest: dict[str, Any], revision_ids: list[str]) -> str:
+    def _change(self, manifest: dict[str, Any], revision_ids: list[str], allowed_flags: Container[str] | None) -> str:
         project = Project.objects.get(pk=self.project.pk)
         if self._voidings() != self.voidings:
             return _("Someone’s work was voided.")
@@ -46,6 +48,8 @@ class Recheck:
         # An item that was verified just after `__init__` isn't in `self.items`.
         if any(each not in items or items[each] != self.items.get(each, items[each]) for each in revision_ids):
             return _("One of its items was changed, or is no longer verified.")
+        if allowed_flags is not None and any(pk not in allowed_flags for pk in flags_on(project, revision_ids)):
+            return _("One of its items was flagged.")
         if earlier_errata_notes(project, revision_ids) != manifest["earlier_errata"]:
             return _("A dispute was ruled on.")
         if taxonomy_records(project) != self.taxonomy:
@@ -59,11 +63,11 @@ class Recheck:
             return _("Another release put one of its test families in a dev split.")
         return ""
 
-    def confirm(self, manifest: dict[str, Any], revision_ids: list[str]) -> None:
+    def confirm(self, manifest: dict[str, Any], revision_ids: list[str], allowed_flags: Container[str] | None) -> None:
         """Call in the transaction that stores the release. It takes the locks that each of these changes needs."""
         lock_rows(Project, self.project.pk)
         lock_rows(Family, *Family.objects.filter(project=self.project).values_list("pk", flat=True))
-        if change := self._change(manifest, revision_ids):
+        if change := self._change(manifest, revision_ids, allowed_flags):
             message = _(
                 "Nothing was frozen, because something changed while the files were being written. %(change)s "
                 "Look at the preview, then freeze again."

@@ -1,7 +1,7 @@
 """What a release would hold if it were frozen now."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from accounts.models import Project
@@ -9,6 +9,7 @@ from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.records import Record
 from annotation.unrecorded import unrecorded_records
+from releases.freezing.flagged import count_dismissed, flags_on
 from review.figures.funnel import funnel_from_groups, with_review_history
 from review.models import Outcome, Review
 from sombench_core.db import chunks
@@ -19,22 +20,31 @@ from sombench_core.ids import owner_of
 class Selection:
     revision_ids: list[str]
     funnel: dict[str, int]
-    candidate_ids: set[str]  # the items that the funnel counts
+    candidate_ids: set[str]  # the items that the filter matches
+    flags: dict[str, str]  # the open flags that go in, as `flags_on` gives them
+    flagged: dict[str, int]  # for the manifest
 
 
-def fingerprint(revision_ids: list[str]) -> str:
+def fingerprint(revision_ids: list[str], flag_ids: Iterable[str]) -> str:
     """Ties a freeze to the preview that the lead approved."""
-    return hashlib.sha256(" ".join(revision_ids).encode()).hexdigest()[:32]
+    return hashlib.sha256(" ".join([*revision_ids, *sorted(flag_ids)]).encode()).hexdigest()[:32]
 
 
-def select(project: Project, wanted: ItemFilter) -> Selection:
+def select(project: Project, wanted: ItemFilter, *, without_flagged: bool) -> Selection:
     # One statement, so that the items and the funnel agree. Everything else that a freeze reads never changes.
     items = with_review_history(wanted.apply(project.items.all())).order_by("position")
     rows = list(items.values_list("current_id", "status", "reviewed_before"))
+    verified = [revision_id for revision_id, status, _before in rows if status == Status.VERIFIED]
+    flags = flags_on(project, verified)
+    left_out, flags = (set(flags.values()), {}) if without_flagged else (set(), flags)
+    chosen = [each for each in verified if each not in left_out]
     return Selection(
-        [revision_id for revision_id, status, _before in rows if status == Status.VERIFIED],
-        funnel_from_groups((status, before, 1) for _revision_id, status, before in rows),
+        chosen,
+        # A release's funnel ends in exactly its items, so those left out are counted apart.
+        funnel_from_groups((status, before, 1) for revision_id, status, before in rows if revision_id not in left_out),
         {owner_of(revision_id) for revision_id, _status, _before in rows},
+        flags,
+        {"included": len(set(flags.values())), "left_out": len(left_out), "dismissed": count_dismissed(project, chosen)},
     )
 
 

@@ -60,6 +60,14 @@ class VersionForm(Form):
             field.widget.attrs["hx-preserve"] = "true"  # a change of the filter replaces the form, and must keep these
 
 
+class ContentsForm(SubsetForm):
+    with_flagged = forms.BooleanField(label=gettext_lazy("Include flagged items"), required=False)
+
+    @property
+    def without_flagged(self) -> bool:
+        return not self["with_flagged"].value()
+
+
 def _last_stated(project: Project) -> dict[str, Any]:
     about = project.releases.order_by("created_at").values_list("manifest__about", flat=True).last()
     return about | {"authors": "\n".join(about["authors"])} if about else {}
@@ -93,7 +101,7 @@ def release_list(request: HttpRequest, slug: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def new_release(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    contents = SubsetForm(request.GET, project=member.project)
+    contents = ContentsForm(request.GET, project=member.project)
     if request.method == "GET" and "list" in request.GET:
         return _previewed_items(request, member, contents.wanted())
     form = VersionForm(posted(request), initial=_last_stated(member.project))
@@ -105,14 +113,16 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
                 wanted=contents.wanted(),
                 actor=member.user,
                 expected=request.POST.get("selection", ""),
+                without_flagged=contents.without_flagged,
                 dev_share=(form.cleaned_data["dev_percent"] or 0) / 100,
                 about=form.cleaned_data | {"authors": form.cleaned_data["authors"].splitlines()},
             )
             messages.success(request, _("The release is frozen."))
             return redirect("release", slug, release.version)
-    figures = preview(member=member, wanted=contents.wanted())
+    figures = preview(member=member, wanted=contents.wanted(), without_flagged=contents.without_flagged)
     since = figures["since"] or {}
     lists = [figures["unsolved_blind"], *(since.get(name, []) for name in ("added", "changed", "removed"))]
+    lists += [figures["flagged_items"] or [], figures["unmended_errata"]]
     listed = member.project.items.filter(pk__in=[item_id for ids in lists for item_id in ids[:_LISTED]])
     return render_form(
         request,

@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from annotation.enums import Status
+from annotation.flags.raising import open_flags
 from releases.models import ReleaseItem
 from review.enums import Purpose
 from sombench_site.dashboard.summary import Advice, Dashboard
@@ -27,6 +28,9 @@ def next_steps(dashboard: Dashboard) -> Iterator[Advice]:
     if dashboard.team_warning and dashboard.funnel["pending"]:
         text = _("Invite more people, or review can't be finished.")
         yield Advice("invite", text, _("Build the team"), dashboard.url("team"))
+    if count := dashboard.project.items.filter(status=Status.VERIFIED, pk__in=open_flags().values("item")).count():
+        text = _("Verified items with an open flag: %(count)d. Settle them before you release.") % {"count": count}
+        yield Advice("flagged", text, _("See the flags"), dashboard.url("flags", status=Status.VERIFIED))
     if count := dashboard.statuses[Status.NEEDS_REVISION]:
         text = _("Items that need revision: %(to_repair)s.") % {"to_repair": count}
         yield Advice("repair", text, _("Items to repair"), dashboard.url("bank", status=Status.NEEDS_REVISION))

@@ -15,8 +15,9 @@ from annotation import editing, triage
 from annotation.access import find_item
 from annotation.diff import diff_records
 from annotation.enums import Via
+from annotation.flags.listing import flags_of
 from annotation.keys import reveal
-from annotation.models import Item
+from annotation.models import Flag, Item
 from annotation.taxonomy.tree import text_of
 from generation.results import provenance_of
 from review.enums import WAITS_IN
@@ -48,7 +49,7 @@ def _act(request: HttpRequest, member: Member, item: Item) -> None:
         )
 
 
-def _history(member: Member, item: Item) -> list[dict[str, Any]]:
+def _history(member: Member, item: Item, flags: list[Flag]) -> list[dict[str, Any]]:
     """The newest first."""
     revisions = list(
         item.revisions.select_related("author", "lead_discard__author")
@@ -63,6 +64,7 @@ def _history(member: Member, item: Item) -> list[dict[str, Any]]:
             "revision": revision,
             "record": record,
             "history": histories[revision.pk],
+            "closed_flags": [flag for flag in flags if flag.closure and flag.revision_id == revision.pk],
             "diff": diff_records(before, record),
         }
         for revision, record, before in zip(revisions, records, [records[0], *records], strict=False)
@@ -87,7 +89,8 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         else:
             messages.success(request, _("Saved."))
             return redirect("item", item.pk)
-    history = _history(member, item)
+    flags = flags_of(member, item)
+    history = _history(member, item, flags)
     project = member.project
     waits = [
         wait
@@ -103,6 +106,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "paradigm": item.current.paradigm and text_of(item.current.paradigm),
         "meta": request.POST.get("meta") or to_json(item.meta, indent=2),
         "history": history,
+        "open_flags": [flag for flag in flags if not flag.closure],
         "provenance": provenance_of(item),
         "waits": add_people(project, waits),
         "siblings": item.scenario.items.exclude(pk=item.pk)

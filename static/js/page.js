@@ -106,6 +106,12 @@ document.addEventListener("change", ({ target }) => {
   for (const other of target.form.elements.answer) other.checked = other === target;
 });
 
+// A box with data-ticks sets all the boxes of that name in its form.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-ticks]")) return;
+  for (const box of target.form.querySelectorAll(`[name="${target.dataset.ticks}"]`)) box.checked = target.checked;
+});
+
 // The back button may bring a page back from memory, with a key on it or a stage that is over.
 window.addEventListener("pagehide", (event) => {
   if (event.persisted) document.body.hidden = true;

@@ -9,6 +9,7 @@ from accounts.models import User
 from annotation.filters import CHOICES, ItemFilter
 from releases import comparing
 from releases.access import find_release
+from releases.errata.entries import unmended
 from releases.exporting import export_folder
 from releases.freezing.freeze import freeze
 from releases.models import Release
@@ -55,6 +56,7 @@ class Command(commands.Command):
         new.add_argument("--url", default="", help="the benchmark's web address")
         new.add_argument("--batch", action="append", metavar="NAME", help="only this batch; may repeat")
         new.add_argument("--without-batch", action="append", metavar="NAME", help="leave this batch out; may repeat")
+        new.add_argument("--without-flagged", action="store_true", help="leave out the items with an open flag")
         new.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         new.add_argument("--dev-share", type=float, default=0, metavar="X", help="of the families, such as 0.1")
         for flag in ("type", "perspective", "length", "variant"):
@@ -74,11 +76,12 @@ class Command(commands.Command):
                 version=options["name"],
                 wanted=ItemFilter.clean(project, options),
                 actor=actor,
+                without_flagged=options["without_flagged"],
                 dev_share=options["dev_share"],
                 about=options,
             )
             self.warn_about(release.manifest)
-            self.print_release(release)
+            self.print_release(release, flagged=release.manifest["flagged"]["included"])
             return
         release = find_release(project, options["name"])
         if action == "export":
@@ -92,10 +95,10 @@ class Command(commands.Command):
         else:
             self.show_changes(release, find_release(project, options["new"]), actor)
 
-    def print_release(self, release: Release) -> None:
+    def print_release(self, release: Release, **more: int) -> None:
         items = release.manifest["counts"]["items"]
         self.result(
-            {"items": items, "digest": release.digest},
+            {"items": items, "digest": release.digest, **more},
             f"{release.project.slug} {release.version}: {items} items.\nDigest: {release.digest}",
         )
 
@@ -115,6 +118,9 @@ class Command(commands.Command):
 
     def warn_about(self, manifest: dict[str, Any]) -> None:
         for count, what in (
+            (manifest["flagged"]["included"], "Flagged items that went in, which --without-flagged leaves out"),
+            (manifest["flagged"]["left_out"], "Flagged items that were left out"),
+            (len(unmended(manifest["earlier_errata"])), "Items with an erratum that went in unchanged"),
             (manifest["counts"]["unsolved_blind"], "Items that nobody solved blind"),
             (manifest["reviews"]["scripted"], "Reviews by scripted accounts"),
             (manifest["reviews"]["exposed"], "Exposed reviews"),
