@@ -34,6 +34,7 @@ class Action(models.TextChoices):
     ITEM_DISCARDED = "item.discarded", _("Discarded by a lead")
     ITEM_RESTORED = "item.restored", _("Discard undone")
     ITEM_REOPENED = "item.reopened", _("Reopened")
+    ITEM_TO_REPAIR = "item.to_repair", _("Sent for repair")
     ITEM_HELD = "item.held", _("Put on hold")
     ITEM_UNHELD = "item.unheld", _("Taken off hold")
     ITEM_PRIORITY = "item.priority", _("Priority set")

@@ -15,8 +15,9 @@ from annotation.changeset import Changeset
 from annotation.content import clean_choice
 from annotation.editing import plan_sending_back
 from annotation.enums import Change, Status
-from annotation.flags.dismissing import ANY, dismiss
+from annotation.flags.dismissing import dismiss_flags
 from annotation.flags.raising import open_flags
+from annotation.flags.withholding import withheld_items
 from annotation.models import Family, Item
 from annotation.status import SetStatus, change_status
 from sombench_core.db import Insert, lock_rows
@@ -35,6 +36,7 @@ class Skip(models.TextChoices):
     CHANGED = "changed", gettext_lazy("it has changed since you saw it")
     DISCARDED = "discarded", gettext_lazy("it is discarded")
     CLOSED = "closed", gettext_lazy("its flags are already closed")
+    OWN_ROUND = "own_round", gettext_lazy("your own verdict on it is still to come")
     DRAFT = "draft", gettext_lazy("it is still a draft")
     IN_REVIEW = "in_review", gettext_lazy("it is still being reviewed")
     NEEDS_REVISION = "needs_revision", gettext_lazy("it already waits for a repair")
@@ -66,9 +68,10 @@ def shown_of(entries: Iterable[tuple[str, Iterable[str]]]) -> Shown:
     return dict(shown)
 
 
-def sort_out(project: Project, shown: Shown, skipped_in: Mapping[str, Skip] | None = None) -> Sorted:
+def sort_out(member: Member, shown: Shown, skipped_in: Mapping[str, Skip] | None = None) -> Sorted:
     """Which of the items are still as they were shown, and why the others aren't."""
-    items = project.items.select_related("current__paradigm", "scenario__current").in_bulk(map(owner_of, shown))
+    bank = member.project.items.select_related("current__paradigm", "scenario__current")
+    items, withheld = bank.in_bulk(map(owner_of, shown)), withheld_items(member)
     still_open = set(open_flags().filter(item__in=items).values_list("item_id", "pk"))
     by_status = {Status.DISCARDED: Skip.DISCARDED, **(skipped_in or {})}
     result = Sorted()
@@ -81,6 +84,8 @@ def sort_out(project: Project, shown: Shown, skipped_in: Mapping[str, Skip] | No
             result.passed_over[item_id] = Skip.CHANGED
         elif item.status in by_status:
             result.passed_over[item_id] = by_status[item.status]
+        elif item_id in withheld:
+            result.passed_over[item_id] = Skip.OWN_ROUND
         elif not left:
             result.passed_over[item_id] = Skip.CLOSED
         else:
@@ -109,12 +114,12 @@ def act_on_flags(*, member: Member, shown: Shown, action: str, note: str = "") -
     with transaction.atomic():
         lock_rows(Project, member.project_id)
         lock_rows(Family, *member.project.items.filter(pk__in=map(owner_of, shown)).values_list("family_id", flat=True))
-        found = sort_out(member.project, shown, _SKIPPED_IN[action])
+        found = sort_out(member, shown, _SKIPPED_IN[action])
         if not found.items:
             return found
         if action == "dismiss":
             flag_ids = [pk for each in found.flag_ids.values() for pk in each]
-            dismiss(member, list(found.flag_ids), ANY, note, only=flag_ids)
+            dismiss_flags(member=member, flags=open_flags().filter(pk__in=flag_ids), note=note)
         elif action == "reopen":
             _reopen(member, found.items, note)
         else:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from accounts.models import Member
-from annotation.enums import Status, Via
+from annotation.enums import FlagClosure, Via
 from annotation.flags.raising import open_flags
 from annotation.flags.withholding import withheld_items
 from annotation.keys import reveal
@@ -23,10 +23,8 @@ class FlagFilter:
     status: str = ""  # the item's
 
     def items(self, member: Member) -> QuerySet[Item]:
-        """A discarded item keeps its flags in case it is restored, but needs nobody's attention."""
         flags = open_flags().filter(**{name: value for name, value in self._of_a_flag().items() if value})
-        items = member.project.items.filter(pk__in=flags.values("item")).exclude(status=Status.DISCARDED)
-        items = items.exclude(pk__in=withheld_items(member))
+        items = member.project.items.filter(pk__in=flags.values("item")).exclude(pk__in=withheld_items(member))
         return (items.filter(status=self.status) if self.status else items).order_by("position")
 
     def matches(self, flag: Flag) -> bool:
@@ -61,4 +59,5 @@ def flagged_rows(*, member: Member, items: Sequence[Item], wanted: FlagFilter, v
 
 def flags_of(member: Member, item: Item) -> list[Flag]:
     """Open and closed. The caller has revealed every revision of the item."""
-    return [] if item.pk in withheld_items(member) else list(_in_order(item.flags.all()))
+    flags = _in_order(item.flags.exclude(closure=FlagClosure.REPEATED))
+    return [] if item.pk in withheld_items(member) else list(flags)

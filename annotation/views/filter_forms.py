@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
-from annotation.enums import ItemType, Length, Perspective, Status, Variant
+from annotation.enums import ANY_FLAG, FlagKind, ItemType, Length, Perspective, Status, Variant
 from annotation.filters import KEY_FILTERS, ItemFilter
 from annotation.taxonomy.tree import label_of, nodes_of
 from sombench_core.errors import Invalid
@@ -62,6 +62,7 @@ class FilterForm(SubsetForm):
 
     q = forms.CharField(label=_("Search"), required=False, max_length=200, widget=forms.SearchInput)
     status = optional_choice(_("Status"), Status.choices)
+    flag = optional_choice(_("Flags"), [(ANY_FLAG, _("Any open flag")), *FlagKind.choices])
     held = forms.NullBooleanField(
         required=False,
         label=_("Hold"),

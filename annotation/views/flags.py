@@ -82,7 +82,7 @@ def flag_actions(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         shown = ticked(request.POST.getlist("shown"))
         if action == "draft":
-            found = sort_out(member.project, shown)
+            found = sort_out(member, shown)
             if found.items:
                 back = reverse("draft-repairs", args=[slug], query={"item": [item.pk for item in found.items]})
         else:

@@ -49,7 +49,7 @@ class ContentsFields(SubsetFields):
 
 class FreezeInput(Input, ContentsFields):
     version = serializers.CharField()
-    selection = serializers.CharField(default="", help_text="From the preview. If the items or their flags differ from it, 409.")
+    selection = serializers.CharField(default="", help_text="From the preview. If its items or flags differ, 409.")
     dev_share = serializers.FloatField(default=0, help_text="About this share of the families becomes a dev split.")
     licence = serializers.CharField(default="", allow_blank=True, help_text="An SPDX name, or your own words.")
     authors = serializers.ListField(child=serializers.CharField(), default=list)

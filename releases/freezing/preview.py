@@ -8,8 +8,8 @@ from django.db.models import Q
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
-from annotation.keys import reveal_matches
 from annotation.flags.raising import open_flags
+from annotation.keys import reveal_matches
 from releases.errata.entries import earlier_errata_notes, unmended
 from releases.freezing.flagged import flags_on
 from releases.freezing.selection import fingerprint

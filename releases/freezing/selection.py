@@ -44,7 +44,11 @@ def select(project: Project, wanted: ItemFilter, *, without_flagged: bool) -> Se
         funnel_from_groups((status, before, 1) for revision_id, status, before in rows if revision_id not in left_out),
         {owner_of(revision_id) for revision_id, _status, _before in rows},
         flags,
-        {"included": len(set(flags.values())), "left_out": len(left_out), "dismissed": count_dismissed(project, chosen)},
+        {
+            "included": len(set(flags.values())),
+            "left_out": len(left_out),
+            "dismissed": count_dismissed(project, chosen),
+        },
     )
 
 

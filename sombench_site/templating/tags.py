@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 
 from accounts.enums import Action, Language, Role
 from annotation.content import LETTERS
-from annotation.enums import ItemType, Length, Perspective, Status, Variant
+from annotation.enums import FlagKind, ItemType, Length, Perspective, Status, Variant
+from annotation.flags.wording import detail
 from annotation.item_types import type_rules
 from annotation.knowledge import knowledge_columns, knowledge_heading
 from annotation.records import Record
@@ -25,12 +26,13 @@ from sombench_site.views.language import PAGE_FIELD, page_behind
 
 register = template.Library()
 register.filter("event_detail", event_detail)
+register.filter("flag_detail", detail)
 register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
 register.filter("type_rules", type_rules)
 
 _ENUMS: dict[str, type[TextChoices]] = {
-    "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState,
+    "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState, "flag": FlagKind,
     "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
     "reason": Reason, "role": Role, "stage": Stage, "status": Status,
     "type": ItemType, "variant": Variant, "verdict": Verdict,
@@ -43,6 +45,12 @@ def word(value: str | None, kind: str) -> str:
     if not value or value == UNSPECIFIED:
         return _("Not given")
     return label_of(_ENUMS[kind], value)
+
+
+@register.filter
+def flag_kinds(flags: list[dict[str, str]]) -> list[str]:
+    """Each kind once."""
+    return list(dict.fromkeys(flag["kind"] for flag in flags))
 
 
 @register.filter

@@ -91,7 +91,7 @@ def test_dismissing_touches_only_what_was_shown_and_says_what_it_passed_over(cas
     items = cast.load(*rows.scenario())
     first = [flag(item) for item in items]
     shown = as_shown(cast.lead)
-    later = flag(items[0])
+    later = flag(items[0], "rationale")
     cast.lead.post(f"items/{items[1].pk}/reopen", note="再看。")
     cast.lead.post(f"items/{items[2].pk}/discard", note="不要。")
     assert act(cast, "dismiss", shown, note=" ").status_code == 400

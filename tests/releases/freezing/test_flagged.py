@@ -11,7 +11,7 @@ from tests.releases.freezing.test_changes_during_a_freeze import meanwhile, rule
 from tests.support import rows
 from tests.support.flagging import as_shown, flag
 
-PAGE = "/p/som/releases/new"
+PAGE = "/p/som/freeze"
 
 
 def freeze_on_page(cast, page, query=""):

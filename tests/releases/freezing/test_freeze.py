@@ -73,7 +73,7 @@ def test_a_pilot_batch_can_be_left_out_and_the_funnel_follows(cast, export):
     [kept] = cast.verified(rows.single())
     out = io.StringIO()
     call_command("release", "freeze", "som", "1.0", "--without-batch", "pilot", "--json", stdout=out)
-    assert json.loads(out.getvalue()) == {"items": 1, "digest": Release.objects.get().digest}
+    assert json.loads(out.getvalue()) == {"items": 1, "flagged": 0, "digest": Release.objects.get().digest}
     assert [item["id"] for item in lines(export() / "items.jsonl")] == [kept.pk]
     manifest = Release.objects.get().manifest
     assert (manifest["filter"], manifest["funnel"]["candidates"]) == ({"without_batch": ["pilot"]}, 1)
