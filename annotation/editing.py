@@ -1,6 +1,7 @@
 """Writing an item in the editor, and changing one. Every change is a new revision, which is reviewed afresh."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
@@ -90,7 +91,7 @@ def carried_over(values: Mapping[str, Any], *, base: Record, current: Record) ->
         scenario = clean_scenario(fields)
         return vars(scenario) | vars(clean_item(fields, language=scenario.language))
 
-    mine, before = content(values), content(base)
+    mine, before = content({**base, **values}), content(base)
     changed = {name for name in mine if mine[name] != before[name]}
     # A key means nothing apart from its options.
     together = {"type", "options", "answer", "option_reasons"}
@@ -102,19 +103,39 @@ def carried_over(values: Mapping[str, Any], *, base: Record, current: Record) ->
     return current | {name: mine[name] for name in changed}
 
 
+@contextmanager
+def named_for_sibling(item_id: str) -> Iterator[None]:
+    """Renames a field's fault to `siblings.ID.FIELD`."""
+    try:
+        yield
+    except Invalid as invalid:
+        raise Invalid({f"siblings.{item_id}.{name}": text for name, text in invalid.fields.items()}) from None
+
+
+def changed_content(item: Item, values: Mapping[str, Any], language: str) -> ItemContent | None:
+    """A sibling's content with `values` laid over it, or None if they change nothing."""
+    with named_for_sibling(item.pk):
+        _scenario, content = edited_content(item, {**values, "language": language})
+    return None if content == edited_content(item, {"language": language})[1] else content
+
+
 def plan_edit(
-    *, member: Member, item: Item, base: int, note: str, values: Mapping[str, Any], origin: Origin = BY_PERSON
+    *,
+    member: Member,
+    item: Item,
+    note: str,
+    scenario: ScenarioContent,
+    edited: Sequence[tuple[Item, ItemContent]],
+    origin: Origin = BY_PERSON,
 ) -> Changeset:
-    """The revisions that this edit makes, checked and not yet stored."""
-    check_base(item, base)
-    scenario, content = edited_content(item, values)
+    """The revisions that an edit of this item's scenario makes, not yet stored. There are none if nothing differs."""
     changes = Changeset(project=member.project, author=member.user, note=clean_note(note, required=True))
     if scenario != scenario_content(item.scenario.current):
-        changes.revise_scenario(item.scenario, scenario, [(item, content)], origin=origin)
-    elif content != item_content(item.current):
-        changes.revise_item(item, item.scenario, content, change=Change.EDITED, origin=origin)
+        changes.revise_scenario(item.scenario, scenario, edited, origin=origin)
     else:
-        raise Invalid({"base": _("Nothing differs from this revision.")})
+        for each, content in edited:
+            if content != item_content(each.current):
+                changes.revise_item(each, item.scenario, content, change=Change.EDITED, origin=origin)
     for each, _old in changes.revised_items:
         changes.log(Action.ITEM_REVISED, target=each.pk, revision=each.current.number)
     return changes

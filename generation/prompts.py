@@ -26,6 +26,7 @@ TITLES: dict[str, Any] = {
     **{kind: Variant(kind).label for kind in REWRITE_KINDS},
     "harden": gettext_lazy("Hardening"),
     "repair": gettext_lazy("Draft repair"),
+    "scenario_repair": gettext_lazy("Draft repair of a scenario"),
     "screen": gettext_lazy("Screening"),
 }
 _PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}")
@@ -34,6 +35,7 @@ _REQUIRED = {
     "scenario": {"paradigm", "perspective", "length", "judgment_keys"},
     "harden": {"original", "wrong_answers", "count"},
     "repair": {"original", "reviews"},
+    "scenario_repair": {"original", "reviews", "parent"},
 }
 
 

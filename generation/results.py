@@ -15,8 +15,8 @@ from generation.models import Candidate, Measurement
 from generation.writing.faults import wording
 from jobs.enums import UnitState
 from jobs.models import Job, Unit
-from review.repair import Proposal
-from sombench_core.ids import owner_of
+from review.repair import Edit, Proposal
+from sombench_core.ids import number_of, owner_of
 
 
 def finished_units(job: Job) -> QuerySet[Unit]:
@@ -29,7 +29,10 @@ def finished_units(job: Job) -> QuerySet[Unit]:
 def revealed_revisions(units: Sequence[Unit]) -> list[str]:
     """The revisions whose keys these units' candidates and calls give away: what they read, and what they added."""
     parts = (part for unit in units for part in (unit.payload, unit.result or {}))
-    return list(dict.fromkeys(each for part in parts for each in part.get("revisions", [])))
+    drafted = [unit for unit in units if (unit.result or {}).get("outcome") == "drafted"]
+    notes = Candidate.objects.filter(unit__in=drafted).values_list("notes", flat=True)
+    broken = [sibling["revision"] for each in notes for sibling in each.get("breaks", [])]
+    return list(dict.fromkeys([*(each for part in parts for each in part.get("revisions", [])), *broken]))
 
 
 def candidate_record(candidate: Candidate) -> dict[str, Any]:
@@ -111,6 +114,13 @@ def proposal_of(draft: Candidate) -> Proposal:
         "job": draft.unit.job_id,
         "candidate": draft.pk,
     }
-    base = int(draft.unit.payload["revisions"][0].rpartition(".")[2])
+    payload = draft.unit.payload
+    base = number_of(payload["revisions"][0])
     values = {"story": draft.content["story"], "knowledge": draft.content["knowledge"], **draft.content["items"][0]}
-    return Proposal(base, values, draft.notes["change"], origin)
+    siblings = {
+        owner_of(revision_id): Edit(number_of(revision_id), item)
+        for revision_id, item in zip(payload["revisions"][1:], draft.content["items"][1:], strict=False)
+        if owner_of(revision_id) in draft.notes["changed"]
+    }
+    parents = {item_id: number_of(after) for item_id, (_before, after) in payload.get("parents", {}).items()}
+    return Proposal(base, values, draft.notes["change"], origin, "size" in payload, siblings, parents)

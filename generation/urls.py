@@ -15,6 +15,7 @@ pages = [
     path("jobs/<slug:job_id>/results/<int:number>", results.unit_calls, name="unit-calls"),
     path("items/<slug:item_id>/parent", results.beside_parent, name="beside-parent"),
     path("items/<slug:item_id>/draft-repair", planning.draft_repair, name="draft-repair"),
+    path("p/<slug:slug>/draft-repairs", planning.draft_repairs, name="draft-repairs"),
     path("draft-repairs/<slug:candidate_id>", results.accept_draft, name="accept-draft"),
 ]
 
@@ -25,5 +26,6 @@ api_routes = [
     path("projects/<slug:slug>/prompts/<slug:prompt>", prompts_api.prompt_detail, name="api-prompt"),
     path("jobs/<slug:job_id>/results", results_api.results, name="api-job-results"),
     path("items/<slug:item_id>/draft-repairs", planning_api.draft_repairs, name="api-draft-repairs"),
+    path("projects/<slug:slug>/draft-repairs", planning_api.scenario_repairs, name="api-scenario-repairs"),
     path("draft-repairs/<slug:candidate_id>/accept", results_api.accept_draft, name="api-accept-draft"),
 ]

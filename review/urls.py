@@ -9,7 +9,7 @@ from review.api import queue as queue_api
 from review.api import repair as repair_api
 from review.api import voiding as voiding_api
 from review.api import workbench as workbench_api
-from review.views import bulk, exercises, figures, guidelines, queue, repair, voiding, workbench
+from review.views import bulk, exercises, figures, guidelines, queue, repair, revision, voiding, workbench
 
 pages = [
     path("p/<slug:slug>/reviews/next", workbench.next_round, {"role": Role.REVIEWER}, name="next-reviewer"),
@@ -39,7 +39,9 @@ pages = [
     path("p/<slug:slug>/guidelines", guidelines.guidelines_page, name="guidelines"),
     path("p/<slug:slug>/guidelines/edit", guidelines.edit_page, name="edit-guidelines"),
     path("items/<slug:item_id>/edit", repair.edit, name="edit"),
-    path("items/<slug:item_id>/revisions/<int:number>", repair.revision, name="revision"),
+    path("items/<slug:item_id>/edit-scenario", repair.edit, {"whole": True}, name="edit-scenario"),
+    path("items/<slug:item_id>/revisions/<int:number>", revision.revision, name="revision"),
+    path("items/<slug:item_id>/stale-variants", revision.stale_variants, name="stale-variants"),
 ]
 
 api_routes = [
@@ -76,4 +78,5 @@ api_routes = [
     path("projects/<slug:slug>/guidelines", guidelines_api.in_force, name="api-guidelines"),
     path("projects/<slug:slug>/guidelines/versions", guidelines_api.versions, name="api-guidelines-versions"),
     path("items/<slug:item_id>/revisions", repair_api.revisions, name="api-revisions"),
+    path("items/<slug:item_id>/scenario", repair_api.scenario, name="api-item-scenario"),
 ]

@@ -33,3 +33,7 @@ def hash_secret(secret: str) -> str:
 def owner_of(revision_id: str) -> str:
     """The id of the item or scenario: a revision's id is that, a dot and its number."""
     return revision_id.rpartition(".")[0]
+
+
+def number_of(revision_id: str) -> int:
+    return int(revision_id.rpartition(".")[2])

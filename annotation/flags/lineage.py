@@ -64,7 +64,7 @@ def _with_ancestors(item_ids: Iterable[str]) -> dict[str, _Variant]:
     return found
 
 
-def _descendants(item_ids: Iterable[str]) -> set[str]:
+def descendants(item_ids: Iterable[str]) -> set[str]:
     found: set[str] = set()
     wanted = set(item_ids)
     while wanted:
@@ -87,7 +87,7 @@ def _nearest_causes(item_id: str, variants: dict[str, _Variant]) -> dict[FlagKin
 
 def flag_variants(*, of: Sequence[str] = (), among: Sequence[str] = ()) -> None:
     """Brings these flags up to date: on the items `among`, and on all that descend from the items `of`."""
-    wanted = {*among, *_descendants(of)}
+    wanted = {*among, *descendants(of)}
     variants = _with_ancestors(wanted)
     live = sorted(pk for pk in wanted if pk in variants and not variants[pk].is_discarded)
     earned = [

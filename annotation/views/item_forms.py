@@ -1,5 +1,8 @@
 """The item editor's form: to and from the fields of an item record."""
 
+import json
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -26,6 +29,11 @@ def _area(label: Any, rows: int, help_text: Any = "", *, required: bool = False)
 
 def _by_letter(record: Record, name: str) -> dict[str, str]:
     return dict(zip(LETTERS, record.get(name, []), strict=False))
+
+
+def paradigm_lists(project: Project) -> Callable[[str | None], list[Any]]:
+    """The paradigms to offer an item that has this one, read once for each."""
+    return cache(lambda own: paradigm_choices(project, _("Not given"), keep=own))
 
 
 class TypeRadios(forms.RadioSelect):
@@ -60,8 +68,16 @@ class ItemForm(Form):
     knowledge = forms.Field(required=False)
 
     def __init__(
-        self, data: Any, *, project: Project, record: Record | None = None, with_scenario: bool = True
+        self,
+        data: Any,
+        *,
+        project: Project,
+        record: Record | None = None,
+        with_scenario: bool = True,
+        prefix: str | None = None,
+        paradigms: Callable[[str | None], list[Any]] | None = None,
     ) -> None:
+        """The forms of one page differ in their `prefix`, and share their `paradigms`."""
         record = record or {"type": ItemType.SINGLE, "language": project.language}
         self.with_scenario = with_scenario
         self.old_evidence = record.get("evidence", [])
@@ -69,9 +85,9 @@ class ItemForm(Form):
         lettered, judgment = ({}, record) if type_rules(record["type"]).is_yes_no else (record, {})
         initial = {**record, "evidence": "\n".join(self.old_evidence), "answer": lettered.get("answer", [])}
         initial["points"] = "\n".join(record.get("points", []))
-        super().__init__(data, initial=initial, use_required_attribute=False)
-        paradigms = paradigm_choices(project, _("Not given"), keep=record.get("paradigm"))
-        self.fields["paradigm"].choices = paradigms  # type: ignore[attr-defined]
+        super().__init__(data, initial=initial, prefix=prefix, use_required_attribute=False)
+        paradigms = paradigms or paradigm_lists(project)
+        self.fields["paradigm"].choices = paradigms(record.get("paradigm"))  # type: ignore[attr-defined]
         self.fields["language"].required = with_scenario
         self._add_options(lettered)
         self._add_judgment(judgment, record["language"])
@@ -88,7 +104,7 @@ class ItemForm(Form):
 
     def _add_options(self, record: Record) -> None:
         texts, right = _by_letter(record, "options"), self["answer"].value() or []
-        sent = sum(f"option_{letter}" in self.data for letter in LETTERS)
+        sent = sum(self.add_prefix(f"option_{letter}") in self.data for letter in LETTERS)
         self.letters = LETTERS[: max(max(len(texts), 3) + _SPARE_ROWS, sent)]
         self.option_rows = []
         for letter in self.letters:
@@ -97,6 +113,8 @@ class ItemForm(Form):
             self.option_rows.append({"letter": letter, "right": letter in right, "text": text, "reason": reason})
 
     def _add_judgment(self, record: Record, language: str) -> None:
+        # The page's script swaps the labels when the language is changed.
+        self.judgment_labels = json.dumps(JUDGMENT_OPTIONS, ensure_ascii=False)
         self.fields["judgment"] = forms.ChoiceField(
             label=_("Key"),
             required=False,
@@ -157,6 +175,6 @@ class EditForm(ItemForm):
     base = forms.IntegerField(widget=forms.HiddenInput)
     note = _area(_("What did you change, and why?"), 2, required=True)
 
-    def __init__(self, data: Any, *, project: Project, record: Record) -> None:
-        super().__init__(data, project=project, record=record)
+    def __init__(self, data: Any, *, project: Project, record: Record, **options: Any) -> None:
+        super().__init__(data, project=project, record=record, **options)
         self.initial["base"] = record["revision"]

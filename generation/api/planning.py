@@ -17,7 +17,7 @@ from annotation.filters import ItemFilter
 from generation import prompts
 from generation.hardening.planning import plan_hardening
 from generation.plans import MAX_SEED, JobPlan, make_plan
-from generation.repairs.planning import plan_draft_repair
+from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import plan_scenarios
 from jobs.api.jobs import JobShape, job_record
@@ -63,6 +63,12 @@ class HardeningInput(VariantsInput):
     samples = serializers.IntegerField(required=False)
     variants = serializers.IntegerField(required=False)
     rounds = serializers.IntegerField(required=False)
+
+
+class ScenarioRepairsInput(OrderInput):
+    filter = FilterInput(default=dict)
+    items = serializers.ListField(child=serializers.CharField(), required=False, min_length=1, max_length=1000)
+    limit = serializers.IntegerField(min_value=1, required=False)
 
 
 class PreviewShape(serializers.Serializer):
@@ -111,6 +117,14 @@ def hardenings(request: Request, slug: str) -> Response:
 @extend_schema(request=OrderInput, responses=_PLANNED)
 @api_view(["POST"])
 def draft_repairs(request: Request, item_id: str) -> Response:
-    """Ask for a draft repair from the reviewers' notes. It appears in the job's results. Leads only."""
+    """Ask for a draft repair from reviewers' notes and flags. It appears in the job's results. Leads only."""
     member, item = find_item(request, item_id, Role.LEAD)
     return _preview_or_start(member, read(OrderInput, request.data), plan_draft_repair, item=item)
+
+
+@extend_schema(request=ScenarioRepairsInput, responses=_PLANNED)
+@api_view(["POST"])
+def scenario_repairs(request: Request, slug: str) -> Response:
+    """A draft repair of each scenario in which a chosen item is flagged or needs revision. Leads only."""
+    member = member_of(request, slug, Role.LEAD)
+    return _preview_or_start(member, read(ScenarioRepairsInput, request.data), plan_scenario_repairs)

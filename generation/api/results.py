@@ -5,17 +5,17 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.serializers import ContentInput, ItemShape, KeysQuery
+from annotation.api.serializers import ItemShape, KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
 from generation.access import find_draft, find_writing_job
 from generation.results import finished_units, proposal_of, reveal_units
-from review.api.repair import repair_reply
-from review.repair import plan_repair
+from review.api.repair import RepairInput, repair_reply, sibling_edits
+from review.repair import Edit, plan_repair
 from sombench_core.api import PageQuery, page_of, read
 
 
-class AcceptInput(ContentInput):
+class AcceptInput(RepairInput):
     note = serializers.CharField(default="")
     dry_run = serializers.BooleanField(default=False)
 
@@ -27,9 +27,21 @@ def accept_draft(request: Request, candidate_id: str) -> Response:
     member, item, draft = find_draft(request, candidate_id)
     edits, proposal = read(AcceptInput, request.data), proposal_of(draft)
     note, dry_run = edits.pop("note") or proposal.note, edits.pop("dry_run")
-    values = proposal.values | edits
+    keys, siblings = edits.pop("keys"), dict(proposal.siblings)
+    for item_id, edit in sibling_edits(edits).items():
+        drafted = siblings.get(item_id, edit)
+        siblings[item_id] = Edit(edit.base, {**drafted.values, **edit.values}) if drafted.base == edit.base else edit
     repair = plan_repair(
-        member=member, item=item, base=proposal.base, note=note, values=values, via=Via.API, origin=proposal.origin
+        member=member,
+        item=item,
+        base=proposal.base,
+        note=note,
+        values=proposal.values | edits,
+        via=Via.API,
+        origin=proposal.origin,
+        siblings=siblings,
+        parents=proposal.parents,
+        keys=keys,
     )
     return repair_reply(member, item, repair, dry_run=dry_run)
 

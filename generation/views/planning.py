@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
@@ -20,7 +20,7 @@ from gateway.endpoints import offered
 from generation.hardening.planning import SIZE_LIMITS, plan_hardening
 from generation.plans import MAX_SEED, JobPlan, make_plan, new_seed
 from generation.prompts import REWRITE_KINDS
-from generation.repairs.planning import plan_draft_repair
+from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import MAX_PER_CELL, plan_scenarios
 from sombench_core.large_numbers import CountField
@@ -136,6 +136,31 @@ class DraftRepairForm(JobForm):
     planner = plan_draft_repair
 
 
+class ScenarioRepairsForm(JobForm):
+    title = _("Draft repairs")
+    about = _(
+        "One draft for each scenario in which a chosen item is flagged or needs revision. "
+        "A variant’s draft carries its parent’s fix. Nothing changes until you accept a draft."
+    )
+    planner = plan_scenario_repairs
+    limit = CountField(label=_("At most this many scenarios"), min_value=1, required=False)
+    items = forms.CharField(required=False, widget=forms.HiddenInput)
+    field_order = ["writer", "limit"]
+    parents_heading = _("Which items")
+
+    def __init__(self, data: Any, *, query: QueryDict, **options: Any) -> None:
+        """A link's `query` names ticked items, or a filter of the bank."""
+        super().__init__(data, initial={"items": " ".join(query.getlist("item"))}, **options)
+        self.ticked = len(set((self["items"].value() or "").split()))
+        self.filter = FilterForm(data, project=self.member.project, keys=not self.member.takes_seats)
+        self.filter.prefix = "of"
+        self.filter.initial = query.dict() | {"without_batch": query.getlist("without_batch")}
+        self.parents = None if self.ticked else self.filter
+
+    def plan(self, **more: Any) -> JobPlan:
+        return super().plan(wanted=self.filter.wanted(), items=self.cleaned_data["items"].split(), **more)
+
+
 def _signature(plan: JobPlan) -> str:
     """Changes with anything that the job would do differently, so that only what was previewed can start."""
     asked = plan.job_request
@@ -170,3 +195,9 @@ def draft_repair(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
     form = DraftRepairForm(posted(request), member=member)
     return _plan_page(request, form, item.current.question, item=item)
+
+
+@require_http_methods(["GET", "POST"])
+def draft_repairs(request: HttpRequest, slug: str) -> HttpResponse:
+    form = ScenarioRepairsForm(posted(request), member=member_of(request, slug, Role.LEAD), query=request.GET)
+    return _plan_page(request, form, form.about)

@@ -10,6 +10,7 @@ from annotation.access import find_item
 from annotation.diff import diff_records
 from annotation.enums import Via
 from annotation.keys import reveal
+from annotation.models import Item
 from generation.access import find_draft, find_writing_job
 from generation.enums import Fate
 from generation.models import Measurement
@@ -85,6 +86,8 @@ def beside_parent(request: HttpRequest, item_id: str) -> HttpResponse:
 def accept_draft(request: HttpRequest, candidate_id: str) -> HttpResponse:
     member, item, draft = find_draft(request, candidate_id)
     proposal = proposal_of(draft)
-    if proposal.base != item.current.number and "base" not in request.POST:
+    bases = {item.pk: proposal.base} | {pk: edit.base for pk, edit in proposal.siblings.items()}
+    current = Item.objects.filter(current__in=[f"{pk}.{base}" for pk, base in bases.items()])
+    if current.count() != len(bases) and "base" not in request.POST:
         raise Conflict(_("The item has changed since this draft was written. Ask for a new one."))
     return editor(request, member, item, proposal)

@@ -1,3 +1,5 @@
+from typing import Any
+
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -6,19 +8,52 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Member
-from annotation.access import LEAD_OR_EDITOR, find_item
+from annotation.access import LEAD_OR_EDITOR, find_item, may_open
 from annotation.api.items import item_reply
-from annotation.api.serializers import ContentInput, ItemShape
+from annotation.api.serializers import ContentInput, ItemShape, KeysQuery
+from annotation.content import SCENARIO_FIELDS
 from annotation.enums import Via
+from annotation.flags.withholding import withheld_items
+from annotation.keys import check_consent, reveal, reveal_matches
+from annotation.listing import item_rows
 from annotation.models import Item
-from review.repair import Repair, plan_repair
+from review.parent_fixes import carried_fields, reveal_fixes, stale_parents, variants_behind
+from review.repair import MOST_ITEMS, Edit, Repair, plan_repair, whole_scenario
 from sombench_core.api import read
+from sombench_core.errors import NotFound
+from sombench_core.ids import owner_of
 
 
-class RevisionInput(ContentInput):
+class SiblingInput(ContentInput):
+    base = serializers.IntegerField(min_value=0, help_text="The revision that the edit started from.")
+
+    def get_fields(self) -> dict[str, Any]:
+        return {name: field for name, field in super().get_fields().items() if name not in SCENARIO_FIELDS}
+
+
+class RepairInput(ContentInput):
+    siblings = serializers.DictField(
+        child=SiblingInput(), required=False, help_text="Other items of the scenario to change in this save, by id."
+    )
+    keys = serializers.BooleanField(
+        default=False, help_text="If you take seats: check the siblings too, which shows you their keys."
+    )
+
+
+class RevisionInput(RepairInput):
     base = serializers.IntegerField(min_value=0, help_text="The revision that the edit started from.")
     note = serializers.CharField()
-    dry_run = serializers.BooleanField(default=False, help_text="Only say how many items and reviews this reopens.")
+    dry_run = serializers.BooleanField(default=False, help_text="Only say what this reopens and what it would flag.")
+    follows = serializers.DictField(
+        child=serializers.IntegerField(min_value=1),
+        required=False,
+        help_text="Stale variants that this brings in line: by id, the revision of the parent that each now follows.",
+    )
+
+
+def sibling_edits(values: dict[str, Any]) -> dict[str, Edit]:
+    """Takes them out of what was read."""
+    return {item_id: Edit(each.pop("base"), each) for item_id, each in values.pop("siblings", {}).items()}
 
 
 @extend_schema(request=RevisionInput, responses={201: ItemShape, 200: OpenApiTypes.OBJECT})
@@ -27,13 +62,57 @@ def revisions(request: Request, item_id: str) -> Response:
     """Edit an item, as a lead or an editor. It goes to two reviewers again; after a story edit, so do its siblings."""
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
     values = read(RevisionInput, request.data)
-    base, note, dry_run = values.pop("base"), values.pop("note"), values.pop("dry_run")
-    repair = plan_repair(member=member, item=item, base=base, note=note, values=values, via=Via.API)
+    base, note, dry_run, keys = (values.pop(name) for name in ("base", "note", "dry_run", "keys"))
+    siblings, parents = sibling_edits(values), values.pop("follows", {})
+    repair = plan_repair(
+        member=member,
+        item=item,
+        base=base,
+        note=note,
+        values=values,
+        via=Via.API,
+        siblings=siblings,
+        parents=parents,
+        keys=keys,
+    )
     return repair_reply(member, item, repair, dry_run=dry_run)
 
 
 def repair_reply(member: Member, item: Item, repair: Repair, *, dry_run: bool) -> Response:
+    report = {
+        "reopened": repair.impact,
+        "warnings": [{"item": item_id, **each} for item_id, warnings in repair.warnings.items() for each in warnings],
+        "unchecked_siblings": repair.unchecked,
+        "variants_flagged": repair.variants,
+        "still_stale": repair.still_stale,
+    }
     if dry_run:
-        return Response({"reopened": repair.impact})
+        broken = reveal(viewer=member.user, revision_ids=list(repair.broken.values())[: MOST_ITEMS - 1], via=Via.API)
+        return Response(report | {"broken_siblings": broken})
     repair.changes.store()
-    return Response(item_reply(member, item.pk, keys=True) | {"reopened": repair.impact}, status=201)
+    return Response(item_reply(member, item.pk, keys=True) | report, status=201)
+
+
+@extend_schema(parameters=[KeysQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def scenario(request: Request, item_id: str) -> Response:
+    """The item and its siblings, to repair as a whole. A lead also gets each stale item's parent, before and after."""
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    if not may_open(member, item):
+        raise NotFound
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
+    items = [item, *whole_scenario(member, item)]
+    rows = {row["id"]: row for row in item_rows(viewer=member.user, items=items, keys=True, via=Via.API)}
+    withheld = withheld_items(member)
+    pairs = stale_parents(rows.keys() - withheld) if member.is_lead else {}
+    fixes = {
+        pk: {"before": fix.before, "after": fix.after, "carried": carried_fields(rows[pk], fix)}
+        for pk, fix in reveal_fixes(viewer=member.user, pairs=pairs, via=Via.API).items()
+    }
+    behind = (
+        variants_behind(item.scenario_id).exclude(pk__in=withheld).order_by("position")
+        if member.is_lead
+        else Item.objects.none()
+    )
+    stale = reveal_matches(viewer=member.user, items=behind, via=Via.API)
+    return Response({"results": list(rows.values()), "parents": fixes, "stale_variants": list(map(owner_of, stale))})

@@ -1,4 +1,8 @@
-"""The editor, beside what the reviewers said; and the difference that an edit made."""
+"""The editor, beside what the reviewers said: for one item, with the siblings that it breaks, or a whole scenario."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -8,120 +12,329 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.models import Member
 from annotation.access import LEAD_OR_EDITOR, find_item, may_open
-from annotation.diff import diff_records
 from annotation.editing import BY_PERSON, carried_over
-from annotation.enums import Change, Status, Via
-from annotation.keys import has_seen, reveal
-from annotation.models import Item
-from annotation.records import Record
-from annotation.views.item_forms import EditForm
-from review.repair import Proposal, plan_repair
+from annotation.enums import Status, Via
+from annotation.flags.withholding import withheld_items
+from annotation.flags.wording import flag_records
+from annotation.keys import accept_warning, has_seen, reveal
+from annotation.models import Item, ItemRevision
+from annotation.records import Record, item_content, scenario_content
+from annotation.views.item_forms import paradigm_lists
+from review.parent_fixes import ParentFix, carried_fields, reveal_fixes, stale_parents
+from review.repair import MOST_ITEMS, Edit, Proposal, Repair, SiblingChanged, live_siblings, plan_repair, whole_scenario
+from review.repair_checks import Warnings, broken_by
 from review.rounds.history import review_history
 from review.views.key_warning import key_warning
-from sombench_core.errors import NotFound, get_or_404
-from sombench_core.views import errors_into, posted, render_form, whole_number
+from review.views.repair_forms import MainForm, SiblingForm, posted_siblings
+from review.views.revision import scenario_diff
+from sombench_core.errors import Invalid, NotFound, get_or_404
+from sombench_core.ids import number_of
+from sombench_core.views import errors_into, posted, whole_number
 
 # A story may have thousands of items, and the confirm button is below their list.
 _MAX_LISTED = 20
 
 
 @require_http_methods(["GET", "POST"])
-def edit(request: HttpRequest, item_id: str) -> HttpResponse:
+def edit(request: HttpRequest, item_id: str, whole: bool = False) -> HttpResponse:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
-    return editor(request, member, item)
+    return editor(request, member, item, whole=whole)
 
 
-def _may_merge(member: Member, item: Item) -> bool:
-    """Merging shows the newer revision, key and all."""
-    blind = member.takes_seats and not has_seen(member.user, [item.current_id])
-    return may_open(member, item) and item.status != Status.DISCARDED and not blind
-
-
-def _merge_page(request: HttpRequest, member: Member, item: Item, base: Record, sent: EditForm) -> HttpResponse:
-    [current] = reveal(viewer=member.user, revision_ids=[item.current_id], via=Via.PAGE)
-    form = EditForm(None, project=member.project, record=carried_over(sent.values(), base=base, current=current))
-    form.initial["note"] = sent.cleaned_data["note"]
-    context = {
-        "member": member,
-        "record": current,
-        "status": item.status,
-        "form": form,
-        "merged": True,
-        "theirs": diff_records(base, current),
-    }
-    return render(request, "review/edit.html", context, status=409)
-
-
-def editor(request: HttpRequest, member: Member, item: Item, proposal: Proposal | None = None) -> HttpResponse:
-    # A form that comes back is shown against the revision that it started from, whatever has happened since.
+def editor(
+    request: HttpRequest, member: Member, item: Item, proposal: Proposal | None = None, *, whole: bool = False
+) -> HttpResponse:
+    # A form that comes back is shown against the revisions that it started from, whatever has happened since.
     base = get_or_404(item.revisions, number=whole_number(request.POST.get("base")) or item.current.number)
     returning = "base" in request.POST and has_seen(member.user, [base.pk])
     if not (returning or (may_open(member, item) and base.pk == item.current_id)):
         raise NotFound
-    if warning := key_warning(request, member, [base.pk], item.current.question):
+    page = _Editor(request, member, item, proposal, whole or bool(proposal and proposal.whole))
+    siblings = page.returning_siblings() if "base" in request.POST else page.first_siblings()
+    parents = [pk for pair in stale_parents([item.pk, *siblings]).values() for pk in pair] if page.whole else []
+    # Text that was typed is never sent to the warning, which would lose it.
+    shown = [base.pk, *siblings.values(), *(parents if member.is_lead else [])]
+    if not returning and (warning := key_warning(request, member, shown, item.current.question)):
         return warning
-    [record] = reveal(viewer=member.user, revision_ids=[base.pk], via=Via.PAGE)
-    drafted = record | proposal.values if proposal else record
-    form = EditForm(posted(request), project=member.project, record=drafted)
-    form.initial["note"] = proposal.note if proposal else ""
-    repair = None
-    if form.is_valid():
-        with errors_into(form):
-            if base.pk != item.current_id and _may_merge(member, item):
-                return _merge_page(request, member, item, record, form)
-            repair = plan_repair(
-                member=member,
-                item=item,
-                base=base.number,
-                note=form.cleaned_data["note"],
-                values=form.values(),
-                via=Via.PAGE,
-                origin=proposal.origin if proposal else BY_PERSON,
-            )
-            # If the count has changed since it was confirmed, ask again.
-            if not repair.others or request.POST.get("confirmed") == str(len(repair.others)):
+    page.open(base.pk, siblings)
+    return page.save() or page.render()
+
+
+def _revision_id(record: Record) -> str:
+    return f"{record['id']}.{record['revision']}"
+
+
+def _confirmations(repair: Repair) -> set[str]:
+    """What the person must have been told before this is saved. If more comes up since, they are asked again."""
+    said = {f"{item_id} {each['detail']}" for item_id, warnings in repair.warnings.items() for each in warnings}
+    needed = {hashlib.sha256(each.encode()).hexdigest()[:8] for each in sorted(said)[: 10 * MOST_ITEMS]}
+    if repair.variants:
+        needed.add(f"variants-{repair.variants}")
+    if repair.others and repair.changes.scenario_revisions:
+        needed.add(str(len(repair.others)))
+    return needed
+
+
+class _Editor:
+    """One request's forms: the item with its story, and each sibling that is edited with it."""
+
+    def __init__(
+        self, request: HttpRequest, member: Member, item: Item, proposal: Proposal | None, whole: bool
+    ) -> None:
+        self.request, self.member, self.item, self.proposal, self.whole = request, member, item, proposal, whole
+        self.options: dict[str, Any] = {"project": member.project, "paradigms": paradigm_lists(member.project)}
+        self.siblings: list[SiblingForm] = []
+        self.repair: Repair | None = None
+        self.theirs: list[tuple[Record, Record]] = []
+        self.withheld = withheld_items(member)
+        self.carried: set[str] = set()
+        self.first_warnings: Warnings = {}
+
+    def first_siblings(self) -> dict[str, str]:
+        return {each.pk: each.current_id for each in (whole_scenario(self.member, self.item) if self.whole else [])}
+
+    def returning_siblings(self) -> dict[str, str]:
+        """Only what this person was shown before."""
+        sent = posted_siblings(self.request.POST)[:MOST_ITEMS]
+        seen = ItemRevision.objects.filter(pk__in=sent, exposures__user=self.member.user, item__set_aside=False)
+        own = seen.filter(item__scenario=self.item.scenario_id).exclude(item=self.item).order_by("item__position")
+        found = dict(own.values_list("item_id", "pk"))
+        if len(found) != len(sent):
+            raise NotFound
+        return found
+
+    def _reveal(self, revision_ids: Iterable[str]) -> list[Record]:
+        return reveal(viewer=self.member.user, revision_ids=list(revision_ids), via=Via.PAGE)
+
+    def _may_see(self, revision_ids: Iterable[str]) -> bool:
+        return not self.member.takes_seats or has_seen(self.member.user, list(revision_ids))
+
+    def _first_values(self, record: Record) -> Record:
+        """What the form holds before anyone types: a model's draft, or else the fix to a variant's parent."""
+        if self.proposal:
+            edit = self.proposal.siblings.get(record["id"])
+            return self.proposal.values if record["id"] == self.item.pk else dict(edit.values) if edit else {}
+        fix = self.fixes.get(record["id"]) if self.whole else None
+        if fix and (values := carried_fields(record, fix)):
+            self.carried.add(record["id"])
+            return values
+        return {}
+
+    def open(self, base_id: str, siblings: dict[str, str]) -> None:
+        self.record, *records = self._reveal([base_id, *siblings.values()])
+        pairs = stale_parents({self.item.pk, *siblings} - self.withheld)
+        may_compare = self.member.is_lead and self._may_see(pk for pair in pairs.values() for pk in pair)
+        self.fixes: dict[str, ParentFix] = {}
+        if may_compare:
+            self.fixes = reveal_fixes(viewer=self.member.user, pairs=pairs, via=Via.PAGE)
+        data = posted(self.request)
+        self.form = MainForm(data, record=self.record | self._first_values(self.record), **self.options)
+        self.siblings = [SiblingForm(data, record=r, values=self._first_values(r), **self.options) for r in records]
+        self.form.initial["note"] = self.proposal.note if self.proposal else ""
+        drafted_for = self.proposal.parents if self.proposal else {}
+        shown = {item_id: number_of(after) for item_id, (_before, after) in pairs.items()}
+        carries = bool(drafted_for) if self.proposal else self.whole and may_compare
+        self.form.offer_following(drafted_for or shown, ticked=carries)
+
+    def save(self) -> HttpResponse | None:
+        """None if the page is to be shown: unsent, or with a fault, a conflict or something to confirm."""
+        if not self.form.is_bound:
+            self._check_proposal()
+            return None
+        if not all(form.is_valid() for form in (self.form, *self.siblings)):
+            return None
+        if "check_siblings" in self.request.POST and may_open(self.member, self.item):
+            accept_warning(self.member.user, list(live_siblings(self.item).values_list("current_id", flat=True)))
+        with errors_into(self.form):
+            try:
+                if self._merge():
+                    return None
+                self.repair = repair = self._plan()
+            except SiblingChanged as conflict:
+                self._sibling(conflict.item_id).add_error(None, conflict.reason)
+                return None
+            except Invalid as invalid:
+                if not self._place_on_sibling(invalid):
+                    raise
+                return None
+            if _confirmations(repair) <= set(self.request.POST.get("confirmed", "").split()):
                 repair.changes.store()
-                messages.success(request, _("Saved as a new revision."))
-                return redirect("revision", item.pk, base.number + 1)
-    history = review_history(viewer=member, revision_ids=[base.pk])[base.pk] if may_open(member, item) else None
-    others = [] if form.errors or not repair else repair.others
-    listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
-    return render_form(
-        request,
-        "review/edit.html",
-        form,
-        member=member,
-        record=record,
-        status=item.status,
-        history=history,
-        proposed=diff_records(record, drafted) if proposal else None,
-        edit_conflict=bool(form.errors) and base.pk != item.current_id and not repair,
-        impact=repair.impact if repair and others else None,
-        others=[{"id": each.pk, "question": each.current.question, "status": each.status} for each in listed],
-        unlisted=len(others) - len(listed),
-        to_confirm=len(others),
-    )
+                return self._saved(repair)
+            self._add_broken(repair)
+        return None
 
+    def _sibling(self, item_id: str) -> SiblingForm:
+        return next(form for form in self.siblings if form.prefix == item_id)
 
-@require_http_methods(["GET", "POST"])
-def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
-    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
-    revisions = (
-        item.revisions.all() if member.is_lead else item.revisions.filter(author=member.user, change=Change.EDITED)
-    )
-    found = get_or_404(revisions, number=number, number__gt=1)
-    pair = [f"{item.pk}.{number - 1}", found.pk]
-    if warning := key_warning(request, member, pair, item.current.question):
-        return warning
-    old, new = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
-    more = member.project.items.filter(status=Status.NEEDS_REVISION)
-    context = {
-        "member": member,
-        "record": new,
-        "note": found.note,
-        "diff": diff_records(old, new),
-        "status": item.status,
-        "next_id": more.filter(scenario=item.scenario).values_list("pk", flat=True).first()
-        or more.values_list("pk", flat=True).first(),
-    }
-    return render(request, "review/revision.html", context)
+    def _place_on_sibling(self, invalid: Invalid) -> bool:
+        name, message = next(iter(invalid.fields.items()))
+        if not name.startswith("siblings."):
+            return False
+        _siblings, item_id, field = name.split(".", 2)
+        with errors_into(self._sibling(item_id)):
+            raise Invalid({field: message})
+        return True
+
+    def _typed_siblings(self) -> list[SiblingForm]:
+        """A sibling that is as it was opened takes no part, so someone else's edit of it is no conflict."""
+        return [form for form in self.siblings if form.differs()]
+
+    def _plan(self) -> Repair:
+        return plan_repair(
+            member=self.member,
+            # Planning moves the instance on to its new revision.
+            item=self._fresh_item(),
+            base=self.record["revision"],
+            note=self.form.cleaned_data["note"],
+            values=self.form.values(),
+            via=Via.PAGE,
+            origin=self.proposal.origin if self.proposal else BY_PERSON,
+            siblings={
+                form.record["id"]: Edit(form.record["revision"], form.values()) for form in self._typed_siblings()
+            },
+            parents=self.form.followed(),
+        )
+
+    def _fresh_item(self) -> Item:
+        return get_or_404(Item.objects.select_related("current__paradigm", "scenario__current"), pk=self.item.pk)
+
+    def _check_proposal(self) -> None:
+        """A draft of one item comes with the siblings that it would break."""
+        if self.proposal and not self.whole and self.item.status != Status.DISCARDED:
+            drafted = self.proposal.values
+            others = list(live_siblings(self.item)) if drafted["story"] != self.record["story"] else []
+            if self._may_see(each.current_id for each in others):
+                self.first_warnings = broken_by(drafted, others)
+                self._add_siblings(each.current_id for each in others if each.pk in self.first_warnings)
+
+    def _add_broken(self, repair: Repair) -> None:
+        in_form = {form.prefix for form in self.siblings}
+        self._add_siblings(pk for item_id, pk in repair.broken.items() if item_id not in in_form)
+
+    def _add_siblings(self, revision_ids: Iterable[str]) -> None:
+        records = self._reveal(list(revision_ids)[: max(MOST_ITEMS - 1 - len(self.siblings), 0)])
+        self.siblings += [SiblingForm(None, record=each, values={}, **self.options) for each in records]
+
+    def _merge(self) -> bool:
+        """If someone else saved first, lays what was typed over their revisions. That shows those, keys and all."""
+        sent = {self.item.pk: self.record} | {form.record["id"]: form.record for form in self.siblings}
+        now = Item.objects.in_bulk(sent)
+        moved = {pk: each for pk, each in now.items() if each.current_id != _revision_id(sent[pk])}
+        typed = {self.item.pk, *(form.prefix for form in self._typed_siblings())}
+        mergeable = {
+            pk: each.current_id
+            for pk, each in moved.items()
+            if may_open(self.member, each) and each.status != Status.DISCARDED and self._may_see([each.current_id])
+        }
+        if not mergeable.keys() & typed or (self.item.pk in moved and self.item.pk not in mergeable):
+            return False
+        newer = {each["id"]: each for each in self._reveal(mergeable.values())}
+        # All are worked out before any form is replaced: a fault in one must leave every form as it was sent.
+        merged = {
+            form.record["id"]: form.laid_over(newer[form.record["id"]])
+            for form in self.siblings
+            if form.prefix in newer
+        }
+        if current := newer.get(self.item.pk):
+            sent_form = self.form
+            record = carried_over(sent_form.values(), base=self.record, current=current)
+            self.record, self.form = current, MainForm(None, record=record, **self.options)
+            self.form.initial |= {name: sent_form.cleaned_data[name] for name in ("note", "follows", "parents")}
+        self.siblings = [
+            SiblingForm(None, record=newer[form.prefix], values=merged[form.prefix], **self.options)
+            if form.prefix in newer
+            else form
+            for form in self.siblings
+        ]
+        self.theirs = [(sent[pk], newer[pk]) for pk in sent if pk in newer]
+        return True
+
+    def _saved(self, repair: Repair) -> HttpResponse:
+        if repair.still_stale:
+            message = _("The parent changed again while you were editing, so the variant is still flagged.")
+            messages.warning(self.request, message)
+        if not repair.changes.revised_items:
+            messages.success(self.request, _("Recorded: the variant is in line with its parent as it is."))
+            return redirect("stale-variants", self.record["parent_id"] or self.item.pk)
+        messages.success(self.request, _("Saved as a new revision."))
+        first = repair.changes.revised_items[0][0]
+        return redirect("revision", first.pk, first.current.number)
+
+    def _asking(self, repair: Repair, records: dict[str, Record]) -> dict[str, Any]:
+        others = repair.others if repair.changes.scenario_revisions else []
+        listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
+        revised = {each.pk: each.current for each, _old in repair.changes.revised_items}
+        mine = [
+            (old, old | vars(scenario_content(new.scenario_revision)) | vars(item_content(new)))
+            for pk, old in records.items()
+            if (new := revised.get(pk))
+        ]
+        return {
+            "asking": True,
+            "repair": repair,
+            "to_confirm": " ".join(sorted(_confirmations(repair))),
+            "others": [
+                {"id": each.pk, "question": each.current.question, "status": each.status, "in_form": each.pk in records}
+                for each in listed
+            ],
+            "unlisted": len(others) - len(listed),
+            "warned": [
+                {
+                    "id": pk,
+                    "question": revised[pk].question,
+                    "warnings": each,
+                    "linked": pk in records and pk != self.item.pk,
+                }
+                for pk, each in list(repair.warnings.items())[:MOST_ITEMS]
+            ],
+            "warned_count": len(repair.warnings),
+            "mine": scenario_diff(mine),
+        }
+
+    def render(self) -> HttpResponse:
+        member, item, form = self.member, self.item, self.form
+        records = {item.pk: self.record} | {each.record["id"]: each.record for each in self.siblings}
+        now = Item.objects.in_bulk(records)
+        # An editor reads the reviews only of what needs revision, and nobody the flags of a revision they haven't seen.
+        readable = {pk: each for pk, each in records.items() if pk in now and may_open(member, now[pk])}
+        histories = review_history(viewer=member, revision_ids=[_revision_id(each) for each in readable.values()])
+        current = {pk for pk, each in readable.items() if now[pk].current_id == _revision_id(each)}
+        flags = flag_records(sorted(current - self.withheld))
+        faulty = bool(form.errors or any(each.errors for each in self.siblings))
+        warnings = self.repair.warnings if self.repair else self.first_warnings
+        context = {
+            "member": member,
+            "form": form,
+            "record": self.record,
+            "status": item.status,
+            "whole": self.whole,
+            "offers_whole": (may_open(member, item) and live_siblings(item).exists()) or bool(self.fixes),
+            "draftable": [pk for pk, each in now.items() if flags.get(pk) or each.status == Status.NEEDS_REVISION],
+            "filled": form.is_bound or bool(self.theirs),
+            "siblings": [
+                {
+                    "form": each,
+                    "status": now[each.prefix].status if each.prefix in now else Status.DRAFT,
+                    "fresh": not each.is_bound and not self.theirs,
+                    "warnings": warnings.get(each.record["id"], []),
+                }
+                for each in self.siblings
+            ],
+            "reviewed": [
+                {"question": each["question"], "history": history}
+                for each in readable.values()
+                if (history := histories[_revision_id(each)]).reviews or history.withheld or history.outcomes
+            ],
+            "flagged": [
+                {"question": each["question"], "flags": flags[pk]} for pk, each in records.items() if flags.get(pk)
+            ],
+            "proposed": self.proposal and scenario_diff([(r, r | self._first_values(r)) for r in records.values()]),
+            "fixed": scenario_diff([(fix.before, fix.after) for fix in self.fixes.values()]),
+            "prefilled": bool(self.carried),
+            "merged": bool(self.theirs),
+            "theirs": scenario_diff(self.theirs),
+            "edit_conflict": bool(form.errors) and _revision_id(self.record) != item.current_id,
+        }
+        if self.repair and not faulty:
+            context |= self._asking(self.repair, records)
+        return render(self.request, "review/edit.html", context, status=409 if self.theirs else 400 if faulty else 200)

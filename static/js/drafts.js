@@ -23,33 +23,48 @@ class FormDraft {
   constructor(form, name) {
     this.form = form;
     this.name = name;
-    // A form that the server sent back holds what was typed, and nothing newer is kept.
+    this.absent = [];
+    const kept = typedText.take(name);
+    // A form that the server sent back holds what was typed, and nothing newer is kept, but for a part that it added.
     if ("filled" in form.dataset) {
+      if (kept) this.fill(kept, this.fields.filter((field) => field.closest("[data-fresh]")));
       this.keep();
       return;
     }
     this.untouched = this.typed;
-    const kept = typedText.take(name);
     if (kept && kept !== this.untouched) this.restore(kept);
   }
 
   // With the version that the text started from, so that the server sees if someone else has saved since.
   get fields() {
-    return [...draftFields(this.form), ...this.form.querySelectorAll('[type="hidden"][name="base"]')];
+    return [...draftFields(this.form), ...this.form.querySelectorAll('[type="hidden"][name="base"], [data-kept]')];
   }
 
   get typed() {
-    return JSON.stringify(this.fields.filter((field) => !isTick(field) || field.checked).map(({ name, value }) => [name, value]));
+    const pairs = this.fields.filter((field) => !isTick(field) || field.checked).map(({ name, value }) => [name, value]);
+    return JSON.stringify([...pairs, ...this.absent]);
   }
 
-  fill(typed) {
+  // The editor has a [data-part] for each further item, which comes and goes. Its text is kept while it is away.
+  fill(typed, fields = this.fields) {
     const pairs = JSON.parse(typed);
-    for (const field of this.fields) {
+    const parts = pairs.filter(([name]) => name.endsWith("-base")).map(([name]) => name.slice(0, -"-base".length));
+    const away = parts.filter((part) => !this.form.elements[`${part}-base`]);
+    this.absent = pairs.filter(([name]) => away.some((part) => name.startsWith(`${part}-`)));
+    for (const field of fields) {
+      const part = field.closest("[data-part]")?.dataset.part;
+      if (part && (!parts.includes(part) || this.isOutdated(part, pairs))) continue;
       const values = pairs.filter(([name]) => name === field.name).map(([, value]) => value);
       if (isTick(field)) field.checked = values.includes(field.value);
       else if (values.length) field.value = values[0];
     }
     showFormState();
+  }
+
+  // The server added this part at a newer revision than the kept text started from, perhaps after a conflict.
+  isOutdated(part, pairs) {
+    const base = this.form.elements[`${part}-base`];
+    return Boolean(base.closest("[data-fresh]")) && !pairs.some(([name, value]) => name === base.name && value === base.value);
   }
 
   restore(typed) {

@@ -90,6 +90,11 @@ function showFormState(within = document) {
     const chosen = part.querySelectorAll('[type="radio"]:checked');
     part.dataset.chosen = Array.from(chosen, ({ dataset, value }) => dataset.traits ?? value).join(" ");
   }
+  // A judgment's answers are in the story's language.
+  for (const table of within.querySelectorAll("[data-labels]")) {
+    const labels = JSON.parse(table.dataset.labels)[table.closest("form").elements.language?.value];
+    if (labels) table.querySelectorAll(".tick span").forEach((label, index) => (label.textContent = labels[index]));
+  }
   within.querySelectorAll("textarea").forEach(fitText);
 }
 
@@ -102,8 +107,8 @@ showFormState();
 
 // In the editor, ticking an option unticks the others, unless the item's type allows several.
 document.addEventListener("change", ({ target }) => {
-  if (!target.matches('.item-fields:not([data-chosen~="allows_several"]) [name="answer"]:checked')) return;
-  for (const other of target.form.elements.answer) other.checked = other === target;
+  if (!target.matches('.item-fields:not([data-chosen~="allows_several"]) [name$="answer"]:checked')) return;
+  for (const other of target.form.elements[target.name]) other.checked = other === target;
 });
 
 // A box with data-ticks sets all the boxes of that name in its form.

@@ -24,7 +24,7 @@ _TABLE = {
     "holder": "revoke-token assignment scenario-check answers verdicts skip draft marking",
     "reviewer holder": "next-reviewer next-marking",
     "adjudicator": "next-adjudicator",
-    "editor lead": "bank edit revision api-items:GET api-item api-revisions",
+    "editor lead": "bank edit edit-scenario api-item-scenario revision api-items:GET api-item api-revisions",
     "lead": """
         team change-member revoke-invitation settings audit api-members api-member api-invitations api-overview
 
@@ -50,7 +50,7 @@ _TABLE = {
         api-study-imports api-study-erasures
 
         generate rewrite harden api-generations api-rewrites api-hardenings prompts prompt job-results unit-calls
-        beside-parent draft-repair api-draft-repairs accept-draft
+        beside-parent draft-repair draft-repairs api-scenario-repairs accept-draft stale-variants
     """,
 }
 WHO_MAY = {entry: set(people.split()) for people, entries in _TABLE.items() for entry in entries.split()}

@@ -63,7 +63,7 @@ def test_changing_a_story_of_many_items_lists_a_few_and_confirms_them_all(cast):
     page = cast.lead.browser.post(address, data).text
     listed = re.findall(r"第(\d+)问", page.partition("other items share")[2].partition("</ul>")[0])
     assert (len(listed), listed[0]) == (20, "30") and "not listed here: 10." in page
-    [count] = re.findall(r'name="confirmed" value="(\d+)"', page)
+    [count] = set(re.findall(r'name="confirmed" value="(\d+)"', page))
     assert cast.lead.browser.post(address, data | {"confirmed": count}).status_code == 302
     assert cast.funnel()["pending"] == 31
 
@@ -137,7 +137,7 @@ def test_a_bad_edit_names_the_field_and_stores_nothing(cast, faulted, fields, na
 def test_a_story_edit_says_its_cost_first_and_reopens_every_sibling_but_the_discarded(cast, faulted):
     item, *verified, dropped = faulted
     cast.lead.post(f"items/{dropped.pk}/discard", note="不要。")
-    assert cast.editor.edit(item, story="新故事。", dry_run=True).json() == {"reopened": {"items": 3, "reviews": 6}}
+    assert cast.editor.edit(item, story="新故事。", dry_run=True).json()["reopened"] == {"items": 3, "reviews": 6}
     assert {status_of(each) for each in verified} == {"verified"}
     assert cast.editor.edit(item, story="新故事。").status_code == 201
     records = cast.lead.get("projects/som/items").json()["results"]

@@ -13,6 +13,7 @@ HANDLERS = [
     "evaluation.runs.working.run",
     "generation.hardening.harden_item",
     "generation.repairs.write_repair",
+    "generation.repairs.write_scenario_repair",
     "generation.rewrites.write_rewrite",
     "generation.scenarios.write_scenario",
     "generation.screening.working.screen_items",

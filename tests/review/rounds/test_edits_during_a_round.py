@@ -108,7 +108,7 @@ def test_the_page_says_when_nothing_in_the_round_will_count(cast, pair):
 def test_the_editor_is_told_first_how_many_reviews_a_story_edit_reopens(cast, pair):
     cast.ann.review()
     cast.ben.review()
-    assert cast.lead.edit(pair[0], story=OTHER_STORY, dry_run=True).json() == {"reopened": {"items": 2, "reviews": 4}}
+    assert cast.lead.edit(pair[0], story=OTHER_STORY, dry_run=True).json()["reopened"] == {"items": 2, "reviews": 4}
     assert {status_of(item) for item in pair} == {"verified"}
 
 

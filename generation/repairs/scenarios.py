@@ -1,0 +1,135 @@
+"""The unit that drafts the repair of a whole scenario, or carries a parent's fix to a variant."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from annotation.enums import Status
+from annotation.models import Item
+from annotation.records import Record
+from generation.enums import Fate
+from generation.parent_items import lapsed_parents
+from generation.prompts import shipped
+from generation.repairs.problems import in_need, problems_of
+from generation.repairs.working import RepairGoal, repaired_item, repaired_story
+from generation.writing import placeholders
+from generation.writing.checks import reply_faults
+from generation.writing.faults import Fault
+from generation.writing.parsing import ParsedScenario
+from generation.writing.reply_schemas import Knowledge, Line, Shape, Story, WrittenItem
+from generation.writing.writer import Writer
+from jobs.enums import UnitOutcome
+from jobs.errors import PassedOver
+from jobs.models import Unit
+from review.repair import MOST_ITEMS
+from sombench_core.text import to_json
+
+_FIELDS = ("type", "question", "options", "answer", "option_reasons", "reference", "points", "rationale", "evidence")
+
+
+class RepairedItem(WrittenItem):
+    source: int
+
+
+class ScenarioRepair(Shape):
+    story: Story
+    knowledge: list[Knowledge] = Field(max_length=20)
+    items: list[RepairedItem] = Field(max_length=MOST_ITEMS)
+    note: Line
+
+
+Draft = ParsedScenario[ScenarioRepair]
+
+
+class _ScenarioGoal(RepairGoal):
+    """A payload's revisions are the scenario's `size` items, then the parents of the stale ones, before and after."""
+
+    def parents(self) -> list[str]:
+        own = self.payload["revisions"][: self.payload["size"]]
+        items = Item.objects.filter(current__in=own).exclude(status=Status.DISCARDED)
+        fixed_again = lapsed_parents([after for _before, after in self.payload["parents"].values()]).values()
+        if items.count() != len(own) or not in_need(items).exists() or UnitOutcome.PARENT_CHANGED in fixed_again:
+            raise PassedOver(UnitOutcome.PARENT_CHANGED)
+        return list(self.payload["revisions"])
+
+
+def _parent_fix(payload: dict[str, Any], records: list[Record]) -> dict[str, Any] | None:
+    own, by_id = records[: payload["size"]], dict(zip(payload["revisions"], records, strict=True))
+    pairs = {n: payload["parents"][each["id"]] for n, each in enumerate(own, 1) if each["id"] in payload["parents"]}
+    if not pairs:
+        return None
+
+    def side(place: int) -> dict[str, Any]:
+        parents = {number: by_id[pair[place]] for number, pair in pairs.items()}
+        items = [{"source": number, **placeholders.item_for_writer(each)} for number, each in parents.items()]
+        return {"story": next(iter(parents.values()))["story"], "items": items}
+
+    kind = own[0]["variant"]
+    meaning = shipped(own[0]["language"])["variant_kinds"].get(kind, "")
+    return {"variant_kind": kind, "meaning": meaning, "parent_before": side(0), "parent_after": side(1)}
+
+
+def prompt_values(payload: dict[str, Any], records: list[Record]) -> dict[str, str]:
+    own = records[: payload["size"]]
+    items = [{"source": number, **placeholders.item_for_writer(each)} for number, each in enumerate(own, 1)]
+    problems = [{"source": n, "problems": found} for n, found in enumerate(problems_of(payload, own), 1) if found]
+    return placeholders.for_item(payload, own[0]) | {
+        "original": to_json({"story": own[0]["story"], "knowledge": own[0]["knowledge"], "items": items}),
+        "reviews": to_json(problems),
+        "parent": to_json(_parent_fix(payload, records)),
+    }
+
+
+def _parse(written: ScenarioRepair, records: list[Record]) -> Draft:
+    given = {item.source: item for item in written.items}
+    items = [
+        repaired_item(given[number], record) if number in given else {name: record[name] for name in _FIELDS}
+        for number, record in enumerate(records, 1)
+    ]
+    changed = [each["id"] for each, item in zip(records, items, strict=True) if each | item != each]
+    story = repaired_story(written.story, written.knowledge, records[0])
+    return ParsedScenario(written, story | {"items": items}, changed=changed)
+
+
+def _own_faults(draft: Draft, records: list[Record], payload: dict[str, Any]) -> Iterator[Fault]:
+    sources = [item.source for item in draft.written.items]
+    if len(set(sources)) != len(sources) or not set(sources) <= set(range(1, len(records) + 1)):
+        yield Fault("sources", str(len(records)))
+    if bool(draft.story) != bool(records[0]["story"]):
+        yield Fault("too_much", "story")
+    for number, (item, record) in enumerate(zip(draft.items, records, strict=True), 1):
+        if item["type"] != record["type"]:
+            yield Fault("too_much", "type", number)
+    # A variant may well need none of its parent's fix.
+    if draft.story == records[0]["story"] and not draft.notes["changed"] and not payload["parents"]:
+        yield Fault("no_op")
+
+
+def _check(unit: Unit, draft: Draft, records: list[Record]) -> list[Fault]:
+    faults = reply_faults(unit.job, draft, records, own=_own_faults(draft, records, unit.payload))
+    if draft.story != records[0]["story"]:
+        return faults
+    # An item that nobody complained of, and that the draft leaves alone, is not the writer's to answer for.
+    at_issue = {*draft.notes["changed"], *unit.payload["at_issue"]}
+    return [fault for fault in faults if not fault.item or records[fault.item - 1]["id"] in at_issue]
+
+
+def _admit(writer: Writer, draft: Draft) -> list[Fault]:
+    candidate = writer.candidate(Fate.DRAFT_REPAIR, draft.content, **draft.notes | {"change": draft.written.note})
+    writer.finish_without_items("drafted", [candidate], only_if_wanted=True)
+    return []
+
+
+def write_scenario_repair(unit: Unit) -> None:
+    writer = Writer(_ScenarioGoal(unit))
+    values = prompt_values(unit.payload, writer.parents)
+    writer.parents = records = writer.parents[: unit.payload["size"]]
+    replies = writer.write(
+        ScenarioRepair,
+        values,
+        parse=lambda written: _parse(written, records),
+        check=lambda draft: _check(unit, draft, records),
+        admit=lambda draft: _admit(writer, draft),
+    )
+    writer.reject_unless_admitted(replies)

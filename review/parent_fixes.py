@@ -1,0 +1,137 @@
+"""Carrying a parent's fix to its variants: what changed in the parent, and that change laid over the variant."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from annotation.changeset import Changeset
+from annotation.content import LETTERS
+from annotation.enums import FlagKind, Via
+from annotation.flags.raising import open_flags
+from annotation.item_types import type_rules
+from annotation.keys import reveal
+from annotation.lineage import stale_variants
+from annotation.models import Item, ItemRevision
+from annotation.records import Record
+from sombench_core.errors import Invalid
+from sombench_core.ids import number_of, owner_of
+
+SHAPES_A_VARIANT = ("fingerprint", "reference", "points")
+# After the end of a sentence, and any quotation mark that closes it.
+_SENTENCE = re.compile(r".+?(?:[。！？\n]+[”’」』]*|[.!?]+[”’\"']*\s+|$)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class ParentFix:
+    before: Record
+    after: Record
+
+
+def flagged_stale(items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those whose own parent has changed. A variant's variant waits until the fix has reached its parent."""
+    return stale_variants(items).filter(pk__in=open_flags().filter(kind=FlagKind.STALE).values("item"))
+
+
+def variants_behind(scenario_id: str) -> QuerySet[Item]:
+    """The stale variants of this scenario's items."""
+    return flagged_stale(Item.objects.filter(parent__item__scenario=scenario_id))
+
+
+def stale_parents(item_ids: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """For each of these that is stale: the parent's revision that it follows, and the parent's current one."""
+    rows = flagged_stale(Item.objects.filter(pk__in=item_ids)).values_list("pk", "parent", "parent__item__current")
+    return {pk: (before, after) for pk, before, after in rows}
+
+
+def reveal_fixes(*, viewer: User, pairs: dict[str, tuple[str, str]], via: Via) -> dict[str, ParentFix]:
+    records = iter(reveal(viewer=viewer, revision_ids=[pk for pair in pairs.values() for pk in pair], via=via))
+    return {item_id: ParentFix(next(records), next(records)) for item_id in pairs}
+
+
+def follow_parents(changes: Changeset, variants: Sequence[Item], numbers: Mapping[str, int]) -> list[str]:
+    """Each now follows this revision of its parent. Returns those that stay stale, since it has changed again."""
+    wanted = {each.pk: f"{owner_of(each.parent_id or '')}.{numbers[each.pk]}" for each in variants}
+    revisions = ItemRevision.objects.select_related("item__current").in_bulk(wanted.values())
+    still_stale = []
+    for each in variants:
+        shown = revisions.get(wanted[each.pk])
+        if not shown or not each.parent_id:
+            raise Invalid({"follows": _("Name only variants in this scenario, each with a revision of its parent.")})
+        # Someone else may have carried a later fix meanwhile.
+        if shown.number > number_of(each.parent_id):
+            changes.follow_parent(each, shown.pk)
+            if any(getattr(shown, name) != getattr(shown.item.current, name) for name in SHAPES_A_VARIANT):
+                still_stale.append(each.pk)
+    return still_stale
+
+
+def _patched(text: str, before: str, after: str) -> str:
+    """Each changed run of the parent's sentences is changed here too, if it is here word for word, once."""
+    if text == before:
+        return after
+    old, new = _SENTENCE.findall(before), _SENTENCE.findall(after)
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        removed, added = "".join(old[start:end]), "".join(new[new_start:new_end])
+        if tag == "insert" and old:
+            # An added sentence is placed by its neighbour.
+            removed = old[max(start - 1, 0)]
+            added = removed + added if start else added + removed
+        # Someone may have carried this change already.
+        done = len(added) > len(removed) and added in text
+        if tag != "equal" and removed and text.count(removed) == 1 and not done:
+            text = text.replace(removed, added)
+    return text
+
+
+def _patched_list(mine: list[Any], before: list[Any], after: list[Any]) -> list[Any]:
+    if mine == before:
+        return after
+    removed = [each for each in before if each not in after]
+    if not removed or not all(each in mine for each in removed):
+        return mine
+    return [each for each in mine if each not in removed] + [each for each in after if each not in [*before, *mine]]
+
+
+def _patched_options(variant: Record, before: Record, after: Record) -> Record:
+    """A variant's options are shuffled, so each is found by its text."""
+    names = ("type", "options", "answer", "option_reasons")
+    if variant["type"] != before["type"]:
+        return {}
+    if variant["type"] != after["type"] or len(before["options"]) != len(after["options"]):
+        same = sorted(variant["options"]) == sorted(before["options"]) and _right(variant) == _right(before)
+        return {name: after[name] for name in names} if same else {}
+    # What each of the parent's old options became. One that only moved is still itself.
+    fresh = iter([text for text in after["options"] if text not in before["options"]])
+    became = {text: text if text in after["options"] else next(fresh, text) for text in before["options"]}
+    options = [became.get(text, text) for text in variant["options"]]
+    patch: Record = {"options": options}
+    if _right(variant) == _right(before) and _right(after) <= set(options):
+        patch["answer"] = [letter for letter, text in zip(LETTERS, options, strict=False) if text in _right(after)]
+    was, now, mine = (dict(zip(r["options"], r["option_reasons"], strict=False)) for r in (before, after, variant))
+    if mine and type_rules(variant["type"]).has_options:
+        patch["option_reasons"] = [
+            now.get(became[text], "") if was.get(text) == mine[text] else mine[text] for text in variant["options"]
+        ]
+    return patch
+
+
+def _right(record: Record) -> set[str]:
+    return {text for letter, text in zip(LETTERS, record["options"], strict=False) if letter in record["answer"]}
+
+
+def carried_fields(variant: Record, fix: ParentFix) -> Record:
+    """The fields that the parent's fix changes, where the variant had the parent's old text unchanged."""
+    before, after = fix.before, fix.after
+    patch = _patched_options(variant, before, after)
+    texts, lists = ["story", "question", "rationale"], ["knowledge", "evidence"]
+    if patch.get("type", variant["type"]) == after["type"]:
+        texts, lists = [*texts, "reference"], [*lists, "points"]
+    patch |= {name: _patched(variant[name], before[name], after[name]) for name in texts}
+    patch |= {name: _patched_list(variant[name], before[name], after[name]) for name in lists}
+    return {name: value for name, value in patch.items() if value != variant[name]}

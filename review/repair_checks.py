@@ -1,0 +1,63 @@
+"""The flags that an edit would earn, before it is saved. They are part of the key: the caller records the sight."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any
+
+from annotation.changeset import Changeset
+from annotation.enums import Status
+from annotation.flags.checks import Doubt
+from annotation.flags.lineage import descendants
+from annotation.flags.raising import OVERRULED
+from annotation.flags.revisions import KINDS, doubts_of
+from annotation.flags.wording import describe
+from annotation.models import Flag, Item, ItemRevision, ScenarioRevision
+from review.parent_fixes import SHAPES_A_VARIANT
+from sombench_core.db import chunks
+
+Warnings = dict[str, list[dict[str, str]]]
+
+
+def _worded(found: Mapping[str, Sequence[Doubt]]) -> Warnings:
+    """Without those that someone has dismissed, which are not raised again."""
+    overruled = Flag.objects.filter(kind__in=KINDS, closure__in=OVERRULED).values_list("item", "kind", "quote")
+    settled = {row for chunk in chunks(list(found)) for row in overruled.filter(item__in=chunk)}
+    worded = {
+        pk: [{"kind": str(each.kind), "detail": describe(each)} for each in doubts if (pk, *each) not in settled]
+        for pk, doubts in found.items()
+    }
+    return {pk: each for pk, each in worded.items() if each}
+
+
+def warnings_on(items: Sequence[Item]) -> Warnings:
+    """For items that a changeset has moved on to their new revisions."""
+    return _worded(doubts_of(items))
+
+
+def broken_by(scenario: Mapping[str, Any], siblings: Sequence[Item]) -> Warnings:
+    """What this new story and table would break in these items, that isn't broken already."""
+    if not siblings:
+        return {}
+    number = siblings[0].current.scenario_revision.number + 1
+    story = ScenarioRevision(number=number, story=scenario["story"], knowledge=scenario["knowledge"])
+    moved = [copy(each) for each in siblings]
+    for each in moved:
+        each.current = copy(each.current)
+        each.current.scenario_revision = story
+    before = doubts_of(siblings)
+    return _worded({pk: [d for d in found if d not in before.get(pk, ())] for pk, found in doubts_of(moved).items()})
+
+
+def count_variants_flagged(changes: Changeset) -> int:
+    """The variants, and their variants, whose parent these revisions change."""
+    left_behind: set[str] = set()
+    for chunk in chunks(changes.revised_items):
+        new = {item.pk: [getattr(item.current, name) for name in SHAPES_A_VARIANT] for item, _old in chunk}
+        old = ItemRevision.objects.filter(pk__in=[old for _item, old in chunk]).values_list("item", *SHAPES_A_VARIANT)
+        changed = [pk for pk, *content in old if content != new[pk]]
+        followed = ("pk", "parent__item", *(f"parent__{name}" for name in SHAPES_A_VARIANT))
+        variants = Item.objects.filter(parent__item__in=changed).values_list(*followed)
+        # An edit that undoes an earlier one brings its variants back in line.
+        left_behind.update(pk for pk, parent, *content in variants if content != new[parent])
+    live = Item.objects.exclude(status=Status.DISCARDED)
+    return sum(live.filter(pk__in=chunk).count() for chunk in chunks(sorted(left_behind | descendants(left_behind))))

@@ -1,0 +1,97 @@
+"""The difference that a save made, and the variants that it left behind."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Count, Min
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
+
+from accounts.enums import Role
+from annotation.access import LEAD_OR_EDITOR, find_item
+from annotation.content import SCENARIO_FIELDS
+from annotation.diff import diff_records
+from annotation.enums import Change, Status, Variant, Via
+from annotation.flags.withholding import withheld_items
+from annotation.keys import reveal
+from annotation.models import ItemRevision
+from annotation.records import Record
+from review.parent_fixes import variants_behind
+from review.repair import MOST_ITEMS
+from review.views.key_warning import key_warning
+from sombench_core.errors import get_or_404
+from sombench_core.views import paginate
+
+_OPTIONAL = ("paradigm", "perspective", "length")
+
+
+def scenario_diff(pairs: Sequence[tuple[Record, Record]]) -> list[dict[str, Any]]:
+    """One diff over items of one scenario: the story's change once, then each item's own."""
+    # A record has None where stored content has "".
+    pairs = [(old, new | {name: new[name] or None for name in _OPTIONAL}) for old, new in pairs]
+    parts = []
+    for place, (old, new) in enumerate(pairs):
+        shared = {name: new[name] for name in SCENARIO_FIELDS}
+        story = {"diff": diff_records(old, old | shared)}
+        if not parts or parts[0] != story:
+            parts.append(story)
+        parts.append({"question": new["question"], "is_sibling": place > 0, "diff": diff_records(old | shared, new)})
+    return [part for part in parts if part["diff"]]
+
+
+@require_http_methods(["GET", "POST"])
+def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    revisions = (
+        item.revisions.all() if member.is_lead else item.revisions.filter(author=member.user, change=Change.EDITED)
+    )
+    found = get_or_404(revisions, number=number, number__gt=1)
+    same_save = ItemRevision.objects.filter(
+        item__scenario=item.scenario_id, author=found.author_id, created_at=found.created_at, change=Change.EDITED
+    )
+    saved = [found, *same_save.exclude(pk=found.pk).order_by("item__position")[:MOST_ITEMS]]
+    shown = [pk for each in saved for pk in (f"{each.item_id}.{each.number - 1}", each.pk)]
+    if warning := key_warning(request, member, shown, item.current.question):
+        return warning
+    records = reveal(viewer=member.user, revision_ids=shown, via=Via.PAGE)
+    more = member.project.items.filter(status=Status.NEEDS_REVISION)
+    parent = item.parent.item if member.is_lead and item.parent else None
+    context = {
+        "member": member,
+        "record": records[1],
+        "note": found.note,
+        "parts": scenario_diff(list(zip(records[::2], records[1::2], strict=True))),
+        "status": item.status,
+        "stale": variants_behind(item.scenario_id).count(),
+        "stale_parent_id": parent.pk if parent and variants_behind(parent.scenario_id).exists() else None,
+        "next_id": more.filter(scenario=item.scenario).values_list("pk", flat=True).first()
+        or more.values_list("pk", flat=True).first(),
+    }
+    return render(request, "review/revision.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def stale_variants(request: HttpRequest, item_id: str) -> HttpResponse:
+    member, item = find_item(request, item_id, Role.LEAD)
+    stale = variants_behind(item.scenario_id).exclude(pk__in=withheld_items(member))
+    groups = stale.values("scenario").annotate(stale=Count("pk"), first=Min("position")).order_by("first")
+    page = paginate(request, groups)
+    counts = {group["first"]: group["stale"] for group in page}
+    listed = stale.filter(scenario__in=[group["scenario"] for group in page]).order_by("position")
+    revisions = dict(listed.values_list("position", "current_id"))
+    if warning := key_warning(request, member, [item.current_id, *revisions.values()], item.current.question):
+        return warning
+    _parent, *records = reveal(viewer=member.user, revision_ids=[item.current_id, *revisions.values()], via=Via.PAGE)
+    page.object_list = [
+        {
+            "item_id": record["id"],
+            "kind": Variant(record["variant"]).label,
+            "text": record["story"] or record["question"],
+            "language": record["language"],
+            "stale": counts[position],
+        }
+        for position, record in zip(revisions, records, strict=True)
+        if position in counts
+    ]
+    return render(request, "review/stale_variants.html", {"member": member, "page": page})
