@@ -56,7 +56,7 @@ def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, UnitOutcome]:
     """Why each of these revisions can no longer be a parent. Changed means that a new variant would be stale."""
     # A variant would give a catch item away, so one that is set aside counts as discarded.
     gone = Q(item__status=Status.DISCARDED) | Q(item__set_aside=True)
-    same = Q(fingerprint=F("item__current__fingerprint"), reference=F("item__current__reference"))
+    same = Q(**{name: F(f"item__current__{name}") for name in ("fingerprint", "reference", "points")})
     lapsed = ItemRevision.objects.filter(gone | ~same).annotate(is_gone=gone)
     return {
         pk: UnitOutcome.PARENT_DISCARDED if is_gone else UnitOutcome.PARENT_CHANGED

@@ -13,12 +13,16 @@ from annotation.item_types import type_rules
 Messages = list[dict[str, str]]
 
 # No example letter appears in a box: a model that repeats its instructions would seem to have chosen it.
+# Not in WORDS: a run's replies are read again by `verify` only while its manifest's words equal those.
+_OTHER_QUESTIONS = {
+    "zh": "【同一故事的其他题目，不必作答】",
+    "en": "[Other questions about the same story, which you need not answer]",
+}
 WORDS = {
     "zh": {
         "story": "【故事】",
         "question": "【问题】",
         "options": "【选项】",
-        "others": "【同一故事的其他题目，不必作答】",
         "withheld": "这道题所依据的故事没有给出。请仍然给出你认为最可能的答案。",
         "single": "这是单选题，只有一个选项正确。",
         "multi": "这是多选题，有一个或多个选项正确，请选出全部正确的选项，字母之间用逗号隔开。",
@@ -32,7 +36,6 @@ WORDS = {
         "story": "[Story]",
         "question": "[Question]",
         "options": "[Options]",
-        "others": "[Other questions about the same story, which you need not answer]",
         "withheld": "The story behind this question is not shown. Give the answer that you find most likely anyway.",
         "single": "Exactly one option is right.",
         "multi": "One or more options are right. Choose all of them, and separate their letters with commas.",
@@ -118,7 +121,7 @@ def prompt_for(
     if other_questions:
         # Without letters, so that the only ones to choose from are this item's.
         others = ("\n  - ".join([f"* {each['question']}", *each["options"]]) for each in other_questions)
-        parts.append("\n".join([words["others"], *others]))
+        parts.append("\n".join([_OTHER_QUESTIONS[language or record["language"]], *others]))
     parts.append(f"{words['question']}\n{record['question']}")
     manner = "steps" if step_by_step else "direct"
     if not type_rules(record["type"]).has_options:

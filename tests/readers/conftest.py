@@ -24,8 +24,10 @@ ENGLISH = {"language": "en", "question": "Where will she look?", "options": ["th
 def _bank(cast):
     tuning, *_others = cast.verified(*rows.scenario("调参用的故事。"), rows.single(story="留在测试集的故事。"))
     was_in_dev(tuning)
+    model_written = {"story": rows.STORY + AWKWARD, "paradigm": "1.1.2", "length": "short", "origin": {"kind": "model"}}
     cast.verified(
-        *rows.scenario(rows.STORY + AWKWARD, paradigm="1.1.2", length="short", origin={"kind": "model"}),
+        *rows.scenario(**model_written)[:3],
+        rows.open_item(**model_written, points=["她不知道{钥匙}被拿走了", "她会意外"]),
         rows.multi(story="", question="哪一项是礼貌的？", answer=["B"], meta={"备注": [1, {"a": None}]}),
         rows.single(story="She left the key in the drawer.", **ENGLISH, answer=["B"], meta={"备注": "文字"}),
     )

@@ -104,7 +104,8 @@ def test_inspect_has_a_grader_compare_an_open_answer_with_the_reference(release,
     def reply(body):
         if body["model"] == "m":
             return f"[THINK]她也许会吃惊。[/THINK]{answer}"
-        return "GRADE: C" if item["reference"] in text_of(body) and "吃惊" in text_of(body) else "GRADE: I"
+        wanted = [item["reference"], *item["points"], "吃惊"]
+        return "GRADE: C" if all(text in text_of(body) for text in wanted) else "GRADE: I"
 
     with ModelServer(reply) as server:
         grader = json.dumps({"model": "openai-api/scripted/judge", "model_args": {"base_url": server.url}})
