@@ -12,12 +12,12 @@ from annotation.item_types import type_rules
 
 Messages = list[dict[str, str]]
 
-# No example letter appears in a box: a model that repeats its instructions would seem to have chosen it.
 # Not in WORDS: a run's replies are read again by `verify` only while its manifest's words equal those.
 _OTHER_QUESTIONS = {
     "zh": "【同一故事的其他题目，不必作答】",
     "en": "[Other questions about the same story, which you need not answer]",
 }
+# No example letter appears in a box: a model that repeats its instructions would seem to have chosen it.
 WORDS = {
     "zh": {
         "story": "【故事】",
