@@ -25,6 +25,7 @@ class Project(models.Model):
     language = models.CharField(max_length=8, choices=Language, default=Language.ZH)
     canary = models.CharField(max_length=100)
     require_two_matches = models.BooleanField(default=False)
+    adjudicate_flagged = models.BooleanField(default=False)
     allow_exposed = models.BooleanField(default=True)
     lease_minutes = models.PositiveIntegerField(default=120)
     active_hours = models.PositiveIntegerField(default=48)

@@ -13,7 +13,7 @@ from accounts.models import Project, User
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
 
-REVIEW_SETTINGS = ("require_two_matches", "allow_exposed", "lease_minutes", "active_hours")
+REVIEW_SETTINGS = ("require_two_matches", "adjudicate_flagged", "allow_exposed", "lease_minutes", "active_hours")
 
 
 def add_project(*, slug: str, name: str, language: str, actor: User | None) -> Project:

@@ -22,6 +22,7 @@ pages = [
 
 api_routes = [
     path("projects", projects_api.projects, name="api-projects"),
+    path("projects/<slug:slug>/settings", projects_api.settings, name="api-settings"),
     path("projects/<slug:slug>/members", projects_api.members, name="api-members"),
     path("projects/<slug:slug>/members/<int:member_id>", projects_api.member, name="api-member"),
     path("projects/<slug:slug>/invitations", projects_api.invitations, name="api-invitations"),

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from review.enums import Reason
+
 FORMAT = "sombench-release"
 FORMAT_VERSION = 1
 MANIFEST, ITEMS, REVIEWS, TAXONOMY = "manifest.json", "items.jsonl", "reviews.jsonl", "taxonomy.json"
@@ -50,6 +52,7 @@ class Counts:
         self.scenarios: set[str] = set()
         self.families: set[str] = set()
         self.verified_under = {"one_match": 0, "two_matches": 0}
+        self.flag_rule = {"items": 0, "adjudicated": 0}
 
     def add(self, item: Mapping[str, Any], reviewed: Mapping[str, Any]) -> None:
         values = {**item, "dimension": (item["paradigm"] or "").partition(".")[0]}
@@ -58,6 +61,9 @@ class Counts:
         self.scenarios.add(item["scenario_id"])
         self.families.add(item["family_id"])
         self.verified_under[rule_of(reviewed["settings"])] += 1
+        if reviewed["settings"].get("adjudicate_flagged"):  # which outcomes of 0.1.0 don't name
+            self.flag_rule["items"] += 1
+            self.flag_rule["adjudicated"] += reviewed["reason"] == Reason.FLAGGED
         self.totals.update(
             items=1,
             model_written=int(item["origin"]["model_written"]),

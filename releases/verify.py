@@ -36,11 +36,15 @@ def _fault_of(item: dict[str, Any], reviewed: dict[str, Any]) -> str:
         Opinion(each["verdict"], each["matched"], False in (each["coherent"], each["boundaries_clear"]))
         for each in reviews[:2]
     )
+    flagged = reviewed["reason"] == Reason.FLAGGED
+    if flagged and not reviewed["settings"].get("adjudicate_flagged"):
+        return "it went to an adjudicator for a flag, which its settings don't provide for"
     result, _reason = decide(
         first,
         second,
         require_two_matches=reviewed["settings"]["require_two_matches"],
         abandoned_miss=reviewed["reason"] == Reason.ABANDONED_MISS,
+        flagged=flagged,
     )
     if result == Status.IN_ADJUDICATION and reviews[2:]:
         result = adjudicated(reviews[2]["verdict"])
@@ -81,6 +85,8 @@ def _check_contents(folder: Traversable, manifest: dict[str, Any]) -> Iterator[s
     # Releases of 0.1.0 don't state it.
     if manifest.get("verified_under", counts.verified_under) != counts.verified_under:
         yield f"{MANIFEST}: verified_under isn't what the files hold, which is {counts.verified_under}."
+    if manifest.get("flag_rule", Counts().flag_rule) != counts.flag_rule:
+        yield f"{MANIFEST}: flag_rule isn't what the files hold, which is {counts.flag_rule}."
     try:
         funnel = manifest["funnel"]
         adds_up = funnel["verified"] == funnel["first_pass"] + funnel["revised"] == len(seen) > 0

@@ -60,7 +60,15 @@ class Problem(models.TextChoices):
     WEAK_RATIONALE = "weak_rationale", _("Weak rationale")
     WRONG_PARADIGM = "wrong_paradigm", _("Wrong paradigm")
     CONTESTED_NORM = "contested_norm", _("Rests on a contested norm")
+    BAD_REWRITE = "bad_rewrite", _("The rewrite isn't what it claims")
     OTHER = "other", _("Other")
+
+
+class KeyIntent(models.TextChoices):
+    """What a variant was meant to do to an item's key."""
+
+    STAY = "stay", _("This key is meant to stay as in the parent")
+    CHANGE = "change", _("This key is meant to differ from the parent’s")
 
 
 class Reason(models.TextChoices):
@@ -74,6 +82,7 @@ class Reason(models.TextChoices):
     ONE_BLIND_MATCH = "one_blind_match", _("Both passed it, but one missed it, and the project demands two matches.")
     SCENARIO_CHECK = "scenario_check", _("Both passed it, but the story failed a check.")
     ABANDONED_MISS = "abandoned_miss", _("Someone missed it blind, saw the key, and left the round unfinished.")
+    FLAGGED = "flagged", _("Both passed it, but it was flagged.")
     ADJUDICATED = "adjudicated", _("The adjudicator decided.")
 
 

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from accounts import team
 from accounts.access import member_of, user_of
 from accounts.enums import Role
+from accounts.projects import change_settings, review_settings
 from sombench_core.api import Input, PageQuery, list_shape, page_of, read
 
 
@@ -37,6 +38,17 @@ class MemberInput(Input):
     paused = serializers.BooleanField(required=False)
 
 
+class SettingsShape(Input):
+    name = serializers.CharField(max_length=100, required=False)
+    require_two_matches = serializers.BooleanField(required=False)
+    adjudicate_flagged = serializers.BooleanField(
+        required=False, help_text="A flagged item that both reviewers pass goes to an adjudicator."
+    )
+    allow_exposed = serializers.BooleanField(required=False)
+    lease_minutes = serializers.IntegerField(min_value=1, max_value=100_000, required=False)
+    active_hours = serializers.IntegerField(min_value=1, max_value=10_000, required=False)
+
+
 class InvitationInput(Input):
     roles = _roles()
 
@@ -47,6 +59,16 @@ def projects(request: Request) -> Response:
     """The caller's projects, with their roles in each."""
     rows, next_url = page_of(request, user_of(request).memberships.select_related("project"))
     return Response({"results": ProjectShape(rows, many=True).data, "next": next_url})
+
+
+@extend_schema(request=SettingsShape, responses=SettingsShape)
+@api_view(["GET", "PATCH"])
+def settings(request: Request, slug: str) -> Response:
+    """The project's settings. Send only those that change; outcomes already reached stay. Leads only."""
+    lead = member_of(request, slug, Role.LEAD)
+    if request.method == "PATCH":
+        change_settings(project=lead.project, actor=lead.user, **read(SettingsShape, request.data))
+    return Response({"name": lead.project.name, **review_settings(lead.project)})
 
 
 @extend_schema(parameters=[PageQuery], responses=list_shape("MemberList", MemberShape))

@@ -32,6 +32,14 @@ class SettingsForm(Form):
         help_text=_("Without this, two passes verify an item if at least one reviewer solved it blind."),
         required=False,
     )
+    adjudicate_flagged = forms.BooleanField(
+        label=_("Send flagged items to an adjudicator"),
+        help_text=_(
+            "Reviewers see no flags. With this, a flagged item that both pass goes to an adjudicator, who sees them. "
+            "Without it, the item is verified and keeps its flags."
+        ),
+        required=False,
+    )
     allow_exposed = forms.BooleanField(
         label=_("Allow exposed reviews as a last resort"),
         help_text=_(

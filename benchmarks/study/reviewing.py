@@ -20,6 +20,8 @@ from sombench_core.ids import new_id
 
 CARELESS = "reviewer15"
 
+_FLAWS = [each for each in Problem.values if each != Problem.BAD_REWRITE]  # which only a variant can have
+
 
 class Reviewing:
     def __init__(self, bank: Bank, members: dict[str, Member], target: int) -> None:
@@ -60,7 +62,7 @@ class Reviewing:
             self.rows.add(RoundItem(round_id=round_.pk, item_id=item.pk, revision_id=item.current_id, verifies=True))
             item.queue_place = QueuePlace.IN_ROUND
             flawed = self.random.random() < written.flaw_rate
-            self.flaws[item.current_id] = self.random.choices(Problem.values, range(13, 2, -1))[0] if flawed else None
+            self.flaws[item.current_id] = self.random.choices(_FLAWS, range(13, 2, -1))[0] if flawed else None
         one, other = self._pick(self.reviewers, items[0].family_id)[:2]
         first_seat, firsts = self._seat(round_, items, one, 1, at)
         if not (at := self._later(first_seat.touched_at, 3)):

@@ -13,6 +13,7 @@ from accounts.enums import Role
 from annotation.api.serializers import KeysQuery
 from annotation.keys import check_consent
 from review.figures.agreement import agreement_tables
+from review.figures.flag_accuracy import flag_tables
 from review.figures.funnel import FUNNEL_FIGURES, funnel_of
 from review.figures.problems import problem_tables
 from review.figures.project_tallies import ProjectTallies
@@ -51,6 +52,13 @@ def reviewers(request: Request, slug: str) -> HttpResponse:
 def problems(request: Request, slug: str) -> HttpResponse:
     """The tables `overall`, `kinds`, `prompts`, `writers` and `paradigms`. Leads only."""
     return _reply(request, slug, problem_tables)
+
+
+@extend_schema(parameters=[CsvQuery], responses=QualityShape)
+@api_view(["GET"])
+def flag_accuracy(request: Request, slug: str) -> HttpResponse:
+    """Flags against what reviewers later found: the tables `screeners` and `kinds`. Leads only."""
+    return _reply(request, slug, flag_tables)
 
 
 @extend_schema(parameters=[KeysQuery], responses={(200, "text/csv"): OpenApiTypes.STR})

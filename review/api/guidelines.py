@@ -28,7 +28,7 @@ class GuidelinesInput(Input):
 
 
 def _reply(each: Guidelines) -> dict[str, Any]:
-    author, at = (each.author.username, each.created_at) if each.version else (None, None)
+    author, at = (each.author.username, each.created_at) if each.author else (None, None)
     return GuidelinesShape({"version": each.version, **each.text, "author": author, "created_at": at}).data
 
 

@@ -11,7 +11,7 @@ from accounts.access import member_of
 from accounts.enums import Role
 from annotation.enums import ItemType
 from review.access import own_assignment
-from review.enums import Confidence, Problem, Purpose, SeatState, Stage, Uncounted, Verdict
+from review.enums import Confidence, KeyIntent, Problem, Purpose, SeatState, Stage, Uncounted, Verdict
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
 from review.workbench.records import assignment_record
@@ -19,7 +19,7 @@ from sombench_core.api import Input, read
 
 
 class AssignedItemShape(serializers.Serializer):
-    """From `inspect` on it also holds the key; an adjudicator's then holds `reviews` and `disputed_because`."""
+    """From `inspect` on it also holds the key; an adjudicator's also `reviews`, `flags` and `disputed_because`."""
 
     id = serializers.CharField()
     type = serializers.ChoiceField(ItemType.values)
@@ -33,6 +33,16 @@ class AssignedItemShape(serializers.Serializer):
     confidence = serializers.ChoiceField(Confidence.values, required=False, allow_null=True)
     matched = serializers.BooleanField(required=False, allow_null=True)
     earlier = serializers.JSONField(required=False, help_text="The wording in an earlier revision or the parent.")
+    key_meant_to = serializers.ChoiceField(
+        KeyIntent.values, required=False, allow_null=True, help_text="In a variant, beside the parent's key."
+    )
+    flags = serializers.ListField(child=serializers.DictField(), required=False, help_text="`kind` and `detail`.")
+
+
+class VariantIntentShape(serializers.Serializer):
+    kind = serializers.CharField()
+    meaning = serializers.CharField(help_text="What every variant of this kind is meant to change.")
+    change = serializers.CharField(help_text="What its writer says that this one changes. May be empty.")
 
 
 class UncountedShape(serializers.Serializer):
@@ -47,7 +57,14 @@ class AssignmentShape(serializers.Serializer):
     purpose = serializers.ChoiceField([Purpose.REVIEW.value, Purpose.CALIBRATION.value])
     stage = serializers.ChoiceField(Stage.values)
     state = serializers.ChoiceField(SeatState.values)
-    scenario = inline_serializer("Story", {"story": serializers.CharField(), "language": serializers.CharField()})
+    scenario = inline_serializer(
+        "Story",
+        {
+            "story": serializers.CharField(),
+            "language": serializers.CharField(),
+            "variant": VariantIntentShape(required=False, allow_null=True, help_text="From `inspect` on."),
+        },
+    )
     items = AssignedItemShape(many=True)
     uncounted = UncountedShape(allow_null=True, help_text="Set if the round is over, and some of it doesn't count.")
 

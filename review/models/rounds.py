@@ -56,6 +56,8 @@ class Assignment(models.Model):
     skip_reason = models.TextField(blank=True)
     # The version in force when the verdicts came. Null until then, and for reviews older than the guidelines.
     guidelines_version = models.PositiveIntegerField(null=True)
+    # The ids of the flags that an adjudicator has been shown. Their pass dismisses these and no others.
+    flags_shown = models.JSONField(null=True)
     claimed_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(null=True)

@@ -19,12 +19,12 @@ class Draft(models.Model):
 
 
 class Guidelines(AppendOnly):
-    """A version that a lead wrote. Version 0 is the shipped text, and has no row."""
+    """A version that a lead wrote. Version 0 is the shipped text, and has a row only if other text is shipped now."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="guidelines", db_index=False)
     version = models.PositiveIntegerField()
     text = models.JSONField(encoder=LiteralJSON)  # by language
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -13,12 +13,15 @@ class Opinion(NamedTuple):
 
 
 def decide(
-    first: Opinion, second: Opinion, *, require_two_matches: bool, abandoned_miss: bool = False
+    first: Opinion, second: Opinion, *, require_two_matches: bool, abandoned_miss: bool = False, flagged: bool = False
 ) -> tuple[Status, Reason]:
+    """`flagged`: the item has an open flag, and the project sends such items to an adjudicator."""
     result, reason = _by_the_table(first, second, require_two_matches)
     # Otherwise someone could hide a miss by leaving the round once the key is shown.
     if abandoned_miss and result != Status.IN_ADJUDICATION:
         return Status.IN_ADJUDICATION, Reason.ABANDONED_MISS
+    if flagged and result == Status.VERIFIED:
+        return Status.IN_ADJUDICATION, Reason.FLAGGED
     return result, reason
 
 

@@ -5,18 +5,23 @@ from typing import NamedTuple
 
 from accounts.enums import Role
 from accounts.projects import review_settings
+from annotation.enums import FlagClosure, Status
+from annotation.flags.raising import close_flags
+from annotation.models import Flag
 from annotation.status import SetStatus, change_status
 from review.enums import WAITS_IN, Reason, SeatState
 from review.models import Assignment, Outcome
 from review.rounds.outcome import Opinion, adjudicated, decide
 from review.rounds.tallies import tally_outcomes, tally_seat
 from sombench_core.db import Insert, query
+from sombench_core.ids import owner_of
 
 # Each answer to a revision that still waits. An item edited or discarded meanwhile is left out, and so uncounted.
 _ANSWERS = """
     SELECT n.revision_id, n.id, a.role, a.state, r.verdict, r.matched,
            COALESCE(NOT (a.coherent AND a.boundaries_clear), FALSE),
-           a.state = 'taken_over' AND a.left_with_key AND NOT COALESCE(r.matched, n.matched, TRUE)
+           a.state = 'taken_over' AND a.left_with_key AND NOT COALESCE(r.matched, n.matched, TRUE),
+           EXISTS (SELECT 1 FROM annotation_flag f WHERE f.item_id = i.id AND f.closure = '')
     FROM review_assignment a JOIN review_answer n ON n.assignment_id = a.id
       JOIN annotation_item i ON i.current_id = n.revision_id
       LEFT JOIN review_review r ON r.answer_id = n.id
@@ -30,15 +35,21 @@ class _AnswerRow(NamedTuple):
     state: str
     opinion: Opinion
     is_abandoned_miss: bool
+    is_flagged: bool
 
 
-def settle(finished: Assignment) -> None:
-    """Call under the family's lock, once `finished` and its reviews are stored."""
+def settle(finished: Assignment) -> set[str]:
+    """Call under the family's lock, once `finished` and its reviews are stored.
+
+    Returns the revisions that still waited for it. Its reviews of any others are uncounted.
+    """
     tally_seat(finished)
     by_revision: dict[str, list[_AnswerRow]] = defaultdict(list)
     answers = query(_ANSWERS, {"round": finished.round_id, "status": str(WAITS_IN[finished.role])})
-    for revision_id, review_id, role, state, *opinion, is_abandoned_miss in answers:
-        by_revision[revision_id].append(_AnswerRow(review_id, role, state, Opinion(*opinion), is_abandoned_miss))
+    for revision_id, review_id, role, state, *opinion, is_abandoned_miss, is_flagged in answers:
+        by_revision[revision_id].append(
+            _AnswerRow(review_id, role, state, Opinion(*opinion), is_abandoned_miss, is_flagged)
+        )
     settings = review_settings(finished.member.project)
     outcomes = []
     for revision_id, rows in by_revision.items():
@@ -60,9 +71,19 @@ def settle(finished: Assignment) -> None:
                 second.opinion,
                 require_two_matches=settings["require_two_matches"],
                 abandoned_miss=any(each.is_abandoned_miss for each in reviewers),
+                flagged=settings["adjudicate_flagged"] and first.is_flagged,
             )
         outcomes.append(outcome)
     if outcomes:
         Insert(outcomes).run()
         change_status([SetStatus(outcome.result, outcome.revision_id) for outcome in outcomes])
         tally_outcomes([outcome.revision_id for outcome in outcomes])
+    if finished.flags_shown:
+        _dismiss_flags_shown(finished, outcomes)
+    return set(by_revision)
+
+
+def _dismiss_flags_shown(adjudication: Assignment, outcomes: list[Outcome]) -> None:
+    passed = [owner_of(each.revision_id) for each in outcomes if each.result == Status.VERIFIED]
+    shown = Flag.objects.filter(pk__in=adjudication.flags_shown, item__in=passed)
+    close_flags(shown, FlagClosure.ADJUDICATED, by=adjudication.member.user)

@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts import audit
@@ -13,10 +13,12 @@ from accounts.models import Member, Project
 from accounts.team import change_member
 from annotation.changeset import Changeset
 from annotation.editing import plan_sending_back
-from annotation.enums import Change, Status
-from annotation.models import Family, Item
-from review.enums import Purpose, SeatState
+from annotation.enums import Change, FlagClosure, FlagKind, Status
+from annotation.flags.raising import close_flags
+from annotation.models import Family, Flag, Item
+from review.enums import Purpose, SeatState, Verdict
 from review.models import Assignment, Outcome, Review, VoidedRevision, Voiding
+from review.rounds.doubts import Objection, raise_doubts
 from sombench_core.db import Insert, chunks, lock_rows
 from sombench_core.text import clean_note
 
@@ -49,6 +51,28 @@ def _to_reopen(seats: QuerySet[Assignment]) -> QuerySet[Item]:
     return Item.objects.filter(current__in=_resting_on(seats), current__lead_discard=None)
 
 
+def _others_objections(member: Member, seats: QuerySet[Assignment]) -> list[Objection]:
+    """Those that stop counting with the outcomes, through no fault of their authors. Not overruled ones."""
+    reviews = Review.objects.filter(
+        answer__revision__in=_resting_on(seats),
+        answer__assignment__state=SeatState.DONE,
+        answer__assignment__purpose=Purpose.REVIEW,
+    )
+    upheld = Outcome.objects.filter(revision=OuterRef("answer__revision"), result=Status.VERIFIED)
+    # An adjudicator's pass overruled them, unless that pass is what is voided.
+    overruled = Exists(upheld.exclude(adjudication__answer__assignment__in=seats))
+    objections = reviews.filter(~overruled).exclude(verdict=Verdict.PASS).exclude(answer__assignment__member=member)
+    return [
+        Objection(each.answer.revision_id, each.answer.assignment.member.user, each.note)
+        for each in objections.select_related("answer__assignment__member__user")
+    ]
+
+
+def _own_doubts(member: Member, seats: QuerySet[Assignment]) -> QuerySet[Flag]:
+    items = Review.objects.filter(answer__assignment__in=seats).values("answer__revision__item")
+    return Flag.objects.filter(kind=FlagKind.REVIEWER_DOUBT, author=member.user, item__in=items)
+
+
 def impact_of(member: Member, since: date | None = None) -> VoidingImpact:
     seats = _seats(member, since)
     statuses = list(_to_reopen(seats).values_list("status", flat=True))
@@ -74,8 +98,11 @@ def void_work(
     changes = Changeset(project=lead.project, author=lead.user, saw_keys=False)
     for item in _to_reopen(seats).select_related("current__paradigm", "scenario__current"):
         plan_sending_back(changes, item, Change.RESTORED if item.status == Status.DISCARDED else Change.VOIDED)
+    doubts = _others_objections(member, seats)
     Insert([VoidedRevision(revision_id=each, voiding=voiding) for each in _resting_on(seats)]).run()
     changes.store()
+    raise_doubts(doubts)
+    close_flags(_own_doubts(member, seats), FlagClosure.DISMISSED, by=lead.user, note=reason)
     for chunk in chunks([seat_id for seat_id, _family in locked]):
         Assignment.objects.filter(pk__in=chunk).update(state=SeatState.VOIDED)
     if pause:

@@ -5,13 +5,19 @@ from accounts.access import member_of
 from accounts.enums import Role
 from annotation.keys import check_ticked
 from review.figures.agreement import agreement_tables
+from review.figures.flag_accuracy import flag_tables
 from review.figures.problems import problem_tables
 from review.figures.project_tallies import ProjectTallies
 from review.figures.reviewers import pace_rule, reviewer_tables
 from review.figures.reviews_csv import reviews_file
 from sombench_core.responses import tables_page
 
-_TABLES = {"agreement": agreement_tables, "reviewers": reviewer_tables, "problems": problem_tables}
+_TABLES = {
+    "agreement": agreement_tables,
+    "reviewers": reviewer_tables,
+    "problems": problem_tables,
+    "flag_accuracy": flag_tables,
+}
 
 
 @require_GET

@@ -63,6 +63,7 @@ def guidelines_page(request: HttpRequest, slug: str) -> HttpResponse:
         "shown": shown,
         "html": mark_safe(_MARKDOWN.render(shown.text[reader_language()])),
         "versions": versions.values(),
+        "has_newer": member.is_lead and guidelines.with_newer_sections(list(versions.values())),
         "superseded": number != max(versions),
         "diff": _changes(versions[number - 1], shown) if number else [],
     }
@@ -73,8 +74,9 @@ def guidelines_page(request: HttpRequest, slug: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def edit_page(request: HttpRequest, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
-    current = guidelines.in_force(member.project)
-    form = GuidelinesForm(posted(request), initial={"base": current.version, **current.text})
+    versions = guidelines.versions_of(member.project)
+    newer = guidelines.with_newer_sections(versions) if "newer" in request.GET else None
+    form = GuidelinesForm(posted(request), initial={"base": versions[0].version, **(newer or versions[0].text)})
     if form.is_valid():
         with errors_into(form):
             texts = dict(form.cleaned_data)
@@ -85,4 +87,4 @@ def edit_page(request: HttpRequest, slug: str) -> HttpResponse:
                 return _conflict_page(request, member, base, texts)
             messages.success(request, _("Version %(number)d is in force.") % {"number": saved.version})
             return redirect("guidelines", slug)
-    return render_form(request, "review/guidelines_edit.html", form, member=member)
+    return render_form(request, "review/guidelines_edit.html", form, member=member, newer=bool(newer))

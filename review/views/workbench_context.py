@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from annotation.diff import diff_wording
 from annotation.taxonomy.tree import text_of
-from review.enums import Confidence, Ending, Problem, Purpose, SeatState, Verdict
+from review.enums import Confidence, Ending, KeyIntent, Problem, Purpose, SeatState, Verdict
 from review.models import Assignment
 from review.workbench import own_work
 from review.workbench.drafts import digest_of, draft_of
@@ -17,7 +17,7 @@ from review.workbench.records import assignment_record
 from review.workbench.uncounted import is_outdated
 
 # Shortcuts under the left hand. The verdicts have 1 to 3, and the page-wide shortcuts avoid these and A to F.
-_PROBLEM_SHORTCUTS = "QWERTASDFZX"
+_PROBLEM_SHORTCUTS = "QWERTASDFZCX"
 _DISPUTE_VERDICTS = [
     (Verdict.PASS.value, gettext_lazy("Uphold the key")),
     (Verdict.REVISE.value, gettext_lazy("Have it repaired")),
@@ -57,6 +57,7 @@ def round_context(
     for item in items:
         item["typed"] = typed_for(typed, item["id"])
         item["errors"] = [message for field, message in errors.items() if item["id"] in field.split(".")]
+        item["key_intent"] = item.get("key_meant_to") and KeyIntent(item["key_meant_to"]).label
         item["paradigm_text"] = paradigms.get(item.get("paradigm"))
     for each in (scenario, *items):
         each["diff"] = diff_wording(each["earlier"], each) if each.get("earlier") else []
@@ -74,5 +75,9 @@ def round_context(
         **own_work.heading_figures(member),
         "confidences": [(str(value), label) for value, label in Confidence.choices],
         "verdicts": _DISPUTE_VERDICTS if assignment.purpose == Purpose.DISPUTE else Verdict.choices,
-        "problems": [(*choice, key) for choice, key in zip(Problem.choices, _PROBLEM_SHORTCUTS, strict=True)],
+        "problems": [
+            (value, label, key)
+            for (value, label), key in zip(Problem.choices, _PROBLEM_SHORTCUTS, strict=True)
+            if value != Problem.BAD_REWRITE or scenario.get("variant")
+        ],
     }

@@ -31,19 +31,23 @@ def earlier_story(round_id: str) -> Record | None:
     return next(({"of": of, "story": story} for of, story in found if story is not None), None)
 
 
-def earlier_questions(revision_ids: Sequence[str]) -> dict[str, Record]:
-    """By revision id, for those whose question or options differ."""
+def lineages(revision_ids: Sequence[str]) -> list[list[ItemRevision]]:
+    """For each revision: itself, and then its item's earlier ones, the newest first. They come with `item.parent`."""
     item_ids = [owner_of(revision_id) for revision_id in revision_ids]
     listed, params = placeholders(item_ids)
     history = defaultdict(list)
     for revision in _WITH_PARENT.where(f"t.item_id IN ({listed}) ORDER BY t.number DESC", params):
         history[revision.item_id].append(revision)
-    found = {}
-    for revision_id, item_id in zip(revision_ids, item_ids, strict=True):
-        place = [each.pk for each in history[item_id]].index(revision_id)
-        now, *before = history[item_id][place:]
-        for of, other in [*(("revision", each) for each in before), ("parent", now.item.parent)]:
-            if other and (other.question, other.options) != (now.question, now.options):
-                found[revision_id] = {"of": of, "question": other.question, "options": other.options}
-                break
-    return found
+    return [
+        history[item_id][[each.pk for each in history[item_id]].index(revision_id) :]
+        for revision_id, item_id in zip(revision_ids, item_ids, strict=True)
+    ]
+
+
+def earlier_question(lineage: Sequence[ItemRevision]) -> Record | None:
+    """None if the question and options never differed."""
+    now, *before = lineage
+    for of, other in [*(("revision", each) for each in before), ("parent", now.item.parent)]:
+        if other and (other.question, other.options) != (now.question, now.options):
+            return {"of": of, "question": other.question, "options": other.options}
+    return None

@@ -1,6 +1,7 @@
-"""A project's guidelines for reviewers. Version 0 is the shipped text; a lead's edit adds a version."""
+"""A project's guidelines. Version 0 is the text shipped when it was made; a lead's edit adds a version."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
 from django.db import IntegrityError, transaction
@@ -22,7 +23,23 @@ def _shipped() -> Guidelines:
 
 def versions_of(project: Project) -> list[Guidelines]:
     """The newest first."""
-    return [*project.guidelines.select_related("author").order_by("-version"), _shipped()]
+    stored = list(project.guidelines.select_related("author").order_by("-version"))
+    return stored if stored and stored[-1].version == 0 else [*stored, _shipped()]
+
+
+def _sections(text: str) -> dict[str, str]:
+    """By heading."""
+    return {each.partition("\n")[0].strip(): each.strip() for each in re.split(r"(?m)^(?=## )", text) if each}
+
+
+def with_newer_sections(versions: Sequence[Guidelines]) -> dict[str, str] | None:
+    """The text in force, and the shipped sections that no version has had. None if there are none."""
+    text = dict(versions[0].text)
+    for language, shipped in _shipped().text.items():
+        had = {heading for each in versions for heading in _sections(each.text[language])}
+        newer = [section for heading, section in _sections(shipped).items() if heading not in had]
+        text[language] = "\n\n".join([text[language], *newer])
+    return None if text == versions[0].text else text
 
 
 def in_force(project: Project) -> Guidelines:

@@ -10,7 +10,9 @@ from review.exercises.catches import planted_keys
 from review.models import Assignment, Dispute, Outcome
 from review.rounds.history import anonymous_review
 from review.rounds.queue import seat_status
-from review.workbench.earlier_text import earlier_questions, earlier_story
+from review.workbench.earlier_text import earlier_question, earlier_story, lineages
+from review.workbench.intent import key_intent, variant_intent
+from review.workbench.shown_flags import show_flags, with_open_flags
 from review.workbench.stages import answers_of, revisions_of
 from review.workbench.uncounted import uncounted_of
 from sombench_core.db import query
@@ -51,35 +53,40 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
     own = {answer.revision_id: answer for answer in answers}
     disputes = _disputes(assignment) if assignment.adjudicates else {}
     planted = planted_keys(assignment)
-    earlier = earlier_questions(assignment.revision_ids)
+    histories, kind = lineages(assignment.revision_ids), records[0]["variant"]
     items = []
-    for revision_id, record in zip(assignment.revision_ids, records, strict=True):
+    for revision_id, record, lineage in zip(assignment.revision_ids, records, histories, strict=True):
         answer = own[revision_id]
         item = {name: record[name] for name in ("id", "type", "question", "options", *_KEY_FIELDS)}
         item["answer"] = planted.get(revision_id, item["answer"])
         item |= {"own_answer": answer.given, "confidence": answer.confidence, "matched": answer.matched}
-        item |= {"earlier": earlier.get(revision_id), **disputes.get(revision_id, {})}
+        item |= {"earlier": earlier_question(lineage), "key_meant_to": key_intent(kind, lineage)}
+        item |= disputes.get(revision_id, {})
         if finished:
             item |= {name: getattr(answer.review, name) for name in ("matched", "verdict", "problems", "note")}
         items.append(item)
     scenario = {name: records[0][name] for name in ("story", "language", "knowledge")}
-    return {"scenario": scenario | {"earlier": earlier_story(assignment.round_id)}, "items": items}
+    scenario |= {"earlier": earlier_story(assignment.round_id), "variant": variant_intent(kind, histories)}
+    return {"scenario": scenario, "items": items}
 
 
 def _disputes(assignment: Assignment) -> dict[str, Record]:
-    outcomes = Outcome.objects.filter(revision_id__in=assignment.revision_ids, adjudication=None)
+    found = Outcome.objects.filter(revision_id__in=assignment.revision_ids, adjudication=None)
     after_release = {}
     if assignment.purpose == Purpose.DISPUTE:
         objections = Dispute.objects.filter(case__rounds=assignment.round_id).order_by("pk").values("source", "reason")
         after_release = {"disputed_because": "disputed_after_release", "objections": list(objections)}
+    outcomes = list(with_open_flags(found.select_related("first__answer__assignment", "second__answer__assignment")))
+    flags = show_flags(assignment, outcomes)
     return {
         outcome.revision_id: {
             "disputed_because": outcome.reason,
+            "flags": flags[outcome.revision_id],
             **after_release,
             "reviews": [
                 anonymous_review(each) | {"confidence": each.answer.confidence}
                 for each in (outcome.first, outcome.second)
             ],
         }
-        for outcome in outcomes.select_related("first__answer__assignment", "second__answer__assignment")
+        for outcome in outcomes
     }

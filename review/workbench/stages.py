@@ -1,6 +1,6 @@
 """Submitting the three stages, and skipping. A stage is stored once; sending the same again changes nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,16 +13,17 @@ from annotation.exposure import exposures
 from annotation.item_types import type_rules
 from annotation.models import Family, ItemRevision
 from review.disputes.rulings import record_ruling
-from review.enums import Purpose, SeatState, Stage
+from review.enums import Purpose, SeatState, Stage, Verdict
 from review.exercises.catches import planted_keys
 from review.models import Answer, Assignment, Review
 from review.rounds import seats
+from review.rounds.doubts import Objection, raise_doubts
 from review.rounds.queue import SeatStatus, seat_status
 from review.rounds.settling import settle
 from review.workbench import validation
 from review.workbench.drafts import drop_draft
 from review.workbench.guidelines import version_in_force
-from review.workbench.uncounted import stage_closed
+from review.workbench.uncounted import came_second, stage_closed
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Forbidden
 from sombench_core.ids import new_id
@@ -30,6 +31,7 @@ from sombench_core.raw_sql import Select
 from sombench_core.text import clean_note
 
 _REVISIONS, _ANSWERS = Select(ItemRevision), Select(Answer)
+_WITH_SCENARIO = Select(ItemRevision, "item__scenario")
 
 
 def revisions_of(assignment: Assignment) -> list[ItemRevision]:
@@ -127,7 +129,7 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
     _check_reached(assignment, Stage.INSPECT)
     given = validation.clean_verdicts(
         verdicts,
-        revisions_of(assignment),
+        _WITH_SCENARIO.in_order(assignment.revision_ids),
         adjudicating=assignment.adjudicates,
         may_contest=assignment.purpose == Purpose.DISPUTE,
     )
@@ -137,6 +139,12 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
     }
     rows = Insert([Review(answer_id=answer_id, **values) for answer_id, values in reviews.items()])
     version = version_in_force(assignment.member.project_id)
+    # A calibration is practice, and a catch shows a planted key.
+    objections = [
+        Objection(revision_id, assignment.member.user, each["note"])
+        for revision_id, each in given.items()
+        if each["verdict"] != Verdict.PASS and assignment.purpose not in (Purpose.CALIBRATION, Purpose.CATCH)
+    ]
 
     def store(status: SeatStatus) -> None:
         now = timezone.now()
@@ -149,10 +157,14 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
             assignment, stage=Stage.DONE, finished_at=now, touched_at=now, guidelines_version=version, **seated
         )
         rows.run()
+        counted: Container[str] = ()
         if seat and assignment.purpose == Purpose.REVIEW:
-            settle(assignment)
-        elif seat and assignment.purpose == Purpose.DISPUTE:
-            record_ruling(assignment)
+            counted = settle(assignment)
+        elif seat:
+            if assignment.purpose == Purpose.DISPUTE:
+                record_ruling(assignment)
+            counted = given if not objections or not came_second([assignment]) else ()
+        raise_doubts([each for each in objections if each.revision_id not in counted])
 
     def same() -> bool:
         stored = Review.objects.filter(answer__assignment=assignment).values("pk", *validation.VERDICT_FIELDS)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_choice
+from annotation.enums import Variant
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision
 from review.enums import Confidence, Ending, Problem, Verdict
@@ -83,6 +84,8 @@ def clean_verdicts(
             errors["problems"] = _("A pass names no problem.")
         if verdict in (Verdict.REVISE, Verdict.DISCARD) and not problems:
             errors["problems"] = _("Choose at least one problem.")
+        if Problem.BAD_REWRITE in problems and revision.item.scenario.variant == Variant.ORIGINAL:
+            errors["problems"] = _("This item isn't a variant, so it can't be a bad rewrite.")
         if not note and (adjudicating or verdict != Verdict.PASS):
             errors["note"] = _("Give your reason in the note.")
         if is_judged and not isinstance(matched, bool):

@@ -13,6 +13,7 @@ from accounts import team, users
 from accounts.access import site_admin
 from accounts.enums import Language, Role
 from accounts.models import AuditEvent, Project, User
+from accounts.projects import change_settings
 from annotation.projects import create_project
 from sombench_core.errors import get_or_404
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
@@ -54,6 +55,8 @@ def site(request: HttpRequest) -> HttpResponse:
             leads = form.cleaned_data.pop("lead")
             with transaction.atomic():
                 project = create_project(actor=admin, **form.cleaned_data)
+                # Only here: a project that a script makes keeps the outcomes that the script expects.
+                change_settings(project=project, actor=admin, adjudicate_flagged=True)
                 if leads:
                     team.add_member(project=project, user=admin, roles=[Role.LEAD], actor=admin)
             return redirect("project", project.slug) if leads else _lead_invitation(request, project, admin)

@@ -74,7 +74,7 @@ def test_a_lead_changes_the_settings_and_only_what_changed_is_audited(cast):
     for _twice in range(2):
         assert cast.lead.browser.post("/p/som/settings", SETTINGS).status_code == 302
     changed = {"require_two_matches": True, "allow_exposed": False, "lease_minutes": 30}
-    assert review_settings(Project.objects.get()) == {**changed, "active_hours": 48}
+    assert review_settings(Project.objects.get()) == {**changed, "adjudicate_flagged": False, "active_hours": 48}
     assert AuditEvent.objects.get(action="project.settings").detail == {**changed, "name": "新名字"}
 
 

@@ -5,6 +5,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from accounts.models import Member
+from annotation.flags.raising import new_flag, raise_flags
+from annotation.models import Item
 from review.models import Assignment, Outcome
 from tests.support import rows
 
@@ -48,3 +50,9 @@ def counted(item):
     """The names of those whose reviews the item's latest outcome rests on."""
     reviews = Outcome.objects.filter(revision__item=item).latest("pk").review_ids
     return set(Assignment.objects.filter(answers__in=reviews).values_list("member__user__username", flat=True))
+
+
+def flag(item, reason, kind="wrong_key", screening=None):
+    """A model's flag on the item's current revision."""
+    current_id = Item.objects.get(pk=item.pk).current_id
+    raise_flags([new_flag(current_id, kind, "model", reason=reason, screening=screening)])
