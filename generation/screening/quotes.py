@@ -1,41 +1,37 @@
 """Whether a finding's quote is really in the text. Pure."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from annotation.enums import FlagKind
 from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.screening.material import Material
+from annotation.quotes import find_quote
 
 _ELLIPSIS = re.compile(r"…+|\.{3,}")
 # Two Chinese characters or four letters. Less is found in any text, and counts only as a whole option.
 _FEWEST_BYTES = 4
 
 
-def _letters(text: str) -> tuple[str, list[int]]:
-    """The text without its case, spaces and punctuation, which models don't copy well; and each letter's place."""
-    folded = (
-        (letter, place) for place, each in enumerate(text) for letter in unicodedata.normalize("NFKC", each).casefold()
-    )
-    kept = [(letter, place) for letter, place in folded if unicodedata.category(letter)[0] in "LNS"]
-    return "".join(letter for letter, _place in kept), [place for _letter, place in kept]
+
+
 
 
 def passage_in(text: str, quote: str) -> str:
     """The text's own words for the quote, or nothing. An ellipsis in the quote may skip some."""
-    letters, places = _letters(text)
-    parts = [part for each in _ELLIPSIS.split(quote) if (part := _letters(each)[0])]
-    if letters and "".join(parts) == letters:
+    if quote.strip() == text:
         return text
-    passages, end = [], 0
-    for part in parts:
-        start = letters.find(part, end)
-        if start < 0 or len(part.encode()) < _FEWEST_BYTES:
+    # The text may have an ellipsis of its own.
+    parts = [quote] if find_quote(quote, text) else _ELLIPSIS.split(quote)
+    passages, rest = [], text
+    for part in filter(None, map(str.strip, parts)):
+        # Models write a quote's first letter either way.
+        found = find_quote(part, rest) or find_quote(part[0].swapcase() + part[1:], rest)
+        if not found or len("".join(filter(str.isalnum, part)).encode()) < _FEWEST_BYTES:
             return ""
-        end = start + len(part)
-        passages.append(text[places[start] : places[end - 1] + 1])
+        passages.append(rest[found[0] : found[1]])
+        rest = rest[found[1] :]
     return " … ".join(passages)
 
 

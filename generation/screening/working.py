@@ -10,8 +10,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.enums import FlagKind, Variant
-from annotation.flags.raising import open_flags, raise_flags
+from annotation.enums import Variant
+from annotation.flags.raising import raise_flags
 from annotation.models import Family, ItemRevision, Screening
 from annotation.unrecorded import unrecorded_records
 from gateway.models import Endpoint
@@ -105,10 +105,8 @@ class _Work:
             indexes = {owner_of(revision_id): index for index, revision_id in read.items()}
             answers = {(indexes[item], name): each for item, name, each in earlier if item in indexes}
             screenings, flags = result.rows(read, earlier_answers=answers)
-            suspected = open_flags().filter(item__in=list(indexes), kind=FlagKind.SUSPECTED_WRONG_KEY)
-            already = set(suspected.values_list("item", "kind"))
             Insert(screenings).run()
-            raise_flags([each for each in flags if (each.item_id, each.kind) not in already])
+            raise_flags(flags)
             if not result.failures:
                 chosen = {each for planned in self.chosen.values() for each in planned}
                 left_out = [owner_of(each) for each in self.payload["items"] if each in chosen and each in self.lapsed]

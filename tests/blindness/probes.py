@@ -67,6 +67,8 @@ def probes_for(world):
         "draft-repair": [post(writer="model", seed="1")],
         "api-rewrites": [post(writer="model", kind=["length"], dry_run=True, filter=each) for each in filters],
         "api-hardenings": [post(writer="model", probe=["model"], dry_run=True, filter=each) for each in filters],
+        "screen": [post(screener="model", seed="1", **{"of-variant": variant}) for variant in ("", KEYS["variant"])],
+        "api-screenings": [post(screener=["model"], dry_run=True, filter=each) for each in filters],
         "api-draft-repairs": [post(writer="model", dry_run=True)],
         "api-accept-draft": [post(opens=True)],
         "api-job-results": [get(keys="true", opens=True)],

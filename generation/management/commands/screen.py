@@ -8,7 +8,7 @@ from annotation.enums import FlagKind, ItemType, Length, Perspective, Status, Va
 from annotation.filters import ItemFilter
 from generation.plans import MAX_SEED
 from generation.screening.planning import ScreeningPlan, plan_screening
-from generation.screening.results import count_flagged, count_screened
+from generation.screening.results import count_screened, flagged_items
 from jobs import foreground
 from sombench_core import commands
 from sombench_core.large_numbers import count_argument
@@ -68,5 +68,5 @@ class Command(commands.Command):
         worked = foreground.work_to_the_end(self, job)
         self.warn(f"Read the findings at {settings.SITE_URL}/jobs/{job.pk}/results")
         # That none or all are flagged would tell of each item.
-        flagged = {} if plan.takes_seats else {"flagged": count_flagged(job)}
+        flagged = {} if plan.takes_seats else {"flagged": flagged_items(job).count()}
         foreground.report(self, worked, items=count_screened(job), **flagged)

@@ -55,7 +55,7 @@ TYPED_AT = {
 }
 # Of these boxes and lists, the first is chosen.
 CHOSEN = re.compile(
-    r"roles|scenarios|version|sure|population|consent|runs|models|judges|writer|kind|probe|judge|coherent|boundaries_clear"
+    r"roles|scenarios|version|sure|population|consent|runs|models|judges|writer|kind|probe|screener|judge|coherent|boundaries_clear"
     r"|(criterion|answer|confidence|verdict|matched)-.*"
 )
 # Autosave is a script's doing.
