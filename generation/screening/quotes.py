@@ -5,17 +5,13 @@ from collections.abc import Iterator
 
 from annotation.enums import FlagKind
 from annotation.item_types import type_rules
+from annotation.quotes import find_quote
 from annotation.records import Record
 from generation.screening.material import Material
-from annotation.quotes import find_quote
 
 _ELLIPSIS = re.compile(r"…+|\.{3,}")
 # Two Chinese characters or four letters. Less is found in any text, and counts only as a whole option.
 _FEWEST_BYTES = 4
-
-
-
-
 
 
 def passage_in(text: str, quote: str) -> str:

@@ -60,7 +60,11 @@ def _records(screenings: QuerySet[Screening], member: Member) -> dict[str, dict[
         of_panels[flag.revision_id].append(_finding(flag))
     flags = Prefetch("flags", Flag.objects.order_by("kind"))
     records: dict[str, dict[str, Any]] = {}
-    for each in screenings.select_related("revision__scenario_revision").prefetch_related(flags).order_by("created_at", "screener"):
+    for each in (
+        screenings.select_related("revision__scenario_revision")
+        .prefetch_related(flags)
+        .order_by("created_at", "screener")
+    ):
         revision = each.revision
         about = {
             "item_id": revision.item_id,

@@ -89,7 +89,9 @@ def test_a_kind_that_cannot_apply_to_the_item_is_no_flag(cast, lab):
     assert (lab.screen()["outcomes"], lab.flags()) == ({"screened": 1}, [])
 
 
-@pytest.mark.parametrize(("answers", "flagged"), [("B", False), ("BC", False), ("BA", False), ("AA", False), ("BB", True)])
+@pytest.mark.parametrize(
+    ("answers", "flagged"), [("B", False), ("BC", False), ("BA", False), ("AA", False), ("BB", True)]
+)
 def test_a_wrong_answer_is_a_flag_only_if_a_whole_panel_shares_it(cast, lab, answers, flagged):
     cast.load(rows.single())
     for answer in answers:
