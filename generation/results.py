@@ -12,6 +12,7 @@ from annotation.lineage import stale_ids
 from annotation.models import Item
 from annotation.taxonomy.tree import reader_language
 from generation.models import Candidate, Measurement
+from generation.screening.results import screened_by_unit
 from generation.writing.faults import wording
 from jobs.enums import UnitState
 from jobs.models import Job, Unit
@@ -70,6 +71,7 @@ def measurement_record(measurement: Measurement) -> dict[str, Any]:
 
 def reveal_units(*, viewer: User, units: Sequence[Unit], via: Via) -> list[dict[str, Any]]:
     record_exposure(viewer=viewer, revision_ids=revealed_revisions(units), via=via)
+    screened = screened_by_unit(viewer, units)
     return [
         {
             "number": unit.number,
@@ -80,6 +82,7 @@ def reveal_units(*, viewer: User, units: Sequence[Unit], via: Via) -> list[dict[
             "item_ids": [owner_of(each) for each in (unit.result or {}).get("revisions", [])],
             "candidates": [candidate_record(each) for each in unit.candidates.all()],
             "measurements": [measurement_record(each) for each in unit.measurements.all()],
+            "screened": screened.get(unit.number, []),
         }
         for unit in units
     ]

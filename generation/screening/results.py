@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 
-from accounts.models import Member
+from accounts.models import Member, User
 from annotation.enums import FlagKind, FlagSource
 from annotation.flags.raising import open_flags
 from annotation.flags.withholding import withheld_items
@@ -88,11 +88,13 @@ def _records(screenings: QuerySet[Screening], member: Member) -> dict[str, dict[
     return records
 
 
-def screened_by_unit(member: Member, job: Job, units: Sequence[Unit]) -> dict[int, list[dict[str, Any]]]:
-    """By the unit's number, a record for each item that was screened."""
-    revision_ids = {unit.number: screened_in(unit) if job.params.get("screeners") else [] for unit in units}
+def screened_by_unit(viewer: User, units: Sequence[Unit]) -> dict[int, list[dict[str, Any]]]:
+    """For units of one job: by the unit's number, a record for each item that was screened."""
+    if not units or not (job := units[0].job).params.get("screeners"):
+        return {}
+    revision_ids = {unit.number: screened_in(unit) for unit in units}
     wanted = [each for own in revision_ids.values() for each in own]
-    records = _records(_by(job).filter(revision__in=wanted), member) if wanted else {}
+    records = _records(_by(job).filter(revision__in=wanted), job.project.members.get(user=viewer))
     return {number: [records[each] for each in own if each in records] for number, own in revision_ids.items()}
 
 

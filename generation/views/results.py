@@ -15,7 +15,9 @@ from generation.access import find_draft, find_writing_job
 from generation.enums import Fate
 from generation.models import Measurement
 from generation.results import finished_units, proposal_of, provenance_of, reveal_units, revealed_revisions
-from jobs.enums import UnitOutcome, UnitState
+from generation.screening.results import is_withheld
+from generation.views.screening import screening_results
+from jobs.enums import Kind, UnitOutcome, UnitState
 from review.views.key_warning import key_warning
 from review.views.repair import editor
 from sombench_core.errors import Conflict, NotFound, get_or_404
@@ -29,6 +31,8 @@ _LABELS = {"fates": dict(Fate.choices), "outcomes": dict(UnitOutcome.choices)}
 @require_http_methods(["GET", "POST"])
 def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     member, job = find_writing_job(request, job_id)
+    if job.kind == Kind.SCREEN:
+        return screening_results(request, member, job)
     units = finished = finished_units(job)
     if outcome := request.GET.get("outcome"):
         units = units.filter(outcome=outcome)
@@ -55,6 +59,8 @@ def unit_calls(request: HttpRequest, job_id: str, number: int) -> HttpResponse:
     # A failed unit's replies may yet become items, and then nobody would know who had seen their keys.
     readable = [UnitState.DONE] if member.takes_seats else [UnitState.DONE, UnitState.FAILED]
     unit = get_or_404(job.units, number=number, state__in=readable)
+    if is_withheld(member, job, revealed_revisions([unit])):
+        raise Conflict(_("You are reviewing one of these items. Give your verdicts before you read its screening."))
     if warning := key_warning(request, member, revealed_revisions([unit]), job.kind_label):
         return warning
     [shown] = reveal_units(viewer=member.user, units=[unit], via=Via.PAGE)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from accounts.enums import Action, Language, Role
 from annotation.content import LETTERS
-from annotation.enums import FlagKind, ItemType, Length, Perspective, Status, Variant
+from annotation.enums import FlagClosure, FlagKind, ItemType, Length, Perspective, Status, Variant
 from annotation.flags.wording import detail
 from annotation.item_types import type_rules
 from annotation.knowledge import knowledge_columns, knowledge_heading
@@ -35,7 +35,7 @@ _ENUMS: dict[str, type[TextChoices]] = {
     "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState, "flag": FlagKind,
     "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
     "reason": Reason, "role": Role, "stage": Stage, "status": Status,
-    "type": ItemType, "variant": Variant, "verdict": Verdict,
+    "closure": FlagClosure, "type": ItemType, "variant": Variant, "verdict": Verdict,
 }  # fmt: skip
 
 

@@ -20,6 +20,7 @@ from annotation.keys import reveal
 from annotation.models import Flag, Item
 from annotation.taxonomy.tree import text_of
 from generation.results import provenance_of
+from generation.screening.results import screenings_of
 from review.enums import WAITS_IN
 from review.rounds.history import review_history
 from review.rounds.waiting import add_people, waiting_rounds
@@ -108,6 +109,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "history": history,
         "open_flags": [flag for flag in flags if not flag.closure],
         "provenance": provenance_of(item),
+        "screenings": screenings_of(member, item),
         "waits": add_people(project, waits),
         "siblings": item.scenario.items.exclude(pk=item.pk)
         .order_by("position")

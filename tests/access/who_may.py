@@ -50,7 +50,7 @@ _TABLE = {
         api-study-imports api-study-erasures
 
         generate rewrite harden api-generations api-rewrites api-hardenings prompts prompt job-results unit-calls
-        beside-parent draft-repair draft-repairs api-scenario-repairs accept-draft stale-variants
+        beside-parent draft-repair draft-repairs api-scenario-repairs accept-draft stale-variants screen api-screenings
     """,
 }
 WHO_MAY = {entry: set(people.split()) for people, entries in _TABLE.items() for entry in entries.split()}

@@ -114,7 +114,7 @@ def test_an_item_is_screened_in_its_own_language(cast, lab):
     screener = lab.screener({ENGLISH["question"]: [finding("And leaves.", reason="She may have come back.")]})
     lab.screen()
     assert screener.criticised[0].startswith("You are a careful psychologist")
-    assert lab.flags() == [(ENGLISH["question"], "other_answer", "and leaves")]
+    assert lab.flags() == [(ENGLISH["question"], "other_answer", "and leaves.")]
 
 
 def test_a_large_scenario_is_criticised_in_parts_with_its_nearest_siblings(cast, lab):
