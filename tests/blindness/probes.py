@@ -39,6 +39,8 @@ def probes_for(world):
     return {
         "bank": [*lists, get(csv="items")],
         "bulk": [Probe("post", query=each, body={"action": "hold"}) for each in [{}, *filters]],
+        "flags": [open_key, get(status="verified")],
+        "api-flags": [get(keys="true", opens=True)],
         "calibration": [get(keys=""), Probe("post", query={"keys": ""}, body={"open_key": "1"}, opens=True)],
         "audit-sample": [post(reopen="1"), Probe("post", query={"keys": ""}, body={"open_key": "1"}, opens=True)],
         "new-calibration": [post(search="1", q="zqrationale")],
