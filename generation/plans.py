@@ -17,9 +17,8 @@ from annotation.records import Record
 from annotation.unrecorded import unrecorded_records
 from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
-from gateway.structured import ATTEMPTS
 from generation.models import PromptVersion
-from generation.prompts import fill
+from generation.prompts import fill, outdated_warnings, versions_of
 from jobs.control import start_job
 from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
@@ -30,6 +29,8 @@ MAX_SEED = 2**31 - 1
 MAX_WIDTH = 64
 # The writer's first reply and two corrections.
 MOST_REPLIES = 3
+# How often screeners' findings go back to the writer.
+MOST_MENDS = 2
 # Which schemas a job asks its writer with. A job of 0.1.0 states none, and keeps those that it began with.
 REPLY_FORM = 2
 
@@ -64,10 +65,15 @@ class JobRequest:
     draft: bool = False
     batch: str = ""
     token_budget: int | None = None
+    screener: Sequence[str] = ()
 
     @property
     def endpoint(self) -> Endpoint:
         return endpoint_named(self.writer, field="writer")
+
+    @property
+    def screeners(self) -> list[Endpoint]:
+        return list(dict.fromkeys(endpoint_named(name, field="screener") for name in self.screener))
 
     @property
     def takes_seats(self) -> bool:
@@ -88,10 +94,18 @@ class JobPlan:
     width: int
     params: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    panel_calls: int = 0
+    # The types of a unit's items, if it has no parents to take them from.
+    new_types: Sequence[str] = ()
     adds_items: bool = True
 
     def __post_init__(self) -> None:
+        if screeners := self.job_request.screeners:
+            prompt = versions_of(self.job_request.project, "screen")[0]
+            self.prompts.append(prompt)
+            # `evaluation` reads "screeners", to mark those models on leaderboards.
+            self.params |= {"screeners": [each.pk for each in screeners], "screen_prompt": prompt.pk}
+            self.width += sum(each.concurrency for each in screeners)
+        self.warnings += outdated_warnings(self.prompts)
         # A plan leaves a paused job's work to it, and nobody does that work until the job is resumed.
         paused = Job.objects.filter(project=self.job_request.project, kind=self.kind, state=JobState.PAUSED)
         if self.adds_items and (numbers := paused.order_by("number").values_list("number", flat=True)):
@@ -102,9 +116,7 @@ class JobPlan:
     def counts(self) -> dict[str, int]:
         """At most: what is rejected or not selected needs no seat."""
         scenarios = len(self.units)
-        # A reply may take several calls, since malformed JSON is asked for again.
-        calls = scenarios * self.params.get("rounds", 1) * MOST_REPLIES * ATTEMPTS + self.panel_calls
-        return {"scenarios": scenarios, "items": self.items, "review_seats": 2 * scenarios, "most_calls": calls}
+        return {"scenarios": scenarios, "items": self.items, "review_seats": 2 * scenarios}
 
     def sample_prompt(self, via: Via) -> str:
         """Empty if there is nothing to do, or if it would show a key to someone who takes seats."""
@@ -148,6 +160,7 @@ class JobPlan:
 
 def make_plan(planner: Callable[..., JobPlan], member: Member, values: dict[str, Any]) -> JobPlan:
     """For a form or an API call. Those of the `values` that aren't part of a JobRequest go to the planner."""
-    common = {name: values[name] for name in ("writer", "seed", "token_budget", "draft", "batch") if name in values}
+    names = ("writer", "seed", "token_budget", "draft", "batch", "screener")
+    common = {name: values[name] for name in names if name in values}
     rest = {name: value for name, value in values.items() if name not in common}
     return planner(JobRequest(member.project, member.user, **common), **rest)

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -94,6 +94,23 @@ def versions_of(project: Project, name: str, language: str = "") -> list[PromptV
     return list(stored) or [_version(project, name, language, 1, shipped_text(name, language), None)]
 
 
+def newer_shipped_text(versions: Sequence[PromptVersion]) -> str | None:
+    """Today's shipped text, if this prompt, given newest first, descends from an earlier one."""
+    text = shipped_text(versions[0].name, versions[0].language)
+    return None if text in (versions[0].text, last_shipped(versions).text) else text
+
+
+def last_shipped(versions: Sequence[PromptVersion]) -> PromptVersion:
+    return next(each for each in versions if each.author_id is None)
+
+
+def outdated_warnings(used: Sequence[PromptVersion]) -> list[str]:
+    """Of unedited prompts only: a lead who has edited one has chosen its text."""
+    titles = [str(TITLES[each.name]) for each in used if each.author_id is None and newer_shipped_text([each])]
+    message = _("These prompts are from an earlier version of SoMBench: %(titles)s. The Prompts tab offers newer ones.")
+    return [message % {"titles": ", ".join(titles)}] if titles else []
+
+
 def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: User) -> PromptVersion:
     current = versions_of(project, name)[0]
     text = clean_text(text, "text", required=True)
@@ -108,7 +125,9 @@ def edit_prompt(*, project: Project, name: str, text: str, base: int, actor: Use
     stale = Conflict(_("Someone else changed this in the meantime. Nothing was saved."))
     if base != current.number:
         raise stale
-    version = _version(project, name, current.language, current.number + 1, text, actor)
+    # The shipped text has no author, so that the next upgrade finds it unedited. The audit log says who took it.
+    author = None if text == shipped_text(name, current.language) else actor
+    version = _version(project, name, current.language, current.number + 1, text, author)
     try:
         with transaction.atomic():
             Insert([current], skip_existing=True).run()

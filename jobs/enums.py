@@ -52,6 +52,8 @@ class Kind(models.TextChoices):
 
 class UnitOutcome(models.TextChoices):
     ACCEPTED = "accepted", pgettext_lazy("outcome", "Accepted")
+    FLAGGED = "flagged", pgettext_lazy("outcome", "Kept as a flagged draft")
+    UNSCREENED = "unscreened", pgettext_lazy("outcome", "Kept as a draft: a screener gave no verdict")
     REJECTED = "rejected", pgettext_lazy("outcome", "Rejected")
     DECLINED = "declined", pgettext_lazy("outcome", "Declined by the writer")
     DRAFTED = "drafted", pgettext_lazy("outcome", "Drafted")

@@ -17,6 +17,7 @@ from annotation.filters import ItemFilter
 from generation import prompts
 from generation.hardening.planning import plan_hardening
 from generation.plans import MAX_SEED, JobPlan, make_plan
+from generation.previews import Preview
 from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import plan_scenarios
@@ -32,6 +33,7 @@ class OrderInput(Input):
     writer = serializers.CharField(help_text="An endpoint's name.")
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
     token_budget = serializers.IntegerField(min_value=1, max_value=10**15, required=False, allow_null=True)
+    screener = _names()
     dry_run = serializers.BooleanField(default=False, help_text="Only preview the job.")
 
 
@@ -75,7 +77,11 @@ class PreviewShape(serializers.Serializer):
     scenarios = serializers.IntegerField()
     items = serializers.IntegerField()
     review_seats = serializers.IntegerField()
+    calls = serializers.IntegerField(help_text="If nothing is sent back to the writer. So are the tokens and cost.")
     most_calls = serializers.IntegerField()
+    screening_calls = serializers.IntegerField(help_text="The screeners' share of `calls`.")
+    tokens = serializers.IntegerField(help_text="A rough estimate.")
+    cost = serializers.FloatField(allow_null=True, help_text="Null if an endpoint has no prices.")
     sample_prompt = serializers.CharField()
     warnings = _names()
 
@@ -89,7 +95,8 @@ def _preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[.
         asked["wanted"] = ItemFilter.clean(member.project, asked.pop("filter"))
     plan = make_plan(planner, member, asked | more)
     if dry_run:
-        return Response({**plan.counts, "sample_prompt": plan.sample_prompt(Via.API), "warnings": plan.warnings})
+        preview, sample = Preview.of(plan), plan.sample_prompt(Via.API)
+        return Response({**plan.counts, **preview.usage, "sample_prompt": sample, "warnings": preview.warnings})
     return Response(job_record(plan.start()), status=201)
 
 

@@ -15,6 +15,7 @@ class PromptShape(serializers.Serializer):
     language = serializers.CharField()
     version = serializers.IntegerField(source="number")
     text = serializers.CharField()
+    newer_shipped_text = serializers.CharField(allow_null=True, help_text="After an upgrade. PUT it to take it.")
 
 
 class PromptInput(Input):
@@ -30,4 +31,6 @@ def prompt_detail(request: Request, slug: str, prompt: str) -> Response:
     member = member_of(request, slug, Role.LEAD)
     if request.method == "PUT":
         prompts.edit_prompt(project=member.project, name=prompt, actor=member.user, **read(PromptInput, request.data))
-    return Response(PromptShape(prompts.versions_of(member.project, prompt)[0]).data)
+    versions = prompts.versions_of(member.project, prompt)
+    shown = vars(versions[0]) | {"newer_shipped_text": prompts.newer_shipped_text(versions)}
+    return Response(PromptShape(shown).data)

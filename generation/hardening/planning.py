@@ -11,7 +11,6 @@ from annotation.item_types import JUDGED_TYPES
 from annotation.lineage import stale_variants
 from annotation.models import Item
 from gateway.endpoints import endpoint_named
-from gateway.structured import ATTEMPTS
 from generation import prompts
 from generation.hardening.working import prompt_values
 from generation.models import Measurement
@@ -65,9 +64,6 @@ def plan_hardening(
     warnings = unverified_warning(sum(item.status != Status.VERIFIED for item in items))
     if unjudged:
         warnings.append(_("Open items left out, because no judge is chosen: %(count)d.") % {"count": unjudged})
-    # The parent, each round's variants, both again on fresh samples, and both without their story.
-    answers = (5 + rounds * variants) * len(probes) * samples
-    open_items = sum(item.current.type in JUDGED_TYPES for item in items)
     return JobPlan(
         job_request=job_request,
         kind="harden",
@@ -77,7 +73,6 @@ def plan_hardening(
         warnings=warnings,
         units=[(item.pk, payload) for item, payload in zip(items, payloads, strict=True)],
         items=len(items),
-        panel_calls=answers * (len(items) + open_items * len(judges) * ATTEMPTS),
         width=sum(each.concurrency for each in {writer, *probes}),
         # `evaluation.runs.item_sets` reads "probes" and "judges", to mark those models on leaderboards.
         params={"probes": [each.pk for each in probes], "judges": [each.pk for each in judges], **sizes},

@@ -14,6 +14,7 @@ from annotation.filters import FLAG_CHOICES, ItemFilter
 from generation.enums import Fate
 from generation.models import Candidate
 from generation.plans import MAX_SEED, JobPlan, JobRequest, new_seed
+from generation.previews import Preview
 from generation.writing.faults import wording
 from jobs import foreground
 from jobs.models import Job
@@ -22,6 +23,7 @@ from sombench_core.large_numbers import count_argument
 from sombench_core.text import printable
 
 _SUMMARY = "At most: {scenarios} scenarios, {items} items, {review_seats} review seats, {most_calls} calls."
+_USAGE = "If nothing is sent back: {calls} calls ({screening_calls} by screeners), about {tokens:,} tokens. Cost: "
 
 
 class JobCommand(commands.Command):
@@ -32,6 +34,9 @@ class JobCommand(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug", metavar="SLUG")
         parser.add_argument("--writer", required=True, metavar="NAME", help="the endpoint that writes")
+        parser.add_argument(
+            "--screener", action="extend", nargs="+", default=[], metavar="NAME", help="endpoints that look for defects"
+        )
         parser.add_argument("--perspective", choices=Perspective.values, default="")
         parser.add_argument("--length", choices=Length.values, default="")
         parser.add_argument("--seed", type=int, default=new_seed(), metavar="N")
@@ -60,15 +65,18 @@ class JobCommand(commands.Command):
         if options["token_budget"] is not None and options["token_budget"] < 1:
             raise CommandError("--token-budget must be at least 1.")
         project = project_named(slug)
-        common = {name: options[name] for name in ("writer", "seed", "draft", "token_budget")}
+        common = {name: options[name] for name in ("writer", "seed", "draft", "token_budget", "screener")}
         job_request = JobRequest(project, acting_lead(project, options["as_user"]), batch=options["name"], **common)
         plan = type(self).planner(job_request, **self.planner_arguments(project, options))
-        summary = _SUMMARY.format(**plan.counts)
-        for warning in plan.warnings:
+        preview = Preview.of(plan)
+        cost = "not every model has prices" if preview.total.cost is None else f"about {preview.total.cost:.4f}"
+        summary = f"{_SUMMARY}\n{_USAGE}{cost}.".format(**plan.counts, **preview.usage)
+        for warning in preview.warnings:
             self.warn(warning)
         if options["dry_run"]:
             sample = "" if self.as_json else plan.sample_prompt(Via.EXPORT)
-            self.result({"scenarios": len(plan.units), "items": plan.items}, f"{summary}\n\n{sample}".strip())
+            counts = {"scenarios": len(plan.units), "items": plan.items}
+            self.result(counts | (preview.usage if job_request.screener else {}), f"{summary}\n\n{sample}".strip())
             if self.as_json:
                 self.warn(summary)
             return

@@ -13,6 +13,7 @@ from generation.parent_items import lapsed_parents
 from generation.prompts import shipped
 from generation.repairs.problems import in_need, problems_of
 from generation.repairs.working import RepairGoal, repaired_item, repaired_story
+from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
 from generation.writing.checks import reply_faults
 from generation.writing.faults import Fault
@@ -122,7 +123,7 @@ def _admit(writer: Writer, draft: Draft) -> list[Fault]:
 
 
 def write_scenario_repair(unit: Unit) -> None:
-    writer = Writer(_ScenarioGoal(unit))
+    writer = ScreenedWriter(_ScenarioGoal(unit))
     values = prompt_values(unit.payload, writer.parents)
     writer.parents = records = writer.parents[: unit.payload["size"]]
     replies = writer.write(

@@ -10,6 +10,7 @@ from annotation.records import Record
 from generation.enums import Fate
 from generation.models import Candidate
 from generation.repairs.problems import in_need, problems_of
+from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
 from generation.writing.checks import reply_faults
 from generation.writing.faults import Fault
@@ -99,7 +100,7 @@ def _admit(writer: Writer, draft: ParsedScenario[DraftRepair]) -> list[Fault]:
 
 
 def write_repair(unit: Unit) -> None:
-    writer = Writer(RepairGoal(unit))
+    writer = ScreenedWriter(RepairGoal(unit))
     replies = writer.write(
         DraftRepair,
         prompt_values(unit.payload, writer.parents),

@@ -1,5 +1,6 @@
 """Planning new scenarios: a unit for each cell, with its setting and the keys to write for."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 
@@ -85,6 +86,7 @@ def plan_scenarios(
         width=2 * endpoint.concurrency,
         units=[(" ".join(cell_of(each)), each) for each in payloads],
         params={"fill_to": per_cell if only_empty else None},
+        new_types=list(Counter(ITEM_SET).elements()),
         items=count * sum(ITEM_SET.values()),
         # A real prompt would give away its story's judgment keys.
         sample_values=lambda payload, records: prompt_values(payload | {"judgment_keys": "ABC"}, project.language),

@@ -12,6 +12,7 @@ from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from generation import prompts
 from generation.enums import Fate
 from generation.scenarios.cells import CellGoal
+from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
 from generation.writing.checks import reply_faults
@@ -67,12 +68,12 @@ def _admit(writer: Writer, scenario: ParsedScenario[WrittenScenario]) -> list[Fa
     # The writer tends to put the judgment items in the order of their keys.
     order = random.Random(writer.unit.payload["slot"]).sample(range(len(scenario.items)), len(scenario.items))
     order.sort(key=lambda at: ItemType.values.index(scenario.items[at]["type"]))
-    candidate = writer.candidate(Fate.ACCEPTED, scenario.content, cast=cast_of(scenario.written))
+    candidate = writer.candidate(Fate.ACCEPTED, scenario.content, cast=cast_of(scenario.written), **scenario.notes)
     return add_to_bank(writer, scenario, candidate, order=order)
 
 
 def write_scenario(unit: Unit) -> None:
-    writer = Writer(CellGoal(unit))
+    writer = ScreenedWriter(CellGoal(unit))
     replies = writer.write(
         WrittenScenario,
         prompt_values(unit.payload, writer.prompt.language),

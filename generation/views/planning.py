@@ -19,6 +19,7 @@ from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_
 from gateway.endpoints import offered
 from generation.hardening.planning import SIZE_LIMITS, plan_hardening
 from generation.plans import MAX_SEED, JobPlan, make_plan, new_seed
+from generation.previews import Preview
 from generation.prompts import REWRITE_KINDS
 from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
@@ -42,6 +43,11 @@ class JobForm(Form):
     about: Any
     planner: Callable[..., JobPlan]
     writer = forms.ChoiceField(label=_("Writer model"))
+    screener = _checkboxes(
+        _("Screeners"),
+        help_text=_("Other models that read each reply for defects. What they find goes back to the writer."),
+        required=False,
+    )
     token_budget = CountField(
         label=_("Token budget"),
         help_text=_("The job pauses when it has spent this many. Leave it empty for no limit."),
@@ -57,7 +63,7 @@ class JobForm(Form):
         self.member = member
         endpoints = [(each.name, f"{each.name} ({each.model})") for each in offered()]
         self.has_endpoints = bool(endpoints)
-        for name in self.fields.keys() & {"writer", "probe", "judge"}:
+        for name in self.fields.keys() & {"writer", "screener", "probe", "judge"}:
             self.fields[name].choices = endpoints  # type: ignore[attr-defined]
 
     def plan(self, **more: Any) -> JobPlan:
@@ -81,7 +87,7 @@ class ScenariosForm(BatchForm):
     length = optional_choice(_("Length"), Length.choices)
     per_cell = _count(_("Scenarios in each cell"), 1, MAX_PER_CELL)
     only_empty = forms.BooleanField(label=_("Fill only the cells that are empty"), initial=True, required=False)
-    field_order = ["writer", "perspective", "length", "per_cell", "only_empty"]
+    field_order = ["writer", "screener", "perspective", "length", "per_cell", "only_empty"]
 
     def __init__(self, data: Any, **options: Any) -> None:
         super().__init__(data, **options)
@@ -113,7 +119,7 @@ class RewritesForm(VariantsForm):
     about = _("Each rewrite takes a whole scenario, changes one thing, and declares what that does to each key.")
     planner = plan_rewrites
     kind = _checkboxes(_("What to change"), [(kind, Variant(kind).label) for kind in REWRITE_KINDS])
-    field_order = ["writer", "kind", "limit"]
+    field_order = ["writer", "screener", "kind", "limit"]
 
 
 class HardeningForm(VariantsForm):
@@ -128,7 +134,7 @@ class HardeningForm(VariantsForm):
     samples = _count(_("Answers from each probe model"), 4, SIZE_LIMITS["samples"])
     variants = _count(_("Variants in a round"), 3, SIZE_LIMITS["variants"])
     rounds = _count(_("Rounds at most"), 2, SIZE_LIMITS["rounds"])
-    field_order = ["writer", "probe", "judge", "samples", "variants", "rounds", "limit"]
+    field_order = ["writer", "screener", "probe", "judge", "samples", "variants", "rounds", "limit"]
 
 
 class DraftRepairForm(JobForm):
@@ -178,6 +184,7 @@ def _plan_page(request: HttpRequest, form: JobForm, about: Any, **arguments: Any
             if request.POST.get("start") == signature:
                 return redirect("job", plan.start().pk)
             context |= {"plan": plan, "signature": signature, "sample": plan.sample_prompt(Via.PAGE)}
+            context["preview"] = Preview.of(plan)
     return render_form(request, "generation/plan.html", form, member=form.member, **context)
 
 

@@ -27,12 +27,16 @@ def prompt_page(request: HttpRequest, slug: str, prompt: str = "scenario") -> Ht
             saved = prompts.edit_prompt(project=member.project, name=prompt, actor=member.user, **form.cleaned_data)
             messages.success(request, _("New jobs will use version %(number)d.") % {"number": saved.number})
             return redirect("prompt", slug, prompt)
+    newer = prompts.newer_shipped_text(versions)
     return render_form(
         request,
         "generation/prompt.html",
         form,
         member=member,
         name=prompt,
+        newer=newer,
+        newer_diff=newer and [("", diff_text(prompts.last_shipped(versions).text, newer))],
+        current=versions[0],
         titles=prompts.TITLES,
         placeholders=["{{" + each + "}}" for each in sorted(prompts.allowed_placeholders(prompt, member.project))],
         versions=[

@@ -11,12 +11,13 @@ from accounts.models import Project
 from annotation.changeset import Changeset
 from annotation.content import ItemContent, ScenarioContent
 from annotation.enums import Variant
-from annotation.models import Family, Item
+from annotation.flags.raising import raise_flags
+from annotation.models import Family, Flag, Item
 from annotation.taxonomy.tree import paradigm_ids
 from generation.models import Candidate
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
-from generation.writing.similarity import index_for
+from generation.writing.similarity import copy_faults
 from generation.writing.writer import Writer
 from jobs.enums import UnitOutcome
 from jobs.errors import PassedOver
@@ -30,7 +31,9 @@ def _paradigms(job_id: str, project_id: int) -> dict[str, str]:
     return paradigm_ids(project_id)
 
 
-def _changeset(writer: Writer, scenario: ParsedScenario[Any], model: str, variant: str, order: list[int]) -> Changeset:
+def _changeset(
+    writer: Writer, scenario: ParsedScenario[Any], model: str, variant: str, order: list[int], held: bool
+) -> Changeset:
     job = writer.unit.job
     origin = {
         "kind": "model",
@@ -60,7 +63,7 @@ def _changeset(writer: Writer, scenario: ParsedScenario[Any], model: str, varian
             added,
             content if scenario.story else replace(content, evidence=[]),
             origin=origin | ({"key": declared} if declared else {}),
-            draft=job.params["draft"],
+            draft=job.params["draft"] or held,
             model_written=True,
             batch_id=job.params["batch"],
             parent_id=parent_id,
@@ -77,19 +80,24 @@ def add_to_bank(
     variant: str = Variant.ORIGINAL,
     order: Sequence[int] = (),
     other_tables: Callable[[list[Item]], Sequence[Sequence[Any]]] = lambda items: (),
+    other_flags: Callable[[list[Item]], Sequence[Flag]] = lambda items: (),
 ) -> list[Fault]:
     """Returns no faults if the scenario went in. `order` has its items' indexes, if they are to be reordered."""
-    unit, index = writer.unit, index_for(writer.unit.job)
+    unit, screened = writer.unit, scenario.screened
     order = list(order or range(len(scenario.items)))
     while order:
-        changes = _changeset(writer, scenario, candidate.model, variant, order)
+        held = screened.outcome(order) if screened else ""
+        changes = _changeset(writer, scenario, candidate.model, variant, order, bool(held))
         [added] = changes.scenarios
         candidate.scenario_id = added.pk
         candidate.content = scenario.content | {"items": [scenario.items[at] for at in order]}
         parent_ids = {item.parent_id for item in changes.items if item.parent_id}
-        result = {"outcome": outcome, "revisions": [item.current_id for item in changes.items]}
+        revision_ids = [item.current_id for item in changes.items]
+        screenings, flags = screened.rows(dict(zip(order, revision_ids, strict=True))) if screened else ([], [])
+        flags += other_flags(changes.items)
+        result = {"outcome": held or outcome, "revisions": revision_ids}
         left_out = [owner_of(each) for each in unit.payload.get("revisions", []) if each not in parent_ids]
-        inserts = [Insert(rows) for rows in ([candidate], *other_tables(changes.items))]
+        inserts = [Insert(rows) for rows in ([candidate], screenings, *other_tables(changes.items))]
         write_changes = changes.prepare()
         with transaction.atomic():
             lock_rows(Project, unit.job.project_id)
@@ -98,12 +106,14 @@ def add_to_bank(
             remaining = writer.goal.check()
             if parent_ids.issubset(remaining):
                 # Under the lock, because another unit may have stored the same story a moment ago.
-                if not parent_ids and index.has_near_duplicate(added.current.story):
-                    return [Fault("duplicate")]
+                if faults := copy_faults(unit.job, added.current.story, writer.parents[0] if parent_ids else None):
+                    candidate.scenario_id = None
+                    return faults
                 finish(unit, result | ({"left_out": left_out} if left_out else {}))
                 for insert in inserts:
                     insert.run()
                 write_changes()
+                raise_flags(flags)
                 return []
         # Some parents were discarded while the writer worked. Try again without their variants.
         order = [at for at in order if writer.parent_ids[at] in remaining]

@@ -1,13 +1,14 @@
 """From a writer's reply to the fields of item records. Pure."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from annotation.content import LETTERS, clean_item, clean_scenario
 from annotation.importing.parsing.options_and_keys import judgment_letter, read_options
 from annotation.item_types import type_rules
+from annotation.models import Flag, Screening
 from annotation.records import Record
 from generation.writing.reply_schemas import Option, WrittenItem, WrittenStory
 from sombench_core.errors import Invalid
@@ -22,12 +23,22 @@ def _cleaned(clean: Callable[..., T], values: dict[str, Any], **options: str) ->
         return invalid
 
 
+class Screened(Protocol):
+    """What screeners made of a scenario. Items are known by their index."""
+
+    def rows(self, revision_ids: Mapping[int, str]) -> tuple[list[Screening], list[Flag]]: ...
+
+    def outcome(self, indexes: Sequence[int]) -> str:
+        """Why these items must stay drafts, or nothing."""
+
+
 class ParsedScenario(Generic[T]):
     """One scenario of a reply. Its candidate stores `notes` and `content`, which has the story's fields and "items"."""
 
     def __init__(self, written: T, content: dict[str, Any], **notes: Any) -> None:
         self.written, self.content, self.notes = written, content, notes
         self.story, self.language, self.items = content["story"], content["language"], content["items"]
+        self.screened: Screened | None = None
         # What the bank would store, or why it would refuse. This is the one place where a reply is cleaned.
         self.cleaned_story = _cleaned(clean_scenario, content)
         self.cleaned_items = [_cleaned(clean_item, values, language=self.language) for values in self.items]

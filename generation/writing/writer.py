@@ -1,14 +1,17 @@
 """One unit's exchange with the writer model: ask, parse, check, admit, and send the faults back a few times."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.db import transaction
 from django.utils import translation
 from pydantic import BaseModel
 
 from accounts.models import Project
+from annotation.flags.raising import raise_flags
+from annotation.models import Family, Flag
 from annotation.unrecorded import unrecorded_records
 from gateway.errors import Unusable
 from gateway.models import Call, Endpoint
@@ -33,8 +36,24 @@ Parsed = TypeVar("Parsed")
 CheckedReply = tuple[Parsed | None, list[Fault]]
 
 
+@dataclass
+class Exchange(Generic[Parsed]):
+    """What the writer is asked for, and how its replies are read."""
+
+    schema: type[BaseModel]
+    prompt: str
+    parse: Callable[[Any], Parsed]
+    check: Callable[[Parsed], list[Fault]]
+    last_reply: str = ""
+
+
+class Correction(NamedTuple):
+    reply: str
+    request: str
+
+
 @lru_cache(maxsize=64)
-def _prompt(job_id: str, prompt_id: str) -> PromptVersion:
+def stored_prompt(job_id: str, prompt_id: str) -> PromptVersion:
     return PromptVersion.objects.get(pk=prompt_id)
 
 
@@ -44,7 +63,7 @@ class Writer:
         self.parent_ids = goal.check_at_start()
         self.parents = unrecorded_records(self.parent_ids)
         self.endpoint = Endpoint.objects.get(pk=self.unit.job.params["writer"])
-        self.prompt = _prompt(self.unit.job_id, self.unit.payload["prompt"])
+        self.prompt = stored_prompt(self.unit.job_id, self.unit.payload["prompt"])
         # Faults are worded in the prompt's language, since the writer reads them.
         self.locale = "zh-hans" if self.prompt.language == "zh" else "en"
         self.seed = self.unit.payload["seed"]
@@ -64,43 +83,56 @@ class Writer:
 
         `admit` gets a reply that passed `check`. It stores it, or returns the faults that show only under the lock.
         """
-        opening = {"role": "user", "content": prompts.fill(self.prompt.text, prompt_values)}
-        messages = [opening]
-        job = self.unit.job
-        asked_with = schema if "reply_form" in job.params else first_schemas.BY_KIND[job.kind]
+        exchange = Exchange(schema, prompts.fill(self.prompt.text, prompt_values), parse, check)
         replies: list[CheckedReply[Parsed]] = []
         faults: list[Fault] = []
+        correction = None
         for turn in range(MOST_REPLIES):
             if turn:
                 self.goal.check()
-            try:
-                written, calls = ask_for(
-                    asked_with,
-                    endpoint=self.endpoint,
-                    unit=self.unit,
-                    step=f"{step}.{turn}",
-                    messages=messages,
-                    seed=derive_seed(self.seed, step, turn),
-                )
-            except Unusable as unusable:
-                self.calls += unusable.calls
-                return [*replies, (None, [*faults, Fault("unreadable", printable(unusable.detail, 300))])]
-            self.calls += calls
-            with translation.override(self.locale):
-                parsed = parse(schema.model_validate(written.model_dump(exclude_unset=True)))
-                faults = check(parsed)
-            faults = faults or admit(parsed)
+            parsed, found = self.ask(exchange, step, turn, correction)
+            if parsed is None:
+                return [*replies, (None, faults + found)]
+            if not (faults := found):
+                parsed = self.improved(parsed, exchange, f"{step}.{turn}")
+                faults = admit(parsed)
             replies.append((parsed, faults))
             if not faults:
                 break
-            messages = [
-                opening,
-                {"role": "assistant", "content": written.model_dump_json()},
-                {"role": "user", "content": self._correction_request(faults)},
-            ]
+            correction = Correction(exchange.last_reply, self.correction_request(faults))
         return replies
 
-    def _correction_request(self, faults: Sequence[Fault]) -> str:
+    def ask(
+        self, exchange: Exchange[Parsed], step: str, turn: int, correction: Correction | None = None
+    ) -> CheckedReply[Parsed]:
+        job = self.unit.job
+        messages = [{"role": "user", "content": exchange.prompt}]
+        if correction:
+            messages.append({"role": "assistant", "content": correction.reply})
+            messages.append({"role": "user", "content": correction.request})
+        try:
+            written, calls = ask_for(
+                exchange.schema if "reply_form" in job.params else first_schemas.BY_KIND[job.kind],
+                endpoint=self.endpoint,
+                unit=self.unit,
+                step=f"{step}.{turn}",
+                messages=messages,
+                seed=derive_seed(self.seed, step, turn),
+            )
+        except Unusable as unusable:
+            self.calls += unusable.calls
+            return None, [Fault("unreadable", printable(unusable.detail, 300))]
+        self.calls += calls
+        exchange.last_reply = written.model_dump_json()
+        with translation.override(self.locale):
+            parsed = exchange.parse(exchange.schema.model_validate(written.model_dump(exclude_unset=True)))
+            return parsed, exchange.check(parsed)
+
+    def improved(self, parsed: Parsed, exchange: Exchange[Parsed], step: str) -> Parsed:
+        """What to admit for a reply that passed the checks. A writer with screeners may get a better one."""
+        return parsed
+
+    def correction_request(self, faults: Sequence[Fault]) -> str:
         with translation.override(self.locale):
             lines = [f"- {wording(fault)}" for fault in faults]
         return "\n".join([prompts.shipped(self.prompt.language)["words"]["mend"], *lines])
@@ -124,16 +156,21 @@ class Writer:
             call_ids=[call.pk for call in self.calls],
         )
 
-    def finish_without_items(self, outcome: str, *tables: Sequence[Any], only_if_wanted: bool = False) -> None:
+    def finish_without_items(
+        self, outcome: str, *tables: Sequence[Any], flags: Sequence[Flag] = (), only_if_wanted: bool = False
+    ) -> None:
         """Stores these rows, and adds nothing to the bank. `only_if_wanted` is for what a person would go on to use."""
         inserts = [Insert(rows) for rows in tables]
         with transaction.atomic():
             if only_if_wanted:
                 lock_rows(Project, self.unit.job.project_id)
                 self.goal.check()
+            if flags:
+                lock_rows(Family, self.parents[0]["family_id"])
             finish(self.unit, {"outcome": outcome})
             for insert in inserts:
                 insert.run()
+            raise_flags(flags)
 
     def reject_unless_admitted(self, replies: Sequence[CheckedReply[ParsedScenario[Any]]]) -> None:
         """Keeps the last scenario that could be read, with the last reply's faults."""
