@@ -18,6 +18,7 @@ from annotation.enums import Change, Status, Via
 from annotation.exposure import exposures
 from annotation.flags import revisions as checked
 from annotation.flags.checks import Doubt
+from annotation.flags.giveaways import close_giveaways
 from annotation.flags.lineage import flag_variants
 from annotation.flags.raising import close_outdated, keep_earned
 from annotation.item_types import type_rules
@@ -254,6 +255,7 @@ class Changeset:
     def _keep_flags(self, earned: list[Flag]) -> None:
         revised = [item.pk for item, _old in self.revised_items]
         close_outdated(revised)
+        close_giveaways(revised)
         keep_earned(revised, checked.KINDS, earned)
         changed = [*revised, *self._followers]
         flag_variants(of=changed, among=[*changed, *(item.pk for item in self.items if item.parent_id)])

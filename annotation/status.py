@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db import connection
 
 from annotation.enums import QueuePlace, Status
+from annotation.flags.giveaways import close_giveaways
 from annotation.flags.lineage import flag_variants
 from sombench_core.ids import owner_of
 
@@ -58,5 +59,7 @@ def change_status(changes: Sequence[SetStatus] | Sequence[Revised] | Sequence[Se
         count = cursor.rowcount
     # Undoing a discard makes a revision, and `Changeset` keeps the flags of those.
     discards = [each for each in changes if isinstance(each, SetStatus) and each.status == Status.DISCARDED]
-    flag_variants(of=[owner_of(each.revision_id) for each in discards])
+    discarded = [owner_of(each.revision_id) for each in discards]
+    flag_variants(of=discarded)
+    close_giveaways(discarded)
     return count

@@ -31,7 +31,11 @@ _TABLE = {
         jobs job job-progress job-cancel api-job-failures api-job-resume api-job-retry
 
         item new-item api-items:POST api-discard api-restore api-reopen api-meta bulk
+<<<<<<< ours
         flags flag-actions api-flags api-flag-actions
+=======
+        api-flags api-dismiss-flags
+>>>>>>> theirs
         import import-template upload api-imports export-items
         api-taxonomy:POST taxonomy-add taxonomy-import taxonomy-edit api-taxonomy-revisions:POST
         taxonomy-sign-off taxonomy-retire taxonomy-restore
