@@ -102,12 +102,25 @@ def _settled_flags(flagged: Figures) -> Iterator[str]:
         yield _fill(_("A lead had dismissed a flag on %(dismissed)s of the released items."), flagged)
 
 
+def _flag_rule(figures: Figures) -> Iterator[str]:
+    if figures.get("items"):
+        yield _fill(
+            _(
+                "For %(items)s of the released items a further rule held: an item that a check, a model or a person "
+                "had flagged went to an adjudicator even if both reviewers, who were shown no flags, passed it; "
+                "%(adjudicated)s of them went for that reason alone."
+            ),
+            figures,
+        )
+
+
 def procedure(manifest: Figures) -> Iterator[str]:
     yield _(
         "Each item went to two reviewers, who independently checked its story if it had one, answered without the "
         "key, and only then saw the key and gave a verdict: pass, revise or discard."
     )
     yield from _rules(manifest.get("verified_under", {}))
+    yield from _flag_rule(manifest.get("flag_rule", {}))
     yield _fill(
         _(
             "Of %(candidates)s candidates, %(verified)s were verified (%(first_pass)s at first pass and %(revised)s "

@@ -132,6 +132,7 @@ def _write_files(
         "filter": wanted.given(),
         "settings": review_settings(project),
         "verified_under": counts.verified_under,
+        "flag_rule": counts.flag_rule,
         **counts.as_manifest(),
         "splits": splitter.as_manifest(),
         "funnel": selection.funnel,

@@ -41,6 +41,7 @@ _TABLE = {
         taxonomy-sign-off taxonomy-retire taxonomy-restore
 
         queue api-status agreement reviewers problems export-reviews void edit-guidelines api-guidelines-versions:POST
+        flag-accuracy
         new-calibration api-calibrations:POST calibration:POST api-calibration:PATCH catches catch-rate withdraw-catch
         audits audit-sample api-close-audit api-reopen-flagged
 

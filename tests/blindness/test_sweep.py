@@ -6,7 +6,7 @@ from django.utils.html import escape
 
 from tests.blindness.probes import probes_for
 from tests.blindness.sweep import paths, routes, sweep
-from tests.blindness.world import OF_OTHERS, OF_THE_BANK, OF_THE_ITEM, SCRIPT, parts_of
+from tests.blindness.world import OF_FLAGS, OF_OTHERS, OF_THE_BANK, OF_THE_ITEM, SCRIPT, parts_of
 
 
 def checked_sweep(world, person):
@@ -98,17 +98,17 @@ def test_at_stage_3_a_reviewer_gets_the_rounds_key_and_nothing_of_the_other_revi
 
 @pytest.mark.slow
 @pytest.mark.sweep
-def test_at_stage_3_an_adjudicator_gets_the_key_and_both_reviews(world, cast):
+def test_at_stage_3_an_adjudicator_gets_the_key_both_reviews_and_the_flags(world, cast):
     person = cast.add("pat", "adjudicator")
     world.seat(person, 3, "adjudications")
     replies = checked_sweep(world, person)
     assert marks(replies) <= world.marks_of(world.disputed)
-    assert parts_of(marks(replies)) == OF_THE_ITEM | OF_OTHERS
+    assert parts_of(marks(replies)) == OF_THE_ITEM | OF_OTHERS | OF_FLAGS
 
 
 @pytest.mark.slow
 @pytest.mark.sweep
-def test_a_lead_at_stage_3_gets_nothing_of_the_other_reviewer_by_any_route(world, cast):
+def test_a_lead_at_stage_3_gets_no_flag_and_nothing_of_the_other_reviewer_by_any_route(world, cast):
     person = cast.add("pat", "lead", "reviewer")
     world.seat(person, 3)
     of_the_round = marks(checked_sweep(world, person)) & world.marks_of(world.fresh)
@@ -118,7 +118,7 @@ def test_a_lead_at_stage_3_gets_nothing_of_the_other_reviewer_by_any_route(world
 @pytest.mark.slow
 def test_a_plain_lead_gets_every_part_of_the_key_and_each_sight_is_recorded(world, cast):
     replies = checked_sweep(world, cast.add("pat", "lead"))
-    assert parts_of(marks(replies)) == OF_THE_ITEM | OF_THE_BANK | OF_OTHERS
+    assert parts_of(marks(replies)) == OF_THE_ITEM | OF_THE_BANK | OF_OTHERS | OF_FLAGS
     for route in ("download", "api-download"):
         assert parts_of(marks(reply for reply in replies if reply.route == route)) >= OF_THE_ITEM | OF_OTHERS
     assert showing_the_story(replies) >= {"bank", "item", "edit", "revision", "queue", "new-item"}

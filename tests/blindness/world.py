@@ -7,10 +7,11 @@ from functools import cached_property
 from django.utils import timezone
 
 from accounts import team, tokens, users
+from annotation.flags.raising import new_flag, raise_flags
 from annotation.importing import uploads
 from annotation.importing.files import SourceFile
 from annotation.importing.options import Options
-from annotation.models import Exposure, ItemRevision
+from annotation.models import Exposure, Flag, ItemRevision
 from gateway.endpoints import add_endpoint
 from generation.models import Candidate
 from jobs.models import Job
@@ -24,9 +25,10 @@ from tests.support.replay import replayed
 # With a hyphen, which no random id or token has.
 MARK = re.compile(r"zq[a-z]+-\d+x")
 SCRIPT = "<script>x</script>"
-OF_THE_ITEM = {"reference", "rationale", "evidence", "reason", "knowledge"}
+OF_THE_ITEM = {"reference", "rationale", "evidence", "reason", "knowledge", "change"}
 OF_THE_BANK = {"source", "meta", "origin", "edit"}
 OF_OTHERS = {"answer", "note", "check"}
+OF_FLAGS = {"flag", "quote"}
 
 # What can't carry a mark. The two sets differ in every part.
 KEYS = {"single": ["A"], "multi": ["A", "C"], "judgment": ["C"], "paradigm": "1.1.1", "variant": "surface"}
@@ -60,7 +62,9 @@ def _model(body):
 
 
 class World:
-    """Four scenarios, each a dict of items by type. Ann and Ben did the reviews, and the cast's lead the edits.
+    """Four scenarios, each a dict of items by type. Each open item has a model's flag.
+
+    Ann and Ben did the reviews, and the cast's lead the edits.
 
     `released` is in release 1.0, `faulty` needs revision, `disputed` waits for an adjudicator, and `fresh` has Ann's
     review and one free seat. `keys` are those of the last two. A model has been sent the keys of `fresh` and
@@ -86,6 +90,12 @@ class World:
             ]
             self.runs = [self._run(version="1.0"), self._run(trial={"q": self.fresh["open"].scenario_id})]
         self.exercises |= self._after_the_release() | self._study()
+        for scenario in (self.released, self.faulty, self.disputed, self.fresh):
+            self._flag(scenario["open"])
+
+    def _flag(self, item):
+        words = {"quote": SCRIPT + self.mark("quote"), "reason": SCRIPT + self.mark("flag")}
+        raise_flags([new_flag(item.current_id, "other_answer", "model", **words)])
 
     def _after_the_release(self):
         """A dispute that is decided, and a check of the judge that is closed, each taken by one person."""
@@ -164,7 +174,7 @@ class World:
             "evidence": [self.mark("evidence")],
             "source_id": self.mark("source"),
             "meta": {"hint": self.mark("meta")},
-            "origin": {"author": self.mark("origin")},
+            "origin": {"author": self.mark("origin"), "change": SCRIPT + self.mark("change")},
         }
         if row["type"] == "open":
             return row | {"reference": self.mark("reference")}
@@ -200,6 +210,7 @@ class World:
         ]
         texts += Answer.objects.values_list("revision_id", "given", "assignment__scenario_note")
         texts += Review.objects.values_list("answer__revision_id", "note")
+        texts += Flag.objects.values_list("revision_id", "reason", "quote")
         holders = defaultdict(set)
         for revision_id, *text in texts:
             for mark in marks_in(repr(text)):

@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from accounts.models import AuditEvent
 from review.models import Assignment
@@ -69,3 +72,21 @@ def test_a_lead_who_was_outrun_keeps_their_text_and_can_save_it(cast):
     assert outrun.status_code == 400 and "<ins>鼍</ins>" in outrun.text and "我的指南</textarea>" in outrun.text
     assert 'name="base" value="1"' in outrun.text
     assert post(1, "我的指南").status_code == 302
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_an_upgraded_project_keeps_its_version_0_and_its_lead_is_offered_the_new_sections(cast, edited):
+    offer, heading = "guidelines/edit?newer", "## If the story is a variant"
+    assert heading in cast.ann.get("projects/som/guidelines").json()["en"]
+    assert offer not in cast.lead.page("/p/som/guidelines")
+    import_module("review.migrations.0009_keep_first_guidelines").keep_version_0(apps, None)
+    [first] = cast.ann.get(VERSIONS).json()["results"]
+    assert (first["version"], first["author"], heading in first["en"]) == (0, None, False)
+    if edited:
+        assert cast.lead.post(VERSIONS, base=0, en="Our own.").json()["version"] == 1
+    assert offer in cast.lead.page("/p/som/guidelines") and offer not in cast.ann.page("/p/som/guidelines")
+    form = cast.lead.browser.get(f"/p/som/{offer}").context["form"].initial
+    assert form["en"].startswith(f"{'Our own.' if edited else first['en']}\n\n{heading}")
+    assert cast.lead.browser.post(f"/p/som/{offer}", form).status_code == 302
+    assert offer not in cast.lead.page("/p/som/guidelines")
+    assert cast.ann.get(VERSIONS).json()["results"][-1] == first
