@@ -1,10 +1,7 @@
 from django.urls import path
 
-<<<<<<< ours
 from annotation.api import flag_list as flag_list_api
-=======
 from annotation.api import flags as flags_api
->>>>>>> theirs
 from annotation.api import import_export as import_export_api
 from annotation.api import items as items_api
 from annotation.api import taxonomy as taxonomy_api
@@ -51,6 +48,6 @@ api_routes = [
     path("items/<slug:item_id>/restore", items_api.restore, name="api-restore"),
     path("items/<slug:item_id>/reopen", items_api.reopen, name="api-reopen"),
     path("items/<slug:item_id>/meta", items_api.meta, name="api-meta"),
-    path("items/<slug:item_id>/flags", flags_api.history, name="api-flags"),
+    path("items/<slug:item_id>/flags", flags_api.history, name="api-item-flags"),
     path("items/<slug:item_id>/flags/dismiss", flags_api.dismiss, name="api-dismiss-flags"),
 ]

@@ -31,11 +31,8 @@ _TABLE = {
         jobs job job-progress job-cancel api-job-failures api-job-resume api-job-retry
 
         item new-item api-items:POST api-discard api-restore api-reopen api-meta bulk
-<<<<<<< ours
         flags flag-actions api-flags api-flag-actions
-=======
-        api-flags api-dismiss-flags
->>>>>>> theirs
+        api-item-flags api-dismiss-flags
         import import-template upload api-imports export-items
         api-taxonomy:POST taxonomy-add taxonomy-import taxonomy-edit api-taxonomy-revisions:POST
         taxonomy-sign-off taxonomy-retire taxonomy-restore

@@ -92,7 +92,7 @@ def probes_for(world):
         "api-discard": note,
         "api-restore": note,
         "api-reopen": note,
-        "api-flags": [get(keys="true", opens=True)],
+        "api-item-flags": [get(keys="true", opens=True)],
         "api-dismiss-flags": [post(kind="any", note="理由。", opens=True)],
         "api-meta": [Probe("put", body={"meta": {}}, opens=True)],
         "api-revisions": [post(base=2, note="修改。", question="为什么？", opens=True), post(base=0, note="过时。")],
