@@ -35,22 +35,11 @@ def _paradigms(project: Project, codes: Sequence[str]) -> list[TaxonomyNode]:
     ]
 
 
-def plan_scenarios(
-    job_request: JobRequest,
-    *,
-    paradigm: Sequence[str] = (),
-    perspective: str = "",
-    length: str = "",
-    per_cell: int = 1,
-    only_empty: bool = False,
+def plan_cells(
+    job_request: JobRequest, cells: Sequence[tuple[TaxonomyNode, str, str]], *, fill_to: int | None = None
 ) -> JobPlan:
+    """A unit for each (paradigm, perspective, length), in order. With `fill_to`, a cell that full needs none."""
     project, endpoint, seed = job_request.project, job_request.endpoint, job_request.seed
-    check_count("per_cell", per_cell, MAX_PER_CELL)
-    perspectives = [perspective] if clean_choice(perspective, "perspective", Perspective.values) else Perspective.values
-    lengths = [length] if clean_choice(length, "length", Length.values) else Length.values
-    filled = filled_cells(project) if only_empty else set()
-    grid = list(product(_paradigms(project, paradigm), perspectives, lengths))
-    cells = [cell for cell in grid if (cell[0].code, *cell[1:]) not in filled] * per_cell
     prompt = prompts.versions_of(project, "scenario")[0]
     count, first_slot = len(cells), secret_seed(seed, "slot")
     settings = story_settings(project.language, count, derive_seed(seed, "setting"))
@@ -74,10 +63,6 @@ def plan_scenarios(
     warnings = []
     if unsigned := {node.code for node, *_rest in cells} - signed_off(project):
         warnings.append(_("Paradigms that no lead has signed off yet: %(count)d.") % {"count": len(unsigned)})
-    if left_out := len(grid) - count // per_cell:
-        warnings.append(
-            _("Cells left out, because you chose to fill only the empty ones: %(count)d.") % {"count": left_out}
-        )
     return JobPlan(
         job_request=job_request,
         kind="generate",
@@ -85,10 +70,34 @@ def plan_scenarios(
         prompts=[prompt],
         width=2 * endpoint.concurrency,
         units=[(" ".join(cell_of(each)), each) for each in payloads],
-        params={"fill_to": per_cell if only_empty else None},
+        params={"fill_to": fill_to},
         new_types=list(Counter(ITEM_SET).elements()),
         items=count * sum(ITEM_SET.values()),
         # A real prompt would give away its story's judgment keys.
         sample_values=lambda payload, records: prompt_values(payload | {"judgment_keys": "ABC"}, project.language),
         warnings=warnings,
     )
+
+
+def plan_scenarios(
+    job_request: JobRequest,
+    *,
+    paradigm: Sequence[str] = (),
+    perspective: str = "",
+    length: str = "",
+    per_cell: int = 1,
+    only_empty: bool = False,
+) -> JobPlan:
+    project = job_request.project
+    check_count("per_cell", per_cell, MAX_PER_CELL)
+    perspectives = [perspective] if clean_choice(perspective, "perspective", Perspective.values) else Perspective.values
+    lengths = [length] if clean_choice(length, "length", Length.values) else Length.values
+    filled = filled_cells(project) if only_empty else set()
+    grid = list(product(_paradigms(project, paradigm), perspectives, lengths))
+    cells = [cell for cell in grid if (cell[0].code, *cell[1:]) not in filled] * per_cell
+    plan = plan_cells(job_request, cells, fill_to=per_cell if only_empty else None)
+    if left_out := len(grid) - len(cells) // per_cell:
+        plan.warnings.append(
+            _("Cells left out, because you chose to fill only the empty ones: %(count)d.") % {"count": left_out}
+        )
+    return plan
