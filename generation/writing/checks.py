@@ -8,7 +8,8 @@ from typing import Any
 
 from accounts.enums import Language
 from annotation.content import LETTERS
-from annotation.enums import Length
+from annotation.enums import FlagKind, Length
+from annotation.flags.checks import doubts
 from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.faults import Fault
@@ -135,9 +136,12 @@ def _item_faults(scenario: ParsedScenario[Any], at: int, parent: Record | None, 
     for name, fault in _style_faults(item, story, language).items():
         if name not in inherited or (shuffled and fault.code == "position"):
             yield fault
-    for quote in item["evidence"]:
-        if story and quote not in story:
-            yield Fault("quote", quote)
+    strangers = [each.quote for each in doubts(parent, parent)] if parent else []
+    for doubt in doubts(scenario.content, item, earlier=[parent] if parent else []):
+        if doubt.kind == FlagKind.EVIDENCE:
+            yield Fault("quote", doubt.quote)
+        elif doubt.quote not in strangers:
+            yield Fault("absent_name", doubt.quote)
 
 
 def _repeats(items: Sequence[Mapping[str, Any]], at: int) -> bool:

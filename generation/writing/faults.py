@@ -16,6 +16,7 @@ _WORDING = {
     "unexplained": gettext_lazy("It needs a rationale, and a reason for each wrong option."),
     "no_evidence": gettext_lazy("It needs at least one quote from the story as evidence."),
     "quote": gettext_lazy("The quote “%(detail)s” isn't in the story word for word."),
+    "absent_name": gettext_lazy("It names “%(detail)s”, who isn't in the story."),
     "position": gettext_lazy("“%(detail)s” refers to an option by its letter or place, but options are shuffled."),
     "giveaway": gettext_lazy("The right option's length gives it away. Make the options about equally long."),
     "judgment_keys": gettext_lazy("The judgment items' keys must be, in any order: %(detail)s."),
