@@ -11,7 +11,7 @@ from accounts.access import member_of
 from accounts.enums import Role
 from annotation.api.serializers import KeysQuery
 from annotation.enums import FlagKind, FlagSource, Status, Via
-from annotation.flags.acting import ACTIONS, Shown, act_on_flags, shown_of
+from annotation.flag_actions import ACTIONS, Shown, act_on_flags, shown_of
 from annotation.flags.listing import FlagFilter, flagged_rows
 from annotation.flags.wording import detail
 from annotation.models import Flag
@@ -21,14 +21,14 @@ from sombench_core.errors import Invalid
 
 class FlagsQuery(KeysQuery):
     kind = serializers.ChoiceField(FlagKind.values, default="")
-    source = serializers.ChoiceField(FlagSource.values, default="")
+    source = serializers.ChoiceField(FlagSource.values, default="")  # type: ignore[assignment]
     status = serializers.ChoiceField(Status.values, default="", help_text="The item's.")
 
 
 class ListedFlagShape(serializers.Serializer):
     id = serializers.CharField()
     kind = serializers.ChoiceField(FlagKind.values)
-    source = serializers.ChoiceField(FlagSource.values)
+    source = serializers.ChoiceField(FlagSource.values)  # type: ignore[assignment]
     detail = serializers.SerializerMethodField()
     quote = serializers.CharField()
     reason = serializers.CharField()

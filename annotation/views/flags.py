@@ -14,7 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.access import member_of
 from accounts.enums import Role
 from annotation.enums import FlagKind, FlagSource, Status, Via
-from annotation.flags.acting import Shown, Skip, act_on_flags, shown_of, sort_out
+from annotation.flag_actions import Shown, Skip, act_on_flags, shown_of, sort_out
 from annotation.flags.listing import FlagFilter, flagged_rows
 from annotation.keys import accept_warning, has_seen
 from annotation.views.filter_forms import optional_choice

@@ -58,7 +58,7 @@ class Sorted:
 
 def shown_of(entries: Iterable[tuple[str, Iterable[str]]]) -> Shown:
     """From (revision id, flag ids) pairs, in which a revision may repeat."""
-    shown = defaultdict(set)
+    shown: dict[str, set[str]] = defaultdict(set)
     for revision_id, flag_ids in entries:
         shown[revision_id].update(flag_ids)
     if not shown:
