@@ -56,7 +56,8 @@ def test_an_editor_mends_the_siblings_that_their_story_breaks_and_sees_no_others
     assert tab.send({f"{multi.pk}-evidence": "带回了家"}, "confirmed") == 302
     assert flags_of(cast, *items) == [[], [], ["evidence"], []]
     assert revisions_of(*items) == [2, 2, 2, 2] and status_of(untouched) == "in_review"
-    assert cast.editor.page(tab.response.url).count("带回了家</ins>") == 2
+    saved = cast.editor.page(tab.response.url)
+    assert (saved.count("<dt>Story</dt>"), saved.count("<dt>Evidence</dt>")) == (1, 1)
 
 
 def test_an_editor_cannot_change_a_sibling_that_their_story_leaves_whole(cast, items):

@@ -1,0 +1,65 @@
+"""A story's repair with the siblings that it breaks, and the browser's draft of them."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.steps import PASSWORD, log_in, press, zh
+from tests.browser.test_closed_tabs import reopened
+from tests.support.families import MOVED, quoting
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
+
+
+@pytest.fixture
+def lead(site):
+    tokens = site.team({"lead": ["lead"]}, password=PASSWORD)
+    site.load(quoting())
+    site.serve()
+    return site.client(tokens["lead"])
+
+
+def items(lead):
+    return lead.get("/projects/som/items").json()["results"]
+
+
+def test_a_mended_sibling_outlives_its_tab_and_is_saved_with_the_story(lead, visitor):
+    single, multi, judgment, _open = (each["id"] for each in items(lead))
+    address, page = f"/items/{single}/edit", log_in(visitor(), "lead")
+    page.goto(address)
+    page.locator("[name=story]").fill(MOVED)
+    page.locator("[name=note]").fill("钥匙改为带回家。")
+    press(page, "Save as a new revision")
+    page.locator(f"[name={multi}-evidence]").fill("带回了家")
+
+    page = reopened(page, address)
+    expect(page.locator("[name=story]")).to_have_value(MOVED)
+    page.locator("[name=rationale]").fill("她没看见。")
+    press(page, "Save as a new revision")
+    expect(page.locator(f"[name={multi}-evidence]")).to_have_value("带回了家")
+    page.locator(f"[name={judgment}-evidence]").fill("把钥匙带回了家")
+    press(page, "Save, and reopen them")
+    expect(page.locator("h1")).to_contain_text(zh("What changed"))
+    assert [(each["revision"], each["flags"]) for each in items(lead)] == [(2, [])] * 4
+
+
+def test_a_whole_scenarios_draft_keeps_each_items_ticks_and_meets_a_conflict(lead, visitor):
+    single, multi, judgment, open_item = (each["id"] for each in items(lead))
+    address, page = f"/items/{open_item}/edit-scenario", log_in(visitor(), "lead")
+    page.goto(address)
+    page.locator("select[name=language]").select_option("en")
+    expect(page.locator(f"#{judgment} .for-yes-no")).to_contain_text("Cannot tell")
+    page.locator("select[name=language]").select_option("zh")
+    page.locator(f"[name={single}-answer][value=B]").check()
+    page.locator("[name=note]").fill("答案改为B。")
+    lead.post(f"/items/{single}/revisions", json={"base": 1, "note": "问法。", "question": "先找哪里？"})
+
+    page = reopened(page, address)
+    expect(page.locator(f"[name={single}-answer]:checked")).to_have_value("B")
+    expect(page.locator(f"[name={multi}-answer]:checked")).to_have_count(2)
+    press(page, "Save as a new revision")
+    expect(page.locator(f"[name={single}-question]")).to_have_value("先找哪里？")
+    press(page, "Save as a new revision")
+    expect(page.locator("h1")).to_contain_text(zh("What changed"))
+    saved = items(lead)
+    assert (saved[0]["question"], saved[0]["answer"]) == ("先找哪里？", ["B"])
+    assert [each["revision"] for each in saved] == [3, 1, 1, 1]
