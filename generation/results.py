@@ -1,6 +1,7 @@
 """What a job's units wrote and measured, and where an item came from. All of it counts as part of a key."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
@@ -12,6 +13,7 @@ from annotation.lineage import stale_ids
 from annotation.models import Item
 from annotation.taxonomy.tree import reader_language
 from generation.models import Candidate, Measurement
+from generation.repairs.findings import findings_of, flag_accepted
 from generation.screening.results import screened_by_unit
 from generation.writing.faults import wording
 from jobs.enums import UnitState
@@ -126,4 +128,14 @@ def proposal_of(draft: Candidate) -> Proposal:
         if owner_of(revision_id) in draft.notes["changed"]
     }
     parents = {item_id: number_of(after) for item_id, (_before, after) in payload.get("parents", {}).items()}
-    return Proposal(base, values, draft.notes["change"], origin, "size" in payload, siblings, parents)
+    return Proposal(
+        base,
+        values,
+        draft.notes["change"],
+        origin,
+        whole="size" in payload,
+        siblings=siblings,
+        parents=parents,
+        findings=findings_of(draft),
+        on_save=partial(flag_accepted, draft),
+    )

@@ -1,9 +1,10 @@
 """Editing an item, alone or with its siblings, with what that costs in reviews and which flags it earns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
@@ -45,6 +46,9 @@ class Proposal:
     siblings: dict[str, Edit] = field(default_factory=dict)
     # Each stale variant whose parent's fix the draft carries, with the parent's revision that it was shown.
     parents: dict[str, int] = field(default_factory=dict)
+    # What screeners found in the draft, and the call that flags it in the saving transaction.
+    findings: Warnings = field(default_factory=dict)
+    on_save: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,14 @@ class Repair:
     @property
     def impact(self) -> dict[str, int]:
         return {"items": len(self.changes.revised_items), "reviews": self.reviews_reopened}
+
+    def store(self, proposal: Proposal | None = None) -> None:
+        if not proposal:
+            self.changes.store()
+            return
+        with transaction.atomic():
+            self.changes.store()
+            proposal.on_save()
 
 
 class SiblingChanged(Conflict):
@@ -134,7 +146,7 @@ def plan_repair(
     parents: Mapping[str, int] | None = None,
     keys: bool = False,
 ) -> Repair:
-    """Checks the edit and counts its cost. `repair.changes.store()` then makes it.
+    """Checks the edit and counts its cost. `repair.store()` then makes it.
 
     `parents` names the stale items that now follow their parent, each with the parent's revision that was shown.
     `keys` is the consent of someone who takes seats to learn about the siblings' keys.

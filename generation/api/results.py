@@ -43,7 +43,7 @@ def accept_draft(request: Request, candidate_id: str) -> Response:
         parents=proposal.parents,
         keys=keys,
     )
-    return repair_reply(member, item, repair, dry_run=dry_run)
+    return repair_reply(member, item, repair, dry_run=dry_run, proposal=proposal)
 
 
 @extend_schema(parameters=[PageQuery, KeysQuery], responses=OpenApiTypes.OBJECT)

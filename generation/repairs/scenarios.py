@@ -11,6 +11,7 @@ from annotation.records import Record
 from generation.enums import Fate
 from generation.parent_items import lapsed_parents
 from generation.prompts import shipped
+from generation.repairs.findings import screening_notes
 from generation.repairs.problems import in_need, problems_of
 from generation.repairs.working import RepairGoal, repaired_item, repaired_story
 from generation.screening.writer import ScreenedWriter
@@ -117,7 +118,8 @@ def _check(unit: Unit, draft: Draft, records: list[Record]) -> list[Fault]:
 
 
 def _admit(writer: Writer, draft: Draft) -> list[Fault]:
-    candidate = writer.candidate(Fate.DRAFT_REPAIR, draft.content, **draft.notes | {"change": draft.written.note})
+    notes = draft.notes | {"change": draft.written.note} | screening_notes(draft, writer.parent_ids)
+    candidate = writer.candidate(Fate.DRAFT_REPAIR, draft.content, **notes)
     writer.finish_without_items("drafted", [candidate], only_if_wanted=True)
     return []
 

@@ -9,6 +9,7 @@ from annotation.models import Item
 from annotation.records import Record
 from generation.enums import Fate
 from generation.models import Candidate
+from generation.repairs.findings import screening_notes
 from generation.repairs.problems import in_need, problems_of
 from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
@@ -94,6 +95,7 @@ def _siblings_broken(drafted: dict[str, Any], record: Record) -> list[dict[str, 
 
 def _admit(writer: Writer, draft: ParsedScenario[DraftRepair]) -> list[Fault]:
     notes = {"change": draft.written.note, "breaks": _siblings_broken(draft.content, writer.parents[0])}
+    notes |= screening_notes(draft, writer.parent_ids)
     candidate = writer.candidate(Fate.DRAFT_REPAIR, draft.content, **draft.notes | notes)
     writer.finish_without_items("drafted", [candidate], only_if_wanted=True)
     return []

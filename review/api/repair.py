@@ -18,7 +18,7 @@ from annotation.keys import check_consent, reveal, reveal_matches
 from annotation.listing import item_rows
 from annotation.models import Item
 from review.parent_fixes import carried_fields, reveal_fixes, stale_parents, variants_behind
-from review.repair import MOST_ITEMS, Edit, Repair, plan_repair, whole_scenario
+from review.repair import MOST_ITEMS, Edit, Proposal, Repair, plan_repair, whole_scenario
 from sombench_core.api import read
 from sombench_core.errors import NotFound
 from sombench_core.ids import owner_of
@@ -78,7 +78,9 @@ def revisions(request: Request, item_id: str) -> Response:
     return repair_reply(member, item, repair, dry_run=dry_run)
 
 
-def repair_reply(member: Member, item: Item, repair: Repair, *, dry_run: bool) -> Response:
+def repair_reply(
+    member: Member, item: Item, repair: Repair, *, dry_run: bool, proposal: Proposal | None = None
+) -> Response:
     report = {
         "reopened": repair.impact,
         "warnings": [{"item": item_id, **each} for item_id, warnings in repair.warnings.items() for each in warnings],
@@ -89,7 +91,7 @@ def repair_reply(member: Member, item: Item, repair: Repair, *, dry_run: bool) -
     if dry_run:
         broken = reveal(viewer=member.user, revision_ids=list(repair.broken.values())[: MOST_ITEMS - 1], via=Via.API)
         return Response(report | {"broken_siblings": broken})
-    repair.changes.store()
+    repair.store(proposal)
     return Response(item_reply(member, item.pk, keys=True) | report, status=201)
 
 

@@ -158,7 +158,7 @@ class _Editor:
                     raise
                 return None
             if _confirmations(repair) <= set(self.request.POST.get("confirmed", "").split()):
-                repair.changes.store()
+                repair.store(self.proposal)
                 return self._saved(repair)
             self._add_broken(repair)
         return None
@@ -329,6 +329,11 @@ class _Editor:
                 {"question": each["question"], "flags": flags[pk]} for pk, each in records.items() if flags.get(pk)
             ],
             "proposed": self.proposal and scenario_diff([(r, r | self._first_values(r)) for r in records.values()]),
+            "findings": [
+                {"question": each["question"], "flags": found}
+                for pk, each in records.items()
+                if self.proposal and pk not in self.withheld and (found := self.proposal.findings.get(pk))
+            ],
             "fixed": scenario_diff([(fix.before, fix.after) for fix in self.fixes.values()]),
             "prefilled": bool(self.carried),
             "merged": bool(self.theirs),

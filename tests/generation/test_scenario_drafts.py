@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from annotation.models import Screening
 from generation.writing.parsing import item_values
 from generation.writing.reply_schemas import WrittenItem
 from jobs.models import Job
@@ -12,6 +13,7 @@ from jobs.runner import work_here
 from tests.support import rows, writer
 from tests.support.cast import PASS, REVISE
 from tests.support.families import PUT, Editor, flags_of, quoting, revisions_of, variant_of
+from tests.support.screener import Screener, finding
 
 
 def case(name):
@@ -132,3 +134,14 @@ def test_a_scenario_that_was_mended_meanwhile_costs_no_call(cast, model):
     cast.lead.edit(item, evidence=[PUT])
     work_here(job)
     assert (job.units.get().result["outcome"], server.requests) == ("parent_changed", [])
+
+
+@pytest.mark.parametrize(("edits", "left"), [({}, ["other_answer"]), ({"question": "负责人的问法？"}, [])])
+def test_what_screeners_still_doubt_is_flagged_if_the_draft_is_saved_as_it_is(cast, model, run, edits, left):
+    model(mending({"evidence": [PUT]}))
+    model(Screener(lambda item, turn: [finding(PUT, "other_answer")]), "critic")
+    [item] = cast.load(rows.single(evidence=["没有这句"]))
+    [unit] = run("draft-repairs", screener=["critic"])
+    tab = Editor(cast.lead, f"/draft-repairs/{unit['candidates'][0]['id']}")
+    assert 'data-flag="other_answer"' in tab.text and tab.send(edits) == 302
+    assert flags_of(cast, item) == [left] and Screening.objects.count() == len(left)

@@ -43,6 +43,7 @@ TYPED_AT = {
     "endpoint": {"max_tokens": "77"},
     "new-item": _ITEM,
     "edit": {"question": "那么，为什么？"},
+    "edit-scenario": {"question": "那么，为什么？"},
     "import": {"uploads": ("rows.jsonl", rows.jsonl([rows.single(story="上传。" + rows.STORY)]))},
     "taxonomy-add": _TAXONOMY,
     "taxonomy-edit": _TAXONOMY,
