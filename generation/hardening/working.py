@@ -35,7 +35,8 @@ class _HardeningGoal(UnitGoal):
         """An item that another job has put to the same panel meanwhile is done too, whatever came of it."""
         [revision_id] = self.payload["revisions"]
         item_id = owner_of(revision_id)
-        if current_variants(Item.objects.filter(pk=item_id)).filter(scenario__variant=Variant.HARDENED).exists():
+        made = current_variants(Item.objects.filter(pk=item_id)).filter(scenario__variant=Variant.HARDENED)
+        if made.exclude(current__in=self.payload.get("replaces", [])).exists():
             return 1
         since = Measurement.objects.filter(
             revision=revision_id, unit__label=item_id, created_at__gt=self.job.created_at

@@ -7,7 +7,7 @@ from annotation.content import LETTERS
 from annotation.enums import KEY_MOVING_VARIANTS, Length, Perspective, Variant
 from annotation.item_types import type_rules
 from annotation.records import Record
-from generation.writing.checks import LENGTH_BANDS, band_near, item_faults, perspective_of, size_of, story_faults
+from generation.writing.checks import LENGTH_BANDS, perspective_of, size_of
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
 from generation.writing.reply_schemas import RewrittenItem, RewrittenScenario
@@ -39,13 +39,11 @@ def _story_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent:
         if normalized(written.story) != normalized(parent["story"]):
             yield Fault("too_much", "story")
         return
-    language, content = rewrite.language, rewrite.content
-    band = LENGTH_BANDS[language][content["length"]] if kind == Variant.LENGTH else band_near(parent)
-    perspective = content["perspective"] or perspective_of(parent["story"], language)
-    yield from story_faults(rewrite, perspective=perspective, band=band)
-    same_table = content["knowledge"] == parent["knowledge"]
+    same_table = rewrite.content["knowledge"] == parent["knowledge"]
     if normalized(written.story) == normalized(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
         yield Fault("no_op")
+    elif not written.story:
+        yield Fault("too_much", "story")
     elif kind == Variant.SURFACE:
         names = {person.name for person in written.cast} - _NARRATORS - {""}
         # Up to half may stay, since "the teacher" is no name.
@@ -112,14 +110,6 @@ def _a_key_moved(items: Sequence[dict[str, Any]], written: Sequence[RewrittenIte
     )
 
 
-def _without_inherited(kind: str, faults: Iterator[Fault], parent: Record) -> list[Fault]:
-    """The writer isn't blamed for the parent's options, which it may not touch."""
-    if kind != Variant.DISTRACTOR:
-        return [fault for fault in faults if fault.code not in ("giveaway", "position", "repeated")]
-    fixed = " ".join([parent["question"], *(parent["options"][LETTERS.index(letter)] for letter in parent["answer"])])
-    return [fault for fault in faults if fault.code != "position" or fault.detail not in fixed]
-
-
 def in_order(written: RewrittenScenario) -> list[RewrittenItem]:
     return sorted(written.items, key=lambda item: item.source)
 
@@ -137,7 +127,6 @@ def rewrite_faults(
         if len(item["options"]) != len(parent["options"]):
             faults.append(Fault("option_count", str(len(parent["options"])), number))
             continue
-        faults += _without_inherited(kind, item_faults(rewrite, number), parent)
         faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, written.key, item, parent, number)]
     if may_decline and kind in KEY_MOVING_VARIANTS and not _a_key_moved(rewrite.items, written_items, parents):
         faults.append(Fault("no_key_moved"))

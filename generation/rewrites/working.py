@@ -8,15 +8,14 @@ from annotation.records import Record
 from generation.enums import Fate
 from generation.parent_items import current_variants
 from generation.rewrites.checks import in_order, rewrite_faults, target_labels
-from generation.rewrites.declining import Declined, RewriteReply, raise_if_declined
+from generation.rewrites.declining import Declined, RewriteReply, declined_units, raise_if_declined
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
-from generation.writing.checks import storage_faults
+from generation.writing.checks import reply_faults
 from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
 from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from generation.writing.reply_schemas import RewrittenScenario
-from generation.writing.similarity import copy_faults
 from generation.writing.writer import Writer
 from jobs.enums import UnitOutcome
 from jobs.models import Unit
@@ -27,7 +26,15 @@ from sombench_core.text import to_json
 class _RewriteGoal(UnitGoal):
     def count_made(self) -> int:
         parents = Item.objects.filter(scenario=owner_of(self.payload["scenario_revision"]))
-        return int(current_variants(parents).filter(scenario__variant=self.payload["kind"]).exists())
+        variants = current_variants(parents).filter(scenario__variant=self.payload["kind"])
+        return int(variants.exclude(current__in=self.payload.get("replaces", [])).exists() or self._was_declined())
+
+    def _was_declined(self) -> bool:
+        """By another job, since this one was planned."""
+        since = declined_units(self.job.project_id, [self.unit.label]).filter(
+            candidates__created_at__gt=self.job.created_at
+        )
+        return any(each["revisions"] == self.payload["revisions"] for each in since.values_list("payload", flat=True))
 
 
 def prompt_values(payload: dict[str, Any], parents: list[Record]) -> dict[str, str]:
@@ -61,9 +68,7 @@ def write_rewrite(unit: Unit) -> None:
     may_decline = "reply_form" in unit.job.params
 
     def check(new: ParsedScenario[RewrittenScenario]) -> list[Fault]:
-        faults = rewrite_faults(kind, new, parents, may_decline=may_decline)
-        faults += copy_faults(unit.job, new.written.story, parents[0])
-        return faults or storage_faults(new)
+        return reply_faults(unit.job, new, parents, own=rewrite_faults(kind, new, parents, may_decline=may_decline))
 
     try:
         replies = writer.write(

@@ -17,6 +17,7 @@ from annotation.taxonomy.tree import paradigm_ids
 from generation.models import Candidate
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
+from generation.writing.replacing import discard_replaced
 from generation.writing.similarity import copy_faults
 from generation.writing.writer import Writer
 from jobs.enums import UnitOutcome
@@ -114,6 +115,7 @@ def add_to_bank(
                     insert.run()
                 write_changes()
                 raise_flags(flags)
+                discard_replaced(unit, writer.locale)
                 return []
         # Some parents were discarded while the writer worked. Try again without their variants.
         order = [at for at in order if writer.parent_ids[at] in remaining]
