@@ -1,0 +1,72 @@
+"""A variant is written anew from its parent as it is now, and the old one leaves only when the new one enters."""
+
+import pytest
+
+from annotation.models import Item
+from generation.hardening.planning import plan_hardening
+from generation.plans import JobRequest
+from generation.rewrites.regenerating import plan_regeneration
+from tests.generation.test_passing_over import Lab, success
+
+PATHS = ["rewrites", "hardenings"]
+
+
+@pytest.fixture
+def lab(cast, model):
+    return Lab(cast, model)
+
+
+def variant_of(lab, path):
+    [parent] = lab.parents(1)
+    lab.outcomes(lab.start(path))
+    return parent, Item.objects.get(parent__isnull=False)
+
+
+def plan(lab, path, *items):
+    asked = JobRequest(lab.cast.project, lab.cast.lead.user, "writer")
+    chosen = Item.objects.filter(pk__in=[item.pk for item in items])
+    if path == "rewrites":
+        return plan_regeneration(asked, items=chosen)
+    return plan_hardening(asked, probe=["probe"], replacing=chosen)
+
+
+def live_variants():
+    return list(Item.objects.filter(parent__isnull=False).exclude(status="discarded"))
+
+
+@pytest.mark.parametrize("stale", [True, False])
+@pytest.mark.parametrize("path", PATHS)
+def test_the_new_variant_takes_the_old_ones_place_once(lab, path, stale):
+    parent, old = variant_of(lab, path)
+    if stale:
+        lab.cast.lead.edit(parent, question="改过的题1")
+    job = plan(lab, path, old).start(wake=False)
+    assert (plan(lab, path, old).units, live_variants()) == ([], [old])
+    assert lab.outcomes(job) == {success(path): 1}
+    [new] = live_variants()
+    assert (new != old, new.parent_id) == (True, Item.objects.get(pk=parent.pk).current_id)
+    assert old.current.lead_discard.author == lab.cast.lead.user
+    assert plan(lab, path, old).units == []
+
+
+def test_a_decline_leaves_the_old_rewrite(lab):
+    _parent, old = variant_of(lab, "rewrites")
+    lab.writer.reply = lambda body: {"declined": "改不了。"}
+    assert (lab.outcomes(plan(lab, "rewrites", old).start(wake=False)), live_variants()) == ({"declined": 1}, [old])
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_variant_that_was_mended_meanwhile_is_kept(lab, path):
+    _parent, old = variant_of(lab, path)
+    job = plan(lab, path, old).start(wake=False)
+    lab.cast.lead.edit(old, question="改好的问题？")
+    assert (lab.outcomes(job), live_variants()) == ({"already_made": 1}, [old])
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_what_cannot_be_made_anew_is_left_out_with_a_word(lab, path):
+    parent, old = variant_of(lab, path)
+    assert plan(lab, path, parent).units == []
+    lab.discard(parent)
+    planned = plan(lab, path, old)
+    assert (planned.units, "the parent is discarded" in planned.warnings[0]) == ([], True)
