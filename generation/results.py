@@ -71,7 +71,7 @@ def measurement_record(measurement: Measurement) -> dict[str, Any]:
     }
 
 
-def reveal_units(*, viewer: User, units: Sequence[Unit], via: Via) -> list[dict[str, Any]]:
+def reveal_units(*, viewer: User | None, units: Sequence[Unit], via: Via) -> list[dict[str, Any]]:
     record_exposure(viewer=viewer, revision_ids=revealed_revisions(units), via=via)
     screened = screened_by_unit(viewer, units)
     return [

@@ -21,6 +21,7 @@ from generation.previews import Preview
 from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import plan_scenarios
+from generation.variant_plans.plan import VariantPlan
 from jobs.api.jobs import JobShape, job_record
 from sombench_core.api import Input, read
 
@@ -53,10 +54,14 @@ class ScenariosInput(BatchInput):
 class VariantsInput(BatchInput):
     filter = FilterInput(default=dict)
     limit = serializers.IntegerField(min_value=1, required=False)
+    target = serializers.IntegerField(
+        min_value=1, required=False, help_text="Plan an even sample, for about this many items with those that exist."
+    )
 
 
 class RewritesInput(VariantsInput):
     kind = serializers.ListField(child=serializers.ChoiceField(prompts.REWRITE_KINDS))
+    retry_declined = serializers.BooleanField(required=False, help_text="Ask again for what a writer has declined.")
 
 
 class HardeningInput(VariantsInput):
@@ -86,7 +91,16 @@ class PreviewShape(serializers.Serializer):
     warnings = _names()
 
 
+class VariantsPreviewShape(PreviewShape):
+    by_dimension = serializers.DictField(
+        child=serializers.IntegerField(), allow_null=True, help_text="Planned items. Null if the caller takes seats."
+    )
+    reviewers = serializers.IntegerField()
+    exposed_reviews = serializers.IntegerField(help_text="The least that there will be with this team.")
+
+
 _PLANNED = {200: PreviewShape, 201: JobShape}
+_VARIANTS_PLANNED = _PLANNED | {200: VariantsPreviewShape}
 
 
 def _preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[..., JobPlan], **more: Any) -> Response:
@@ -96,7 +110,8 @@ def _preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[.
     plan = make_plan(planner, member, asked | more)
     if dry_run:
         preview, sample = Preview.of(plan), plan.sample_prompt(Via.API)
-        return Response({**plan.counts, **preview.usage, "sample_prompt": sample, "warnings": preview.warnings})
+        figures = plan.counts | (plan.figures if isinstance(plan, VariantPlan) else {})
+        return Response({**figures, **preview.usage, "sample_prompt": sample, "warnings": preview.warnings})
     return Response(job_record(plan.start()), status=201)
 
 
@@ -107,14 +122,14 @@ def generations(request: Request, slug: str) -> Response:
     return _preview_or_start(member_of(request, slug, Role.LEAD), read(ScenariosInput, request.data), plan_scenarios)
 
 
-@extend_schema(request=RewritesInput, responses=_PLANNED)
+@extend_schema(request=RewritesInput, responses=_VARIANTS_PLANNED)
 @api_view(["POST"])
 def rewrites(request: Request, slug: str) -> Response:
     """Controlled rewrites of the scenarios that the filter touches. Leads only."""
     return _preview_or_start(member_of(request, slug, Role.LEAD), read(RewritesInput, request.data), plan_rewrites)
 
 
-@extend_schema(request=HardeningInput, responses=_PLANNED)
+@extend_schema(request=HardeningInput, responses=_VARIANTS_PLANNED)
 @api_view(["POST"])
 def hardenings(request: Request, slug: str) -> Response:
     """Failure-driven hardening of the items that the filter matches. Leads only."""

@@ -15,8 +15,11 @@ from generation.enums import Fate
 from generation.models import Candidate
 from generation.plans import MAX_SEED, JobPlan, JobRequest, new_seed
 from generation.previews import Preview
+from generation.results import finished_units, reveal_units
+from generation.variant_plans.plan import VariantPlan
 from generation.writing.faults import wording
 from jobs import foreground
+from jobs.enums import UnitOutcome
 from jobs.models import Job
 from sombench_core import commands
 from sombench_core.large_numbers import count_argument
@@ -24,6 +27,13 @@ from sombench_core.text import printable
 
 _SUMMARY = "At most: {scenarios} scenarios, {items} items, {review_seats} review seats, {most_calls} calls."
 _USAGE = "If nothing is sent back: {calls} calls ({screening_calls} by screeners), about {tokens:,} tokens. Cost: "
+
+
+def _spread_lines(plan: VariantPlan) -> list[str]:
+    if not (plan.target and plan.spread):
+        return []
+    rows = [f"{row.planned:>7} {row.existing:>7}  {row.label}" for row in plan.spread]
+    return ["    new  before", *rows, *filter(None, [plan.paradigm_summary])]
 
 
 class JobCommand(commands.Command):
@@ -59,6 +69,16 @@ class JobCommand(commands.Command):
         if by_code:
             self.warn(f"Read them at {settings.SITE_URL}/jobs/{job.pk}/results")
 
+    def explain_declines(self, job: Job, job_request: JobRequest) -> None:
+        declined = finished_units(job).filter(outcome=UnitOutcome.DECLINED)
+        if not (count := declined.count()):
+            return
+        self.warn(f"Declined by the writer: {count}. See {settings.SITE_URL}/jobs/{job.pk}/results?outcome=declined")
+        # A reason may give a key away.
+        if not job_request.takes_seats:
+            for unit in reveal_units(viewer=job_request.actor, units=list(declined[:5]), via=Via.EXPORT):
+                self.warn(f"{unit['label']}: {printable(unit['candidates'][-1]['notes']['declined'], 300)}")
+
     def handle(self, *args: Any, slug: str, **options: Any) -> None:
         if not 0 <= options["seed"] <= MAX_SEED:
             raise CommandError(f"--seed must be from 0 to {MAX_SEED}.")
@@ -71,11 +91,14 @@ class JobCommand(commands.Command):
         preview = Preview.of(plan)
         cost = "not every model has prices" if preview.total.cost is None else f"about {preview.total.cost:.4f}"
         summary = f"{_SUMMARY}\n{_USAGE}{cost}.".format(**plan.counts, **preview.usage)
+        figures = plan.figures if isinstance(plan, VariantPlan) else {}
+        if isinstance(plan, VariantPlan) and plan.units:
+            summary = "\n".join([summary, *_spread_lines(plan), str(plan.team)])
         for warning in preview.warnings:
             self.warn(warning)
         if options["dry_run"]:
             sample = "" if self.as_json else plan.sample_prompt(Via.EXPORT)
-            counts = {"scenarios": len(plan.units), "items": plan.items}
+            counts = {"scenarios": len(plan.units), "items": plan.items, **figures}
             self.result(counts | (preview.usage if job_request.screener else {}), f"{summary}\n\n{sample}".strip())
             if self.as_json:
                 self.warn(summary)
@@ -84,6 +107,7 @@ class JobCommand(commands.Command):
         job = plan.start(wake=False)
         worked = foreground.work_to_the_end(self, job)
         self.explain_rejections(job)
+        self.explain_declines(job, job_request)
         added = project.items.filter(batch=job.params["batch"])
         foreground.report(self, worked, scenarios=added.values("scenario").distinct().count(), items=added.count())
 
@@ -98,6 +122,9 @@ class VariantsCommand(JobCommand):
         parser.add_argument("--flag", choices=FLAG_CHOICES, metavar="KIND", help="with an open flag of a kind, or any")
         parser.add_argument("--search", dest="q", metavar="TEXT", help="words, or an item's or scenario's id")
         parser.add_argument("--limit", type=count_argument, metavar="N", help="at most this many parents")
+        parser.add_argument(
+            "--target", type=count_argument, metavar="N", help="an even sample: about N items, with those that exist"
+        )
         for flag, choices in (("status", Status), ("type", ItemType), ("variant", Variant)):
             parser.add_argument(f"--{flag}", choices=choices.values)
 

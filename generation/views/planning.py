@@ -100,6 +100,12 @@ class ScenariosForm(BatchForm):
 
 
 class VariantsForm(BatchForm):
+    target = CountField(
+        label=_("Target number of items"),
+        help_text=_("Plans an even sample, and counts the variants that exist. Leave it empty to take every parent."),
+        min_value=1,
+        required=False,
+    )
     limit = CountField(label=_("At most this many parents"), min_value=1, required=False)
 
     def __init__(self, data: Any, **options: Any) -> None:
@@ -119,7 +125,8 @@ class RewritesForm(VariantsForm):
     about = _("Each rewrite takes a whole scenario, changes one thing, and declares what that does to each key.")
     planner = plan_rewrites
     kind = _checkboxes(_("What to change"), [(kind, Variant(kind).label) for kind in REWRITE_KINDS])
-    field_order = ["writer", "screener", "kind", "limit"]
+    retry_declined = forms.BooleanField(label=_("Ask again for rewrites that a writer has declined"), required=False)
+    field_order = ["writer", "screener", "kind", "target", "limit", "retry_declined"]
 
 
 class HardeningForm(VariantsForm):
@@ -134,7 +141,7 @@ class HardeningForm(VariantsForm):
     samples = _count(_("Answers from each probe model"), 4, SIZE_LIMITS["samples"])
     variants = _count(_("Variants in a round"), 3, SIZE_LIMITS["variants"])
     rounds = _count(_("Rounds at most"), 2, SIZE_LIMITS["rounds"])
-    field_order = ["writer", "screener", "probe", "judge", "samples", "variants", "rounds", "limit"]
+    field_order = ["writer", "screener", "probe", "judge", "samples", "variants", "rounds", "target", "limit"]
 
 
 class DraftRepairForm(JobForm):

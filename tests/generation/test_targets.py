@@ -53,7 +53,6 @@ def test_a_target_is_spread_and_counts_what_is_planned_or_made(lab, parents, pat
     assert preview(lab, path, target=6)["by_dimension"] == {"1": 2, "2": 2, "3": 2}
     assert preview(lab, path, limit=2)["by_dimension"]["3"] == 0
     job = lab.start(path, target=6)
-    lab.act(job, "pause")
     assert [preview(lab, path, target=target)["items"] for target in (6, 8)] == [0, 2]
     lab.act(job, "cancel")
     lab.outcomes(lab.start(path, target=6))
@@ -118,8 +117,8 @@ def test_someone_who_takes_seats_is_told_no_paradigm(lab, parents):
     both = lab.cast.add("both", "lead", "reviewer")
     assert preview(lab, by=both, target=2)["by_dimension"] is None
     form = {"writer": "writer", "kind": "power", "seed": 1, "target": 2}
-    assert "Paradigms: 1" in lab.cast.lead.browser.post("/p/som/construct/rewrites", form).text
-    page = both.browser.post("/p/som/construct/rewrites", form).text
+    assert "Paradigms: 1" in lab.cast.lead.browser.post("/p/som/rewrite", form).text
+    page = both.browser.post("/p/som/rewrite", form).text
     assert ("Reviews that will be exposed" in page, "Paradigms: 1" in page) == (True, False)
 
 

@@ -7,7 +7,7 @@ from generation.management.base import VariantsCommand
 class Command(VariantsCommand):
     help = "Have a model write harder variants, aimed at a probe panel's real mistakes."
     planner = plan_hardening
-    planner_options = ("probe", "judge", "samples", "variants", "rounds", "limit")
+    planner_options = ("probe", "judge", "samples", "variants", "rounds", "limit", "target")
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
