@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from annotation.content import LETTERS
-from annotation.enums import Variant
-from annotation.models import Item
+from annotation.enums import FlagKind, FlagSource, Variant
+from annotation.flags.raising import new_flag
+from annotation.models import Flag, Item
 from annotation.records import Record
 from generation import prompts
 from generation.enums import Fate
 from generation.hardening.probing import Panel, ProbeResult
 from generation.models import Candidate, Measurement
 from generation.parent_items import current_variants
+from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
 from generation.writing.checks import reply_faults
@@ -21,7 +23,7 @@ from generation.writing.parsing import ParsedScenario, cast_of, item_values, sto
 from generation.writing.reply_schemas import Hardening, HarderVariant
 from generation.writing.seeds import secret_seed
 from generation.writing.similarity import normalized
-from generation.writing.writer import CheckedReply, Writer
+from generation.writing.writer import CheckedReply, Correction, Exchange
 from jobs.models import Unit
 from sombench_core.ids import new_id, owner_of
 from sombench_core.text import to_json
@@ -85,7 +87,7 @@ class _Probed(NamedTuple):
 
 class _Hardener:
     def __init__(self, unit: Unit) -> None:
-        self.unit, self.writer, self.count = unit, Writer(_HardeningGoal(unit)), unit.job.params["variants"]
+        self.unit, self.writer, self.count = unit, ScreenedWriter(_HardeningGoal(unit)), unit.job.params["variants"]
         [self.parent] = self.writer.parents
         self.panel = Panel(self.writer.goal, self.parent["language"])
         self.candidates: list[Candidate] = []
@@ -121,10 +123,18 @@ class _Hardener:
         if sorted(map(normalized, new)) == sorted(map(normalized, old)):
             yield Fault("no_op")
 
-    def write_round(self, number: int, wrong: list[Any]) -> list[_Probed]:
+    def keep(self, variant: _Variant, faults: Sequence[Fault], number: int) -> Candidate:
+        fate, notes = Fate.REJECTED if faults else Fate.NOT_SELECTED, variant.notes | self.panel.description
+        self.candidates.append(self.writer.candidate(fate, variant.content, faults=faults, round=number, **notes))
+        return self.candidates[-1]
+
+    def probed(self, variant: _Variant, candidate: Candidate, stage: str) -> _Probed:
+        probe = self.panel.probe(_record(variant), stage)
+        candidate.notes |= {"probe": probe.figures, "suspected_wrong_key": probe.same_wrong_answer}
+        return _Probed(variant, candidate, probe)
+
+    def write_round(self, number: int, values: dict[str, str]) -> list[_Probed]:
         """The round's well-formed variants, probed. All that was written joins `candidates`."""
-        earlier = [each.notes["aim"] for each in self.candidates if each.fate == Fate.NOT_SELECTED]
-        values = prompt_values(self.unit.payload, self.parent, wrong, earlier, self.count)
         self.writer.goal.check()
         # Nothing is admitted yet: the panel has to choose first.
         replies = self.writer.write(
@@ -138,14 +148,44 @@ class _Hardener:
         probed = []
         for index, variant in enumerate(variants, 1):
             faults = [fault._replace(item=0) for fault in all_faults if fault.item == index]
-            fate, notes = Fate.REJECTED if faults else Fate.NOT_SELECTED, variant.notes | self.panel.description
-            candidate = self.writer.candidate(fate, variant.content, faults=faults, round=number, **notes)
-            self.candidates.append(candidate)
+            candidate = self.keep(variant, faults, number)
             if not faults:
-                probe = self.panel.probe(_record(variant), f"round{number}.variant{index}")
-                candidate.notes |= {"probe": probe.figures, "suspected_wrong_key": probe.same_wrong_answer}
-                probed.append(_Probed(variant, candidate, probe))
+                probed.append(self.probed(variant, candidate, f"round{number}.variant{index}"))
         return probed
+
+    def screened(self, winner: _Probed, number: int, values: dict[str, str], to_beat: float) -> _Probed:
+        """The winner, or a correction of it that leaves fewer doubts and is still harder than the parent."""
+        prompt = prompts.fill(self.writer.prompt.text, values)
+        exchange = Exchange(Hardening, prompt, lambda written: self.parse(written)[:1], self.check)
+        only_one = prompts.shipped(self.writer.prompt.language)["words"]["one_variant"]
+        contenders = [winner]
+
+        def ask_again(turn: int, variant: _Variant, request: str) -> CheckedReply[_Variant]:
+            reply = Hardening(diagnosis=variant.notes["diagnosis"], variants=[variant.written]).model_dump_json()
+            step = f"round{number}.mend"
+            written, faults = self.writer.ask(exchange, step, turn, Correction(reply, f"{request}\n{only_one}"))
+            if not written or any(written[0].content == each.variant.content for each in contenders):
+                return None, faults
+            [corrected] = written
+            candidate = self.keep(corrected, [fault._replace(item=0) for fault in faults], number)
+            if faults:
+                return corrected, faults
+            contenders.append(self.probed(corrected, candidate, f"{step}{turn}"))
+            return corrected if contenders[-1].probe.mistake_rate > to_beat else None, []
+
+        best = self.writer.best_screened(winner.variant, ask_again)
+        for each in contenders:
+            each.candidate.notes |= each.variant.notes
+        return next(each for each in contenders if each.variant is best)
+
+    def wrong_key_flags(self, revision_id: str, record: Record, *probes: ProbeResult) -> list[Flag]:
+        suspect = next((probe for probe in probes if probe.same_wrong_answer), None)
+        if not suspect:
+            return []
+        chosen = " / ".join(record["options"][LETTERS.index(letter)] for letter in suspect.scored[0].answer or ())
+        words = prompts.shipped(record["language"])["words"]
+        reason = words["same_wrong_answer"].format(names=words["separator"].join(suspect.answers))
+        return [new_flag(revision_id, FlagKind.SUSPECTED_WRONG_KEY, FlagSource.MODEL, quote=chosen, reason=reason)]
 
     def measurement(
         self, revision_id: str, probes: Sequence[ProbeResult], without_story: ProbeResult | None, **figures: Any
@@ -164,25 +204,36 @@ class _Hardener:
         first = self.panel.probe(self.parent, "parent")
         without_story = self.panel.without_story(self.parent, "parent.blind")
         of_parent = self.measurement(self.writer.parent_ids[0], [first], without_story)
-        wrong = _wrong_answers(self.parent, first)
-        if not wrong:
-            return self.writer.finish_without_items("unreadable" if first.error_rate else "no_failure", [of_parent])
-        if first.mistake_rate == 1:
-            return self.writer.finish_without_items("always_wrong", [of_parent])
+        flags = self.wrong_key_flags(of_parent.revision_id, self.parent, first)
+        if not (wrong := _wrong_answers(self.parent, first)):
+            outcome = "unreadable" if first.error_rate else "no_failure"
+        elif first.mistake_rate == 1:
+            outcome = "always_wrong"
+        elif not (winner := self.hardest(wrong, first.mistake_rate)):
+            outcome = "not_harder" if any(each.fate == Fate.NOT_SELECTED for each in self.candidates) else "rejected"
+        elif faults := self.admit(winner, of_parent):
+            winner.candidate.fate, winner.candidate.faults = Fate.REJECTED, [fault._asdict() for fault in faults]
+            outcome = "rejected"
+        else:
+            return
+        self.writer.finish_without_items(outcome, self.candidates, [of_parent], flags=flags)
+
+    def hardest(self, wrong: list[Any], to_beat: float) -> _Probed | None:
         for number in range(1, self.unit.job.params["rounds"] + 1):
-            harder = [each for each in self.write_round(number, wrong) if each.probe.mistake_rate > first.mistake_rate]
-            if harder:
+            earlier = [each.notes["aim"] for each in self.candidates if each.fate == Fate.NOT_SELECTED]
+            values = prompt_values(self.unit.payload, self.parent, wrong, earlier, self.count)
+            if harder := [each for each in self.write_round(number, values) if each.probe.mistake_rate > to_beat]:
                 # A wrong key looks hardest of all, so a suspect wins only if nothing else beats the parent.
                 winner = max(harder, key=lambda each: (not each.probe.same_wrong_answer, each.probe.mistake_rate))
-                return self.admit(winner, of_parent)
-        well_formed = any(each.fate == Fate.NOT_SELECTED for each in self.candidates)
-        self.writer.finish_without_items("not_harder" if well_formed else "rejected", self.candidates, [of_parent])
+                return self.screened(winner, number, values, to_beat)
+        return None
 
-    def admit(self, winner: _Probed, of_parent: Measurement) -> None:
+    def admit(self, winner: _Probed, of_parent: Measurement) -> list[Fault]:
         # The winner was picked for its errors, and the parent for having some: both first figures are biased.
-        fresh = self.panel.probe(_record(winner.variant), "fresh.variant")
+        record = _record(winner.variant)
+        fresh = self.panel.probe(record, "fresh.variant")
         parent_fresh = self.panel.probe(self.parent, "fresh.parent")
-        without_story = self.panel.without_story(_record(winner.variant), "variant.blind")
+        without_story = self.panel.without_story(record, "variant.blind")
         gain = {
             "fresh": fresh.figures,
             "parent_fresh": parent_fresh.figures,
@@ -194,13 +245,14 @@ class _Hardener:
             of_winner = self.measurement(items[0].current_id, [winner.probe, fresh], without_story, **gain)
             return [[each for each in self.candidates if each is not winner.candidate], [of_parent, of_winner]]
 
-        add_to_bank(
+        return add_to_bank(
             self.writer,
             winner.variant,
             winner.candidate,
             outcome="hardened" if fresh.error_rate > parent_fresh.error_rate else "unconfirmed",
             variant=Variant.HARDENED,
             other_tables=other_tables,
+            other_flags=lambda items: self.wrong_key_flags(items[0].current_id, record, winner.probe, fresh),
         )
 
 

@@ -9,6 +9,7 @@ from generation.enums import Fate
 from generation.parent_items import current_variants
 from generation.rewrites.checks import in_order, rewrite_faults, target_labels
 from generation.rewrites.declining import Declined, RewriteReply, declined_units, raise_if_declined
+from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
 from generation.writing.checks import reply_faults
@@ -16,7 +17,6 @@ from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
 from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from generation.writing.reply_schemas import RewrittenScenario
-from generation.writing.writer import Writer
 from jobs.enums import UnitOutcome
 from jobs.models import Unit
 from sombench_core.ids import owner_of
@@ -62,7 +62,7 @@ def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedSce
 
 
 def write_rewrite(unit: Unit) -> None:
-    writer, kind = Writer(_RewriteGoal(unit)), unit.payload["kind"]
+    writer, kind = ScreenedWriter(_RewriteGoal(unit)), unit.payload["kind"]
     parents = writer.parents
     # The schema of a job from 0.1.0 has no way to decline, so its writer would be pushed to invent a key.
     may_decline = "reply_form" in unit.job.params

@@ -179,25 +179,3 @@ def reply_faults(
     if not faults and isinstance(scenario.cleaned_story, Invalid):
         return [Fault("shape", str(scenario.cleaned_story))]
     return faults
-
-
-# Rewrites and repairs still call the parts below, and not yet `reply_faults`.
-def story_faults(scenario: ParsedScenario[Any], *, perspective: str | None, band: tuple[int, int]) -> Iterator[Fault]:
-    story, language = scenario.story, scenario.language
-    if not _in_language(story, language):
-        yield Fault("language", str(Language(language).label))
-    if not band[0] <= size_of(story, language) <= band[1]:
-        yield Fault("length", f"{size_of(story, language)} ∉ {band[0]}–{band[1]}")
-    if perspective and perspective_of(story, language) != perspective:
-        yield Fault(perspective)
-    yield from _cast_faults(scenario.written.cast, story)
-    if not _table_is_sound(scenario.content["knowledge"], story, scenario.written.cast):
-        yield Fault("knowledge")
-
-
-def item_faults(scenario: ParsedScenario[Any], number: int = 0) -> Iterator[Fault]:
-    return (fault._replace(item=number) for fault in _item_faults(scenario, max(number - 1, 0), None, False))
-
-
-def storage_faults(scenario: ParsedScenario[Any]) -> list[Fault]:
-    return [Fault("shape", str(scenario.cleaned_story))] if isinstance(scenario.cleaned_story, Invalid) else []
