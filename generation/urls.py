@@ -2,15 +2,17 @@ from django.urls import path
 
 from generation.api import planning as planning_api
 from generation.api import prompts as prompts_api
+from generation.api import regeneration as regeneration_api
 from generation.api import results as results_api
 from generation.api import screening as screening_api
-from generation.views import planning, prompts, results, screening
+from generation.views import planning, prompts, regeneration, results, screening
 
 pages = [
     path("p/<slug:slug>/generate", planning.plan_page, {"form_class": planning.ScenariosForm}, name="generate"),
     path("p/<slug:slug>/rewrite", planning.plan_page, {"form_class": planning.RewritesForm}, name="rewrite"),
     path("p/<slug:slug>/harden", planning.plan_page, {"form_class": planning.HardeningForm}, name="harden"),
     path("p/<slug:slug>/screen", screening.screen_page, name="screen"),
+    path("p/<slug:slug>/flags/regenerate", regeneration.regenerate, name="regenerate"),
     path("p/<slug:slug>/prompts", prompts.prompt_page, name="prompts"),
     path("p/<slug:slug>/prompts/<slug:prompt>", prompts.prompt_page, name="prompt"),
     path("jobs/<slug:job_id>/results", results.job_results, name="job-results"),
@@ -26,6 +28,7 @@ api_routes = [
     path("projects/<slug:slug>/rewrites", planning_api.rewrites, name="api-rewrites"),
     path("projects/<slug:slug>/hardenings", planning_api.hardenings, name="api-hardenings"),
     path("projects/<slug:slug>/screenings", screening_api.screenings, name="api-screenings"),
+    path("projects/<slug:slug>/regenerations", regeneration_api.regenerations, name="api-regenerations"),
     path("projects/<slug:slug>/prompts/<slug:prompt>", prompts_api.prompt_detail, name="api-prompt"),
     path("jobs/<slug:job_id>/results", results_api.results, name="api-job-results"),
     path("items/<slug:item_id>/draft-repairs", planning_api.draft_repairs, name="api-draft-repairs"),

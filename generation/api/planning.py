@@ -99,11 +99,11 @@ class VariantsPreviewShape(PreviewShape):
     exposed_reviews = serializers.IntegerField(help_text="The least that there will be with this team.")
 
 
-_PLANNED = {200: PreviewShape, 201: JobShape}
-_VARIANTS_PLANNED = _PLANNED | {200: VariantsPreviewShape}
+PLANNED = {200: PreviewShape, 201: JobShape}
+_VARIANTS_PLANNED = PLANNED | {200: VariantsPreviewShape}
 
 
-def _preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[..., JobPlan], **more: Any) -> Response:
+def preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[..., JobPlan], **more: Any) -> Response:
     dry_run = asked.pop("dry_run")
     if "filter" in asked:
         asked["wanted"] = ItemFilter.clean(member.project, asked.pop("filter"))
@@ -115,38 +115,38 @@ def _preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[.
     return Response(job_record(plan.start()), status=201)
 
 
-@extend_schema(request=ScenariosInput, responses=_PLANNED)
+@extend_schema(request=ScenariosInput, responses=PLANNED)
 @api_view(["POST"])
 def generations(request: Request, slug: str) -> Response:
     """Have a model write scenarios. Leads only."""
-    return _preview_or_start(member_of(request, slug, Role.LEAD), read(ScenariosInput, request.data), plan_scenarios)
+    return preview_or_start(member_of(request, slug, Role.LEAD), read(ScenariosInput, request.data), plan_scenarios)
 
 
 @extend_schema(request=RewritesInput, responses=_VARIANTS_PLANNED)
 @api_view(["POST"])
 def rewrites(request: Request, slug: str) -> Response:
     """Controlled rewrites of the scenarios that the filter touches. Leads only."""
-    return _preview_or_start(member_of(request, slug, Role.LEAD), read(RewritesInput, request.data), plan_rewrites)
+    return preview_or_start(member_of(request, slug, Role.LEAD), read(RewritesInput, request.data), plan_rewrites)
 
 
 @extend_schema(request=HardeningInput, responses=_VARIANTS_PLANNED)
 @api_view(["POST"])
 def hardenings(request: Request, slug: str) -> Response:
     """Failure-driven hardening of the items that the filter matches. Leads only."""
-    return _preview_or_start(member_of(request, slug, Role.LEAD), read(HardeningInput, request.data), plan_hardening)
+    return preview_or_start(member_of(request, slug, Role.LEAD), read(HardeningInput, request.data), plan_hardening)
 
 
-@extend_schema(request=OrderInput, responses=_PLANNED)
+@extend_schema(request=OrderInput, responses=PLANNED)
 @api_view(["POST"])
 def draft_repairs(request: Request, item_id: str) -> Response:
     """Ask for a draft repair from reviewers' notes and flags. It appears in the job's results. Leads only."""
     member, item = find_item(request, item_id, Role.LEAD)
-    return _preview_or_start(member, read(OrderInput, request.data), plan_draft_repair, item=item)
+    return preview_or_start(member, read(OrderInput, request.data), plan_draft_repair, item=item)
 
 
-@extend_schema(request=ScenarioRepairsInput, responses=_PLANNED)
+@extend_schema(request=ScenarioRepairsInput, responses=PLANNED)
 @api_view(["POST"])
 def scenario_repairs(request: Request, slug: str) -> Response:
     """A draft repair of each scenario in which a chosen item is flagged or needs revision. Leads only."""
     member = member_of(request, slug, Role.LEAD)
-    return _preview_or_start(member, read(ScenarioRepairsInput, request.data), plan_scenario_repairs)
+    return preview_or_start(member, read(ScenarioRepairsInput, request.data), plan_scenario_repairs)

@@ -182,7 +182,7 @@ def _signature(plan: JobPlan) -> str:
     return hashlib.sha256(repr(described).encode(errors="replace")).hexdigest()
 
 
-def _plan_page(request: HttpRequest, form: JobForm, about: Any, **arguments: Any) -> HttpResponse:
+def preview_or_start(request: HttpRequest, form: JobForm, about: Any, **arguments: Any) -> HttpResponse:
     context = {"title": form.title, "about": about}
     if form.is_valid():
         with errors_into(form):
@@ -201,17 +201,17 @@ def plan_page(request: HttpRequest, slug: str, form_class: type[JobForm]) -> Htt
     cell = {name: request.GET.get(name) for name in ("perspective", "length")}
     initial = {**cell, "paradigm": request.GET.getlist("paradigm")}
     form = form_class(posted(request), member=member_of(request, slug, Role.LEAD), initial=initial)
-    return _plan_page(request, form, form.about)
+    return preview_or_start(request, form, form.about)
 
 
 @require_http_methods(["GET", "POST"])
 def draft_repair(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
     form = DraftRepairForm(posted(request), member=member)
-    return _plan_page(request, form, item.current.question, item=item)
+    return preview_or_start(request, form, item.current.question, item=item)
 
 
 @require_http_methods(["GET", "POST"])
 def draft_repairs(request: HttpRequest, slug: str) -> HttpResponse:
     form = ScenarioRepairsForm(posted(request), member=member_of(request, slug, Role.LEAD), query=request.GET)
-    return _plan_page(request, form, form.about)
+    return preview_or_start(request, form, form.about)

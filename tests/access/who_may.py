@@ -31,7 +31,7 @@ _TABLE = {
         jobs job job-progress job-cancel api-job-failures api-job-resume api-job-retry
 
         item new-item api-items:POST api-discard api-restore api-reopen api-meta bulk
-        flags flag-actions api-flags api-flag-actions
+        flags flag-actions api-flags api-flag-actions regenerate api-regenerations
         api-item-flags api-dismiss-flags
         import import-template upload api-imports export-items
         api-taxonomy:POST taxonomy-add taxonomy-import taxonomy-edit api-taxonomy-revisions:POST
