@@ -70,6 +70,7 @@ def _records(screenings: QuerySet[Screening], member: Member) -> dict[str, dict[
             "item_id": revision.item_id,
             "revision": revision.number,
             "language": revision.scenario_revision.language,
+            "story": revision.scenario_revision.story,
             "question": revision.question,
             "answer": revision.answer,
             "edited_since": each.pk not in current,

@@ -21,6 +21,7 @@ from tests.support import rows, writer
 from tests.support.cast import PASS, REVISE, answers_for
 from tests.support.model_server import ModelServer
 from tests.support.replay import replayed
+from tests.support.screener import Screener
 
 # With a hyphen, which no random id or token has.
 MARK = re.compile(r"zq[a-z]+-\d+x")
@@ -54,6 +55,8 @@ def _model(body):
         return writer.echo(body)
     if "阅卷人" in prompt:
         return {"reasons": SCRIPT + body["messages"][1]["content"], "scores": [2, 2, 2, 1, 1]}
+    if "审题" in prompt:
+        return Screener()(body)
     if "在修订" not in prompt:
         return "不知道。"
     parent = writer.original(body)
@@ -87,6 +90,7 @@ class World:
                 self._job("projects/som/rewrites", kind=["power"], filter=parents),
                 self._job("projects/som/hardenings", probe=["model"], samples=1, filter=parents),
                 self._job(f"items/{self.faulty['open'].pk}/draft-repairs"),
+                self._screening(self.fresh["open"].scenario_id),
             ]
             self.runs = [self._run(version="1.0"), self._run(trial={"q": self.fresh["open"].scenario_id})]
         self.exercises |= self._after_the_release() | self._study()
@@ -144,6 +148,13 @@ class World:
         job = Job.objects.get(pk=self.cast.lead.post(path, writer="model", **body).json()["id"])
         work_here(job)
         assert list(job.units.values_list("state", flat=True)) == ["done"]
+        return job
+
+    def _screening(self, scenario_id):
+        started = self.cast.lead.post("projects/som/screenings", screener=["model"], filter={"q": scenario_id})
+        job = Job.objects.get(pk=started.json()["id"])
+        work_here(job)
+        assert list(job.units.values_list("outcome", flat=True)) == ["screened"]
         return job
 
     def _run(self, **body):
@@ -249,7 +260,7 @@ class World:
             "upload_id": [self.upload.pk],
             "item_id": [in_hand["open"].pk, self.faulty["open"].pk],
             "number": [1, 2],
-            "job_id": [self.jobs[0].pk, self.jobs[2].pk, self.runs[1]["job"]],
+            "job_id": [self.jobs[0].pk, self.jobs[2].pk, self.jobs[3].pk, self.runs[1]["job"]],
             "run_id": [run["id"] for run in self.runs],
             "candidate_id": [Candidate.objects.get(fate="draft_repair").pk],
             "prompt": ["scenario"],

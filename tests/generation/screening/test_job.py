@@ -166,7 +166,7 @@ def test_the_results_and_the_items_page_say_who_found_what(cast, lab):
     job = lab.screen()
     for path in (f"/jobs/{job['id']}/results", f"/jobs/{job['id']}/results?flagged", f"/items/{item.pk}"):
         page = cast.lead.page(path)
-        assert all(each in page for each in (">a (", ">b (", "她也可能先去仓库。", "<q>随后去了仓库</q>"))
+        assert all(each in page for each in (">a (", ">b (", "她也可能先去仓库。", ">随后去了仓库<"))
     assert "story_analysis" in cast.lead.page(f"/jobs/{job['id']}/results/1")
 
 
