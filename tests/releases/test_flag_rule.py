@@ -10,7 +10,7 @@ def test_a_release_states_the_rule_for_flags_and_verify_holds_it(cast, export):
     cast.set(adjudicate_flagged=True)
     flagged, _sibling = cast.load(rows.single(), rows.multi())
     flag(flagged, "甲疑")
-    cast.ann.review(), cast.ben.review(), cast.adjudicator.adjudicate()
+    cast.ann.review(), cast.ben.review(), cast.adjudicator.adjudicate(right=False)
     cast.set(adjudicate_flagged=False)
     cast.verified(rows.single(story=f"后来，{rows.STORY}"))
     frozen = cast.lead.post("projects/som/releases", version="1.0").json()

@@ -55,7 +55,7 @@ def test_hits_false_alarms_and_misses_by_screener_and_kind(cast):
     assert figures(critic, "screened screened_reviewed flagged flagged_unreviewed") == [8, 6, 5, 2]
     for row in screeners.values():
         assert figures(row, "hits same_problem false_alarms found misses passed") == [2, 1, 1, 3, 1, 3]
-    assert figures(critic, "hit_rate miss_rate false_alarm_rate") == [2 / 3, 1 / 3, 1 / 3]
+    assert figures(critic, "hit_rate miss_rate false_alarm_rate") == [0.666667, 0.333333, 0.333333]
     assert critic["hit_rate_low"] < 2 / 3 < critic["hit_rate_high"]
     assert list(kinds) == ["wrong_key", "rationale"]
     assert figures(kinds["wrong_key"], "flagged hits same_problem false_alarms found misses") == [5, 2, 1, 1, 2, 1]
