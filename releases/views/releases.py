@@ -61,7 +61,9 @@ class VersionForm(Form):
 
 
 class ContentsForm(SubsetForm):
-    with_flagged = forms.BooleanField(label=gettext_lazy("Include flagged items"), required=False)
+    def __init__(self, data: Any, *, project: Project) -> None:
+        super().__init__(data, project=project)
+        self.fields["with_flagged"] = forms.BooleanField(label=_("Include flagged items"), required=False)
 
     @property
     def without_flagged(self) -> bool:

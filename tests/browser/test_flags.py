@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser.steps import PASSWORD, follow, log_in, press
 from tests.support import rows, writer
+from tests.support.flagging import CELL
 from tests.support.model_server import ModelServer
 
 pytestmark = pytest.mark.browser
@@ -23,8 +24,7 @@ def verify_all(site, tokens):
 @pytest.mark.slow
 def test_a_lead_settles_flagged_verified_items_and_freezes_without_the_rest(site, visitor):
     tokens = site.team({"lead": ["lead"], "ann": ["reviewer"], "ben": ["reviewer"]}, password=PASSWORD)
-    cell = {"paradigm": "1.1.1", "perspective": "third_person", "length": "short"}
-    site.load([rows.single(question=f"第{n}次，她会去哪里找？", evidence=["故事里没有的话"], **cell) for n in "一二三"])
+    site.load([rows.single(question=f"第{n}次，她会去哪里找？", evidence=["故事里没有的话"], **CELL) for n in "一二三"])
     with ModelServer(writer.scenario) as server:
         site.run("endpoint", "add", "writer", "--base-url", server.url, "--model", "m")
         site.serve(worker=True)

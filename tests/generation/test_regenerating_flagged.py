@@ -8,12 +8,11 @@ from annotation.models import Item
 from jobs.models import Job
 from jobs.runner import work_here
 from tests.annotation.test_flag_list import LIST, boxes
+from tests.generation.test_passing_over import Lab
 from tests.generation.test_rewrites import in_first_person, rewrite  # noqa: F401
 from tests.support import rows, writer
 from tests.support.cast import status_of
-from tests.support.flagging import as_shown, flag
-
-CELL = {"paradigm": "1.1.1", "perspective": "third_person", "length": "short"}
+from tests.support.flagging import CELL, as_shown, flag
 
 
 @pytest.fixture
@@ -75,3 +74,18 @@ def test_a_stale_rewrite_is_written_again_from_its_parent_as_it_is_now(cast, run
     run("regenerations", items=stale)
     assert {status_of(item) for item in old} == {"discarded"}
     assert Item.objects.get(parent=f"{parent.pk}.2").current.question == "她最先会去哪里找？"
+
+
+def test_a_hardened_item_needs_a_panel(cast, model):
+    lab = Lab(cast, model)
+    lab.parents(1)
+    lab.outcomes(lab.start("hardenings"))
+    flag(Item.objects.get(parent__isnull=False))
+    sent = {"shown": boxes(cast.lead.page(LIST)), "writer": "writer", "seed": 1, "group": "hardened"}
+    assert cast.lead.browser.post(f"{LIST}/regenerate", sent).status_code == 400
+    assert 'name="start"' in cast.lead.browser.post(f"{LIST}/regenerate", sent | {"probe": "probe"}).text
+
+
+def test_asking_for_drafts_leads_to_their_plan_with_the_ticked_items(cast, originals):
+    sent = {"shown": boxes(cast.lead.page(LIST))[:1], "action": "draft"}
+    assert cast.lead.browser.post(f"{LIST}/bulk", sent).url == f"/p/som/draft-repairs?item={originals[0].pk}"

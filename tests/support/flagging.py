@@ -1,6 +1,9 @@
 from annotation.flags.raising import new_flag, raise_flags
 from annotation.models import Item
 
+# What an original needs to be regenerated.
+CELL = {"paradigm": "1.1.1", "perspective": "third_person", "length": "short"}
+
 
 def flag(item, kind="other_answer", source="model", reason="B 也说得通。", **more):
     """Raises a flag on the item's current revision, and returns it."""

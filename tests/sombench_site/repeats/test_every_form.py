@@ -23,6 +23,7 @@ from tests.blindness.sweep import paths, routes
 from tests.blindness.world import SCRIPT
 from tests.sombench_site.repeats.forms import forms_in
 from tests.support import rows
+from tests.support.flagging import CELL, flag
 from tests.support.model_server import Fault, ModelServer
 
 PASSWORD = "plum-rain-in-june"
@@ -57,7 +58,7 @@ TYPED_AT = {
 # Of these boxes and lists, the first is chosen.
 CHOSEN = re.compile(
     r"roles|scenarios|version|sure|population|consent|runs|models|judges|writer|kind|probe|screener|judge|coherent|boundaries_clear"
-    r"|(criterion|answer|confidence|verdict|matched)-.*"
+    r"|shown|(criterion|answer|confidence|verdict|matched)-.*"
 )
 # Autosave is a script's doing.
 NO_FORM = {"draft", "study-draft"}
@@ -209,6 +210,10 @@ def test_every_form_that_is_sent_twice_acts_once_and_is_answered_alike(db):
                     for path in paths(template, addresses):
                         with undone(client):
                             crawl.visit(client, path)
+        # This form is reached only by a POST, and needs an original that has a cell.
+        [original] = cast.load(rows.single(story="有格。" + rows.STORY, **CELL))
+        address, ticked = "/p/som/flags/regenerate", {"shown": f"{original.current_id} {flag(original).pk}"}
+        crawl.visit(cast.lead.browser, address, cast.lead.browser.post(address, ticked))
     posts = {name for path, name, view in routes() if "POST" in methods_of(view) and not path.startswith("/api/")}
     assert crawl.faults == []
     assert posts - crawl.acted == NO_FORM, "these forms never took effect: say in TYPED_AT what to type into them"
