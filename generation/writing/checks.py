@@ -54,17 +54,19 @@ def _cast_faults(cast: Sequence[Person], story: str) -> Iterator[Fault]:
         yield Fault("cast", ", ".join(absent) or "—")
 
 
-def _table_is_sound(rows: Sequence[Mapping[str, str]], story: str, cast: Sequence[Person] = ()) -> bool:
+def _table_flaws(rows: Sequence[Mapping[str, str]], story: str, cast: Sequence[Person] | None = None) -> set[str]:
     """With no cast, as in a repair, each row must be about someone whom the story names."""
 
     def is_present(who: str) -> bool:
-        if cast:
-            return any(part in who for person in cast for part in person.name.lower().split())
-        return any(part in story.lower() for part in re.findall(r"\w+", who))
+        if cast is None:
+            return any(part in story.lower() for part in re.findall(r"\w+", who))
+        return any(part in who for person in cast for part in person.name.lower().split())
 
-    return bool(rows) and all(
-        row.get("knows") and row.get("how") and is_present(row.get("who", "").lower()) for row in rows
-    )
+    flaws = {
+        "unfilled": not rows or not all(row.get("knows") and row.get("how") for row in rows),
+        "stranger": not all(is_present(row.get("who", "").lower()) for row in rows),
+    }
+    return {name for name, found in flaws.items() if found}
 
 
 def _story_faults(scenario: ParsedScenario[Any], parent: Record | None) -> Iterator[Fault]:
@@ -84,11 +86,9 @@ def _story_faults(scenario: ParsedScenario[Any], parent: Record | None) -> Itera
     cast = getattr(scenario.written, "cast", None)
     if cast is not None:
         yield from _cast_faults(cast, story)
-    if not _table_is_sound(content["knowledge"], story, cast or ()):
-        # A table with no filled rows, or none at all, is the parent's lack. One about strangers is not.
-        inherited = parent and not _table_is_sound(parent["knowledge"], parent["story"])
-        if not (inherited and content["knowledge"] in ([], parent and parent["knowledge"])):
-            yield Fault("knowledge")
+    inherited = _table_flaws(parent["knowledge"], parent["story"]) if parent else set()
+    if _table_flaws(content["knowledge"], story, cast) - inherited:
+        yield Fault("knowledge")
 
 
 def _gives_away(item: Mapping[str, Any], language: str) -> bool:
