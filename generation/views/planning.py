@@ -158,7 +158,7 @@ class ScenarioRepairsForm(JobForm):
     planner = plan_scenario_repairs
     limit = CountField(label=_("At most this many scenarios"), min_value=1, required=False)
     items = forms.CharField(required=False, widget=forms.HiddenInput)
-    field_order = ["writer", "limit"]
+    field_order = ["writer", "screener", "limit"]
     parents_heading = _("Which items")
 
     def __init__(self, data: Any, *, query: QueryDict, **options: Any) -> None:
