@@ -47,7 +47,7 @@ _FOREIGN = (
 )
 _ANY_GIVEN = f"(?![{_NOT_IN_A_NAME}])[{_HAN}]"
 # A person is where a clause begins, or follows a word that leads to one.
-_PLACE = f"(?:(?<![{_HAN}])|(?<=[和与跟同对向给问叫请让被把是找见到诉的友事学师生理任长员板妈爸哥姐弟妹子儿居安]))"
+_PLACE = f"(?:(?<![{_HAN}])|(?<=[和与跟同对向给问叫请让被把是找见到诉的时后来天么果为友事学师生理任长员板妈爸哥姐弟妹子儿居安]))"
 _NAME = re.compile(
     f"(?!{_ORDINARY})(?:"
     f"(?P<sure>[{_SURNAMES}](?:{_TITLES})|{_RELATIVES}|(?<![大缩最很太从])[小阿][{_GIVEN}{_SURNAMES}]|老[{_PLAIN_SURNAMES}])"
@@ -85,7 +85,7 @@ def _latin_names(story: str) -> Iterator[str]:
         if _NOT_LATIN_NAMES.fullmatch(word) or re.search(rf"\b{word.lower()}\b", story):
             continue
         # Any word has a capital where a sentence begins, so there it must act as a person does.
-        if re.search(rf"(?:[a-z,] |[{_HAN}]){word}(?![a-z])|\b{word}(?:{_ACTS}|[{_HAN}])", story):
+        if re.search(rf"(?:[a-z,] |[{_HAN}]){word}(?![a-z])|\b{word}(?:{_ACTS}| [A-Z][a-z]+{_ACTS}|[{_HAN}])", story):
             yield word
 
 

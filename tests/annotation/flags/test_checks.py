@@ -91,7 +91,8 @@ def found_in(scenario, items, parent=None):
     [*((each, None) for each in (1, 2, 3, 4, 5, 25)), (6, 1), (7, 3), (8, 5), (9, 2), (10, 1), (12, 4), (28, 2)],
 )
 def test_a_sound_reply_earns_no_doubt(number, parent):
-    assert found_in(reply(number), reply(number)["items"], parent) == [[]] * 6
+    items = reply(number)["items"]
+    assert found_in(reply(number), items, parent) == [[]] * len(items)
 
 
 def test_a_shortened_story_that_drops_a_person_is_doubted_where_she_is_named():
