@@ -147,6 +147,6 @@ def sample_rewrites(project: Project, selection: Selection, *, target: int, seed
         seed=seed,
         existing=selection.existing,
         family_sizes=family_sizes(project),
-        declined=[each.choice.cell for each in selection.declined],
+        declined=[each.choice for each in selection.declined],
     )
     return [selection.rewrites[index] for index in sampler.draw([each.choice for each in selection.rewrites])]

@@ -62,15 +62,18 @@ class Sampler:
         seed: int,
         existing: Mapping[Cell, int],
         family_sizes: Mapping[str, int],
-        declined: Iterable[Cell] = (),
+        declined: Sequence[Choice] = (),
     ) -> None:
         self.lacking, self.rng = target, random.Random(seed)
         self.family_sizes = Counter(family_sizes)
-        self.declines = Counter((cell.paradigm, cell.kind) for cell in declined)
+        self.declines = Counter((cell.paradigm, cell.kind) for _family, cell, _items in declined)
         self.by_paradigm: Counter[str] = Counter()
         self.totals: Counter[tuple[str, ...]] = Counter()
         for cell, items in existing.items():
             self._count(cell, items)
+        # A declined kind has had its turn. Else each later plan would spend the whole gap on it again.
+        for _family, cell, items in declined:
+            self.totals.update({margin: items for margin in cell.margins if margin[0].startswith("kind")})
 
     def _count(self, cell: Cell, items: int) -> None:
         self.lacking -= items

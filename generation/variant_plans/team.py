@@ -29,12 +29,18 @@ class TeamLoad(NamedTuple):
     allow_exposed: bool
 
     def __str__(self) -> str:
+        if not self.exposed:
+            message = _(
+                "Reviewers on the team: %(reviewers)d. No review has to be exposed. "
+                "People that the largest family needs: %(most_in_a_family)d."
+            )
+            return message % self._asdict()
         message = _(
             "Reviewers on the team: %(reviewers)d. Reviews that will be exposed: at least %(exposed)d of %(reviews)d. "
             "People that the largest family needs if none is to be: %(most_in_a_family)d."
         )
         barred = _("This project forbids exposed reviews, so these would wait until more reviewers join.")
-        return " ".join([message % self._asdict(), *([barred] if self.exposed and not self.allow_exposed else [])])
+        return " ".join([message % self._asdict(), *([] if self.allow_exposed else [barred])])
 
 
 def _seats_owed(family_ids: list[str]) -> Counter[str]:

@@ -60,9 +60,17 @@ def test_what_exists_counts_and_the_rest_goes_where_it_lacks():
 
 
 def test_a_kind_that_was_declined_in_a_paradigm_is_its_last_resort():
-    declined = [Cell(paradigm, "power", "first", "short") for paradigm in PARADIGMS]
+    declined = [Choice("", Cell(paradigm, "power", "first", "short"), 0) for paradigm in PARADIGMS]
     assert "power" not in totals(draw(1777, declined=declined), "kind")
     assert len(draw(10**6, declined=declined)) == len(CHOICES)
+
+
+def test_the_gap_that_declines_leave_is_shared_among_the_kinds():
+    first = draw(300)
+    declined = [each for each in first if each.cell.kind == "power"]
+    made, rest = [each for each in first if each not in declined], [each for each in CHOICES if each not in first]
+    second = totals(draw(300, rest, existing=made, declined=declined), "kind")
+    assert second["power"] < second.total() / 3
 
 
 def test_of_two_like_families_the_smaller_is_taken():

@@ -10,6 +10,7 @@ from jobs.models import Job
 from review.models import Assignment
 from tests.generation.test_passing_over import OPTIONS, ORDERS, Lab, reply
 from tests.support import rows, writer
+from tests.support.model_server import ModelServer
 
 CELLS = list(product(["1.1.1", "2.1.1", "3.1.1"], ["short", "long"]))
 
@@ -119,7 +120,7 @@ def test_someone_who_takes_seats_is_told_no_paradigm(lab, parents):
     form = {"writer": "writer", "kind": "power", "seed": 1, "target": 2}
     assert "Paradigms: 1" in lab.cast.lead.browser.post("/p/som/rewrite", form).text
     page = both.browser.post("/p/som/rewrite", form).text
-    assert ("Reviews that will be exposed" in page, "Paradigms: 1" in page) == (True, False)
+    assert ("Reviewers on the team: 3." in page, "Paradigms: 1" in page) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -142,3 +143,17 @@ def test_the_estimate_of_exposed_reviews_is_what_the_queue_then_gives(lab, team,
         if seat := person.take():
             person.judge(person.solve(seat))
     assert Counter(Assignment.objects.values_list("exposed", flat=True)) == Counter({False: 8 - exposed, True: exposed})
+
+
+@pytest.mark.slow
+def test_the_command_takes_a_target_and_says_what_was_declined(site):
+    stories = [rows.single(story=writer.story(number)["story"], paradigm=f"{number}.1.1") for number in (1, 2, 3)]
+    site.json("project", "create", "som")
+    (path := site.home / "items.jsonl").write_bytes(rows.jsonl(stories))
+    site.json("import", "som", str(path))
+    with ModelServer(declines) as server:
+        site.json("endpoint", "add", "m", "--base-url", server.url, "--model", "m")
+        order = ["rewrite", "som", "--writer", "m", "--kind", "control", "--target", "3"]
+        assert site.json(*order, "--dry-run")["by_dimension"] == {"1": 1, "2": 1, "3": 1}
+        assert site.run(*order).stderr.count("故事里没有权力关系。") == 3
+        assert [site.json(*order, "--dry-run", *more)["items"] for more in ([], ["--retry-declined"])] == [0, 3]
