@@ -17,13 +17,13 @@ def test_a_lead_screens_the_bank_on_a_phone_and_reads_the_findings(site, visitor
     found = {rows.single()["question"]: [finding("随后去了仓库", reason="她也可能先去仓库。")]}
     with ModelServer(Screener(found)) as server:
         site.run("endpoint", "add", LONG_NAME, "--base-url", server.url, "--model", "m")
-        site.serve()
+        site.serve(worker=True)
         page = log_in(visitor(width=360), "lead")
         page.goto("/p/som/screen")
         page.get_by_label(LONG_NAME).check()
         page.locator("main button.main").click()
         page.locator("button[name=start]").click()
-        page.locator("a.main[href$='/results']").click(timeout=30_000)
+        page.locator("a.main[href$='/results']").click(timeout=60_000)
     for path in (page.url, page.locator("h3 a").first.get_attribute("href")):
         page.goto(path)
         expect(page.locator(".review", has_text=LONG_NAME).first).to_be_visible()

@@ -5,6 +5,8 @@ import json
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from annotation.filters import ItemFilter
 from annotation.models import Exposure, Screening
@@ -168,6 +170,20 @@ def test_the_results_and_the_items_page_say_who_found_what(cast, lab):
         page = cast.lead.page(path)
         assert all(each in page for each in (">a (", ">b (", "她也可能先去仓库。", ">随后去了仓库<"))
     assert "story_analysis" in cast.lead.page(f"/jobs/{job['id']}/results/1")
+
+
+def test_the_preview_and_the_results_make_as_many_queries_for_three_scenarios_as_for_one(cast, lab):
+    lab.screener(FOUND)
+    counts = []
+    for stories in ("一", "二", "三四五"):  # The first round fills the caches.
+        cast.load(*(rows.single(story=each + rows.STORY) for each in stories))
+        with CaptureQueriesContext(connection) as planning:
+            lab.preview()
+        count, job = len(planning), lab.screen()
+        with CaptureQueriesContext(connection) as reading:
+            cast.lead.page(f"/jobs/{job['id']}/results")
+        counts.append((count, len(reading)))
+    assert counts[1] == counts[2]
 
 
 def test_a_lead_who_takes_seats_learns_nothing_from_the_counts_and_stays_unexposed(cast, lab):

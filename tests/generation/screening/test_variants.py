@@ -2,7 +2,9 @@
 
 import pytest
 
+from annotation.filters import ItemFilter
 from annotation.models import Exposure, Item
+from evaluation.runs.item_sets import of_filter
 from tests.support import rows, writer
 from tests.support.screener import finding
 
@@ -35,3 +37,12 @@ def test_reading_a_variants_calls_is_a_sight_of_its_parents_key(cast, lab, famil
     job, other = lab.screen(filter={"variant": "power"}), cast.add("other", "lead")
     other.page(f"/jobs/{job['id']}/results/1")
     assert set(Exposure.objects.filter(user=other.user).values_list("item", flat=True)) == {parent.pk, variant.pk}
+
+
+def test_the_screener_of_a_rewrite_job_is_shown_and_marked_too(cast, lab, run, family):
+    _parent, variant = family
+    cast.lead.post(f"items/{variant.pk}/discard", note="重写。")
+    lab.screener()
+    [unit] = run("rewrites", kind=["power"], screener=["a"])
+    assert [each["screenings"][0]["screener"] for each in unit["screened"]] == ["a"]
+    assert of_filter(cast.project, ItemFilter(variant="power")).makers["model-a"] == ["screened"]
