@@ -49,9 +49,9 @@ def _finding(flag: Flag) -> dict[str, Any]:
     return {"kind": flag.kind, "quote": flag.quote, "reason": flag.reason, "closure": flag.closure or None}
 
 
-def _records(screenings: QuerySet[Screening], member: Member) -> dict[str, dict[str, Any]]:
+def _records(screenings: QuerySet[Screening], member: Member | None) -> dict[str, dict[str, Any]]:
     """By revision id. An item that the member is reviewing is left out, since even "nothing found" would sway them."""
-    screenings = screenings.exclude(revision__item__in=withheld_items(member))
+    screenings = screenings.exclude(revision__item__in=withheld_items(member) if member else ())
     current = set(current_screenings().filter(pk__in=screenings.values("pk")).values_list("pk", flat=True))
     # A panel's flag belongs to no one screening.
     of_panels = defaultdict(list)
@@ -89,13 +89,13 @@ def _records(screenings: QuerySet[Screening], member: Member) -> dict[str, dict[
     return records
 
 
-def screened_by_unit(viewer: User, units: Sequence[Unit]) -> dict[int, list[dict[str, Any]]]:
-    """For units of one job: by the unit's number, a record for each item that was screened."""
+def screened_by_unit(viewer: User | None, units: Sequence[Unit]) -> dict[int, list[dict[str, Any]]]:
+    """By the number of each of one job's units, a record for each item screened. No viewer is the operator."""
     if not units or not (job := units[0].job).params.get("screeners"):
         return {}
     revision_ids = {unit.number: screened_in(unit) for unit in units}
     wanted = [each for own in revision_ids.values() for each in own]
-    records = _records(_by(job).filter(revision__in=wanted), job.project.members.get(user=viewer))
+    records = _records(_by(job).filter(revision__in=wanted), viewer and job.project.members.get(user=viewer))
     return {number: [records[each] for each in own if each in records] for number, own in revision_ids.items()}
 
 

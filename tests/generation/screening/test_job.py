@@ -13,7 +13,9 @@ from annotation.models import Exposure, Screening
 from evaluation.runs.item_sets import of_filter
 from gateway import provider_errors
 from gateway.models import Endpoint
+from generation.results import reveal_units
 from generation.screening import screener as screening
+from jobs.models import Unit
 from tests.support import rows
 from tests.support.cast import PASS
 from tests.support.model_server import Fault
@@ -180,10 +182,19 @@ def test_the_preview_and_the_results_make_as_many_queries_for_three_scenarios_as
         with CaptureQueriesContext(connection) as planning:
             lab.preview()
         count, job = len(planning), lab.screen()
+        cast.lead.page(f"/jobs/{job['id']}/results")  # The first sight is recorded.
         with CaptureQueriesContext(connection) as reading:
             cast.lead.page(f"/jobs/{job['id']}/results")
         counts.append((count, len(reading)))
     assert counts[1] == counts[2]
+
+
+def test_the_operator_who_is_no_member_can_read_a_screened_unit(cast, lab):
+    cast.load(rows.single())
+    lab.screener(FOUND)
+    lab.screen()
+    [unit] = reveal_units(viewer=None, units=list(Unit.objects.all()), via="export")
+    assert unit["screened"][0]["screenings"][0]["findings"][0]["quote"] == "随后去了仓库"
 
 
 def test_a_lead_who_takes_seats_learns_nothing_from_the_counts_and_stays_unexposed(cast, lab):
