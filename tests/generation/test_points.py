@@ -3,6 +3,8 @@
 import pytest
 
 from gateway.models import Endpoint
+from generation.writing.parsing import item_values
+from generation.writing.reply_schemas import WrittenItem
 from jobs.models import Job
 from jobs.runner import work_here
 from tests.support import rows, writer
@@ -43,3 +45,11 @@ def test_judges_get_the_points_and_no_probes_name_unless_the_job_began_without(c
     )
     assert "得分要点 2" in with_points and POINTS[1] in with_points
     assert ("secret-model" in without, "忠于材料" not in without) == (is_old, is_old)
+
+
+@pytest.mark.parametrize(("reference", "points"), [(None, POINTS), ("她会直接去茶水间。", [])])
+def test_a_reply_without_points_keeps_the_originals_only_with_their_reference(reference, points):
+    written = writer.item("open", "她为什么意外？")
+    original = {"reference": written["reference"], "points": POINTS}
+    item = WrittenItem(**written | {"reference": reference or written["reference"]})
+    assert item_values(item, "zh", original=original)["points"] == points
