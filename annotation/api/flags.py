@@ -60,7 +60,9 @@ def _record(flag: Flag) -> Record:
     }
 
 
-@extend_schema(parameters=[KeysQuery], responses=inline_serializer("ItemFlagList", {"results": PastFlagShape(many=True)}))
+@extend_schema(
+    parameters=[KeysQuery], responses=inline_serializer("ItemFlagList", {"results": PastFlagShape(many=True)})
+)
 @api_view(["GET"])
 def history(request: Request, item_id: str) -> Response:
     """Every flag that an item has had, oldest first. Leads only; one who also takes seats must send `keys=true`."""

@@ -47,7 +47,8 @@ _FOREIGN = (
 )
 _ANY_GIVEN = f"(?![{_NOT_IN_A_NAME}])[{_HAN}]"
 # A person is where a clause begins, or follows a word that leads to one.
-_PLACE = f"(?:(?<![{_HAN}])|(?<=[和与跟同对向给问叫请让被把是找见到诉的时后来天么果为友事学师生理任长员板妈爸哥姐弟妹子儿居安]))"
+_LEADS = "和与跟同对向给问叫请让被把是找见到诉的时后来天么果为友事学师生理任长员板妈爸哥姐弟妹子儿居安"
+_PLACE = f"(?:(?<![{_HAN}])|(?<=[{_LEADS}]))"
 _NAME = re.compile(
     f"(?!{_ORDINARY})(?:"
     f"(?P<sure>[{_SURNAMES}](?:{_TITLES})|{_RELATIVES}|(?<![大缩最很太从])[小阿][{_GIVEN}{_SURNAMES}]|老[{_PLAIN_SURNAMES}])"
