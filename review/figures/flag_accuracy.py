@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from annotation.enums import Change, FlagClosure, FlagKind
 from annotation.models import Exposure, Flag, ItemRevision, Screening
@@ -161,7 +162,7 @@ def _columns(found: str) -> list[Column]:
         Column("flagged_reviewed"),
         Column("hits", _("Hits"), "count"),
         Column("same_problem", _("Hits with the same problem"), "count"),
-        Column("false_alarms", _("False alarms"), "count"),
+        Column("false_alarms", pgettext("flag", "False alarms"), "count"),
         Column("hit_rate", _("Flags borne out"), "share", interval=True),
         Column("found", found, "count"),
         Column("misses", _("Misses"), "count"),
