@@ -94,6 +94,11 @@ class Preview:
         return cls(plan, rest + screening, screening)
 
     @property
+    def round_tokens(self) -> int:
+        """To two figures, since more would claim too much."""
+        return int(float(f"{self.total.tokens:.2g}"))
+
+    @property
     def usage(self) -> dict[str, Any]:
         total = self.total
         return {
