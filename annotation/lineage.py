@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
@@ -28,7 +29,7 @@ def parent_revisions(revision_ids: Sequence[str]) -> dict[str, list[str]]:
     """For each revision of a variant, the revisions of its parent that it was made from or has followed."""
     found: dict[str, list[str]] = {}
     for chunk in chunks(revision_ids):
-        moves = defaultdict(list)
+        moves: dict[str, list[list[Any]]] = defaultdict(list)
         formers = FormerParent.objects.filter(revision__item__in=[owner_of(pk) for pk in chunk]).order_by("at")
         for item_id, *move in formers.values_list("revision__item", "revision__number", "revised", "parent"):
             moves[item_id].append(move)

@@ -25,7 +25,7 @@ def doubts_of(items: Sequence[Item]) -> dict[str, list[Doubt]]:
     for chunk in chunks(parents):
         scenario_of.update(ItemRevision.objects.filter(pk__in=chunk).values_list("item", "item__scenario"))
     given = {item.scenario_id: item.current.scenario_revision for item in items}
-    stories: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    stories: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
     # A scenario at its first revision has no past, which spares a large import the queries.
     unread = sorted({pk for pk in scenario_of.values() if pk not in given or given[pk].number > 1})
     for chunk in chunks(unread):
