@@ -123,6 +123,7 @@ def test_someone_who_takes_seats_is_told_no_paradigm(lab, parents):
     assert ("Reviewers on the team: 3." in page, "Paradigms: 1" in page) == (True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("team", "reviewed_before", "exposed"), [(2, 2, 6), (5, 0, 3), (5, 1, 3), (5, 2, 3), (8, 2, 0)]
 )
