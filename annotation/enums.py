@@ -118,6 +118,11 @@ class FlagClosure(models.TextChoices):
     REPEATED = "repeated", _("The same finding was raised before")
 
 
+class ShippedTaxonomy(models.TextChoices):
+    DEFAULT = "default", _("This product’s own 71 paradigms")
+    SOMBENCH_V4 = "sombench-v4", _("The 71 paradigms of SoMBench, version 4")
+
+
 class KeyBase(models.TextChoices):
     ZERO = "0", _("0 is the first option")
     ONE = "1", _("1 is the first option")

@@ -1,22 +1,30 @@
-"""Making a project, with the shipped taxonomy."""
+"""Making a project, with a shipped taxonomy."""
 
 from django.db import transaction
 
 from accounts.enums import Language
 from accounts.models import Project, User
 from accounts.projects import add_project
+from annotation.enums import ShippedTaxonomy
 from annotation.models import TaxonomyNode, TaxonomyRevision
-from annotation.taxonomy.tree import shipped_nodes
+from annotation.taxonomy.shipped import shipped_nodes
 from sombench_core.db import Insert
 from sombench_core.ids import new_id
 
 
 @transaction.atomic
-def create_project(*, slug: str, actor: User | None, name: str = "", language: str = Language.ZH) -> Project:
-    """A project with its own copy of the shipped taxonomy."""
+def create_project(
+    *,
+    slug: str,
+    actor: User | None,
+    name: str = "",
+    language: str = Language.ZH,
+    taxonomy: str = ShippedTaxonomy.DEFAULT,
+) -> Project:
+    """A project with its own copy of a shipped taxonomy."""
     project = add_project(slug=slug, name=name, language=language, actor=actor)
     nodes, revisions = [], []
-    for shipped in shipped_nodes():
+    for shipped in shipped_nodes(taxonomy):
         node_id = new_id("tx")
         text = {code: shipped[code] for code in Language.values}
         nodes.append(TaxonomyNode(id=node_id, project=project, code=shipped["code"], current_id=f"{node_id}.1"))

@@ -12,7 +12,8 @@ from accounts.enums import Action, Language
 from accounts.models import Member, Project, User
 from annotation.models import TaxonomyNode, TaxonomyRevision, TaxonomySignOff
 from annotation.taxonomy.node_text import CODE, Text, clean_node_text, is_paradigm, passages
-from annotation.taxonomy.tree import find_node, nodes_of, shipped_nodes
+from annotation.taxonomy.shipped import all_shipped_nodes
+from annotation.taxonomy.tree import find_node, nodes_of
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id
@@ -21,7 +22,7 @@ from sombench_core.text import printable
 
 @cache
 def _shipped_passages() -> set[str]:
-    return {passage for node in shipped_nodes() for passage in passages(node)}
+    return {passage for node in all_shipped_nodes() for passage in passages(node)}
 
 
 def holds_shipped_text(text: Text) -> bool:

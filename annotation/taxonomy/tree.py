@@ -1,9 +1,6 @@
-"""Reading a project's taxonomy, and the shipped one."""
+"""Reading a project's taxonomy."""
 
-import json
 from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from django.db.models import QuerySet
@@ -14,16 +11,9 @@ from accounts.enums import Language
 from accounts.models import Project
 from annotation.models import TaxonomyNode, TaxonomyRevision
 from annotation.taxonomy.node_text import in_order, is_paradigm
+from annotation.taxonomy.shipped import all_shipped_nodes
 from sombench_core.errors import Invalid, NotFound, get_or_404
 from sombench_core.text import is_storable
-
-
-@cache
-def shipped_nodes() -> list[dict[str, Any]]:
-    """Every file in `data/taxonomy/` is part of this one taxonomy."""
-    return [
-        node for file in (files("annotation") / "data" / "taxonomy").iterdir() for node in json.loads(file.read_bytes())
-    ]
 
 
 def _nodes(project: Project) -> QuerySet[TaxonomyNode]:
@@ -48,7 +38,7 @@ def revisions_of(node: TaxonomyNode) -> list[TaxonomyRevision]:
 def is_shipped(revision: TaxonomyRevision) -> bool:
     """It compares the text too, because a revision that the operator imported also has no author."""
     return revision.author_id is None and any(
-        all(node[language] == revision.text[language] for language in Language.values) for node in shipped_nodes()
+        all(node[language] == revision.text[language] for language in Language.values) for node in all_shipped_nodes()
     )
 
 

@@ -11,6 +11,7 @@ from accounts.enums import Language, Role
 from annotation.taxonomy import editing, tree
 from annotation.taxonomy.file_format import export_taxonomy
 from annotation.taxonomy.importing import import_taxonomy
+from annotation.taxonomy.shipped import sombench_codes
 from annotation.views.taxonomy_forms import NodeEditForm, NodeForm, TaxonomyImportForm, diff_revisions, initial_of
 from sombench_core.errors import Conflict, NotFound
 from sombench_core.responses import attachment
@@ -30,6 +31,7 @@ def taxonomy(request: HttpRequest, slug: str) -> HttpResponse:
         "nodes": [each for each in nodes if not each["retired"]],
         "retired": [each for each in nodes if each["retired"]],
         "paradigms": len(paradigms),
+        "has_sombench_names": bool(sombench_codes({each["code"]: each["zh"]["name"] for each in paradigms})),
         "counts": {
             mark: sum(each[mark] for each in paradigms) for mark in ("signed_off", "sign_off_scripted", "model_written")
         },

@@ -10,6 +10,7 @@ from annotation.enums import KEY_MOVING_VARIANTS
 from annotation.item_types import type_rules
 from annotation.records import Record
 from annotation.taxonomy.node_text import is_paradigm
+from annotation.taxonomy.shipped import sombench_codes
 from releases.formats.base import ExportFormat, Manifest
 from releases.layout import TEST, splits_in
 
@@ -116,10 +117,17 @@ class SoMEval(ExportFormat):
             f"{self.multi_with_one_answer:,} here. `varB` stands for rewrites of who knows what or who has "
             "authority and for controls, and `varA` for the other rewrites; `meta.rewrite` names the kind."
         )
+        paradigms = {code for code in self.names if is_paradigm(code)}
+        rubrics = (
+            "`meta.dim` has the codes of SoMBench's version 4, whose paradigms the Zhijing team named. The definitions "
+            "and rubrics here are not theirs, and they have no part in these items."
+            if paradigms == sombench_codes(self.names)
+            else "**Don't keep SoMEval's own rubrics**: it picks one by `meta.dim`, and its codes name other paradigms "
+            "than those of `taxonomy.json`."
+        )
         yield (
             f"Put `{_SHARD.format(TEST)}` in SoMEval's folder for the dataset, and `{_RUBRICS}` in its folder for the "
-            "task. **Don't keep SoMEval's own rubrics**: it picks one by `meta.dim`, and its codes name other "
-            "paradigms than those of `taxonomy.json`. Its judge isn't shown the story, so its scores on open items "
+            f"task. {rubrics} SoMEval's judge isn't shown the story, so its scores on open items "
             "aren't comparable with `sombench evaluate`'s. Open items without a paradigm get no rubric; there are "
             f"{self.open_without_rubric:,} here."
         )

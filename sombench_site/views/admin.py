@@ -14,6 +14,7 @@ from accounts.access import site_admin
 from accounts.enums import Language, Role
 from accounts.models import AuditEvent, Project, User
 from accounts.projects import change_settings
+from annotation.enums import ShippedTaxonomy
 from annotation.projects import create_project
 from sombench_core.errors import get_or_404
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
@@ -25,12 +26,23 @@ class ProjectForm(Form):
         label=gettext_lazy("Short name"), help_text=gettext_lazy("Used in addresses and commands, such as pilot-2.")
     )
     language = forms.ChoiceField(label=gettext_lazy("Language of the items"), choices=Language.choices)
+    taxonomy = forms.ChoiceField(
+        label=gettext_lazy("Taxonomy"),
+        help_text=gettext_lazy(
+            "Choose SoMBench’s to import or export items with its codes. A model wrote the definitions of both."
+        ),
+        choices=ShippedTaxonomy.choices,
+        required=False,
+    )
     lead = forms.BooleanField(
         label=gettext_lazy("I am its lead"),
         help_text=gettext_lazy("Otherwise you get a link to send to its lead."),
         initial=True,
         required=False,
     )
+
+    def clean_taxonomy(self) -> str:
+        return self.cleaned_data["taxonomy"] or ShippedTaxonomy.DEFAULT
 
 
 def _show_link(request: HttpRequest, title: str, route: str, secret: str) -> HttpResponse:

@@ -6,11 +6,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotation.enums import ShippedTaxonomy
 from annotation.importing.options import hinted
 from annotation.importing.parsing import layouts
 from annotation.importing.parsing.options_and_keys import Values, label_of, read_key, read_options
 from annotation.item_types import TYPES
-from annotation.projects import shipped_nodes
+from annotation.taxonomy.shipped import shipped_names
 from sombench_core.errors import Invalid
 
 DIM = "meta.dim"
@@ -31,16 +32,18 @@ class Paradigms:
     canary: str
 
     def include_dim_of(self, meta: Mapping[str, Any]) -> bool:
-        """Whether `meta.dim` is one of these. The published SoMBench has the same codes for other paradigms."""
+        """Whether `meta.dim` is one of these. The shipped taxonomies use the same codes for other paradigms."""
         if (name := self.names.get(str(meta.get("dim")))) is None:
             return False
         if meta.get("canary") == self.canary:
             return True
         if "dim_name" in meta:
             return bool(meta["dim_name"] == name)
-        # Version 0.1.0 exported no names, and shipped one taxonomy.
-        shipped = (node["zh"]["name"] for node in shipped_nodes() if node["code"] == meta["dim"])
-        return {"canary", "scripted_reviews"} <= meta.keys() and name in shipped
+        # A row without a name is SoMBench's own, or from version 0.1.0, which shipped one taxonomy.
+        is_ours = {"canary", "scripted_reviews"} <= meta.keys()
+        return (
+            shipped_names(ShippedTaxonomy.DEFAULT if is_ours else ShippedTaxonomy.SOMBENCH_V4).get(meta["dim"]) == name
+        )
 
 
 def add_fields_from_meta(values: Values, left_out: Set[str], paradigms: Paradigms | None, notes: list[str]) -> None:

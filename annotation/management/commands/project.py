@@ -4,6 +4,7 @@ from django.core.management.base import CommandParser
 
 from accounts.enums import Language
 from accounts.models import Project
+from annotation.enums import ShippedTaxonomy
 from annotation.projects import create_project
 from sombench_core import commands
 
@@ -13,10 +14,11 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        create = self.subcommand(actions, "create", "a new project with the shipped taxonomy")
+        create = self.subcommand(actions, "create", "a new project with a shipped taxonomy")
         create.add_argument("slug", metavar="SLUG")
         create.add_argument("--name", default="", help="shown on its pages (default: the slug)")
         create.add_argument("--language", choices=Language.values, default=Language.ZH.value)
+        create.add_argument("--taxonomy", choices=ShippedTaxonomy.values, default=ShippedTaxonomy.DEFAULT.value)
         self.subcommand(actions, "list", "the site's projects")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -24,6 +26,8 @@ class Command(commands.Command):
             slugs = list(Project.objects.order_by("slug").values_list("slug", flat=True))
             self.result({"projects": slugs}, "\n".join(slugs))
             return
-        project = create_project(slug=options["slug"], name=options["name"], language=options["language"], actor=None)
+        project = create_project(
+            actor=None, **{name: options[name] for name in ("slug", "name", "language", "taxonomy")}
+        )
         self.result({"slug": project.slug}, f"Created {project.slug}.")
         self.warn(f"Give it a lead: sombench user add NAME --project {project.slug} --role lead")
