@@ -36,7 +36,7 @@ def _times(one: Estimate, count: int) -> Estimate:
 def _shapes(plan: JobPlan) -> Counter[tuple[tuple[str, ...], bool]]:
     """How many units have each set of item types, with a story or without."""
     parents = [payload.get("revisions", [])[: payload.get("size")] for _label, payload in plan.units]
-    types, storyless = {}, set[str]()
+    types, storyless = dict[str, str](), set[str]()
     for chunk in chunks(sorted({pk for each in parents for pk in each})):
         revisions = ItemRevision.objects.filter(pk__in=chunk)
         types |= dict(revisions.values_list("pk", "type"))

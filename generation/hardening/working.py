@@ -163,7 +163,8 @@ class _Hardener:
         def ask_again(turn: int, variant: _Variant, request: str) -> CheckedReply[_Variant]:
             reply = Hardening(diagnosis=variant.notes["diagnosis"], variants=[variant.written]).model_dump_json()
             step = f"round{number}.mend"
-            written, faults = self.writer.ask(exchange, step, turn, Correction(reply, f"{request}\n{only_one}"))
+            corrected = self.writer.ask(exchange, step, turn, Correction(reply, f"{request}\n{only_one}"))
+            written, faults = corrected
             if not written or any(written[0].content == each.variant.content for each in contenders):
                 return None, faults
             [corrected] = written

@@ -52,7 +52,7 @@ def flag_accepted(draft: Candidate) -> None:
     """Call it in the transaction that saved the draft. What the lead changed is not what the screeners read."""
     screened = draft.notes.get("screened", {})
     places = [owner_of(each) for each in draft.unit.payload["revisions"]]
-    screenings, flags = [], []
+    screenings, flags = list[Screening](), []
     for item in Item.objects.filter(pk__in=screened).select_related("current__scenario_revision"):
         if not _is_as_drafted(item.current, draft, places.index(item.pk)):
             continue

@@ -82,7 +82,8 @@ def _chosen(job_request: JobRequest, wanted: ItemFilter, item_ids: Sequence[str]
 def _scenario_payloads(scenario_ids: Sequence[str]) -> dict[str, dict[str, Any]]:
     live = Item.objects.filter(scenario__in=scenario_ids).exclude(status=Status.DISCARDED)
     items = list(live.select_related("current__paradigm").order_by("position"))
-    flag_ids, stale = {}, {}
+    flag_ids: dict[str, list[str]] = {}
+    stale: dict[str, tuple[str, str]] = {}
     for chunk in chunks([item.pk for item in items]):
         flag_ids |= _flag_ids(chunk)
         stale |= stale_parents(chunk)

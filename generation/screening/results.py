@@ -95,7 +95,7 @@ def screened_by_unit(viewer: User | None, units: Sequence[Unit]) -> dict[int, li
         return {}
     revision_ids = {unit.number: screened_in(unit) for unit in units}
     wanted = [each for own in revision_ids.values() for each in own]
-    records = _records(_by(job).filter(revision__in=wanted), viewer and job.project.members.get(user=viewer))
+    records = _records(_by(job).filter(revision__in=wanted), job.project.members.get(user=viewer) if viewer else None)
     return {number: [records[each] for each in own if each in records] for number, own in revision_ids.items()}
 
 

@@ -98,7 +98,7 @@ def add_to_bank(
         flags += other_flags(changes.items)
         result = {"outcome": held or outcome, "revisions": revision_ids}
         left_out = [owner_of(each) for each in unit.payload.get("revisions", []) if each not in parent_ids]
-        inserts = [Insert(rows) for rows in ([candidate], screenings, *other_tables(changes.items))]
+        inserts = [Insert([candidate]), Insert(screenings), *map(Insert, other_tables(changes.items))]
         write_changes = changes.prepare()
         with transaction.atomic():
             lock_rows(Project, unit.job.project_id)

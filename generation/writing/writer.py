@@ -90,7 +90,8 @@ class Writer:
         for turn in range(MOST_REPLIES):
             if turn:
                 self.goal.check()
-            parsed, found = self.ask(exchange, step, turn, correction)
+            reply = self.ask(exchange, step, turn, correction)
+            parsed, found = reply
             if parsed is None:
                 return [*replies, (None, faults + found)]
             if not (faults := found):

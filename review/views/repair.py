@@ -239,7 +239,7 @@ class _Editor:
             sent_form = self.form
             record = carried_over(sent_form.values(), base=self.record, current=current)
             self.record, self.form = current, MainForm(None, record=record, **self.options)
-            self.form.initial |= {name: sent_form.cleaned_data[name] for name in ("note", "follows", "parents")}
+            self.form.initial.update({name: sent_form.cleaned_data[name] for name in ("note", "follows", "parents")})
         self.siblings = [
             SiblingForm(None, record=newer[form.prefix], values=merged[form.prefix], **self.options)
             if form.prefix in newer

@@ -30,7 +30,7 @@ def scenario_diff(pairs: Sequence[tuple[Record, Record]]) -> list[dict[str, Any]
     """One diff over items of one scenario: the story's change once, then each item's own."""
     # A record has None where stored content has "".
     pairs = [(old, new | {name: new[name] or None for name in _OPTIONAL}) for old, new in pairs]
-    parts = []
+    parts: list[dict[str, Any]] = []
     for place, (old, new) in enumerate(pairs):
         shared = {name: new[name] for name in SCENARIO_FIELDS}
         story = {"diff": diff_records(old, old | shared)}

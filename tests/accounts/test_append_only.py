@@ -2,6 +2,7 @@ import pytest
 from django.apps import apps
 from django.db import IntegrityError, connection, transaction
 
+from annotation.models.flags import FormerParent
 from sombench_core.triggers import AppendOnly
 from tests.blindness.world import world_of
 
@@ -12,6 +13,7 @@ def test_the_database_refuses_to_change_or_delete_a_row_of_any_append_only_table
     cast.lead.post(f"items/{item.pk}/discard", note="不要了。")
     cast.lead.post(f"projects/som/members/{cast.ann.member.pk}/void", reason="太快了。")
     cast.lead.post("projects/som/guidelines/versions", base=0, zh="先读故事。")
+    FormerParent.objects.create(id="fp_1", revision=item.current, revised=False, parent=item.current)
     models = [model for model in apps.get_models() if issubclass(model, AppendOnly)]
     assert {"AuditEvent", "ItemRevision", "Exposure", "Review", "Outcome", "Release"} <= {m.__name__ for m in models}
     for model in models:
