@@ -163,8 +163,8 @@ class _Hardener:
         def ask_again(turn: int, variant: _Variant, request: str) -> CheckedReply[_Variant]:
             reply = Hardening(diagnosis=variant.notes["diagnosis"], variants=[variant.written]).model_dump_json()
             step = f"round{number}.mend"
-            corrected = self.writer.ask(exchange, step, turn, Correction(reply, f"{request}\n{only_one}"))
-            written, faults = corrected
+            answered = self.writer.ask(exchange, step, turn, Correction(reply, f"{request}\n{only_one}"))
+            written, faults = answered
             if not written or any(written[0].content == each.variant.content for each in contenders):
                 return None, faults
             [corrected] = written
