@@ -14,6 +14,7 @@ from annotation.models import Discard, Item, ItemRevision
 from annotation.status import SetStatus, change_status
 from review.enums import Ending, Verdict
 from review.models import Assignment, Exercise, ExerciseScenario, Outcome, Review, Ruling
+from review.rounds.settling import dismiss_flags_shown
 from sombench_core.db import lock_rows
 
 _NEW_STATUS = {Ending.REPAIRED: Status.NEEDS_REVISION, Ending.WITHDRAWN: Status.DISCARDED}
@@ -40,6 +41,8 @@ def record_ruling(seat: Assignment) -> None:
     audit.record(Action.DISPUTE_RULED, actor=seat.member.user, project=project, target=revision.item_id)
     # An item that has been edited since is left alone: it has reviews of its own.
     same = Item.objects.filter(current__in=revisions_with_same_content(revision))
+    if ending == Ending.UPHELD and same.exists():
+        dismiss_flags_shown(seat, [revision.item_id])
     if ending in _NEW_STATUS and (item := same.exclude(status=Status.DISCARDED).first()):
         change_status([SetStatus(_NEW_STATUS[ending], item.current_id)])
         if ending == Ending.WITHDRAWN:

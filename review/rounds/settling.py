@@ -78,12 +78,12 @@ def settle(finished: Assignment) -> set[str]:
         Insert(outcomes).run()
         change_status([SetStatus(outcome.result, outcome.revision_id) for outcome in outcomes])
         tally_outcomes([outcome.revision_id for outcome in outcomes])
-    if finished.flags_shown:
-        _dismiss_flags_shown(finished, outcomes)
+    dismiss_flags_shown(finished, [owner_of(each.revision_id) for each in outcomes if each.result == Status.VERIFIED])
     return set(by_revision)
 
 
-def _dismiss_flags_shown(adjudication: Assignment, outcomes: list[Outcome]) -> None:
-    passed = [owner_of(each.revision_id) for each in outcomes if each.result == Status.VERIFIED]
-    shown = Flag.objects.filter(pk__in=adjudication.flags_shown, item__in=passed)
-    close_flags(shown, FlagClosure.ADJUDICATED, by=adjudication.member.user)
+def dismiss_flags_shown(seat: Assignment, passed: list[str]) -> None:
+    """Only an adjudicator has been shown any."""
+    if seat.flags_shown:
+        shown = Flag.objects.filter(pk__in=seat.flags_shown, item__in=passed)
+        close_flags(shown, FlagClosure.ADJUDICATED, by=seat.member.user)

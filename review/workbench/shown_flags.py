@@ -9,7 +9,6 @@ from django.db.models import F, FilteredRelation, Q, QuerySet
 from annotation.flags.wording import detail
 from annotation.models import Flag
 from annotation.records import Record
-from review.enums import Purpose
 from review.models import Assignment, Outcome
 
 _FIELDS = ("id", "kind", "source", "quote", "reason", "cause")
@@ -26,7 +25,7 @@ def with_open_flags(outcomes: QuerySet[Outcome]) -> QuerySet[Any]:
 def show_flags(adjudication: Assignment, outcomes: Sequence[Any]) -> dict[str, list[Record]]:
     """By revision id. `outcomes` are from `with_open_flags`."""
     shown: dict[str, list[Record]] = defaultdict(list)
-    if not adjudication.can_submit or adjudication.purpose != Purpose.REVIEW:
+    if not adjudication.can_submit:
         return shown
     seen = set(adjudication.flags_shown or ())
     for outcome in outcomes:

@@ -97,6 +97,18 @@ def test_an_adjudicator_is_shown_no_flag_of_a_later_revision(cast, item):
     assert open_reasons(item) == ["乙疑"]
 
 
+@pytest.mark.parametrize(("verdict", "left"), [("pass", ["乙疑"]), ("contested", ["甲疑", "乙疑"])])
+def test_a_dispute_shows_the_flags_and_upholding_the_key_dismisses_those(cast, verdict, left):
+    [item] = cast.released(rows.single())
+    flag(item, "甲疑")
+    cast.lead.post("projects/som/disputes", item=item.pk, reason="请再看看。")
+    seat = cast.adjudicator.solve(cast.adjudicator.take("adjudications"))
+    assert "甲疑" in seat["items"][0]["flags"][0]["detail"]
+    flag(item, "乙疑", "rationale")
+    cast.adjudicator.judge(seat, {"verdict": verdict, "note": "核对过了。"})
+    assert open_reasons(item) == left
+
+
 def test_flags_cost_each_step_at_most_one_query(cast):
     def costs(story, flagged):
         [item] = cast.load(rows.single(story=story + rows.STORY))
