@@ -29,7 +29,8 @@ def item_rows(*, viewer: User, items: Sequence[Item], keys: bool, via: Via) -> l
         item_ids = [item.pk for item in items]
         stale, flags = stale_ids(item_ids), flag_records(item_ids)
         for member in Member.objects.filter(user=viewer, project__in={item.project_id for item in items}):
-            flags |= {item_id: [] for item_id in withheld_items(member)}
+            withheld = withheld_items(member)
+            stale, flags = stale - withheld, flags | {item_id: [] for item_id in withheld}
         records = [
             each | {"stale": each["id"] in stale, "flags": flags[each["id"]]}
             for each in reveal(viewer=viewer, revision_ids=revision_ids, via=via)

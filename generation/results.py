@@ -6,9 +6,10 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 
-from accounts.models import User
+from accounts.models import Member, User
 from annotation.enums import Via
 from annotation.exposure import record_exposure
+from annotation.flags.withholding import withheld_items
 from annotation.lineage import stale_ids
 from annotation.models import Item
 from annotation.taxonomy.tree import reader_language
@@ -90,14 +91,16 @@ def reveal_units(*, viewer: User | None, units: Sequence[Unit], via: Via) -> lis
     ]
 
 
-def provenance_of(item: Item) -> dict[str, Any]:
+def provenance_of(member: Member, item: Item) -> dict[str, Any]:
     """For the item's history page, which has revealed its revisions. Its siblings' content is left out."""
     candidates = Candidate.objects.select_related("unit", "prompt", "paradigm_revision__node")
     candidate = candidates.filter(scenario=item.scenario_id).first()
     measurements = Measurement.objects.filter(revision__item=item).select_related("revision__item")
+    # Either would tell a reviewer of a flag.
+    withheld = item.pk in withheld_items(member)
     found = {
-        "measurements": [measurement_record(each) for each in measurements.order_by("-created_at")],
-        "stale": bool(stale_ids([item.pk])),
+        "measurements": [] if withheld else [measurement_record(each) for each in measurements.order_by("-created_at")],
+        "stale": not withheld and bool(stale_ids([item.pk])),
     }
     # A person may have added the item to a model's scenario.
     if not candidate or item.pk not in map(owner_of, candidate.unit.result["revisions"]):

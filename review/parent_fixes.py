@@ -9,11 +9,13 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from accounts.models import User
+from accounts.models import Member, User
+from annotation.access import visible_items
 from annotation.changeset import Changeset
 from annotation.content import LETTERS
 from annotation.enums import FlagKind, Via
 from annotation.flags.raising import open_flags
+from annotation.flags.withholding import withheld_items
 from annotation.item_types import type_rules
 from annotation.keys import reveal
 from annotation.lineage import stale_variants
@@ -32,21 +34,37 @@ class ParentFix:
     before: Record
     after: Record
 
+    @property
+    def moved_the_key(self) -> bool:
+        return key_in_words(self.before) != key_in_words(self.after)
+
+
+def key_in_words(record: Record) -> list[str]:
+    """Letters say nothing across a family, since a variant's options are shuffled."""
+    return sorted(_right(record)) or [record["reference"], *record["points"]]
+
 
 def flagged_stale(items: QuerySet[Item]) -> QuerySet[Item]:
     """Those whose own parent has changed. A variant's variant waits until the fix has reached its parent."""
     return stale_variants(items).filter(pk__in=open_flags().filter(kind=FlagKind.STALE).values("item"))
 
 
-def variants_behind(scenario_id: str) -> QuerySet[Item]:
-    """The stale variants of this scenario's items."""
-    return flagged_stale(Item.objects.filter(parent__item__scenario=scenario_id))
+def variants_behind(member: Member, scenario_id: str) -> QuerySet[Item]:
+    """The stale variants of this scenario's items, but for those that the member is reviewing."""
+    variants = Item.objects.filter(parent__item__scenario=scenario_id)
+    return flagged_stale(variants.exclude(pk__in=withheld_items(member)))
 
 
 def stale_parents(item_ids: Iterable[str]) -> dict[str, tuple[str, str]]:
     """For each of these that is stale: the parent's revision that it follows, and the parent's current one."""
     rows = flagged_stale(Item.objects.filter(pk__in=item_ids)).values_list("pk", "parent", "parent__item__current")
     return {pk: (before, after) for pk, before, after in rows}
+
+
+def parents_to_show(member: Member, item_ids: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """As `stale_parents`, for those of the items that the member may open and isn't reviewing."""
+    items = visible_items(member).filter(pk__in=set(item_ids) - withheld_items(member))
+    return stale_parents(items.values_list("pk", flat=True))
 
 
 def reveal_fixes(*, viewer: User, pairs: dict[str, tuple[str, str]], via: Via) -> dict[str, ParentFix]:

@@ -15,6 +15,8 @@ from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import BY_PERSON, changed_content, check_base, edited_content, plan_edit
 from annotation.enums import Status, Via
 from annotation.exposure import record_exposure
+from annotation.flags.revisions import doubts_of
+from annotation.flags.withholding import withheld_items
 from annotation.keys import has_seen
 from annotation.models import Item
 from annotation.records import item_content, scenario_content
@@ -60,6 +62,7 @@ class Repair:
     broken: dict[str, str]  # the siblings that the story's change breaks, each with its revision before the change
     unchecked: int  # siblings whose keys this person must ask for, to learn whether they break
     variants: int  # that will be flagged as stale
+    in_line: list[str]  # stale items whose flag this closes
     still_stale: list[str]  # items that were to follow a parent which has changed again
 
     @property
@@ -163,7 +166,8 @@ def plan_repair(
         return keys or not member.takes_seats or has_seen(member.user, [each.current_id for each in items])
 
     named = _named_siblings(item, siblings or {})
-    followers = _followers(item, named, parents or {})
+    withheld = withheld_items(member)
+    followers = [each for each in _followers(item, named, parents or {}) if each.pk not in withheld]
     unmoved = [each for each in named if siblings and siblings[each.pk].base == each.current.number]
     if not may_tell([*unmoved, *followers]):
         raise Invalid({"keys": _("You take seats in this project, and this shows other items’ keys. Send keys=true.")})
@@ -177,6 +181,8 @@ def plan_repair(
     record_exposure(viewer=member.user, revision_ids=list(was_current.values()), via=via)
     if scenario == scenario_content(item.scenario.current) and content == item_content(item.current):
         del edited[0]
+    # A preview must not tell a reviewer of a flag that the item in their hands has already.
+    unspoken = doubts_of([each for each, _content in edited if each.pk in withheld])
 
     changes = plan_edit(member=member, item=item, note=note, scenario=scenario, edited=edited, origin=origin)
     revised = {each.pk for each, _old in changes.revised_items}
@@ -196,9 +202,10 @@ def plan_repair(
         changes=changes,
         others=[each for each, _old in changes.revised_items if each.pk != item.pk],
         reviews_reopened=count_finished_reviews([old for _item, old in changes.revised_items]),
-        warnings=warnings_on([each for each, _content in edited]) | broken,
+        warnings=warnings_on([each for each, _content in edited], except_for=unspoken) | broken,
         broken=was_current,
         unchecked=unchecked,
         variants=count_variants_flagged(changes),
+        in_line=[each.pk for each in followers if each.pk not in still_stale],
         still_stale=still_stale,
     )

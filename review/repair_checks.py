@@ -29,9 +29,10 @@ def _worded(found: Mapping[str, Sequence[Doubt]]) -> Warnings:
     return {pk: each for pk, each in worded.items() if each}
 
 
-def warnings_on(items: Sequence[Item]) -> Warnings:
-    """For items that a changeset has moved on to their new revisions."""
-    return _worded(doubts_of(items))
+def warnings_on(items: Sequence[Item], *, except_for: Mapping[str, Sequence[Doubt]]) -> Warnings:
+    """For items that have been moved on to their new revisions."""
+    found = doubts_of(items)
+    return _worded({pk: [each for each in found[pk] if each not in except_for.get(pk, ())] for pk in found})
 
 
 def broken_by(scenario: Mapping[str, Any], siblings: Sequence[Item]) -> Warnings:
@@ -44,8 +45,7 @@ def broken_by(scenario: Mapping[str, Any], siblings: Sequence[Item]) -> Warnings
     for each in moved:
         each.current = copy(each.current)
         each.current.scenario_revision = story
-    before = doubts_of(siblings)
-    return _worded({pk: [d for d in found if d not in before.get(pk, ())] for pk, found in doubts_of(moved).items()})
+    return warnings_on(moved, except_for=doubts_of(siblings))
 
 
 def count_variants_flagged(changes: Changeset) -> int:

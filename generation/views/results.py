@@ -83,7 +83,7 @@ def beside_parent(request: HttpRequest, item_id: str) -> HttpResponse:
         "sides": [(_("Parent item"), parents[0]), (_("Variant"), variant)],
         "variant": variant,
         "diff": diff_records(parents[0], variant),
-        "provenance": provenance_of(item),
+        "provenance": provenance_of(member, item),
     }
     return render(request, "generation/beside_parent.html", context)
 

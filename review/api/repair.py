@@ -13,11 +13,10 @@ from annotation.api.items import item_reply
 from annotation.api.serializers import ContentInput, ItemShape, KeysQuery
 from annotation.content import SCENARIO_FIELDS
 from annotation.enums import Via
-from annotation.flags.withholding import withheld_items
 from annotation.keys import check_consent, reveal, reveal_matches
 from annotation.listing import item_rows
 from annotation.models import Item
-from review.parent_fixes import carried_fields, reveal_fixes, stale_parents, variants_behind
+from review.parent_fixes import carried_fields, parents_to_show, reveal_fixes, variants_behind
 from review.repair import MOST_ITEMS, Edit, Proposal, Repair, plan_repair, whole_scenario
 from sombench_core.api import read
 from sombench_core.errors import NotFound
@@ -98,23 +97,18 @@ def repair_reply(
 @extend_schema(parameters=[KeysQuery], responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def scenario(request: Request, item_id: str) -> Response:
-    """The item and its siblings, to repair as a whole. A lead also gets each stale item's parent, before and after."""
+    """The item and its siblings, to repair as a whole, with each stale item's parent, before and after."""
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
     if not may_open(member, item):
         raise NotFound
     check_consent(member, read(KeysQuery, request.query_params)["keys"])
     items = [item, *whole_scenario(member, item)]
     rows = {row["id"]: row for row in item_rows(viewer=member.user, items=items, keys=True, via=Via.API)}
-    withheld = withheld_items(member)
-    pairs = stale_parents(rows.keys() - withheld) if member.is_lead else {}
+    pairs = parents_to_show(member, rows)
     fixes = {
         pk: {"before": fix.before, "after": fix.after, "carried": carried_fields(rows[pk], fix)}
         for pk, fix in reveal_fixes(viewer=member.user, pairs=pairs, via=Via.API).items()
     }
-    behind = (
-        variants_behind(item.scenario_id).exclude(pk__in=withheld).order_by("position")
-        if member.is_lead
-        else Item.objects.none()
-    )
+    behind = variants_behind(member, item.scenario_id).order_by("position") if member.is_lead else Item.objects.none()
     stale = reveal_matches(viewer=member.user, items=behind, via=Via.API)
     return Response({"results": list(rows.values()), "parents": fixes, "stale_variants": list(map(owner_of, stale))})

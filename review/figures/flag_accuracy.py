@@ -1,7 +1,8 @@
 """Flags against what reviewers later found without seeing them, so that a lead knows whether to trust a screener."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ _SCREENED_PROBLEMS: dict[str, set[str]] = {
     FlagKind.WRONG_PARADIGM: {Problem.WRONG_PARADIGM},
     FlagKind.BAD_REWRITE: {Problem.BAD_REWRITE},
 }
+_NO_FIGURE = Word(None, "–")
 _SAME_PROBLEMS = _SCREENED_PROBLEMS | {FlagKind.SUSPECTED_WRONG_KEY: _SCREENED_PROBLEMS[FlagKind.WRONG_KEY]}
 
 
@@ -132,11 +134,10 @@ def _of_found(found: Sequence[tuple[_Finding, bool]]) -> dict[str, Any]:
 
 def _kind_row(kind: FlagKind, flagged: Sequence[_Case], screened: Iterable[_Case]) -> dict[str, Any]:
     row = {"kind": Word(kind.value, kind.label), **_of_flagged(flagged)}
-    no_figure = Word(None, "–")
     if kind not in _SAME_PROBLEMS:
-        row["same_problem"] = no_figure
+        row["same_problem"] = _NO_FIGURE
     if not (problems := _SCREENED_PROBLEMS.get(kind)):
-        return row | {"found": no_figure, "misses": no_figure, "miss_rate": Word(Estimate(), "–")}
+        return row | {"found": _NO_FIGURE, "misses": _NO_FIGURE, "miss_rate": Word(Estimate(), "–")}
     return row | _of_found([(each, kind not in kinds) for kinds, each in screened if each and each.problems & problems])
 
 
@@ -184,12 +185,12 @@ def _by_kind(reviews: _Reviews, flags: Iterable[Any], screened: Sequence[_Case])
         "An item counts once for each kind, whoever raised it. Here a miss is a screened item in which a reviewer "
         "named this problem, and no screener had. Kinds with no matching problem have no misses."
     )
-    shown = [row for kind, row in zip(FlagKind, rows, strict=True) if row["flagged"] or _has_misses(kind, row)]
+    shown = [row for row in rows if row["flagged"] or _has_misses(row)]
     return Table("kinds", _("By kind of flag"), columns, shown, note)
 
 
-def _has_misses(kind: FlagKind, row: dict[str, Any]) -> bool:
-    return kind in _SCREENED_PROBLEMS and row["misses"] > 0
+def _has_misses(row: Mapping[str, Any]) -> bool:
+    return row["misses"] not in (0, _NO_FIGURE)
 
 
 def _by_screener(screened: dict[tuple[str, str], dict[str, _Case]]) -> Table:
@@ -205,6 +206,14 @@ def _by_screener(screened: dict[tuple[str, str], dict[str, _Case]]) -> Table:
     rows = [_screener_row(*name, list(screened[name].values())) for name in sorted(screened)]
     note = _("Here a miss is an item that this screener read without raising a flag, and a reviewer objected to.")
     return Table("screeners", _("By screener"), columns, rows, note)
+
+
+def _without_unreviewed(table: Table) -> Table:
+    """In a small batch, a count of flags that wait for review tells a reviewer or an adjudicator about their round."""
+    hidden = {"flagged": _NO_FIGURE, "flagged_unreviewed": _NO_FIGURE}
+    rows = [row | hidden for row in table.rows if "screener" in row or row["flagged_reviewed"] or _has_misses(row)]
+    note = _("You take seats in this project, so flags that haven’t been reviewed aren’t counted for you.")
+    return replace(table, rows=rows, note=f"{table.note} {note}")
 
 
 def flag_tables(tallies: ProjectTallies) -> list[Table]:
@@ -226,4 +235,5 @@ def flag_tables(tallies: ProjectTallies) -> list[Table]:
             # A second screening adds to the first, unless the review came between them.
             if case.finding == finding:
                 case.kinds.update(raised_by[pk])
-    return [_by_screener(by_screener), _by_kind(reviews, flags, list(by_anyone.values()))]
+    tables = [_by_screener(by_screener), _by_kind(reviews, flags, list(by_anyone.values()))]
+    return [_without_unreviewed(each) for each in tables] if tallies.for_seat_taker else tables

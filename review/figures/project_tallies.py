@@ -21,14 +21,14 @@ WAITS = """(t.result = 'in_adjudication' AND EXISTS (
 class ProjectTallies:
     """A project's tallies that weren't voided."""
 
-    def __init__(self, project: Project, *, withhold_waiting: bool = False) -> None:
-        self.project = project
+    def __init__(self, project: Project, *, withhold_waiting: bool = False, for_seat_taker: bool = False) -> None:
+        self.project, self.for_seat_taker = project, for_seat_taker
         self._withheld = WAITS if withhold_waiting else "FALSE"
 
     @classmethod
     def seen_by(cls, viewer: Member) -> "ProjectTallies":
         """A row for one paradigm or one person could tell an adjudicator about an item that they have yet to solve."""
-        return cls(viewer.project, withhold_waiting=viewer.is_adjudicator)
+        return cls(viewer.project, withhold_waiting=viewer.is_adjudicator, for_seat_taker=viewer.takes_seats)
 
     def rows(self, columns: str, tail: str = "") -> list[tuple[Any, ...]]:
         where = f"t.project_id = %(project)s AND {_NOT_VOIDED} AND NOT {self._withheld}"

@@ -20,7 +20,7 @@ from annotation.keys import accept_warning, has_seen, reveal
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, item_content, scenario_content
 from annotation.views.item_forms import paradigm_lists
-from review.parent_fixes import ParentFix, carried_fields, reveal_fixes, stale_parents
+from review.parent_fixes import ParentFix, carried_fields, key_in_words, parents_to_show, reveal_fixes
 from review.repair import MOST_ITEMS, Edit, Proposal, Repair, SiblingChanged, live_siblings, plan_repair, whole_scenario
 from review.repair_checks import Warnings, broken_by
 from review.rounds.history import review_history
@@ -28,7 +28,6 @@ from review.views.key_warning import key_warning
 from review.views.repair_forms import MainForm, SiblingForm, posted_siblings
 from review.views.revision import scenario_diff
 from sombench_core.errors import Invalid, NotFound, get_or_404
-from sombench_core.ids import number_of
 from sombench_core.views import errors_into, posted, whole_number
 
 # A story may have thousands of items, and the confirm button is below their list.
@@ -51,28 +50,18 @@ def editor(
         raise NotFound
     page = _Editor(request, member, item, proposal, whole or bool(proposal and proposal.whole))
     siblings = page.returning_siblings() if "base" in request.POST else page.first_siblings()
-    parents = [pk for pair in stale_parents([item.pk, *siblings]).values() for pk in pair] if page.whole else []
+    pairs = parents_to_show(member, [item.pk, *siblings])
+    parents = [pk for pair in pairs.values() for pk in pair] if page.whole else []
     # Text that was typed is never sent to the warning, which would lose it.
-    shown = [base.pk, *siblings.values(), *(parents if member.is_lead else [])]
+    shown = [base.pk, *siblings.values(), *parents]
     if not returning and (warning := key_warning(request, member, shown, item.current.question)):
         return warning
-    page.open(base.pk, siblings)
+    page.open(base.pk, siblings, pairs)
     return page.save() or page.render()
 
 
 def _revision_id(record: Record) -> str:
     return f"{record['id']}.{record['revision']}"
-
-
-def _confirmations(repair: Repair) -> set[str]:
-    """What the person must have been told before this is saved. If more comes up since, they are asked again."""
-    said = {f"{item_id} {each['detail']}" for item_id, warnings in repair.warnings.items() for each in warnings}
-    needed = {hashlib.sha256(each.encode()).hexdigest()[:8] for each in sorted(said)[: 10 * MOST_ITEMS]}
-    if repair.variants:
-        needed.add(f"variants-{repair.variants}")
-    if repair.others and repair.changes.scenario_revisions:
-        needed.add(str(len(repair.others)))
-    return needed
 
 
 class _Editor:
@@ -86,7 +75,8 @@ class _Editor:
         self.siblings: list[SiblingForm] = []
         self.repair: Repair | None = None
         self.theirs: list[tuple[Record, Record]] = []
-        self.withheld = withheld_items(member)
+        self.fixes: dict[str, ParentFix] = {}
+        self.is_stale = False
         self.carried: set[str] = set()
         self.first_warnings: Warnings = {}
 
@@ -120,21 +110,55 @@ class _Editor:
             return values
         return {}
 
-    def open(self, base_id: str, siblings: dict[str, str]) -> None:
+    def open(self, base_id: str, siblings: dict[str, str], pairs: dict[str, tuple[str, str]]) -> None:
+        """`pairs` are from `parents_to_show`."""
         self.record, *records = self._reveal([base_id, *siblings.values()])
-        pairs = stale_parents({self.item.pk, *siblings} - self.withheld)
-        may_compare = self.member.is_lead and self._may_see(pk for pair in pairs.values() for pk in pair)
-        self.fixes: dict[str, ParentFix] = {}
-        if may_compare:
+        self.is_stale = bool(pairs)
+        if self._may_see(pk for pair in pairs.values() for pk in pair):
             self.fixes = reveal_fixes(viewer=self.member.user, pairs=pairs, via=Via.PAGE)
         data = posted(self.request)
         self.form = MainForm(data, record=self.record | self._first_values(self.record), **self.options)
         self.siblings = [SiblingForm(data, record=r, values=self._first_values(r), **self.options) for r in records]
         self.form.initial["note"] = self.proposal.note if self.proposal else ""
         drafted_for = self.proposal.parents if self.proposal else {}
-        shown = {item_id: number_of(after) for item_id, (_before, after) in pairs.items()}
-        carries = bool(drafted_for) if self.proposal else self.whole and may_compare
-        self.form.offer_following(drafted_for or shown, ticked=carries)
+        shown = {item_id: fix.after["revision"] for item_id, fix in self.fixes.items()}
+        self.form.offer_following(drafted_for or shown, ticked=bool(drafted_for) if self.proposal else self.whole)
+
+    @property
+    def records(self) -> dict[str, Record]:
+        """The revisions that the forms started from, by item."""
+        return {self.item.pk: self.record} | {form.record["id"]: form.record for form in self.siblings}
+
+    def _as_saved(self, repair: Repair) -> dict[str, Record]:
+        """Those of the forms' items that get a new revision."""
+        revised, records = {each.pk: each.current for each, _old in repair.changes.revised_items}, self.records
+        return {
+            pk: old | vars(scenario_content(new.scenario_revision)) | vars(item_content(new))
+            for pk, old in records.items()
+            if (new := revised.get(pk))
+        }
+
+    def _keys_kept(self, repair: Repair) -> list[str]:
+        """The items that would lose their flag and keep their key, though their parent's key has changed."""
+        old, new = self.records, self._as_saved(repair)
+        moved = [pk for pk in repair.in_line if pk in self.fixes and self.fixes[pk].moved_the_key]
+        return [pk for pk in moved if key_in_words(old[pk]) == key_in_words(new.get(pk, old[pk]))]
+
+    def _moved_key(self, item_id: str) -> dict[str, Any]:
+        fix, record = self.fixes[item_id], self.records[item_id]
+        keys = {"was": fix.before, "now": fix.after, "own": record}
+        return {"question": record["question"]} | {name: key_in_words(each) for name, each in keys.items()}
+
+    def _confirmations(self, repair: Repair) -> set[str]:
+        """What the person must have been told before this is saved. If more comes up since, they are asked again."""
+        said = {f"{item_id} {each['detail']}" for item_id, warnings in repair.warnings.items() for each in warnings}
+        needed = {hashlib.sha256(each.encode()).hexdigest()[:8] for each in sorted(said)[: 10 * MOST_ITEMS]}
+        needed.update(f"key-{item_id}" for item_id in self._keys_kept(repair))
+        if repair.variants:
+            needed.add(f"variants-{repair.variants}")
+        if repair.others and repair.changes.scenario_revisions:
+            needed.add(str(len(repair.others)))
+        return needed
 
     def save(self) -> HttpResponse | None:
         """None if the page is to be shown: unsent, or with a fault, a conflict or something to confirm."""
@@ -157,7 +181,7 @@ class _Editor:
                 if not self._place_on_sibling(invalid):
                     raise
                 return None
-            if _confirmations(repair) <= set(self.request.POST.get("confirmed", "").split()):
+            if self._confirmations(repair) <= set(self.request.POST.get("confirmed", "").split()):
                 repair.store(self.proposal)
                 return self._saved(repair)
             self._add_broken(repair)
@@ -217,7 +241,7 @@ class _Editor:
 
     def _merge(self) -> bool:
         """If someone else saved first, lays what was typed over their revisions. That shows those, keys and all."""
-        sent = {self.item.pk: self.record} | {form.record["id"]: form.record for form in self.siblings}
+        sent = self.records
         now = Item.objects.in_bulk(sent)
         moved = {pk: each for pk, each in now.items() if each.current_id != _revision_id(sent[pk])}
         typed = {self.item.pk, *(form.prefix for form in self._typed_siblings())}
@@ -260,19 +284,15 @@ class _Editor:
         first = repair.changes.revised_items[0][0]
         return redirect("revision", first.pk, first.current.number)
 
-    def _asking(self, repair: Repair, records: dict[str, Record]) -> dict[str, Any]:
+    def _asking(self, repair: Repair) -> dict[str, Any]:
+        records = self.records
         others = repair.others if repair.changes.scenario_revisions else []
         listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
         revised = {each.pk: each.current for each, _old in repair.changes.revised_items}
-        mine = [
-            (old, old | vars(scenario_content(new.scenario_revision)) | vars(item_content(new)))
-            for pk, old in records.items()
-            if (new := revised.get(pk))
-        ]
         return {
             "asking": True,
             "repair": repair,
-            "to_confirm": " ".join(sorted(_confirmations(repair))),
+            "to_confirm": " ".join(sorted(self._confirmations(repair))),
             "others": [
                 {"id": each.pk, "question": each.current.question, "status": each.status, "in_form": each.pk in records}
                 for each in listed
@@ -288,18 +308,18 @@ class _Editor:
                 for pk, each in list(repair.warnings.items())[:MOST_ITEMS]
             ],
             "warned_count": len(repair.warnings),
-            "mine": scenario_diff(mine),
+            "keys_kept": [self._moved_key(pk) for pk in self._keys_kept(repair)],
+            "mine": scenario_diff([(records[pk], new) for pk, new in self._as_saved(repair).items()]),
         }
 
     def render(self) -> HttpResponse:
-        member, item, form = self.member, self.item, self.form
-        records = {item.pk: self.record} | {each.record["id"]: each.record for each in self.siblings}
-        now = Item.objects.in_bulk(records)
+        member, item, form, records = self.member, self.item, self.form, self.records
+        now, withheld = Item.objects.in_bulk(records), withheld_items(member)
         # An editor reads the reviews only of what needs revision, and nobody the flags of a revision they haven't seen.
         readable = {pk: each for pk, each in records.items() if pk in now and may_open(member, now[pk])}
         histories = review_history(viewer=member, revision_ids=[_revision_id(each) for each in readable.values()])
         current = {pk for pk, each in readable.items() if now[pk].current_id == _revision_id(each)}
-        flags = flag_records(sorted(current - self.withheld))
+        flags = flag_records(sorted(current - withheld))
         faulty = bool(form.errors or any(each.errors for each in self.siblings))
         warnings = self.repair.warnings if self.repair else self.first_warnings
         context = {
@@ -308,7 +328,7 @@ class _Editor:
             "record": self.record,
             "status": item.status,
             "whole": self.whole,
-            "offers_whole": (may_open(member, item) and live_siblings(item).exists()) or bool(self.fixes),
+            "offers_whole": (may_open(member, item) and live_siblings(item).exists()) or self.is_stale,
             "draftable": [pk for pk, each in now.items() if flags.get(pk) or each.status == Status.NEEDS_REVISION],
             "filled": form.is_bound or bool(self.theirs),
             "siblings": [
@@ -332,14 +352,17 @@ class _Editor:
             "findings": [
                 {"question": each["question"], "flags": found}
                 for pk, each in records.items()
-                if self.proposal and pk not in self.withheld and (found := self.proposal.findings.get(pk))
+                if self.proposal and pk not in withheld and (found := self.proposal.findings.get(pk))
             ],
             "fixed": scenario_diff([(fix.before, fix.after) for fix in self.fixes.values()]),
+            "moved_keys": [
+                self._moved_key(pk) for pk, fix in self.fixes.items() if fix.moved_the_key and fix.after["options"]
+            ],
             "prefilled": bool(self.carried),
             "merged": bool(self.theirs),
             "theirs": scenario_diff(self.theirs),
             "edit_conflict": bool(form.errors) and _revision_id(self.record) != item.current_id,
         }
         if self.repair and not faulty:
-            context |= self._asking(self.repair, records)
+            context |= self._asking(self.repair)
         return render(self.request, "review/edit.html", context, status=409 if self.theirs else 400 if faulty else 200)

@@ -13,7 +13,6 @@ from annotation.access import LEAD_OR_EDITOR, find_item
 from annotation.content import SCENARIO_FIELDS
 from annotation.diff import diff_records
 from annotation.enums import Change, Status, Variant, Via
-from annotation.flags.withholding import withheld_items
 from annotation.keys import reveal
 from annotation.models import ItemRevision
 from annotation.records import Record
@@ -63,8 +62,8 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
         "note": found.note,
         "parts": scenario_diff(list(zip(records[::2], records[1::2], strict=True))),
         "status": item.status,
-        "stale": variants_behind(item.scenario_id).count(),
-        "stale_parent_id": parent.pk if parent and variants_behind(parent.scenario_id).exists() else None,
+        "stale": variants_behind(member, item.scenario_id).count(),
+        "stale_parent_id": parent.pk if parent and variants_behind(member, parent.scenario_id).exists() else None,
         "next_id": more.filter(scenario=item.scenario).values_list("pk", flat=True).first()
         or more.values_list("pk", flat=True).first(),
     }
@@ -74,7 +73,7 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def stale_variants(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
-    stale = variants_behind(item.scenario_id).exclude(pk__in=withheld_items(member))
+    stale = variants_behind(member, item.scenario_id)
     groups = stale.values("scenario").annotate(stale=Count("pk"), first=Min("position")).order_by("first")
     page = paginate(request, groups)
     counts = {group["first"]: group["stale"] for group in page}

@@ -108,7 +108,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "meta": request.POST.get("meta") or to_json(item.meta, indent=2),
         "history": history,
         "open_flags": [flag for flag in flags if not flag.closure],
-        "provenance": provenance_of(item),
+        "provenance": provenance_of(member, item),
         "screenings": screenings_of(member, item),
         "waits": add_people(project, waits),
         "siblings": item.scenario.items.exclude(pk=item.pk)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from annotation.keys import has_seen
 from review.parent_fixes import ParentFix, carried_fields
 from tests.support import rows
 from tests.support.cast import REVISE
@@ -64,13 +65,53 @@ def test_a_variant_that_needs_no_change_follows_without_a_new_revision_once(cast
     assert cast.lead.edit(variants[3], follows={variants[3].pk: 2}).status_code == 400
 
 
-def test_an_editor_gets_no_parents_key_and_closes_no_flag_without_an_edit(cast):
+def test_a_variant_that_keeps_its_parents_old_key_loses_its_flag_only_after_a_warning(cast):
+    [parent] = cast.load(rows.single())
+    [variant] = variant_of(cast, [parent], [rows.single(story=LONGER, options=["柜子", "门后", "车里"])], "surface")
+    cast.lead.edit(parent, answer=["B"])
+    tab = Editor(cast.lead, f"/items/{variant.pk}/edit-scenario")
+    assert "茶水间的墙上</dd>" in tab.text and "None of it has been carried over" in tab.text
+    for typed in ({}, {"rationale": "别的解析。"}):
+        assert tab.send(typed) == 200 and "柜子</dd>" in tab.text and flags_of(cast, variant) == [["stale"]]
+    assert tab.send(press="confirmed") == 302 and flags_of(cast, variant) == [[]]
+
+
+def test_a_lead_at_stage_3_of_a_variant_is_not_told_that_it_is_stale(cast):
+    [parent] = cast.verified(rows.single())
+    [variant] = variant_of(cast, [parent], [rows.single(story=LONGER, evidence=["没有的话"])])
+    both = cast.add("both", "lead", "reviewer")
+    seat = both.solve(both.take())
+    both.edit(parent, answer=["B"])
+
+    def told():
+        preview = both.edit(variant, rationale="新解析。", dry_run=True).json()
+        return [
+            both.get(f"items/{variant.pk}", keys="true").json()["stale"],
+            "Stale:" in both.page(f"/items/{variant.pk}"),
+            "stale-variants" in both.page(f"/items/{parent.pk}/revisions/2"),
+            bool(preview["warnings"]),
+            both.edit(variant, follows={variant.pk: 2}, dry_run=True).status_code == 200,
+        ]
+
+    assert told() == [False] * 5
+    assert len(both.edit(variant, evidence=["没有的话", "新的错话"], dry_run=True).json()["warnings"]) == 1
+    both.judge(seat)
+    assert told() == [True] * 5
+
+
+def test_an_editor_is_shown_the_parents_change_and_closes_no_flag_without_an_edit(cast):
     [parent] = cast.verified(rows.single())
     [variant] = variant_of(cast, [parent], [rows.single(story=LONGER)])
     for name in ("cy", "di"):
         cast.add(name, "reviewer").review(REVISE)
     cast.lead.edit(parent, answer=["B"], rationale="母题的解析。")
-    assert "母题的解析" not in cast.editor.page(f"/items/{variant.pk}/edit-scenario")
+    both = cast.add("both", "editor", "reviewer")
+    tab = Editor(both, f"/items/{variant.pk}/edit")
+    tab.send(press="open_key")
+    assert "母题的解析" not in tab.text and 'name="follows"' not in tab.text and "edit-scenario" in tab.text
+    assert "open_key" in both.page(f"/items/{variant.pk}/edit-scenario")
+    assert "母题的解析" in cast.editor.page(f"/items/{variant.pk}/edit")
+    assert [has_seen(each.user, [f"{parent.pk}.2"]) for each in (both, cast.editor)] == [False, True]
     assert cast.editor.edit(variant, follows={variant.pk: 2}).status_code == 400
     assert cast.editor.edit(variant, answer=["B"], follows={variant.pk: 2}).json()["flags"] == []
 

@@ -64,6 +64,18 @@ def test_hits_false_alarms_and_misses_by_screener_and_kind(cast):
     assert "critic,m,8,6,5,2,3,2,1,1," in cast.lead.get(PATH, csv="screeners").getvalue().decode()
 
 
+def test_a_lead_who_takes_seats_gets_no_count_of_flags_that_wait_for_review(cast):
+    screen(new_item(cast), "wrong_key")
+    cast.ann.review(REVISE), cast.ben.review(REVISE)
+    waiting, both = new_item(cast), cast.add("both", "lead", "reviewer")
+    screen(waiting)
+    before = both.get(PATH).json()["tables"]
+    screen(waiting, "wrong_key", "rationale")
+    assert both.get(PATH).json()["tables"] == before
+    assert figures(before["kinds"][0], "flagged flagged_reviewed hits") == [None, 1, 1]
+    assert "aren’t counted for you" in both.page("/p/som/flag-accuracy")
+
+
 def test_a_screening_of_other_content_is_no_miss(cast):
     item = new_item(cast)
     screen(item)
