@@ -95,6 +95,12 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
             "To change an item, edit its row in an export."
         )
         yield message % {"count": len(repeats)}
+    parentless = [item.pk for item in changes.items if not item.parent_id]
+    if orphans := [row for row in map(plan.row_of.get, parentless) if row and row.ids["parent_id"]]:
+        yield _(
+            "Rows whose parent_id is neither another row's id nor an item's id in this project: %(count)d "
+            "(%(places)s). They get no parent, so no report pairs them with one."
+        ) % _places(orphans)
     if carried := sum(revision.change == Change.STORY for revision in changes.item_revisions):
         yield _("Other items that go back to review because their scenario changed: %(count)d.") % {"count": carried}
     if plan.outdated:

@@ -48,7 +48,7 @@ from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable, to_json
 
 # What lists and releases add to an item record. It describes the bank that the row came from, not this one.
-_BANK_STATE = {"status", "batch", "priority", "held", "stale", "solved_blind", "split", "canary"}
+_BANK_STATE = {"status", "batch", "priority", "held", "stale", "flags", "solved_blind", "split", "canary"}
 _ANSWER_FIELDS = ("type", "options", "answer", "reference", "option_reasons")
 # Valid values that replace those at fault, so that the rest of a row can still be checked.
 _FALLBACKS: Values = {

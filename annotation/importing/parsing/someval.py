@@ -22,6 +22,7 @@ _IN_META = {
     "language": ("lang", {name: name for name in ("zh", "en")}),
     "variant": ("variant", {"base": "original", "hardest": "hardened"}),
 }
+_IN_OUR_META = {"variant": "rewrite", "family_id": "family_id"}
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,17 @@ class Paradigms:
 
 
 def add_fields_from_meta(values: Values, left_out: Set[str], paradigms: Paradigms | None, notes: list[str]) -> None:
-    """What has no equal here, such as the variant `varA`, stays in `meta` alone."""
+    """What has no equal here, such as another's variant `varA`, stays in `meta` alone."""
     if not isinstance(meta := values.get("meta"), dict):
         return
     found: Values = {field: words.get(str(meta.get(name))) for field, (name, words) in _IN_META.items()}
     found["source_id"] = meta.get("id") if meta.get("id") is not None else meta.get("sample_id")
     found["points"] = meta.get("scoring_points") or None
     found["paradigm"] = meta["dim"] if paradigms and paradigms.include_dim_of(meta) else None
+    # Only our own export has this name. One of 0.1.0 is read as it was, or a second import would double its rewrites.
+    if "dim_name" in meta:
+        found |= {field: meta[name] for field, name in _IN_OUR_META.items() if meta.get(name)}
+        found["origin"] = {"model_written": True} if meta.get("model_written") is True else None
     for field, value in found.items():
         if value is not None and field not in left_out:
             values.setdefault(field, value)

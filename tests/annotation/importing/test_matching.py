@@ -1,5 +1,7 @@
 """What an imported row means for a bank that already holds items."""
 
+from django.core.management import call_command
+
 from annotation.models import ItemRevision
 from tests.annotation.importing.helpers import counts, export, exported
 from tests.support import rows
@@ -49,6 +51,36 @@ def test_a_variant_joins_its_parents_family_and_pins_its_revision(cast):
     cast.lead.edit(parent, story="改过的故事。")
     assert child.family_id == parent.family_id
     assert (child.parent_id, child.scenario.parent_id) == (f"{parent.pk}.1", f"{parent.scenario_id}.1")
+
+
+def test_a_parent_that_is_not_found_is_reported(cast):
+    cast.load(rows.single(id="q1"))
+    variants = [rows.single(story=f"{name}。", id=f"v-{name}", parent_id=name) for name in ("q1", "v-q1")]
+    [warning] = cast.import_bytes(rows.jsonl(variants)).warnings
+    assert "parent_id" in warning and "1 (" in warning and "line 1" in warning
+
+
+def test_an_items_flags_in_a_list_are_not_imported_as_meta(cast):
+    cast.load(rows.single())
+    listed = cast.lead.get("projects/som/items").json()["results"]
+    assert "flags" in listed[0] and counts(cast, listed, update=True) == (0, 0, 1, 0)
+
+
+def test_our_someval_rows_keep_their_kind_family_and_writer(cast, tmp_path):
+    control = rows.single(story="她看见了。", variant="control", parent_id="q1", origin={"kind": "model"})
+    cast.released(rows.single(id="q1"), rows.single(story="别的。"))
+    cast.ann, cast.ben = cast.add("cat", "reviewer"), cast.add("dan", "reviewer")
+    cast.released(control | {"parent_id": cast.project.items.get(source_id="q1").pk}, version="2.0")
+    call_command("release", "export", "som", "2.0", tmp_path / "release")
+    cast.project = cast.outsider.project
+    assert not cast.import_bytes((tmp_path / "release/someval/test.parquet").read_bytes()).problems
+    found = {each["story"]: each for each in exported(cast.project)}
+    parent, other, control = (found[story] for story in (rows.single()["story"], "别的。", "她看见了。"))
+    assert [(each["variant"], each["origin"]["model_written"]) for each in (parent, control)] == [
+        ("original", False),
+        ("control", True),
+    ]
+    assert parent["family_id"] == control["family_id"] != other["family_id"]
 
 
 def test_an_export_imports_into_a_new_project_with_equal_content_and_lineage(cast):
