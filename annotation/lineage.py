@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
+from annotation.enums import KEY_MOVING_VARIANTS
 from annotation.models import FormerParent, Item, ItemRevision
 from sombench_core.db import chunks
 from sombench_core.ids import owner_of
@@ -23,6 +24,20 @@ def stale_variants(items: QuerySet[Item]) -> QuerySet[Item]:
 
 def stale_ids(item_ids: Sequence[str]) -> set[str]:
     return set(stale_variants(Item.objects.filter(pk__in=item_ids)).values_list("pk", flat=True))
+
+
+def in_changed_situations(item_ids: Sequence[str]) -> set[str]:
+    """Those that are a rewrite which moves keys, or descend from one through any number of variants."""
+    changed, seen = set(), set()
+    ancestors = {(pk, pk) for pk in item_ids}
+    # An import can make two items each other's parent.
+    while ancestors := ancestors - seen:
+        seen |= ancestors
+        found = (Item.with_set_aside.filter(pk__in=chunk) for chunk in chunks(list({pk for _, pk in ancestors})))
+        rows = {pk: row for each in found for pk, *row in each.values_list("pk", "scenario__variant", "parent")}
+        changed |= {item for item, pk in ancestors if rows[pk][0] in KEY_MOVING_VARIANTS}
+        ancestors = {(item, owner_of(rows[pk][1])) for item, pk in ancestors if rows[pk][1] and item not in changed}
+    return changed
 
 
 def parent_revisions(revision_ids: Sequence[str]) -> dict[str, list[str]]:

@@ -20,23 +20,34 @@ _POINT = {
         "levels": ["Missing or contradicted", "Partly said, or hedged", "Clearly said, in any words"],
     },
 }
-# Places in the general rubric: conclusion, faithfulness, reasoning, evidence.
-_FILLERS = (0, 4, 3, 2)
+# A wrong answer can retell the story well. With this on its middle level, a criterion can't carry one past 5 of 10.
+_AT_MOST = {
+    "zh": "。作答的结论与参考答案相悖时，最多给这一档",
+    "en": ". At most this if the answer's conclusion is at odds with the reference",
+}
 
 
-def own_rubric(item: Mapping[str, Any], *, parent_variant: str | None = None) -> str | None:
+def own_rubric(item: Mapping[str, Any], *, changed_situation: bool = False) -> str | None:
     """The name of the rubric that the item needs in place of its paradigm's, if it needs one."""
     if item.get("points"):
         return POINTS
     # A paradigm's rubric asks for the phenomenon, which these rewrites, and what is made from them, may have removed.
-    changed = item["variant"] in KEY_MOVING_VARIANTS or parent_variant in KEY_MOVING_VARIANTS
+    changed = changed_situation or item["variant"] in KEY_MOVING_VARIANTS
     return CHANGED_SITUATION if changed and item["paradigm"] else None
+
+
+def _capped(criterion: Mapping[str, Any], language: str) -> Mapping[str, Any]:
+    none, partly, fully = criterion["levels"]
+    return {**criterion, "levels": [none, partly + _AT_MOST[language], fully]}
 
 
 def shipped_rubric(name: str, language: str) -> Rubric:
     """That for points is a pattern: the criterion for one point, then those that make up the five."""
-    general = general_rubric(language)
-    return [_POINT[language], *(general[place] for place in _FILLERS)] if name == POINTS else general
+    conclusion, *others = general_rubric(language)
+    minds, evidence, reasoning, faithfulness = (_capped(each, language) for each in others)
+    if name == POINTS:
+        return [_capped(_POINT[language], language), conclusion, faithfulness, reasoning, evidence]
+    return [conclusion, minds, evidence, reasoning, faithfulness]
 
 
 def for_points(pattern: Rubric, count: int) -> Rubric:

@@ -10,7 +10,7 @@ from accounts.models import Project
 from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter
 from annotation.item_types import JUDGED_TYPES
-from annotation.lineage import parent_revisions
+from annotation.lineage import in_changed_situations, parent_revisions
 from annotation.models import ItemRevision, Screening
 from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
@@ -33,7 +33,6 @@ _INVOLVEMENT_BY_JOB_PARAM = {
     "judges": Involvement.JUDGED,
     "screeners": Involvement.SCREENED,
 }
-_PARENT_VARIANT = "item__parent__item__scenario__variant"
 
 
 def revision_id(item: Mapping[str, Any]) -> str:
@@ -42,7 +41,7 @@ def revision_id(item: Mapping[str, Any]) -> str:
 
 def _all_revisions(item_ids: Sequence[str]) -> dict[str, Any]:
     """By id, every revision that these items have had."""
-    columns = ("pk", "origin", "fingerprint", "reference", "points", _PARENT_VARIANT)
+    columns = ("pk", "origin", "fingerprint", "reference", "points")
     found = (
         ItemRevision.objects.filter(item__in=chunk).values_list(*columns, named=True) for chunk in chunks(item_ids)
     )
@@ -55,9 +54,10 @@ def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Reco
     present = {contents[pk] for pk in splits}
     paired = {pk for pk, parents in parent_revisions(list(splits)).items() if present & set(map(contents.get, parents))}
     records = (record for chunk in chunks(list(splits)) for record in unrecorded_records(chunk))
+    changed = in_changed_situations(list(map(owner_of, splits)))
     facts, keys = [], {}
     for (pk, split), record in zip(splits.items(), records, strict=True):
-        is_open, parent_variant = record["type"] in JUDGED_TYPES, getattr(revisions[pk], _PARENT_VARIANT)
+        is_open = record["type"] in JUDGED_TYPES
         keys[record["id"]] = {name: record[name] for name in KEY_FIELDS}
         facts.append(
             {name: record[name] for name in _FACTS}
@@ -68,7 +68,7 @@ def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Reco
                 "split": split,
                 # Only if the parent is in the set, and is still what this was rewritten from.
                 "rewrite_of": record["parent_id"] if pk in paired else None,
-                "own_rubric": own_rubric(record, parent_variant=parent_variant) if is_open else None,
+                "own_rubric": own_rubric(record, changed_situation=record["id"] in changed) if is_open else None,
             }
         )
     return [fact | _against_parent(fact, keys, revisions) for fact in facts]

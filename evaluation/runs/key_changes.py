@@ -1,5 +1,7 @@
 """How a rewrite's key stands to its parent's, worked out from their texts when a run's items are first listed. Pure."""
 
+from collections.abc import Sequence
+
 from annotation.content import LETTERS
 from annotation.enums import KEY_MOVING_VARIANTS
 from annotation.item_types import type_rules
@@ -8,6 +10,13 @@ from evaluation.enums import KeyChange
 
 KEY_FIELDS = ("variant", "type", "options", "answer", "reference", "points")  # all that is read of a record
 _DECLARED = {"kept": KeyChange.STAYS, "changed": KeyChange.FLIPS}
+
+
+def _in_same_order(options: Sequence[str], former: Sequence[str]) -> bool:
+    """As far as the options that kept their words show."""
+    return len(options) == len(former) and all(
+        new == old or new not in former for new, old in zip(options, former, strict=True)
+    )
 
 
 def _parent_key(variant: Record, parent: Record) -> list[str] | None:
@@ -20,7 +29,8 @@ def _parent_key(variant: Record, parent: Record) -> list[str] | None:
     if variant["variant"] not in KEY_MOVING_VARIANTS:
         # Such a rewrite may reword the right option, and never moves the key.
         return variant["answer"]
-    return parent["answer"] if len(options) == len(parent["options"]) else None
+    # The right option is reworded, so only its place says which it is.
+    return parent["answer"] if _in_same_order(options, parent["options"]) else None
 
 
 def _change_of_reference(variant: Record, parent: Record, declared: str) -> KeyChange:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.enums import KEY_MOVING_VARIANTS
 from annotation.item_types import type_rules
-from annotation.models import ItemRevision
+from annotation.lineage import in_changed_situations
 from annotation.records import Record
 from evaluation.asking.ask import Respondent, Transcript, ask_about
 from evaluation.asking.points import CHANGED_SITUATION, POINTS, for_points, shipped_rubric
@@ -17,6 +16,7 @@ from generation.writing.placeholders import paradigm_text
 from generation.writing.seeds import derive_seed
 from jobs.enums import Cause
 from jobs.errors import UnitFailed
+from sombench_core.ids import owner_of
 
 _WITHOUT_STORY_ACCURACY, _WITHOUT_STORY_BY_LUCK = 0.75, 0.05
 
@@ -82,10 +82,8 @@ class Panel:
         self.rubric = paradigm[language]["rubric"] if paradigm else None
         # A job of 0.1.0 asks its judges as it began to, or their stored replies wouldn't be found.
         self.hides_names = "reply_form" in params
-        changed = ItemRevision.objects.filter(
-            pk__in=goal.payload["revisions"], item__scenario__variant__in=KEY_MOVING_VARIANTS
-        )
-        if "reply_form" in params and changed.exists():
+        parents = list(map(owner_of, goal.payload["revisions"]))
+        if "reply_form" in params and paradigm and in_changed_situations(parents):
             self.rubric = shipped_rubric(CHANGED_SITUATION, language)
         self.served: dict[str, str] = {}
 

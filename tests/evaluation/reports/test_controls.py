@@ -128,3 +128,13 @@ def test_only_the_parents_answer_is_a_false_alarm_and_errors_are_clustered_by_fa
 def test_an_open_items_key_flips_only_on_the_writers_word(kind, reference, declared, change):
     variant = rows.open_item(variant=kind, reference=reference, points=[])
     assert key_facts(variant, rows.open_item(points=[]), declared=declared)["key_change"] == change
+
+
+@pytest.mark.parametrize(
+    ("options", "facts"),
+    [(["抽屉里", "柜子", "桌上"], ("flips", ["A"])), (["柜子", "抽屉里", "桌上"], ("unknown", None))],
+)
+def test_a_reworded_option_is_known_by_its_place_only_if_the_others_kept_theirs(options, facts):
+    parent = rows.single(options=["抽屉", "柜子", "桌上"], answer=["A"])
+    found = key_facts(rows.single(variant="control", options=options, answer=["B"]), parent)
+    assert (found["key_change"], found["parent_key"]) == facts

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evaluation.asking.rubric import general_rubric
+from evaluation.asking.rubric import DEFAULT_THRESHOLD, general_rubric
 from evaluation.models import Run
 from evaluation.runs import planning
 from sombench_site.operations.verify import verify
@@ -76,6 +76,37 @@ def test_new_points_are_judged_afresh_and_the_answer_is_reused(lab):
     lab.evaluate("--trial", "--judge", "j", version=None)
     assert (len(model.requests), len(judge.requests)) == (1, 2)
     assert criteria(judge.requests[1]["messages"][0]["content"]) == ["得分要点 1", "结论", "忠于材料", "推理", "依据"]
+
+
+@pytest.mark.parametrize(("language", "cap"), [("zh", "最多给这一档"), ("en", "At most this")])
+def test_a_wrong_conclusion_cannot_pass_on_the_other_criteria(lab, language, cap):
+    marked = {"language": language, "paradigm": "1.1.2", "variant": "knowledge"}
+    lab.cast.load(*(rows.open_item(story=f"{n}条。", points=list("甲乙丙丁戊")[:n], **marked) for n in range(6)))
+    lab.model("m", "她会去别处。")
+    judge = lab.judge("j", 0)
+    lab.evaluate("--trial", "--judge", "j", version=None)
+    for count in range(6):
+        task = task_and_material(judge, f"{count}条。")[0]
+        middles = [line for line in task.splitlines() if line.startswith("   1: ")]
+        most = [
+            0 if name in ("结论", "Conclusion") else 1 if cap in middle else 2
+            for name, middle in zip(criteria(task), middles, strict=True)
+        ]
+        assert len(most) == 5 and sum(most) <= 5 < DEFAULT_THRESHOLD
+
+
+def test_a_changed_situation_holds_for_every_descendant_and_a_ring_of_parents_ends(lab):
+    kinds = {"a": ("knowledge", None), "b": ("length", "a"), "c": ("hardened", "b"), "d": ("surface", "e")}
+    lab.cast.load(
+        *(
+            rows.open_item(id=name, story=f"{name}。", paradigm="1.1.2", variant=kind, parent_id=parent)
+            for name, (kind, parent) in (kinds | {"e": ("length", "d")}).items()
+        )
+    )
+    lab.model("m", "她会去茶水间。")
+    lab.judge("j", 10)
+    lab.evaluate("--trial", "--judge", "j", version=None)
+    assert [each["own_rubric"] for each in lab.records()] == ["changed_situation"] * 3 + [None] * 2
 
 
 def test_reviewers_who_check_a_judge_mark_on_the_same_criteria(lab, family):
