@@ -19,12 +19,19 @@ def _core(quote: str) -> str:
     return squeezed.strip("".join(mark for mark in set(squeezed) if unicodedata.category(mark).startswith("P")))
 
 
+def _start(part: str, text: str) -> int:
+    """A quote's first letter is written in either case."""
+    if (start := text.find(part)) < 0 and part[0].isascii():
+        return text.find(part[0].swapcase() + part[1:])
+    return start
+
+
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:
-    """Its start and end. Spacing, quotation marks and the punctuation at its two ends may differ."""
-    if (start := text.find(quote)) >= 0:
+    """Its start and end. Spacing, quotation marks, the punctuation at its ends and its first capital may differ."""
+    if (start := _start(quote, text)) >= 0:
         return start, start + len(quote)
     core = _core(quote)
-    if not core or (start := _squeezed(text).find(core)) < 0:
+    if not core or (start := _start(core, _squeezed(text))) < 0:
         return None
     places = [place for place, character in enumerate(text) if not _IGNORED.match(character)]
     return places[start], places[start + len(core) - 1] + 1

@@ -28,7 +28,7 @@ def absent_names(scenario: Fields, item: Fields, earlier: Sequence[Fields] = ())
     known.update(*map(names_in, others))
     if not known:
         return []
-    text = "\n".join([item["question"], *item["options"], item.get("reference") or ""])
+    text = "\n".join([item["question"], *item["options"], item.get("reference") or "", *(item.get("points") or ())])
     named = {name for name in known if mentions(text, name)}
     absent = {name for name in named if not has_name(story, name)}
     # 罗秀 is only the beginning of 罗秀兰, and Maya of Maya Patel.

@@ -98,8 +98,6 @@ def _own_faults(draft: Draft, records: list[Record], payload: dict[str, Any]) ->
     sources = [item.source for item in draft.written.items]
     if len(set(sources)) != len(sources) or not set(sources) <= set(range(1, len(records) + 1)):
         yield Fault("sources", str(len(records)))
-    if bool(draft.story) != bool(records[0]["story"]):
-        yield Fault("too_much", "story")
     for number, (item, record) in enumerate(zip(draft.items, records, strict=True), 1):
         if item["type"] != record["type"]:
             yield Fault("too_much", "type", number)

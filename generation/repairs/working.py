@@ -77,8 +77,6 @@ def _parse(written: DraftRepair, record: Record) -> ParsedScenario[DraftRepair]:
 
 def _own_faults(draft: ParsedScenario[DraftRepair], record: Record) -> Iterator[Fault]:
     [item] = draft.items
-    if bool(draft.story) != bool(record["story"]):
-        yield Fault("too_much", "story")
     if item["type"] != record["type"]:
         yield Fault("item_set", record["type"])
     if draft.story == record["story"] and all(record[name] == value for name, value in item.items()):

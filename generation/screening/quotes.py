@@ -22,8 +22,7 @@ def passage_in(text: str, quote: str) -> str:
     parts = [quote] if find_quote(quote, text) else _ELLIPSIS.split(quote)
     passages, rest = [], text
     for part in filter(None, map(str.strip, parts)):
-        # Models write a quote's first letter either way.
-        found = find_quote(part, rest) or find_quote(part[0].swapcase() + part[1:], rest)
+        found = find_quote(part, rest)
         if not found or len("".join(filter(str.isalnum, part)).encode()) < _FEWEST_BYTES:
             return ""
         passages.append(rest[found[0] : found[1]])

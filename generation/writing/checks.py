@@ -164,7 +164,9 @@ def reply_faults(
     """
     faults: list[Fault] = []
     first = parents[0] if parents else None
-    if not first or (scenario.story and scenario.story != first["story"]):
+    if first and bool(scenario.story) != bool(first["story"]):
+        faults.append(Fault("too_much", "story"))
+    elif not first or scenario.story != first["story"]:
         faults += _story_faults(scenario, first)
     for at, item in enumerate(scenario.items):
         parent = parents[at] if at < len(parents) and parents[at]["type"] == item["type"] else None

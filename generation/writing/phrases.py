@@ -6,25 +6,28 @@ from collections.abc import Sequence
 from annotation.enums import Perspective
 
 # People mismatch their quotation marks, so any double mark opens or closes.
-_QUOTED = r'[“”"][^“”"]*[“”"]|「[^」]*」|『[^』]*』|《[^》]*》|【[^】]*】|‘.*?’(?![a-z])'
-# A notice or a message is often given after a colon alone. We take it to end with its sentence.
-_AFTER_A_COLON = (
-    r"(写着|写道|写的是|写明|印着|贴着|显示|告示|通知|公告|启事|广播|短信|消息|留言|邮件|回复|[说道问喊]"
-    r"|\b(reads?|said|says|wrote|announced))"
-    r"""[：:](?!\s*[“”"「『《【‘])[^。！？.!?\n“”"]*"""
+_QUOTED = (
+    r'[“”"][^“”"]*[“”"]|「[^」]*」|『[^』]*』|《[^》]*》|【[^】]*】|‘.*?’(?![a-z])'
+    r"|(?<![A-Za-z])'.*?'(?![a-z])"
 )
-_NOT_NARRATION = re.compile(f"{_QUOTED}|{_AFTER_A_COLON}")
+# A notice, a message or a thought often has no quotation marks. We take it to end with its sentence.
+_UNQUOTED = r"""([：:](?!\d)|(?<!我)心想，)(?!\s*[“”"「『《【‘'])[^。！？.!?\n“”"]*"""
+_NOT_NARRATION = re.compile(f"{_QUOTED}|{_UNQUOTED}")
 # 我 before a body's name is that body's "our": 我馆, 我行. Some of these characters also begin what a narrator does.
 _BODY = (
-    "[国市省司院馆厂园军县]|公司|单位|中心|协会|校(?!对)|局(?!促)|社(?!交)|区(?!分)|镇(?![定静])|[店村](?!里)|部(?!门)"
+    "[国市省司院馆厂园军县]|处(?![理在境])|公司|单位|中心|协会|校(?!对)|局(?!促)|社(?!交)|区(?!分)|镇(?![定静])|[店村](?!里)|部(?!门)"
     "|方(?![才便])|行(?![走动李了])|所(?![在有以知说见做能])|站(?![在着起到了得住])"
 )
-_IDIOM = re.compile("你.{0,2}我(，?我.{1,2}你)?|[自忘无敌]我|我行我素|唯我独尊|依然故我")
+_IDIOM = re.compile(
+    "你.{0,2}我(，?我.{1,2}你)?|[自忘无敌]我|我行我素|唯我独尊|依然故我|卿卿我我"
+    r"|\b(War|Type|Part|Phase|Stage|Level|Class|Grade|Room|Act|Chapter|Volume) I\b|\bI(-\d|\.[A-Z]\.)"
+)
 _NARRATOR = {"zh": re.compile(f"我(?!{_BODY})"), "en": re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b")}
 
 _BY_POSITION = re.compile(
-    r"(选项|答案[是为]?|[故应]选)\s*[A-E](?![A-Za-z])|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项)|(?<!\w)[A-E]\s*(正确|错误|不对)"
-    r"|(第[一二三四五1-5]个?|最后一个?|前两个)选项"
+    r"(选项|答案[是为：:]?|[故应]选)\s*[A-E](?![A-Za-z座栋区班组]|方案)|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项)"
+    r"|(?<!\w)[A-E]\s*(正确|错误|不对)|(?<!\w)[A-E]\s*[和与、]\s*[A-E]\s*[都均皆]不?(对|正确|错|成立)"
+    r"|(第[一二三四五1-5]个?|最后一个?|前两个)选项|^前[两三]项[都均皆]|^(Both|Neither) [A-E] (and|nor) [A-E]\.?$"
     r"|\b([Oo]ptions?|[Cc]hoices?|[Aa]nswer is) \(?[A-E]\b|\b[Tt]he (first|second|third|fourth|fifth|last) option\b"
     r"|\b([Aa]ll|[Nn]one) of the above\b(?!-)|[(（][A-E][)）]"
 )

@@ -171,3 +171,15 @@ def test_a_variant_is_not_selected_for_cutting_replies_off(harden):
         "母题1", ["甲题0"], probes=[lambda body: Fault.cut_off("嗯") if "甲题" in str(body) else honest(body)], rounds=1
     )
     assert (unit["outcome"], unit["candidates"][0]["notes"]["probe"]["unreadable"]) == ("not_harder", 4)
+
+
+def test_a_variant_that_drops_the_story_is_rejected(cast, model, run, bank):
+    options = [option["text"] for option in writer.single()["options"]]
+    cast.load(rows.single(story=writer.story("parent", size=100)["story"], question="母题1", options=options))
+    reply = variants("甲题3")
+    reply["variants"][0] |= {"story": "", "item": writer.single("甲题3") | {"evidence": []}}
+    model(lambda body: reply)
+    model(Probe(), "probe")
+    [unit] = run("hardenings", probe=["probe"], rounds=1)
+    assert [fault["code"] for fault in unit["candidates"][0]["faults"]] == ["too_much"]
+    assert not bank(variant="hardened")

@@ -53,3 +53,22 @@ def test_a_reply_without_points_keeps_the_originals_only_with_their_reference(re
     original = {"reference": written["reference"], "points": POINTS}
     item = WrittenItem(**written | {"reference": reference or written["reference"]})
     assert item_values(item, "zh", original=original)["points"] == points
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "key", "codes"),
+    [("power", "林晓", "changed", ["points_kept"]), ("surface", "陈岚", "kept", ["absent_name"])],
+)
+def test_a_rewrite_must_bring_its_points_up_to_date(cast, model, run, kind, name, key, codes):
+    told = writer.story("parent")
+    cast.load(rows.open_item(story=told["story"], question="她为什么意外？", points=["林晓以为钥匙还在"]))
+
+    def reply(body):
+        echoed = writer.echo(body)
+        echoed["items"][0] |= {"reference": "她早就知道了。", "key": key}
+        echoed["cast"][0]["name"] = name
+        return echoed | {"story": told["story"].replace("林晓", name) + "赵明是她的上司。"}
+
+    model(reply)
+    [unit] = run("rewrites", kind=[kind])
+    assert [fault["code"] for fault in unit["candidates"][0]["faults"]] == codes

@@ -104,3 +104,8 @@ def test_a_repaired_story_leaves_four_siblings_quoting_what_is_gone():
     found = found_in(reply(23), siblings, 6)
     assert sum(map(bool, found)) == 4
     assert {doubt.kind for each in found for doubt in each} == {"evidence"}
+
+
+def test_a_quotes_first_letter_may_be_in_either_case():
+    story = "She left, and Tom stayed."
+    assert [find_quote(each, story) for each in ("she left.", "And Tom", "and tom")] == [(0, 8), (10, 17), None]
