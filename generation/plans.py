@@ -19,6 +19,7 @@ from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation.models import PromptVersion
 from generation.prompts import fill, outdated_warnings, versions_of
+from generation.screening.screeners import screeners_named
 from jobs.control import start_job
 from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
@@ -54,6 +55,18 @@ def pending_payloads(project: Project, kind: str, labels: Sequence[str] | None =
     return list(units.filter(state__in=[UnitState.WAITING, UnitState.RUNNING]).values_list("payload", flat=True))
 
 
+def paused_warnings(project: Project, kind: str) -> list[str]:
+    """A plan leaves a paused job's work to it, and nobody does that work until the job is resumed."""
+    paused = project.jobs.filter(kind=kind, state=JobState.PAUSED).order_by("number")
+    jobs = ", ".join(f"#{number}" for number in paused.values_list("number", flat=True))
+    message = _("Paused jobs of this kind: %(jobs)s. Their work waits until you resume or cancel them.")
+    return [message % {"jobs": jobs}] if jobs else []
+
+
+def takes_seats(project: Project, actor: User | None) -> bool:
+    return bool(actor) and any(each.takes_seats for each in project.members.filter(user=actor))
+
+
 @dataclass(frozen=True)
 class JobRequest:
     """What a lead asks of every kind of job."""
@@ -73,11 +86,11 @@ class JobRequest:
 
     @property
     def screeners(self) -> list[Endpoint]:
-        return list(dict.fromkeys(endpoint_named(name, field="screener") for name in self.screener))
+        return screeners_named(self.screener)
 
     @property
     def takes_seats(self) -> bool:
-        return bool(self.actor) and any(each.takes_seats for each in self.project.members.filter(user=self.actor))
+        return takes_seats(self.project, self.actor)
 
 
 @dataclass
@@ -106,17 +119,19 @@ class JobPlan:
             self.params |= {"screeners": [each.pk for each in screeners], "screen_prompt": prompt.pk}
             self.width += sum(each.concurrency for each in screeners)
         self.warnings += outdated_warnings(self.prompts)
-        # A plan leaves a paused job's work to it, and nobody does that work until the job is resumed.
-        paused = Job.objects.filter(project=self.job_request.project, kind=self.kind, state=JobState.PAUSED)
-        if self.adds_items and (numbers := paused.order_by("number").values_list("number", flat=True)):
-            message = _("Paused jobs of this kind: %(jobs)s. Their work waits until you resume or cancel them.")
-            self.warnings.append(message % {"jobs": ", ".join(f"#{number}" for number in numbers)})
+        if self.adds_items:
+            self.warnings += paused_warnings(self.job_request.project, self.kind)
 
     @property
     def counts(self) -> dict[str, int]:
         """At most: what is rejected or not selected needs no seat."""
         scenarios = len(self.units)
         return {"scenarios": scenarios, "items": self.items, "review_seats": 2 * scenarios}
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """What a kind of plan adds to the JSON of a dry run."""
+        return {}
 
     def sample_prompt(self, via: Via) -> str:
         """Empty if there is nothing to do, or if it would show a key to someone who takes seats."""

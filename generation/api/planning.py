@@ -21,7 +21,6 @@ from generation.previews import Preview
 from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import plan_scenarios
-from generation.variant_plans.plan import VariantPlan
 from jobs.api.jobs import JobShape, job_record
 from sombench_core.api import Input, read
 
@@ -110,7 +109,7 @@ def preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[..
     plan = make_plan(planner, member, asked | more)
     if dry_run:
         preview, sample = Preview.of(plan), plan.sample_prompt(Via.API)
-        figures = plan.counts | (plan.figures if isinstance(plan, VariantPlan) else {})
+        figures = plan.counts | plan.figures
         return Response({**figures, **preview.usage, "sample_prompt": sample, "warnings": preview.warnings})
     return Response(job_record(plan.start()), status=201)
 

@@ -25,15 +25,27 @@ from sombench_core import commands
 from sombench_core.large_numbers import count_argument
 from sombench_core.text import printable
 
-_SUMMARY = "At most: {scenarios} scenarios, {items} items, {review_seats} review seats, {most_calls} calls."
-_USAGE = "If nothing is sent back: {calls} calls ({screening_calls} by screeners), about {tokens:,} tokens. Cost: "
-
 
 def _spread_lines(plan: VariantPlan) -> list[str]:
     if not (plan.target and plan.spread):
         return []
     rows = [f"{row.planned:>7} {row.existing:>7}  {row.label}" for row in plan.spread]
     return ["    new  before", *rows, *filter(None, [plan.paradigm_summary])]
+
+
+def _summary(preview: Preview) -> str:
+    plan, total = preview.plan, preview.total
+    most = "At most: {scenarios} scenarios, {items} items, {review_seats} review seats".format(**plan.counts)
+    screening = f" ({preview.screening.calls} by screeners)" if preview.screening.calls else ""
+    calls = f"{total.calls} calls{screening}"
+    cost = "not every model has prices" if total.cost is None else f"about {total.cost:.4f}"
+    lines = [
+        f"{most}, {total.most_calls} calls.",
+        f"If nothing is sent back: {calls}, about {preview.round_tokens:,} tokens. Cost: {cost}.",
+    ]
+    if isinstance(plan, VariantPlan) and plan.units:
+        lines += [*_spread_lines(plan), str(plan.team)]
+    return "\n".join(lines)
 
 
 class JobCommand(commands.Command):
@@ -89,17 +101,13 @@ class JobCommand(commands.Command):
         job_request = JobRequest(project, acting_lead(project, options["as_user"]), batch=options["name"], **common)
         plan = type(self).planner(job_request, **self.planner_arguments(project, options))
         preview = Preview.of(plan)
-        cost = "not every model has prices" if preview.total.cost is None else f"about {preview.total.cost:.4f}"
-        summary = f"{_SUMMARY}\n{_USAGE}{cost}.".format(**plan.counts, **preview.usage)
-        figures = plan.figures if isinstance(plan, VariantPlan) else {}
-        if isinstance(plan, VariantPlan) and plan.units:
-            summary = "\n".join([summary, *_spread_lines(plan), str(plan.team)])
+        summary = _summary(preview)
         for warning in preview.warnings:
             self.warn(warning)
         if options["dry_run"]:
             sample = "" if self.as_json else plan.sample_prompt(Via.EXPORT)
-            counts = {"scenarios": len(plan.units), "items": plan.items, **figures}
-            self.result(counts | (preview.usage if job_request.screener else {}), f"{summary}\n\n{sample}".strip())
+            counts = {"scenarios": len(plan.units), "items": plan.items, **plan.figures, **preview.usage}
+            self.result(counts, f"{summary}\n\n{sample}".strip())
             if self.as_json:
                 self.warn(summary)
             return

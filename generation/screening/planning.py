@@ -20,7 +20,7 @@ from gateway.models import Endpoint
 from generation import prompts
 from generation.models import PromptVersion
 from generation.parent_items import checked_limit
-from generation.plans import MAX_WIDTH, new_seed, pending_payloads
+from generation.plans import MAX_WIDTH, new_seed, paused_warnings, pending_payloads, takes_seats
 from generation.screening.costs import Estimate, estimate
 from generation.screening.coverage import current_screenings, lapsed_revisions
 from generation.screening.critique import critique_prompt
@@ -30,7 +30,7 @@ from generation.screening.screeners import own_work_warnings, screeners_named
 from generation.screening.working import material_of
 from generation.writing.seeds import derive_seed
 from jobs.control import start_job
-from jobs.enums import JobState, Kind
+from jobs.enums import Kind
 from jobs.models import Job
 from sombench_core.db import Insert, chunks
 from sombench_core.errors import Conflict, Invalid
@@ -168,11 +168,7 @@ def _warnings(project: Project, screeners: Sequence[Endpoint], item_ids: Sequenc
     if left_out:
         message = _("Items left out, because these screeners have read them as they are, or a job will: %(count)d.")
         warnings.append(message % {"count": left_out})
-    paused = project.jobs.filter(kind=Kind.SCREEN, state=JobState.PAUSED).order_by("number")
-    if numbers := paused.values_list("number", flat=True):
-        message = _("Paused jobs of this kind: %(jobs)s. Their work waits until you resume or cancel them.")
-        warnings.append(message % {"jobs": ", ".join(f"#{number}" for number in numbers)})
-    return warnings
+    return warnings + paused_warnings(project, Kind.SCREEN)
 
 
 def plan_screening(
@@ -190,7 +186,7 @@ def plan_screening(
     if not (screeners := screeners_named(screener)):
         raise Invalid({"screener": _("Choose at least one screener.")})
     seed = new_seed() if seed is None else seed
-    blind = bool(actor) and any(each.takes_seats for each in project.members.filter(user=actor))
+    blind = takes_seats(project, actor)
     matching = dict(_matching(project, wanted, blind=blind).order_by("position").values_list("pk", "scenario"))
     covered = _covered(project, screeners, again=again)
     lacking = [pk for pk in matching if any((each.pk, pk) not in covered for each in screeners)]

@@ -100,7 +100,6 @@ class VariantPlan(JobPlan):
 
     @property
     def figures(self) -> dict[str, Any]:
-        """For the JSON of a dry run."""
         planned = _totals(self._planned, lambda cell: _dimension(cell) or _UNLABELLED)
         by_dimension = None if self.job_request.takes_seats else dict.fromkeys(self._dimensions, 0) | planned
         return {"by_dimension": by_dimension, "reviewers": self.team.reviewers, "exposed_reviews": self.team.exposed}

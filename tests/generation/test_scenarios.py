@@ -18,7 +18,8 @@ CELL = {"paradigm": ["1.1.1"], "perspective": "third_person", "length": "short"}
 def test_the_default_plan_is_284_scenarios_and_a_dry_run_calls_and_stores_nothing(cast, model):
     server, out = model(writer.scenario), io.StringIO()
     call_command("generate", "som", "--writer", "writer", "--dry-run", "--json", stdout=out, stderr=io.StringIO())
-    assert json.loads(out.getvalue()) == {"scenarios": 284, "items": 1704}
+    planned = json.loads(out.getvalue())
+    assert [planned[name] for name in ("scenarios", "items", "calls", "cost")] == [284, 1704, 284, None]
     preview = cast.lead.post(
         "projects/som/generations", writer="writer", paradigm=["3.3", "1.1.2"], dry_run=True
     ).json()
