@@ -7,9 +7,10 @@ from annotation.content import LETTERS
 from annotation.enums import KEY_MOVING_VARIANTS, Length, Perspective, Variant
 from annotation.item_types import type_rules
 from annotation.records import Record
-from generation.writing.checks import LENGTH_BANDS, perspective_of, size_of
+from generation.writing.checks import LENGTH_BANDS, size_of
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
+from generation.writing.phrases import perspective_of
 from generation.writing.reply_schemas import RewrittenItem, RewrittenScenario
 from generation.writing.similarity import normalized, overlap, trigrams
 
@@ -42,8 +43,6 @@ def _story_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent:
     same_table = rewrite.content["knowledge"] == parent["knowledge"]
     if normalized(written.story) == normalized(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
         yield Fault("no_op")
-    elif not written.story:
-        yield Fault("too_much", "story")
     elif kind == Variant.SURFACE:
         names = {person.name for person in written.cast} - _NARRATORS - {""}
         # Up to half may stay, since "the teacher" is no name.
@@ -114,16 +113,22 @@ def in_order(written: RewrittenScenario) -> list[RewrittenItem]:
     return sorted(written.items, key=lambda item: item.source)
 
 
+def sources_of(kind: str, written: RewrittenScenario, count: int) -> Sequence[int]:
+    """The indexes of the parents that a reply must answer for: all, but a control may leave out up to half."""
+    given = sorted({item.source - 1 for item in written.items}.intersection(range(count)))
+    return given if kind == Variant.CONTROL and 2 * len(given) >= count else range(count)
+
+
 def rewrite_faults(
     kind: str, rewrite: ParsedScenario[RewrittenScenario], parents: Sequence[Record], *, may_decline: bool = True
 ) -> list[Fault]:
+    """`parents` are those at the rewrite's `sources`."""
     faults = list(_story_faults(kind, rewrite, parents[0]))
     written_items = in_order(rewrite.written)
-    expected = [(number, parent["type"]) for number, parent in enumerate(parents, 1)]
+    expected = [(at + 1, parent["type"]) for at, parent in zip(rewrite.sources, parents, strict=True)]
     if [(item.source, item.type) for item in written_items] != expected:
         return [*faults, Fault("item_set", ", ".join(f"source {number} {name}" for number, name in expected))]
-    for written, item, parent in zip(written_items, rewrite.items, parents, strict=True):
-        number = written.source
+    for number, (written, item, parent) in enumerate(zip(written_items, rewrite.items, parents, strict=True), 1):
         if len(item["options"]) != len(parent["options"]):
             faults.append(Fault("option_count", str(len(parent["options"])), number))
             continue

@@ -7,7 +7,7 @@ from annotation.models import Item
 from annotation.records import Record
 from generation.enums import Fate
 from generation.parent_items import current_variants
-from generation.rewrites.checks import in_order, rewrite_faults, target_labels
+from generation.rewrites.checks import in_order, rewrite_faults, sources_of, target_labels
 from generation.rewrites.declining import Declined, RewriteReply, declined_units, raise_if_declined
 from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
@@ -47,18 +47,23 @@ def prompt_values(payload: dict[str, Any], parents: list[Record]) -> dict[str, s
 def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedScenario[RewrittenScenario]:
     raise_if_declined(written)
     language = parents[0]["language"]
-    sources = dict(enumerate(parents, 1))
+    by_number = dict(enumerate(parents, 1))
     # The options aren't shuffled: an item and its rewrite are compared as a pair.
     items = [
-        item_values(item, language, original=sources.get(item.source))
-        | {"paradigm": sources.get(item.source, {}).get("paradigm")}
+        item_values(item, language, original=by_number.get(item.source))
+        | {"paradigm": by_number.get(item.source, {}).get("paradigm")}
         for item in in_order(written)
     ]
     content = story_values(written) | {"language": language, **target_labels(kind, parents[0]), "items": items}
     if kind == Variant.DISTRACTOR:
         content |= {name: parents[0][name] for name in ("story", "knowledge")}
-    declared = {parent["id"]: item.key for parent, item in zip(parents, in_order(written), strict=False)}
-    return ParsedScenario(written, content, change=written.change, declared=declared, cast=cast_of(written))
+    sources = sources_of(kind, written, len(parents))
+    declared = {parents[at]["id"]: item.key for at, item in zip(sources, in_order(written), strict=False)}
+    rewrite = ParsedScenario(written, content, change=written.change, declared=declared, cast=cast_of(written))
+    rewrite.sources = sources
+    if omitted := [parent["question"] for at, parent in enumerate(parents) if at not in sources]:
+        rewrite.notes["omitted"] = omitted
+    return rewrite
 
 
 def write_rewrite(unit: Unit) -> None:
@@ -68,7 +73,8 @@ def write_rewrite(unit: Unit) -> None:
     may_decline = "reply_form" in unit.job.params
 
     def check(new: ParsedScenario[RewrittenScenario]) -> list[Fault]:
-        return reply_faults(unit.job, new, parents, own=rewrite_faults(kind, new, parents, may_decline=may_decline))
+        taken = [parents[at] for at in new.sources]
+        return reply_faults(unit.job, new, taken, own=rewrite_faults(kind, new, taken, may_decline=may_decline))
 
     try:
         replies = writer.write(

@@ -99,24 +99,27 @@ class ScreenedWriter(Writer):
             scenario, request = latest.scenario, self._findings_request(latest)
         return best.scenario
 
-    def _paradigm_revisions(self, count: int) -> list[str | None]:
+    def _paradigm_revisions(self, sources: Sequence[int]) -> list[str | None]:
         planned = self.unit.payload.get("paradigm_revision")
         codes = [parent["paradigm"] for parent in self.parents]
         if len(set(codes)) <= 1:
-            return [planned] * count
+            return [planned] * len(sources)
         # An imported scenario's items may differ in paradigm, and the unit names only the first one's text.
         nodes = TaxonomyNode.objects.filter(project=self.unit.job.project_id, code__in=filter(None, codes))
         revisions = dict(nodes.values_list("code", "current_id")) | {codes[0]: planned}
-        return [revisions.get(code) for code in codes]
+        return [revisions.get(codes[at]) for at in sources]
 
     def _material(self, scenario: _Scenario) -> Material:
         records = [scenario.content | item for item in scenario.items]
-        paradigms, job = self._paradigm_revisions(len(records)), self.unit.job
+        paradigms, job = self._paradigm_revisions(scenario.sources), self.unit.job
         if job.kind not in (Kind.REWRITE, Kind.HARDEN):
-            return Material(records, paradigms)
+            # A repaired control is still meant to lack its paradigm's phenomenon.
+            return Material(
+                records, paradigms, variant=self.parents[0]["variant"] if self.parents else Variant.ORIGINAL
+            )
         variant = Variant.HARDENED if job.kind == Kind.HARDEN else self.unit.payload["kind"]
         change = scenario.notes.get("change") or scenario.notes.get("aim", "")
-        return Material(records, paradigms, self.parents, variant, change)
+        return Material(records, paradigms, [self.parents[at] for at in scenario.sources], variant, change)
 
     def _screen(self, scenario: _Scenario) -> _Screened:
         # With one step and seed for every turn, a question that a correction left alone isn't paid for again.

@@ -58,7 +58,7 @@ def _changeset(
     )
     for at in order:
         content = cast(ItemContent, scenario.cleaned_items[at])
-        parent_id = writer.parent_ids[at] if writer.parents else None
+        parent_id = writer.parent_ids[scenario.sources[at]] if writer.parents else None
         declared = scenario.notes.get("declared", {}).get(owner_of(parent_id or ""))
         changes.add_item(
             added,
@@ -86,6 +86,7 @@ def add_to_bank(
     """Returns no faults if the scenario went in. `order` has its items' indexes, if they are to be reordered."""
     unit, screened = writer.unit, scenario.screened
     order = list(order or range(len(scenario.items)))
+    remaining = writer.parent_ids
     while order:
         held = screened.outcome(order) if screened else ""
         changes = _changeset(writer, scenario, candidate.model, variant, order, bool(held))
@@ -97,7 +98,7 @@ def add_to_bank(
         screenings, flags = screened.rows(dict(zip(order, revision_ids, strict=True))) if screened else ([], [])
         flags += other_flags(changes.items)
         result = {"outcome": held or outcome, "revisions": revision_ids}
-        left_out = [owner_of(each) for each in unit.payload.get("revisions", []) if each not in parent_ids]
+        left_out = [owner_of(each) for each in unit.payload.get("revisions", []) if each not in remaining]
         inserts = [Insert([candidate]), Insert(screenings), *map(Insert, other_tables(changes.items))]
         write_changes = changes.prepare()
         with transaction.atomic():
@@ -118,5 +119,5 @@ def add_to_bank(
                 discard_replaced(unit, writer.locale)
                 return []
         # Some parents were discarded while the writer worked. Try again without their variants.
-        order = [at for at in order if writer.parent_ids[at] in remaining]
+        order = [at for at in order if writer.parent_ids[scenario.sources[at]] in remaining]
     raise PassedOver(UnitOutcome.PARENT_DISCARDED)

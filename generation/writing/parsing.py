@@ -38,6 +38,8 @@ class ParsedScenario(Generic[T]):
     def __init__(self, written: T, content: dict[str, Any], **notes: Any) -> None:
         self.written, self.content, self.notes = written, content, notes
         self.story, self.language, self.items = content["story"], content["language"], content["items"]
+        # For each item, the index of its parent among the writer's. Only a control may skip some.
+        self.sources: Sequence[int] = range(len(self.items))
         self.screened: Screened | None = None
         # What the bank would store, or why it would refuse. This is the one place where a reply is cleaned.
         self.cleaned_story = _cleaned(clean_scenario, content)

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from annotation.content import LETTERS
+from annotation.enums import Variant
 from annotation.models import TaxonomyRevision
 from annotation.records import Record
 from generation.prompts import shipped
@@ -66,4 +67,7 @@ def for_story(payload: dict[str, Any], language: str, *, perspective: str | None
 def for_item(payload: dict[str, Any], record: Record) -> dict[str, str]:
     """What the writer of a harder variant or a repair is told."""
     original = {"story": record["story"], "knowledge": record["knowledge"], "item": item_for_writer(record)}
-    return {"paradigm": _paradigm(payload["paradigm_revision"], record["language"]), "original": to_json(original)}
+    paradigm = _paradigm(payload["paradigm_revision"], record["language"])
+    if record["variant"] == Variant.CONTROL:
+        paradigm += "\n" + shipped(record["language"])["words"]["control"]
+    return {"paradigm": paradigm, "original": to_json(original)}

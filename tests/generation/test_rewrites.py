@@ -8,6 +8,7 @@ from tests.generation.conftest import run_job
 from tests.support import writer
 from tests.support.model_server import ModelServer
 from tests.support.replay import replayed
+from tests.support.screener import Screener
 
 
 @replayed
@@ -106,6 +107,10 @@ def test_each_kind_makes_a_scenario_of_its_own_in_the_parents_family(rewrite, ba
         assert (variant["answer"] == parent["answer"]) == (declared == "kept")
 
 
+def without(*sources):
+    return lambda reply: reply.update(items=[each for each in reply["items"] if each["source"] not in sources])
+
+
 def both(*changes):
     return lambda reply: [change(reply) for change in changes]
 
@@ -129,6 +134,9 @@ def both(*changes):
         ("power", both(writer.outranked, lambda reply: reply.update(writer.story("other"))), "too_much"),
         ("control", both(she_saw_it, lambda reply: reply.update(writer.story("other"))), "too_much"),
         ("control", both(she_saw_it, lambda reply: reply["items"][1].update(question="别的问题？")), "too_much"),
+        ("control", both(she_saw_it, without(2, 3, 4, 5)), "item_set"),
+        ("control", both(she_saw_it, without(1)), "no_key_moved"),
+        ("knowledge", both(she_saw_it, without(2)), "item_set"),
         ("control", longer_by_a_sentence, "no_key_moved"),
         ("power", both(longer_by_a_sentence, reworded_reference), "no_key_moved"),
         ("distractor", both(new_distractors, longer), "too_much"),
@@ -138,6 +146,19 @@ def test_a_rewrite_that_breaks_its_declaration_is_rejected(rewrite, bank, kind, 
     [candidate] = rewrite(kind, change)["candidates"]
     assert {fault["code"] for fault in candidate["faults"]} == {code}
     assert len(bank()) == 6
+
+
+def test_a_control_may_leave_out_items_and_the_rest_keep_their_parents(cast, model, rewrite, bank):
+    screener = Screener()
+    model(screener, "critic")
+    unit = rewrite("control", both(she_saw_it, without(2, 3)), screener=["critic"])
+    parents, controls = bank(variant="original"), bank(variant="control")
+    kept = [parents[at] for at in (0, 3, 4, 5)]
+    assert [(each["parent_id"], each["question"]) for each in controls] == [(p["id"], p["question"]) for p in kept]
+    assert [each["origin"]["key"] for each in controls] == ["changed", "kept", "kept", "kept"]
+    assert (unit["outcome"], unit["left_out_ids"]) == ("accepted", [])
+    assert parents[1]["question"] not in screener.criticised[0]
+    assert parents[1]["question"] in cast.lead.page(f"/jobs/{Job.objects.get(kind='rewrite').pk}/results")
 
 
 def test_the_preview_warns_of_unverified_parents_and_takes_whole_scenarios(cast, rewrite):

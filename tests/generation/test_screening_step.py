@@ -142,6 +142,16 @@ def test_a_draft_repair_shows_its_findings(cast, model, run):
     assert not Flag.objects.exists()
 
 
+def test_the_writer_and_the_screener_of_a_repair_are_told_that_it_is_a_control(cast, model, run):
+    [parent] = cast.load(rows.single())
+    [item] = cast.load(rows.single(story=writer.OPENING, variant="control", parent_id=parent.pk, evidence=["没有这句"]))
+    server = model(lambda body: {"story": writer.OPENING, "knowledge": [], "item": writer.single(), "note": "改了。"})
+    model(screener := Screener(), "critic")
+    run(f"items/{item.pk}/draft-repairs", screener=["critic"])
+    assert "这是一个对照情境" in server.requests[0]["messages"][0]["content"]
+    assert '{"kind":"control"' in screener.criticised[0].replace(" ", "")
+
+
 @pytest.fixture
 def harden(cast, model, run):
     def start(parent, first, *corrections, **more):
