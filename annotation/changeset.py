@@ -18,9 +18,9 @@ from annotation.enums import Change, Status, Via
 from annotation.exposure import exposures
 from annotation.flags import revisions as checked
 from annotation.flags.checks import Doubt
-from annotation.flags.giveaways import close_giveaways
+from annotation.flags.giveaways import keep_giveaways
 from annotation.flags.lineage import flag_variants
-from annotation.flags.raising import close_outdated, keep_earned
+from annotation.flags.raising import follow_content, keep_earned
 from annotation.item_types import type_rules
 from annotation.models import Batch, Family, Flag, FormerParent, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import item_content
@@ -254,8 +254,8 @@ class Changeset:
 
     def _keep_flags(self, earned: list[Flag]) -> None:
         revised = [item.pk for item, _old in self.revised_items]
-        close_outdated(revised)
-        close_giveaways(revised)
+        follow_content(revised)
+        keep_giveaways(revised)
         keep_earned(revised, checked.KINDS, earned)
         changed = [*revised, *self._followers]
         flag_variants(of=changed, among=[*changed, *(item.pk for item in self.items if item.parent_id)])

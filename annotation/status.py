@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import connection
 
 from annotation.enums import QueuePlace, Status
-from annotation.flags.giveaways import close_giveaways
+from annotation.flags.giveaways import keep_giveaways
 from annotation.flags.lineage import flag_variants
 from sombench_core.ids import owner_of
 
@@ -61,5 +61,5 @@ def change_status(changes: Sequence[SetStatus] | Sequence[Revised] | Sequence[Se
     discards = [each for each in changes if isinstance(each, SetStatus) and each.status == Status.DISCARDED]
     discarded = [owner_of(each.revision_id) for each in discards]
     flag_variants(of=discarded)
-    close_giveaways(discarded)
+    keep_giveaways(discarded)
     return count

@@ -54,7 +54,7 @@ def _fate(plan: JobPlan, item_ids: Sequence[str]) -> str:
     message = _(
         "Old items that are discarded once the new ones are stored: %(count)d, of which %(verified)d are verified and "
         "%(siblings)d only share a story with one that you chose. They stay if the writer fails or declines, or if "
-        "they are edited meanwhile. A discard can be undone."
+        "they are edited or their flags are closed meanwhile. A discard can be undone."
     )
     return message % {
         "count": len(rows),

@@ -70,6 +70,7 @@ class UnitOutcome(models.TextChoices):
     BEING_MADE = "being_made", pgettext_lazy("outcome", "Passed over: another unit was making it")
     PARENT_CHANGED = "parent_changed", pgettext_lazy("outcome", "Passed over: the item has changed")
     PARENT_DISCARDED = "parent_discarded", pgettext_lazy("outcome", "Passed over: the item has left the bank")
+    SETTLED = "settled", pgettext_lazy("outcome", "Passed over: the item was revised, or its flags were closed")
 
 
 PASSED_OVER = (
@@ -77,6 +78,7 @@ PASSED_OVER = (
     UnitOutcome.BEING_MADE,
     UnitOutcome.PARENT_CHANGED,
     UnitOutcome.PARENT_DISCARDED,
+    UnitOutcome.SETTLED,
 )
 
 

@@ -26,6 +26,7 @@ _ALSO_ABOUT: dict[str, tuple[str, ...]] = {
     FlagKind.KNOWLEDGE_LEAK: (_TABLE,),
     FlagKind.REVIEWER_DOUBT: (*_EXPLANATION, "paradigm", _TABLE),
 }
+_FINDING = ("item_id", "kind", "source", "quote", "reason", "cause", "screening_id", "author_id")
 # An item can have these in several places. Any other kind is one finding, whichever words a screener quotes for it.
 _TOLD_APART_BY_QUOTE = (FlagKind.OTHER_ANSWER, FlagKind.KNOWLEDGE_LEAK, FlagKind.SIBLING_GIVEAWAY)
 
@@ -88,13 +89,6 @@ def _outdated(flags: Sequence[Flag]) -> set[str]:
     return outdated
 
 
-def close_outdated(item_ids: Sequence[str]) -> None:
-    """After new revisions: closes the flags of models and people whose content has changed."""
-    judged = Flag.objects.filter(closure="").exclude(source=FlagSource.CODE)
-    flags = [flag for chunk in chunks(item_ids) for flag in judged.filter(item__in=chunk)]
-    close_by_id(sorted(_outdated(flags)), FlagClosure.CHANGED)
-
-
 def _same_finding(one: Flag, other: Flag) -> bool:
     if one.kind != other.kind:
         return False
@@ -107,20 +101,26 @@ def _same_finding(one: Flag, other: Flag) -> bool:
     )
 
 
+def _standing(flags: Sequence[Flag], overruled: Sequence[FlagClosure] = OVERRULED) -> dict[str, list[Flag]]:
+    """For the items of these flags, by id: the flags on their present content that are open or were overruled."""
+    standing = Flag.objects.filter(closure__in=("", *overruled))
+    item_ids = sorted({flag.item_id for flag in flags})
+    earlier = [flag for chunk in chunks(item_ids) for flag in standing.filter(item__in=chunk)]
+    outdated = _outdated(earlier)
+    known = defaultdict(list)
+    for flag in earlier:
+        if flag.pk not in outdated:
+            known[flag.item_id].append(flag)
+    return known
+
+
 def raise_flags(flags: Sequence[Flag]) -> list[Flag]:
     """Stores a model's or a person's flags, on revisions that are stored. Returns those that are open.
 
     One whose content has changed meanwhile is stored closed. So is a screener's finding that is open or was overruled
     already, so that each screener's record is whole; any other repeat is dropped.
     """
-    standing = Flag.objects.filter(closure__in=("", *OVERRULED))
-    item_ids = sorted({flag.item_id for flag in flags})
-    earlier = [flag for chunk in chunks(item_ids) for flag in standing.filter(item__in=chunk)]
-    outdated = _outdated([*earlier, *flags])
-    known = defaultdict(list)
-    for flag in earlier:
-        if flag.pk not in outdated:
-            known[flag.item_id].append(flag)
+    outdated, known = _outdated(flags), _standing(flags)
     stored = []
     for flag in flags:
         if flag.pk in outdated:
@@ -134,6 +134,33 @@ def raise_flags(flags: Sequence[Flag]) -> list[Flag]:
         stored.append(flag)
     Insert(stored).run()
     return [flag for flag in stored if not flag.closure]
+
+
+def raise_again(closed: Sequence[Flag], *, overruled: Sequence[FlagClosure] = OVERRULED) -> None:
+    """A closed flag never changes, so a copy of each goes on its item's current revision.
+
+    A model's or a person's needs the content that it was raised on. The caller runs the checks by code again.
+    """
+    outdated = _outdated([flag for flag in closed if flag.source != FlagSource.CODE])
+    wanted = [flag for flag in closed if flag.pk not in outdated]
+    known, copies = _standing(wanted, overruled), []
+    for chunk in chunks(wanted):
+        items = Item.with_set_aside.filter(pk__in={flag.item_id for flag in chunk})
+        current = dict(items.values_list("pk", "current_id"))
+        for flag in chunk:
+            if not any(_same_finding(flag, other) for other in known[flag.item_id]):
+                same = {name: getattr(flag, name) for name in _FINDING}
+                copies.append(Flag(id=new_id("fl"), revision_id=current[flag.item_id], **same))
+                known[flag.item_id].append(flag)
+    Insert(copies).run()
+
+
+def follow_content(item_ids: Sequence[str]) -> None:
+    """After new revisions: models' and people's flags close if their content has changed, and return if it is back."""
+    judged = Flag.objects.filter(closure__in=("", FlagClosure.CHANGED)).exclude(source=FlagSource.CODE)
+    flags = [flag for chunk in chunks(item_ids) for flag in judged.filter(item__in=chunk).order_by("raised_at")]
+    close_by_id(sorted(_outdated([flag for flag in flags if not flag.closure])), FlagClosure.CHANGED)
+    raise_again([flag for flag in flags if flag.closure])
 
 
 def keep_earned(item_ids: Sequence[str], kinds: Sequence[FlagKind], earned: Sequence[Flag]) -> None:

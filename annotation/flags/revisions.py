@@ -43,10 +43,16 @@ def doubts_of(items: Sequence[Item]) -> dict[str, list[Doubt]]:
 
 
 def earned_flags(items: Sequence[Item]) -> list[Flag]:
-    """Not yet stored."""
+    """Not yet stored. The cause is the story, since what a lead excused in one story may be a fault in the next."""
     found = doubts_of(items)
     return [
-        new_flag(item.current_id, doubt.kind, FlagSource.CODE, quote=doubt.quote)
+        new_flag(
+            item.current_id,
+            doubt.kind,
+            FlagSource.CODE,
+            quote=doubt.quote,
+            cause=item.current.scenario_revision.story_hash,
+        )
         for item in items
         for doubt in found.get(item.pk, ())
     ]

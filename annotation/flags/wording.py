@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext
 
 from annotation.enums import FlagKind
 from annotation.flags.checks import Doubt
@@ -34,7 +34,7 @@ def _about_the_parent(flag: Flag) -> str:
         message = _("Its parent comes from an item that has changed since: %(parts)s.")
     else:
         message = _("Its parent has changed since this variant was made: %(parts)s.")
-    return message % {"parts": ", ".join(str(_PARTS[part]) for part in parts)}
+    return message % {"parts": pgettext("list", ", ").join(str(_PARTS[part]) for part in parts)}
 
 
 def detail(flag: Flag) -> str:

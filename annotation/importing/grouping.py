@@ -12,7 +12,7 @@ from annotation.enums import Variant
 from annotation.importing.files import RowError
 from annotation.importing.matching import lookup
 from annotation.importing.parsing.rows import ImportRow
-from annotation.models import Batch, Family, Item, Scenario, ScenarioRevision
+from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import scenario_content
 from sombench_core.errors import Invalid
 
@@ -43,9 +43,15 @@ class _UnionFind:
 
 
 class NewRows:
-    def __init__(self, changes: Changeset, rows: list[ImportRow], loaded: dict[str, Scenario]) -> None:
-        """`loaded` holds the scenarios that this import has already touched, which may have a newer story."""
+    def __init__(
+        self, changes: Changeset, rows: list[ImportRow], loaded: dict[str, Scenario], in_bank: dict[str, ItemRevision]
+    ) -> None:
+        """`loaded` holds the scenarios that this import has already touched, which may have a newer story.
+
+        `in_bank` has, by a row's id, the stored revision that the row equals.
+        """
         self.changes, self.rows = changes, rows
+        self.outdated = {name: each for name, each in in_bank.items() if each.pk != each.item.current_id}
         self.problems: list[RowError] = []
         project = changes.project
         revisions = lookup(
@@ -64,10 +70,13 @@ class NewRows:
             self.by_story.setdefault(scenario.current.story, []).append(scenario)
         families = lookup(Family.objects.filter(project=project), "pk", (row.ids["family_id"] for row in rows))
         self.family_ids = {family.pk for family in families}
-        parents = lookup(project.items.select_related("current"), "pk", (row.ids["parent_id"] for row in rows))
         self.added: list[tuple[ImportRow, Item]] = []
         self.parent_ids = {row.ids["parent_id"] for row in rows}
-        self.parents: dict[str, Item] = {item.pk: item for item in parents}
+        item_ids = {name: in_bank[name].item_id if name in in_bank else name for name in self.parent_ids}
+        stored = lookup(project.items.select_related("current"), "pk", item_ids.values())
+        # A new variant goes with its parent as the same file has it, which may be edited there, or outdated.
+        found = {item.pk: item for item in [*stored, *changes.touched]}
+        self.parents = {name: found[pk] for name, pk in item_ids.items() if pk in found}
 
     def _existing(self, row: ImportRow) -> Scenario | None:
         name, story = row.ids["scenario_id"], row.scenario.story
@@ -163,7 +172,8 @@ class NewRows:
         for row, item in added:
             parent = parents.get(row.ids["parent_id"])
             if parent and parent is not item:
-                item.parent_id = parent.current_id
+                revision = self.outdated.get(row.ids["parent_id"], parent.current)
+                item.parent_id = revision.pk
                 if item.scenario._state.adding and parent.scenario_id != item.scenario_id:
-                    item.scenario.parent_id = parent.current.scenario_revision_id
+                    item.scenario.parent_id = revision.scenario_revision_id
         return self.problems

@@ -94,6 +94,7 @@ class ImportPlan:
             known.setdefault(revision.fingerprint, []).append((revision, content))
         items = Item.with_set_aside.filter(project=project).select_related("current__paradigm", "scenario__current")
         by_id = {item.pk: item for item in lookup(items, "pk", (row.ids["id"] for row in rows))}
+        in_bank: dict[str, ItemRevision] = {}
         for row in rows:
             item = by_id.get(row.ids["id"])
             equal = [
@@ -102,6 +103,8 @@ class ImportPlan:
                 if _agrees_with(row, content, of_its_item=bool(item)) and (not item or revision.item_id == item.pk)
             ]
             self.equal_revisions.update(revision.pk for revision in equal)
+            if equal and row.ids["id"]:
+                in_bank[row.ids["id"]] = max(equal, key=lambda each: (each.pk == each.item.current_id, each.number))
             if item:
                 try:
                     self._add_own_row(row, item, {revision.number for revision in equal})
@@ -116,7 +119,8 @@ class ImportPlan:
             else:
                 self.new.append(row)
                 earlier.setdefault(row.fingerprint, []).append(row)
-        new_rows = NewRows(self.changes, self.new, self._revise())
+        in_bank = {name: each for name, each in in_bank.items() if name not in self.edited}
+        new_rows = NewRows(self.changes, self.new, self._revise(), in_bank)
         self.problems += new_rows.add_to_changes(batch=batch, draft=draft)
         self.row_of = {item.pk: row for row, item in new_rows.added} | {pk: e.row for pk, e in self.edited.items()}
 

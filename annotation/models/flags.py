@@ -32,7 +32,7 @@ class Flag(models.Model):
     source = models.CharField(max_length=10, choices=FlagSource)
     quote = models.TextField(blank=True)  # the words of the item or story that it is about
     reason = models.TextField(blank=True)  # in a model's or a person's own words
-    cause = models.CharField(max_length=100, blank=True)  # of a variant's flag: the state of its parent
+    cause = models.CharField(max_length=100, blank=True)  # of a flag by code: the state of the story or the parent
     screening = models.ForeignKey(Screening, models.PROTECT, null=True, related_name="flags")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     raised_at = models.DateTimeField(default=timezone.now)

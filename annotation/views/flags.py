@@ -53,15 +53,18 @@ def flag_list(request: HttpRequest, slug: str) -> HttpResponse:
     wanted = form.wanted()
     page = paginate(request, wanted.items(member))
     revision_ids = [item.current_id for item in page]
-    if request.method == "POST":
+    filtered = wanted != FlagFilter()
+    if request.method == "POST" and revision_ids:
         if "open_key" in request.POST:
             accept_warning(member.user, revision_ids)
         return redirect(request.get_full_path())
     # The usual warning would say whether the round in hand is on the list, and so whether it is flagged.
-    warned = member.takes_seats and not has_seen(member.user, revision_ids)
+    # So would a count, or a warning that came only if the filter matched something.
+    unasked = not has_seen(member.user, revision_ids) if revision_ids else filtered and request.method == "GET"
+    warned = member.takes_seats and unasked
     rows = [] if warned else flagged_rows(member=member, items=list(page), wanted=wanted, via=Via.PAGE)
     context = {"member": member, "form": form, "page": page, "rows": rows, "warned": warned}
-    return render(request, "annotation/flag_list.html", context | {"filtered": wanted != FlagFilter()})
+    return render(request, "annotation/flag_list.html", context | {"filtered": filtered})
 
 
 def _tell_passed_over(request: HttpRequest, passed_over: dict[str, Skip], questions: dict[str, str]) -> None:

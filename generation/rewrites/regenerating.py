@@ -28,6 +28,9 @@ def plan_regeneration(job_request: JobRequest, *, items: QuerySet[Item]) -> Vari
     replaces: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for parent_id, kind, revision_id in old.values_list("parent__item__scenario_id", "scenario__variant", "current_id"):
         replaces[parent_id][kind].append(revision_id)
+    # Nothing would take the place of an item whose parent is discarded, so it is no reason to lose its siblings.
+    with_a_parent = chosen.exclude(parent__item__status=Status.DISCARDED)
+    wanted = set(with_a_parent.values_list("parent__item__scenario_id", "scenario__variant"))
     rewrites = []
     for chunk in chunks(list(replaces), 100):
         others = current_variants(Item.objects.filter(scenario__in=chunk)).exclude(pk__in=old.values("pk"))
@@ -38,7 +41,7 @@ def plan_regeneration(job_request: JobRequest, *, items: QuerySet[Item]) -> Vari
             Rewrite(kind, taken, revision_ids)
             for pk in chunk
             for kind, revision_ids in replaces[pk].items()
-            if (pk, kind) not in covered and (taken := rewritable(kind, parents[pk]))
+            if (pk, kind) in wanted and (pk, kind) not in covered and (taken := rewritable(kind, parents[pk]))
         ]
     warnings = []
     if left_out := sum(map(len, replaces.values())) - len(rewrites):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import F, Prefetch, QuerySet
 
 from accounts.models import Member, User
 from annotation.enums import FlagKind, FlagSource
@@ -58,7 +58,8 @@ def _records(screenings: QuerySet[Screening], member: Member | None) -> dict[str
     suspects = Flag.objects.filter(kind=FlagKind.SUSPECTED_WRONG_KEY, revision__in=screenings.values("revision"))
     for flag in suspects.order_by("raised_at"):
         of_panels[flag.revision_id].append(_finding(flag))
-    flags = Prefetch("flags", Flag.objects.order_by("kind"))
+    # A flag that returned on a later revision is no second finding.
+    flags = Prefetch("flags", Flag.objects.filter(revision=F("screening__revision")).order_by("kind"))
     records: dict[str, dict[str, Any]] = {}
     for each in (
         screenings.select_related("revision__scenario_revision")

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from generation.parent_items import lapsed_parents
+from generation.writing.replacing import to_replace
 from jobs.enums import JobState, UnitOutcome, UnitState
 from jobs.errors import PassedOver
 from jobs.models import Unit
@@ -46,6 +47,8 @@ class UnitGoal:
         parents = self.parents()
         if self.target and self.count_made() >= self.target:
             raise PassedOver(UnitOutcome.ALREADY_MADE)
+        if self.payload.get("replaces") and not to_replace(self.unit):
+            raise PassedOver(UnitOutcome.SETTLED)
         return parents
 
     def is_wanted(self) -> bool:

@@ -4,7 +4,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from accounts.models import Member, Project
-from annotation.models import Family, Item
+from annotation.models import Family, Flag, Item
 from annotation.triage import discard_all
 from generation.plans import pending_payloads
 from jobs.models import Unit
@@ -16,14 +16,22 @@ def being_replaced(project: Project, kind: str) -> set[str]:
     return {pk for payload in pending_payloads(project, kind) for pk in payload.get("replaces", [])}
 
 
+def to_replace(unit: Unit) -> list[str]:
+    """The ids of its items that are still unchanged and flagged. A rewrite goes whole if one of its items is."""
+    unchanged = Item.objects.filter(current__in=unit.payload["replaces"]).values_list("pk", flat=True)
+    # Not `open_flags`: a lead who has discarded the old item already still wants the new one.
+    flagged = list(unchanged.filter(pk__in=Flag.objects.filter(closure="").values("item")))
+    return list(unchanged) if flagged and unit.job.kind == "rewrite" else flagged
+
+
 def discard_replaced(unit: Unit, locale: str) -> None:
-    """Call in the transaction that stores the new items. An item that was edited in the meantime stays."""
+    """Call in the transaction that stores the new items."""
     if not (revision_ids := unit.payload.get("replaces")):
         return
-    job, unchanged = unit.job, Item.objects.filter(current__in=revision_ids)
-    lock_rows(Family, *unchanged.values_list("family_id", flat=True))
+    job = unit.job
+    lock_rows(Family, *Item.objects.filter(current__in=revision_ids).values_list("family_id", flat=True))
     with translation.override(locale):
         note = _("Written anew by job #%(number)d.") % {"number": job.number}
     # It is the act of the lead who started the job, even if they have since left the project.
     lead = Member(project=job.project, user=job.created_by)
-    discard_all(member=lead, item_ids=list(unchanged.values_list("pk", flat=True)), note=note)
+    discard_all(member=lead, item_ids=to_replace(unit), note=note)

@@ -64,6 +64,8 @@ class ContentsForm(SubsetForm):
     def __init__(self, data: Any, *, project: Project) -> None:
         super().__init__(data, project=project)
         self.fields["with_flagged"] = forms.BooleanField(label=_("Include flagged items"), required=False)
+        # At the end it would look like one more batch to leave out.
+        self.order_fields(sorted(self.fields, key=lambda name: name == "without_batch"))
 
     @property
     def without_flagged(self) -> bool:

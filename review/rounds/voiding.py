@@ -14,7 +14,9 @@ from accounts.team import change_member
 from annotation.changeset import Changeset
 from annotation.editing import plan_sending_back
 from annotation.enums import Change, FlagClosure, FlagKind, Status
-from annotation.flags.raising import close_flags
+from annotation.flags.lineage import flag_variants
+from annotation.flags.raising import close_flags, raise_again
+from annotation.flags.revisions import check_stored
 from annotation.models import Family, Flag, Item
 from review.enums import Purpose, SeatState, Verdict
 from review.models import Assignment, Outcome, Review, VoidedRevision, Voiding
@@ -73,6 +75,17 @@ def _own_doubts(member: Member, seats: QuerySet[Assignment]) -> QuerySet[Flag]:
     return Flag.objects.filter(kind=FlagKind.REVIEWER_DOUBT, author=member.user, item__in=items)
 
 
+def _undo_dismissals(member: Member, seats: QuerySet[Assignment]) -> None:
+    """An adjudicator's pass dismissed the flags that they saw, and it no longer counts."""
+    shown = sorted({pk for each in seats.values_list("flags_shown", flat=True) for pk in each or ()})
+    passed = Flag.objects.filter(closure=FlagClosure.ADJUDICATED, closed_by=member.user)
+    flags = [flag for chunk in chunks(shown) for flag in passed.filter(pk__in=chunk)]
+    raise_again(flags, overruled=[FlagClosure.DISMISSED])
+    item_ids = sorted({flag.item_id for flag in flags})
+    check_stored(item_ids)
+    flag_variants(among=item_ids)
+
+
 def impact_of(member: Member, since: date | None = None) -> VoidingImpact:
     seats = _seats(member, since)
     statuses = list(_to_reopen(seats).values_list("status", flat=True))
@@ -102,6 +115,7 @@ def void_work(
     Insert([VoidedRevision(revision_id=each, voiding=voiding) for each in _resting_on(seats)]).run()
     changes.store()
     raise_doubts(doubts)
+    _undo_dismissals(member, seats)
     close_flags(_own_doubts(member, seats), FlagClosure.DISMISSED, by=lead.user, note=reason)
     for chunk in chunks([seat_id for seat_id, _family in locked]):
         Assignment.objects.filter(pk__in=chunk).update(state=SeatState.VOIDED)

@@ -4,6 +4,7 @@ import re
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
 
 from annotation.models import Flag, Item
 from tests.blindness.world import seen_by
@@ -75,6 +76,18 @@ def test_a_lead_who_takes_seats_is_warned_first_and_the_sight_is_recorded(cast):
     assert not seen_by(pat)
     assert "也说得通" in pat.browser.post(LIST, {"open_key": "1"}, follow=True).text
     assert seen_by(pat) == {items[0].current_id}
+
+
+def test_before_the_warning_is_accepted_a_filter_tells_nothing(cast):
+    [item], pat = cast.load(rows.single()), cast.add("pat", "lead", "reviewer")
+    flag(item, "wrong_key")
+
+    def words(kind):
+        return strip_tags(pat.page(f"{LIST}?status=in_review&kind={kind}"))
+
+    assert words("wrong_key") == words("rationale")
+    assert "No flagged item matches" in pat.browser.post(f"{LIST}?kind=rationale", {"open_key": "1"}).text
+    assert not seen_by(pat)
 
 
 def test_a_lead_sees_no_flag_of_the_round_whose_verdicts_they_still_owe(cast):

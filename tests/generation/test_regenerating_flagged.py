@@ -44,6 +44,14 @@ def test_from_the_page_an_original_gets_a_new_scenario_for_its_cell_and_its_sibl
     assert cast.lead.browser.post(address, sent).url == LIST
 
 
+def test_an_original_whose_flag_is_dismissed_after_the_start_stays(cast, model, originals):
+    model(writer.scenario)
+    assert preview(cast, dry_run=False).status_code == 201
+    cast.lead.post(f"items/{originals[0].pk}/flags/dismiss", kind="any", note="没问题。")
+    work_here(Job.objects.get())
+    assert [status_of(item) for item in originals[:2]] == ["verified", "discarded"]
+
+
 def test_nothing_is_lost_if_the_writer_fails(cast, model, run, originals):
     model(lambda body: writer.scenario(body) | {"story": "太短。"})
     run("regenerations", items=as_shown(cast.lead))

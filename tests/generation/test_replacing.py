@@ -7,6 +7,7 @@ from generation.hardening.planning import plan_hardening
 from generation.plans import JobRequest
 from generation.rewrites.regenerating import plan_regeneration
 from tests.generation.test_passing_over import Lab, success
+from tests.support.flagging import flag
 
 PATHS = ["rewrites", "hardenings"]
 
@@ -19,7 +20,9 @@ def lab(cast, model):
 def variant_of(lab, path):
     [parent] = lab.parents(1)
     lab.outcomes(lab.start(path))
-    return parent, Item.objects.get(parent__isnull=False)
+    variant = Item.objects.get(parent__isnull=False)
+    flag(variant)
+    return parent, variant
 
 
 def plan(lab, path, *items):
@@ -47,6 +50,22 @@ def test_the_new_variant_takes_the_old_ones_place_once(lab, path, stale):
     assert (new != old, new.parent_id) == (True, Item.objects.get(pk=parent.pk).current_id)
     assert old.current.lead_discard.author == lab.cast.lead.user
     assert plan(lab, path, old).units == []
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_variant_whose_flag_was_dismissed_meanwhile_is_kept_and_costs_no_call(lab, path):
+    _parent, old = variant_of(lab, path)
+    job, calls = plan(lab, path, old).start(wake=False), lab.calls
+    lab.cast.lead.post(f"items/{old.pk}/flags/dismiss", kind="any", note="没问题。")
+    assert (lab.outcomes(job), live_variants(), lab.calls) == ({"settled": 1}, [old], calls)
+
+
+def test_one_discarded_parent_is_no_reason_to_lose_the_rest_of_a_rewrite(lab):
+    parent, _other = lab.parents(1, each=2)
+    lab.outcomes(lab.start("rewrites"))
+    lab.discard(parent)
+    planned = plan(lab, "rewrites", Item.objects.get(parent__item=parent))
+    assert (planned.units, "the parent is discarded" in planned.warnings[0]) == ([], True)
 
 
 def test_a_decline_leaves_the_old_rewrite(lab):

@@ -106,6 +106,25 @@ def test_a_story_edit_closes_a_models_flag_on_a_sibling_and_on_one_restored_late
     assert not open_flags().exists()
 
 
+def test_a_models_flag_returns_once_when_the_edit_is_undone_unless_it_was_dismissed(cast):
+    single, multi = cast.load(rows.single(), rows.multi())
+    find(single, "wrong_key"), find(single, "rationale")
+    for left in (["rationale", "wrong_key"], ["wrong_key"]):
+        edit(cast, multi, story=rows.STORY + "天黑了。")
+        assert kinds(cast, single) == []
+        edit(cast, multi, story=rows.STORY)
+        assert kinds(cast, single) == left
+        cast.lead.post(f"items/{single.pk}/flags/dismiss", kind="rationale", note="理由。")
+    assert open_flags().get().screening.screener == "critic"
+
+
+def test_a_dismissed_quote_is_doubted_again_in_another_story(cast):
+    [item] = cast.load(rows.single(evidence=["赵明挂起了钥匙"]))
+    act(cast, item, "flags/dismiss", kind="evidence")
+    edit(cast, item, story=rows.STORY.replace("把钥匙挂在了茶水间的墙上", "也走了"))
+    assert kinds(cast, item) == ["evidence"]
+
+
 def test_a_late_flag_is_open_only_if_the_content_is_still_the_same(cast):
     [item] = cast.load(rows.single())
     act(cast, item, "reopen")
@@ -138,6 +157,11 @@ def test_a_giveaway_closes_when_the_other_question_no_longer_shows_it(cast, mend
     else:
         act(cast, multi, "discard")
     assert kinds(cast, single) == []
+    if mend == "edit":
+        edit(cast, multi, options=rows.multi()["options"])
+    else:
+        act(cast, multi, "restore")
+    assert kinds(cast, single) == ["sibling_giveaway"]
 
 
 @pytest.fixture
@@ -201,6 +225,33 @@ def test_a_discard_by_reviewers_flags_a_variant_and_so_does_importing_one_afterw
         cast.adjudicator.adjudicate(DISCARD)
     [later] = cast.load(rows.multi(parent_id=parent.pk, story=RENAMED))
     assert (kinds(cast, variant), kinds(cast, later)) == (["parent_discarded"], ["absent_name", "parent_discarded"])
+
+
+def test_a_discard_by_a_ruling_flags_a_variant(cast):
+    [parent] = cast.released(rows.single())
+    [variant] = cast.load(rows.single(parent_id=parent.pk, story=RENAMED), draft=True)
+    cast.ann.post("projects/som/disputes", item=parent.pk, reason="答案不对。")
+    cast.adjudicator.adjudicate(DISCARD)
+    assert kinds(cast, variant) == ["parent_discarded"]
+
+
+@pytest.mark.parametrize("own_id", [True, False])
+@pytest.mark.parametrize(("answer", "flags"), [(["A"], ["stale"]), (["B"], [])])
+def test_an_imported_variant_goes_with_its_parent_as_the_file_has_it(cast, own_id, answer, flags):
+    [parent] = cast.load(rows.single(id="a"))
+    edit(cast, parent, answer=["B"])
+    name = parent.pk if own_id else "a"
+    [variant] = cast.load(
+        rows.single(id=name, answer=answer), rows.single(parent_id=name, story=RENAMED, answer=answer)
+    )
+    assert (variant.parent.item, variant.family_id, kinds(cast, variant)) == (parent, parent.family_id, flags)
+
+
+def test_a_variant_imported_with_its_parents_correction_is_not_stale(cast):
+    [parent] = cast.load(rows.single())
+    both = rows.single(id=parent.pk, answer=["B"]), rows.single(parent_id=parent.pk, story=RENAMED, answer=["B"])
+    [variant] = cast.load(*both, update=True)
+    assert (variant.parent_id, kinds(cast, variant)) == (f"{parent.pk}.2", [])
 
 
 def test_a_restored_variant_gets_what_it_earned_while_it_was_discarded(cast, line):

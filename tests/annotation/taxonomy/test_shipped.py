@@ -6,9 +6,9 @@ from accounts.models import Project
 from annotation.enums import ShippedTaxonomy
 from annotation.taxonomy.node_text import clean_node_text, is_paradigm, passages
 from annotation.taxonomy.shipped import all_shipped_nodes, shipped_names, shipped_nodes
+from tests.releases.conftest import printed
 from tests.support import rows
 from tests.support.cast import Person
-from tests.releases.conftest import printed
 
 SOMEVAL_ROW = {"story": "老李走了。", "answer": {"correct_answers": ["甲"], "wrong_answers": ["乙"]}}
 

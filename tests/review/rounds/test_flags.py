@@ -200,6 +200,15 @@ def test_a_voiding_keeps_the_objections_of_others_unless_they_were_overruled(cas
     assert open_reasons(item) == left
 
 
+def test_voiding_an_adjudicator_brings_back_the_flags_that_their_pass_dismissed(cast):
+    cast.set(adjudicate_flagged=True)
+    [item] = cast.load(rows.single(evidence=["没有这句"]))
+    cast.adjudicator.judge(at_stage_3(cast, item))
+    assert open_reasons(item) == []
+    void(cast, cast.adjudicator)
+    assert sorted(Flag.objects.filter(closure="").values_list("kind", flat=True)) == ["evidence", "wrong_key"]
+
+
 def test_voiding_a_person_dismisses_their_doubts(cast, item):
     seat = cast.ann.solve(cast.ann.take())
     cast.expire(seat)
