@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from annotation.enums import KEY_MOVING_VARIANTS, Variant
+from annotation.enums import Variant
 from evaluation.enums import KeyChange
 from evaluation.figures.cells import Record, scored
 from evaluation.figures.means import accuracy, family_sums, paired_difference
@@ -20,21 +20,9 @@ def answer_pairs(records: Sequence[Record]) -> Iterator[AnswerPair]:
             yield parent, record
 
 
-def key_change(parent: Record, variant: Record) -> str:
-    if change := variant.get("key_change"):
-        return change
-    # An earlier version listed these items. Its rewrites kept the order of the options.
-    if variant["variant"] not in KEY_MOVING_VARIANTS:
-        return KeyChange.STAYS.value
-    if not (variant["key"] and parent["key"]):
-        return KeyChange.UNKNOWN.value
-    return (KeyChange.STAYS if variant["key"] == parent["key"] else KeyChange.FLIPS).value
-
-
-def is_control_pair(parent: Record, variant: Record) -> bool:
-    """A closed item and its control, whose key differs. A judge's score doesn't say which answer was given."""
-    is_control = variant["variant"] == Variant.CONTROL
-    return is_control and bool(variant["key"]) and key_change(parent, variant) == KeyChange.FLIPS
+def is_control_pair(variant: Record) -> bool:
+    """A closed control whose key isn't its parent's. A judge's score doesn't say which answer was given."""
+    return variant["variant"] == Variant.CONTROL and bool(variant["key"]) and variant["key_change"] == KeyChange.FLIPS
 
 
 def _right(record: Record) -> bool:
@@ -57,7 +45,7 @@ def _sizes(pairs: Sequence[AnswerPair]) -> dict[str, int]:
 
 def _controls(pairs: Sequence[AnswerPair]) -> dict[str, Any]:
     hits = [_right(parent) for parent, _control in pairs]
-    alarms = [control["answer"] == (control.get("parent_key") or parent["key"]) for parent, control in pairs]
+    alarms = [control["answer"] == control["parent_key"] for _parent, control in pairs]
     differences = (hit - alarm for hit, alarm in zip(hits, alarms, strict=True))
     return {
         **_sizes(pairs),
@@ -88,8 +76,8 @@ def key_pairs(records: Sequence[Record]) -> dict[str, Any]:
     pairs = list(answer_pairs(records))
     by_kind: dict[str, dict[str, list[AnswerPair]]] = defaultdict(lambda: defaultdict(list))
     for parent, variant in pairs:
-        by_kind[variant["variant"]][key_change(parent, variant)].append((parent, variant))
-    controls = [pair for pair in pairs if is_control_pair(*pair)]
+        by_kind[variant["variant"]][variant["key_change"]].append((parent, variant))
+    controls = [(parent, variant) for parent, variant in pairs if is_control_pair(variant)]
     return {
         "controls": _controls(controls) if controls else None,
         "key_pairs": {

@@ -19,6 +19,10 @@ def version_of(manifest: Mapping[str, Any]) -> int:
     return manifest.get("report_version", 1)
 
 
+def has_key_pairs(manifest: Mapping[str, Any]) -> bool:
+    return version_of(manifest) >= 3
+
+
 def _as_version_1(part: Any) -> Any:
     """Version 1 used Student's t for every interval, so a cell with no spread had an interval of no width."""
     if isinstance(part, list):
@@ -58,7 +62,7 @@ def build_report(records: Sequence[Record], manifest: Mapping[str, Any]) -> dict
         "served": served_names(records, judges),
         **matrix(records),
         **gaps(records),
-        **(key_pairs(records) if version_of(manifest) >= 3 else {}),
+        **(key_pairs(records) if has_key_pairs(manifest) else {}),
         "judging": judging(records, judges=judges, threshold=manifest["protocol"]["threshold"]),
     }
     return _as_version_1(report) if version_of(manifest) == 1 else report

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.item_types import type_rules
 from evaluation.figures.cells import Record, as_shown, scored, value_of
-from evaluation.figures.key_pairs import answer_pairs, is_control_pair, key_change
+from evaluation.figures.key_pairs import answer_pairs, is_control_pair
 from evaluation.reports.labels import GROUPINGS, Names, value_label
 
 FACETS = (*GROUPINGS, "outcome", "cause", "pair", "parent_of", "key_pair", "control_pair")
@@ -25,10 +25,10 @@ def _pair_facets(records: Sequence[Record]) -> dict[str, set[str]]:
             both = {f"pair={kind}"} if kind == "hardened" else {f"pair={kind}", "pair=all"}
             facets[item["id"]] |= both
             facets[item["rewrite_of"]] |= both | {f"parent_of={kind}"}
-    # The public form has no keys, and mustn't tell which items share one.
-    for parent, variant in answer_pairs([record for record in records if "key" in record]):
-        both = {f"key_pair={variant['variant']}.{key_change(parent, variant)}"}
-        both |= {"control_pair=all"} if is_control_pair(parent, variant) else set()
+    # A run of 0.1.0 doesn't say which keys flip, and the public form mustn't.
+    for parent, variant in answer_pairs([record for record in records if "key_change" in record]):
+        both = {f"key_pair={variant['variant']}.{variant['key_change']}"}
+        both |= {"control_pair=all"} if is_control_pair(variant) else set()
         facets[parent["id"]] |= both
         facets[variant["id"]] |= both
     return facets

@@ -83,6 +83,19 @@ def _against_parent(fact: Record, keys: Mapping[str, Record], revisions: Mapping
     return key_facts(own, keys[fact["rewrite_of"]], declared=declared)
 
 
+def with_key_facts(items: Sequence[Record]) -> Sequence[Record]:
+    """A set that 0.1.0 stored doesn't say which keys flip. Its letters can't: the options may be in another order."""
+    if all("key_change" in item for item in items):
+        return items
+    rewrites = [item for item in items if item["rewrite_of"]]
+    paired = {item[name] for item in rewrites for name in ("id", "rewrite_of")}
+    wanted = [revision_id(item) for item in items if item["id"] in paired]
+    records = (record for chunk in chunks(wanted) for record in unrecorded_records(chunk))
+    keys = {record["id"]: {name: record[name] for name in KEY_FIELDS} for record in records}
+    revisions = _all_revisions([item["id"] for item in rewrites])
+    return [item | _against_parent(item, keys, revisions) for item in items]
+
+
 def writers_of(origin: Record) -> list[str]:
     """The names of the model and endpoint that wrote a revision. An imported row may state them."""
     stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}

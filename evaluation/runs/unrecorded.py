@@ -3,6 +3,7 @@
 from annotation.records import Record
 from evaluation.asking.rubric import mean_score, total_of
 from evaluation.enums import AnswerOutcome
+from evaluation.figures.report import has_key_pairs
 from evaluation.models import Run
 from evaluation.runs import item_sets
 from evaluation.runs.records import NOT_ASKED, NOT_IMPORTED
@@ -21,8 +22,11 @@ def unrecorded_answers(run: Run) -> list[Record]:
     causes = {(payload["position"], payload["repeat"]): cause for payload, cause in failed}
     protocol, judges = run.manifest["protocol"], [judge["name"] for judge in run.manifest["judges"]]
     waiting = NOT_IMPORTED if run.manifest["model"]["imported"] and run.job.finished_at else NOT_ASKED
+    items = run.item_set.items
+    if has_key_pairs(run.manifest):
+        items = item_sets.with_key_facts(items)
     records = []
-    for position, item in item_sets.asked(run.item_set.items, protocol).items():
+    for position, item in item_sets.asked(items, protocol).items():
         for repeat in range(protocol["repeats"]):
             outcome, letters, order, reply, reused, served, judgments = results.get((position, repeat), _NO_RESULT)
             judged = zip(judges, judgments, strict=True) if judgments else ()

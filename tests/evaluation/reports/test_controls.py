@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from evaluation.figures.key_pairs import key_pairs
-from evaluation.runs import starting
+from evaluation.runs import item_sets, starting
 from evaluation.runs.key_changes import key_facts
 from sombench_site.operations.verify import verify
 from tests.support import rows
@@ -90,12 +90,26 @@ def test_a_report_of_an_earlier_version_keeps_its_sections(lab, bank, monkeypatc
     assert verify(lab.folder / "out").differences == [] and "False alarms" not in lab.cast.lead.page(f"/runs/{run}")
 
 
+def test_items_that_an_earlier_version_listed_are_compared_by_their_texts_too(lab, bank, monkeypatch):
+    with monkeypatch.context() as earlier:
+        facts, later = item_sets._facts, {"key_change", "parent_key", "own_rubric"}
+        earlier.setattr(
+            item_sets, "_facts", lambda *args: [{k: each[k] for k in each.keys() - later} for each in facts(*args)]
+        )
+        lab.evaluate("--trial", version=None)
+    report = lab.file("report.json")
+    assert [report["key_pairs"]["control"][change]["pairs"] for change in ("flips", "stays")] == [2, 2]
+    assert shares(report["controls"])["false_alarms"] == 1
+    assert verify(lab.folder / "out").differences == []
+
+
 def answered(family, number, on_parent, on_control):
-    """A pair as an earlier version listed it, with the keys A and B."""
+    """A pair with the keys A and B."""
     pair = []
     for variant, key, given in (("original", "A", on_parent), ("control", "B", on_control)):
         outcome = {key: "correct", "": "unreadable", None: "unscored"}.get(given, "wrong")
         record = {"id": f"{family}.{number}.{variant}", "family_id": family, "variant": variant, "repeat": 0}
+        record |= {"key_change": "flips", "parent_key": ["A"]}
         record |= {"key": [key], "answer": [given] if given else None, "outcome": outcome}
         pair.append(record | {"rewrite_of": pair[0]["id"] if pair else None})
     return pair
