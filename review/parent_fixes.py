@@ -13,7 +13,7 @@ from accounts.models import Member, User
 from annotation.access import visible_items
 from annotation.changeset import Changeset
 from annotation.content import LETTERS
-from annotation.enums import FlagKind, Via
+from annotation.enums import KEY_MOVING_VARIANTS, FlagKind, Variant, Via
 from annotation.flags.raising import open_flags
 from annotation.flags.withholding import withheld_items
 from annotation.item_types import type_rules
@@ -25,6 +25,9 @@ from sombench_core.errors import Invalid
 from sombench_core.ids import number_of, owner_of
 
 SHAPES_A_VARIANT = ("fingerprint", "reference", "points")
+# These kinds differ from their parent in what decides the key, so its new key may be wrong for them.
+_WITH_OWN_KEY = (*KEY_MOVING_VARIANTS, Variant.HARDENED)
+_OF_THE_KEY = ("answer", "reference", "points", "rationale", "option_reasons")
 # After the end of a sentence, and any quotation mark that closes it.
 _SENTENCE = re.compile(r".+?(?:[。！？\n]+[”’」』]*|[.!?]+[”’\"']*\s+|$)", re.DOTALL)
 
@@ -123,7 +126,7 @@ def _patched_options(variant: Record, before: Record, after: Record) -> Record:
         return {}
     if variant["type"] != after["type"] or len(before["options"]) != len(after["options"]):
         same = sorted(variant["options"]) == sorted(before["options"]) and _right(variant) == _right(before)
-        return {name: after[name] for name in names} if same else {}
+        return {name: after[name] for name in names} if same and variant["variant"] not in _WITH_OWN_KEY else {}
     # What each of the parent's old options became. One that only moved is still itself.
     fresh = iter([text for text in after["options"] if text not in before["options"]])
     became = {text: text if text in after["options"] else next(fresh, text) for text in before["options"]}
@@ -152,4 +155,5 @@ def carried_fields(variant: Record, fix: ParentFix) -> Record:
         texts, lists = [*texts, "reference"], [*lists, "points"]
     patch |= {name: _patched(variant[name], before[name], after[name]) for name in texts}
     patch |= {name: _patched_list(variant[name], before[name], after[name]) for name in lists}
-    return {name: value for name, value in patch.items() if value != variant[name]}
+    left = _OF_THE_KEY if variant["variant"] in _WITH_OWN_KEY else ()
+    return {name: value for name, value in patch.items() if value != variant[name] and name not in left}

@@ -77,7 +77,6 @@ class _Editor:
         self.theirs: list[tuple[Record, Record]] = []
         self.fixes: dict[str, ParentFix] = {}
         self.is_stale = False
-        self.carried: set[str] = set()
         self.first_warnings: Warnings = {}
 
     def first_siblings(self) -> dict[str, str]:
@@ -105,10 +104,7 @@ class _Editor:
             edit = self.proposal.siblings.get(record["id"])
             return self.proposal.values if record["id"] == self.item.pk else dict(edit.values) if edit else {}
         fix = self.fixes.get(record["id"]) if self.whole else None
-        if fix and (values := carried_fields(record, fix)):
-            self.carried.add(record["id"])
-            return values
-        return {}
+        return carried_fields(record, fix) if fix else {}
 
     def open(self, base_id: str, siblings: dict[str, str], pairs: dict[str, tuple[str, str]]) -> None:
         """`pairs` are from `parents_to_show`."""
@@ -322,6 +318,7 @@ class _Editor:
         flags = flag_records(sorted(current - withheld))
         faulty = bool(form.errors or any(each.errors for each in self.siblings))
         warnings = self.repair.warnings if self.repair else self.first_warnings
+        prefilled = scenario_diff([(each, each | self._first_values(each)) for each in records.values()])
         context = {
             "member": member,
             "form": form,
@@ -348,7 +345,7 @@ class _Editor:
             "flagged": [
                 {"question": each["question"], "flags": flags[pk]} for pk, each in records.items() if flags.get(pk)
             ],
-            "proposed": self.proposal and scenario_diff([(r, r | self._first_values(r)) for r in records.values()]),
+            "proposed": self.proposal and prefilled,
             "findings": [
                 {"question": each["question"], "flags": found}
                 for pk, each in records.items()
@@ -358,7 +355,7 @@ class _Editor:
             "moved_keys": [
                 self._moved_key(pk) for pk, fix in self.fixes.items() if fix.moved_the_key and fix.after["options"]
             ],
-            "prefilled": bool(self.carried),
+            "prefilled": not self.proposal and prefilled,
             "merged": bool(self.theirs),
             "theirs": scenario_diff(self.theirs),
             "edit_conflict": bool(form.errors) and _revision_id(self.record) != item.current_id,

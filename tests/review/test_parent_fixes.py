@@ -30,6 +30,7 @@ def test_a_saved_parent_leads_to_its_variants_prefilled_form_which_closes_the_fl
 
     tab = Editor(cast.lead, form)
     assert (tab.value("story"), tab.value("answer")) == ("外面下着雨。" + MOVED, "C")
+    assert "<del>D</del><ins>C</ins>" in tab.text
     assert tab.send() == 200 and tab.send(press="confirmed") == 302
     assert flags_of(cast, *variants) == [[], [], [], []]
     assert form not in cast.lead.page(listing)
@@ -118,7 +119,7 @@ def test_an_editor_is_shown_the_parents_change_and_closes_no_flag_without_an_edi
 
 def record(**fields):
     blank = {"rationale": "", "reference": "", "evidence": [PUT], "option_reasons": [], "knowledge": [], "points": []}
-    return blank | rows.single() | fields
+    return blank | rows.single(variant="length") | fields
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,12 @@ def record(**fields):
         ({"story": LONGER}, {"story": rows.STORY + "他没说。"}, {"story": LONGER + "他没说。"}),
         ({"story": LONGER + "他没说。"}, {"story": rows.STORY + "他没说。"}, {}),
         ({"answer": ["C"]}, {"answer": ["B"]}, {}),
+        (
+            {"variant": "knowledge"},
+            {"answer": ["B"], "rationale": "在墙上。", "question": "先找哪里？"},
+            {"question": "先找哪里？"},
+        ),
+        ({"variant": "control"}, {"options": ["甲", "乙"], "answer": ["B"]}, {}),
         ({"options": ["前台的抽屉", "甲", "乙", "丙"]}, {"answer": ["B"]}, {}),
         (
             {"options": ["会议室", "仓库", "茶水间的墙上", "前台的抽屉"], "answer": ["D"]},
