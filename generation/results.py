@@ -30,6 +30,11 @@ def finished_units(job: Job) -> QuerySet[Unit]:
     return done.prefetch_related(Prefetch("candidates", candidates), Prefetch("measurements", measurements))
 
 
+def readable_units(member: Member, job: Job) -> QuerySet[Unit]:
+    """A panel's measurement may say "suspected wrong key", so a unit waits until the member has reviewed its items."""
+    return finished_units(job).exclude(measurements__revision__item__in=withheld_items(member))
+
+
 def revealed_revisions(units: Sequence[Unit]) -> list[str]:
     """The revisions whose keys these units' candidates and calls give away: what they read, and what they added."""
     parts = (part for unit in units for part in (unit.payload, unit.result or {}))

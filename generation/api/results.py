@@ -9,7 +9,7 @@ from annotation.api.serializers import ItemShape, KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
 from generation.access import find_draft, find_writing_job
-from generation.results import finished_units, proposal_of, reveal_units
+from generation.results import proposal_of, readable_units, reveal_units
 from review.api.repair import RepairInput, repair_reply, sibling_edits
 from review.repair import Edit, plan_repair
 from sombench_core.api import PageQuery, page_of, read
@@ -52,5 +52,5 @@ def results(request: Request, job_id: str) -> Response:
     """Each finished unit's candidates and measurements. Leads only; one who also takes seats must send `keys=true`."""
     member, job = find_writing_job(request, job_id)
     check_consent(member, read(KeysQuery, request.query_params)["keys"])
-    units, next_url = page_of(request, finished_units(job), by="number")
+    units, next_url = page_of(request, readable_units(member, job), by="number")
     return Response({"results": reveal_units(viewer=member.user, units=units, via=Via.API), "next": next_url})

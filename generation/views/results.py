@@ -14,7 +14,7 @@ from annotation.models import Item
 from generation.access import find_draft, find_writing_job
 from generation.enums import Fate
 from generation.models import Measurement
-from generation.results import finished_units, proposal_of, provenance_of, reveal_units, revealed_revisions
+from generation.results import proposal_of, provenance_of, readable_units, reveal_units, revealed_revisions
 from generation.screening.results import is_withheld
 from generation.views.screening import screening_results
 from jobs.enums import Kind, UnitOutcome, UnitState
@@ -33,7 +33,7 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     member, job = find_writing_job(request, job_id)
     if job.kind == Kind.SCREEN:
         return screening_results(request, member, job)
-    units = finished = finished_units(job)
+    units = finished = readable_units(member, job)
     if outcome := request.GET.get("outcome"):
         units = units.filter(outcome=outcome)
     if (mark := request.GET.get("mark")) in _MARKS:
@@ -47,7 +47,7 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
         "page": page,
         "units": reveal_units(viewer=member.user, units=list(page), via=Via.PAGE),
         "batch": member.project.batches.filter(pk=job.params.get("batch")).first(),
-        "marks": {mark: Measurement.objects.filter(unit__job=job, **{mark: True}).count() for mark in _MARKS},
+        "marks": {mark: Measurement.objects.filter(unit__in=finished, **{mark: True}).count() for mark in _MARKS},
         "found": finished.values_list("outcome", flat=True).distinct().order_by("outcome"),
     }
     return render(request, "generation/results.html", context | _LABELS)

@@ -106,6 +106,22 @@ def test_a_variant_that_the_whole_panel_misses_alike_is_a_suspected_wrong_key(ha
     assert [each["suspected_wrong_key"] for each in unit["measurements"]] == [False, True]
 
 
+def test_a_lead_who_is_reviewing_the_variant_gets_no_measurement_until_their_verdict_is_in(cast, harden):
+    [variant] = harden("母题1", ["甲题4"], probes=[Probe(), Probe()])["item_ids"]
+    Item.objects.exclude(pk=variant).update(held=True)
+    both, job = cast.add("both", "lead", "reviewer"), Job.objects.get()
+    seat = both.solve(both.take())
+
+    def told():
+        results = both.get(f"jobs/{job.pk}/results", keys="true").json()["results"]
+        pages = (both.page(path) for path in (f"/jobs/{job.pk}/results", f"/items/{variant}"))
+        return [bool(results), *("Suspected wrong key" in page for page in pages)]
+
+    assert told() == [False] * 3
+    both.judge(seat)
+    assert told() == [True] * 3
+
+
 def test_an_item_answered_without_its_story_is_marked(harden):
     probe = Probe()
     probe.needs_story = False
