@@ -41,6 +41,9 @@ class Skip(models.TextChoices):
     IN_REVIEW = "in_review", gettext_lazy("it is still being reviewed")
     NEEDS_REVISION = "needs_revision", gettext_lazy("it already waits for a repair")
 
+    def told(self, count: int) -> str:
+        return _("Items passed over: %(count)d. For each, %(reason)s.") % {"count": count, "reason": self.label}
+
 
 _SKIPPED_IN: dict[str, dict[str, Skip]] = {
     "dismiss": {},
@@ -50,7 +53,7 @@ _SKIPPED_IN: dict[str, dict[str, Skip]] = {
 
 
 @dataclass
-class Sorted:
+class Selection:
     items: list[Item] = field(default_factory=list)
     flag_ids: dict[str, list[str]] = field(default_factory=dict)  # by item, those shown that are still open
     passed_over: dict[str, Skip] = field(default_factory=dict)  # by item
@@ -68,13 +71,13 @@ def shown_of(entries: Iterable[tuple[str, Iterable[str]]]) -> Shown:
     return dict(shown)
 
 
-def sort_out(member: Member, shown: Shown, skipped_in: Mapping[str, Skip] | None = None) -> Sorted:
+def sort_out(member: Member, shown: Shown, skipped_in: Mapping[str, Skip] | None = None) -> Selection:
     """Which of the items are still as they were shown, and why the others aren't."""
     bank = member.project.items.select_related("current__paradigm", "scenario__current")
     items, withheld = bank.in_bulk(map(owner_of, shown)), withheld_items(member)
     still_open = set(open_flags().filter(item__in=items).values_list("item_id", "pk"))
     by_status = {Status.DISCARDED: Skip.DISCARDED, **(skipped_in or {})}
-    result = Sorted()
+    result = Selection()
     for revision_id, flag_ids in shown.items():
         item_id = owner_of(revision_id)
         left = sorted(pk for pk in flag_ids if (item_id, pk) in still_open)
@@ -107,7 +110,7 @@ def _send_for_repair(member: Member, items: list[Item]) -> None:
     Insert([audit.event(Action.ITEM_TO_REPAIR, actor=user, project=project, target=item.pk) for item in items]).run()
 
 
-def act_on_flags(*, member: Member, shown: Shown, action: str, note: str = "") -> Sorted:
+def act_on_flags(*, member: Member, shown: Shown, action: str, note: str = "") -> Selection:
     """Reopening and sending for repair leave the flags open, for the adjudicator or the editor to see."""
     clean_choice(action, "action", ACTIONS, required=True)
     note = clean_note(note, required=action != "repair")

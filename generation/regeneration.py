@@ -41,9 +41,7 @@ class Chosen:
         self.groups: dict[str, list[str]] = {group: groups[group] for group in Group if group in groups}
 
     def reasons(self) -> list[str]:
-        message = _("Items passed over: %(count)d. For each, %(reason)s.")
-        counts = Counter(self.passed_over.values())
-        return [message % {"count": count, "reason": reason.label} for reason, count in counts.items()]
+        return [reason.told(count) for reason, count in Counter(self.passed_over.values()).items()]
 
 
 def _fate(plan: JobPlan, item_ids: Sequence[str]) -> str:

@@ -85,6 +85,11 @@ def known_doubts(manifest: Figures) -> Iterator[str]:
             ),
             {"count": count},
         )
+    if count := manifest.get("flagged", {}).get("doubted_parent"):
+        yield _fill(
+            _("Of the released items, %(count)s are variants of an item that was flagged or needed revision."),
+            {"count": count},
+        )
     if "flagged" in manifest and (count := len(unmended(manifest["earlier_errata"]))):
         yield _fill(
             _("Of the released items, %(count)s have an erratum in an earlier release, and are unchanged."),

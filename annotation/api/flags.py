@@ -13,7 +13,7 @@ from annotation.access import find_item
 from annotation.api.items import item_reply
 from annotation.api.serializers import FlagShape, ItemShape, KeysQuery
 from annotation.enums import ANY_FLAG, FlagClosure, FlagKind, FlagSource, Via
-from annotation.flags import dismissing
+from annotation.flags.dismissing import dismiss_kind
 from annotation.flags.withholding import withheld_items
 from annotation.flags.wording import detail
 from annotation.keys import reveal
@@ -81,6 +81,6 @@ def dismiss(request: Request, item_id: str) -> Response:
     """Dismiss an item's open flags of one kind, or of `any`. It counts as seeing the item's key. Leads only."""
     member, item = _find(request, item_id)
     asked = read(DismissInput, request.data)
-    if not dismissing.dismiss(member, [item.pk], asked["kind"], asked["note"], via=Via.API):
+    if not dismiss_kind(member=member, item=item, kind=asked["kind"], note=asked["note"]):
         raise Conflict(_("This item has no open flag of that kind."))
     return Response(item_reply(member, item.pk, keys=True))

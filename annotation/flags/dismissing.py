@@ -1,15 +1,12 @@
 """A lead says that a flag is no fault."""
 
-from collections.abc import Sequence
-
 from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.enums import Action
 from accounts.models import Member
-from annotation.content import clean_choice
-from annotation.enums import ANY_FLAG, FlagClosure, FlagKind, Via
+from annotation.enums import ANY_FLAG, FlagClosure, Via
 from annotation.exposure import record_exposure
 from annotation.flags.raising import close_flags, open_flags
 from annotation.flags.withholding import withheld_items
@@ -33,15 +30,10 @@ def dismiss_flags(*, member: Member, flags: QuerySet[Flag], note: str) -> int:
     return count
 
 
-def dismiss(member: Member, item_ids: Sequence[str], kind: str, note: str, *, via: Via = Via.PAGE) -> int:
-    """Closes these items' open flags of one kind, or of `any`. Returns how many it closed."""
-    kind = clean_choice(kind, "kind", [*FlagKind.values, ANY_FLAG], required=True)
+def dismiss_kind(*, member: Member, item: Item, kind: str, note: str) -> int:
+    """Dismisses the item's open flags of one kind, or of `any`. Returns how many there were."""
     note = clean_note(note, required=True)
-    flags = open_flags() if kind == ANY_FLAG else open_flags().filter(kind=kind)
-    count = 0
-    for chunk in chunks(item_ids):
-        items = Item.objects.filter(pk__in=chunk, project=member.project)
-        # The count tells whether an item had such a flag, which is part of its key.
-        record_exposure(viewer=member.user, revision_ids=list(items.values_list("current_id", flat=True)), via=via)
-        count += dismiss_flags(member=member, flags=flags.filter(item__in=items), note=note)
-    return count
+    # The count tells whether the item had such a flag, which is part of its key.
+    record_exposure(viewer=member.user, revision_ids=[item.current_id], via=Via.API)
+    flags = item.flags.all() if kind == ANY_FLAG else item.flags.filter(kind=kind)
+    return dismiss_flags(member=member, flags=flags, note=note)

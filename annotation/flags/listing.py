@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -23,15 +23,15 @@ class FlagFilter:
     status: str = ""  # the item's
 
     def items(self, member: Member) -> QuerySet[Item]:
-        flags = open_flags().filter(**{name: value for name, value in self._of_a_flag().items() if value})
+        flags = open_flags().filter(**self._of_a_flag())
         items = member.project.items.filter(pk__in=flags.values("item")).exclude(pk__in=withheld_items(member))
         return (items.filter(status=self.status) if self.status else items).order_by("position")
 
     def matches(self, flag: Flag) -> bool:
-        return all(value in ("", getattr(flag, name)) for name, value in self._of_a_flag().items())
+        return all(getattr(flag, name) == value for name, value in self._of_a_flag().items())
 
     def _of_a_flag(self) -> dict[str, str]:
-        return {name: value for name, value in asdict(self).items() if name != "status"}
+        return {name: value for name, value in (("kind", self.kind), ("source", self.source)) if value}
 
 
 class FlaggedItem(NamedTuple):

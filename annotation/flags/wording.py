@@ -53,17 +53,10 @@ def detail(flag: Flag) -> str:
     return _("%(kind)s: %(reason)s") % words if reason else str(kind.label)
 
 
-def flags_by_item(item_ids: Sequence[str]) -> dict[str, list[Flag]]:
-    """The open flags of each of these items, oldest first."""
-    found: dict[str, list[Flag]] = {item_id: [] for item_id in item_ids}
-    for chunk in chunks(list(found)):
-        for flag in open_flags().filter(item__in=chunk).order_by("raised_at", "kind", "quote"):
-            found[flag.item_id].append(flag)
-    return found
-
-
 def flag_records(item_ids: Sequence[str]) -> dict[str, list[dict[str, str]]]:
-    return {
-        item_id: [{"kind": str(flag.kind), "detail": detail(flag)} for flag in flags]
-        for item_id, flags in flags_by_item(item_ids).items()
-    }
+    """The open flags of each of these items, oldest first."""
+    found: dict[str, list[dict[str, str]]] = {item_id: [] for item_id in item_ids}
+    for chunk in chunks(item_ids):
+        for flag in open_flags().filter(item__in=chunk).order_by("raised_at", "kind", "quote"):
+            found[flag.item_id].append({"kind": flag.kind, "detail": detail(flag)})
+    return found

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -70,9 +69,10 @@ def flag_list(request: HttpRequest, slug: str) -> HttpResponse:
 def _tell_passed_over(request: HttpRequest, passed_over: dict[str, Skip], questions: dict[str, str]) -> None:
     for reason, count in Counter(passed_over.values()).items():
         named = [printable(questions[pk], 30) for pk in questions if passed_over[pk] == reason][:_NAMED]
-        text = _("Items passed over: %(count)d. For each, %(reason)s.") % {"count": count, "reason": reason.label}
         more = ["…"] if 0 < len(named) < count else []
-        messages.warning(request, " ".join([text, *(f"“{each}”" for each in named), *more]), extra_tags="warn")
+        messages.warning(
+            request, " ".join([reason.told(count), *(f"“{each}”" for each in named), *more]), extra_tags="warn"
+        )
 
 
 @require_POST

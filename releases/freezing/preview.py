@@ -8,15 +8,15 @@ from django.db.models import Q
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
-from annotation.flags.raising import open_flags
 from annotation.keys import reveal_matches
 from releases.errata.entries import earlier_errata_notes, unmended
-from releases.freezing.flagged import flags_on
+from releases.freezing.flagged import flags_on, with_doubted_parent
 from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
 from review.figures.funnel import by_status
 from review.models import Tally
+from sombench_core.db import chunks
 from sombench_core.ids import owner_of
 
 _COLUMNS = (
@@ -66,10 +66,13 @@ def chosen_revisions(member: Member, wanted: ItemFilter) -> list[str]:
     return reveal_matches(viewer=member.user, items=chosen, via=Via.RELEASE)
 
 
-def _flagged_items(member: Member, wanted: ItemFilter) -> list[str]:
-    verified = wanted.apply(member.project.items.filter(status=Status.VERIFIED))
-    flagged = verified.filter(pk__in=open_flags().values("item")).order_by("position")
-    return [owner_of(each) for each in reveal_matches(viewer=member.user, items=flagged, via=Via.RELEASE)]
+def _named(member: Member, revision_ids: list[str]) -> list[str] | None:
+    """The ids of items that a flag has picked out, which is a sight. Someone who takes seats gets none."""
+    if member.takes_seats:
+        return None
+    for chunk in chunks(revision_ids):
+        reveal_matches(viewer=member.user, items=member.project.items.filter(current__in=chunk), via=Via.RELEASE)
+    return [owner_of(each) for each in revision_ids]
 
 
 def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False) -> dict[str, Any]:
@@ -77,6 +80,7 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
     flags = flags_on(project, matching)
     flagged = set(flags.values())
     revision_ids = [each for each in matching if each not in flagged] if without_flagged else matching
+    doubted = with_doubted_parent(project, revision_ids)
     # For someone who takes seats the lists pay no heed to flags, or a gap in one would tell which item has one.
     listed = matching if member.takes_seats else revision_ids
     verified = project.items.filter(status=Status.VERIFIED)
@@ -92,7 +96,9 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
         **counts.as_manifest(),
         "selection": fingerprint(revision_ids, () if without_flagged else flags),
         "flagged": len(flagged),
-        "flagged_items": None if member.takes_seats else _flagged_items(member, wanted),
+        "flagged_items": _named(member, [each for each in matching if each in flagged]),
+        "doubted_parent": len(doubted),
+        "doubted_parent_items": _named(member, [each for each in revision_ids if each in doubted]),
         "unmended_errata": unmended(earlier_errata_notes(project, listed)),
         "pending": pending,
         "left_out": verified.count() - len(matching) if wanted.given() else 0,

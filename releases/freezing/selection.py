@@ -9,7 +9,7 @@ from annotation.enums import Status
 from annotation.filters import ItemFilter
 from annotation.records import Record
 from annotation.unrecorded import unrecorded_records
-from releases.freezing.flagged import count_dismissed, flags_on
+from releases.freezing.flagged import count_dismissed, flags_on, with_doubted_parent
 from review.figures.funnel import funnel_from_groups, with_review_history
 from review.models import Outcome, Review
 from sombench_core.db import chunks
@@ -48,6 +48,7 @@ def select(project: Project, wanted: ItemFilter, *, without_flagged: bool) -> Se
             "included": len(set(flags.values())),
             "left_out": len(left_out),
             "dismissed": count_dismissed(project, chosen),
+            "doubted_parent": len(with_doubted_parent(project, chosen)),
         },
     )
 

@@ -120,6 +120,7 @@ class Command(commands.Command):
         for count, what in (
             (manifest["flagged"]["included"], "Flagged items that went in, which --without-flagged leaves out"),
             (manifest["flagged"]["left_out"], "Flagged items that were left out"),
+            (manifest["flagged"]["doubted_parent"], "Variants that went in while their parent is in doubt"),
             (len(unmended(manifest["earlier_errata"])), "Items with an erratum that went in unchanged"),
             (manifest["counts"]["unsolved_blind"], "Items that nobody solved blind"),
             (manifest["reviews"]["scripted"], "Reviews by scripted accounts"),

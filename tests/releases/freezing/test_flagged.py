@@ -33,7 +33,7 @@ def test_the_api_keeps_flagged_items_unless_told_and_says_so(cast):
     assert "Of the released items, 1 had an open flag" in kept["methods"]["en"]
     clean = cast.lead.post("projects/som/releases", version="2", without_flagged=True).json()
     assert (clean["items"], clean["flagged"], clean["warnings"]) == (3, 0, [])
-    assert clean["manifest"]["flagged"] == {"included": 0, "left_out": 1, "dismissed": 0}
+    assert clean["manifest"]["flagged"] == {"included": 0, "left_out": 1, "dismissed": 0, "doubted_parent": 0}
     assert clean["manifest"]["quality"] == kept["manifest"]["quality"]
     first, second = Release.objects.order_by("version")
     assert "Items with an open flag" in card_of(first)
@@ -78,6 +78,20 @@ def test_a_flag_raised_while_the_files_are_written_stops_only_a_freeze_that_woul
     assert cast.lead.post("projects/som/releases", version="1", without_flagged=True).status_code == 409
     meanwhile(lambda: flag(items[1]))
     assert cast.lead.post("projects/som/releases", version="1").status_code == 201
+
+
+def test_a_variant_that_goes_in_while_its_parent_is_in_doubt_is_named_and_counted(cast):
+    parent, variant = cast.verified(rows.single(id="a"), rows.multi(parent_id="a"))
+    assert cast.lead.get("projects/som/release-preview").json()["doubted_parent"] == 0
+    flag(parent, "suspected_wrong_key")
+    assert f'href="/items/{variant.pk}"' in cast.lead.page(PAGE)
+    assert variant.current_id in seen_by(cast.lead)
+    [warning] = cast.lead.post("projects/som/releases", version="1", without_flagged=True).json()["warnings"]
+    assert "1 are variants of an item that was flagged" in warning in card_of(Release.objects.get())
+    for action in ("repair", "dismiss"):
+        cast.lead.post("projects/som/flags/bulk", action=action, items=as_shown(cast.lead), note="要改。")
+    shown = cast.add("pat", "lead", "reviewer").get("projects/som/release-preview").json()
+    assert (shown["doubted_parent"], shown["doubted_parent_items"]) == (1, None)
 
 
 def test_a_release_counts_dismissed_flags_and_cannot_be_empty(cast):
