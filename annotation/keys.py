@@ -36,7 +36,7 @@ def check_consent(member: Member, keys: bool | None) -> None:
     """The API's warning, for a reply that can't leave the keys out: someone who takes seats must ask for them."""
     if member.takes_seats and not keys:
         raise Invalid(
-            {"keys": _("You take seats in this project, and this file holds keys. Send keys=true to get it.")}
+            {"keys": _("You take seats in this project, and this reply holds keys. Send keys=true to get it.")}
         )
 
 

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -14,9 +13,9 @@ from annotation.enums import FlagKind, FlagSource, Status, Via
 from annotation.flag_actions import ACTIONS, Shown, act_on_flags, shown_of
 from annotation.flags.listing import FlagFilter, flagged_rows
 from annotation.flags.wording import detail
+from annotation.keys import check_consent
 from annotation.models import Flag
 from sombench_core.api import Input, PageQuery, list_shape, page_of, read
-from sombench_core.errors import Invalid
 
 
 class FlagsQuery(KeysQuery):
@@ -71,8 +70,7 @@ def shown_from(items: list[dict[str, Any]]) -> Shown:
 def flagged_items(request: Request, slug: str) -> Response:
     """The items that have an open flag. Leads only; one who also takes seats must send `keys=true`."""
     member, asked = member_of(request, slug, Role.LEAD), read(FlagsQuery, request.query_params)
-    if not asked.pop("keys") and member.takes_seats:
-        raise Invalid({"keys": _("You take seats in this project, and a flag is part of a key. Send keys=true.")})
+    check_consent(member, asked.pop("keys"))
     wanted = FlagFilter(**asked)
     items, more = page_of(request, wanted.items(member), by="position")
     rows = flagged_rows(member=member, items=items, wanted=wanted, via=Via.API)

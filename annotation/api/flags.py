@@ -16,11 +16,11 @@ from annotation.enums import ANY_FLAG, FlagClosure, FlagKind, FlagSource, Via
 from annotation.flags.dismissing import dismiss_kind
 from annotation.flags.withholding import withheld_items
 from annotation.flags.wording import detail
-from annotation.keys import reveal
+from annotation.keys import check_consent, reveal
 from annotation.models import Flag, Item
 from annotation.records import Record
 from sombench_core.api import NoteInput, read
-from sombench_core.errors import Conflict, Invalid
+from sombench_core.errors import Conflict
 
 
 class DismissInput(NoteInput):
@@ -67,9 +67,7 @@ def _record(flag: Flag) -> Record:
 def history(request: Request, item_id: str) -> Response:
     """Every flag that an item has had, oldest first. Leads only; one who also takes seats must send `keys=true`."""
     member, item = _find(request, item_id)
-    if not read(KeysQuery, request.query_params)["keys"] and member.takes_seats:
-        message = _("You take seats in this project, and flags are part of the key. Send keys=true to get them.")
-        raise Invalid({"keys": message})
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
     flags = list(item.flags.select_related("revision", "screening", "closed_by").order_by("raised_at", "kind", "quote"))
     reveal(viewer=member.user, revision_ids=sorted({item.current_id, *(f.revision_id for f in flags)}), via=Via.API)
     return Response({"results": [_record(flag) for flag in flags]})
