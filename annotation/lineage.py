@@ -28,7 +28,8 @@ def stale_ids(item_ids: Sequence[str]) -> set[str]:
 
 def in_changed_situations(item_ids: Sequence[str]) -> set[str]:
     """Those that are a rewrite which moves keys, or descend from one through any number of variants."""
-    changed, seen = set(), set()
+    changed: set[str] = set()
+    seen: set[tuple[str, str]] = set()
     ancestors = {(pk, pk) for pk in item_ids}
     # An import can make two items each other's parent.
     while ancestors := ancestors - seen:

@@ -25,15 +25,15 @@ def test_a_new_scenarios_open_item_keeps_the_writers_points(model, run, bank):
 
 @pytest.mark.parametrize("is_old", [False, True])
 def test_judges_get_the_points_and_no_probes_name_unless_the_job_began_without(cast, model, is_old):
-    [parent] = cast.load(rows.open_item(paradigm="1.1.2"))
-    variant = {"variant": "knowledge", "parent_id": parent.pk, "paradigm": "1.1.2"}
+    [parent] = cast.load(rows.open_item(paradigm="1.1.2", variant="knowledge"))
+    variant = {"variant": "length", "parent_id": parent.pk, "paradigm": "1.1.2"}
     cast.load(rows.open_item(story="无要点。", **variant), rows.open_item(story="有要点。", points=POINTS, **variant))
     model(lambda body: "unused")
     model(lambda body: "我是 secret-model，她会意外。", "probe")
     Endpoint.objects.filter(name="probe").update(model="secret-model")
     judge = model(lambda body: {"reasons": "好", "scores": [2] * 5}, "judge")
     asked = {"writer": "writer", "probe": ["probe"], "judge": ["judge"], "samples": 1}
-    response = cast.lead.post("projects/som/hardenings", **asked, filter={"variant": "knowledge"})
+    response = cast.lead.post("projects/som/hardenings", **asked, filter={"variant": "length"})
     assert response.status_code == 201, response.text
     job = Job.objects.get()
     if is_old:

@@ -1,5 +1,6 @@
 """What an imported row means for a bank that already holds items."""
 
+import pytest
 from django.core.management import call_command
 
 from annotation.models import ItemRevision
@@ -66,6 +67,7 @@ def test_an_items_flags_in_a_list_are_not_imported_as_meta(cast):
     assert "flags" in listed[0] and counts(cast, listed, update=True) == (0, 0, 1, 0)
 
 
+@pytest.mark.slow
 def test_our_someval_rows_keep_their_kind_family_and_writer(cast, tmp_path):
     control = rows.single(story="她看见了。", variant="control", parent_id="q1", origin={"kind": "model"})
     cast.released(rows.single(id="q1"), rows.single(story="别的。"))
