@@ -19,7 +19,6 @@ from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation.models import PromptVersion
 from generation.prompts import fill, outdated_warnings, versions_of
-from generation.screening.screeners import screeners_named
 from jobs.control import start_job
 from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
@@ -61,6 +60,10 @@ def paused_warnings(project: Project, kind: str) -> list[str]:
     jobs = ", ".join(f"#{number}" for number in paused.values_list("number", flat=True))
     message = _("Paused jobs of this kind: %(jobs)s. Their work waits until you resume or cancel them.")
     return [message % {"jobs": jobs}] if jobs else []
+
+
+def screeners_named(names: Sequence[str]) -> list[Endpoint]:
+    return list(dict.fromkeys(endpoint_named(name, field="screener") for name in names))
 
 
 def takes_seats(project: Project, actor: User | None) -> bool:

@@ -59,7 +59,9 @@ def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedSce
         content |= {name: parents[0][name] for name in ("story", "knowledge")}
     sources = sources_of(kind, written, len(parents))
     declared = {parents[at]["id"]: item.key for at, item in zip(sources, in_order(written), strict=False)}
-    rewrite = ParsedScenario(written, content, change=written.change, declared=declared, cast=cast_of(written))
+    rewrite = ParsedScenario[RewrittenScenario](
+        written, content, change=written.change, declared=declared, cast=cast_of(written)
+    )
     rewrite.sources = sources
     if omitted := [parent["question"] for at, parent in enumerate(parents) if at not in sources]:
         rewrite.notes["omitted"] = omitted

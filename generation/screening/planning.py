@@ -20,13 +20,13 @@ from gateway.models import Endpoint
 from generation import prompts
 from generation.models import PromptVersion
 from generation.parent_items import checked_limit
-from generation.plans import MAX_WIDTH, new_seed, paused_warnings, pending_payloads, takes_seats
+from generation.plans import MAX_WIDTH, new_seed, paused_warnings, pending_payloads, screeners_named, takes_seats
 from generation.screening.costs import Estimate, estimate
 from generation.screening.coverage import current_screenings, lapsed_revisions
 from generation.screening.critique import critique_prompt
 from generation.screening.material import nearest_others
 from generation.screening.screener import critique_groups
-from generation.screening.screeners import own_work_warnings, screeners_named
+from generation.screening.screeners import own_work_warnings
 from generation.screening.working import material_of
 from generation.writing.seeds import derive_seed
 from jobs.control import start_job

@@ -1,15 +1,10 @@
-"""Choosing screeners, and telling whether one of them wrote the items."""
+"""Telling whether a screener wrote the items."""
 
 from collections.abc import Iterable, Sequence
 
 from django.utils.translation import gettext as _
 
-from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
-
-
-def screeners_named(names: Sequence[str]) -> list[Endpoint]:
-    return list(dict.fromkeys(endpoint_named(name, field="screener") for name in names))
 
 
 def own_work_warnings(screeners: Sequence[Endpoint], writers: Iterable[str]) -> list[str]:

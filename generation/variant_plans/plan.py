@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from annotation.enums import ItemType, Length, Perspective, Variant
+from annotation.flags.raising import open_flags
 from annotation.taxonomy.tree import label_of, nodes_of
 from generation.plans import JobPlan
 from generation.variant_plans.sampling import Cell, Choice
 from generation.variant_plans.team import TeamLoad, team_load
+from sombench_core.ids import owner_of
 
 _UNLABELLED = "none"
 
@@ -44,6 +46,7 @@ class VariantPlan(JobPlan):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.warnings += self._flag_warnings()
         if not self.target:
             return
         figures = {"target": self.target, "existing": sum(self.existing.values())}
@@ -53,6 +56,16 @@ class VariantPlan(JobPlan):
         if (short := self.target - figures["existing"] - self.items) > 0:
             message = _("These parents can't reach the target. Items still lacking: %(count)d.")
             self.warnings.append(message % {"count": short})
+
+    def _flag_warnings(self) -> list[str]:
+        """None for someone who takes seats: with a narrow filter the count would tell of one item."""
+        if self.job_request.takes_seats:
+            return []
+        parents = {owner_of(pk) for _label, payload in self.units for pk in payload["revisions"]}
+        flagged = open_flags().filter(item__project=self.job_request.project).values_list("item", flat=True)
+        count = len(parents.intersection(flagged))
+        message = _("Parent items with an open flag: %(count)d. Their variants may share the fault, and get no flag.")
+        return [message % {"count": count}] if count else []
 
     @cached_property
     def _planned(self) -> Counter[Cell]:
