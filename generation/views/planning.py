@@ -16,14 +16,14 @@ from accounts.models import Member
 from annotation.access import find_item
 from annotation.enums import Length, Perspective, Variant, Via
 from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_choices
-from gateway.endpoints import offered
 from generation.hardening.planning import SIZE_LIMITS, plan_hardening
-from generation.plans import MAX_SEED, JobPlan, make_plan, new_seed
+from generation.plans import JobPlan, make_plan
 from generation.previews import Preview
 from generation.prompts import REWRITE_KINDS
 from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import MAX_PER_CELL, plan_scenarios
+from generation.views.job_forms import budget_field, endpoint_choices, seed_field
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form, errors_into, posted, render_form
 
@@ -48,20 +48,13 @@ class JobForm(Form):
         help_text=_("Other models that read each reply for defects. What they find goes back to the writer."),
         required=False,
     )
-    token_budget = CountField(
-        label=_("Token budget"),
-        help_text=_("The job pauses when it has spent this many. Leave it empty for no limit."),
-        initial=2_000_000,
-        min_value=1,
-        max_value=10**15,
-        required=False,
-    )
-    seed = forms.IntegerField(label=_("Seed"), initial=new_seed, min_value=0, max_value=MAX_SEED)
+    token_budget = budget_field()
+    seed = seed_field()
 
     def __init__(self, data: Any, *, member: Member, **options: Any) -> None:
         super().__init__(data, **options)
         self.member = member
-        endpoints = [(each.name, f"{each.name} ({each.model})") for each in offered()]
+        endpoints = endpoint_choices()
         self.has_endpoints = bool(endpoints)
         for name in self.fields.keys() & {"writer", "screener", "probe", "judge"}:
             self.fields[name].choices = endpoints  # type: ignore[attr-defined]

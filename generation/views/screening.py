@@ -14,11 +14,10 @@ from accounts.enums import Role
 from accounts.models import Member
 from annotation.enums import Via
 from annotation.views.filter_forms import FilterForm
-from gateway.endpoints import offered
-from generation.plans import MAX_SEED, new_seed
 from generation.results import reveal_units, revealed_revisions
 from generation.screening.planning import ScreeningPlan, plan_screening
 from generation.screening.results import flagged_items, units_with_findings
+from generation.views.job_forms import budget_field, endpoint_choices, seed_field
 from jobs.enums import UnitOutcome
 from jobs.models import Job
 from review.views.key_warning import key_warning
@@ -36,20 +35,13 @@ class ScreeningForm(Form):
     )
     limit = CountField(label=_("At most this many items"), min_value=1, required=False)
     again = forms.BooleanField(label=_("Also items that a screener has already read as they are"), required=False)
-    token_budget = CountField(
-        label=_("Token budget"),
-        help_text=_("The job pauses when it has spent this many. Leave it empty for no limit."),
-        initial=2_000_000,
-        min_value=1,
-        max_value=10**15,
-        required=False,
-    )
-    seed = forms.IntegerField(label=_("Seed"), initial=new_seed, min_value=0, max_value=MAX_SEED)
+    token_budget = budget_field()
+    seed = seed_field()
 
     def __init__(self, data: Any, *, member: Member) -> None:
         super().__init__(data)
         self.member = member
-        self.endpoints = [(each.name, f"{each.name} ({each.model})") for each in offered()]
+        self.endpoints = endpoint_choices()
         self.fields["screener"].choices = self.endpoints  # type: ignore[attr-defined]
         self.which = FilterForm(data, project=member.project, keys=not member.takes_seats)
         self.which.prefix = "of"

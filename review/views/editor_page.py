@@ -1,0 +1,112 @@
+"""What the editor shows: its forms, beside the reviews, the flags, and what there is to confirm."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotation.access import may_open
+from annotation.enums import Status
+from annotation.flags.withholding import withheld_items
+from annotation.flags.wording import flag_records
+from annotation.models import Item
+from review.parent_fixes import key_in_words
+from review.repair import MOST_ITEMS, Repair, live_siblings
+from review.rounds.history import review_history
+from review.views.editor import Editor, revision_id_of
+from review.views.revision import scenario_diff
+
+# A story may have thousands of items, and the confirm button is below their list.
+_MAX_LISTED = 20
+
+
+def _moved_key(editor: Editor, item_id: str) -> dict[str, Any]:
+    fix, record = editor.fixes[item_id], editor.records[item_id]
+    keys = {"was": fix.before, "now": fix.after, "own": record}
+    return {"question": record["question"]} | {name: key_in_words(each) for name, each in keys.items()}
+
+
+def _asking(editor: Editor, repair: Repair) -> dict[str, Any]:
+    records = editor.records
+    others = repair.others if repair.changes.scenario_revisions else []
+    listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
+    revised = {each.pk: each.current for each, _old in repair.changes.revised_items}
+    return {
+        "asking": True,
+        "repair": repair,
+        "to_confirm": " ".join(sorted(editor.confirmations(repair))),
+        "others": [
+            {"id": each.pk, "question": each.current.question, "status": each.status, "in_form": each.pk in records}
+            for each in listed
+        ],
+        "unlisted": len(others) - len(listed),
+        "warned": [
+            {
+                "id": pk,
+                "question": revised[pk].question,
+                "warnings": each,
+                "linked": pk in records and pk != editor.item.pk,
+            }
+            for pk, each in list(repair.warnings.items())[:MOST_ITEMS]
+        ],
+        "warned_count": len(repair.warnings),
+        "keys_kept": [_moved_key(editor, pk) for pk in editor.keys_kept(repair)],
+        "mine": scenario_diff([(records[pk], new) for pk, new in editor.as_saved(repair).items()]),
+    }
+
+
+def editor_page(editor: Editor) -> HttpResponse:
+    member, item, form, records = editor.member, editor.item, editor.form, editor.records
+    now, withheld = Item.objects.in_bulk(records), withheld_items(member)
+    # An editor reads the reviews only of what needs revision, and nobody the flags of a revision they haven't seen.
+    readable = {pk: each for pk, each in records.items() if pk in now and may_open(member, now[pk])}
+    histories = review_history(viewer=member, revision_ids=[revision_id_of(each) for each in readable.values()])
+    current = {pk for pk, each in readable.items() if now[pk].current_id == revision_id_of(each)}
+    flags = flag_records(sorted(current - withheld))
+    faulty = bool(form.errors or any(each.errors for each in editor.siblings))
+    warnings = editor.repair.warnings if editor.repair else editor.first_warnings
+    prefilled = scenario_diff([(each, each | editor.first_values(each)) for each in records.values()])
+    context = {
+        "member": member,
+        "form": form,
+        "record": editor.record,
+        "status": item.status,
+        "whole": editor.whole,
+        "offers_whole": (may_open(member, item) and live_siblings(item).exists()) or editor.is_stale,
+        "draftable": [pk for pk, each in now.items() if flags.get(pk) or each.status == Status.NEEDS_REVISION],
+        "filled": form.is_bound or bool(editor.theirs),
+        "siblings": [
+            {
+                "form": each,
+                "status": now[each.prefix].status if each.prefix in now else Status.DRAFT,
+                "fresh": not each.is_bound and not editor.theirs,
+                "warnings": warnings.get(each.record["id"], []),
+            }
+            for each in editor.siblings
+        ],
+        "reviewed": [
+            {"question": each["question"], "history": history}
+            for each in readable.values()
+            if (history := histories[revision_id_of(each)]).reviews or history.withheld or history.outcomes
+        ],
+        "flagged": [
+            {"question": each["question"], "flags": flags[pk]} for pk, each in records.items() if flags.get(pk)
+        ],
+        "proposed": editor.proposal and prefilled,
+        "findings": [
+            {"question": each["question"], "flags": found}
+            for pk, each in records.items()
+            if editor.proposal and pk not in withheld and (found := editor.proposal.findings.get(pk))
+        ],
+        "fixed": scenario_diff([(fix.before, fix.after) for fix in editor.fixes.values()]),
+        "moved_keys": [
+            _moved_key(editor, pk) for pk, fix in editor.fixes.items() if fix.moved_the_key and fix.after["options"]
+        ],
+        "prefilled": not editor.proposal and prefilled,
+        "merged": bool(editor.theirs),
+        "theirs": scenario_diff(editor.theirs),
+        "edit_conflict": bool(form.errors) and revision_id_of(editor.record) != item.current_id,
+    }
+    if editor.repair and not faulty:
+        context |= _asking(editor, editor.repair)
+    return render(editor.request, "review/edit.html", context, status=409 if editor.theirs else 400 if faulty else 200)
