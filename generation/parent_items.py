@@ -10,6 +10,7 @@ from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter, check_filter
 from annotation.lineage import stale_variants
 from annotation.models import Item, ItemRevision
+from generation.models import Candidate
 from generation.plans import JobRequest
 from jobs.enums import UnitOutcome
 from sombench_core.db import chunks
@@ -63,3 +64,14 @@ def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, UnitOutcome]:
         for chunk in chunks(revision_ids)
         for pk, is_gone in lapsed.filter(pk__in=chunk).values_list("pk", "is_gone")
     }
+
+
+def claimed_change(item_id: str, scenario_id: str) -> str:
+    """What a variant's writer said that it changed.
+
+    A person's edit has an origin of its own. Version 0.1.0 kept the claim with the candidate alone.
+    """
+    origins = ItemRevision.objects.filter(item=item_id).order_by("-number").values_list("origin")
+    notes = Candidate.objects.filter(scenario=scenario_id).values_list("notes")
+    claims = (each.get("change") or each.get("aim") for [each] in (*origins, *notes))
+    return next((claim for claim in claims if claim and isinstance(claim, str)), "")

@@ -9,14 +9,14 @@ from annotation.enums import Status
 from annotation.models import Item
 from annotation.records import Record
 from generation.enums import Fate
-from generation.parent_items import lapsed_parents
+from generation.parent_items import claimed_change, lapsed_parents
 from generation.prompts import shipped
 from generation.repairs.findings import screening_notes
 from generation.repairs.problems import in_need, problems_of
 from generation.repairs.working import RepairGoal, repaired_item, repaired_story
 from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
-from generation.writing.checks import reply_faults
+from generation.writing.checks import band_near, reply_faults
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
 from generation.writing.reply_schemas import Knowledge, Line, Shape, Story, WrittenItem
@@ -72,12 +72,21 @@ def _parent_fix(payload: dict[str, Any], records: list[Record]) -> dict[str, Any
     return {"variant_kind": kind, "meaning": meaning, "parent_before": side(0), "parent_after": side(1)}
 
 
+def _to_keep(record: Record) -> dict[str, Any]:
+    """What the story must still be after the repair."""
+    kept = {"length": placeholders.length_in_words(record["language"], band_near(record))} if record["story"] else {}
+    if meaning := shipped(record["language"])["variant_kinds"].get(record["variant"]):
+        kept |= {"meaning": meaning, "change": claimed_change(record["id"], record["scenario_id"])}
+    return kept
+
+
 def prompt_values(payload: dict[str, Any], records: list[Record]) -> dict[str, str]:
     own = records[: payload["size"]]
     items = [{"source": number, **placeholders.item_for_writer(each)} for number, each in enumerate(own, 1)]
     problems = [{"source": n, "problems": found} for n, found in enumerate(problems_of(payload, own), 1) if found]
     return placeholders.for_item(payload, own[0]) | {
         "original": to_json({"story": own[0]["story"], "knowledge": own[0]["knowledge"], "items": items}),
+        "keep": to_json(_to_keep(own[0])),
         "reviews": to_json(problems),
         "parent": to_json(_parent_fix(payload, records)),
     }

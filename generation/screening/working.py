@@ -12,10 +12,11 @@ from django.db.models import QuerySet
 
 from annotation.enums import Variant
 from annotation.flags.raising import raise_flags
-from annotation.models import Family, ItemRevision, Screening
+from annotation.models import Family, Screening
 from annotation.unrecorded import unrecorded_records
 from gateway.models import Endpoint
-from generation.models import Candidate, PromptVersion
+from generation.models import PromptVersion
+from generation.parent_items import claimed_change
 from generation.screening.coverage import current_screenings, lapsed_revisions
 from generation.screening.material import Material
 from generation.screening.screener import ScreeningResult, screen_scenario
@@ -25,14 +26,6 @@ from jobs.models import Unit
 from jobs.units import finish
 from sombench_core.db import Insert, lock_rows
 from sombench_core.ids import owner_of
-
-
-def _claimed_change(revision_id: str, scenario_id: str) -> str:
-    """A person's edit has an origin of its own. Version 0.1.0 kept the claim with the candidate alone."""
-    origins = ItemRevision.objects.filter(item=owner_of(revision_id)).order_by("-number").values_list("origin")
-    notes = Candidate.objects.filter(scenario=scenario_id).values_list("notes")
-    claims = (each.get("change") or each.get("aim") for [each] in (*origins, *notes))
-    return next((claim for claim in claims if claim and isinstance(claim, str)), "")
 
 
 def material_of(payload: dict[str, Any], revision_ids: Collection[str]) -> Material:
@@ -47,7 +40,7 @@ def material_of(payload: dict[str, Any], revision_ids: Collection[str]) -> Mater
         paradigm_revisions=paradigms,
         parents=[records.get(each) for each in parents],
         variant=first["variant"],
-        change="" if first["variant"] == Variant.ORIGINAL else _claimed_change(items[0], first["scenario_id"]),
+        change="" if first["variant"] == Variant.ORIGINAL else claimed_change(first["id"], first["scenario_id"]),
     )
 
 

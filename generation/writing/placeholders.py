@@ -48,8 +48,8 @@ def _names(language: str, seed: int) -> str:
     )
 
 
-def _length(language: str, length: str) -> str:
-    low, high = LENGTH_BANDS[language][length]
+def length_in_words(language: str, band: tuple[int, int]) -> str:
+    low, high = band
     return shipped(language)["words"]["length"].format(low=low, high=high, middle=(low + high) // 20 * 10)
 
 
@@ -58,7 +58,7 @@ def for_story(payload: dict[str, Any], language: str, *, perspective: str | None
     return {
         "paradigm": _paradigm(payload["paradigm_revision"], language),
         "perspective": shipped(language)["words"].get(perspective, ""),
-        "length": _length(language, length) if length else "",
+        "length": length_in_words(language, LENGTH_BANDS[language][length]) if length else "",
         "setting": payload["setting"],
         "names": _names(language, payload["seed"]),
     }

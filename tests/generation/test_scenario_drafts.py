@@ -121,6 +121,8 @@ def test_a_variants_draft_carries_its_parents_fix(cast, model, run, changed_agai
     told = json.loads(next(line for line in prompt_of(server.requests[0]).splitlines() if '"variant_kind"' in line))
     questions = [told[side]["items"][0]["question"] for side in ("parent_before", "parent_after")]
     assert (told["variant_kind"], questions) == ("length", [rows.single()["question"], "林晓先找哪里？"])
+    own = json.loads(next(line for line in prompt_of(server.requests[0]).splitlines() if line.startswith('{"length"')))
+    assert "加长或缩短" in own["meaning"] and "字" in own["length"]
     if changed_again:
         cast.lead.edit(parents[0], answer=["B"])
     assert Editor(cast.lead, f"/draft-repairs/{unit['candidates'][0]['id']}").send() == 302
