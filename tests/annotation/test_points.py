@@ -72,6 +72,12 @@ def test_a_table_gives_one_point_a_line_and_a_questions_worth_stays_an_extra_fie
     assert (points_of(item), item.meta) == (points, meta)
 
 
+@pytest.mark.parametrize("cell", ['[""她没看见"",\u00a0""她会意外""]', "[“她没看见”，“她会意外”]"])
+def test_a_list_of_points_that_was_broken_in_typing_is_not_taken_for_one_point(cast, cell):
+    [problem] = cast.import_bytes(f'题干,参考答案,points\n她会怎么想？,她会意外。,"{cell}"\n'.encode()).problems
+    assert "one point a line" in str(problem) and not cast.project.items.exists()
+
+
 def test_a_closed_items_points_in_another_programs_file_stay_an_extra_field(cast):
     items = cast.load(rows.single(points=["考查错误信念"]), rows.open_item(points=3))
     assert [(points_of(item), item.meta["points"]) for item in items] == [([], ["考查错误信念"]), ([], 3)]

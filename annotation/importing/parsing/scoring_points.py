@@ -3,9 +3,13 @@
 import re
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from annotation.importing.parsing.layouts import structure_in
+from sombench_core.errors import Invalid
 
 _MARKER = re.compile(r"\s*(?:[(（][0-9][)）]|[0-9][.．](?![0-9])|[0-9][、)）]|[①-⑨]|[-*•·]\s)\s*")
+_LIST_START = re.compile(r'\s*\[\s*["“]')
 _WEIGHT = re.compile(r"\s*[-+]?[0-9]+(?:[.,][0-9]+)?\s*(?:分|points?|pts?)?\s*", re.I)
 
 
@@ -17,6 +21,10 @@ def read_points(value: Any) -> list[str] | None:
     if isinstance(value, str) and isinstance(value := structure_in(value), str):
         if _WEIGHT.fullmatch(value):
             return None
+        if _LIST_START.match(value):
+            raise Invalid(
+                {"points": _("This starts like a list, but isn’t valid JSON. Mend it, or write one point a line.")}
+            )
         lines = [line for line in value.splitlines() if line.strip()]
         numbered = all(map(_MARKER.match, lines))
         return [_MARKER.sub("", line, count=1) for line in lines] if numbered else lines
