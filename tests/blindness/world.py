@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from accounts import team, tokens, users
 from annotation.flags.raising import new_flag, raise_flags
@@ -244,7 +244,8 @@ class World:
         """The lead's own, which would change an item: its preview shows that item's key."""
         row = rows.open_item(id=self.fresh["open"].pk, story=self.fresh["open"].scenario.current.story)
         upload = uploads.keep(member=self.cast.lead.member, sources=[SourceFile("edit.jsonl", rows.jsonl([row]))])
-        uploads.run(upload, Options(dry_run=True, update=True))
+        with translation.override("zh-hans"):  # its warnings are stored in the uploader's language
+            uploads.run(upload, Options(dry_run=True, update=True))
         return upload
 
     def addresses(self, person):

@@ -26,7 +26,7 @@ def test_a_lead_pilots_a_prompt_and_fills_the_review_queue(site, visitor):
         lead.locator("[name=paradigm][value='2.1.1']").check()
         lead.locator("[name=draft]").check()
         press(lead, "Preview")
-        expect(lead.locator("#preview .figures dd")).to_have_text(["4", "24", "8", "36"])
+        expect(lead.locator("#preview .figures").first.locator("dd")).to_have_text(["4", "24", "8", "36"])
         expect(lead.locator("#preview pre")).to_contain_text("多写职场故事。")
         lead.locator("[name=length]").select_option("short")
         press(lead, "Start the job")
