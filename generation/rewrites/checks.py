@@ -7,6 +7,7 @@ from annotation.content import LETTERS
 from annotation.enums import KEY_MOVING_VARIANTS, Length, Perspective, Variant
 from annotation.item_types import type_rules
 from annotation.records import Record
+from generation.rewrites.declining import RewriteReply
 from generation.writing.checks import LENGTH_BANDS, size_of
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
@@ -34,7 +35,7 @@ def target_labels(kind: str, parent: Record) -> dict[str, str | None]:
     return labels
 
 
-def _story_faults(kind: str, rewrite: ParsedScenario[RewrittenScenario], parent: Record) -> Iterator[Fault]:
+def _story_faults(kind: str, rewrite: ParsedScenario[RewriteReply], parent: Record) -> Iterator[Fault]:
     written = rewrite.written
     if kind == Variant.DISTRACTOR:
         if normalized(written.story) != normalized(parent["story"]):
@@ -120,7 +121,7 @@ def sources_of(kind: str, written: RewrittenScenario, count: int) -> Sequence[in
 
 
 def rewrite_faults(
-    kind: str, rewrite: ParsedScenario[RewrittenScenario], parents: Sequence[Record], *, may_decline: bool = True
+    kind: str, rewrite: ParsedScenario[RewriteReply], parents: Sequence[Record], *, may_decline: bool = True
 ) -> list[Fault]:
     """`parents` are those at the rewrite's `sources`."""
     faults = list(_story_faults(kind, rewrite, parents[0]))

@@ -141,6 +141,13 @@ def missing_rewrites(
     return selection
 
 
+def count_repeated(project: Project, rewrites: Sequence[Rewrite]) -> int:
+    """How many of these were made before. That rewrite has a stale item, but its other items may be sound."""
+    live = project.items.filter(parent__isnull=False).exclude(status=Status.DISCARDED)
+    made = set(live.values_list("parent__item__scenario_id", "scenario__variant"))
+    return sum((each.parents[0].scenario_id, each.kind) in made for each in rewrites)
+
+
 def sample_rewrites(project: Project, selection: Selection, *, target: int, seed: int) -> list[Rewrite]:
     sampler = Sampler(
         target=target,

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from pydantic import ConfigDict, Field, model_validator
 
+from generation.writing.faults import Fault
 from generation.writing.reply_schemas import Line, RewrittenScenario, Shape
 from jobs.enums import Kind, UnitOutcome
 from jobs.models import Unit
@@ -43,10 +44,13 @@ class Declined(Exception):
 
 
 def raise_if_declined(written: RewriteReply) -> None:
-    reason = written.declined
-    # Beside a whole rewrite, a word or two is a model's way to leave the field empty: "none", "not declined".
-    if reason and (not (written.story and written.items) or len(reason.encode()) >= _SHORTEST_REASON):
-        raise Declined(reason)
+    if written.declined and not (written.story and written.items):
+        raise Declined(written.declined)
+
+
+def declining_faults(written: RewriteReply) -> list[Fault]:
+    """Beside a whole rewrite, a word or two is a model's way to leave the field empty. More may mean either."""
+    return [Fault("declined_too", written.declined)] if len(written.declined.encode()) >= _SHORTEST_REASON else []
 
 
 def declined_units(project_id: int, labels: Sequence[str]) -> QuerySet[Unit]:

@@ -11,7 +11,7 @@ from annotation.filters import ItemFilter
 from generation import prompts
 from generation.parent_items import checked_limit, chosen_items, paradigm_revision_of, unverified_warning
 from generation.plans import JobRequest
-from generation.rewrites.choosing import Rewrite, missing_rewrites, sample_rewrites
+from generation.rewrites.choosing import Rewrite, count_repeated, missing_rewrites, sample_rewrites
 from generation.rewrites.working import prompt_values
 from generation.variant_plans.bank import check_target
 from generation.variant_plans.plan import VariantPlan
@@ -46,10 +46,15 @@ def plan_rewrites(
     if found.declined:
         message = _("Rewrites left out, because a writer declined them and the scenario hasn't changed: %(count)d.")
         warnings.append(message % {"count": len(found.declined)})
-    if not target:
-        return plan_of(job_request, found.rewrites, warnings)
-    rewrites = sample_rewrites(project, found, target=target, seed=job_request.seed)
-    return plan_of(job_request, rewrites, warnings, target=target, existing=found.existing)
+    rewrites = sample_rewrites(project, found, target=target, seed=job_request.seed) if target else found.rewrites
+    # Being stale is a flag, and so part of a key.
+    if not job_request.takes_seats and (repeated := count_repeated(project, rewrites)):
+        message = _(
+            "Rewrites made again, because the earlier one has a stale item: %(count)d. It stays beside the new one. "
+            "To have only one, repair or regenerate it from the flagged items."
+        )
+        warnings.append(message % {"count": repeated})
+    return plan_of(job_request, rewrites, warnings, target=target, existing=found.existing if target else {})
 
 
 def plan_of(job_request: JobRequest, rewrites: Sequence[Rewrite], warnings: list[str], **more: Any) -> VariantPlan:
@@ -69,7 +74,7 @@ def plan_of(job_request: JobRequest, rewrites: Sequence[Rewrite], warnings: list
         }
         for number, (kind, items, replaces) in enumerate(rewrites)
     ]
-    unverified = {item.scenario_id for each in rewrites for item in each.parents if item.status != Status.VERIFIED}
+    unverified = {item.pk for each in rewrites for item in each.parents if item.status != Status.VERIFIED}
     return VariantPlan(
         job_request=job_request,
         kind="rewrite",

@@ -8,7 +8,7 @@ from annotation.records import Record
 from generation.enums import Fate
 from generation.parent_items import current_variants
 from generation.rewrites.checks import in_order, rewrite_faults, sources_of, target_labels
-from generation.rewrites.declining import Declined, RewriteReply, declined_units, raise_if_declined
+from generation.rewrites.declining import Declined, RewriteReply, declined_units, declining_faults, raise_if_declined
 from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
@@ -16,7 +16,6 @@ from generation.writing.checks import reply_faults
 from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
 from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
-from generation.writing.reply_schemas import RewrittenScenario
 from jobs.enums import UnitOutcome
 from jobs.models import Unit
 from sombench_core.ids import owner_of
@@ -44,7 +43,7 @@ def prompt_values(payload: dict[str, Any], parents: list[Record]) -> dict[str, s
     return values | {"original": to_json(original)}
 
 
-def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedScenario[RewrittenScenario]:
+def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedScenario[RewriteReply]:
     raise_if_declined(written)
     language = parents[0]["language"]
     by_number = dict(enumerate(parents, 1))
@@ -59,7 +58,7 @@ def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedSce
         content |= {name: parents[0][name] for name in ("story", "knowledge")}
     sources = sources_of(kind, written, len(parents))
     declared = {parents[at]["id"]: item.key for at, item in zip(sources, in_order(written), strict=False)}
-    rewrite = ParsedScenario[RewrittenScenario](
+    rewrite = ParsedScenario[RewriteReply](
         written, content, change=written.change, declared=declared, cast=cast_of(written)
     )
     rewrite.sources = sources
@@ -74,9 +73,10 @@ def write_rewrite(unit: Unit) -> None:
     # The schema of a job from 0.1.0 has no way to decline, so its writer would be pushed to invent a key.
     may_decline = "reply_form" in unit.job.params
 
-    def check(new: ParsedScenario[RewrittenScenario]) -> list[Fault]:
+    def check(new: ParsedScenario[RewriteReply]) -> list[Fault]:
         taken = [parents[at] for at in new.sources]
-        return reply_faults(unit.job, new, taken, own=rewrite_faults(kind, new, taken, may_decline=may_decline))
+        own = [*declining_faults(new.written), *rewrite_faults(kind, new, taken, may_decline=may_decline)]
+        return reply_faults(unit.job, new, taken, own=own)
 
     try:
         replies = writer.write(
@@ -89,6 +89,7 @@ def write_rewrite(unit: Unit) -> None:
             ),
         )
     except Declined as reason:
-        writer.finish_without_items(UnitOutcome.DECLINED, [writer.candidate(Fate.DECLINED, {}, declined=str(reason))])
+        candidate = writer.candidate(Fate.DECLINED, {}, declined=str(reason), **writer.sent_back)
+        writer.finish_without_items(UnitOutcome.DECLINED, [candidate])
     else:
         writer.reject_unless_admitted(replies)

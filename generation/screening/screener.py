@@ -106,17 +106,17 @@ def screen_scenario(
     prompt: PromptVersion,
     seed: int,
     step: str = "screen",
-    chosen: Callable[[Endpoint], Sequence[int]] | None = None,
+    chosen: Mapping[Endpoint, Sequence[int]] | None = None,
     check: Callable[[], object] = lambda: None,
 ) -> ScreeningResult:
     """Call it outside any transaction. It stores only calls, and under the same `step` asks nothing twice.
 
-    `chosen` gives the indexes that a screener is to read, by default all; the other items are context. `check` runs
+    `chosen` says which screeners read which indexes, by default all of both; other items are context. `check` runs
     between calls, and may raise. So may a call, with PauseJob or Stopped; any other failure is in the result.
     """
     result = ScreeningResult(material, screeners, unit.job_id)
-    for screener in screeners:
-        for group in critique_groups(chosen(screener) if chosen else range(len(material.records))):
+    for screener, indexes in (chosen or dict.fromkeys(screeners, range(len(material.records)))).items():
+        for group in critique_groups(indexes):
             answers = {}
             try:
                 for index in group:

@@ -21,7 +21,7 @@ from generation.screening.coverage import current_screenings, lapsed_revisions
 from generation.screening.material import Material
 from generation.screening.screener import ScreeningResult, screen_scenario
 from jobs.enums import UnitOutcome
-from jobs.errors import PassedOver
+from jobs.errors import PassedOver, UnitFailed
 from jobs.models import Unit
 from jobs.units import finish
 from sombench_core.db import Insert, lock_rows
@@ -72,21 +72,30 @@ class _Work:
     def run(self) -> None:
         wanted = self.wanted()
         revision_ids = [each for each in self.payload["items"] if each not in self.lapsed]
-        result = screen_scenario(
-            material_of(self.payload, revision_ids),
-            unit=self.unit,
-            screeners=self.screeners,
-            prompt=PromptVersion.objects.get(pk=self.payload["prompt"]),
-            seed=self.payload["seed"],
-            chosen=lambda screener: [at for at, each in enumerate(revision_ids) if (screener.name, each) in wanted],
-            check=self.wanted,
-        )
-        self.store(result, revision_ids)
-        if result.failures:
-            # What the other screeners found is kept, and a retry asks only for the rest.
-            raise result.failures[0]
+        material, prompt = material_of(self.payload, revision_ids), PromptVersion.objects.get(pk=self.payload["prompt"])
+        chosen = {
+            screener: indexes
+            for screener in self.screeners
+            if (indexes := [at for at, each in enumerate(revision_ids) if (screener.name, each) in wanted])
+        }
+        failures: list[UnitFailed] = []
+        # Each screener's findings are stored before the next is asked, so a failure, pause or cancel keeps them.
+        for turn, (screener, indexes) in enumerate(chosen.items(), 1):
+            result = screen_scenario(
+                material,
+                unit=self.unit,
+                screeners=self.screeners,
+                prompt=prompt,
+                seed=self.payload["seed"],
+                chosen={screener: indexes},
+                check=self.wanted,
+            )
+            failures += result.failures
+            self.store(result, revision_ids, ends_unit=turn == len(chosen) and not failures)
+        if failures:
+            raise failures[0]
 
-    def store(self, result: ScreeningResult, revision_ids: list[str]) -> None:
+    def store(self, result: ScreeningResult, revision_ids: list[str], *, ends_unit: bool) -> None:
         with transaction.atomic():
             lock_rows(Family, result.material.records[0]["family_id"])
             wanted = self.wanted()
@@ -100,7 +109,7 @@ class _Work:
             screenings, flags = result.rows(read, earlier_answers=answers)
             Insert(screenings).run()
             raise_flags(flags)
-            if not result.failures:
+            if ends_unit:
                 chosen = {each for planned in self.chosen.values() for each in planned}
                 left_out = [owner_of(each) for each in self.payload["items"] if each in chosen and each in self.lapsed]
                 # One outcome whatever was found: a job's counts are shown to leads who must stay blind.

@@ -57,6 +57,8 @@ class ScreenedWriter(Writer):
         ids = self.unit.job.params.get("screeners", [])
         endpoints = Endpoint.objects.in_bulk(ids)
         self.screeners = [endpoints[pk] for pk in ids]
+        # The findings on the first version, as a note for whatever takes its place.
+        self.sent_back: dict[str, Any] = {}
 
     def improved(self, parsed: Parsed, exchange: Exchange[Parsed], step: str) -> Parsed:
         # Hardening's reply is a list, of which only the winner is screened.
@@ -64,7 +66,11 @@ class ScreenedWriter(Writer):
             return parsed
 
         def ask_again(turn: int, scenario: _Scenario, request: str) -> CheckedReply[Any]:
-            return self.ask(exchange, f"{step}.mend", turn, Correction(scenario.written.model_dump_json(), request))
+            correction = Correction(scenario.written.model_dump_json(), request)
+            reply: CheckedReply[Any] = self.ask(exchange, f"{step}.mend", turn, correction)
+            corrected, faults = reply
+            # A right key matters more than an even spread of keys.
+            return corrected, [each for each in faults if each.code != "judgment_keys"]
 
         return cast(Parsed, self.best_screened(parsed, ask_again))
 
@@ -78,7 +84,8 @@ class ScreenedWriter(Writer):
         if not self.screeners:
             return scenario
         best = latest = self._screen(scenario)
-        request = self._findings_request(best)
+        first, request = scenario, self._findings_request(best)
+        self.sent_back = {"sent_back": first.notes["findings"]} if best.result.findings else {}
         for turn in range(MOST_MENDS):
             if not best.result.findings:
                 break
@@ -97,6 +104,8 @@ class ScreenedWriter(Writer):
             best = min(best, new, key=lambda each: each.doubts)
             latest = new if new.result.findings else best
             scenario, request = latest.scenario, self._findings_request(latest)
+        if best.scenario is not first:
+            best.scenario.notes |= self.sent_back
         return best.scenario
 
     def _paradigm_revisions(self, sources: Sequence[int]) -> list[str | None]:

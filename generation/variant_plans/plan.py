@@ -49,6 +49,7 @@ class VariantPlan(JobPlan):
         self.warnings += self._flag_warnings()
         if not self.target:
             return
+        self.params["target"] = self.target
         figures = {"target": self.target, "existing": sum(self.existing.values())}
         if figures["existing"]:
             message = _("Items that exist or are planned already, and count towards the %(target)d: %(existing)d.")

@@ -36,6 +36,9 @@ _WORDING = {
         "No key has changed; rewording a reference doesn't count. Change something that the answers depend on, "
         "and work out each key afresh. If the story allows no such change, decline the rewrite."
     ),
+    "declined_too": gettext_lazy(
+        "There is a rewrite, and also a reason to decline: “%(detail)s”. Leave `declined` empty, or all the rest."
+    ),
     "points_kept": gettext_lazy("The answer has changed, but its scoring points are the old ones."),
     "declared_kept": gettext_lazy("The key is declared kept, but it changed."),
     "declared_changed": gettext_lazy("The key is declared changed, but it is the same."),

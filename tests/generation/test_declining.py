@@ -6,6 +6,7 @@ from jobs.models import Job
 from tests.generation.test_rewrites import generate_parent
 from tests.support import writer
 from tests.support.model_server import ModelServer
+from tests.support.screener import Screener, finding
 
 REASON = "故事里没有<b>权力</b>关系。"
 EMPTY = {"story": "", "cast": [], "knowledge": [], "change": "", "items": []}
@@ -33,7 +34,6 @@ def server(cast):
         declines,
         lambda body: {"declined": REASON},
         lambda body: {"declined": REASON, **dict.fromkeys(EMPTY)},
-        lambda body: sound(body) | {"declined": REASON},
     ],
 )
 def test_a_decline_is_an_outcome_of_its_own_and_is_shown_with_its_reason(cast, server, run, bank, reply):
@@ -50,6 +50,21 @@ def test_a_decline_is_an_outcome_of_its_own_and_is_shown_with_its_reason(cast, s
 def test_a_way_of_saying_no_beside_a_whole_rewrite_is_no_decline(server, run, declined):
     server.reply = lambda body: sound(body) | {"declined": declined}
     assert run("rewrites", kind=["power"])[0]["outcome"] == "accepted"
+
+
+@pytest.mark.parametrize(("then", "outcome"), [(sound, "accepted"), (declines, "declined")])
+def test_a_reply_that_both_rewrites_and_gives_a_reason_is_asked_which_it_means(server, run, then, outcome):
+    both = {"declined": "未放弃，已完成改写"}
+    server.reply = lambda body: then(body) if len(body["messages"]) > 1 else sound(body) | both
+    assert run("rewrites", kind=["power"])[0]["outcome"] == outcome
+    assert both["declined"] in server.requests[1]["messages"][-1]["content"]
+
+
+def test_a_decline_after_findings_is_shown_with_them(cast, server, model, run):
+    server.reply = lambda body: declines(body) if len(body["messages"]) > 1 else sound(body)
+    model(Screener(lambda item, turn: [finding(item["question"], "bad_rewrite", "没有改动权力。")]), "critic")
+    assert run("rewrites", kind=["power"], screener=["critic"])[0]["outcome"] == "declined"
+    assert "没有改动权力。" in cast.lead.page(f"/jobs/{Job.objects.get(kind='rewrite').pk}/results")
 
 
 def test_an_empty_reply_without_a_reason_is_rejected(server, run):

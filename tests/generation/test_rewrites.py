@@ -167,7 +167,7 @@ def test_the_preview_warns_of_unverified_parents_and_takes_whole_scenarios(cast,
             "projects/som/rewrites", writer="writer", kind=["length"], filter={"type": "open"}, dry_run=True
         ).json()
 
-    assert (preview()["items"], "aren't verified yet: 1" in preview()["warnings"][0]) == (6, True)
+    assert (preview()["items"], "aren't verified yet: 6" in preview()["warnings"][0]) == (6, True)
     assert Exposure.objects.filter(user=cast.lead.user).count() == 6
     cast.ann.review()
     cast.ben.review()

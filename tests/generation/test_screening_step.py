@@ -55,13 +55,40 @@ def test_a_sound_scenario_goes_to_review_with_its_screenings(generate, bank):
     assert (Screening.objects.count(), len(generate.writer.requests)) == (6, 1)
 
 
-def test_a_finding_goes_back_to_the_writer_and_only_what_changed_is_solved_again(generate, bank):
+def test_a_finding_goes_back_to_the_writer_and_only_what_changed_is_solved_again(cast, generate, bank):
     screener = Screener(defects)
     assert generate("坏题？", "好题？", screener=screener)["outcome"] == "accepted"
     request = generate.writer.requests[1]["messages"][-1]["content"]
     assert all(told in request for told in (QUOTE, "另一个选项也成立。", "坏题？", "难度必须保持"))
     assert (bank(type="single")[0]["question"], Flag.objects.count(), Screening.objects.count()) == ("好题？", 0, 6)
     assert len(screener.solved) == len(set(screener.solved))
+    page = cast.lead.page(f"/jobs/{Job.objects.get().pk}/results")
+    assert "另一个选项也成立。" in page and "didn’t mend" not in page
+
+
+def test_a_wrong_judgment_key_may_be_corrected_though_the_keys_were_dealt(model, run, bank):
+    def reply(body):
+        written = writer.scenario(body | {"seed": 0})
+        if len(body["messages"]) > 1:
+            for option in (option for item in written["items"][2:5] for option in item["options"]):
+                option.update(correct=option["text"] == "是")
+        return written
+
+    server = model(reply)
+    model(Screener(lambda item, turn: [finding(QUOTE, "wrong_key")] if turn == 1 else []), "critic")
+    [unit] = run("generations", screener=["critic"], **CELL)
+    assert (unit["outcome"], len(server.requests)) == ("accepted", 2)
+    assert [each["answer"] for each in bank(type="judgment")] == [["A"]] * 3
+
+
+def test_a_job_that_stopped_with_a_reply_in_hand_says_so_until_it_is_resumed(cast, generate, bank):
+    assert generate("坏题？", Fault.no_credit(), "好题？") is None
+    job = Job.objects.get(state="paused")
+    cast.lead.post(f"jobs/{job.pk}/cancel")
+    assert "already have replies: 1." in cast.lead.page(f"/jobs/{job.pk}")
+    cast.lead.post(f"jobs/{job.pk}/resume")
+    work_here(Job.objects.get())
+    assert (len(bank(status="in_review")), cast.lead.get(f"jobs/{job.pk}").json()["notes"]) == (6, [])
 
 
 @pytest.mark.slow

@@ -66,6 +66,27 @@ def test_a_target_is_spread_and_counts_what_is_planned_or_made(lab, parents, pat
     assert "still lacking: 88" in preview(lab, path, target=100)["warnings"][-1]
 
 
+@pytest.mark.parametrize("path", ["rewrites", "hardenings"])
+def test_a_cancelled_job_says_how_far_it_would_pass_a_target_that_another_has_filled(lab, parents, path):
+    first = lab.start(path, target=6)
+    lab.act(first, "cancel")
+    assert lab.cast.lead.get(f"jobs/{first.pk}").json()["notes"] == []
+    lab.outcomes(lab.start(path, target=6, seed=2))
+    assert "target of 6. Going on can pass it by up to 6 items." in lab.cast.lead.page(f"/jobs/{first.pk}")
+    form = {"writer": "writer", "seed": 1, "target": 6, "samples": 4, "variants": 3, "rounds": 2, **ORDERS[path]}
+    page = lab.cast.lead.browser.post(f"/p/som/{first.kind}", form).text
+    assert ("There is nothing to do." in page, "Check the choice of parents" in page) == (True, False)
+
+
+def test_a_plan_warns_of_a_rewrite_that_it_would_make_beside_a_partly_stale_one(lab):
+    first, _second = lab.parents(1, each=2)
+    assert not any("made again" in each for each in preview(lab)["warnings"])
+    lab.outcomes(lab.start("rewrites"))
+    assert lab.cast.lead.edit(first, question="她先去哪里？").status_code == 201
+    assert "has a stale item: 1." in preview(lab)["warnings"][-1]
+    assert "stale item" not in str(preview(lab, by=lab.cast.add("both", "lead", "reviewer"))["warnings"])
+
+
 @pytest.mark.parametrize("body", [{"target": 0}, {"target": 5, "limit": 5}])
 @pytest.mark.parametrize("path", ["rewrites", "hardenings"])
 def test_a_bad_target_is_refused(lab, path, body):

@@ -111,6 +111,14 @@ def test_a_screener_that_is_down_pauses_the_job_and_the_other_is_not_paid_again(
     assert (len(first.server.requests), Screening.objects.count()) == (3, 2)
 
 
+def test_cancelling_for_a_dead_screener_keeps_what_the_other_found(cast, lab):
+    cast.load(rows.single())
+    lab.screener(FOUND)
+    lab.screener().server.reply = lambda body: Fault.no_credit()
+    lab.act(lab.screen()["id"], "cancel")
+    assert (len(lab.flags()), lab.preview(screener=["a"])["calls"]) == (1, 0)
+
+
 def test_a_screener_that_refuses_fails_the_unit_and_the_others_findings_are_kept(cast, lab):
     cast.load(rows.single())
     lab.screener().before_critique = Fault.refusal
