@@ -98,6 +98,7 @@ class FlagKind(models.TextChoices):
     SIBLING_GIVEAWAY = "sibling_giveaway", _("Another question gives it away")
     # By a person.
     REVIEWER_DOUBT = "reviewer_doubt", _("A reviewer's doubt")
+    LEAD_DOUBT = "lead_doubt", _("A lead's doubt")
 
 
 # In place of a kind, in a filter or a dismissal.

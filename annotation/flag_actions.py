@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from django.db import models, transaction
 from django.utils.translation import gettext as _
@@ -14,9 +15,9 @@ from accounts.models import Member, Project
 from annotation.changeset import Changeset
 from annotation.content import clean_choice
 from annotation.editing import plan_sending_back
-from annotation.enums import Change, Status
+from annotation.enums import Change, FlagKind, FlagSource, Status
 from annotation.flags.dismissing import dismiss_flags
-from annotation.flags.raising import open_flags
+from annotation.flags.raising import new_flag, open_flags, raise_flags
 from annotation.flags.withholding import withheld_items
 from annotation.models import Family, Item
 from annotation.status import SetStatus, change_status
@@ -104,9 +105,13 @@ def _reopen(member: Member, items: list[Item], note: str) -> None:
     changes.store()
 
 
-def _send_for_repair(member: Member, items: list[Item]) -> None:
+def _send_for_repair(member: Member, items: list[Item], note: str) -> None:
     change_status([SetStatus(Status.NEEDS_REVISION, item.current_id) for item in items])
     project, user = member.project, member.user
+    if note:
+        # As a flag it reaches the editor and the writer of a draft, and no reviewer.
+        doubt = partial(new_flag, kind=FlagKind.LEAD_DOUBT, source=FlagSource.PERSON, reason=note, author=user)
+        raise_flags([doubt(item.current_id) for item in items])
     Insert([audit.event(Action.ITEM_TO_REPAIR, actor=user, project=project, target=item.pk) for item in items]).run()
 
 
@@ -126,5 +131,5 @@ def act_on_flags(*, member: Member, shown: Shown, action: str, note: str = "") -
         elif action == "reopen":
             _reopen(member, found.items, note)
         else:
-            _send_for_repair(member, found.items)
+            _send_for_repair(member, found.items, note)
     return found

@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from accounts.enums import Role
-from annotation.enums import Status
+from annotation.enums import KEY_MOVING_VARIANTS, Status
 
 SEATS: dict[str, int] = {Role.REVIEWER: 2, Role.ADJUDICATOR: 1}
 WAITS_IN: dict[str, str] = {Role.REVIEWER: Status.IN_REVIEW, Role.ADJUDICATOR: Status.IN_ADJUDICATION}
@@ -68,7 +68,12 @@ class KeyIntent(models.TextChoices):
     """What a variant was meant to do to an item's key."""
 
     STAY = "stay", _("This key is meant to stay as in the parent")
-    CHANGE = "change", _("This key is meant to differ from the parent’s")
+    CHANGE = "change", _("This key differs from the parent’s")
+
+    def told(self, kind: str) -> str:
+        """Where some key has to move, one that stays may be the fault."""
+        is_fact = self == KeyIntent.STAY and kind in KEY_MOVING_VARIANTS
+        return str(_("This key is the same as the parent’s") if is_fact else self.label)
 
 
 class Reason(models.TextChoices):
@@ -92,7 +97,7 @@ class CountStatus(models.TextChoices):
     COUNTED = "counted", _("Counted")
     WAITING = "waiting", _("Waiting for the second review")
     LATE = "late", _("Not counted: the seat had been taken over")
-    OUTDATED = "outdated", _("Not counted: the item changed first")
+    OUTDATED = "outdated", _("Not counted: the item changed or left review first")
     VOIDED = "voided", _("Not counted: a lead voided it")
     OUTCOME_VOIDED = "outcome_voided", _("Not counted: its result rested on a voided review")
     CALIBRATION = "calibration", _("A calibration, which verifies nothing")

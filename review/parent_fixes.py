@@ -14,6 +14,7 @@ from annotation.access import visible_items
 from annotation.changeset import Changeset
 from annotation.content import LETTERS
 from annotation.enums import KEY_MOVING_VARIANTS, FlagKind, Variant, Via
+from annotation.flags.lineage import SHAPES_A_VARIANT
 from annotation.flags.raising import open_flags
 from annotation.flags.withholding import withheld_items
 from annotation.item_types import type_rules
@@ -24,7 +25,6 @@ from annotation.records import Record
 from sombench_core.errors import Invalid
 from sombench_core.ids import number_of, owner_of
 
-SHAPES_A_VARIANT = ("fingerprint", "reference", "points")
 # These kinds differ from their parent in what decides the key, so its new key may be wrong for them.
 _WITH_OWN_KEY = (*KEY_MOVING_VARIANTS, Variant.HARDENED)
 _OF_THE_KEY = ("answer", "reference", "points", "rationale", "option_reasons")
@@ -93,20 +93,23 @@ def follow_parents(changes: Changeset, variants: Sequence[Item], numbers: Mappin
 
 
 def _patched(text: str, before: str, after: str) -> str:
-    """Each changed run of the parent's sentences is changed here too, if it is here word for word, once."""
+    """Each changed run of the parent's sentences, or else each of them, changes here too if it is here, once."""
     if text == before:
         return after
     old, new = _SENTENCE.findall(before), _SENTENCE.findall(after)
     for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        removed, added = "".join(old[start:end]), "".join(new[new_start:new_end])
+        runs = [("".join(old[start:end]), "".join(new[new_start:new_end]))]
         if tag == "insert" and old:
             # An added sentence is placed by its neighbour.
-            removed = old[max(start - 1, 0)]
-            added = removed + added if start else added + removed
-        # Someone may have carried this change already.
-        done = len(added) > len(removed) and added in text
-        if tag != "equal" and removed and text.count(removed) == 1 and not done:
-            text = text.replace(removed, added)
+            neighbour, added = old[max(start - 1, 0)], runs[0][1]
+            runs = [(neighbour, neighbour + added if start else added + neighbour)]
+        elif runs[0][0] not in text and end - start == new_end - new_start:
+            runs = list(zip(old[start:end], new[new_start:new_end], strict=True))
+        for removed, added in runs:
+            # Someone may have carried this change already.
+            done = len(added) > len(removed) and added in text
+            if tag != "equal" and removed and text.count(removed) == 1 and not done:
+                text = text.replace(removed, added)
     return text
 
 

@@ -18,10 +18,11 @@ from annotation.exposure import record_exposure
 from annotation.flags.revisions import doubts_of
 from annotation.flags.withholding import withheld_items
 from annotation.keys import has_seen
+from annotation.left_stale import count_variants_flagged
 from annotation.models import Item
 from annotation.records import item_content, scenario_content
 from review.parent_fixes import follow_parents
-from review.repair_checks import Warnings, broken_by, count_variants_flagged, warnings_on
+from review.repair_checks import Warnings, broken_by, warnings_on
 from review.rounds.history import count_finished_reviews
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import number_of

@@ -4,15 +4,11 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any
 
-from annotation.changeset import Changeset
-from annotation.enums import Status
 from annotation.flags.checks import Doubt
-from annotation.flags.lineage import descendants
 from annotation.flags.raising import OVERRULED
 from annotation.flags.revisions import KINDS, doubts_of
 from annotation.flags.wording import describe
-from annotation.models import Flag, Item, ItemRevision, ScenarioRevision
-from review.parent_fixes import SHAPES_A_VARIANT
+from annotation.models import Flag, Item, ScenarioRevision
 from sombench_core.db import chunks
 
 Warnings = dict[str, list[dict[str, str]]]
@@ -46,18 +42,3 @@ def broken_by(scenario: Mapping[str, Any], siblings: Sequence[Item]) -> Warnings
         each.current = copy(each.current)
         each.current.scenario_revision = story
     return warnings_on(moved, except_for=doubts_of(siblings))
-
-
-def count_variants_flagged(changes: Changeset) -> int:
-    """The variants, and their variants, whose parent these revisions change."""
-    left_behind: set[str] = set()
-    for chunk in chunks(changes.revised_items):
-        new = {item.pk: [getattr(item.current, name) for name in SHAPES_A_VARIANT] for item, _old in chunk}
-        old = ItemRevision.objects.filter(pk__in=[old for _item, old in chunk]).values_list("item", *SHAPES_A_VARIANT)
-        changed = [pk for pk, *content in old if content != new[pk]]
-        followed = ("pk", "parent__item", *(f"parent__{name}" for name in SHAPES_A_VARIANT))
-        variants = Item.objects.filter(parent__item__in=changed).values_list(*followed)
-        # An edit that undoes an earlier one brings its variants back in line.
-        left_behind.update(pk for pk, parent, *content in variants if content != new[parent])
-    live = Item.objects.exclude(status=Status.DISCARDED)
-    return sum(live.filter(pk__in=chunk).count() for chunk in chunks(sorted(left_behind | descendants(left_behind))))

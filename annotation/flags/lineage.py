@@ -11,6 +11,7 @@ from sombench_core.db import chunks
 from sombench_core.text import to_json
 
 KINDS = (FlagKind.STALE, FlagKind.PARENT_DISCARDED)
+SHAPES_A_VARIANT = ("fingerprint", "reference", "points")
 _PARTS = {
     "story": ("scenario_revision__story_hash",),
     "question": ("type", "question"),

@@ -24,7 +24,7 @@ _ALSO_ABOUT: dict[str, tuple[str, ...]] = {
     FlagKind.RATIONALE: _EXPLANATION,
     FlagKind.WRONG_PARADIGM: ("paradigm",),
     FlagKind.KNOWLEDGE_LEAK: (_TABLE,),
-    FlagKind.REVIEWER_DOUBT: (*_EXPLANATION, "paradigm", _TABLE),
+    **dict.fromkeys((FlagKind.REVIEWER_DOUBT, FlagKind.LEAD_DOUBT), (*_EXPLANATION, "paradigm", _TABLE)),
 }
 _FINDING = ("item_id", "kind", "source", "quote", "reason", "cause", "screening_id", "author_id")
 # An item can have these in several places. Any other kind is one finding, whichever words a screener quotes for it.

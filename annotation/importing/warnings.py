@@ -14,6 +14,7 @@ from annotation.importing.matching import Matches, lookup
 from annotation.importing.options import hinted
 from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.plan import ImportPlan
+from annotation.left_stale import count_variants_flagged
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -117,6 +118,8 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
 
 def _about_flags(plan: ImportPlan) -> Iterator[str]:
     changes = plan.changes
+    if stale := count_variants_flagged(changes):
+        yield _("Variants that will be flagged, because their parent changes: %(count)s.") % {"count": stale}
     if not (found := changes.doubts()):
         return
     for member in changes.project.members.filter(user=changes.author):

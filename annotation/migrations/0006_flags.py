@@ -59,6 +59,7 @@ class Migration(migrations.Migration):
                             ("no_story_needed", "Can be answered without the story"),
                             ("sibling_giveaway", "Another question gives it away"),
                             ("reviewer_doubt", "A reviewer's doubt"),
+                            ("lead_doubt", "A lead's doubt"),
                         ],
                         max_length=30,
                     ),

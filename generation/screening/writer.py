@@ -67,8 +67,7 @@ class ScreenedWriter(Writer):
 
         def ask_again(turn: int, scenario: _Scenario, request: str) -> CheckedReply[Any]:
             correction = Correction(scenario.written.model_dump_json(), request)
-            reply: CheckedReply[Any] = self.ask(exchange, f"{step}.mend", turn, correction)
-            corrected, faults = reply
+            corrected, faults = self.ask(cast(Exchange[Any], exchange), f"{step}.mend", turn, correction)
             # A right key matters more than an even spread of keys.
             return corrected, [each for each in faults if each.code != "judgment_keys"]
 

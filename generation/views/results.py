@@ -10,7 +10,7 @@ from annotation.access import find_item
 from annotation.diff import diff_records
 from annotation.enums import Via
 from annotation.keys import reveal
-from annotation.models import Item
+from annotation.models import Item, ItemRevision
 from generation.access import find_draft, find_writing_job
 from generation.enums import Fate
 from generation.models import Measurement
@@ -95,5 +95,7 @@ def accept_draft(request: HttpRequest, candidate_id: str) -> HttpResponse:
     bases = {item.pk: proposal.base} | {pk: edit.base for pk, edit in proposal.siblings.items()}
     current = Item.objects.filter(current__in=[f"{pk}.{base}" for pk, base in bases.items()])
     if current.count() != len(bases) and "base" not in request.POST:
+        if ItemRevision.objects.filter(item__scenario=item.scenario_id, origin__candidate=draft.pk).exists():
+            raise Conflict(_("This draft has been accepted already."))
         raise Conflict(_("The item has changed since this draft was written. Ask for a new one."))
     return editor(request, member, item, proposal)

@@ -8,8 +8,8 @@ from accounts.models import Project
 from generation.parent_items import lapsed_parents
 from generation.writing.replacing import to_replace
 from jobs.enums import JobState, UnitOutcome, UnitState
-from jobs.errors import PassedOver
-from jobs.models import Unit
+from jobs.errors import PassedOver, Stopped
+from jobs.models import Job, Unit
 from jobs.units import finish
 from sombench_core.db import lock_rows
 
@@ -47,8 +47,12 @@ class UnitGoal:
         parents = self.parents()
         if self.target and self.count_made() >= self.target:
             raise PassedOver(UnitOutcome.ALREADY_MADE)
-        if self.payload.get("replaces") and not to_replace(self.unit):
-            raise PassedOver(UnitOutcome.SETTLED)
+        if self.payload.get("replaces"):
+            if not to_replace(self.unit):
+                raise PassedOver(UnitOutcome.SETTLED)
+            # Other units may use a reply that was in flight at a cancel. This one would discard items.
+            if Job.objects.filter(pk=self.job.pk, state=JobState.CANCELLED).exists():
+                raise Stopped
         return parents
 
     def is_wanted(self) -> bool:

@@ -13,11 +13,12 @@ from accounts.models import Member
 from annotation.access import may_open
 from annotation.editing import BY_PERSON, carried_over
 from annotation.enums import Status, Via
+from annotation.flags.withholding import withheld_items
 from annotation.keys import accept_warning, has_seen, reveal
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, item_content, scenario_content
 from annotation.views.item_forms import paradigm_lists
-from review.parent_fixes import ParentFix, carried_fields, key_in_words, reveal_fixes
+from review.parent_fixes import ParentFix, carried_fields, key_in_words, reveal_fixes, stale_parents
 from review.repair import MOST_ITEMS, Edit, Proposal, Repair, SiblingChanged, live_siblings, plan_repair, whole_scenario
 from review.repair_checks import Warnings, broken_by
 from review.views.repair_forms import MainForm, SiblingForm, posted_siblings
@@ -233,6 +234,14 @@ class Editor:
         if repair.still_stale:
             message = _("The parent changed again while you were editing, so the variant is still flagged.")
             messages.warning(self.request, message)
+        if followed := self.form.followed():
+            others = self.records.keys() - followed.keys() - withheld_items(self.member)
+            if left := len(stale_parents(others)):
+                message = _(
+                    "Other items that stay flagged, since their parents’ changes weren’t shown here: %(count)d. "
+                    "A lead can settle them with “Edit the whole scenario”."
+                )
+                messages.warning(self.request, message % {"count": left})
         if not repair.changes.revised_items:
             messages.success(self.request, _("Recorded: the variant is in line with its parent as it is."))
             return redirect("stale-variants", self.record["parent_id"] or self.item.pk)

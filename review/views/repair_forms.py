@@ -15,14 +15,14 @@ from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
 
 
-def _kept_in_draft() -> forms.HiddenInput:
-    return forms.HiddenInput({"data-kept": True})
-
-
 class MainForm(EditForm):
-    follows = forms.BooleanField(label=_("This brings the variant in line with its parent’s change"), required=False)
+    follows = forms.BooleanField(
+        label=_("This brings the variant in line with its parent’s change"),
+        required=False,
+        widget=forms.CheckboxInput({"data-unless-restored": True}),
+    )
     # Each stale item, with the revision of its parent that the page showed.
-    parents = forms.CharField(required=False, widget=_kept_in_draft())
+    parents = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def offer_following(self, parents: Mapping[str, int], *, ticked: bool) -> None:
         self.initial["parents"] = " ".join(f"{item_id}:{number}" for item_id, number in parents.items())
@@ -34,7 +34,7 @@ class MainForm(EditForm):
 
 
 class SiblingForm(ItemForm):
-    base = forms.IntegerField(widget=_kept_in_draft())
+    base = forms.IntegerField(widget=forms.HiddenInput({"data-kept": True}))
     leave = forms.BooleanField(label=_("Drop my changes to this item"), required=False)
 
     def __init__(self, data: Any, *, record: Record, values: Record, **options: Any) -> None:

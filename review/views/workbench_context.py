@@ -57,7 +57,9 @@ def round_context(
     for item in items:
         item["typed"] = typed_for(typed, item["id"])
         item["errors"] = [message for field, message in errors.items() if item["id"] in field.split(".")]
-        item["key_intent"] = item.get("key_meant_to") and KeyIntent(item["key_meant_to"]).label
+        item["key_intent"] = item.get("key_meant_to") and KeyIntent(item["key_meant_to"]).told(
+            scenario["variant"]["kind"]
+        )
         item["paradigm_text"] = paradigms.get(item.get("paradigm"))
     for each in (scenario, *items):
         each["diff"] = diff_wording(each["earlier"], each) if each.get("earlier") else []

@@ -82,7 +82,7 @@ def uncounted_of(assignment: Assignment) -> dict[str, Any] | None:
         reason = Uncounted.ITEM_CHANGED
         detail = _(
             "Your review is kept, but doesn’t count for %(changed)d of its %(all)d items: "
-            "they were edited, discarded or reopened after you began."
+            "they were edited, discarded, reopened or sent for repair after you began."
         ) % {"changed": len(changed), "all": len(items)}
         items = changed
     else:

@@ -69,15 +69,26 @@ class FormDraft {
 
   restore(typed) {
     this.fill(typed);
+    this.markRestored(true);
     this.form.closest("details")?.setAttribute("open", "");
     const notice = showNotice(document.body.dataset.restored, "");
     const discard = Object.assign(document.createElement("button"), { textContent: document.body.dataset.discard });
     discard.addEventListener("click", () => {
       this.fill(this.untouched);
+      this.markRestored(false);
       this.keep();
       notice.remove();
     });
     notice.append(" ", discard);
+  }
+
+  // Restored text replaces what the server had filled in, so what the page says or has ticked about that no longer holds.
+  markRestored(restored) {
+    for (const each of this.form.querySelectorAll("[data-if-restored]")) each.hidden = !restored;
+    for (const each of this.form.querySelectorAll("[data-unless-restored]")) {
+      if (!isTick(each)) each.hidden = restored;
+      else if (restored) each.checked = false;
+    }
   }
 
   keep() {

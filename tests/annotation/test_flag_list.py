@@ -124,6 +124,15 @@ def test_reopening_keeps_the_flag_and_passes_over_what_is_still_in_review(cast):
     assert len(as_shown(cast.lead)) == 2
 
 
+def test_the_reason_for_a_repair_reaches_the_editor_and_closes_with_it(cast):
+    [item] = cast.verified(rows.single())
+    flag(item)
+    cast.lead.post("projects/som/flags/bulk", action="repair", items=as_shown(cast.lead), note="把问法改清楚。")
+    assert "把问法改清楚。" in cast.editor.page(f"/items/{item.pk}/edit")
+    cast.editor.edit(item, question="改过的问题？")
+    assert as_shown(cast.lead) == []
+
+
 def test_an_item_sent_for_repair_reaches_the_editor_even_from_the_middle_of_a_round(cast):
     [verified], [waiting] = cast.verified(rows.single()), cast.load(rows.multi(story="另。" + rows.STORY))
     cast.ann.review()

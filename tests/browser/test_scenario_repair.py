@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.steps import PASSWORD, log_in, press, zh
 from tests.browser.test_closed_tabs import reopened
+from tests.support import rows
 from tests.support.families import MOVED, quoting
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
@@ -63,3 +64,32 @@ def test_a_whole_scenarios_draft_keeps_each_items_ticks_and_meets_a_conflict(lea
     saved = items(lead)
     assert (saved[0]["question"], saved[0]["answer"]) == ("先找哪里？", ["B"])
     assert [each["revision"] for each in saved] == [3, 1, 1, 1]
+
+
+def test_restored_text_is_not_said_to_hold_a_parents_later_change(site, visitor):
+    lead = site.client(site.team({"lead": ["lead"]}, password=PASSWORD)["lead"])
+    longer = rows.single(story="外面下着雨。" + rows.STORY, variant="length", parent_id="p")
+    site.load([rows.single(id="p"), longer])
+    site.serve()
+    parent, variant = (each["id"] for each in items(lead))
+    address, page = f"/items/{variant}/edit-scenario", log_in(visitor(), "lead")
+    page.goto(address)
+    page.locator("[name=rationale]").fill("她没看见。")
+    lead.post(f"/items/{parent}/revisions", json={"base": 1, "note": "答案。", "answer": ["B"]})
+
+    page = reopened(page, address)
+    carried, follows = page.get_by_text(zh("What has been carried into the form")), page.locator("[name=follows]")
+    expect(page.locator("[data-if-restored]")).to_be_visible()
+    expect(carried).to_be_hidden()
+    expect(follows).not_to_be_checked()
+    page.locator("#alerts button").last.click()
+    expect(carried).to_be_visible()
+    expect(follows).to_be_checked()
+    expect(page.locator("[name=answer]:checked")).to_have_value("B")
+
+    page.locator("[name=note]").fill("跟随母题。")
+    page = reopened(page, address)
+    page.locator("[name=follows]").check()
+    press(page, "Save as a new revision")
+    expect(page.locator("h1")).to_contain_text(zh("What changed"))
+    assert [(each["answer"], each["flags"]) for each in items(lead)] == [(["B"], [])] * 2

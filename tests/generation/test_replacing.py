@@ -6,6 +6,9 @@ from annotation.models import Item
 from generation.hardening.planning import plan_hardening
 from generation.plans import JobRequest
 from generation.rewrites.regenerating import plan_regeneration
+from generation.writing import admitting
+from jobs.models import Job
+from jobs.runner import work_here
 from tests.generation.test_passing_over import Lab, success
 from tests.support.flagging import flag
 
@@ -58,6 +61,24 @@ def test_a_variant_whose_flag_was_dismissed_meanwhile_is_kept_and_costs_no_call(
     job, calls = plan(lab, path, old).start(wake=False), lab.calls
     lab.cast.lead.post(f"items/{old.pk}/flags/dismiss", kind="any", note="没问题。")
     assert (lab.outcomes(job), live_variants(), lab.calls) == ({"settled": 1}, [old], calls)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_reply_that_arrives_after_a_cancel_discards_nothing_until_the_job_is_resumed(lab, path, monkeypatch):
+    _parent, old = variant_of(lab, path)
+    job = plan(lab, path, old).start(wake=False)
+
+    def cancel_first(*args, real=admitting._changeset):
+        lab.act(job, "cancel")
+        return real(*args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(admitting, "_changeset", cancel_first)
+        work_here(job)
+    assert (Job.objects.get(pk=job.pk).state, live_variants()) == ("cancelled", [old])
+    calls = lab.calls
+    lab.act(job, "resume")
+    assert (lab.outcomes(job), lab.calls, old in live_variants()) == ({success(path): 1}, calls, False)
 
 
 def test_one_discarded_parent_is_no_reason_to_lose_the_rest_of_a_rewrite(lab):

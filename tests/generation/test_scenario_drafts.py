@@ -76,6 +76,21 @@ def test_a_whole_draft_that_breaks_siblings_is_sent_back_until_it_mends_them(cas
     assert flags_of(cast, *retold) == [[]] * 6 and cast.lead.post(path).status_code == 409
 
 
+def test_an_item_that_a_draft_gives_back_as_it_was_is_not_changed(cast, model, run):
+    _sound, faulty = cast.load(rows.single(option_reasons=[]), rows.multi(evidence=["没有这句"]))
+
+    def reply(body):
+        original = writer.original(body)
+        next(each for each in original["items"] if each["type"] == "multi")["evidence"] = [PUT]
+        return original | {"note": "改好了。"}
+
+    model(reply)
+    [draft] = run("draft-repairs", filter={"flag": "any"})[0]["candidates"]
+    assert draft["notes"]["changed"] == [faulty.pk]
+    assert Editor(cast.lead, address := f"/draft-repairs/{draft['id']}").send() == 302
+    assert "accepted already" in cast.lead.browser.get(address).text
+
+
 def test_flagged_scenarios_get_a_draft_each_and_only_what_changed_is_revised(cast, model, run):
     server = model(mending({"evidence": [PUT]}))
     cast.load(rows.single(story="没问题。" + rows.STORY))

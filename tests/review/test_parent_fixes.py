@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.keys import has_seen
-from review.parent_fixes import ParentFix, carried_fields
+from review.parent_fixes import ParentFix, _patched, carried_fields
 from tests.support import rows
 from tests.support.cast import REVISE
 from tests.support.families import MOVED, PUT, Editor, flags_of, quoting, revisions_of, variant_of
@@ -53,6 +53,30 @@ def test_a_plain_edit_closes_the_flag_only_if_it_says_so(cast, family, typed, le
     cast.lead.edit(parents[0], answer=["B"])
     assert Editor(cast.lead, f"/items/{variants[0].pk}/edit").send({"answer": ["C"], **typed}) == 302
     assert flags_of(cast, variants[0]) == [left]
+
+
+def test_siblings_that_were_mended_without_their_parents_in_view_are_said_to_stay_flagged(cast, family):
+    parents, variants = family
+    cast.lead.edit(parents[0], story=MOVED)
+    tab = Editor(cast.lead, f"/items/{variants[0].pk}/edit")
+    assert tab.send({"story": "外面下着雨。" + MOVED, "follows": "on"}) == 200
+    assert tab.send({f"{each.pk}-evidence": "带回了家" for each in variants[1:3]}, press="confirmed") == 302
+    assert "weren’t shown here: 2." in cast.lead.page(tab.response.url)
+    assert flags_of(cast, *variants[:3]) == [[], ["stale"], ["stale"]]
+
+
+def test_a_sentence_is_carried_though_the_variant_words_its_neighbour_differently():
+    assert (
+        _patched("那天下雨。她走了。他来了。", "下雨了。她走了。他来了。", "天晴了。她没走。他来了。")
+        == "那天下雨。她没走。他来了。"
+    )
+
+
+def test_an_import_warns_of_the_variants_that_it_leaves_stale(cast, family):
+    parents, _variants = family
+    row = cast.lead.get(f"items/{parents[0].pk}").json() | {"answer": ["B"]}
+    report = cast.import_bytes(rows.jsonl([row]), update=True, dry_run=True)
+    assert "Variants that will be flagged, because their parent changes: 1." in report.warnings
 
 
 def test_a_variant_that_needs_no_change_follows_without_a_new_revision_once(cast, family):

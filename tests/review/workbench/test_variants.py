@@ -42,7 +42,7 @@ def test_stage_3_says_what_a_variant_was_meant_to_change_even_after_an_edit(cast
     assert seat["items"][0]["key_meant_to"] == meant
     page = cast.ann.page(f"/assignments/{seat['id']}")
     assert "林晓&lt;b&gt;看见" in page and 'value="bad_rewrite"' in page
-    assert ("This key is meant to" in page) == bool(meant)
+    assert ("This key is meant to" in page, "This key " in page) == (kind == "surface", bool(meant))
 
 
 def test_every_kind_has_a_meaning():
