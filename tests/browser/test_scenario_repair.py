@@ -67,10 +67,11 @@ def test_a_whole_scenarios_draft_keeps_each_items_ticks_and_meets_a_conflict(lea
 
 
 def test_restored_text_is_not_said_to_hold_a_parents_later_change(site, visitor):
-    lead = site.client(site.team({"lead": ["lead"]}, password=PASSWORD)["lead"])
+    tokens = site.team({"lead": ["lead"]}, password=PASSWORD)
     longer = rows.single(story="外面下着雨。" + rows.STORY, variant="length", parent_id="p")
     site.load([rows.single(id="p"), longer])
     site.serve()
+    lead = site.client(tokens["lead"])
     parent, variant = (each["id"] for each in items(lead))
     address, page = f"/items/{variant}/edit-scenario", log_in(visitor(), "lead")
     page.goto(address)
