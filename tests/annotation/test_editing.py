@@ -55,6 +55,7 @@ def test_an_editor_sees_and_repairs_only_what_needs_revision(cast, faulted):
     assert status_of(verified) == "verified"
 
 
+@pytest.mark.slow
 def test_changing_a_story_of_many_items_lists_a_few_and_confirms_them_all(cast):
     first, *_, last = cast.load(*(rows.single(question=f"第{number}问？") for number in range(31)))
     for person in (cast.ann, cast.ben):

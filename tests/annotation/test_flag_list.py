@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
@@ -133,6 +134,7 @@ def test_the_reason_for_a_repair_reaches_the_editor_and_closes_with_it(cast):
     assert as_shown(cast.lead) == []
 
 
+@pytest.mark.slow
 def test_an_item_sent_for_repair_reaches_the_editor_even_from_the_middle_of_a_round(cast):
     [verified], [waiting] = cast.verified(rows.single()), cast.load(rows.multi(story="另。" + rows.STORY))
     cast.ann.review()

@@ -1,11 +1,14 @@
 import json
 
+import pytest
+
 from tests.blindness.world import seen_by
 from tests.evaluation.helpers import A, B, finished, singles
 from tests.support import rows
 from tests.support.model_server import Fault
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_calls_and_a_run_reports_what_its_folder_does(lab):
     lab.release(*singles(3))
     lead, server = lab.cast.lead, lab.model("m", lambda body: B if "故事0。" in str(body) else A)

@@ -43,6 +43,7 @@ def previewed_and_started(lead, address, files=dict, **fields):
     return response["Location"]
 
 
+@pytest.mark.slow
 def test_only_what_was_previewed_starts_and_only_once(lab, lead):
     lab.release(*singles(2))
     servers = lab.model("m", A), lab.model("n", B)
@@ -96,6 +97,7 @@ def test_each_cell_of_a_report_opens_exactly_the_answers_that_it_counts(lab, lea
     assert "&lt;b&gt;不知道&lt;/b&gt;" in unreadable and "改写。" in unreadable and "故事0。" not in unreadable
 
 
+@pytest.mark.slow
 def test_an_incomplete_run_says_so_and_is_finished_from_its_job(lab, lead):
     lab.release(*singles(2))
     server = lab.model("m", lambda body: Fault.bad_request() if "故事0。" in str(body) else A)
@@ -111,6 +113,7 @@ def test_an_incomplete_run_says_so_and_is_finished_from_its_job(lab, lead):
     lead.page(f"{job}/results", 404), lead.page(f"{job}/results/1", 404)
 
 
+@pytest.mark.slow
 def test_cut_off_replies_are_retried_and_answers_judged_again_as_new_runs(lab, lead):
     lab.release(rows.open_item())
     server = lab.model("m", lambda body: "她会意外。" if body["max_tokens"] > 10 else Fault.cut_off(), max_tokens=10)
@@ -129,6 +132,7 @@ def test_cut_off_replies_are_retried_and_answers_judged_again_as_new_runs(lab, l
     assert len(server.requests) == 2
 
 
+@pytest.mark.slow
 def test_a_downloaded_manifest_starts_the_same_protocol_for_another_model(lab, lead):
     lab.release(*singles(1))
     lab.model("m", A), lab.model("n", A)
@@ -144,6 +148,7 @@ def test_a_downloaded_manifest_starts_the_same_protocol_for_another_model(lab, l
     assert refused.status_code == 400
 
 
+@pytest.mark.slow
 def test_an_offline_models_prompts_go_out_and_its_replies_come_back(lab, lead):
     lab.release(*singles(2))
     address, fields = "/p/som/runs/offline", {"version": "1.0", "models": "=集群<b>"}
@@ -179,6 +184,7 @@ def test_the_leaderboard_says_who_cant_be_told_apart_and_its_heat_map_opens_answ
     assert strong in cells[0][0] and count_behind(lead, cells[0][0]) == 10
 
 
+@pytest.mark.slow
 def test_a_diagnosis_names_the_errors_and_holds_no_test_text(lab, lead):
     items = lab.release(*singles(5))
     lab.model("m", B)

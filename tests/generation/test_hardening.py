@@ -53,6 +53,7 @@ def harden(cast, model, run):
     return start
 
 
+@pytest.mark.slow
 def test_the_hardest_variant_is_selected_and_its_gain_comes_from_fresh_samples(cast, harden, bank):
     unit = harden("母题1再2", ["甲题2", "乙题4再3", "丙题0"])
     [variant] = bank(variant="hardened")
@@ -81,6 +82,7 @@ def test_the_hardest_variant_is_selected_and_its_gain_comes_from_fresh_samples(c
     assert "把自己知道的当成了" in cast.lead.page(f"/items/{variant['id']}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repaired", ["item_ids", "parent_ids"])
 def test_a_later_repair_of_either_item_voids_the_gain(cast, harden, repaired):
     unit = harden("母题1", ["甲题3"])
@@ -101,11 +103,13 @@ def test_the_writer_is_not_asked_when_there_is_no_failure_or_no_room(harden, par
     assert (harden(parent, ["甲题4"])["outcome"], harden.writer.requests) == (outcome, [])
 
 
+@pytest.mark.slow
 def test_a_variant_that_the_whole_panel_misses_alike_is_a_suspected_wrong_key(harden):
     unit = harden("母题1", ["甲题4"], probes=[Probe(), Probe()])
     assert [each["suspected_wrong_key"] for each in unit["measurements"]] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_lead_who_is_reviewing_the_variant_gets_no_measurement_until_their_verdict_is_in(cast, harden):
     [variant] = harden("母题1", ["甲题4"], probes=[Probe(), Probe()])["item_ids"]
     Item.objects.exclude(pk=variant).update(held=True)
@@ -152,6 +156,7 @@ def test_a_probe_that_never_answers_fails_the_unit_and_measures_nothing(harden):
     assert Unit.objects.get().cause == "incomplete"
 
 
+@pytest.mark.slow
 def test_a_malformed_variant_is_rejected_unprobed_and_its_sound_sibling_goes_on(harden):
     unit = harden("母题1", ["甲题4，见选项A", "乙题3"])
     assert [(each["fate"], "probe" in each["notes"]) for each in unit["candidates"]] == [
@@ -176,6 +181,7 @@ def test_a_sound_variant_that_beats_the_parent_wins_over_a_suspected_wrong_key(h
     assert [each["question"] for each in bank(variant="hardened")] == ["乙题2"]
 
 
+@pytest.mark.slow
 def test_a_gain_that_fresh_samples_do_not_confirm_is_counted_apart(harden):
     unit = harden("母题1再2", ["甲题3再1"])
     assert (unit["outcome"], unit["measurements"][1]["gain"]) == ("unconfirmed", -0.25)

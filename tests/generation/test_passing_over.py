@@ -127,6 +127,7 @@ def success(path):
     return "hardened" if path == "hardenings" else "accepted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", ["cancel", "fail"])
 @pytest.mark.parametrize("path", ORDERS)
 def test_what_a_second_job_has_made_is_neither_made_nor_paid_for_again(lab, path, stop):
@@ -148,6 +149,7 @@ def test_what_a_second_job_has_made_is_neither_made_nor_paid_for_again(lab, path
     assert lab.cast.lead.page(f"/jobs/{first.pk}/results?outcome=already_made").count("<h2>") == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ORDERS)
 def test_of_two_units_that_start_together_one_does_the_work(lab, path):
     lab.parents()
@@ -162,6 +164,7 @@ def test_of_two_units_that_start_together_one_does_the_work(lab, path):
     assert (list(written().values()), len(lab.writer.requests)) == ([1] * 4, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ORDERS)
 def test_a_reply_that_arrives_after_another_job_has_done_the_work_adds_nothing(lab, during_the_call, path):
     lab.parents()
@@ -202,6 +205,7 @@ def test_a_job_of_the_first_version_is_taken_to_fill_cells_if_all_were_empty(lab
     assert lab.outcomes(old) == outcomes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["rewrites", "hardenings"])
 def test_parents_that_were_discarded_edited_or_drawn_as_catches_cost_nothing(lab, path):
     lab.parents(1)
@@ -223,6 +227,7 @@ def test_parents_that_were_discarded_edited_or_drawn_as_catches_cost_nothing(lab
     assert list(Item.objects.exclude(parent=None).values_list("parent__item", flat=True)) == [explained.pk]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["rewrites", "hardenings"])
 def test_a_new_job_takes_an_edited_parent_that_a_waiting_job_will_pass_over(lab, path):
     edited, _other = lab.parents(2)
@@ -232,6 +237,7 @@ def test_a_new_job_takes_an_edited_parent_that_a_waiting_job_will_pass_over(lab,
     assert lab.outcomes(first) == {"parent_changed": 1, success(path): 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["discarded", "changed"])
 @pytest.mark.parametrize("path", ["rewrites", "hardenings"])
 def test_a_parent_that_goes_during_the_call_gets_no_variant_and_no_more_calls(lab, during_the_call, path, change):
@@ -299,6 +305,7 @@ def test_a_resumed_draft_repair_gives_way_to_a_later_draft_but_a_lead_may_ask_fo
     assert lab.outcomes(lab.start(path)) == {"drafted": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["rewrites", "hardenings"])
 def test_a_preview_loads_only_the_items_within_its_limit(lab, monkeypatch, path):
     lab.parents(30)

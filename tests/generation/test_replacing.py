@@ -63,6 +63,7 @@ def test_a_variant_whose_flag_was_dismissed_meanwhile_is_kept_and_costs_no_call(
     assert (lab.outcomes(job), live_variants(), lab.calls) == ({"settled": 1}, [old], calls)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", PATHS)
 def test_a_reply_that_arrives_after_a_cancel_discards_nothing_until_the_job_is_resumed(lab, path, monkeypatch):
     _parent, old = variant_of(lab, path)

@@ -46,6 +46,7 @@ def retold(cast):
     return items
 
 
+@pytest.mark.slow
 def test_a_draft_of_one_item_names_the_siblings_that_it_breaks_and_opens_with_them(cast, model, run, retold):
     model(lambda body: case("23-repair"))
     [unit] = run(f"items/{retold[0].pk}/draft-repairs")
@@ -91,6 +92,7 @@ def test_an_item_that_a_draft_gives_back_as_it_was_is_not_changed(cast, model, r
     assert "accepted already" in cast.lead.browser.get(address).text
 
 
+@pytest.mark.slow
 def test_flagged_scenarios_get_a_draft_each_and_only_what_changed_is_revised(cast, model, run):
     server = model(mending({"evidence": [PUT]}))
     cast.load(rows.single(story="没问题。" + rows.STORY))
@@ -126,6 +128,7 @@ def test_a_lead_who_takes_seats_learns_of_no_flag_from_a_plan(cast, model):
     assert both.post(f"items/{item.pk}/draft-repairs", writer="writer").status_code == 409
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("changed_again", "left"), [(False, []), (True, ["stale"])])
 def test_a_variants_draft_carries_its_parents_fix(cast, model, run, changed_again, left):
     server = model(mending({"question": "她先找哪里？"}))

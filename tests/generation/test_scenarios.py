@@ -47,6 +47,7 @@ def test_a_plan_fills_every_cell_with_balanced_keys_that_follow_their_options(ca
     assert {(each["status"], each["origin"]["model_written"]) for each in records} == {("in_review", True)}
 
 
+@pytest.mark.slow
 def test_generated_items_take_two_blind_reviews_and_their_history_says_where_they_came_from(cast, model, run, bank):
     model(writer.scenario)
     [unit] = run("generations", **CELL)
@@ -175,6 +176,7 @@ def test_an_english_project_is_prompted_in_english(cast, model):
     assert not any("\u4e00" <= character <= "\u9fff" for character in prompt)
 
 
+@pytest.mark.slow
 def test_neither_the_order_of_items_nor_the_preview_tells_the_judgment_keys(cast, model, run, bank):
     model(writer.scenario)
     run("generations", paradigm=["1.2"])

@@ -81,6 +81,7 @@ def test_a_wrong_judgment_key_may_be_corrected_though_the_keys_were_dealt(model,
     assert [each["answer"] for each in bank(type="judgment")] == [["A"]] * 3
 
 
+@pytest.mark.slow
 def test_a_job_that_stopped_with_a_reply_in_hand_says_so_until_it_is_resumed(cast, generate, bank):
     assert generate("坏题？", Fault.no_credit(), "好题？") is None
     job = Job.objects.get(state="paused")
@@ -126,6 +127,7 @@ def test_a_correction_that_got_no_verdict_doesnt_pass_for_mended(generate, bank)
     assert bank(flag="any")[0]["question"] == "坏题？"
 
 
+@pytest.mark.slow
 def test_a_job_paused_by_its_screener_goes_on_with_no_answered_call_repeated(cast, generate, bank):
     screener = Screener(defects)
     screener.before_critique = lambda: len(screener.criticised) == 2 and Fault.no_credit()
@@ -137,6 +139,7 @@ def test_a_job_paused_by_its_screener_goes_on_with_no_answered_call_repeated(cas
     assert bank(type="single", status="in_review")[0]["question"] == "好题？"
 
 
+@pytest.mark.slow
 def test_screeners_that_all_miss_an_item_send_nothing_back_and_hold_nothing_up(model, run, bank):
     server = model(asking("难题？"))
     for name in ("one", "two"):
@@ -194,6 +197,7 @@ def harden(cast, model, run):
     return start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "corrections", "outcome", "kept", "screened"),
     [

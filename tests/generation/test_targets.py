@@ -49,6 +49,7 @@ def declines(body):
     return {"declined": "故事里没有权力关系。"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["rewrites", "hardenings"])
 def test_a_target_is_spread_and_counts_what_is_planned_or_made(lab, parents, path):
     assert preview(lab, path, target=6)["by_dimension"] == {"1": 2, "2": 2, "3": 2}
@@ -66,6 +67,7 @@ def test_a_target_is_spread_and_counts_what_is_planned_or_made(lab, parents, pat
     assert "still lacking: 88" in preview(lab, path, target=100)["warnings"][-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["rewrites", "hardenings"])
 def test_a_cancelled_job_says_how_far_it_would_pass_a_target_that_another_has_filled(lab, parents, path):
     first = lab.start(path, target=6)
@@ -94,6 +96,7 @@ def test_a_bad_target_is_refused(lab, path, body):
     assert (response.status_code, "target" in response.text) == (400, True)
 
 
+@pytest.mark.slow
 def test_a_target_hardens_untried_items_first(lab, parents):
     lab.probe.reply = lambda body: "读不懂"
     first = lab.start("hardenings", target=6)
@@ -112,6 +115,7 @@ def test_after_declines_a_target_fills_the_gap_from_other_scenarios(lab, parents
     assert len({*first.units.values_list("label"), *second.units.values_list("label")}) == 6
 
 
+@pytest.mark.slow
 def test_a_decline_holds_until_the_lead_says_otherwise_or_the_scenario_changes(lab):
     first, _second = lab.parents(1, each=2)
     lab.writer.reply = declines

@@ -23,6 +23,7 @@ def bank(cast):
     return SimpleNamespace(changed=changed.pk, removed=removed.pk, reopened=reopened.pk, added=added.pk)
 
 
+@pytest.mark.slow
 def test_the_command_and_the_api_list_what_was_changed_added_and_removed(cast, bank):
     found = json.loads(printed("release", "compare", "som", "1.0", "2.0", "--json"))
     assert found["counts"] == {"added": 1, "removed": 1, "changed": 2, "unchanged": 1}

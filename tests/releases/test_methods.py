@@ -22,6 +22,7 @@ def mixed_bank(cast):
     robot.review()
 
 
+@pytest.mark.slow
 def test_the_paragraph_holds_the_figures_as_frozen_with_failed_items_and_scripts_named(cast):
     mixed_bank(cast)
     frozen = cast.lead.post("projects/som/releases", version="1.0").json()
@@ -78,6 +79,7 @@ def test_a_rule_that_changed_is_given_with_its_counts_and_verify_checks_them(cas
     assert "verified_under" in difference
 
 
+@pytest.mark.slow
 def test_a_filtered_release_has_the_agreement_of_its_own_candidates(cast):
     mixed_bank(cast)
     frozen = cast.lead.post("projects/som/releases", version="1.0", without_batch=["pilot"]).json()
@@ -86,6 +88,7 @@ def test_a_filtered_release_has_the_agreement_of_its_own_candidates(cast):
     assert "pilot" in frozen["methods"]["en"]
 
 
+@pytest.mark.slow
 def test_the_preview_counts_what_the_freeze_then_finds_in_its_files(cast):
     mixed_bank(cast)
     preview = cast.lead.get("projects/som/release-preview").json()

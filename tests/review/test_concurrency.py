@@ -96,6 +96,7 @@ def test_fifteen_reviewers_drain_a_queue_and_each_item_gets_exactly_two_reviews(
     assert "Traceback" not in site.log.read_text()
 
 
+@pytest.mark.slow
 def test_of_five_who_ask_at_once_for_one_scenario_exactly_two_hold_it(start):
     client = start(reviewers=5)
     reviewers = [client(f"r{number}") for number in range(5)]

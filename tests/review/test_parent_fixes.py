@@ -19,6 +19,7 @@ def family(cast):
     return parents, variant_of(cast, parents, records)
 
 
+@pytest.mark.slow
 def test_a_saved_parent_leads_to_its_variants_prefilled_form_which_closes_the_flag(cast, family):
     parents, variants = family
     tab = Editor(cast.lead, f"/items/{parents[0].pk}/edit-scenario")
@@ -90,6 +91,7 @@ def test_a_variant_that_needs_no_change_follows_without_a_new_revision_once(cast
     assert cast.lead.edit(variants[3], follows={variants[3].pk: 2}).status_code == 400
 
 
+@pytest.mark.slow
 def test_a_variant_that_keeps_its_parents_old_key_loses_its_flag_only_after_a_warning(cast):
     [parent] = cast.load(rows.single())
     [variant] = variant_of(cast, [parent], [rows.single(story=LONGER, options=["柜子", "门后", "车里"])], "surface")
@@ -101,6 +103,7 @@ def test_a_variant_that_keeps_its_parents_old_key_loses_its_flag_only_after_a_wa
     assert tab.send(press="confirmed") == 302 and flags_of(cast, variant) == [[]]
 
 
+@pytest.mark.slow
 def test_a_lead_at_stage_3_of_a_variant_is_not_told_that_it_is_stale(cast):
     [parent] = cast.verified(rows.single())
     [variant] = variant_of(cast, [parent], [rows.single(story=LONGER, evidence=["没有的话"])])
@@ -124,6 +127,7 @@ def test_a_lead_at_stage_3_of_a_variant_is_not_told_that_it_is_stale(cast):
     assert told() == [True] * 5
 
 
+@pytest.mark.slow
 def test_an_editor_is_shown_the_parents_change_and_closes_no_flag_without_an_edit(cast):
     [parent] = cast.verified(rows.single())
     [variant] = variant_of(cast, [parent], [rows.single(story=LONGER)])

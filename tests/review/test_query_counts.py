@@ -72,6 +72,7 @@ def filler(count, name):
     return [rows.single(story=f"{name}{number}：{rows.STORY}") for number in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [api_steps, page_steps])
 def test_no_step_makes_more_queries_for_a_larger_round_in_a_larger_bank(cast, steps):
     # The first requests also make tokens and sessions.

@@ -30,6 +30,7 @@ def seen_by(person):
     return set(Exposure.objects.filter(user=person.user).values_list("item", flat=True))
 
 
+@pytest.mark.slow
 def test_an_edit_that_earns_a_flag_is_warned_of_and_can_be_saved_all_the_same(cast, items):
     tab = Editor(cast.editor, f"/items/{items[0].pk}/edit")
     assert tab.send({"evidence": "没有这句"}) == 200
@@ -46,6 +47,7 @@ def test_a_dismissed_doubt_is_not_warned_of_again(cast, items):
     assert cast.lead.edit(items[0], rationale="解析。").json()["warnings"] == []
 
 
+@pytest.mark.slow
 def test_an_editor_mends_the_siblings_that_their_story_breaks_and_sees_no_others(cast, items):
     single, multi, judgment, untouched = items
     tab = Editor(cast.editor, f"/items/{single.pk}/edit")
@@ -84,6 +86,7 @@ def test_the_api_reports_what_an_edit_breaks_and_takes_the_mended_siblings(cast,
     assert (reply.status_code, reply.json()["warnings"], flags_of(cast, *items)) == (201, [], [[], [], [], []])
 
 
+@pytest.mark.slow
 def test_someone_who_takes_seats_is_warned_before_the_siblings_are_checked(cast, items):
     both = cast.add("both", "editor", "reviewer")
     tab = Editor(both, f"/items/{items[0].pk}/edit")
@@ -99,6 +102,7 @@ def test_someone_who_takes_seats_is_warned_before_the_siblings_are_checked(cast,
     assert seen_by(both) == {item.pk for item in items}
 
 
+@pytest.mark.slow
 def test_a_whole_scenario_revises_only_what_changed(cast, items):
     tab = Editor(cast.lead, f"/items/{items[0].pk}/edit-scenario")
     assert tab.send() == 400
@@ -108,6 +112,7 @@ def test_a_whole_scenario_revises_only_what_changed(cast, items):
     assert "为什么" in cast.lead.page(tab.response.url)
 
 
+@pytest.mark.slow
 def test_a_fault_in_one_sibling_saves_nothing_and_loses_nothing(cast, items):
     tab = Editor(cast.lead, f"/items/{items[0].pk}/edit-scenario")
     assert tab.send({"question": "新问？", f"{items[1].pk}-answer": []}) == 400
@@ -116,6 +121,7 @@ def test_a_fault_in_one_sibling_saves_nothing_and_loses_nothing(cast, items):
     assert list(refused.json()["siblings"][items[1].pk]) == ["answer"]
 
 
+@pytest.mark.slow
 def test_what_was_typed_is_laid_over_someone_elses_edit_of_a_sibling(cast, items):
     tab = Editor(cast.lead, f"/items/{items[0].pk}/edit-scenario")
     cast.lead.edit(items[1], rationale="别人的解析。")
@@ -127,6 +133,7 @@ def test_what_was_typed_is_laid_over_someone_elses_edit_of_a_sibling(cast, items
     assert (saved["question"], saved["rationale"]) == ("我的问法？", "别人的解析。")
 
 
+@pytest.mark.slow
 def test_someone_elses_story_is_merged_into_every_form(cast, items):
     tab = Editor(cast.lead, f"/items/{items[0].pk}/edit-scenario")
     cast.lead.edit(items[2], story=rows.STORY + "天黑了。")
@@ -142,6 +149,7 @@ def test_an_edit_of_a_sibling_that_was_left_alone_is_no_conflict(cast, items):
     assert cast.lead.get(f"items/{items[1].pk}").json()["rationale"] == "别人的解析。"
 
 
+@pytest.mark.slow
 def test_changes_to_a_sibling_that_was_discarded_meanwhile_can_be_dropped(cast, items):
     tab = Editor(cast.lead, f"/items/{items[0].pk}/edit-scenario")
     cast.lead.post(f"items/{items[1].pk}/discard", note="不要了。")
@@ -151,6 +159,7 @@ def test_changes_to_a_sibling_that_was_discarded_meanwhile_can_be_dropped(cast, 
     assert revisions_of(*items) == [2, 1, 1, 1]
 
 
+@pytest.mark.slow
 def test_the_whole_form_has_a_limit_and_makes_no_more_queries_for_more_items(cast):
     def queries(count):
         first, *_ = cast.load(*(rows.single(story=f"{count}{rows.STORY}", question=f"{n}？") for n in range(count)))

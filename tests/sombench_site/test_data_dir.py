@@ -28,6 +28,7 @@ def test_another_encoding_is_refused_without_quoting_a_key(tmp_path, encoding, t
     assert "hunter2" not in str(refused.value)
 
 
+@pytest.mark.slow
 def test_a_command_says_so_with_no_traceback(bare_site):
     bare_site.home.mkdir()
     (bare_site.home / ".env").write_bytes(SETTINGS.encode("gbk"))

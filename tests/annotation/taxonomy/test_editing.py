@@ -140,6 +140,7 @@ def test_a_node_in_use_always_has_a_parent_in_use(cast):
     assert [cast.lead.post(f"{API}/{code}/restore").json()["retired"] for code in ("1.2", "1.2.1")] == [False, False]
 
 
+@pytest.mark.slow
 def test_an_item_keeps_a_retired_paradigm_which_a_release_still_holds(cast):
     (item,) = cast.verified(rows.single(paradigm="1.1.1"))
     cast.lead.post(f"{API}/1.1.1/sign-off", base=1)

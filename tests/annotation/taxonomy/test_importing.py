@@ -27,6 +27,7 @@ def places(response):
     return {(problem["code"], problem["field"]) for problem in response.json()["problems"]}
 
 
+@pytest.mark.slow
 def test_a_dry_run_says_what_an_import_then_does_and_a_second_import_does_nothing(cast):
     cast.lead.post(f"{API}/1.1.4/retire")
     for code in ("1.1.1", "1.1.3"):

@@ -40,6 +40,7 @@ def mark_all(person, *totals):
         )
 
 
+@pytest.mark.slow
 def test_each_judge_is_set_against_the_mean_of_two_reviewers(cast, check):
     mark_all(cast.ann, 8, 6, 4)
     assert cast.lead.get(check).json()["tables"]["judges"] == []
@@ -92,6 +93,7 @@ def test_an_answer_that_was_in_hand_changes_no_figure_of_a_closed_check(cast, ch
     assert cast.lead.get(check).json()["tables"]["judges"] == []
 
 
+@pytest.mark.slow
 def test_nobody_is_given_the_reference_of_an_item_that_they_are_solving(cast, check):
     solving = cast.ann.take()["scenario"]["story"]
     stories = []

@@ -54,6 +54,7 @@ def closed(lab, run, out):
     return [record for record in lab.records(out) if record["type"] == "single"]
 
 
+@pytest.mark.slow
 def test_a_resumed_run_keeps_its_rules_and_a_new_one_has_todays(lab, first_run):
     old = closed(lab, first_run, "old")
     assert {record["outcome"] for record in old} == {"unreadable"}

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from annotation.models import TaxonomyNode
 from evaluation.models import Run
 from tests.support import rows
@@ -15,6 +17,7 @@ def by_story(*totals):
     return lambda body: next(each for number, each in enumerate(totals) if f"故事{number}。" in str(body))
 
 
+@pytest.mark.slow
 def test_open_items_with_no_judge_are_refused_before_spending_unless_closed_ones_are_asked_for(lab):
     lab.release(*rows.scenario())
     server = lab.model("m", "\\boxed{A}")
@@ -27,6 +30,7 @@ def test_open_items_with_no_judge_are_refused_before_spending_unless_closed_ones
     assert lab.evaluate("--judge", "j")["overall"]["n"] == 4 and "One judge alone" in lab.warnings
 
 
+@pytest.mark.slow
 def test_the_mean_of_two_judges_passes_at_seven_and_the_report_says_how_they_agree(lab):
     lab.release(*opens(4))
     lab.model("m", lambda body: "" if "故事3" in str(body) else "她会意外。")
@@ -67,6 +71,7 @@ def test_a_judge_out_of_range_leaves_the_answer_unscored_and_only_that_judge_is_
     assert (lab.records()[0]["score"], len(model.requests), len(sound.requests)) == (7.5, 1, 1)
 
 
+@pytest.mark.slow
 def test_stored_answers_are_judged_again_as_a_new_run_on_the_frozen_or_a_newer_rubric(lab):
     lab.release(*opens(1, paradigm="1.1.1"))
     node = TaxonomyNode.objects.select_related("current").get(code="1.1.1")

@@ -35,6 +35,7 @@ def family(lab):
     return lab.judge("j", lambda body: 4 if "母题。" in str(body) else 10)
 
 
+@pytest.mark.slow
 def test_each_item_is_marked_on_what_fits_it_and_the_run_verifies(lab, family):
     run = lab.evaluate("--judge", "j")["run"]
     of_paradigm = [each["name"] for each in lab.file("manifest.json")["rubrics"]["1.1.2"]["zh"]]
@@ -52,6 +53,7 @@ def test_each_item_is_marked_on_what_fits_it_and_the_run_verifies(lab, family):
     assert [each["mean"] for each in paradigm["criteria"]] == [2, 2, 0, 0, 0]
 
 
+@pytest.mark.slow
 def test_a_run_under_the_older_rule_keeps_it_until_todays_rubrics_are_asked_for(lab, family, monkeypatch):
     with monkeypatch.context() as older:
         older.setattr(planning.RunPlan, "_repeats_an_older_rule", lambda self, followed: True)
@@ -109,6 +111,7 @@ def test_a_changed_situation_holds_for_every_descendant_and_a_ring_of_parents_en
     assert [each["own_rubric"] for each in lab.records()] == ["changed_situation"] * 3 + [None] * 2
 
 
+@pytest.mark.slow
 def test_reviewers_who_check_a_judge_mark_on_the_same_criteria(lab, family):
     run = lab.evaluate("--judge", "j")["run"]
     lab.cast.lead.post("projects/som/judge-checks", runs=[run], size=3)

@@ -56,6 +56,7 @@ def test_retry_takes_a_corrected_token_limit(lab):
     assert lab.file("manifest.json")["model"]["max_tokens"] == 4096
 
 
+@pytest.mark.slow
 def test_a_run_with_replies_keeps_its_model_and_offers_a_new_run_like_it(lab):
     lab.release(*singles(4))
     lab.model("m", A)
@@ -68,6 +69,7 @@ def test_a_run_with_replies_keeps_its_model_and_offers_a_new_run_like_it(lab):
     assert "start a new run" in note.text and 'value="41"' in page and 'value="0.85"' in page
 
 
+@pytest.mark.slow
 def test_a_corrected_judge_is_taken_nothing_is_paid_twice_and_the_run_joins_the_right_board(lab):
     lab.release(*open_items(2))
     model, first = lab.model("m", "她会意外。"), lab.judge("j", 8)

@@ -24,6 +24,7 @@ def by_story(*replies):
     return lambda body: next(reply for number, reply in enumerate(replies) if f"故事{number}。" in prompt_of(body))
 
 
+@pytest.mark.slow
 def test_each_kind_of_reply_is_counted_as_what_it_is_and_a_failed_call_is_finished_later(lab):
     lab.release(*singles(6))
     replies = [A, "\\boxed{B}", "不知道。", Fault.refusal(), Fault.cut_off(A), Fault.bad_request()]
@@ -44,6 +45,7 @@ def test_each_kind_of_reply_is_counted_as_what_it_is_and_a_failed_call_is_finish
         Result.objects.filter(outcome="wrong").update(outcome="correct")
 
 
+@pytest.mark.slow
 def test_a_multi_select_needs_the_whole_set_and_no_prompt_holds_a_key(lab):
     lab.release(*(rows.multi(story=f"故事{number}。", rationale="秘密理由") for number in range(3)))
     server = lab.model("m", by_story("\\boxed{C, A}", A, "\\boxed{A,B,C}"))
@@ -53,6 +55,7 @@ def test_a_multi_select_needs_the_whole_set_and_no_prompt_holds_a_key(lab):
     assert lab.file("report.json")["overall"]["chance"] == pytest.approx(1 / 15)
 
 
+@pytest.mark.slow
 def test_a_release_with_one_repaired_item_costs_one_call_and_a_changed_setting_costs_all(lab):
     items = lab.release(*singles(3))
     server = lab.model("m", A)
@@ -69,6 +72,7 @@ def test_a_release_with_one_repaired_item_costs_one_call_and_a_changed_setting_c
     assert lab.evaluate("--fresh", version="1.1")["reused"] == 0 and len(server.requests) == 10
 
 
+@pytest.mark.slow
 def test_shuffled_repeats_follow_the_seed_and_the_key_follows_its_text(lab):
     lab.release(*singles(4))
     server = lab.model("m", lambda body: "\\boxed{" + prompt_of(body).split(". 前台的抽屉")[0][-1] + "}")

@@ -51,6 +51,7 @@ def test_a_new_run_cancels_the_unfinished_one_which_then_resumes_at_no_cost(lab,
     assert len(server.requests) == 5
 
 
+@pytest.mark.slow
 def test_a_resumed_run_reuses_the_marks_that_a_later_run_paid_for(lab):
     lab.release(*(rows.open_item(story=f"故事{number}。") for number in range(3)))
     model, judge = lab.model("m", "她会意外。"), lab.judge("j", 8)

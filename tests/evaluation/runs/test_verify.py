@@ -33,6 +33,7 @@ def faults_after(lab, name, change, out="out"):
     return " ".join(found)
 
 
+@pytest.mark.slow
 def test_verify_names_what_was_changed(lab, run):
     assert lab.command("verify", lab.folder / "out")["overall"]["correct"] == 4
     forgeries = [
@@ -68,6 +69,7 @@ def test_the_public_form_holds_no_text_key_or_reply_and_still_recomputes(lab, ru
     assert "overall.correct is 4, and the records give 5" in raised
 
 
+@pytest.mark.slow
 def test_a_diagnosis_names_the_weakest_paradigm_and_its_errors_without_test_text(lab):
     made = [
         make(story=f"林晓的故事{number}。", paradigm=code)

@@ -10,6 +10,7 @@ def board(lab):
     return [row["run"] for row in found["rows"]], [each["why"] for each in found["not_ranked"]]
 
 
+@pytest.mark.slow
 def test_a_withdrawn_run_gives_way_to_the_earlier_one_says_so_in_its_files_and_can_be_restored(lab):
     lab.release(*singles(2))
     server, lead = lab.model("m", A), lab.cast.lead
@@ -40,6 +41,7 @@ def test_the_replies_of_a_withdrawn_run_are_not_reused(lab):
     assert lab.evaluate()["overall"]["accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_withdrawing_names_the_runs_that_hold_its_replies_and_none_of_them_is_carried_on(lab):
     lab.release(*singles(2))
     server, lead = lab.model("m", B), lab.cast.lead

@@ -120,6 +120,7 @@ def test_a_lead_who_reviews_is_warned_before_the_items_answers_open_and_the_sigh
     assert seen_by(pat) == {f"{item['id']}.1" for item in study.items[:2]}
 
 
+@pytest.mark.slow
 def test_people_stand_beside_models_on_the_same_items_and_contested_ones_can_be_set_apart(lab):
     keyed_b = [row | {"answer": ["B"]} for row in singles(6)[4:]]
     lab.release(*singles(4), *keyed_b, rows.open_item())

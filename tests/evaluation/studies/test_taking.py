@@ -19,6 +19,7 @@ def story(sheet):
     return sheet["scenario"]["story"]
 
 
+@pytest.mark.slow
 def test_a_sample_is_seeded_stratified_and_leaves_open_items_out(lab):
     lab.release(*singles(8, ("1.1.1", "1.1.1", "1.1.1", "2.1.1")), rows.open_item(story="故事0。"))
     samples = [Opened(lab.cast, sample=4, seed=seed).items for seed in (1, 1, 2, 3, 4)]
@@ -58,6 +59,7 @@ def test_a_link_stops_at_its_cap_its_date_or_the_leads_word_and_those_inside_go_
     assert study.anyone.delete(f"/api/v1/participants/{first['secret']}").status_code == 204
 
 
+@pytest.mark.slow
 def test_nobody_gets_two_scenarios_of_a_family_and_the_least_answered_in_their_population_comes_first(lab):
     parent = rows.single(id="p", story="原作。")
     lab.release(parent, rows.single(story="改写。", parent_id="p", variant="surface"), *singles(2))
@@ -114,6 +116,7 @@ def test_a_sheet_is_stored_once_and_cant_be_changed(study):
     assert study.lead.get(f"studies/{study.id}", csv="codes").text.split()[1:] == [f"{code},0"]
 
 
+@pytest.mark.slow
 def test_the_pages_keep_a_draft_and_a_refused_form_and_store_nothing_about_the_person(study):
     phone, events = Client(REMOTE_ADDR="203.0.113.9", HTTP_USER_AGENT="Phone/7"), AuditEvent.objects.count()
     own = phone.post(study.link, {"population": NORTH, "consent": "on"})["Location"]
@@ -134,6 +137,7 @@ def test_the_pages_keep_a_draft_and_a_refused_form_and_store_nothing_about_the_p
     assert (Session.objects.count(), AuditEvent.objects.count()) == (0, events)
 
 
+@pytest.mark.slow
 def test_withdrawing_erases_every_answer_and_the_figures_forget_them(study, cast):
     people = [study.finish() for _person in range(12)]
     assert study.tables()["populations"][0]["participants"] == 12
@@ -146,6 +150,7 @@ def test_withdrawing_erases_every_answer_and_the_figures_forget_them(study, cast
     assert study.tables()["populations"][0]["answers"] <= 20
 
 
+@pytest.mark.slow
 def test_the_rules_exclude_the_inattentive_the_hasty_and_the_unfinished_and_never_the_wrong(study, cast):
     study = Opened(cast, attention_checks=1, least_seconds=30)
 

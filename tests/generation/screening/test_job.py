@@ -59,6 +59,7 @@ def test_the_command_screens_what_its_filter_chooses_with_the_siblings_as_contex
     assert rows.multi()["question"] in screener.criticised[0]
 
 
+@pytest.mark.slow
 def test_what_a_screener_has_read_is_left_out_until_it_is_edited_or_asked_for(cast, lab):
     single, multi, *_others = cast.verified(*rows.scenario())
     lab.screener(FOUND)
@@ -182,6 +183,7 @@ def test_the_results_and_the_items_page_say_who_found_what(cast, lab):
     assert "story_analysis" in cast.lead.page(f"/jobs/{job['id']}/results/1")
 
 
+@pytest.mark.slow
 def test_the_preview_and_the_results_make_as_many_queries_for_three_scenarios_as_for_one(cast, lab):
     lab.screener(FOUND)
     counts = []

@@ -25,6 +25,7 @@ def errata(cast, version="1.0"):
     return cast.lead.get(f"projects/som/releases/{version}/errata").json()["tables"]["errata"]
 
 
+@pytest.mark.slow
 def test_the_adjudicator_answers_blind_before_learning_of_the_dispute(cast):
     [item] = release(cast)
     case = dispute(cast.ann, item).json()
@@ -45,6 +46,7 @@ def test_the_adjudicator_answers_blind_before_learning_of_the_dispute(cast):
     assert "一位读者" in cast.lead.page(f"/p/som/disputes/{case['id']}")
 
 
+@pytest.mark.slow
 def test_each_ending_is_a_numbered_erratum_and_the_release_stays_as_it_is(cast, tmp_path):
     items = release(cast, 4)
     frozen = cast.project.releases.get()
@@ -89,6 +91,7 @@ def review_again(cast, item, version, **edit):
     return cast.lead.post("projects/som/releases", version=version).json()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("disputed_in", ["1.0", "1.2"])
 def test_an_erratum_reaches_each_release_with_the_same_story_question_and_key(cast, disputed_in):
     [item] = release(cast)
@@ -121,6 +124,7 @@ def test_errata_that_were_numbered_by_exact_revision_keep_their_numbers(cast):
     assert [(each["number"], each["id"]) for each in errata_of(upgraded)] == [(1, other.pk), (2, reopened.pk)]
 
 
+@pytest.mark.slow
 def test_a_dispute_is_to_be_repaired_only_until_its_repair_is_verified(cast):
     [item] = release(cast)
     case = dispute(cast.ann, item).json()["id"]

@@ -91,6 +91,7 @@ def test_croissant_has_the_date_that_it_requires(cast, export):
     assert json.loads((export() / "croissant.json").read_bytes())["datePublished"] == frozen_at
 
 
+@pytest.mark.slow
 def test_the_card_says_what_the_data_says_in_any_language_and_invents_no_licence(cast, export):
     mixed_bank(cast)
     cast.lead.browser.post("/p/som/freeze", {"version": "1.0"}, headers={"Accept-Language": "zh-CN"})

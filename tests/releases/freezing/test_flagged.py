@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.core.management import call_command
 
 from releases.models import Release
@@ -43,6 +44,7 @@ def test_the_api_keeps_flagged_items_unless_told_and_says_so(cast):
         assert "也说得通" not in (folder_of(release) / "items.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_the_command_warns_of_flagged_items_and_leaves_them_out_if_told(cast, capsys):
     flag(cast.verified(*rows.scenario())[0])
     call_command("release", "freeze", "som", "1", "--json")
@@ -62,6 +64,7 @@ def test_the_page_leaves_flagged_items_out_unless_told(cast):
     assert Release.objects.get().entries.count() == 3
 
 
+@pytest.mark.slow
 def test_a_flag_raised_after_the_preview_stops_the_page_whichever_way_it_was_told(cast):
     items = cast.verified(*rows.scenario())
     for item, query in zip(items, ("", "?with_flagged=on"), strict=False):
@@ -113,6 +116,7 @@ def test_a_lead_who_takes_seats_learns_only_how_many_are_flagged(cast):
     assert not seen_by(pat)
 
 
+@pytest.mark.slow
 def test_the_preview_warns_of_an_erratum_that_would_go_in_unchanged(cast):
     items = cast.released(*rows.scenario())
     rule_on(cast, items[0], CONTESTED)

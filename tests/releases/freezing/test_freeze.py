@@ -93,6 +93,7 @@ def test_nothing_done_afterwards_changes_a_release(cast, export):
     assert {name: archive.read(name) for name in archive.namelist()} == before
 
 
+@pytest.mark.slow
 def test_the_preview_shows_what_goes_in_what_is_pending_and_what_changed(cast):
     changed, removed, *_ = cast.verified(*rows.scenario())
     freeze(cast)

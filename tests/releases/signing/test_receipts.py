@@ -63,6 +63,7 @@ def test_disclosing_is_asked_for_recorded_and_audited(cast, items):
     assert items[0].pk in cast.lead.page("/p/som/releases/1.0/disclose")
 
 
+@pytest.mark.slow
 def test_verify_checks_a_disclosure_with_no_data_folder(files, bare_site):
     receipt, item = files
     bare_site.environment["DATABASE_URL"] = ""

@@ -90,6 +90,7 @@ def test_anyone_can_get_the_public_key(db, key):
     assert Client().get("/api/v1/signing-key").json()["public_key"] == key
 
 
+@pytest.mark.slow
 def test_processes_that_race_for_the_key_get_the_same_one_and_only_its_owner_reads_it(bare_site):
     racers = [
         subprocess.Popen(bare_site.command("key"), env=bare_site.environment, stdout=subprocess.PIPE) for _ in range(3)

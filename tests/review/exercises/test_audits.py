@@ -18,6 +18,7 @@ def figures(cast, path):
     return cast.lead.get(path).json()["tables"]["audits"][0]
 
 
+@pytest.mark.slow
 def test_an_audit_goes_to_a_fresh_reviewer_and_gives_a_rate_with_its_interval(cast):
     items = verify(cast, 6)
     path = draw(cast, 5)

@@ -36,6 +36,7 @@ def noticing(cast):
     return {row["member"]: (row["noticed"], row["served"]) for row in table}
 
 
+@pytest.mark.slow
 def test_catches_tell_a_careless_reviewer_from_a_careful_one_and_reach_no_funnel_or_release(cast):
     cast.load(*stories(6))
     planted = add(cast, 2)

@@ -8,6 +8,7 @@ from tests.support.cast import REVISE
 PAGES = ("agreement", "reviewers", "problems")
 
 
+@pytest.mark.slow
 def test_agreement_counts_failed_items_and_leaves_out_the_adjudicator_and_a_lone_review(cast, study):
     cast.adjudicator.adjudicate(REVISE)
     cast.load(story(9))

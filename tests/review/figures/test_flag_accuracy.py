@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -30,6 +31,7 @@ def figures(row, names):
     return [row[name] for name in names.split()]
 
 
+@pytest.mark.slow
 def test_hits_false_alarms_and_misses_by_screener_and_kind(cast):
     cast.set(adjudicate_flagged=True)
     for kinds, verdict in [

@@ -1,9 +1,12 @@
 from collections import Counter
 
+import pytest
+
 from tests.review.figures.conftest import csv_rows, story, tables
 from tests.support.cast import PASS, REVISE
 
 
+@pytest.mark.slow
 def test_catches_and_audits_are_reported_and_exported_but_never_counted_and_voiding_uncounts(cast):
     cast.load(*map(story, range(3)))
     assert cast.lead.post("projects/som/catches", count=1).status_code == 201

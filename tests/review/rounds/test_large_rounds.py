@@ -177,6 +177,7 @@ def test_the_upgrade_leaves_a_round_that_someone_has_finished(cast, monkeypatch)
     assert (work_through(cast.ben), Assignment.objects.count(), statuses()) == ([(101, False)], 2, {"verified"})
 
 
+@pytest.mark.slow
 def test_the_upgrade_splits_a_calibration_that_nobody_has_answered(cast, monkeypatch):
     last = max(cast.load(*one_story(101)), key=lambda item: item.pk)
     with as_in_the_first_version(monkeypatch):

@@ -42,6 +42,7 @@ def faults(*flags):
     return found
 
 
+@pytest.mark.slow
 def test_doctor_names_an_open_folder_a_damaged_release_a_job_without_a_worker_and_lost_guards(cast, tmp_path):
     cast.released(rows.single())
     assert faults() == {}
