@@ -238,7 +238,7 @@ class Editor:
             others = self.records.keys() - followed.keys() - withheld_items(self.member)
             if left := len(stale_parents(others)):
                 message = _(
-                    "Other items that stay flagged, since their parents’ changes weren’t shown here: %(count)d. "
+                    "Items of that form that stay flagged, since their parents’ changes weren’t shown: %(count)d. "
                     "A lead can settle them with “Edit the whole scenario”."
                 )
                 messages.warning(self.request, message % {"count": left})

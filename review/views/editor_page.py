@@ -63,6 +63,7 @@ def editor_page(editor: Editor) -> HttpResponse:
     histories = review_history(viewer=member, revision_ids=[revision_id_of(each) for each in readable.values()])
     current = {pk for pk, each in readable.items() if now[pk].current_id == revision_id_of(each)}
     flags = flag_records(sorted(current - withheld))
+    filled = form.is_bound or bool(editor.theirs)
     faulty = bool(form.errors or any(each.errors for each in editor.siblings))
     warnings = editor.repair.warnings if editor.repair else editor.first_warnings
     prefilled = scenario_diff([(each, each | editor.first_values(each)) for each in records.values()])
@@ -74,7 +75,7 @@ def editor_page(editor: Editor) -> HttpResponse:
         "whole": editor.whole,
         "offers_whole": (may_open(member, item) and live_siblings(item).exists()) or editor.is_stale,
         "draftable": [pk for pk, each in now.items() if flags.get(pk) or each.status == Status.NEEDS_REVISION],
-        "filled": form.is_bound or bool(editor.theirs),
+        "filled": filled,
         "siblings": [
             {
                 "form": each,
@@ -102,7 +103,8 @@ def editor_page(editor: Editor) -> HttpResponse:
         "moved_keys": [
             _moved_key(editor, pk) for pk, fix in editor.fixes.items() if fix.moved_the_key and fix.after["options"]
         ],
-        "prefilled": not editor.proposal and prefilled,
+        # A form that comes back holds what was sent, which may be restored text.
+        "prefilled": not editor.proposal and not filled and prefilled,
         "merged": bool(editor.theirs),
         "theirs": scenario_diff(editor.theirs),
         "edit_conflict": bool(form.errors) and revision_id_of(editor.record) != item.current_id,

@@ -62,7 +62,7 @@ def test_siblings_that_were_mended_without_their_parents_in_view_are_said_to_sta
     tab = Editor(cast.lead, f"/items/{variants[0].pk}/edit")
     assert tab.send({"story": "外面下着雨。" + MOVED, "follows": "on"}) == 200
     assert tab.send({f"{each.pk}-evidence": "带回了家" for each in variants[1:3]}, press="confirmed") == 302
-    assert "weren’t shown here: 2." in cast.lead.page(tab.response.url)
+    assert "weren’t shown: 2." in cast.lead.page(tab.response.url)
     assert flags_of(cast, *variants[:3]) == [[], ["stale"], ["stale"]]
 
 
