@@ -75,3 +75,20 @@ class Action(models.TextChoices):
     RELEASE_EXPORTED = "release.exported", _("Release exported")
     RELEASE_SIGNED = "release.signed", _("Earlier release signed")
     DISCLOSED = "release.disclosed", _("Item disclosed")
+    VERDICTS_CORRECTED = "review.corrected", _("Verdicts corrected")
+    ITEM_HANDED_BACK = "item.handed_back", _("Handed back unchanged")
+    TARGETS_SET = "targets.set", _("Targets set")
+    DIGEST_SAVED = "digest.saved", _("Digest settings saved")
+
+
+class InboxKind(models.TextChoices):
+    QUESTION = "question", _("Question")
+    ANSWER = "answer", _("Reply")
+    COMMENT = "comment", _("Comment")
+    SKIP = "skip", _("Skipped round")
+    CORRECTION = "correction", _("Late correction")
+    ADJUDICATION = "adjudication", _("Adjudication waiting")
+    REPAIR = "repair", _("Repair waiting")
+    DISPUTE = "dispute", _("Disputed item")
+    JOB_PAUSED = "job_paused", _("Job paused")
+    JOB_ENDED = "job_ended", _("Job ended")

@@ -3,7 +3,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.enums import Language, Role
+from accounts.enums import InboxKind, Language, Role
 from sombench_core.triggers import AppendOnly
 
 OPERATOR = "operator"
@@ -63,6 +63,23 @@ class Member(models.Model):
     @property
     def takes_seats(self) -> bool:
         return self.is_reviewer or self.is_adjudicator
+
+
+class InboxEntry(models.Model):
+    """Something that a member is told. It names its subject and holds none of its text, which may tell a key."""
+
+    member = models.ForeignKey(Member, models.PROTECT, related_name="inbox", db_index=False)
+    kind = models.CharField(max_length=20, choices=InboxKind)
+    subject = models.CharField(max_length=40, blank=True)
+    detail = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    read_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["member", "read_at"], name="inbox_unread"),
+            models.Index(fields=["subject"], name="inbox_subjects"),
+        ]
 
 
 class OneTimeLink(models.Model):
