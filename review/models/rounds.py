@@ -136,6 +136,8 @@ class Review(AppendOnly):
     problems = models.JSONField()
     note = models.TextField(blank=True)
     matched = models.BooleanField()
+    # With `revise`: the corrected text that its author proposes, by field. It holds only the fields that differ.
+    proposal = models.JSONField(null=True)
 
     class Meta:
         constraints = [
