@@ -2,12 +2,14 @@ from review.models.disputes import Dispute, Ruling
 from review.models.exercises import Exercise, ExerciseScenario
 from review.models.rounds import Answer, Assignment, Outcome, Review, Round, RoundItem
 from review.models.tallies import Reading, Tally
+from review.models.targets import Deadline, WeeklyTarget, WorkPeriod
 from review.models.voiding import VoidedRevision, Voiding
 from review.models.workbench import Draft, Guidelines
 
 __all__ = [
     "Answer",
     "Assignment",
+    "Deadline",
     "Dispute",
     "Draft",
     "Exercise",
@@ -22,4 +24,6 @@ __all__ = [
     "Tally",
     "VoidedRevision",
     "Voiding",
+    "WeeklyTarget",
+    "WorkPeriod",
 ]
