@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.enums import Action
 from accounts.models import Project, User
-from jobs import hooks
+from jobs import hooks, notices
 from jobs.enums import Cause, JobState, UnitState
 from jobs.errors import short_detail
 from jobs.models import CODE_LENGTH, LABEL_LENGTH, Job, Unit
@@ -86,7 +86,11 @@ def pause(job_id: str, *, cause: str, detail: str = "") -> None:
     if cause == Cause.BUDGET:
         # A lead may have raised the budget since the unit looked.
         job = job.exclude(token_budget__gt=F("tokens"))
-    job.update(state=JobState.PAUSED, cause=cause[:CODE_LENGTH], detail=short_detail(detail))
+    with transaction.atomic():
+        # Conditional, so that of all the threads which meet the same fault only one tells the leads.
+        paused = job.update(state=JobState.PAUSED, cause=cause[:CODE_LENGTH], detail=short_detail(detail))
+        if paused and cause != Cause.INTERRUPTED:
+            notices.tell_paused(Job.objects.defer("params").get(pk=job_id))
 
 
 def close_finished() -> None:
@@ -97,7 +101,11 @@ def close_finished() -> None:
         with transaction.atomic():
             # Asked again under the lock, since "retry failed" may have sent units back meanwhile.
             lock_rows(Job, *ids)
-            finished.filter(pk__in=ids).update(state=JobState.DONE, cause="", detail="", finished_at=timezone.now())
+            for job in finished.filter(pk__in=ids).defer("params"):
+                if job.state != JobState.CANCELLED:
+                    notices.tell_ended(job)
+                job.state, job.cause, job.detail, job.finished_at = JobState.DONE, "", "", timezone.now()
+                job.save(update_fields=["state", "cause", "detail", "finished_at"])
 
 
 def cancel(*, job: Job, actor: User | None) -> None:
