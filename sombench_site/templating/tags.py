@@ -10,6 +10,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
 from accounts.enums import Action, Language, Role
+from accounts.models import Member
 from annotation.content import LETTERS
 from annotation.enums import FlagClosure, FlagKind, ItemType, Length, Perspective, Status, Variant
 from annotation.flags.wording import detail
@@ -22,6 +23,7 @@ from review.enums import Confidence, DisputeSource, Ending, Problem, Reason, Sea
 from sombench_core.text import to_json
 from sombench_site.repeats.identity import FORM_ID, new_form_id
 from sombench_site.templating.audit_labels import event_detail
+from sombench_site.templating.menu import Menu, menu_for
 from sombench_site.views.language import PAGE_FIELD, page_behind
 
 register = template.Library()
@@ -98,6 +100,16 @@ def option_rows(item: Record) -> list[dict[str, Any]]:
         }
         for letter, text in zip(LETTERS, item["options"], strict=False)
     ]
+
+
+@register.filter
+def unread(member: Member) -> int:
+    return member.inbox.filter(read_at=None).count()
+
+
+@register.simple_tag(takes_context=True)
+def page_menu(context: template.RequestContext) -> Menu:
+    return menu_for(context.request, context.get("member"))
 
 
 @register.simple_tag(takes_context=True)

@@ -50,6 +50,12 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 document.addEventListener("htmx:afterSettle", () => requestAnimationFrame(showFirstFault));
 document.addEventListener("DOMContentLoaded", showFirstFault);
 
+// On a phone the menu and the tabs scroll sideways, and the current one may lie out of sight.
+for (const current of document.querySelectorAll('.strip > :not([aria-current="false"])')) {
+  const [link, strip] = [current, current.parentElement].map((each) => each.getBoundingClientRect());
+  current.parentElement.scrollLeft += link.left - strip.left - (strip.width - link.width) / 2;
+}
+
 document.addEventListener("focusin", (event) => {
   if (event.target.matches("[data-select-all]")) event.target.select();
 });

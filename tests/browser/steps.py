@@ -3,6 +3,8 @@
 from django.utils import translation
 from playwright.sync_api import expect
 
+from sombench_site.templating.pages import GROUPS
+
 PASSWORD = "correct-horse-9"
 
 
@@ -21,13 +23,23 @@ def follow(page, name):
     page.get_by_role("link", name=zh(name), exact=True).first.click()
 
 
+def open_tab(page, route):
+    """As a lead does: the group in the menu, then the tab."""
+    [(group, tab)] = [(group, tab) for group in GROUPS for tab in group.tabs if tab.route == route]
+    with translation.override("zh-hans"):
+        labels = {".top nav": str(group.label), ".group-tabs": str(tab.label)}
+    for row, label in labels.items():
+        page.locator(row).get_by_role("link", name=label, exact=True).click()
+        page.wait_for_load_state()
+
+
 def log_in(page, name, password=PASSWORD):
     if "/login" not in page.url:
         page.goto("/login")
     page.locator("[name=username]").fill(name)
     page.locator("[name=password]").fill(password)
     press(page, "Log in")
-    expect(page.get_by_role("button", name=zh("Log out"))).to_be_visible()
+    expect(page.locator(".top .user")).to_be_attached()  # on a phone it is under “More”
     return page
 
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import PASSWORD, check_story, follow, log_in, press, zh
+from tests.browser.steps import PASSWORD, check_story, follow, log_in, open_tab, press, zh
 from tests.support import writer
 from tests.support.model_server import ModelServer
 
@@ -15,7 +15,7 @@ def test_a_lead_pilots_a_prompt_and_fills_the_review_queue(site, visitor):
         site.run("endpoint", "add", "writer", "--base-url", server.url, "--model", "m")
         site.serve(worker=True)
         lead = log_in(visitor(), "lead")
-        follow(lead, "Construct")
+        open_tab(lead, "generate")
         follow(lead, "Prompts")
         prompt = lead.locator("[name=text]")
         prompt.fill(prompt.input_value() + "\n多写职场故事。")

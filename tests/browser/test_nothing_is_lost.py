@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.browser.steps import PASSWORD, follow, log_in, press, zh
+from tests.browser.steps import PASSWORD, follow, log_in, open_tab, press, zh
 from tests.support import rows
 
 pytestmark = pytest.mark.browser
@@ -20,7 +20,7 @@ def running(site):
 @pytest.mark.slow
 def test_a_lead_writes_an_item_and_is_warned_before_a_story_edit_reopens_its_siblings(running, site, visitor):
     page = log_in(visitor(), "lead")
-    follow(page, "Items")
+    open_tab(page, "bank")
     page.get_by_role("link", name=rows.single()["question"]).click()
     follow(page, "Write another item on this story")
     page.locator("[name=question]").fill("钥匙现在在哪里？")

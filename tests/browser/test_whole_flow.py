@@ -4,7 +4,19 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import PASSWORD, at_stage, check_story, follow, judge, log_in, press, solve, whole_round, zh
+from tests.browser.steps import (
+    PASSWORD,
+    at_stage,
+    check_story,
+    follow,
+    judge,
+    log_in,
+    open_tab,
+    press,
+    solve,
+    whole_round,
+    zh,
+)
 from tests.support import rows
 
 pytestmark = pytest.mark.browser
@@ -17,7 +29,7 @@ def set_password(page, button):
 
 
 def invite(lead, page, name, role):
-    follow(lead, "Team")
+    open_tab(lead, "team")
     lead.locator(f"#id_roles [value={role}]").check()
     press(lead, "Make an invitation link")
     page.goto(lead.locator(".secret").input_value())
@@ -133,7 +145,7 @@ def test_the_same_flow_on_all_of_tombench(site, visitor, tombench, tmp_path):
     import_previewed(lead)
     expect(lead.locator("#report .figures dd")).to_have_text(["2860", "0", "0", "0"])
 
-    follow(lead, "Items")
+    open_tab(lead, "bank")
     lead.locator("[name=q]").fill("小刚把卷心菜移动到了背包 卧室闲逛")
     press(lead, "Filter")
     expect(lead.locator("td.wide")).to_have_count(6)

@@ -1,0 +1,69 @@
+"""The header's menu and the row of tabs."""
+
+import re
+
+from sombench_site.templating.pages import GROUPS, ON_THEIR_OWN, SITE
+from tests.blindness.sweep import routes
+from tests.support import rows
+
+
+def links(page, row):
+    """By label, each link's address and whether it is marked."""
+    found = re.search(rf'<nav class="{row}".*?</nav>', page, re.DOTALL)
+    each = re.findall(r'<a href="([^"]+)" aria-current="(\w+)">([^<]+)</a>', found[0] if found else "")
+    return {label: (url, current != "false") for url, current, label in each}
+
+
+def entries(page):
+    return links(page, "strip")
+
+
+def tabs(page):
+    return links(page, "group-tabs strip")
+
+
+def marked(page):
+    return [label for row in (entries(page), tabs(page)) for label, (_url, current) in row.items() if current]
+
+
+def test_every_page_has_one_place():
+    """A new route needs a place in sombench_site/templating/pages.py."""
+    placed = [*ON_THEIR_OWN, *(route for group in (*GROUPS, SITE) for tab in group.tabs for route in tab.routes)]
+    pages = {name for path, name, _view in routes() if not path.startswith("/api/")}
+    assert sorted(placed) == sorted(pages)
+
+
+def test_a_lead_has_five_groups_and_each_opens_its_first_tab(cast):
+    home = cast.lead.page("/p/som")
+    assert (list(entries(home)), tabs(home)) == (["Build", "Review", "Release", "Evaluate", "Settings"], {})
+    for label, (url, _current) in entries(home).items():
+        page = cast.lead.page(url)
+        assert marked(page) == [label, next(iter(tabs(page)))]
+
+
+def test_a_detail_page_marks_its_group_and_its_tab(cast):
+    [item] = cast.released(rows.single())
+    assert marked(cast.lead.page(f"/items/{item.pk}")) == ["Build", "Items"]
+    assert marked(cast.lead.page("/p/som/releases/1.0/errata")) == ["Release", "Releases"]
+    assert marked(cast.lead.page("/p/som/taxonomy/1.1.2")) == ["Settings", "Taxonomy"]
+
+
+def test_the_others_have_a_flat_menu_and_no_tabs(cast):
+    for person, own in ((cast.ann, "My work"), (cast.adjudicator, "My work"), (cast.editor, "Items to repair")):
+        page = person.page("/p/som/guidelines")
+        assert (list(entries(page)), tabs(page)) == ([own, "Guidelines", "Taxonomy"], {})
+        assert marked(page) == ["Guidelines"]
+
+
+def test_a_lead_who_reviews_has_my_work_and_a_workbench_without_tabs(cast):
+    cast.load(rows.single())
+    pat = cast.add("pat", "lead", "reviewer")
+    assert "My work" not in tabs(cast.lead.page("/p/som/queue"))
+    assert marked(pat.page("/p/som/my-work")) == ["Review", "My work"]
+    bench = pat.page(f"/assignments/{pat.take()['id']}")
+    assert (len(entries(bench)), tabs(bench)) == (5, {})
+
+
+def test_only_an_admin_gets_the_sites_tabs(cast):
+    assert marked(cast.add("root", admin=True).page("/site/new-endpoint")) == ["Endpoints"]
+    assert tabs(cast.lead.page("/site/new-endpoint", status=403)) == {}
