@@ -128,3 +128,12 @@ class Ending(models.TextChoices):
     REPAIRED = "repaired", _("To be repaired")
     WITHDRAWN = "withdrawn", _("Withdrawn")
     CONTESTED = "contested", _("Marked contested")
+
+
+class Topic(models.TextChoices):
+    """What a thread is about. All but `item` are between the holder of a seat and the leads."""
+
+    QUESTION = "question", _("Question")
+    SKIP = "skip", _("Skipped round")
+    CORRECTION = "correction", _("Late correction")
+    ITEM = "item", _("Discussion")

@@ -75,6 +75,7 @@ api_routes = [
     path("assignments/<slug:assignment_id>/scenario-check", workbench_api.scenario_check, name="api-scenario-check"),
     path("assignments/<slug:assignment_id>/answers", workbench_api.answers, name="api-answers"),
     path("assignments/<slug:assignment_id>/verdicts", workbench_api.verdicts, name="api-verdicts"),
+    path("assignments/<slug:assignment_id>/corrections", workbench_api.corrections, name="api-corrections"),
     path("assignments/<slug:assignment_id>/skip", workbench_api.skip, name="api-skip"),
     path("projects/<slug:slug>/my-work", workbench_api.my_progress, name="api-my-work"),
     path("projects/<slug:slug>/guidelines", guidelines_api.in_force, name="api-guidelines"),

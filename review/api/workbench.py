@@ -14,6 +14,7 @@ from review.access import own_assignment
 from review.enums import Confidence, KeyIntent, Problem, Purpose, SeatState, Stage, Uncounted, Verdict
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
+from review.workbench.corrections import correct_verdicts
 from review.workbench.records import assignment_record
 from sombench_core.api import Input, read
 
@@ -37,6 +38,12 @@ class AssignedItemShape(serializers.Serializer):
         KeyIntent.values, required=False, allow_null=True, help_text="In a variant, beside the parent's key."
     )
     flags = serializers.ListField(child=serializers.DictField(), required=False, help_text="`kind` and `detail`.")
+    corrections = serializers.ListField(
+        child=serializers.DictField(),
+        required=False,
+        help_text="At `done`: each with its verdict, the `earlier` one, its `reason`, and whether it was `applied`.",
+    )
+    correctable = serializers.BooleanField(required=False)
 
 
 class VariantIntentShape(serializers.Serializer):
@@ -85,10 +92,19 @@ class VerdictShape(serializers.Serializer):
     problems = serializers.ListField(child=serializers.ChoiceField(Problem.values), required=False)
     note = serializers.CharField(required=False)
     matched = serializers.BooleanField(required=False, help_text="Open items: did your answer match the reference?")
+    proposal = serializers.DictField(
+        required=False,
+        help_text="With `revise`: any of `story`, `question`, `options`, `answer`, `reference` and `rationale`.",
+    )
 
 
 class VerdictsInput(Input):
     verdicts = serializers.DictField()
+
+
+class CorrectionsInput(Input):
+    verdicts = serializers.DictField()
+    reason = serializers.CharField()
 
 
 class SkipInput(Input):
@@ -151,6 +167,20 @@ def verdicts(request: Request, assignment_id: str) -> Response:
     """Stage 3."""
     assignment = own_assignment(request, assignment_id)
     stages.submit_verdicts(assignment=assignment, **read(VerdictsInput, request.data))
+    return Response(assignment_record(assignment))
+
+
+@extend_schema(
+    request=inline_serializer(
+        "Corrections", {"verdicts": serializers.DictField(child=VerdictShape()), "reason": serializers.CharField()}
+    ),
+    responses=AssignmentShape,
+)
+@api_view(["POST"])
+def corrections(request: Request, assignment_id: str) -> Response:
+    """Correct some of one's verdicts. After an item's outcome, this flags the item and tells the leads instead."""
+    assignment = own_assignment(request, assignment_id)
+    correct_verdicts(assignment=assignment, **read(CorrectionsInput, request.data))
     return Response(assignment_record(assignment))
 
 

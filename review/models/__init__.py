@@ -1,3 +1,5 @@
+from review.models.corrections import Correction
+from review.models.discussion import Message, MessageSight, Thread
 from review.models.disputes import Dispute, Ruling
 from review.models.exercises import Exercise, ExerciseScenario
 from review.models.rounds import Answer, Assignment, Outcome, Review, Round, RoundItem
@@ -9,12 +11,15 @@ from review.models.workbench import Draft, Guidelines
 __all__ = [
     "Answer",
     "Assignment",
+    "Correction",
     "Deadline",
     "Dispute",
     "Draft",
     "Exercise",
     "ExerciseScenario",
     "Guidelines",
+    "Message",
+    "MessageSight",
     "Outcome",
     "Reading",
     "Review",
@@ -22,6 +27,7 @@ __all__ = [
     "RoundItem",
     "Ruling",
     "Tally",
+    "Thread",
     "VoidedRevision",
     "Voiding",
     "WeeklyTarget",

@@ -128,8 +128,22 @@ class Answer(AppendOnly):
         constraints = [models.UniqueConstraint(fields=["assignment", "revision"], name="one_answer_each")]
 
 
-class Review(AppendOnly):
-    """One person's verdict on one revision. It counts once an outcome names it."""
+_UNCORRECTED = """
+    EXISTS (
+      SELECT 1 FROM review_answer n JOIN review_outcome o ON o.revision_id = n.revision_id WHERE n.id = OLD.answer_id)
+    OR NOT EXISTS (
+      SELECT 1 FROM review_correction c
+      WHERE c.id = (SELECT MAX(id) FROM review_correction WHERE review_id = OLD.answer_id) AND c.applied
+        AND c.review_id = NEW.answer_id AND c.verdict = NEW.verdict AND c.problems = NEW.problems
+        AND c.note = NEW.note AND c.matched = NEW.matched
+        AND COALESCE(CAST(c.proposal AS TEXT), '') = COALESCE(CAST(NEW.proposal AS TEXT), ''))"""
+
+
+class Review(models.Model):
+    """One person's verdict on one revision. It counts once an outcome names it.
+
+    Until then it can take the values of a `Correction`, which keeps the earlier ones. Nothing else changes it.
+    """
 
     answer = models.OneToOneField(Answer, models.PROTECT, primary_key=True, related_name="review")
     verdict = models.CharField(max_length=10, choices=Verdict)
@@ -138,6 +152,11 @@ class Review(AppendOnly):
     matched = models.BooleanField()
     # With `revise`: the corrected text that its author proposes, by field. It holds only the fields that differ.
     proposal = models.JSONField(null=True)
+
+    guards = [
+        Guard("review_review_no_update", "review_review", "UPDATE", "review_review is append-only", _UNCORRECTED),
+        Guard("review_review_no_delete", "review_review", "DELETE", "review_review is append-only"),
+    ]
 
     class Meta:
         constraints = [

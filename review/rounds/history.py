@@ -12,7 +12,7 @@ from accounts.models import Member
 from annotation.enums import Status
 from annotation.records import Record
 from review.enums import CountStatus, Purpose, SeatState
-from review.models import Assignment, Outcome, Review, RoundItem
+from review.models import Assignment, Correction, Outcome, Review, RoundItem
 
 
 @dataclass
@@ -37,6 +37,11 @@ def anonymous_review(review: Review) -> Record:
         "boundaries_clear": seat.boundaries_clear,
         "scenario_note": seat.scenario_note,
     }
+
+
+def correction_record(correction: Correction) -> Record:
+    names = ("verdict", "problems", "note", "matched", "proposal", "earlier", "reason", "applied", "at")
+    return {name: getattr(correction, name) for name in names}
 
 
 def count_finished_reviews(revisions: Iterable[object]) -> int:
@@ -80,7 +85,9 @@ def review_history(*, viewer: Member, revision_ids: Sequence[str]) -> dict[str, 
     for outcome in Outcome.objects.filter(revision_id__in=shown).order_by("pk"):
         history[outcome.revision_id].outcomes.append(outcome)
     reviews = Review.objects.filter(answer__revision_id__in=shown).select_related("answer__assignment__member__user")
-    for review in with_why_uncounted(reviews).order_by("answer__assignment__finished_at"):
+    for review in with_why_uncounted(reviews.prefetch_related("corrections")).order_by(
+        "answer__assignment__finished_at"
+    ):
         seat, why = review.answer.assignment, review.why_uncounted
         history[review.answer.revision_id].reviews.append(
             anonymous_review(review)
@@ -89,6 +96,7 @@ def review_history(*, viewer: Member, revision_ids: Sequence[str]) -> dict[str, 
                 "exposed": seat.exposed,
                 "scripted": seat.member.user.is_scripted,
                 "at": seat.finished_at,
+                "corrections": [correction_record(each) for each in review.corrections.all()],
             }
             | ({"name": seat.member.user.username} if viewer.is_lead else {})
         )

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from accounts.enums import Role
+from accounts import inbox
+from accounts.enums import InboxKind, Role
 from accounts.projects import review_settings
 from annotation.enums import FlagClosure, Status
 from annotation.flags.raising import close_flags
@@ -78,8 +79,18 @@ def settle(finished: Assignment) -> set[str]:
         Insert(outcomes).run()
         change_status([SetStatus(outcome.result, outcome.revision_id) for outcome in outcomes])
         tally_outcomes([outcome.revision_id for outcome in outcomes])
+        _tell_who_is_next(finished, {outcome.result for outcome in outcomes})
     dismiss_flags_shown(finished, [owner_of(each.revision_id) for each in outcomes if each.result == Status.VERIFIED])
     return set(by_revision)
+
+
+def _tell_who_is_next(finished: Assignment, results: set[str]) -> None:
+    project_id = finished.member.project_id
+    if Status.IN_ADJUDICATION in results:
+        seated = Assignment.objects.filter(round=finished.round_id).values_list("member", flat=True)
+        inbox.nudge(project_id, Role.ADJUDICATOR, InboxKind.ADJUDICATION, but=seated)
+    if Status.NEEDS_REVISION in results:
+        inbox.tell_of_repairs(project_id)
 
 
 def dismiss_flags_shown(seat: Assignment, passed: list[str]) -> None:

@@ -31,9 +31,10 @@ _WRITE = """
     ON CONFLICT (assignment_id) DO UPDATE
       SET stage = excluded.stage, fields = excluded.fields, version = review_draft.version + 1, saved_at = %(now)s"""
 _SCENARIO_FIELDS = {"coherent", "boundaries_clear", "note"}
+PROPOSED_TEXTS = tuple(f"proposed_{name}" for name in ("story", "question", "reference", "rationale", *LETTERS))
 _ITEM_FIELDS: dict[str, tuple[str, ...]] = {
     Stage.SOLVE: ("answer", "confidence"),
-    Stage.INSPECT: ("verdict", "problems", "note", "matched"),
+    Stage.INSPECT: ("verdict", "problems", "note", "matched", "proposed_answer", *PROPOSED_TEXTS),
 }
 
 

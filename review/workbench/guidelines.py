@@ -13,7 +13,7 @@ from accounts.models import Project, User
 from review.models import Guidelines
 from sombench_core.db import query
 from sombench_core.errors import Conflict
-from sombench_core.text import clean_text
+from sombench_core.text import clean_note, clean_text
 
 
 def _shipped() -> Guidelines:
@@ -66,3 +66,22 @@ def edit_guidelines(*, project: Project, base: int, texts: Mapping[str, object],
     except IntegrityError:
         raise conflict from None
     return saved
+
+
+_ANSWERS_HEADING = {"zh": "## 问答", "en": "## Questions and answers"}
+
+
+def _with_line(text: str, heading: str, line: str) -> str:
+    """The line goes at the end of the section, which is added if the text lacks it."""
+    if line in text.splitlines():
+        return text
+    section = _sections(text).get(heading)
+    return text.replace(section, f"{section}\n{line}", 1) if section else f"{text}\n\n{heading}\n\n{line}"
+
+
+def add_line(*, project: Project, text: object, actor: User) -> Guidelines:
+    """A new version with one more line, in each language's text, so that every reader gets it."""
+    line = "- " + " ".join(clean_note(text, "text", required=True).split())
+    current = in_force(project)
+    texts = {each: _with_line(current.text[each], heading, line) for each, heading in _ANSWERS_HEADING.items()}
+    return edit_guidelines(project=project, base=current.version, texts=texts, actor=actor)

@@ -10,11 +10,13 @@ from review.exercises.catches import planted_keys
 from review.models import Assignment, Dispute, Outcome
 from review.rounds.history import anonymous_review
 from review.rounds.queue import seat_status
+from review.workbench.corrections import own_corrections
 from review.workbench.earlier_text import earlier_question, earlier_story, lineages
 from review.workbench.intent import key_intent, variant_intent
 from review.workbench.shown_flags import show_flags, with_open_flags
 from review.workbench.stages import answers_of, revisions_of
 from review.workbench.uncounted import uncounted_of
+from review.workbench.validation import VERDICT_FIELDS
 from sombench_core.db import query
 
 _KEY_FIELDS = ("answer", "reference", "points", "rationale", "evidence", "option_reasons", "paradigm")
@@ -52,6 +54,7 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
     answers = assignment.answers.select_related("review") if finished else answers_of(assignment)
     own = {answer.revision_id: answer for answer in answers}
     disputes = _disputes(assignment) if assignment.adjudicates else {}
+    corrections = own_corrections(assignment) if finished else {}
     planted = planted_keys(assignment)
     histories, kind = lineages(assignment.revision_ids), records[0]["variant"]
     items = []
@@ -63,7 +66,7 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
         item |= {"earlier": earlier_question(lineage), "key_meant_to": key_intent(kind, lineage)}
         item |= disputes.get(revision_id, {})
         if finished:
-            item |= {name: getattr(answer.review, name) for name in ("matched", "verdict", "problems", "note")}
+            item |= {name: getattr(answer.review, name) for name in VERDICT_FIELDS} | corrections[revision_id]
         items.append(item)
     scenario = {name: records[0][name] for name in ("story", "language", "knowledge")}
     scenario |= {"earlier": earlier_story(assignment.round_id), "variant": variant_intent(kind, histories)}
@@ -84,7 +87,7 @@ def _disputes(assignment: Assignment) -> dict[str, Record]:
             "flags": flags[outcome.revision_id],
             **after_release,
             "reviews": [
-                anonymous_review(each) | {"confidence": each.answer.confidence}
+                anonymous_review(each) | {"confidence": each.answer.confidence, "proposal": each.proposal}
                 for each in (outcome.first, outcome.second)
             ],
         }

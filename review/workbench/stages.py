@@ -1,6 +1,7 @@
 """Submitting the three stages, and skipping. A stage is stored once; sending the same again changes nothing."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,8 +13,9 @@ from annotation.enums import Via
 from annotation.exposure import exposures
 from annotation.item_types import type_rules
 from annotation.models import Family, ItemRevision
+from review.discussion.posting import tell_leads
 from review.disputes.rulings import record_ruling
-from review.enums import Purpose, SeatState, Stage, Verdict
+from review.enums import Purpose, SeatState, Stage, Topic, Verdict
 from review.exercises.catches import planted_keys
 from review.models import Answer, Assignment, Review
 from review.rounds import seats
@@ -26,7 +28,7 @@ from review.workbench.guidelines import version_in_force
 from review.workbench.uncounted import came_second, stage_closed
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Forbidden
-from sombench_core.ids import new_id
+from sombench_core.ids import new_id, owner_of
 from sombench_core.raw_sql import Select
 from sombench_core.text import clean_note
 
@@ -125,14 +127,25 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
     _submit(assignment, Stage.SOLVE, store, same)
 
 
-def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
-    _check_reached(assignment, Stage.INSPECT)
-    given = validation.clean_verdicts(
+def cleaned_verdicts(
+    assignment: Assignment, verdicts: object, *, only_those_sent: bool = False
+) -> dict[str, dict[str, Any]]:
+    """By revision id."""
+    revision_ids = assignment.revision_ids
+    if only_those_sent and isinstance(verdicts, Mapping):
+        revision_ids = [each for each in revision_ids if owner_of(each) in verdicts]
+    return validation.clean_verdicts(
         verdicts,
-        _WITH_SCENARIO.in_order(assignment.revision_ids),
+        _WITH_SCENARIO.in_order(revision_ids),
         adjudicating=assignment.adjudicates,
         may_contest=assignment.purpose == Purpose.DISPUTE,
+        shown_key=lambda revision: planted_keys(assignment).get(revision.pk, revision.answer),
     )
+
+
+def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
+    _check_reached(assignment, Stage.INSPECT)
+    given = cleaned_verdicts(assignment, verdicts)
     reviews = {
         answer.pk: given[answer.revision_id] | ({} if answer.matched is None else {"matched": answer.matched})
         for answer in answers_of(assignment)
@@ -185,3 +198,4 @@ def skip(*, assignment: Assignment, reason: object) -> None:
         if status.state in (SeatState.OPEN, SeatState.TAKEN_OVER):
             seats.update(assignment, state=SeatState.SKIPPED, skip_reason=text, touched_at=timezone.now())
             drop_draft(assignment)
+            tell_leads(assignment, Topic.SKIP, text)

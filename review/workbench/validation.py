@@ -10,13 +10,14 @@ from annotation.enums import Variant
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision
 from review.enums import Confidence, Ending, Problem, Verdict
+from review.workbench.proposals import clean_proposal
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_note, printable
 
 T = TypeVar("T")
 
 # Also fields of `Review`. `matched` is sent only for an open item.
-VERDICT_FIELDS = ("verdict", "problems", "note", "matched")
+VERDICT_FIELDS = ("verdict", "problems", "note", "matched", "proposal")
 
 
 def _for_each_item(
@@ -63,7 +64,12 @@ def clean_confidence(sent: object, revisions: Sequence[ItemRevision]) -> dict[st
 
 
 def clean_verdicts(
-    sent: object, revisions: Sequence[ItemRevision], *, adjudicating: bool, may_contest: bool
+    sent: object,
+    revisions: Sequence[ItemRevision],
+    *,
+    adjudicating: bool,
+    may_contest: bool,
+    shown_key: Callable[[ItemRevision], list[str]],
 ) -> dict[str, dict[str, Any]]:
     def clean(given: Any, revision: ItemRevision, field: str) -> dict[str, Any]:
         if not isinstance(given, Mapping) or not given.get("verdict"):
@@ -90,11 +96,16 @@ def clean_verdicts(
             errors["note"] = _("Give your reason in the note.")
         if is_judged and not isinstance(matched, bool):
             errors["matched"] = _("Say whether your answer matched the reference.")
+        proposal = given.get("proposal") or None
+        if proposal and verdict != Verdict.REVISE:
+            errors["proposal"] = _("Only “revise” can propose a text.")
         if errors:
             raise Invalid({f"{field}.{name}": message for name, message in errors.items()})
+        if proposal:
+            proposal = clean_proposal(proposal, revision, f"{field}.proposal", shown_key(revision))
         if verdict == Ending.CONTESTED:
             # The item stays, so it is stored as a pass: the only one that names a problem.
             verdict, problems = Verdict.PASS.value, [Problem.CONTESTED_NORM.value]
-        return {"verdict": verdict, "problems": problems, "note": note, "matched": matched}
+        return {"verdict": verdict, "problems": problems, "note": note, "matched": matched, "proposal": proposal}
 
     return _for_each_item(sent, "verdicts", revisions, clean)

@@ -1,0 +1,93 @@
+"""Writing a message, and telling those who may read it."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts import inbox
+from accounts.enums import InboxKind, Role
+from accounts.models import Member
+from annotation.models import Family, Item
+from review.discussion.reading import Access, access_to, check_verdicts_in, known_revision
+from review.enums import SeatState, Stage, Topic
+from review.models import Assignment, Message, Thread
+from sombench_core.db import lock_rows
+from sombench_core.errors import Conflict, Invalid
+from sombench_core.ids import new_id, owner_of
+from sombench_core.text import clean_note, printable
+
+_FIRST_ENTRY: dict[str, InboxKind] = {
+    Topic.QUESTION: InboxKind.QUESTION,
+    Topic.SKIP: InboxKind.SKIP,
+    Topic.CORRECTION: InboxKind.CORRECTION,
+}
+
+
+def _post(thread: Thread, author: Member, readers: Iterable[int], kind: InboxKind, **values: object) -> Message:
+    message = Message.objects.create(id=new_id("ms"), thread=thread, author=author, **values)
+    inbox.tell(set(readers) - {author.pk}, kind, message.pk)
+    return message
+
+
+def tell_leads(assignment: Assignment, topic: Topic, text: str, item_id: str | None = None) -> Thread:
+    """Opens a thread from a seat. Call it in the transaction of what it tells of."""
+    thread = Thread.objects.create(
+        id=new_id("th"), topic=topic, family_id=assignment.family_id, assignment=assignment, item_id=item_id
+    )
+    leads = inbox.holders_of(assignment.member.project_id, Role.LEAD)
+    _post(thread, assignment.member, leads, _FIRST_ENTRY[topic], text=text)
+    return thread
+
+
+def ask(*, assignment: Assignment, text: object, item: str | None = None) -> Thread:
+    """From any stage. The seat, its draft and its stage stay as they are."""
+    words = clean_note(text, "text", required=True)
+    shown = () if assignment.stage == Stage.SCENARIO else map(owner_of, assignment.revision_ids)
+    if item and item not in shown:
+        raise Invalid({"item": _("“%(item)s” isn't an item of this round.") % {"item": printable(item, 40)}})
+    with transaction.atomic():
+        return tell_leads(assignment, Topic.QUESTION, words, item or None)
+
+
+def reply(*, member: Member, thread: Thread, text: object, procedural: bool = False) -> Message:
+    """A lead's answer, or more words from the person who asked."""
+    assert thread.assignment
+    words, asker_id = clean_note(text, "text", required=True), thread.assignment.member_id
+    leads = inbox.holders_of(member.project_id, Role.LEAD)
+    if member.pk == asker_id:
+        if procedural:
+            raise Invalid({"procedural": _("Only the lead who answers can mark a reply as about procedure.")})
+        with transaction.atomic():
+            return _post(thread, member, leads, InboxKind.QUESTION, text=words)
+    check_verdicts_in(member, thread.item_ids)
+    if set(access_to(member, list(thread.messages.all())).values()) != {Access.OPEN}:
+        raise Conflict(_("Read the earlier messages before you reply."))
+    with transaction.atomic():
+        return _post(thread, member, [asker_id], InboxKind.ANSWER, text=words, procedural=procedural)
+
+
+def _who_follows(item: Item, revision_id: str, thread: Thread) -> set[int]:
+    """The leads, and of those who know this revision, its reviewers and whoever has written here."""
+    seats = Assignment.objects.filter(round__entries__revision=revision_id)
+    finished = seats.filter(answers__revision=revision_id, stage=Stage.DONE).exclude(state=SeatState.VOIDED)
+    writers = thread.messages.filter(author__user__in=item.exposures.filter(revision=revision_id).values("user"))
+    still_judging = seats.filter(state__in=[SeatState.OPEN, SeatState.TAKEN_OVER]).exclude(stage=Stage.DONE)
+    return {
+        *inbox.holders_of(item.project_id, Role.LEAD),
+        *finished.values_list("member_id", flat=True),
+        *writers.values_list("author_id", flat=True),
+    } - set(still_judging.values_list("member_id", flat=True))
+
+
+def comment(*, member: Member, item: Item, text: object) -> Message:
+    words = clean_note(text, "text", required=True)
+    check_verdicts_in(member, [item.pk])
+    revision_id = known_revision(member, item)
+    with transaction.atomic():
+        lock_rows(Family, item.family_id)
+        thread, _created = Thread.objects.get_or_create(
+            item=item, assignment=None, defaults={"id": new_id("th"), "topic": Topic.ITEM, "family_id": item.family_id}
+        )
+        readers = _who_follows(item, revision_id, thread)
+        return _post(thread, member, readers, InboxKind.COMMENT, text=words, revision_id=revision_id)

@@ -1,0 +1,40 @@
+"""The corrected text that someone proposes with `revise`. Pure."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotation.content import clean_item
+from annotation.item_types import type_rules
+from annotation.models import ItemRevision
+from sombench_core.errors import Invalid
+from sombench_core.text import clean_text, printable
+
+
+def _proposable(revision: ItemRevision, key: list[str]) -> dict[str, Any]:
+    rules = type_rules(revision.type)
+    return {
+        "question": revision.question,
+        **({"options": revision.options} if rules.has_own_options else {}),
+        **({"answer": key} if rules.has_options else {"reference": revision.reference}),
+        "rationale": revision.rationale,
+    }
+
+
+def clean_proposal(sent: object, revision: ItemRevision, field: str, key: list[str]) -> dict[str, Any] | None:
+    """Only the fields that differ. `key` is the one that the person was shown, which in a catch isn't the item's."""
+    if not isinstance(sent, Mapping):
+        raise Invalid({field: _("This must be an object.")})
+    scenario = revision.scenario_revision
+    shown = _proposable(revision, key) | ({"story": scenario.story} if scenario.story else {})
+    if unknown := sent.keys() - shown.keys():
+        raise Invalid({field: _("There is no field “%(name)s”.") % {"name": printable(min(unknown), 40)}})
+    values = {"type": revision.type, **shown, **sent}
+    try:
+        cleaned = vars(clean_item(values, language=scenario.language))
+        story = clean_text(values.get("story"), "story", required="story" in shown)
+    except Invalid as invalid:
+        raise Invalid({f"{field}.{name}": message for name, message in invalid.fields.items()}) from None
+    proposed = cleaned | {"story": story}
+    return {name: proposed[name] for name in shown if name in sent and proposed[name] != shown[name]} or None
