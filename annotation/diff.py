@@ -112,6 +112,11 @@ def _diff_texts(old: Record, new: Record, names: Collection[str]) -> list[tuple[
     ]
 
 
+def diff_fields(old: Record, changed: Record) -> list[tuple[str, list[Piece]]]:
+    """As `diff_records`, over the fields in `changed`."""
+    return _diff_texts(old, changed, changed.keys())
+
+
 def diff_wording(old: Record, new: Record) -> list[tuple[str, list[Piece]]]:
     """As `diff_records`, over those of the story, the question and the options that `old` has."""
     if old.get("of") == "parent":

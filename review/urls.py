@@ -2,6 +2,7 @@ from django.urls import path
 
 from accounts.enums import Role
 from review.api import bulk as bulk_api
+from review.api import discussion as discussion_api
 from review.api import exercises as exercises_api
 from review.api import figures as figures_api
 from review.api import guidelines as guidelines_api
@@ -9,7 +10,19 @@ from review.api import queue as queue_api
 from review.api import repair as repair_api
 from review.api import voiding as voiding_api
 from review.api import workbench as workbench_api
-from review.views import bulk, exercises, figures, guidelines, queue, repair, revision, voiding, workbench
+from review.views import (
+    bulk,
+    corrections,
+    discussion,
+    exercises,
+    figures,
+    guidelines,
+    queue,
+    repair,
+    revision,
+    voiding,
+    workbench,
+)
 
 pages = [
     path("p/<slug:slug>/reviews/next", workbench.next_round, {"role": Role.REVIEWER}, name="next-reviewer"),
@@ -35,6 +48,10 @@ pages = [
     path("assignments/<slug:assignment_id>/answers", workbench.answers, name="answers"),
     path("assignments/<slug:assignment_id>/verdicts", workbench.verdicts, name="verdicts"),
     path("assignments/<slug:assignment_id>/skip", workbench.skip, name="skip"),
+    path("assignments/<slug:assignment_id>/corrections", corrections.correction_page, name="corrections"),
+    path("assignments/<slug:assignment_id>/questions", discussion.questions_page, name="questions"),
+    path("threads/<slug:thread_id>", discussion.thread_page, name="thread"),
+    path("items/<slug:item_id>/discussion", discussion.discussion_page, name="discussion"),
     path("assignments/<slug:assignment_id>/draft", workbench.draft, name="draft"),
     path("p/<slug:slug>/my-work", workbench.my_work, name="my-work"),
     path("p/<slug:slug>/guidelines", guidelines.guidelines_page, name="guidelines"),
@@ -76,6 +93,9 @@ api_routes = [
     path("assignments/<slug:assignment_id>/answers", workbench_api.answers, name="api-answers"),
     path("assignments/<slug:assignment_id>/verdicts", workbench_api.verdicts, name="api-verdicts"),
     path("assignments/<slug:assignment_id>/corrections", workbench_api.corrections, name="api-corrections"),
+    path("assignments/<slug:assignment_id>/questions", discussion_api.questions, name="api-questions"),
+    path("threads/<slug:thread_id>", discussion_api.thread, name="api-thread"),
+    path("items/<slug:item_id>/discussion", discussion_api.discussion, name="api-discussion"),
     path("assignments/<slug:assignment_id>/skip", workbench_api.skip, name="api-skip"),
     path("projects/<slug:slug>/my-work", workbench_api.my_progress, name="api-my-work"),
     path("projects/<slug:slug>/guidelines", guidelines_api.in_force, name="api-guidelines"),

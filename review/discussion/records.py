@@ -12,7 +12,7 @@ from annotation.enums import Via
 from annotation.records import Record
 from review.discussion.reading import Access, read, with_context
 from review.enums import Topic
-from review.models import Message, Thread
+from review.models import Assignment, Message, Thread
 
 
 def _names(member: Member, messages: Sequence[Message]) -> dict[int, str]:
@@ -39,12 +39,23 @@ def message_records(member: Member, messages: Sequence[Message], *, via: Via, ag
     return records
 
 
+def why_closed(records: Sequence[Record]) -> str | None:
+    """The strongest reason for which some of these messages aren't shown."""
+    reasons = {each["closed"] for each in records}
+    return next((each.value for each in Access if each in reasons), None)
+
+
 def thread_record(member: Member, thread: Thread, *, via: Via, agreed: bool = False) -> dict[str, Any]:
     messages = with_context(thread.messages.all())
     # Which item someone asks about hints at which is doubtful.
     records = message_records(member, messages, via=via, agreed=agreed)
     item_id = None if records[0]["closed"] else thread.item_id
-    return {"id": thread.pk, "topic": thread.topic, "item": item_id, "messages": records}
+    return {"id": thread.pk, "topic": thread.topic, "item": item_id, "messages": records, "closed": why_closed(records)}
+
+
+def own_threads(assignment: Assignment, *, via: Via) -> list[dict[str, Any]]:
+    """The newest first."""
+    return [thread_record(assignment.member, each, via=via) for each in assignment.threads.order_by("-opened_at")]
 
 
 def unanswered(lead: Member) -> QuerySet[Message]:

@@ -8,25 +8,26 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect, replace_url
 
 from accounts.access import member_of
 from accounts.models import Member
+from annotation.records import question_of
 from review.access import own_assignment
-from review.enums import Purpose, Stage, Verdict
+from review.enums import Purpose, Stage
 from review.models import Assignment
-from review.views.workbench_context import round_context, typed_for
+from review.views.verdict_form import YES_NO, typed_for, verdict_from
+from review.views.workbench_context import round_context
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
-from review.workbench.drafts import add_unseen_words, save_draft
+from review.workbench.drafts import PROPOSED_TEXTS, add_unseen_words, save_draft
 from review.workbench.uncounted import uncounted_of
 from sombench_core.errors import Invalid, Refusal
 from sombench_core.ids import owner_of
 from sombench_core.views import paginate, whole_number
-
-_YES_NO = {"yes": True, "no": False}
 
 
 def _is_fragment(request: HttpRequest) -> bool:
@@ -58,7 +59,7 @@ def _go_home(request: HttpRequest, member: Member, message: str) -> HttpResponse
 def _go_to_next_round(request: HttpRequest, member: Member, role: str, done: str = "") -> HttpResponse:
     if assignment := claim_next(member=member, role=role):
         return _go_to(request, assignment)
-    return _go_home(request, member, " ".join(filter(None, [done, _("No round waits for you now.")])))
+    return _go_home(request, member, format_html("{} {}", _("No round waits for you now."), done))
 
 
 @require_POST
@@ -83,7 +84,10 @@ def _unseen_words(request: HttpRequest, assignment: Assignment) -> dict[str, str
     if assignment.stage == Stage.SOLVE:
         names = [f"answer-{each.item_id}" for each in stages.revisions_of(assignment) if not each.options]
     else:
-        names = ["note", *(f"note-{owner_of(each)}" for each in assignment.revision_ids)]
+        names = [
+            "note",
+            *(f"{name}-{owner_of(each)}" for each in assignment.revision_ids for name in ("note", *PROPOSED_TEXTS)),
+        ]
     return add_unseen_words(
         assignment=assignment,
         sent={name: request.POST[name] for name in names if name in request.POST},
@@ -111,7 +115,7 @@ def _stage_form(submit: Callable[[HttpRequest, Assignment], HttpResponse]) -> Ca
 
 @_stage_form
 def scenario_check(request: HttpRequest, assignment: Assignment) -> HttpResponse:
-    checks = {name: _YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
+    checks = {name: YES_NO.get(request.POST.get(name, "")) for name in ("coherent", "boundaries_clear")}
     note = request.POST.get("note", "")
     # A "no" sends the whole round to adjudication, so a wrong click mustn't be enough.
     if False in checks.values() and None not in checks.values() and not note.strip():
@@ -133,21 +137,17 @@ def answers(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 
 @_stage_form
 def verdicts(request: HttpRequest, assignment: Assignment) -> HttpResponse:
-    given = {}
-    for item_id in map(owner_of, assignment.revision_ids):
-        typed = typed_for(request.POST, item_id)
-        # The problems are hidden while "pass" is chosen, but stay ticked in case the person changes their mind.
-        problems = [] if typed["verdict"] == Verdict.PASS else typed["problems"]
-        matched = _YES_NO.get(typed["matched"])
-        given[item_id] = {"verdict": typed["verdict"], "problems": problems, "note": typed["note"], "matched": matched}
+    given = {each.item_id: verdict_from(request.POST, question_of(each)) for each in stages.revisions_of(assignment)}
     stages.submit_verdicts(assignment=assignment, verdicts=given)
     if uncounted_of(assignment):
         return _go_to(request, assignment)  # its last page says what doesn't count, and why
+    address = reverse("assignment", args=[assignment.pk])
+    saved = format_html('{} <a href="{}">{}</a>', _("Your review is saved."), address, _("See or correct it"))
     if "stop" in request.POST:
-        return _go_home(request, assignment.member, _("Your review is saved."))
+        return _go_home(request, assignment.member, saved)
     if assignment.purpose == Purpose.CALIBRATION:
         return _go_to(request, assignment)  # its last page leads to the debrief
-    return _go_to_next_round(request, assignment.member, assignment.role, _("Your review is saved."))
+    return _go_to_next_round(request, assignment.member, assignment.role, saved)
 
 
 @require_POST

@@ -10,6 +10,7 @@ from annotation.diff import diff_wording
 from annotation.taxonomy.tree import text_of
 from review.enums import Confidence, Ending, KeyIntent, Problem, Purpose, SeatState, Verdict
 from review.models import Assignment
+from review.views.verdict_form import proposal_fields, typed_for
 from review.workbench import own_work
 from review.workbench.drafts import digest_of, draft_of
 from review.workbench.evidence import marked_paragraphs
@@ -26,13 +27,9 @@ _DISPUTE_VERDICTS = [
 ]
 
 
-def typed_for(form: MultiValueDict[str, str], item_id: str) -> dict[str, Any]:
-    return {
-        "letters": form.getlist(f"answer-{item_id}"),
-        "text": form.get(f"answer-{item_id}") or "",
-        "problems": form.getlist(f"problems-{item_id}"),
-        **{name: form.get(f"{name}-{item_id}") or "" for name in ("confidence", "verdict", "note", "matched")},
-    }
+def fill_in(item: dict[str, Any], typed: MultiValueDict[str, str], errors: dict[str, str]) -> None:
+    item["typed"], item["proposed"] = typed_for(typed, item["id"]), proposal_fields(typed, item)
+    item["errors"] = [message for field, message in errors.items() if item["id"] in field.split(".")]
 
 
 def _paradigms(assignment: Assignment, items: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -55,8 +52,8 @@ def round_context(
     )
     paradigms = _paradigms(assignment, items)
     for item in items:
-        item["typed"] = typed_for(typed, item["id"])
-        item["errors"] = [message for field, message in errors.items() if item["id"] in field.split(".")]
+        fill_in(item, typed, errors)
+        item["story"] = scenario["story"]
         item["key_intent"] = item.get("key_meant_to") and KeyIntent(item["key_meant_to"]).told(
             scenario["variant"]["kind"]
         )

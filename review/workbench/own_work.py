@@ -21,6 +21,8 @@ _HEADING = """
         AND state = 'done'),
       (SELECT guidelines_version FROM review_assignment WHERE member_id = %(member)s AND finished_at IS NOT NULL
         ORDER BY finished_at DESC LIMIT 1),
+      (SELECT id FROM review_assignment WHERE member_id = %(member)s AND finished_at IS NOT NULL
+        ORDER BY finished_at DESC LIMIT 1),
       (SELECT MAX(version) FROM review_guidelines WHERE project_id = %(project)s)"""
 
 
@@ -29,9 +31,10 @@ def _midnight() -> datetime:
 
 
 def heading_figures(member: Member) -> dict[str, Any]:
-    """The rounds finished today, and whether the guidelines have changed since the last round."""
-    [(today, last, now)] = query(_HEADING, {"member": member.pk, "project": member.project_id, "since": _midnight()})
-    return {"rounds_today": today, "guidelines_changed": last not in (None, now or 0)}
+    """The rounds finished today, the last round, and whether the guidelines have changed since it."""
+    asked = {"member": member.pk, "project": member.project_id, "since": _midnight()}
+    [(today, then, last_round, now)] = query(_HEADING, asked)
+    return {"rounds_today": today, "last_round": last_round, "guidelines_changed": then not in (None, now or 0)}
 
 
 def progress_of(member: Member) -> dict[str, dict[str, int]]:

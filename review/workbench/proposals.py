@@ -6,8 +6,10 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import clean_item
+from annotation.diff import Piece, diff_fields
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision
+from annotation.records import Record
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable
 
@@ -38,3 +40,8 @@ def clean_proposal(sent: object, revision: ItemRevision, field: str, key: list[s
         raise Invalid({f"{field}.{name}": message for name, message in invalid.fields.items()}) from None
     proposed = cleaned | {"story": story}
     return {name: proposed[name] for name in shown if name in sent and proposed[name] != shown[name]} or None
+
+
+def proposal_diff(proposal: Record, item: Record) -> list[tuple[str, list[Piece]]]:
+    """`item` is the revision that was reviewed, with its story."""
+    return diff_fields(item, proposal)

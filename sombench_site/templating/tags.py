@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
-from accounts.enums import Action, Language, Role
+from accounts.enums import Action, InboxKind, Language, Role
 from accounts.models import Member
 from annotation.content import LETTERS
 from annotation.enums import FlagClosure, FlagKind, ItemType, Length, Perspective, Status, Variant
@@ -20,6 +20,7 @@ from annotation.records import Record
 from jobs.enums import Cause, label_of
 from releases.layout import UNSPECIFIED
 from review.enums import Confidence, DisputeSource, Ending, Problem, Reason, SeatState, Stage, Verdict
+from review.workbench.proposals import proposal_diff
 from sombench_core.text import to_json
 from sombench_site.repeats.identity import FORM_ID, new_form_id
 from sombench_site.templating.audit_labels import event_detail
@@ -31,13 +32,14 @@ register.filter("event_detail", event_detail)
 register.filter("flag_detail", detail)
 register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
+register.filter("proposal_diff", proposal_diff)
 register.filter("type_rules", type_rules)
 
 _ENUMS: dict[str, type[TextChoices]] = {
     "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState, "flag": FlagKind,
     "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
     "reason": Reason, "role": Role, "stage": Stage, "status": Status,
-    "closure": FlagClosure, "type": ItemType, "variant": Variant, "verdict": Verdict,
+    "closure": FlagClosure, "inbox": InboxKind, "type": ItemType, "variant": Variant, "verdict": Verdict,
 }  # fmt: skip
 
 

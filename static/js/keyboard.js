@@ -68,7 +68,8 @@ document.addEventListener("keydown", (event) => {
   const key = keyName(event);
   const dialog = document.querySelector("dialog[open]");
   if (dialog) {
-    if (!event.repeat && controlFor(key)?.dataset.opens === dialog.id) closeDialog(dialog);
+    const typing = event.target.matches(TEXT_FIELDS);
+    if (!typing && !event.repeat && controlFor(key)?.dataset.opens === dialog.id) closeDialog(dialog);
   } else if (event.target.matches(TEXT_FIELDS)) {
     if (key === "Escape") currentStep()?.focus({ preventScroll: true });
     // Only the field's own form: the reason for a skip must not submit the stage.
@@ -92,6 +93,8 @@ document.addEventListener("click", ({ target }) => {
   makeCurrent(target.closest("[data-step]"));
   const dialog = document.getElementById(target.closest("[data-opens]")?.dataset.opens);
   if (!dialog) return;
+  // Until the new one arrives, it would hold the form of the round in which it was last opened.
+  dialog.querySelector("#asking")?.replaceChildren();
   openDialog(dialog);
   dialog.dispatchEvent(new Event("opened"));
 });

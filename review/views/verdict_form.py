@@ -1,0 +1,72 @@
+"""An item's verdict as the fields of a form, and back. Stage 3 and a correction have the same fields."""
+
+from typing import Any
+
+from django.utils.datastructures import MultiValueDict
+
+from annotation.content import LETTERS
+from annotation.item_types import type_rules
+from annotation.records import Record
+from review.enums import Ending, Verdict
+
+YES_NO = {"yes": True, "no": False}
+_TEXTS = ("story", "question", "reference", "rationale")
+
+
+def typed_for(form: MultiValueDict[str, str], item_id: str) -> dict[str, Any]:
+    return {
+        "letters": form.getlist(f"answer-{item_id}"),
+        "text": form.get(f"answer-{item_id}") or "",
+        "problems": form.getlist(f"problems-{item_id}"),
+        **{name: form.get(f"{name}-{item_id}") or "" for name in ("confidence", "verdict", "note", "matched")},
+    }
+
+
+def proposal_fields(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
+    """What is typed in each. An empty one leaves that part of the item as it is."""
+    fields: dict[str, Any] = {name: form.get(f"proposed_{name}-{item['id']}") or "" for name in _TEXTS}
+    fields["answer"] = form.getlist(f"proposed_answer-{item['id']}")
+    options = [
+        {"letter": letter, "now": text, "typed": form.get(f"proposed_{letter}-{item['id']}") or ""}
+        for letter, text in zip(LETTERS, item["options"], strict=False)
+    ]
+    return fields | {"options": options, "used": any([*fields.values(), *(each["typed"] for each in options)])}
+
+
+def _proposal(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
+    fields = proposal_fields(form, item)
+    proposal = {name: fields[name] for name in _TEXTS if fields[name].strip()}
+    if fields["answer"]:
+        proposal["answer"] = fields["answer"]
+    if type_rules(item["type"]).has_own_options and any(each["typed"].strip() for each in fields["options"]):
+        proposal["options"] = [each["typed"].strip() or each["now"] for each in fields["options"]]
+    return proposal
+
+
+def verdict_from(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
+    """The problems and the proposal are hidden under another verdict, but stay filled in for a change of mind."""
+    typed = typed_for(form, item["id"])
+    return {
+        "verdict": typed["verdict"],
+        "problems": [] if typed["verdict"] in (Verdict.PASS, Ending.CONTESTED) else typed["problems"],
+        "note": typed["note"],
+        "matched": YES_NO.get(typed["matched"]),
+        "proposal": _proposal(form, item) if typed["verdict"] == Verdict.REVISE else None,
+    }
+
+
+def form_of(item: Record) -> MultiValueDict[str, str]:
+    """The fields of a finished item's latest verdict."""
+    given = [item, *item["corrections"]][-1]
+    proposal = given["proposal"] or {}
+    contested = given["verdict"] == Verdict.PASS and given["problems"]
+    fields = {
+        "verdict": [Ending.CONTESTED.value if contested else given["verdict"]],
+        "problems": given["problems"],
+        "note": [given["note"]],
+        "matched": ["yes" if given["matched"] else "no"],
+        "proposed_answer": proposal.get("answer", []),
+        **{f"proposed_{name}": [proposal.get(name, "")] for name in _TEXTS},
+        **{f"proposed_{letter}": [text] for letter, text in zip(LETTERS, proposal.get("options", ()), strict=False)},
+    }
+    return MultiValueDict({f"{name}-{item['id']}": values for name, values in fields.items()})
