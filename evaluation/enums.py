@@ -74,3 +74,20 @@ class KeyChange(models.TextChoices):
     FLIPS = "flips", _("The key flips")
     STAYS = "stays", _("The key stays")
     UNKNOWN = "unknown", _("Not known whether the key flips")
+
+
+class Shortcut(models.TextChoices):
+    """A rule that picks options without understanding the story."""
+
+    FIRST_OPTION = "first_option", _("Always the first option")
+    LONGEST_OPTION = "longest_option", _("The longest option")
+    SHARED_WORDS = "shared_words", _("Most words shared with the story")
+
+
+class AgainstChance(models.TextChoices):
+    """Where an accuracy's 95% interval lies."""
+
+    ABOVE = "above", _("Beats chance")
+    LEVEL = "level", _("Can’t be told from chance")
+    BELOW = "below", _("Below chance")
+    TOO_FEW = "too_few", _("Too few families to tell")

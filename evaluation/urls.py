@@ -3,8 +3,9 @@ from django.urls import path
 from evaluation.api import judge_checks as judge_checks_api
 from evaluation.api import reports as reports_api
 from evaluation.api import runs as runs_api
+from evaluation.api import shortcuts as shortcuts_api
 from evaluation.api import studies as studies_api
-from evaluation.views import judge_checks, new_run, participants, reports, runs, studies
+from evaluation.views import judge_checks, new_run, participants, reports, runs, shortcuts, studies
 
 pages = [
     path("p/<slug:slug>/studies", studies.study_list, name="studies"),
@@ -25,6 +26,7 @@ pages = [
     path("p/<slug:slug>/runs/new", new_run.start_page, {"kind": "endpoints"}, name="new-run"),
     path("p/<slug:slug>/runs/from-manifest", new_run.start_page, {"kind": "manifest"}, name="run-from-manifest"),
     path("p/<slug:slug>/runs/offline", new_run.start_page, {"kind": "offline"}, name="offline-run"),
+    path("p/<slug:slug>/shortcuts", shortcuts.shortcuts_page, name="shortcuts"),
     path("p/<slug:slug>/releases/<str:version>/leaderboard", reports.leaderboard_page, name="leaderboard"),
     path("p/<slug:slug>/releases/<str:version>/suspects", reports.suspects_page, name="suspects"),
     path("runs/<slug:run_id>", reports.report_page, name="run"),
@@ -63,6 +65,7 @@ api_routes = [
         reports_api.release_leaderboard,
         name="api-leaderboard",
     ),
+    path("projects/<slug:slug>/releases/<str:version>/shortcuts", shortcuts_api.shortcuts, name="api-shortcuts"),
     path("projects/<slug:slug>/releases/<str:version>/suspects", reports_api.suspects, name="api-suspects"),
     path("runs/<slug:run_id>", reports_api.run_detail, name="api-run"),
     path("runs/<slug:run_id>/answers", reports_api.answers, name="api-run-answers"),

@@ -64,7 +64,7 @@ class DownloadQuery(KeysQuery):
 def _report_of(request: Request, run_id: str) -> RunReport:
     member, run = run_for_lead(request, run_id)
     asked = read(ScoresQuery, request.query_params)
-    if run.is_trial:
+    if run.report_holds_keys:
         check_consent(member, asked["keys"])
     return RunReport(run, viewer=member.user, without=asked["without"])
 
@@ -72,7 +72,7 @@ def _report_of(request: Request, run_id: str) -> RunReport:
 @extend_schema(operation_id="run_retrieve", parameters=[ScoresQuery], responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def run_detail(request: Request, run_id: str) -> HttpResponse:
-    """A run with its manifest, report and cautions. Leads only; for a trial, one who takes seats sends `keys=true`."""
+    """A run with its manifest and report. Leads only; for a trial or a shortcut, seat takers send `keys=true`."""
     report = _report_of(request, run_id)
     people = report.people()
     if "csv" in request.query_params:
@@ -86,7 +86,7 @@ def run_detail(request: Request, run_id: str) -> HttpResponse:
 @extend_schema(parameters=[ScoresQuery], responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def diagnosis(request: Request, run_id: str) -> HttpResponse:
-    """The weakest paradigms and typical errors, with no test text. Leads only; a trial's counts as keys."""
+    """The weakest paradigms and typical errors, with no test text. Leads only; keys as for the run's report."""
     report = _report_of(request, run_id)
     found = report.diagnosis()
     if "csv" in request.query_params:

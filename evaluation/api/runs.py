@@ -85,6 +85,7 @@ class RunShape(serializers.Serializer):
     id = serializers.CharField()
     model = serializers.CharField()
     requested = serializers.CharField(help_text="The model id that the endpoint had for this run.")
+    shortcut = serializers.CharField(allow_null=True, help_text="The rule that replied, if no model did.")
     release = serializers.CharField(allow_null=True)
     verified = serializers.BooleanField()
     protocol = serializers.DictField()

@@ -13,6 +13,8 @@ def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator
     """From the two files alone, so that `verify` says the same."""
     if manifest.get("withdrawn"):
         yield _("A lead has withdrawn this run. No leaderboard ranks it.")
+    if "shortcut" in manifest["model"]:
+        yield _("This is a shortcut, not a model: a fixed rule chose the options. It was asked no open item.")
     if not manifest["verified"]:
         yield _("Unverified: this is a trial on the working bank, not on a release.")
     if not report["complete"]:

@@ -36,7 +36,7 @@ def _paired(first: FamilyMean, second: FamilyMean) -> dict[str, Any]:
     return difference_figures(value, clustered_stderr(squares, count), count)
 
 
-def _told_apart(difference: Mapping[str, Any]) -> bool:
+def told_apart(difference: Mapping[str, Any]) -> bool:
     return difference["families"] >= FAMILIES_TO_RANK and not difference["low"] <= 0 <= difference["high"]
 
 
@@ -52,7 +52,7 @@ def compare(items: Sequence[Record], entrants: Mapping[str, ScoresByItem]) -> di
     pairs = []
     for better, worse in combinations(order, 2):
         figures = _paired(means[better], means[worse])
-        pairs.append({"first": better, "second": worse, **figures, "told_apart": _told_apart(figures)})
+        pairs.append({"first": better, "second": worse, **figures, "told_apart": told_apart(figures)})
     parts = {
         grouping: {value: _families(group) for value, group in grouped(common, grouping).items()}
         for grouping in ("sub_dimension", "hardened")

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Project, User
-from evaluation.enums import AnswerOutcome
+from evaluation.enums import AnswerOutcome, Shortcut
 from gateway.models import Call
 from jobs.models import Job
 from releases.models import Release
@@ -74,9 +74,23 @@ class Run(models.Model):
         """Its figures hint at the keys of items that may still wait for review, so they count as keys."""
         return not self.manifest["verified"]
 
+    @property
+    def shortcut(self) -> str:
+        """The rule that replied in place of a model. Empty for a model's run."""
+        return self.manifest["model"].get("shortcut", "")
+
+    @property
+    def label(self) -> str:
+        return str(Shortcut(self.shortcut).label) if self.shortcut else self.name
+
+    @property
+    def report_holds_keys(self) -> bool:
+        """Anyone can work out what a shortcut chose, so its score on a few items tells their keys."""
+        return self.is_trial or bool(self.shortcut)
+
 
 class Reply(AppendOnly):
-    """What a model or a judge said. One with no call was imported."""
+    """What a model or a judge said. One with no call was imported, or is a shortcut's."""
 
     id = models.CharField(primary_key=True, max_length=ID_LENGTH)
     # A hash of the project, endpoint, settings and prompt. Empty for a reply that no other run may reuse.

@@ -5,24 +5,15 @@ from typing import Any
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from evaluation.enums import Involvement
 from evaluation.figures.cells import CEILING
 from evaluation.reports.cell_rows import Figures, HeatMap, answers_link, cell_row, estimate, score_columns
-from evaluation.reports.labels import GROUPINGS, Names, value_word
+from evaluation.reports.labels import GROUPINGS, NOT_RANKED, Names, value_word
 from evaluation.reports.people_tables import people_tables
+from evaluation.reports.shortcut_tables import shortcut_tables, shortcut_word
 from evaluation.runs.protocol import SAMPLING
 from sombench_core.tables import Column, Table, Word
-
-_WHY = {
-    "running": gettext_lazy("It is still running"),
-    "unfinished": gettext_lazy("It was paused or cancelled before its end"),
-    "withdrawn": gettext_lazy("A lead withdrew it"),
-    "incomplete": gettext_lazy("It is incomplete, and an earlier run of this model is complete"),
-    "superseded": gettext_lazy("A newer run of this model is ranked"),
-    "mostly_unscored": gettext_lazy("Most of its items are unscored"),
-}
 
 
 def _model(row: Figures, *tags: str) -> Word:
@@ -113,16 +104,21 @@ class BoardTables:
             yield Table(f"pairs_{self.suffix}", _("Paired differences"), columns, rows, note)
 
     def not_ranked(self) -> Iterator[Table]:
+        shortcuts = self.board["shortcuts"]["not_ranked"] if self.board["shortcuts"] else []
+        named = [(_model(each), each) for each in self.board["not_ranked"]]
+        named += [(shortcut_word(each, _("Not a model")), each) for each in shortcuts]
         rows = [
-            {"model": _model(each), "run": each["run"], "why": Word(each["why"], _WHY[each["why"]])}
-            for each in self.board["not_ranked"]
+            {"model": name, "run": each["run"], "why": Word(each["why"], NOT_RANKED[each["why"]])}
+            for name, each in named
         ]
         if rows:
             columns = [self.model, Column("run"), Column("why", _("Reason"))]
             yield Table(f"not_ranked_{self.suffix}", _("Runs that aren’t ranked"), columns, rows)
 
     def all(self) -> list[Table]:
+        shortcuts = shortcut_tables(self.board["shortcuts"], self.suffix)
         if not self.board["rows"]:
-            return [*self.not_ranked()]
+            return [*shortcuts, *self.not_ranked()]
         people = people_tables(self.board["people"], f"people_{self.suffix}")
-        return [self.ranks(), *people, *self.by_sub_dimension(), *self.hardened(), *self.pairs(), *self.not_ranked()]
+        details = [*self.by_sub_dimension(), *self.hardened(), *self.pairs()]
+        return [self.ranks(), *shortcuts, *people, *details, *self.not_ranked()]

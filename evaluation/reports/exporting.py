@@ -35,6 +35,8 @@ FORMS = FOLDER, PUBLIC, HTML = "folder", "public", "html"
 
 def _contents(run: Run, viewer: User | None, *, public: bool) -> tuple[dict[str, Any], dict[str, Any], list[Any]]:
     """The manifest, the report and the records."""
+    if public and run.shortcut:
+        raise Conflict(_("A shortcut’s run has no public form: where it is right, its choice is the key."))
     report = RunReport(run, viewer=viewer)
     if public:
         records = list(map(public_record, report.records))
@@ -72,7 +74,7 @@ def export_folder(*, run: Run, viewer: User | None, target: Path, public: bool =
 
 
 def holds_keys(run: Run, form: str) -> bool:
-    return form != PUBLIC or run.is_trial
+    return form != PUBLIC or run.report_holds_keys
 
 
 def run_file(run: Run, viewer: User, form: str) -> FileResponse:

@@ -29,6 +29,15 @@ GROUPINGS = {
     "variant": _("Variant"),
     "hardened": _("Hardened items apart"),
 }
+# Why a run isn't ranked.
+NOT_RANKED = {
+    "running": _("It is still running"),
+    "unfinished": _("It was paused or cancelled before its end"),
+    "withdrawn": _("A lead withdrew it"),
+    "incomplete": _("It is incomplete, and an earlier run of this model is complete"),
+    "superseded": _("A newer run of this model is ranked"),
+    "mostly_unscored": _("Most of its items are unscored"),
+}
 _VALUES: dict[str, dict[str, Any]] = {
     "type": dict(ItemType.choices),
     "perspective": dict(Perspective.choices),
@@ -68,15 +77,28 @@ def value_word(grouping: str, value: str, names: Names) -> Word:
     return Word(value, value_label(grouping, value, names))
 
 
+def _shuffling(protocol: Mapping[str, Any]) -> str:
+    return (
+        gettext("Options shuffled, seed %(seed)d") % protocol if protocol["shuffle"] else gettext("Stored option order")
+    )
+
+
+def order_words(protocol: Mapping[str, Any]) -> Iterator[Any]:
+    """The part of a protocol that matters to a shortcut."""
+    yield Split(protocol["split"]).label
+    yield _shuffling(protocol)
+    if protocol["shuffle"]:
+        yield gettext("Repeats: %(repeats)d") % protocol
+    yield gettext("Closed items alone")
+
+
 def protocol_words(protocol: Mapping[str, Any], *, judged: bool) -> Iterator[Any]:
     yield Split(protocol["split"]).label
     yield Style(protocol["style"]).label
     language = Language(protocol["language"]).label if protocol["language"] else gettext("The item’s own")
     yield gettext("Language of the instructions: %(language)s") % {"language": language}
     yield gettext("Repeats: %(repeats)d") % protocol
-    yield (
-        gettext("Options shuffled, seed %(seed)d") % protocol if protocol["shuffle"] else gettext("Stored option order")
-    )
+    yield _shuffling(protocol)
     if protocol["shuffle"] and protocol.get("shuffler") != SHUFFLER_VERSION:
         yield gettext("Shuffled by an earlier version")
     if protocol["closed_only"]:

@@ -1,48 +1,31 @@
 """A release's runs, ranked among those with the same protocol and judges."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any
 
-from annotation.records import Record
 from evaluation.figures.ranking import compare
 from evaluation.models import ItemSet, Run
+from evaluation.reports.item_scores import ScoredRun, scored_run
 from evaluation.reports.run_report import involvement_of
+from evaluation.reports.shortcuts import ShortcutSet, shortcut_sets
 from evaluation.runs import item_sets
 from evaluation.runs.model_names import ModelName, labels_of
+from evaluation.runs.protocol import Protocol
+from evaluation.runs.shortcuts import shortcut_protocol
 from evaluation.studies.baselines import Baselines
 from jobs.enums import JobState
 from releases.models import Release
-from sombench_core.db import query
-
-# Only items whose every repeat is scored.
-_ITEM_SCORES = """
-    SELECT position, COUNT(CASE WHEN outcome = 'correct' THEN 1 END), MIN(served_model), MAX(served_model)
-    FROM evaluation_result WHERE run_id = %(run)s AND outcome <> 'unscored'
-    GROUP BY position HAVING COUNT(*) = %(repeats)s"""
-
-
-class _ScoredRun(NamedTuple):
-    run: Run
-    scores: dict[str, float]  # by item id
-    served: set[str]  # the names that the server gave the model
-
-
-def _scored(run: Run, items: Sequence[Record], wanted: set[str]) -> _ScoredRun:
-    repeats = run.manifest["protocol"]["repeats"]
-    rows = query(_ITEM_SCORES, {"run": run.pk, "repeats": repeats})
-    scores = {items[place]["id"]: right / repeats for place, right, *_served in rows if items[place]["id"] in wanted}
-    return _ScoredRun(run, scores, {name for row in rows for name in row[2:] if name})
 
 
 def _choose_runs(
     runs: list[Run], item_set: ItemSet, wanted: set[str]
-) -> tuple[dict[ModelName, _ScoredRun], dict[str, str]]:
+) -> tuple[dict[ModelName, ScoredRun], dict[str, str]]:
     """The run to rank for each model, and by run id why each other run isn't ranked. `runs` are newest first.
 
     It is the newest complete run, or else the newest that may be ranked. So nobody can pick their best run.
     """
-    chosen: dict[ModelName, _ScoredRun] = {}
+    chosen: dict[ModelName, ScoredRun] = {}
     not_ranked: dict[str, str] = {}
     for run in runs:
         model = ModelName.of(run.manifest["model"])
@@ -54,7 +37,7 @@ def _choose_runs(
         elif newer and len(newer.scores) == len(wanted):
             not_ranked[run.pk] = "superseded"
         else:
-            scored = _scored(run, item_set.items, wanted)
+            scored = scored_run(run, item_set.items, wanted)
             complete = len(scored.scores) == len(wanted)
             # A board counts the items that all have a score for, so either of these would shrink it for everyone.
             if not complete and run.job.state != JobState.DONE:
@@ -69,8 +52,21 @@ def _choose_runs(
     return chosen, not_ranked
 
 
-def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people: Baselines) -> dict[str, Any]:
-    protocol = runs[0].manifest["protocol"]
+def _shortcuts_protocol(run: Run) -> Protocol:
+    """That of the shortcuts which saw the closed items as this run did."""
+    return shortcut_protocol(vars(Protocol.of(run.manifest)))
+
+
+def _board(
+    runs: list[Run],
+    item_set: ItemSet,
+    without: Collection[str],
+    people: Baselines,
+    shortcuts: Mapping[Protocol, ShortcutSet],
+) -> dict[str, Any]:
+    """`runs` are all models', or all shortcuts'. A shortcut has no rank, and changes no model's figure."""
+    first, runs = runs[0], [run for run in runs if not run.shortcut]
+    protocol, beside = first.manifest["protocol"], shortcuts.get(_shortcuts_protocol(first))
     items = [item for item in item_sets.asked(item_set.items, protocol).values() if item["id"] not in without]
     chosen, reasons = _choose_runs(runs, item_set, {item["id"] for item in items})
     models = {run.pk: ModelName.of(run.manifest["model"]) for run in runs}
@@ -93,24 +89,34 @@ def _board(runs: list[Run], item_set: ItemSet, without: Collection[str], people:
     ]
     compared = compare(items, model_scores)
     return compared | {
-        "protocol_hash": runs[0].protocol_hash,
+        "protocol_hash": first.protocol_hash,
         "protocol": protocol,
-        "reader": runs[0].manifest["reader"],
-        "judges": [judge["name"] for judge in runs[0].manifest["judges"]],
+        "reader": first.manifest["reader"],
+        "judges": [judge["name"] for judge in first.manifest["judges"]],
         "rows": [about[row.pop("entrant")] | row for row in compared["rows"]],
         "not_ranked": not_ranked,
         "people": people.beside(items, model_scores),
+        "shortcuts": beside and beside.beside(items, model_scores),
     }
+
+
+def _boards(release: Release, item_set: ItemSet, without: Collection[str]) -> list[dict[str, Any]]:
+    runs = list(item_set.runs.select_related("job").defer("rubrics").order_by("-created_at"))
+    by_protocol: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        if not run.shortcut:
+            by_protocol[run.protocol_hash].append(run)
+    shortcuts, people = shortcut_sets(runs, item_set), Baselines(release)
+    # Shortcuts that stand beside no model have a board of their own.
+    placed = {_shortcuts_protocol(each[0]) for each in by_protocol.values()}
+    alone = [each.runs for protocol, each in shortcuts.items() if protocol not in placed]
+    return [_board(each, item_set, without, people, shortcuts) for each in (*by_protocol.values(), *alone)]
 
 
 def leaderboard(release: Release, without: Collection[str] = ()) -> dict[str, Any]:
     """One board for each protocol, the fullest first. `without` are the ids of items to leave out."""
     item_set = ItemSet.objects.filter(release=release).first()
-    by_protocol: dict[str, list[Run]] = defaultdict(list)
-    for run in Run.objects.filter(item_set=item_set).select_related("job").defer("rubrics").order_by("-created_at"):
-        by_protocol[run.protocol_hash].append(run)
-    people = Baselines(release)
-    boards = [_board(runs, item_set, without, people) for runs in by_protocol.values() if item_set]
+    boards = _boards(release, item_set, without) if item_set else []
     names = item_set.names if item_set else {}
     return {
         "release": item_sets.release_record(release),

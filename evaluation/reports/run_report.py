@@ -34,8 +34,8 @@ class RunReport:
 
     def __init__(self, run: Run, *, viewer: User | None, without: str | None = None) -> None:
         """`without` is a choice of `Without`."""
-        if run.is_trial:
-            # Its items may still be reviewed, and its figures hint at the keys of them all.
+        if run.report_holds_keys:
+            # Its figures hint at the keys of all its items.
             record_exposure(viewer=viewer, revision_ids=asked_revision_ids(run), via=Via.RUN)
         self.run, self._without = run, without
         left_out_ids = self.left_out.ids if without else frozenset()
@@ -58,6 +58,8 @@ class RunReport:
 
     def _not_sent(self) -> list[str]:
         model = self.run.manifest["model"]
+        if self.run.shortcut:
+            return []
         reply_ids = [record["reply"] for record in self.records if record["reply"] and not model["imported"]]
         # A server's refusal of a setting is remembered, so the first and the last reply tell.
         sent = Reply.objects.filter(pk__in=reply_ids[:1] + reply_ids[-1:]).values_list("sent", flat=True)
@@ -68,7 +70,7 @@ class RunReport:
     def manifest(self) -> dict[str, Any]:
         """Without the files' hashes, which an export adds."""
         stored, served = self.run.manifest, self.figures["served"]
-        parts = involvement_of(stored, served["model"], self.run.item_set.makers)
+        parts = [] if self.run.shortcut else involvement_of(stored, served["model"], self.run.item_set.makers)
         return stored | {
             "model": stored["model"] | {"served": served["model"], "not_sent": self._not_sent(), "parts": parts},
             "judges": [judge | {"served": served["judges"][judge["name"]]} for judge in stored["judges"]],
@@ -86,10 +88,12 @@ class RunReport:
     def people(self) -> list[dict[str, Any]]:
         """Not in the report: participants may withdraw, and a run's files must recompute from themselves."""
         release, outcomes = self.run.item_set.release, defaultdict(list)
+        if not release or self.run.shortcut:
+            return []
         for record in self.records:
             outcomes[record["id"]].append(record["outcome"])
         scores = {pk: each.count("correct") / len(each) for pk, each in outcomes.items() if "unscored" not in each}
-        return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores}) if release else []
+        return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores})
 
     def diagnosis(self) -> dict[str, Any]:
         found, run = diagnose(self.records, self.run.rubrics), self.run

@@ -28,13 +28,15 @@ _COLUMNS = (
 
 
 def _by_models(release: Release) -> Iterator[dict[str, Any]]:
-    """Each model has one vote on an item: its first answer, in its newest run that answered it."""
+    """Each model has one vote on an item: its first answer, in its newest run that answered it. A shortcut has none."""
     item_set = ItemSet.objects.filter(release=release).first()
     if item_set is None:
         return
     votes: dict[int, dict[ModelName, str]] = defaultdict(dict)
     runs = Run.objects.filter(item_set=item_set, withdrawn_at=None).exclude(job__state=JobState.RUNNING)
     for run_id, manifest in runs.order_by("created_at").values_list("pk", "manifest"):
+        if "shortcut" in manifest["model"]:
+            continue
         name = ModelName.of(manifest["model"])
         results = Result.objects.filter(run=run_id, repeat=0).exclude(outcome=AnswerOutcome.UNSCORED)
         for position, letters in results.values_list("position", "letters"):

@@ -30,6 +30,7 @@ def run_record(run: Run, scored: int = 0, correct: int = 0) -> dict[str, Any]:
         "id": run.pk,
         "model": run.name,
         "requested": manifest["model"]["requested"],
+        "shortcut": run.shortcut or None,
         "release": (manifest["release"] or {}).get("version"),
         "verified": manifest["verified"],
         "protocol": manifest["protocol"],

@@ -50,6 +50,7 @@ class PlannedRun:
     settings: ModelSettings | None  # None for a model that can't be called
     known: dict[tuple[int, int], str]  # the ids of replies that needn't be asked for, by position and repeat
     imported: list[Reply] = field(default_factory=list)
+    is_shortcut: bool = False  # then `name` is the rule's
 
 
 class RunPlan:
@@ -114,6 +115,8 @@ class RunPlan:
     @cached_property
     def runs(self) -> list[PlannedRun]:
         request = self.request
+        if request.shortcuts:
+            return [PlannedRun(name, None, {}, is_shortcut=True) for name in request.shortcuts]
         names = list(dict.fromkeys(clean_text(name, "models", required=True, limit=200) for name in request.models))
         most = MOST_MODELS if request.replies is None else 1
         if not 1 <= len(names) <= most:

@@ -43,6 +43,7 @@ class RunRequest:
     source: Run | None = None
     # A file of replies from a model that can't be called. `models` is then the one name to show for it.
     replies: bytes | None = None
+    shortcuts: Sequence[str] = ()  # in place of models
 
     def __post_init__(self) -> None:
         for name, value in self.sampling.items():
@@ -80,6 +81,10 @@ def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
         }
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, Invalid):
         raise Invalid({"manifest": _("This isn't a run's manifest.json that this version can read.")}) from None
+    if "shortcut" in manifest["model"]:
+        raise Invalid(
+            {"manifest": _("This is a shortcut’s run, which has no model to ask. Run the shortcuts instead.")}
+        )
     if not same_prompts:
         raise Invalid({"manifest": _("Its prompts aren't those of this version, so its run can't be repeated here.")})
     return manifest

@@ -1,5 +1,6 @@
 """Starting a planned run: storing it with its manifest and its job."""
 
+from collections.abc import Callable
 from importlib.metadata import version as installed_version
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.utils import timezone
 
 from annotation.item_types import JUDGED_TYPES
 from evaluation.asking.reading import READER_VERSION
+from evaluation.asking.shortcuts import SHORTCUT_VERSION
 from evaluation.figures.report import REPORT_VERSION
 from evaluation.models import ItemSet, Run
 from evaluation.runs import item_sets
@@ -33,6 +35,8 @@ def _manifest(plan: RunPlan, run_id: str, planned: PlannedRun) -> dict[str, Any]
     else:
         stated = {name: request.sampling.get(name) for name in SAMPLING}
         model = {"name": planned.name, "requested": planned.name, **stated, "extra_body": {}, "imported": True}
+        if planned.is_shortcut:
+            model |= {"imported": False, "shortcut": planned.name, "shortcut_version": SHORTCUT_VERSION}
     source = request.source and request.source.manifest
     return {
         "format": FORMAT,
@@ -89,19 +93,24 @@ def _store_item_set(plan: RunPlan) -> None:
             plan.item_set.save(force_insert=True)
 
 
-def start_run(plan: RunPlan, planned: PlannedRun, *, wake: bool = True, **params: Any) -> Run:
+def start_run(
+    plan: RunPlan, planned: PlannedRun, *, wake: bool = True, check: Callable[[], None] | None = None, **params: Any
+) -> Run:
+    """`check` is called under the project's lock. If it raises, nothing is stored."""
     request, called = plan.request, [*filter(None, [planned.settings]), *plan.judges]
     run = unsaved_run(plan, planned)
     units = [
         (item["id"], {"position": position, "repeat": repeat, "reply": planned.known.get((position, repeat))})
         for repeat in range(plan.protocol.repeats)
         for position, item in plan.items.items()
-        if planned.settings or (position, repeat) in planned.known
+        if planned.settings or planned.is_shortcut or (position, repeat) in planned.known
     ]
     slots = sum(Endpoint.objects.filter(name__in=[each.name for each in called]).values_list("concurrency", flat=True))
     imported = Insert(planned.imported)
 
     def store(job: Job) -> None:
+        if check:
+            check()
         _store_item_set(plan)
         imported.run()
         run.item_set, run.job = plan.item_set, job

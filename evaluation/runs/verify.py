@@ -11,6 +11,7 @@ from annotation.item_types import JUDGED_TYPES, unknown_type
 from evaluation.asking.judge_replies import read_marks
 from evaluation.asking.reading import READERS, matched_outcome, read_reply
 from evaluation.asking.rubric import Marks, judged_outcome, mean_score
+from evaluation.asking.shortcuts import SHORTCUT_VERSION, shortcut_reply
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.cautions import cautions
 from evaluation.figures.report import build_report
@@ -58,6 +59,10 @@ def _reading_fault(record: Record, manifest: Record) -> str:
     prompt = Protocol.of(manifest).prompt(record, record["repeat"])
     if (prompt.messages, prompt.order) != (record["prompt"], record["order"] or sorted(prompt.order)):
         return "its prompt isn't the one that the protocol gives"
+    model = manifest["model"]
+    is_shortcut = "shortcut" in model and model["shortcut_version"] <= SHORTCUT_VERSION
+    if is_shortcut and record["reply"] != shortcut_reply(model["shortcut"], record, prompt):
+        return "its reply isn't the one that the shortcut gives"
     reply = Reply(text=record["reply"], finish_reason=record["finish_reason"], refused=record["refused"])
     read = read_reply(reply, item_type=record["type"], prompt=prompt, reader=reader)
     if read != record["outcome" if isinstance(read, AnswerOutcome) else "answer"]:

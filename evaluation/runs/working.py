@@ -12,6 +12,7 @@ from annotation.unrecorded import unrecorded_records
 from evaluation.asking.ask import Respondent, Transcript, ask_about
 from evaluation.asking.points import rubric_in_run
 from evaluation.asking.prompts import Messages
+from evaluation.asking.shortcuts import shortcut_reply
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply, Result, Run
 from evaluation.runs import item_sets, resuming, reuse
@@ -23,6 +24,7 @@ from jobs.enums import UnitOutcome
 from jobs.errors import LeaseLost, PauseJob, UnitFailed
 from jobs.models import Unit
 from sombench_core.db import Insert, query
+from sombench_core.ids import new_id
 
 _ENDPOINT_SECONDS = 1.0
 _CORRECTIONS = "SELECT corrections FROM evaluation_run WHERE job_id = %(job)s"
@@ -70,15 +72,21 @@ def _ask(setup: _Setup, unit: Unit) -> Transcript:
     run, repeat = setup.run, unit.payload["repeat"]
     item, seed = run.item_set.items[unit.payload["position"]], setup.protocol.seed_of(repeat)
     [record] = unrecorded_records([item_sets.revision_id(item)])
-    # A unit names its reply if that was imported, or if another run had it when this one was planned.
-    given = unit.payload["reply"]
-    model = setup.respondent(setup.model, unit, seed) if setup.model and not given else None
+    prompt = setup.protocol.prompt(record, repeat)
+    model: Respondent | Reply
+    if run.shortcut:
+        model = Reply(id=new_id("rp"), text=shortcut_reply(run.shortcut, record, prompt))
+    elif setup.model and not unit.payload["reply"]:
+        model = setup.respondent(setup.model, unit, seed)
+    else:
+        # A unit names its reply if that was imported, or if another run had it when this one was planned.
+        model = Reply.objects.get(pk=unit.payload["reply"])
     return ask_about(
         record,
-        setup.protocol.prompt(record, repeat),
+        prompt,
         unit=unit,
         seed=seed,
-        model=model or Reply.objects.get(pk=given),
+        model=model,
         judges=[setup.respondent(judge, unit, seed) for judge in setup.judges],
         rubric=rubric_in_run(item, record, run.rubrics) if item["type"] in JUDGED_TYPES else None,
         threshold=setup.protocol.threshold,
@@ -106,7 +114,7 @@ def _result(setup: _Setup, unit: Unit, transcript: Transcript) -> Result:
         letters="".join(transcript.answer) if isinstance(transcript.answer, list) else "",
         order=transcript.prompt.shuffled_order,
         reply=asked.reply,
-        reused=not asked.calls and not setup.params["imported"],
+        reused=not (asked.calls or setup.params["imported"] or setup.run.shortcut),
         served_model=asked.reply.served_model,
         judgments=judgments or None,
     )
@@ -132,7 +140,7 @@ def run(unit: Unit) -> None:
     if failure := transcript.exchanges[0].failure:
         raise failure
     result, failure = _result(setup, unit, transcript), _judge_failure(setup, transcript)
-    new_replies = Insert([each.reply for each in transcript.exchanges if each.calls])
+    new_replies = Insert([each.reply for each in transcript.exchanges if each.calls or setup.run.shortcut])
     row = Insert([result], skip_existing=True)
     with transaction.atomic():
         # An answer whose judge failed is stored unscored, so that its reply can be read and judged by others.

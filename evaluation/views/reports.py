@@ -1,5 +1,8 @@
 """A run's report, answers, diagnosis and files, and a release's leaderboard and suspect items."""
 
+from typing import Any
+from urllib.parse import urlencode
+
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -13,6 +16,7 @@ from annotation.content import clean_choice
 from annotation.enums import Via
 from annotation.keys import check_ticked
 from evaluation.access import run_for_lead
+from evaluation.asking.prompts import SHUFFLER_VERSION
 from evaluation.asking.reading import READER_VERSION
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Run
@@ -31,6 +35,7 @@ from evaluation.reports.standalone import report_context
 from evaluation.reports.suspects import revealed_table, suspects_of
 from evaluation.runs.item_sets import asked_revision_ids, revision_id
 from evaluation.runs.records import with_texts
+from evaluation.runs.shortcuts import ORDER_FIELDS
 from releases.access import find_release
 from review.views.key_warning import key_warning
 from sombench_core.responses import attachment, tables_page
@@ -40,18 +45,22 @@ from sombench_core.views import paginate
 _ANSWERS_ON_A_PAGE = 20
 
 
-def _trial_warning(request: HttpRequest, member: Member, run: Run) -> HttpResponse | None:
+def _figures_warning(request: HttpRequest, member: Member, run: Run) -> HttpResponse | None:
     """None if the page may go on and show figures."""
-    if not run.is_trial:
+    if not run.report_holds_keys:
         return None
-    title = _("The figures of this trial of “%(name)s” hint at the keys of all its items.") % {"name": run.name}
-    return key_warning(request, member, asked_revision_ids(run), title)
+    title = (
+        _("The report of the shortcut “%(name)s” hints at the keys of all its items.")
+        if run.shortcut
+        else _("The figures of this trial of “%(name)s” hint at the keys of all its items.")
+    )
+    return key_warning(request, member, asked_revision_ids(run), title % {"name": run.label})
 
 
 @require_http_methods(["GET", "POST"])
 def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
-    if warning := _trial_warning(request, member, run):
+    if warning := _figures_warning(request, member, run):
         return warning
     report = RunReport(run, viewer=member.user, without=request.GET.get("without"))
     tables = ReportTables(report.manifest, report.figures, answers_link(run.pk, report.left_out.choice))
@@ -65,12 +74,12 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
-    if warning := _trial_warning(request, member, run):
+    if warning := _figures_warning(request, member, run):
         return warning
     report = RunReport(run, viewer=member.user, without=request.GET.get("without"))
     facets = asked_facets(request.GET)
     page = paginate(request, matching(report.records, facets), _ANSWERS_ON_A_PAGE)
-    title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.name}
+    title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.label}
     if warning := key_warning(request, member, list(set(map(revision_id, page))), title):
         return warning
     names, repeats = report.names, run.manifest["protocol"]["repeats"]
@@ -89,7 +98,7 @@ def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def diagnosis_page(request: HttpRequest, run_id: str) -> HttpResponse:
     member, run = run_for_lead(request, run_id)
-    if warning := _trial_warning(request, member, run):
+    if warning := _figures_warning(request, member, run):
         return warning
     report = RunReport(run, viewer=member.user)
     found = report.diagnosis()
@@ -108,6 +117,14 @@ def download(request: HttpRequest, run_id: str) -> HttpResponseBase:
     return exporting.run_file(run, member.user, form)
 
 
+def _shortcuts_query(board: dict[str, Any]) -> str:
+    """For a link that runs the shortcuts which a board lacks. They can't see an earlier version's order."""
+    protocol = board["protocol"]
+    if board["shortcuts"] or (protocol["shuffle"] and protocol.get("shuffler") != SHUFFLER_VERSION):
+        return ""
+    return urlencode({name: protocol[name] for name in (ORDER_FIELDS if protocol["shuffle"] else ["split"])})
+
+
 @require_GET
 def leaderboard_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     member = member_of(request, slug, Role.LEAD)
@@ -119,6 +136,8 @@ def leaderboard_page(request: HttpRequest, slug: str, version: str) -> HttpRespo
             "protocol": list(protocol_words(board["protocol"], judged=bool(board["judges"]))),
             "judges": board["judges"],
             "earlier_reader": board["reader"] < READER_VERSION,
+            "shortcuts_query": _shortcuts_query(board),
+            "has_models": bool(board["rows"] or board["not_ranked"]),
             "hash": board["protocol_hash"][:8],
             "tables": BoardTables(board, found["names"], omitted.choice).all(),
         }

@@ -27,7 +27,7 @@ def run_list(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "member": member,
         "page": page,
-        "rows": [(run.job, record) for run, record in zip(page, records, strict=True)],
+        "rows": [(run.job, run.label, record) for run, record in zip(page, records, strict=True)],
         "live": running and progress_of(running),
         "versions": member.project.releases.filter(item_set__isnull=False)
         .order_by("-created_at")

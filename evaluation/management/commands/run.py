@@ -1,19 +1,25 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from evaluation.asking.reading import READER_VERSION
 from evaluation.commands import add_judging_flags, add_spending_flags, score_line, summary_of, work
-from evaluation.enums import ErrorKind
+from evaluation.enums import ErrorKind, Split
 from evaluation.reports.exporting import export_folder
 from evaluation.reports.leaderboard import leaderboard
 from evaluation.reports.run_report import RunReport
+from evaluation.reports.shortcut_tables import in_words
+from evaluation.reports.shortcuts import shortcut_findings
 from evaluation.runs.listing import find_run, run_record, runs_of
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.request import follow_up
+from evaluation.runs.shortcuts import run_shortcuts
 from evaluation.runs.withdrawing import restore_run, reusers_of, withdraw_run
+from jobs import foreground
+from jobs.enums import JobState
+from jobs.progress import progress_of
 from releases.access import find_release
 from sombench_core import commands
 from sombench_core.large_numbers import count_argument
@@ -21,8 +27,13 @@ from sombench_core.tables import as_text
 from sombench_core.text import printable
 
 
+def _score(row: dict[str, Any]) -> str:
+    value, low, high = (as_text(row["overall"][name], "share") for name in ("accuracy", "low", "high"))
+    return f"{value:>6} [{low}, {high}]"
+
+
 class Command(commands.Command):
-    help = "List, export, judge again, diagnose or withdraw evaluation runs, or rank a release's."
+    help = "List, export, judge again, diagnose or withdraw evaluation runs, rank a release's, or run its shortcuts."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -30,6 +41,13 @@ class Command(commands.Command):
         ranking = self.subcommand(actions, "leaderboard", "a release's runs, ranked by protocol")
         ranking.add_argument("slug", metavar="SLUG")
         ranking.add_argument("release", metavar="VERSION")
+        shortcuts = self.subcommand(actions, "shortcuts", "run the shortcut baselines on a release; they need no model")
+        shortcuts.add_argument("slug", metavar="SLUG")
+        shortcuts.add_argument("release", metavar="VERSION")
+        shortcuts.add_argument("--split", choices=Split.values, help="default: test")
+        shortcuts.add_argument("--shuffle", action="store_true", help="shuffle the options, by the seed")
+        shortcuts.add_argument("--seed", type=int, metavar="N", help="with --shuffle (default: 0)")
+        shortcuts.add_argument("--repeats", type=int, metavar="N", help="with --shuffle (default: 1)")
         export = self.subcommand(actions, "export", "write a run's folder")
         diagnose = self.subcommand(actions, "diagnose", "the weakest paradigms and typical errors, with no test text")
         rejudge = self.subcommand(actions, "rejudge", "judge the stored answers again, as a new run")
@@ -43,7 +61,7 @@ class Command(commands.Command):
         export.add_argument("--public", action="store_true", help="without item text, keys or replies")
         add_judging_flags(rejudge)
         retry.add_argument("--max-tokens", type=count_argument, required=True, metavar="N", help="the larger limit")
-        for command in (export, diagnose, withdraw, restore):
+        for command in (shortcuts, export, diagnose, withdraw, restore):
             commands.add_as_flag(command)
         for command in (rejudge, retry):
             add_spending_flags(command)
@@ -54,6 +72,9 @@ class Command(commands.Command):
             return
         if action == "leaderboard":
             self.rank(leaderboard(find_release(project_named(options["slug"]), options["release"])))
+            return
+        if action == "shortcuts":
+            self.shortcuts(options)
             return
         run = find_run(options["run_id"])
         actor = acting_lead(run.project, options["as_user"])
@@ -75,12 +96,28 @@ class Command(commands.Command):
             plan = RunPlan(follow_up(run, actor, options))
             work(self, plan, out=options["out"], dry_run=options["dry_run"], new_run=options["new_run"])
 
+    def shortcuts(self, options: dict[str, Any]) -> None:
+        release = find_release(project_named(options["slug"]), options["release"])
+        actor = acting_lead(release.project, options["as_user"])
+        runs = run_shortcuts(release=release, actor=actor, values=options, wake=False)
+        for job in (run.job for run in runs if run.job.state != JobState.DONE):
+            foreground.work_to_the_end(self, job)
+            if problem := foreground.what_next(progress_of(job)):
+                raise CommandError(problem)
+        found, lines = shortcut_findings(release), []
+        [own] = (each for each in found["sets"] if each["protocol"] == runs[0].manifest["protocol"])
+        for said in (in_words(row, found["names"]) for row in own["rows"]):
+            lines.append(f"{said['name']}. {said['overall']} Run {said['run']}.")
+            lines += [f"  It beats chance in {printable(place)}." for place in said["places"]]
+        self.result({"release": found["release"], **own}, "\n".join(lines))
+
     def list_runs(self, slug: str) -> None:
         records = map(run_record, runs_of(project_named(slug)).order_by("created_at"))
-        shown = ("model", "release", "job", "state", "requested", "withdrawn")
+        shown = ("model", "release", "job", "state", "requested", "withdrawn", "shortcut")
         rows = [{"run": record["id"]} | {name: record[name] for name in shown} for record in records]
         lines = [
             f"{row['run']}  {row['release'] or 'trial':<10}{row['state']:<11}{printable(row['model'])}"
+            + ("  (a shortcut, not a model)" if row["shortcut"] else "")
             + ("  (withdrawn)" if row["withdrawn"] else "")
             for row in rows
         ]
@@ -90,16 +127,20 @@ class Command(commands.Command):
         lines = []
         for board in found["boards"]:
             settings = ", ".join(f"{name} {value}" for name, value in board["protocol"].items() if value)
-            lines.append(
-                f"On {board['items']} items scored for all. {settings}. Judges: {', '.join(board['judges']) or 'none'}."
-            )
+            scope = f"On {board['items']} items scored for all" if board["rows"] else "No model is ranked"
+            lines.append(f"{scope}. {settings}. Judges: {', '.join(board['judges']) or 'none'}.")
             if board["reader"] < READER_VERSION:
                 lines.append("An earlier version read these replies, by other rules. Evaluate again to use today's.")
             for row in board["rows"]:
-                value, low, high = (as_text(row["overall"][name], "share") for name in ("accuracy", "low", "high"))
                 parts = f"  ({', '.join(row['parts'])})" if row["parts"] else ""
-                lines.append(f"{row['rank'] or '-':>4}  {value:>6} [{low}, {high}]  {printable(row['model'])}{parts}")
+                lines.append(f"{row['rank'] or '-':>4}  {_score(row)}  {printable(row['model'])}{parts}")
             lines += [f"      not ranked ({each['why']}): {printable(each['model'])}" for each in board["not_ranked"]]
+            if (beside := board["shortcuts"]) and beside["rows"]:
+                lines.append(
+                    f"      Shortcuts, which aren't models, and any models on the same {beside['items']} closed items:"
+                )
+                lines += [f"      {_score(row)}  {row['shortcut']} (shortcut)" for row in beside["rows"]]
+                lines += [f"      {_score(row)}  {printable(row['model'])}" for row in beside["models"]]
         if scripted := found["release"]["reviews"]["scripted"]:
             self.warn(f"Scripted accounts, not people, made {scripted} of the release's reviews.")
         self.result(found, "\n".join(lines) or "This release has no runs.")
