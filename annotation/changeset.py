@@ -65,6 +65,7 @@ class Changeset:
         self.revised_items: list[tuple[Item, str]] = []
         self._scenarios_read: dict[str, tuple[Scenario, str]] = {}
         self._siblings_read: dict[str, set[str]] = {}
+        self._sights: list[tuple[User, Sequence[Item], Via]] = []
         self._metas: dict[str, tuple[Meta, Meta]] = {}  # by item, as read and as wanted
         self._followers: dict[str, tuple[Item, str, str]] = {}  # by item: its revision as read, and its new parent
 
@@ -160,6 +161,10 @@ class Changeset:
         self._metas[item.pk] = (item.meta, meta)
         self.log(Action.ITEM_META, target=item.pk, fields=changed_names(item.meta, meta))
 
+    def add_sight(self, user: User, items: Sequence[Item], via: Via) -> None:
+        """Someone besides the author knows the keys of these new revisions. `WROTE` makes them an author too."""
+        self._sights.append((user, items, via))
+
     def log(self, action: Action, **detail: Any) -> None:
         """Adds the author's audit event, which is stored with the rest."""
         self.events.append(audit.event(action, actor=self.author, project=self.project, **detail))
@@ -218,9 +223,9 @@ class Changeset:
         items = Insert(self.items)
         inserts = [Insert(self.batches), Insert(self.families), Insert(self.scenarios), Insert(self.scenario_revisions)]
         inserts += [Insert(self.item_revisions), Insert(self.events), items]
-        if self.author and self.saw_keys:
-            seen = ((item.current_id, item.family_id) for item in self.touched)
-            inserts.append(exposures(self.author, seen, Via.WROTE))
+        own = [(self.author, self.touched, Via.WROTE)] if self.author and self.saw_keys else []
+        for user, seen, via in [*own, *self._sights]:
+            inserts.append(exposures(user, ((item.current_id, item.family_id) for item in seen), via))
         flags = checked.earned_flags(self.touched)
 
         def write() -> None:

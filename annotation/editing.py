@@ -23,6 +23,9 @@ from sombench_core.ids import new_id
 from sombench_core.text import clean_note
 
 BY_PERSON: Origin = {"kind": "person"}
+# A key means nothing apart from its options, so these change together.
+OPTIONS_AND_KEY = frozenset({"type", "options", "answer", "option_reasons"})
+_SENT_BACK = {Change.RESTORED: Action.ITEM_RESTORED, Change.HANDED_BACK: Action.ITEM_HANDED_BACK}
 
 
 def _family_with(project: Project, story: str) -> str:
@@ -84,8 +87,13 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
     return scenario, clean_item({**old, **values}, language=scenario.language)
 
 
-def carried_over(values: Mapping[str, Any], *, base: Record, current: Record) -> Record:
-    """`current`, with those fields that `values` changes from `base`: an edit moved onto a newer revision."""
+def carried_over(
+    values: Mapping[str, Any], *, base: Record, current: Record, proposed: Mapping[str, Any] | None = None
+) -> Record:
+    """`current`, with those fields that `values` changes from `base`: an edit moved onto a newer revision.
+
+    Text that is still as someone `proposed` it for `base` gives way where `current` has changed that field too.
+    """
 
     def content(fields: Mapping[str, Any]) -> dict[str, Any]:
         scenario = clean_scenario(fields)
@@ -93,13 +101,16 @@ def carried_over(values: Mapping[str, Any], *, base: Record, current: Record) ->
 
     mine, before = content({**base, **values}), content(base)
     changed = {name for name in mine if mine[name] != before[name]}
-    # A key means nothing apart from its options.
-    together = {"type", "options", "answer", "option_reasons"}
-    if changed & together:
-        changed |= together
+    if changed & OPTIONS_AND_KEY:
+        changed |= OPTIONS_AND_KEY
     # Only an open item has points, so they go with the type if that differs.
     if mine["type"] != current["type"] and changed & {"type", "points"}:
-        changed |= together | {"points"}
+        changed |= OPTIONS_AND_KEY | {"points"}
+    if proposed:
+        offered, newer = content({**base, **proposed}), content(current)
+        for names in [OPTIONS_AND_KEY, *({name} for name in proposed.keys() - OPTIONS_AND_KEY)]:
+            if all(mine[name] == offered[name] for name in names) and any(newer[n] != before[n] for n in names):
+                changed -= names
     return current | {name: mine[name] for name in changed}
 
 
@@ -144,8 +155,7 @@ def plan_edit(
 def plan_sending_back(changes: Changeset, item: Item, change: Change) -> None:
     """A new revision with the same content, which keeps its origin."""
     changes.revise_item(item, item.scenario, item_content(item.current), change=change, origin=item.current.origin)
-    action = Action.ITEM_RESTORED if change == Change.RESTORED else Action.ITEM_REOPENED
-    changes.log(action, target=item.pk, revision=item.current.number)
+    changes.log(_SENT_BACK.get(change, Action.ITEM_REOPENED), target=item.pk, revision=item.current.number)
 
 
 def _send_back(member: Member, item: Item, note: str, change: Change) -> None:

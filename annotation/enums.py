@@ -56,6 +56,7 @@ class Change(models.TextChoices):
     RESTORED = "restored", _("Discard undone")
     REOPENED = "reopened", _("Reopened")
     VOIDED = "voided", _("Reopened: a review was voided")
+    HANDED_BACK = "handed_back", _("Handed back unchanged")
 
 
 class QueuePlace(models.IntegerChoices):

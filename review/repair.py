@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from accounts.models import Member
+from accounts.models import Member, User
 from annotation.access import may_open
 from annotation.changeset import Changeset, Origin
 from annotation.content import ItemContent, ScenarioContent
@@ -39,7 +39,7 @@ class Edit:
 
 @dataclass(frozen=True)
 class Proposal:
-    """An edit that a model or another person has drafted, for a lead to accept or change."""
+    """An edit that a model or another person has drafted, for a lead or an editor to accept or change."""
 
     base: int
     values: dict[str, Any]
@@ -52,6 +52,10 @@ class Proposal:
     # What screeners found in the draft, and the call that flags it in the saving transaction.
     findings: Warnings = field(default_factory=dict)
     on_save: Callable[[], None] = lambda: None
+    # The reviewers whose text it is, each with the item that they wrote, or "" for the story that all its items share.
+    proposers: Sequence[tuple[User, str]] = ()
+    # The revisions that they reviewed.
+    reviewed: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,9 @@ class Repair:
         if not proposal:
             self.changes.store()
             return
+        for user, item_id in proposal.proposers:
+            written = [each for each in self.changes.touched if item_id in ("", each.pk)]
+            self.changes.add_sight(user, written, Via.WROTE)
         with transaction.atomic():
             self.changes.store()
             proposal.on_save()

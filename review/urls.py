@@ -58,6 +58,7 @@ pages = [
     path("p/<slug:slug>/guidelines/edit", guidelines.edit_page, name="edit-guidelines"),
     path("items/<slug:item_id>/edit", repair.edit, name="edit"),
     path("items/<slug:item_id>/edit-scenario", repair.edit, {"whole": True}, name="edit-scenario"),
+    path("items/<slug:item_id>/hand-back", repair.hand_back, name="hand-back"),
     path("items/<slug:item_id>/revisions/<int:number>", revision.revision, name="revision"),
     path("items/<slug:item_id>/stale-variants", revision.stale_variants, name="stale-variants"),
 ]
@@ -101,5 +102,8 @@ api_routes = [
     path("projects/<slug:slug>/guidelines", guidelines_api.in_force, name="api-guidelines"),
     path("projects/<slug:slug>/guidelines/versions", guidelines_api.versions, name="api-guidelines-versions"),
     path("items/<slug:item_id>/revisions", repair_api.revisions, name="api-revisions"),
+    path("items/<slug:item_id>/proposals", repair_api.proposals, name="api-proposals"),
+    path("items/<slug:item_id>/proposals/take", repair_api.take_proposals, name="api-take-proposals"),
+    path("items/<slug:item_id>/hand-back", repair_api.hand_back, name="api-hand-back"),
     path("items/<slug:item_id>/scenario", repair_api.scenario, name="api-item-scenario"),
 ]

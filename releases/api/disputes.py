@@ -12,6 +12,7 @@ from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
 from releases.access import find_case, find_release
+from releases.errata.disputable import find_disputable
 from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import errata_table
 from review.disputes import cases
@@ -25,6 +26,19 @@ class DisputeInput(Input):
     version = serializers.CharField(default="", allow_blank=True, help_text="By default, the item's latest release.")
     outsider = serializers.CharField(default="", allow_blank=True, help_text="Leads: whose dispute it is.")
     suspect = serializers.BooleanField(default=False, help_text="Leads: it comes from the list of suspects.")
+
+
+class DisputableQuery(serializers.Serializer):
+    q = serializers.CharField(default="", allow_blank=True, help_text="Words of the story or the question.")
+    version = serializers.CharField(default="", allow_blank=True, help_text="By default, each item's latest release.")
+
+
+@extend_schema(parameters=[DisputableQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def disputable(request: Request, slug: str) -> Response:
+    """The first 20 released items that match, with no key. Anyone but a lead gets those that they have worked on."""
+    member = member_of(request, slug)
+    return Response({"results": find_disputable(member, **read(DisputableQuery, request.query_params)), "next": None})
 
 
 @extend_schema(methods=["GET"], operation_id="disputes_list", responses=OpenApiTypes.OBJECT)

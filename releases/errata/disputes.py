@@ -23,6 +23,12 @@ from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_note, clean_text
 
 
+def check_not_in_hand(member: Member, item_id: str) -> None:
+    """Ask this first: a reviewer who learns that an item is released knows that their round is an audit."""
+    if unfinished_seats(member).filter(round__entries__item=item_id).exists():
+        raise Conflict(_("You are in the middle of a round with this item. Finish it first."))
+
+
 def dispute_item(
     *, member: Member, item: str, reason: str, version: str = "", outsider: str = "", suspect: bool = False
 ) -> Dispute:
@@ -31,9 +37,7 @@ def dispute_item(
     reason, outsider = clean_note(reason, "reason", required=True), clean_text(outsider, "outsider", limit=200)
     if outsider or suspect:
         check_role(member, Role.LEAD)
-    # Checked first: a reviewer who learns that an item is released knows that their round is an audit.
-    if unfinished_seats(member).filter(round__entries__item=item).exists():
-        raise Conflict(_("You are in the middle of a round with this item. Finish it first."))
+    check_not_in_hand(member, item)
     entries = ReleaseItem.objects.filter(release__project=member.project, revision__item=item)
     entries = entries.filter(release__version=version) if version else entries
     entry = entries.select_related("revision__item").order_by("release__created_at").last()

@@ -16,9 +16,12 @@ from annotation.enums import Via
 from annotation.keys import check_consent, reveal, reveal_matches
 from annotation.listing import item_rows
 from annotation.models import Item
+from review import handing_back
 from review.parent_fixes import carried_fields, parents_to_show, reveal_fixes, variants_behind
+from review.proposals import chosen_proposal, open_proposals, proposal_record
 from review.repair import MOST_ITEMS, Edit, Proposal, Repair, plan_repair, whole_scenario
-from sombench_core.api import read
+from review.reviewers_left import is_stuck, reviewers_left
+from sombench_core.api import Input, read
 from sombench_core.errors import NotFound
 from sombench_core.ids import owner_of
 
@@ -48,6 +51,19 @@ class RevisionInput(RepairInput):
         required=False,
         help_text="Stale variants that this brings in line: by id, the revision of the parent that each now follows.",
     )
+
+
+class TakeInput(RepairInput):
+    proposals = serializers.ListField(
+        child=serializers.CharField(), min_length=1, max_length=20, help_text="The ids of the proposals to take."
+    )
+    note = serializers.CharField(default="", help_text="By default, the proposers' own notes.")
+    dry_run = serializers.BooleanField(default=False, help_text="Only say what this reopens and what it would flag.")
+
+
+class HandBackInput(Input):
+    base = serializers.IntegerField(min_value=0, help_text="The revision that needs no change.")
+    note = serializers.CharField()
 
 
 def sibling_edits(values: dict[str, Any]) -> dict[str, Edit]:
@@ -91,7 +107,61 @@ def repair_reply(
         broken = reveal(viewer=member.user, revision_ids=list(repair.broken.values())[: MOST_ITEMS - 1], via=Via.API)
         return Response(report | {"broken_siblings": broken})
     repair.store(proposal)
-    return Response(item_reply(member, item.pk, keys=True) | report, status=201)
+    return _saved(member, item, report)
+
+
+def _saved(member: Member, item: Item, report: dict[str, Any]) -> Response:
+    reply = item_reply(member, item.pk, keys=True) | report | {"stuck": is_stuck(member, item.pk)}
+    return Response(reply, status=201)
+
+
+@extend_schema(parameters=[KeysQuery], responses=OpenApiTypes.OBJECT)
+@api_view(["GET"])
+def proposals(request: Request, item_id: str) -> Response:
+    """The corrections that reviewers propose to the item's present text."""
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    if not may_open(member, item):
+        raise NotFound
+    check_consent(member, read(KeysQuery, request.query_params)["keys"])
+    left = reviewers_left(member, item)
+    results = [
+        proposal_record(member, each)
+        | {"leaves_too_few": not left.enough(without={each.answer.assignment.member.user_id})}
+        for each in open_proposals(member, [item], Via.API).get(item.pk, [])
+    ]
+    return Response({"results": results, "next": None})
+
+
+@extend_schema(request=TakeInput, responses={201: ItemShape, 200: OpenApiTypes.OBJECT})
+@api_view(["POST"])
+def take_proposals(request: Request, item_id: str) -> Response:
+    """Make the proposals, with any fields that you change, a new revision. Their proposers become its authors too."""
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    values = read(TakeInput, request.data)
+    ids, note, dry_run, keys = (values.pop(name) for name in ("proposals", "note", "dry_run", "keys"))
+    proposal, siblings = chosen_proposal(member, item, ids), sibling_edits(values)
+    reveal(viewer=member.user, revision_ids=proposal.reviewed, via=Via.API)
+    repair = plan_repair(
+        member=member,
+        item=item,
+        base=proposal.base,
+        note=note or proposal.note,
+        values=proposal.values | values,
+        via=Via.API,
+        origin=proposal.origin,
+        siblings=siblings,
+        keys=keys,
+    )
+    return repair_reply(member, item, repair, dry_run=dry_run, proposal=proposal)
+
+
+@extend_schema(request=HandBackInput, responses={201: ItemShape})
+@api_view(["POST"])
+def hand_back(request: Request, item_id: str) -> Response:
+    """Send an item that needs revision to review again, unchanged. `stuck` says if too few people may review it."""
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    handing_back.hand_back(member=member, item=item, **read(HandBackInput, request.data))
+    return _saved(member, item, {})
 
 
 @extend_schema(parameters=[KeysQuery], responses=OpenApiTypes.OBJECT)

@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max, QuerySet
 
-from accounts import audit
-from accounts.enums import Action
+from accounts import audit, inbox
+from accounts.enums import Action, InboxKind, Role
 from accounts.models import Member, Project
 from annotation.models import Family, ItemRevision
 from review.disputes.rulings import repairs_of, revisions_with_same_content
@@ -46,6 +46,7 @@ def add_dispute(
     )
     if new:
         audit.record(Action.DISPUTED, actor=member.user, project=project, target=revision.item_id)
+        inbox.tell(set(inbox.holders_of(project.pk, Role.LEAD)) - {member.pk}, InboxKind.DISPUTE, case.pk)
     return dispute
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
-from accounts import audit
-from accounts.enums import Action
+from accounts import audit, inbox
+from accounts.enums import Action, InboxKind
 from annotation.enums import Status
 from annotation.models import Discard, Item, ItemRevision
 from annotation.status import SetStatus, change_status
@@ -39,6 +39,8 @@ def record_ruling(seat: Assignment) -> None:
     number = 1 + (project.rulings.aggregate(last=Max("number"))["last"] or 0)
     Ruling.objects.create(case=case, project=project, number=number, revision=revision, ending=ending, review=review)
     audit.record(Action.DISPUTE_RULED, actor=seat.member.user, project=project, target=revision.item_id)
+    raisers = project.members.filter(user__in=case.disputes.values("entered_by"))
+    inbox.tell(raisers.values_list("pk", flat=True), InboxKind.DISPUTE, case.pk, ruled=True)
     # An item that has been edited since is left alone: it has reviews of its own.
     same = Item.objects.filter(current__in=revisions_with_same_content(revision))
     if ending == Ending.UPHELD and same.exists():

@@ -45,6 +45,15 @@ class Editor:
         self.is_stale = False
         self.first_warnings: Warnings = {}
 
+    @property
+    def from_reviewers(self) -> bool:
+        return bool(self.proposal and self.proposal.proposers)
+
+    @property
+    def is_taking(self) -> bool:
+        """One click on a reviewer's proposal, which sends none of the form."""
+        return self.from_reviewers and "take" in self.request.POST
+
     def first_siblings(self) -> dict[str, str]:
         return {each.pk: each.current_id for each in (whole_scenario(self.member, self.item) if self.whole else [])}
 
@@ -65,7 +74,7 @@ class Editor:
         return not self.member.takes_seats or has_seen(self.member.user, list(revision_ids))
 
     def first_values(self, record: Record) -> Record:
-        """What the form holds before anyone types: a model's draft, or else the fix to a variant's parent."""
+        """What the form holds before anyone types: a draft or a proposal, or else the fix to a variant's parent."""
         if self.proposal:
             edit = self.proposal.siblings.get(record["id"])
             return self.proposal.values if record["id"] == self.item.pk else dict(edit.values) if edit else {}
@@ -75,10 +84,12 @@ class Editor:
     def open(self, base_id: str, siblings: dict[str, str], pairs: dict[str, tuple[str, str]]) -> None:
         """`pairs` are from `parents_to_show`."""
         self.record, *records = self._reveal([base_id, *siblings.values()])
+        if self.proposal:
+            self._reveal(self.proposal.reviewed)
         self.is_stale = bool(pairs)
         if self._may_see(pk for pair in pairs.values() for pk in pair):
             self.fixes = reveal_fixes(viewer=self.member.user, pairs=pairs, via=Via.PAGE)
-        data = posted(self.request)
+        data = None if self.is_taking else posted(self.request)
         self.form = MainForm(data, record=self.record | self.first_values(self.record), **self.options)
         self.siblings = [SiblingForm(data, record=r, values=self.first_values(r), **self.options) for r in records]
         self.form.initial["note"] = self.proposal.note if self.proposal else ""
@@ -119,6 +130,8 @@ class Editor:
 
     def save(self) -> HttpResponse | None:
         """None if the page is to be shown: unsent, or with a fault, a conflict or something to confirm."""
+        if self.proposal and self.is_taking:
+            return self._take(self.proposal)
         if not self.form.is_bound:
             self._check_proposal()
             return None
@@ -140,9 +153,26 @@ class Editor:
                 return None
             if self.confirmations(repair) <= set(self.request.POST.get("confirmed", "").split()):
                 repair.store(self.proposal)
-                return self._saved(repair)
+                return self._saved(repair, followed=self.form.followed())
             self._add_broken(repair)
         return None
+
+    def _take(self, proposal: Proposal) -> HttpResponse | None:
+        """With something to confirm, the form opens on the proposed text."""
+        self.repair = repair = plan_repair(
+            member=self.member,
+            item=self._fresh_item(),
+            base=proposal.base,
+            note=proposal.note,
+            values=proposal.values,
+            via=Via.PAGE,
+            origin=proposal.origin,
+        )
+        if self.confirmations(repair):
+            self._add_broken(repair)
+            return None
+        repair.store(proposal)
+        return self._saved(repair, followed={})
 
     def _sibling(self, item_id: str) -> SiblingForm:
         return next(form for form in self.siblings if form.prefix == item_id)
@@ -182,7 +212,7 @@ class Editor:
     def _check_proposal(self) -> None:
         """A draft of one item comes with the siblings that it would break."""
         if self.proposal and not self.whole and self.item.status != Status.DISCARDED:
-            drafted = self.proposal.values
+            drafted = self.record | self.proposal.values
             others = list(live_siblings(self.item)) if drafted["story"] != self.record["story"] else []
             if self._may_see(each.current_id for each in others):
                 self.first_warnings = broken_by(drafted, others)
@@ -218,7 +248,8 @@ class Editor:
         }
         if current := newer.get(self.item.pk):
             sent_form = self.form
-            record = carried_over(sent_form.values(), base=self.record, current=current)
+            proposed = self.proposal.values if self.proposal and self.from_reviewers else None
+            record = carried_over(sent_form.values(), base=self.record, current=current, proposed=proposed)
             self.record, self.form = current, MainForm(None, record=record, **self.options)
             self.form.initial.update({name: sent_form.cleaned_data[name] for name in ("note", "follows", "parents")})
         self.siblings = [
@@ -230,11 +261,11 @@ class Editor:
         self.theirs = [(sent[pk], newer[pk]) for pk in sent if pk in newer]
         return True
 
-    def _saved(self, repair: Repair) -> HttpResponse:
+    def _saved(self, repair: Repair, *, followed: dict[str, int]) -> HttpResponse:
         if repair.still_stale:
             message = _("The parent changed again while you were editing, so the variant is still flagged.")
             messages.warning(self.request, message)
-        if followed := self.form.followed():
+        if followed:
             others = self.records.keys() - followed.keys() - withheld_items(self.member)
             if left := len(stale_parents(others)):
                 message = _(

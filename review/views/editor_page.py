@@ -6,15 +6,18 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from annotation.access import may_open
-from annotation.enums import Status
+from annotation.enums import Change, Status
 from annotation.flags.withholding import withheld_items
 from annotation.flags.wording import flag_records
 from annotation.models import Item
 from review.parent_fixes import key_in_words
 from review.repair import MOST_ITEMS, Repair, live_siblings
+from review.reviewers_left import reviewers_left
 from review.rounds.history import review_history
 from review.views.editor import Editor, revision_id_of
+from review.views.proposals import proposal_offers
 from review.views.revision import scenario_diff
+from sombench_core.text import MAX_NOTE
 
 # A story may have thousands of items, and the confirm button is below their list.
 _MAX_LISTED = 20
@@ -52,6 +55,24 @@ def _asking(editor: Editor, repair: Repair) -> dict[str, Any]:
         "warned_count": len(repair.warnings),
         "keys_kept": [_moved_key(editor, pk) for pk in editor.keys_kept(repair)],
         "mine": scenario_diff([(records[pk], new) for pk, new in editor.as_saved(repair).items()]),
+    }
+
+
+def _other_ways(editor: Editor, current: list[Item]) -> dict[str, Any]:
+    """Taking a proposal, or handing the item back. `current` are the forms' items that nobody has changed since."""
+    member, item, proposal = editor.member, editor.item, editor.proposal
+    left = reviewers_left(member, item)
+    if proposal:
+        proposers = {user.pk for user, _item_id in proposal.proposers}
+        return {"from_reviewers": bool(proposers), "leaves_too_few": proposers and not left.enough(without=proposers)}
+    waits = item in current and item.status == Status.NEEDS_REVISION
+    return {
+        # Beside something to confirm, they would draw the eye from it.
+        "offers": [] if editor.repair else proposal_offers(member, current, editor.records, left),
+        "may_hand_back": waits and not editor.whole,
+        "handed_back": item.current.note if waits and item.current.change == Change.HANDED_BACK else "",
+        "left": left,
+        "longest_note": MAX_NOTE,
     }
 
 
@@ -93,7 +114,8 @@ def editor_page(editor: Editor) -> HttpResponse:
         "flagged": [
             {"question": each["question"], "flags": flags[pk]} for pk, each in records.items() if flags.get(pk)
         ],
-        "proposed": editor.proposal and prefilled,
+        # Laid over a newer revision, a reviewer's proposal would seem to undo it.
+        "proposed": editor.proposal and not (editor.from_reviewers and filled) and prefilled,
         "findings": [
             {"question": each["question"], "flags": found}
             for pk, each in records.items()
@@ -109,6 +131,7 @@ def editor_page(editor: Editor) -> HttpResponse:
         "theirs": scenario_diff(editor.theirs),
         "edit_conflict": bool(form.errors) and revision_id_of(editor.record) != item.current_id,
     }
+    context |= _other_ways(editor, [now[pk] for pk in records if pk in current])
     if editor.repair and not faulty:
         context |= _asking(editor, editor.repair)
     return render(editor.request, "review/edit.html", context, status=409 if editor.theirs else 400 if faulty else 200)

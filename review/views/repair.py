@@ -1,25 +1,46 @@
 """The editor, beside what the reviewers said: for one item, with the siblings that it breaks, or a whole scenario."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.views.decorators.http import require_http_methods
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.models import Member
 from annotation.access import LEAD_OR_EDITOR, find_item, may_open
 from annotation.keys import has_seen
 from annotation.models import Item
+from review import handing_back
 from review.parent_fixes import parents_to_show
+from review.proposals import chosen_proposal
 from review.repair import Proposal
 from review.views.editor import Editor
 from review.views.editor_page import editor_page
 from review.views.key_warning import key_warning
-from sombench_core.errors import NotFound, get_or_404
+from sombench_core.errors import Invalid, NotFound, get_or_404
 from sombench_core.views import whole_number
 
 
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, item_id: str, whole: bool = False) -> HttpResponse:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    if ids := request.GET.getlist("proposal"):
+        begun = "base" in request.POST and "take" not in request.POST
+        return editor(request, member, item, chosen_proposal(member, item, ids, begun=begun))
     return editor(request, member, item, whole=whole)
+
+
+@require_POST
+def hand_back(request: HttpRequest, item_id: str) -> HttpResponse:
+    member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    base = whole_number(request.POST.get("base")) or 0
+    try:
+        handing_back.hand_back(member=member, item=item, base=base, note=request.POST.get("reason", ""))
+    except Invalid as invalid:
+        messages.error(request, _("Not handed back. Check your note: %(fault)s") % {"fault": invalid.wording})
+        return redirect("edit", item.pk)
+    messages.success(request, _("Handed back. It goes to review again."))
+    return redirect("revision", item.pk, item.current.number)
 
 
 def editor(

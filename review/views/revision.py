@@ -18,6 +18,7 @@ from annotation.models import ItemRevision
 from annotation.records import Record
 from review.parent_fixes import variants_behind
 from review.repair import MOST_ITEMS
+from review.reviewers_left import is_stuck
 from review.views.key_warning import key_warning
 from sombench_core.errors import get_or_404
 from sombench_core.views import paginate
@@ -42,10 +43,8 @@ def scenario_diff(pairs: Sequence[tuple[Record, Record]]) -> list[dict[str, Any]
 @require_http_methods(["GET", "POST"])
 def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
-    revisions = (
-        item.revisions.all() if member.is_lead else item.revisions.filter(author=member.user, change=Change.EDITED)
-    )
-    found = get_or_404(revisions, number=number, number__gt=1)
+    own = item.revisions.filter(author=member.user, change__in=[Change.EDITED, Change.HANDED_BACK])
+    found = get_or_404(item.revisions.all() if member.is_lead else own, number=number, number__gt=1)
     same_save = ItemRevision.objects.filter(
         item__scenario=item.scenario_id, author=found.author_id, created_at=found.created_at, change=Change.EDITED
     )
@@ -60,6 +59,8 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
         "member": member,
         "record": records[1],
         "note": found.note,
+        "handed_back": found.change == Change.HANDED_BACK,
+        "stuck": is_stuck(member, item.pk),
         "parts": scenario_diff(list(zip(records[::2], records[1::2], strict=True))),
         "status": item.status,
         "stale": variants_behind(member, item.scenario_id).count(),

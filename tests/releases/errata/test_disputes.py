@@ -133,7 +133,7 @@ def test_a_dispute_is_to_be_repaired_only_until_its_repair_is_verified(cast):
 
     def labels():
         pages = [cast.ann.page(paths[0]), *map(cast.lead.page, paths)]
-        return [re.findall("To be repaired|Repaired, and verified again", page) for page in pages]
+        return [sorted(set(re.findall("To be repaired|Repaired, and verified again", page))) for page in pages]
 
     cast.editor.edit(item, answer=["B"])
     assert labels() == [["To be repaired"]] * 4
