@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count
 from django.utils import translation
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
+from django.utils.translation import ngettext, pgettext
 
 from annotation.enums import ItemType
 from releases.errata.entries import unmended
@@ -22,6 +22,10 @@ Figures = Mapping[str, Any]
 
 def _fill(sentence: str, figures: Figures, **more: Any) -> str:
     return sentence % {name: f"{each:,}" if type(each) is int else each for name, each in {**figures, **more}.items()}
+
+
+def _counted(words: str, count: int) -> str:
+    return _fill(words, {"count": count})
 
 
 def _estimate(figure: Figures, kind: Kind) -> str:
@@ -39,12 +43,19 @@ def contents(manifest: Figures) -> Iterator[str]:
     types = pgettext("list", ", ").join(
         f"{kind.label.lower()} {counts['type'][kind]:,}" for kind in ItemType if kind in counts["type"]
     )
+    items, scenarios, families = counts["items"], counts["scenarios"], counts["families"]
     yield _fill(
-        _(
-            "Release %(version)s of %(name)s holds %(items)s items (%(types)s) on %(scenarios)s scenarios in "
-            "%(families)s families; %(model_written)s of the items are recorded as model-written."
+        ngettext(
+            "Release %(version)s of %(name)s holds %(items)s (%(types)s) on %(scenarios)s in %(families)s; "
+            "%(model_written)s of the items is recorded as model-written.",
+            "Release %(version)s of %(name)s holds %(items)s (%(types)s) on %(scenarios)s in %(families)s; "
+            "%(model_written)s of the items are recorded as model-written.",
+            counts["model_written"],
         ),
         counts,
+        items=_counted(ngettext("%(count)s item", "%(count)s items", items), items),
+        scenarios=_counted(ngettext("%(count)s scenario", "%(count)s scenarios", scenarios), scenarios),
+        families=_counted(ngettext("%(count)s family", "%(count)s families", families), families),
         version=manifest["version"],
         name=manifest["project"]["name"],
         types=types,
@@ -87,12 +98,20 @@ def known_doubts(manifest: Figures) -> Iterator[str]:
         )
     if count := manifest.get("flagged", {}).get("doubted_parent"):
         yield _fill(
-            _("Of the released items, %(count)s are variants of an item that was flagged or needed revision."),
+            ngettext(
+                "Of the released items, %(count)s is a variant of an item that was flagged or needed revision.",
+                "Of the released items, %(count)s are variants of an item that was flagged or needed revision.",
+                count,
+            ),
             {"count": count},
         )
     if "flagged" in manifest and (count := len(unmended(manifest["earlier_errata"]))):
         yield _fill(
-            _("Of the released items, %(count)s have an erratum in an earlier release, and are unchanged."),
+            ngettext(
+                "Of the released items, %(count)s has an erratum in an earlier release, and is unchanged.",
+                "Of the released items, %(count)s have an erratum in an earlier release, and are unchanged.",
+                count,
+            ),
             {"count": count},
         )
 
@@ -100,7 +119,11 @@ def known_doubts(manifest: Figures) -> Iterator[str]:
 def _settled_flags(flagged: Figures) -> Iterator[str]:
     if flagged.get("left_out"):
         yield _fill(
-            _("Another %(left_out)s verified items had an open flag; they were left out, and aren’t in these counts."),
+            ngettext(
+                "Another %(left_out)s verified item had an open flag; it was left out, and isn’t in these counts.",
+                "Another %(left_out)s verified items had an open flag; they were left out, and aren’t in these counts.",
+                flagged["left_out"],
+            ),
             flagged,
         )
     if flagged.get("dismissed"):
@@ -119,6 +142,23 @@ def _flag_rule(figures: Figures) -> Iterator[str]:
         )
 
 
+def _funnel(funnel: Figures) -> str:
+    clauses = {
+        "candidates": ngettext("%(count)s candidate", "%(count)s candidates", funnel["candidates"]),
+        "verified": ngettext("%(count)s was verified", "%(count)s were verified", funnel["verified"]),
+        "discarded": ngettext("%(count)s was discarded", "%(count)s were discarded", funnel["discarded"]),
+        "pending": ngettext("%(count)s was still pending", "%(count)s were still pending", funnel["pending"]),
+    }
+    return _fill(
+        _(
+            "Of %(candidates)s, %(verified)s (%(first_pass)s at first pass and %(revised)s after revision), "
+            "%(discarded)s, and %(pending)s."
+        ),
+        funnel,
+        **{name: _counted(words, funnel[name]) for name, words in clauses.items()},
+    )
+
+
 def procedure(manifest: Figures) -> Iterator[str]:
     yield _(
         "Each item went to two reviewers, who independently checked its story if it had one, answered without the "
@@ -126,13 +166,7 @@ def procedure(manifest: Figures) -> Iterator[str]:
     )
     yield from _rules(manifest.get("verified_under", {}))
     yield from _flag_rule(manifest.get("flag_rule", {}))
-    yield _fill(
-        _(
-            "Of %(candidates)s candidates, %(verified)s were verified (%(first_pass)s at first pass and %(revised)s "
-            "after revision), %(discarded)s were discarded, and %(pending)s were still pending."
-        ),
-        manifest["funnel"],
-    )
+    yield _funnel(manifest["funnel"])
     yield from _settled_flags(manifest.get("flagged", {}))
     yield from known_doubts(manifest)
     yield _fill(
@@ -162,13 +196,20 @@ def agreement(quality: Figures) -> Iterator[str]:
         )
     if quality["voided_revisions"]:
         yield _fill(
-            _("The outcomes of %(voided_revisions)s revisions rested on work that was voided, and are left out."),
+            ngettext(
+                "The outcome of %(voided_revisions)s revision rested on work that was voided, and is left out.",
+                "The outcomes of %(voided_revisions)s revisions rested on work that was voided, and are left out.",
+                quality["voided_revisions"],
+            ),
             quality,
         )
     yield _fill(
-        _(
+        ngettext(
+            "On %(revisions)s reviewed revision, raw agreement between the two verdicts was %(raw)s, "
+            "Krippendorff’s α was %(alpha)s, and Gwet’s AC1 was %(ac1)s; intervals are clustered by family.",
             "On %(revisions)s reviewed revisions, raw agreement between the two verdicts was %(raw)s, "
-            "Krippendorff’s α was %(alpha)s, and Gwet’s AC1 was %(ac1)s; intervals are clustered by family."
+            "Krippendorff’s α was %(alpha)s, and Gwet’s AC1 was %(ac1)s; intervals are clustered by family.",
+            verdicts["revisions"],
         ),
         verdicts,
         raw=_estimate(verdicts["raw"], "share"),
@@ -188,16 +229,24 @@ def exercises(figures: Figures) -> Iterator[str]:
         yield _fill(_("Calibration exercises held in the project: %(calibrations)s."), figures)
     if catches := figures["catches"]:
         yield _fill(
-            _("Across the project, reviewers noticed %(noticed)s of %(served)s catch items with a planted wrong key."),
+            ngettext(
+                "Across the project, reviewers noticed %(noticed)s of %(served)s catch item with a planted wrong key.",
+                "Across the project, reviewers noticed %(noticed)s of %(served)s catch items with a planted wrong key.",
+                catches["served"],
+            ),
             catches,
         )
         yield from _by_scripts(catches)
     if audit := figures["audit"]:
         yield _fill(
-            _(
+            ngettext(
+                "In the project’s latest audit, %(sampled)s of %(population)s verified items was drawn at random; a "
+                "fresh blind reviewer had checked %(audited)s and objected to %(flagged)s, a residual error rate of "
+                "%(rate)s.",
                 "In the project’s latest audit, %(sampled)s of %(population)s verified items were drawn at random; a "
                 "fresh blind reviewer had checked %(audited)s and objected to %(flagged)s, a residual error rate of "
-                "%(rate)s."
+                "%(rate)s.",
+                audit["sampled"],
             ),
             audit,
             rate=_estimate({**audit, "value": audit["rate"]}, "share"),

@@ -3,12 +3,12 @@ from django.urls import path
 from releases.api import disputes as disputes_api
 from releases.api import releases as releases_api
 from releases.api import signing as signing_api
-from releases.views import disputes, releases, signing
+from releases.views import disputes, errata, releases, signing
 
 pages = [
     path("p/<slug:slug>/disputes", disputes.disputes_page, name="disputes"),
     path("p/<slug:slug>/disputes/<slug:case_id>", disputes.case_page, name="dispute"),
-    path("p/<slug:slug>/releases/<str:version>/errata", disputes.errata_page, name="errata"),
+    path("p/<slug:slug>/releases/<str:version>/errata", errata.errata_page, name="errata"),
     path("p/<slug:slug>/releases", releases.release_list, name="releases"),
     path("p/<slug:slug>/freeze", releases.new_release, name="new-release"),
     path("p/<slug:slug>/releases/<str:version>", releases.release_page, name="release"),

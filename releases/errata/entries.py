@@ -18,7 +18,7 @@ AFFECTING = (Ending.REPAIRED, Ending.WITHDRAWN, Ending.CONTESTED)
 _Erratum = tuple[Ruling, ItemRevision]
 
 
-def _errata(release: Release) -> list[_Erratum]:
+def rulings_on(release: Release) -> list[_Erratum]:
     """A ruling applies to each release that holds the item with the same story, question, options and key."""
     rulings = Ruling.objects.filter(project=release.project_id).order_by("number")
     revisions = ItemRevision.objects.filter(released_in__release=release, item__in=rulings.values("revision__item"))
@@ -35,7 +35,7 @@ def _errata(release: Release) -> list[_Erratum]:
 
 def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str, Any]]:
     """A reason may give the key away: record the exposure before asking for them."""
-    found, errata = _errata(release), []
+    found, errata = rulings_on(release), []
     repairs = repairs_of(ruling for ruling, _held in found)
     for number, (ruling, held) in enumerate(found, 1):
         seat = ruling.review.answer.assignment
@@ -58,7 +58,7 @@ def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str,
 
 def affected(release: Release, endings: Collection[str] = AFFECTING) -> set[str]:
     """The ids of the items whose latest ruling is one of these."""
-    in_order = sorted(_errata(release), key=lambda each: each[0].number)
+    in_order = sorted(rulings_on(release), key=lambda each: each[0].number)
     latest = {held.item_id: ruling.ending for ruling, held in in_order}
     return {item_id for item_id, ending in latest.items() if ending in endings}
 
@@ -85,7 +85,7 @@ def earlier_errata_notes(project: Project, revision_ids: Collection[str]) -> lis
     held = {revision.item_id: revision for revision in new}
     notes = []
     for release in project.releases.defer("manifest").order_by("created_at"):
-        for number, (ruling, then) in enumerate(_errata(release), 1):
+        for number, (ruling, then) in enumerate(rulings_on(release), 1):
             now = held.get(then.item_id)
             notes.append(
                 {

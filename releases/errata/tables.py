@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
+from annotation.models import ItemRevision
 from releases.errata.entries import errata_of
 from releases.models import Release
 from review.disputes import cases
@@ -42,36 +43,37 @@ def cases_table(viewer: Member) -> Table:
     return Table("disputes", _("Disputes") if viewer.is_lead else _("Your disputes"), columns, rows)
 
 
+def _questions(errata: list[dict[str, Any]]) -> dict[tuple[str, int], str]:
+    """By item and revision: the question as it was released."""
+    revisions = ItemRevision.objects.filter(item__in={each["id"] for each in errata})
+    return {(item, number): text for item, number, text in revisions.values_list("item", "number", "question")}
+
+
 def earlier_errata(release: Release) -> list[dict[str, Any]]:
     """The manifest's notes on earlier releases, each with today's status of its repair."""
     notes = release.manifest.get("earlier_errata", [])
     earlier = release.project.releases.filter(version__in={note["release"] for note in notes}).defer("manifest")
     repairs = {(each.version, found["number"]): found["repair"] for each in earlier for found in errata_of(each)}
-    return [note | {"status": ending_label(note["ending"], repairs[note["release"], note["number"]])} for note in notes]
+    questions = _questions(notes)
+    return [
+        note
+        | {
+            "status": ending_label(note["ending"], repairs[note["release"], note["number"]]),
+            "question": questions[note["id"], note["revision"]],
+        }
+        for note in notes
+    ]
 
 
 def errata_table(release: Release) -> Table:
-    rows = []
-    for erratum in errata_of(release):
+    """For the CSV and the API. It holds no reason."""
+    errata, rows = errata_of(release), []
+    questions = _questions(errata)
+    for erratum in errata:
         repair = erratum["repair"] or {"state": None, "revision": None}
-        label = ending_label(erratum["ending"], repair)
+        question = questions[erratum["id"], erratum["revision"]]
         rows.append(
-            erratum
-            | {
-                "id": Word(erratum["id"], href=reverse("item", args=[erratum["id"]])),
-                "ending": Word(erratum["ending"], label, tags=[_("Scripted")] if erratum["scripted"] else []),
-                "decided_at": Word(erratum["decided_at"], erratum["decided_at"][:10]),
-                "repair": repair["state"],
-                "repaired_revision": repair["revision"],
-            }
+            erratum | {"repair": repair["state"], "repaired_revision": repair["revision"], "question": question}
         )
-    columns = [
-        Column("number", _("No.")),
-        Column("id", _("Item")),
-        Column("revision"),
-        Column("ending", _("Ruling")),
-        Column("decided_at", _("Day")),
-        *(Column(name) for name in ("repair", "repaired_revision", "adjudicator", "scripted", "exposed")),
-    ]
-    note = _("The release stays as it is. Its download holds these in errata.json, with the adjudicators’ reasons.")
-    return Table("errata", _("Errata"), columns, rows, note)
+    names = "number id revision ending decided_at repair repaired_revision adjudicator scripted exposed question"
+    return Table("errata", _("Errata"), [Column(name) for name in names.split()], rows)

@@ -42,6 +42,37 @@ def _version_used(version: str) -> Conflict:
     )
 
 
+def _check_version(project: Project, version: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?", version):
+        raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
+    if project.releases.filter(version__iexact=version).exists():
+        raise _version_used(version)
+
+
+def _check_not_empty(selection: Selection) -> None:
+    if not selection.revision_ids:
+        if selection.flagged["left_out"]:
+            raise Conflict(_("Every verified item that matches is flagged, and a release can't be empty."))
+        raise Conflict(_("No verified item matches, and a release can't be empty."))
+
+
+def _record_filter(project: Project, wanted: ItemFilter, actor: User | None) -> None:
+    if actor and wanted != wanted.without_keys():
+        # The funnel counts every item that matches, the pending ones too.
+        reveal_matches(viewer=actor, items=wanted.apply(project.items.all()), via=Via.RELEASE)
+
+
+def dry_run(
+    *, project: Project, version: str, wanted: ItemFilter, actor: User | None, without_flagged: bool
+) -> Selection:
+    """What `freeze` would take."""
+    _check_version(project, version)
+    selection = select(project, wanted, without_flagged=without_flagged)
+    _check_not_empty(selection)
+    _record_filter(project, wanted, actor)
+    return selection
+
+
 def freeze(
     *,
     project: Project,
@@ -55,22 +86,14 @@ def freeze(
 ) -> Release:
     """`expected` is a preview's `selection`: if the items or their flags are no longer those, nothing is frozen."""
     about = clean_about(about or {})
-    if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?", version):
-        raise Invalid({"version": _("Use up to 40 letters, digits, dots, hyphens or underscores, such as 1.0.")})
-    if project.releases.filter(version__iexact=version).exists():
-        raise _version_used(version)
+    _check_version(project, version)
     project.refresh_from_db()
     recheck = Recheck(project, wanted)
     splitter, selection = Splitter(project, dev_share), select(project, wanted, without_flagged=without_flagged)
-    if not selection.revision_ids:
-        if selection.flagged["left_out"]:
-            raise Conflict(_("Every verified item that matches is flagged, and a release can't be empty."))
-        raise Conflict(_("No verified item matches, and a release can't be empty."))
+    _check_not_empty(selection)
     if expected and expected != fingerprint(selection.revision_ids, selection.flags):
         raise Conflict(_("The verified items have changed since the preview. Look at it again, then freeze."))
-    if actor and wanted != wanted.without_keys():
-        # The funnel counts every item that matches, the pending ones too.
-        reveal_matches(viewer=actor, items=wanted.apply(project.items.all()), via=Via.RELEASE)
+    _record_filter(project, wanted, actor)
     release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
     with atomic_folder(folder_of(release)) as folder:
         release.manifest = _write_files(folder, release, selection, wanted, splitter, about, recheck.taxonomy)

@@ -1,4 +1,4 @@
-"""What a lead sees before freezing. It holds counts and ids. Only the ids of flagged items are part of a key."""
+"""What a lead sees before freezing. Only the ids of flagged items, and the reasons of disputes, are part of a key."""
 
 from collections import Counter
 from typing import Any
@@ -10,6 +10,7 @@ from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
 from annotation.keys import reveal_matches
 from releases.errata.entries import earlier_errata_notes, unmended
+from releases.errata.summaries import unsettled, with_reasons
 from releases.freezing.flagged import flags_on, with_doubted_parent
 from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
@@ -100,6 +101,7 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
         "doubted_parent": len(doubted),
         "doubted_parent_items": _named(member, [each for each in revision_ids if each in doubted]),
         "unmended_errata": unmended(earlier_errata_notes(project, listed)),
+        **{name: with_reasons(member, cases, Via.RELEASE) for name, cases in unsettled(project, listed).items()},
         "pending": pending,
         "left_out": verified.count() - len(matching) if wanted.given() else 0,
         "unsolved_blind": [owner_of(each) for each in listed if each in unsolved],

@@ -19,6 +19,7 @@ from annotation.taxonomy.tree import label_of, nodes_of
 from annotation.views.filter_forms import SubsetForm
 from releases import comparing
 from releases.access import find_release, lead_and_release
+from releases.errata.summaries import release_cases
 from releases.exporting import export_zip
 from releases.freezing.freeze import freeze
 from releases.freezing.preview import chosen_revisions, preview
@@ -126,7 +127,7 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
     figures = preview(member=member, wanted=contents.wanted(), without_flagged=contents.without_flagged)
     since = figures["since"] or {}
     lists = [figures["unsolved_blind"], *(since.get(name, []) for name in ("added", "changed", "removed"))]
-    lists += [figures["flagged_items"] or [], figures["doubted_parent_items"] or [], figures["unmended_errata"]]
+    lists += [figures["flagged_items"] or [], figures["doubted_parent_items"] or []]
     listed = member.project.items.filter(pk__in=[item_id for ids in lists for item_id in ids[:_LISTED]])
     return render_form(
         request,
@@ -149,6 +150,7 @@ def release_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
         "member": member,
         "release": release,
         "figures": release.manifest,
+        "cases": release_cases(member, release),
         "signature": stored_signature(release),
         "methods": methods_of(release),
         "dimensions": _dimensions(member.project),

@@ -115,3 +115,10 @@ def test_a_preview_by_paradigm_is_recorded_as_a_sight_of_just_those_items(cast):
     for _again in range(2):
         assert cast.lead.get("projects/som/release-preview", paradigm="2").json()["counts"]["items"] == 1
         assert seen_by(cast.lead) == {inside.current_id}
+
+
+def test_a_count_of_one_is_in_the_singular(cast):
+    cast.released(rows.single())
+    english = cast.lead.get("projects/som/releases/1.0").json()["methods"]["en"]
+    assert "holds 1 item (single choice 1) on 1 scenario in 1 family" in english
+    assert "Of 1 candidate, 1 was verified (1 at first pass and 0 after revision), 0 were discarded" in english

@@ -5,13 +5,15 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from accounts.access import acting_lead, project_named
-from accounts.models import User
+from accounts.models import Project, User
+from annotation.enums import Via
 from annotation.filters import CHOICES, ItemFilter
 from releases import comparing
 from releases.access import find_release
 from releases.errata.entries import unmended
+from releases.errata.summaries import unsettled, with_reasons
 from releases.exporting import export_folder
-from releases.freezing.freeze import freeze
+from releases.freezing.freeze import dry_run, freeze
 from releases.models import Release
 from releases.signing.seals import disclose, seal_of
 from sombench_core import commands
@@ -57,6 +59,7 @@ class Command(commands.Command):
         new.add_argument("--batch", action="append", metavar="NAME", help="only this batch; may repeat")
         new.add_argument("--without-batch", action="append", metavar="NAME", help="leave this batch out; may repeat")
         new.add_argument("--without-flagged", action="store_true", help="leave out the items with an open flag")
+        new.add_argument("--dry-run", action="store_true", help="count, list disputes and errata, and freeze nothing")
         new.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         new.add_argument("--dev-share", type=float, default=0, metavar="X", help="of the families, such as 0.1")
         for flag in ("type", "perspective", "length", "variant"):
@@ -71,17 +74,7 @@ class Command(commands.Command):
             return
         actor = acting_lead(project, options["as_user"])
         if action == "freeze":
-            release = freeze(
-                project=project,
-                version=options["name"],
-                wanted=ItemFilter.clean(project, options),
-                actor=actor,
-                without_flagged=options["without_flagged"],
-                dev_share=options["dev_share"],
-                about=options,
-            )
-            self.warn_about(release.manifest)
-            self.print_release(release, flagged=release.manifest["flagged"]["included"])
+            self.freeze(project, actor, options)
             return
         release = find_release(project, options["name"])
         if action == "export":
@@ -94,6 +87,38 @@ class Command(commands.Command):
             self.write_or_print(f"{to_json(made, indent=1)}\n", release, options["out"])
         else:
             self.show_changes(release, find_release(project, options["new"]), actor)
+
+    def freeze(self, project: Project, actor: User | None, options: dict[str, Any]) -> None:
+        asked = {
+            "project": project,
+            "version": options["name"],
+            "wanted": ItemFilter.clean(project, options),
+            "actor": actor,
+            "without_flagged": options["without_flagged"],
+        }
+        if options["dry_run"]:
+            selection = dry_run(**asked)
+            counts = {
+                "items": len(selection.revision_ids),
+                "flagged": selection.flagged["included"],
+                "pending": selection.funnel["pending"],
+            }
+            text = "Nothing is frozen. Items that would go in: {items}, flagged: {flagged}. Still pending: {pending}."
+            self.result(counts | self.warn_of_cases(project, actor, selection.revision_ids), text.format(**counts))
+            return
+        release = freeze(**asked, dev_share=options["dev_share"], about=options)
+        self.warn_about(release.manifest)
+        self.warn_of_cases(project, actor, list(release.entries.values_list("revision_id", flat=True)))
+        self.print_release(release, flagged=release.manifest["flagged"]["included"])
+
+    def warn_of_cases(self, project: Project, actor: User | None, revision_ids: list[str]) -> dict[str, Any]:
+        lead = project.members.get(user=actor) if actor else None
+        found = {name: with_reasons(lead, each, Via.RELEASE) for name, each in unsettled(project, revision_ids).items()}
+        for name, title in (("open_disputes", "Open dispute"), ("errata", "Erratum")):
+            for case in found[name]:
+                reason = "hidden from someone who takes seats" if case["reason"] is None else case["reason"]
+                self.warn(f"{title}: {printable(case['question'])}\n  Reason: {printable(reason, 200)}")
+        return found
 
     def print_release(self, release: Release, **more: int) -> None:
         items = release.manifest["counts"]["items"]

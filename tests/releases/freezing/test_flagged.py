@@ -38,7 +38,7 @@ def test_the_api_keeps_flagged_items_unless_told_and_says_so(cast):
     assert clean["manifest"]["quality"] == kept["manifest"]["quality"]
     first, second = Release.objects.order_by("version")
     assert "Items with an open flag" in card_of(first)
-    assert "Another 1 verified items had an open flag" in card_of(second)
+    assert "Another 1 verified item had an open flag" in card_of(second)
     for release in (first, second):
         assert not verify(folder_of(release)).differences
         assert "也说得通" not in (folder_of(release) / "items.jsonl").read_text()
@@ -90,7 +90,7 @@ def test_a_variant_that_goes_in_while_its_parent_is_in_doubt_is_named_and_counte
     assert f'href="/items/{variant.pk}"' in cast.lead.page(PAGE)
     assert variant.current_id in seen_by(cast.lead)
     [warning] = cast.lead.post("projects/som/releases", version="1", without_flagged=True).json()["warnings"]
-    assert "1 are variants of an item that was flagged" in warning in card_of(Release.objects.get())
+    assert "1 is a variant of an item that was flagged" in warning in card_of(Release.objects.get())
     for action in ("repair", "dismiss"):
         cast.lead.post("projects/som/flags/bulk", action=action, items=as_shown(cast.lead), note="要改。")
     shown = cast.add("pat", "lead", "reviewer").get("projects/som/release-preview").json()
