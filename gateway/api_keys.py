@@ -1,17 +1,25 @@
-"""Reading an API key from its variable, and keeping it out of everything that is stored or shown."""
+"""Reading an API key, and keeping it out of everything that is shown, or stored as plain text."""
 
 import os
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 from django.conf import settings
 from dotenv import dotenv_values
 
+from accounts import encryption
+from gateway.models import Endpoint
+from jobs.enums import Cause
+from jobs.errors import PauseJob
+from sombench_core.db import query
+
 HIDDEN = "[key]"
 # Local servers take placeholders such as "EMPTY", which a story may hold by chance.
 _SHORTEST_SECRET = 8
 _WORD = re.compile(r"[A-Za-z0-9_*.+/=%~-]{8,}")
+_STORED = "SELECT encrypted_key FROM gateway_endpoint WHERE id = %(id)s AND base_url = %(base_url)s"
 _at_start_up: dict[str, str | None] = {}
 
 
@@ -41,11 +49,38 @@ def read_key(variable: str) -> str:
     return (value or "").strip()
 
 
-def holds_a_key_in_use(text: str) -> bool:
-    """Whether it holds the value of a variable such as DEEPSEEK_API_KEY, or what most providers' keys look like."""
+def key_for_call(endpoint: Endpoint) -> str:
+    """The stored key, else the variable's, else none. Raises PauseJob if the one that should be there isn't."""
+    encrypted = endpoint.encrypted_key
+    # A unit keeps its endpoint for many calls, so the key is read again. A new address's mustn't go to the old one.
+    if encrypted and (rows := query(_STORED, {"id": endpoint.pk, "base_url": endpoint.base_url})):
+        [(encrypted,)] = rows
+    if encrypted:
+        if (key := encryption.decrypt(encrypted)) is None:
+            fault = "encryption_key in the data folder is missing or has changed. Put it back, or paste the key again."
+            raise PauseJob(Cause.UNREADABLE_KEY, f"{endpoint.name}: {fault}")
+        return key
+    if not endpoint.api_key_env:
+        return ""
+    key = read_key(endpoint.api_key_env)
+    if not (key and key.isascii() and key.isprintable()):
+        fault = "holds characters that no key has" if key else "is not set"
+        advice = "Set it in the environment, or in .env in the data folder."
+        raise PauseJob(Cause.NO_KEY, f"{endpoint.name}: {endpoint.api_key_env} {fault}. {advice}")
+    return key
+
+
+def keys_in_use() -> list[str]:
+    """The stored keys, and the values of variables such as DEEPSEEK_API_KEY."""
+    stored = Endpoint.objects.exclude(encrypted_key="").values_list("encrypted_key", flat=True)
+    variables = [value for name, value in (*os.environ.items(), *_file().items()) if name.endswith(("_KEY", "_TOKEN"))]
+    return [key for key in (*map(encryption.decrypt, stored), *variables) if key]
+
+
+def holds_a_key(text: str, keys: Iterable[str]) -> bool:
+    """Whether it holds one of these keys, or what most providers' keys look like."""
     return bool(re.search(r"(?<![\w-])sk-[\w-]{20}", text)) or any(
-        name.endswith(("_KEY", "_TOKEN")) and value and len(value) >= 2 * _SHORTEST_SECRET and value in text
-        for name, value in (*os.environ.items(), *_file().items())
+        len(key) >= 2 * _SHORTEST_SECRET and key in text for key in keys
     )
 
 

@@ -78,21 +78,10 @@ def _stored_call(request: ModelRequest) -> Call | None:
     return min(usable, key=lambda call: (bool(call.cause), call.created_at), default=None)
 
 
-def _key_of(endpoint: Endpoint) -> str:
-    if not endpoint.api_key_env:
-        return ""
-    key = api_keys.read_key(endpoint.api_key_env)
-    if not (key and key.isascii() and key.isprintable()):
-        fault = "holds characters that no key has" if key else "is not set"
-        advice = "Set it in the environment, or in .env in the data folder."
-        raise PauseJob(Cause.NO_KEY, f"{endpoint.name}: {endpoint.api_key_env} {fault}. {advice}")
-    return key
-
-
 def call_with_retries(request: ModelRequest, *, check: StopCheck, max_retries: int, timeout: float) -> Call:
     """Returns the last attempt, failed or not. Raises PauseJob if every other request would fail too."""
     endpoint, limiter = request.endpoint, limiter_of(request.endpoint)
-    key = _key_of(endpoint)
+    key = api_keys.key_for_call(endpoint)
     guessed: set[str] = set()
     failures = 0
     with limiter.in_use():

@@ -59,7 +59,8 @@ class ConnectionResult:
         check_url = _("Check the base URL, which usually ends in /v1.")
         advice: dict[str, str] = {
             Cause.NO_KEY: _("Add it to the file .env in the data folder. No restart is needed."),
-            Cause.BAD_KEY: _("Check the key, and that the endpoint names the variable that holds it."),
+            Cause.UNREADABLE_KEY: _("Edit the endpoint, and paste its key again."),
+            Cause.BAD_KEY: _("Check the key. Edit the endpoint to paste another."),
             Cause.NO_MODEL: _("Check the model’s id."),
             Cause.BAD_URL: check_url,
             Cause.BAD_REPLY: check_url,

@@ -6,10 +6,11 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from accounts import audit
+from accounts import audit, encryption
 from accounts.enums import Action
 from accounts.models import User
 from gateway import api_keys
+from gateway.enums import KeySource
 from gateway.models import Endpoint
 from gateway.validation import clean_settings
 from sombench_core.db import lock_rows
@@ -45,14 +46,33 @@ def find_endpoint(name: str) -> Endpoint:
     return get_or_404(Endpoint.objects, name=name)
 
 
+def key_source(endpoint: Endpoint) -> KeySource:
+    if endpoint.encrypted_key:
+        return KeySource.STORED
+    return KeySource.VARIABLE if endpoint.api_key_env else KeySource.NONE
+
+
 def key_is_missing(endpoint: Endpoint) -> bool:
     """As this process sees it. A worker on another machine has its own environment."""
+    if endpoint.encrypted_key:
+        return encryption.decrypt(endpoint.encrypted_key) is None
     return bool(endpoint.api_key_env) and not api_keys.read_key(endpoint.api_key_env)
 
 
+def key_was_dropped(before: Endpoint, after: Endpoint) -> bool:
+    """Whether a change of address took the stored key away, which the admin must be told."""
+    return bool(before.encrypted_key) and not after.encrypted_key and before.base_url != after.base_url
+
+
+def _fields_of(settings: dict[str, Any]) -> dict[str, Any]:
+    cleaned = clean_settings(settings)
+    if (key := cleaned.pop("api_key", None)) is not None:
+        cleaned["encrypted_key"] = key and encryption.encrypt(key)
+    return cleaned
+
+
 def add_endpoint(*, name: str, base_url: str, model: str, actor: User | None, **settings: Any) -> Endpoint:
-    cleaned = clean_settings({"name": name, "base_url": base_url, "model": model, **settings})
-    endpoint = Endpoint(**cleaned)
+    endpoint = Endpoint(**_fields_of({"name": name, "base_url": base_url, "model": model, **settings}))
     _check_prices(endpoint)
     try:
         with transaction.atomic():
@@ -64,12 +84,16 @@ def add_endpoint(*, name: str, base_url: str, model: str, actor: User | None, **
 
 
 def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) -> Endpoint:
-    cleaned = clean_settings(settings)
+    """Returns a new object. An empty `api_key` removes the stored key."""
+    cleaned = _fields_of(settings)
     if cleaned.get("name", endpoint.name) != endpoint.name:
         raise Invalid({"name": _("An endpoint keeps its name, because jobs and items refer to it.")})
     with transaction.atomic():
         lock_rows(Endpoint, endpoint.pk)
         endpoint = Endpoint.objects.get(pk=endpoint.pk)
+        if cleaned.get("base_url", endpoint.base_url) != endpoint.base_url:
+            # Or an admin could read the key, by having it sent to a server of their own.
+            cleaned.setdefault("encrypted_key", "")
         changed = [field for field, value in cleaned.items() if getattr(endpoint, field) != value]
         for field in changed:
             setattr(endpoint, field, cleaned[field])
@@ -78,7 +102,7 @@ def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) 
             endpoint.quirks = []
         if changed:
             endpoint.save()
-            _record(endpoint, actor, changed=changed)
+            _record(endpoint, actor, changed=["api_key" if each == "encrypted_key" else each for each in changed])
     return endpoint
 
 

@@ -8,6 +8,12 @@ class JsonMode(models.TextChoices):
     NONE = "none", _("By the prompt alone")
 
 
+class KeySource(models.TextChoices):
+    STORED = "stored"
+    VARIABLE = "variable"
+    NONE = "none"
+
+
 class Quirk(models.TextChoices):
     """What a server turned out to need."""
 

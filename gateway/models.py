@@ -12,12 +12,14 @@ from sombench_core.triggers import AppendOnly
 
 
 class Endpoint(models.Model):
-    """One model behind an OpenAI-compatible server. It holds the name of the key's variable, never the key."""
+    """One model behind an OpenAI-compatible server."""
 
     name = models.CharField(max_length=60, unique=True)
     base_url = models.CharField(max_length=500)
     model = models.CharField(max_length=200)
     api_key_env = models.CharField(max_length=100, blank=True)
+    # By `accounts.encryption`. It wins over the variable.
+    encrypted_key = models.TextField(blank=True, db_default="", default="")
     concurrency = models.PositiveIntegerField(default=4)
     requests_per_minute = models.PositiveIntegerField(null=True)
     timeout = models.FloatField(default=300)

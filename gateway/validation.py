@@ -8,7 +8,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from accounts.encryption import trim_pasted
 from gateway import api_keys
 from gateway.enums import JsonMode
 from gateway.replies import parse_json
@@ -19,6 +21,8 @@ from sombench_core.text import clean_text, storable, to_json
 _RESERVED = ("model", "messages", "stream", "n", "response_format")
 _SECRET_FIELD = re.compile(r'"(x-)?(api[_-]?key|authorization|access_token)":', re.IGNORECASE)
 _SITE_SECRETS = ("DATABASE_URL", "CELERY_BROKER_URL", "PGPASSWORD")
+_NOT_A_NAME = gettext_lazy("Give the name of a variable, such as DEEPSEEK_API_KEY, and not the key itself.")
+_LONGEST_KEY = 8000
 
 
 class KeyPasted(Invalid):
@@ -40,7 +44,9 @@ def _base_url(value: Any, field: str) -> str:
     except ValueError:
         valid = False
     if re.search(r"^(\w+://)?[^/]*@|[?#]", url):
-        raise KeyPasted({field: _("A base URL can't hold a user, a password or a query. Put the key in a variable.")})
+        raise KeyPasted(
+            {field: _("A base URL can't hold a user, a password or a query. Enter the key as the API key.")}
+        )
     if not valid or not url.isprintable() or " " in url:
         raise Invalid({field: _("This must look like https://host/v1.")})
     # The SDK adds this itself, and providers' pages often show the address with it.
@@ -50,13 +56,26 @@ def _base_url(value: Any, field: str) -> str:
 def _variable(value: Any, field: str) -> str:
     name = clean_text(value, field, limit=1000)
     random_looking = any(len(word) > (15 if re.search("[0-9]", word) else 24) for word in name.split("_"))
-    if name and (
-        not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII) or random_looking or api_keys.holds_a_key_in_use(name)
-    ):
-        raise KeyPasted({field: _("Give the name of a variable, such as DEEPSEEK_API_KEY, and not the key itself.")})
+    if name and (not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII) or random_looking):
+        raise KeyPasted({field: str(_NOT_A_NAME)})
     if name.upper() in _SITE_SECRETS:
         raise Invalid({field: _("This variable holds one of the site's own secrets.")})
     return name
+
+
+def _api_key(value: Any, field: str) -> str:
+    if value in (None, ""):
+        return ""
+    key = trim_pasted(value)
+    if len(key) > _LONGEST_KEY:
+        raise Invalid({field: _("A key has at most %(most)d characters.") % {"most": _LONGEST_KEY}})
+    if not re.fullmatch(r"[!-~]+", key):
+        message = _(
+            "Paste the key alone. It has only Latin letters, digits and half-width punctuation, with no space or line "
+            "break inside."
+        )
+        raise Invalid({field: message})
+    return key
 
 
 def _number(kind: type, least: float, most: float, value: Any, field: str, *, optional: bool = False) -> Any:
@@ -100,7 +119,7 @@ def _extra_body(value: Any, field: str) -> dict[str, Any]:
     if reserved := [name for name in _RESERVED if name in value]:
         raise Invalid({field: _("These can't be set here: %(names)s.") % {"names": ", ".join(reserved)}})
     if _SECRET_FIELD.search(text):
-        raise KeyPasted({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
+        raise KeyPasted({field: _("This is stored and shown, so it can't hold a key. Enter the key as the API key.")})
     return value
 
 
@@ -108,6 +127,7 @@ RULES: dict[str, Callable[[Any, str], Any]] = {
     "name": _name,
     "base_url": _base_url,
     "model": partial(clean_text, required=True, limit=200),
+    "api_key": _api_key,
     "api_key_env": _variable,
     "concurrency": partial(_number, int, 1, 512),
     "requests_per_minute": partial(_number, int, 1, 1_000_000, optional=True),
@@ -126,19 +146,26 @@ RULES: dict[str, Callable[[Any, str], Any]] = {
 }
 
 
-def _clean(field: str, value: Any) -> Any:
+def _known_keys(settings: Mapping[str, Any]) -> list[str]:
+    return [*api_keys.keys_in_use(), trim_pasted(settings.get("api_key") or "")]
+
+
+def _clean(field: str, value: Any, keys: list[str]) -> Any:
     if field not in RULES:
         raise Invalid({field: _("There is no such field.")})
-    if field != "api_key_env" and api_keys.holds_a_key_in_use(str(value)):
-        raise KeyPasted({field: _("This is stored and shown, so it can't hold a key. Put the key in a variable.")})
+    if field != "api_key" and api_keys.holds_a_key(str(value), keys):
+        if field == "api_key_env":
+            raise KeyPasted({field: str(_NOT_A_NAME)})
+        raise KeyPasted({field: _("This is stored and shown, so it can't hold a key. Enter the key as the API key.")})
     return RULES[field](value, field)
 
 
 def fields_with_a_key(settings: Mapping[str, Any]) -> dict[str, str]:
     found: dict[str, str] = {}
+    keys = _known_keys(settings)
     for field, value in settings.items():
         try:
-            _clean(field, value)
+            _clean(field, value, keys)
         except KeyPasted as pasted:
             found |= pasted.fields
         except Invalid:
@@ -150,9 +177,10 @@ def clean_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Names every field at fault, not only the first."""
     cleaned: dict[str, Any] = {}
     faults: dict[str, str] = {}
+    keys = _known_keys(settings)
     for field, value in settings.items():
         try:
-            cleaned[field] = _clean(field, value)
+            cleaned[field] = _clean(field, value, keys)
         except Invalid as invalid:
             faults |= invalid.fields
     if faults:

@@ -30,6 +30,7 @@ class Cause(models.TextChoices):
     BAD_KEY = "bad_key", _("The provider rejected the API key")
     NO_CREDIT = "no_credit", _("The account at the provider has no credit")
     NO_KEY = "no_key", _("The variable that should hold the API key isn’t set")
+    UNREADABLE_KEY = "unreadable_key", _("The stored API key can’t be decrypted")
     BAD_URL = "bad_url", _("No model server answers at this base URL")
     NO_MODEL = "no_model", _("The server doesn’t know this model")
     BUDGET = "budget", _("The token budget is spent")

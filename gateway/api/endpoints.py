@@ -9,8 +9,16 @@ from rest_framework.response import Response
 
 from accounts.access import site_admin, user_of
 from gateway.connection_check import ConnectionResult, try_endpoint
-from gateway.endpoints import add_endpoint, change_endpoint, find_endpoint, key_is_missing, offered
-from gateway.enums import JsonMode
+from gateway.endpoints import (
+    add_endpoint,
+    change_endpoint,
+    find_endpoint,
+    key_is_missing,
+    key_source,
+    key_was_dropped,
+    offered,
+)
+from gateway.enums import JsonMode, KeySource
 from gateway.models import Endpoint
 from sombench_core.api import Input, PageQuery, list_shape, page_of, read
 from sombench_core.errors import Forbidden
@@ -21,6 +29,13 @@ _OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 class EndpointSettings(Input):
     base_url = serializers.CharField(required=False)
     model = serializers.CharField(required=False)
+    api_key = serializers.CharField(
+        **_OPTIONAL,
+        allow_blank=True,
+        trim_whitespace=False,
+        write_only=True,
+        help_text="Stored encrypted, and never shown. It wins over the variable. Empty or null removes it.",
+    )
     api_key_env = serializers.CharField(required=False, allow_blank=True, help_text="A variable's name, never a key.")
     concurrency = serializers.IntegerField(required=False)
     requests_per_minute = serializers.IntegerField(**_OPTIONAL)
@@ -47,7 +62,11 @@ class NewEndpoint(EndpointSettings):
 class EndpointShape(EndpointSettings):
     name = serializers.CharField()
     quirks = serializers.ListField(child=serializers.CharField(), required=False)
+    key_source = serializers.ChoiceField(KeySource.values, required=False)
     key_is_missing = serializers.BooleanField(required=False)
+    key_dropped = serializers.BooleanField(
+        required=False, help_text="After a change: whether the stored key was removed with the old base URL."
+    )
 
 
 class TrialShape(serializers.Serializer):
@@ -60,7 +79,8 @@ class TrialShape(serializers.Serializer):
 
 
 def endpoint_record(endpoint: Endpoint) -> dict[str, Any]:
-    return {**EndpointShape(endpoint).data, "key_is_missing": key_is_missing(endpoint)}
+    key = {"key_source": key_source(endpoint).value, "key_is_missing": key_is_missing(endpoint)}
+    return {**EndpointShape(endpoint).data, **key}
 
 
 def connection_record(result: ConnectionResult) -> dict[str, Any]:
@@ -98,7 +118,8 @@ def endpoint(request: Request, name: str) -> Response:
     admin = site_admin(request)
     found = find_endpoint(name)
     if request.method == "PATCH":
-        found = change_endpoint(endpoint=found, actor=admin, **read(EndpointSettings, request.data))
+        changed = change_endpoint(endpoint=found, actor=admin, **read(EndpointSettings, request.data))
+        return Response(endpoint_record(changed) | {"key_dropped": key_was_dropped(found, changed)})
     return Response(endpoint_record(found))
 
 

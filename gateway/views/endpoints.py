@@ -12,7 +12,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.access import site_admin
 from gateway.connection_check import ConnectionResult, try_endpoint
-from gateway.endpoints import add_endpoint, change_endpoint, find_endpoint, key_is_missing
+from gateway.endpoints import add_endpoint, change_endpoint, find_endpoint, key_is_missing, key_was_dropped
 from gateway.enums import JsonMode
 from gateway.models import Endpoint
 from gateway.validation import fields_with_a_key
@@ -29,11 +29,19 @@ class EndpointForm(Form):
     name = forms.CharField(label=_("Name"), help_text=_("What leads choose it by, such as deepseek."))
     base_url = forms.CharField(label=_("Base URL"), help_text=_("Such as https://api.deepseek.com/v1."))
     model = forms.CharField(label=_("Model"), help_text=_("The model’s id at that server."))
+    api_key = forms.CharField(
+        label=_("API key"),
+        help_text=_("It is stored encrypted, and never shown again. Leave this empty if the server needs no key."),
+        required=False,
+        # With "off", a browser would fill in the admin's own password.
+        widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
+    )
+    remove_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
     api_key_env = forms.CharField(
         label=_("Variable that holds the key"),
         help_text=_(
             "Its name, such as DEEPSEEK_API_KEY, and never the key. Set it in the environment, or in the file .env in "
-            "the data folder. Leave this empty if the server needs no key."
+            "the data folder. It is used only while no key is stored."
         ),
         required=False,
         widget=forms.TextInput(attrs={"autocomplete": "off"}),
@@ -66,10 +74,15 @@ class EndpointForm(Form):
     )
 
     def __init__(self, data: Any, endpoint: Endpoint) -> None:
-        initial = {name: getattr(endpoint, name) for name in self.base_fields}
+        initial = {name: getattr(endpoint, name, None) for name in self.base_fields}
         initial["extra_body"] = to_json(endpoint.extra_body) if endpoint.extra_body else ""
         super().__init__(data, initial=initial)
         self.fields["name"].disabled = endpoint.pk is not None
+        if endpoint.encrypted_key:
+            self.fields["api_key"].help_text = _(
+                "A key is stored. Leave this empty to keep it, or paste another to replace it. Changing the base URL "
+                "removes it, unless you paste it again."
+            )
         if data is not None:
             # A key pasted in the wrong place is refused, and must not come back in the page either.
             self.pasted_keys = fields_with_a_key({name: data.get(name, "") for name in self.fields})
@@ -79,6 +92,13 @@ class EndpointForm(Form):
         for name, message in self.pasted_keys.items():
             self.errors.pop(name, None)
             self.add_error(name, message)
+
+    def settings(self) -> dict[str, Any]:
+        """The key's field is always shown empty, so empty means no change."""
+        settings = dict(self.cleaned_data)
+        if not settings.pop("remove_key") and not settings["api_key"]:
+            del settings["api_key"]
+        return settings
 
 
 @require_GET
@@ -97,9 +117,13 @@ def edit_endpoint(request: HttpRequest, name: str | None = None) -> HttpResponse
     if form.is_valid():
         with errors_into(form):
             if endpoint:
-                change_endpoint(endpoint=endpoint, actor=admin, **form.cleaned_data)
+                if key_was_dropped(endpoint, change_endpoint(endpoint=endpoint, actor=admin, **form.settings())):
+                    dropped = _(
+                        "The base URL has changed, so the stored key was removed. Paste the key for the new one."
+                    )
+                    messages.warning(request, dropped, extra_tags="warn")
             else:
-                add_endpoint(actor=admin, **form.cleaned_data)
+                add_endpoint(actor=admin, **form.settings())
             messages.success(request, _("The endpoint is saved. Test its connection before a job needs it."))
             return redirect("endpoints")
     return render_form(request, "gateway/form.html", form, endpoint=endpoint)

@@ -80,7 +80,7 @@ def test_bad_settings_are_refused_by_name(admin, bench):
         ("extra_body", {"stream": True}),
         ("extra_body", {"stop": "\x00"}),
         ("price_in", -1),
-        ("api_key", "x"),
+        ("api_key", "two words"),
     ]:
         reply = admin.post("endpoints", **{"name": "new", "base_url": bench.server.url, "model": "m", field: value})
         assert (reply.status_code, list(reply.json())) == (400, [field])
@@ -185,5 +185,5 @@ def test_the_command_adds_without_a_call_and_then_sets_lists_and_tests(bench):
         command("test", "local")
     with pytest.raises(CommandError, match="concurrency: This must be a number"):
         command("set", "local", "--concurrency", "many")
-    with pytest.raises(CommandError, match="keys are never stored"):
+    with pytest.raises(CommandError, match="--api-key-stdin"):
         command("set", "local", "--api-key", "sk-1")

@@ -1,4 +1,6 @@
+import sys
 from argparse import SUPPRESS, Action, BooleanOptionalAction
+from getpass import getpass
 from typing import Any
 
 from django.conf import settings
@@ -6,7 +8,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from gateway.api.endpoints import connection_record, endpoint_record
 from gateway.connection_check import try_endpoint
-from gateway.endpoints import add_endpoint, change_endpoint, endpoint_named, key_is_missing
+from gateway.endpoints import add_endpoint, change_endpoint, endpoint_named, key_is_missing, key_was_dropped
 from gateway.enums import JsonMode
 from gateway.models import Endpoint
 from gateway.validation import RULES
@@ -32,7 +34,9 @@ class _RefuseKey(Action):
     """Without it, argparse would take --api-key as short for --api-key-env, or quote the key in its complaint."""
 
     def __call__(self, parser: Any, *args: Any, **kwargs: Any) -> None:
-        parser.error("keys are never stored. Put the key in a variable, and name that with --api-key-env.")
+        parser.error(
+            "others can read a command's arguments. Use --api-key-stdin, or name a variable with --api-key-env."
+        )
 
 
 class Command(commands.Command):
@@ -46,6 +50,12 @@ class Command(commands.Command):
             command.add_argument("name", metavar="NAME")
             command.add_argument("--base-url", metavar="URL", required=command is add, help="usually ends in /v1")
             command.add_argument("--model", metavar="ID", required=command is add, help="its id at that server")
+            key = command.add_mutually_exclusive_group()
+            key.add_argument(
+                "--api-key-stdin", action="store_true", help="read the key from standard input, and store it encrypted"
+            )
+            if command is change:
+                key.add_argument("--remove-api-key", action="store_true", help="remove the stored key")
             for flag, metavar, meaning in _FLAGS:
                 command.add_argument(flag, metavar=metavar, help=meaning)
             command.add_argument("--json-mode", choices=JsonMode.values, help="the first way to ask for JSON")
@@ -69,7 +79,12 @@ class Command(commands.Command):
             if not result.ok:
                 raise CommandError(result.summary)
         else:
-            self.save(action, {field: options[field] for field in RULES if options.get(field) is not None})
+            given = {field: options[field] for field in RULES if options.get(field) is not None}
+            if options["api_key_stdin"]:
+                given["api_key"] = _typed_key()
+            elif options.get("remove_api_key"):
+                given["api_key"] = ""
+            self.save(action, given)
 
     def save(self, action: str, given: dict[str, Any]) -> None:
         if action == "add":
@@ -77,14 +92,25 @@ class Command(commands.Command):
         else:
             known = endpoint_named(given["name"], even_retired=True)
             endpoint = change_endpoint(endpoint=known, actor=None, **given)
-        if key_is_missing(endpoint):
+            if key_was_dropped(known, endpoint):
+                self.warn("The base URL has changed, so the stored key was removed. Give it with --api-key-stdin.")
+        if not endpoint.encrypted_key and key_is_missing(endpoint):
             self.warn(f"{endpoint.api_key_env} is not set. Set it in the environment, or in {settings.HOME / '.env'}.")
         self.result(endpoint_record(endpoint), _line(endpoint))
 
 
+def _typed_key() -> str:
+    key = getpass("API key: ") if sys.stdin.isatty() else sys.stdin.buffer.read(1 << 16).decode(errors="replace")
+    if not key.strip():
+        raise CommandError("Standard input held no key.")
+    return key
+
+
 def _line(endpoint: Endpoint) -> str:
     notes = [f"{endpoint.concurrency} at once", *endpoint.quirk_labels]
-    if endpoint.api_key_env:
+    if endpoint.encrypted_key:
+        notes.append("key stored" + (" (can't be decrypted)" if key_is_missing(endpoint) else ""))
+    elif endpoint.api_key_env:
         notes.append(f"key in {endpoint.api_key_env}" + (" (not set)" if key_is_missing(endpoint) else ""))
     if endpoint.retired:
         notes.append("retired")

@@ -23,8 +23,9 @@ class Command(commands.Command):
         for name in damaged:
             self.warn(f"The stored copy of release {name} is damaged, and so it is in this backup. Keep older ones.")
         if (settings.HOME / ".env").exists():
-            self.warn("The backup leaves out .env, with your settings and models' API keys.")
+            self.warn("The backup leaves out .env, with your settings and the API keys that are in it.")
         self.result(
             {"file": str(file), "bytes": file.stat().st_size, **manifest.facts(), "damaged_releases": damaged},
-            f"Wrote {file}: {manifest.summary}.\nIt holds every answer and the site's keys. Keep it secret.",
+            f"Wrote {file}: {manifest.summary}.\n"
+            "It holds every answer, the site's keys and any stored API keys. Keep it secret.",
         )

@@ -18,7 +18,7 @@ from sombench_core.text import printable
 
 VERSION = 1
 MANIFEST = "backup.json"
-_KEYS = ("secret_key", "signing_key")
+_KEYS = ("secret_key", "signing_key", "encryption_key")
 _LARGEST_MANIFEST = 16 << 20
 # No part may be dots alone, or hold what Windows takes for a separator or a drive.
 _PART = r"(?![. ]+(?:/|\Z))[^/\\:\x00-\x1f]+"
