@@ -1,4 +1,4 @@
-"""Links that work once: password links and invitations. Only the hash of a link's secret is stored."""
+"""Links that work once, such as password links and invitations. Only the hash of a link's secret is stored."""
 
 from datetime import timedelta
 from typing import Any, TypeVar

@@ -82,6 +82,23 @@ class InboxEntry(models.Model):
         ]
 
 
+class DigestAddress(models.Model):
+    """A chat or a mailbox that is sent the inboxes' counts."""
+
+    service = models.CharField(max_length=20)
+    encrypted = models.TextField()
+    # Enough of the address to tell it from another.
+    hint = models.CharField(max_length=100, blank=True)
+    hours = models.PositiveIntegerField()
+    language = models.CharField(max_length=8, choices=Language)
+    # The id of the newest inbox entry that a digest has counted.
+    last_entry = models.BigIntegerField(default=0)
+    tried_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)
+    failure = models.TextField(blank=True)
+
+
 class OneTimeLink(models.Model):
     secret_hash = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -98,6 +115,10 @@ class OneTimeLink(models.Model):
 
 class PasswordLink(OneTimeLink):
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+
+class FirstAdminLink(OneTimeLink):
+    """Works only while the site has no account."""
 
 
 class Invitation(OneTimeLink):

@@ -3,16 +3,18 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from accounts.api import projects as projects_api
-from accounts.views import account, login, projects
+from accounts.views import account, digest, login, projects
 
 pages = [
     path("login", login.Login.as_view(), name="login"),
     path("logout", login_not_required(LogoutView.as_view()), name="logout"),
+    path("first-admin/<slug:secret>", login.make_first_admin, name="first-admin"),
     path("password/<slug:secret>", login.set_password, name="set-password"),
     path("join/<slug:secret>", login.join, name="join"),
     path("account", account.account, name="account"),
     path("account/password", account.change_password, name="change-password"),
     path("account/tokens/<int:token_id>/revoke", account.revoke_token, name="revoke-token"),
+    path("site/digest", digest.digest, name="digest"),
     path("p/<slug:slug>/team", projects.team_page, name="team"),
     path("p/<slug:slug>/team/<int:member_id>", projects.change_member, name="change-member"),
     path("p/<slug:slug>/invitations/<int:invitation_id>/revoke", projects.revoke_invitation, name="revoke-invitation"),

@@ -5,7 +5,7 @@ import os
 import re
 
 _SECRETS = re.compile(
-    r"(/(?:join|password|join-study|participants)/)[\w-]+"  # links that let their holder in
+    r"(/(?:join|password|first-admin|join-study|participants)/)[\w-]+"  # links that let their holder in
     r"|(\bsomb_)\w+"
     r"|(://[^\s/:@]*:)\S+(?=@)"  # the password in a URL
 )

@@ -212,9 +212,13 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "filters": {"secrets": {"()": "sombench_site.logs.HideSecrets"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["secrets"]}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["secrets"]},
+        "nowhere": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "apprise": {"handlers": ["nowhere"], "propagate": False},  # it quotes parts of the digest's addresses
         "django.request": {"level": "ERROR"},
         "django.security.csrf": {"level": "ERROR"},
         "gunicorn.error": {"filters": ["secrets"]},  # it has a handler of its own

@@ -1,4 +1,4 @@
-"""Getting in: logging in, setting a password, accepting an invitation."""
+"""Getting in: logging in, making the first admin, setting a password, accepting an invitation."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
-from accounts import team, users
+from accounts import first_admin, team, users
 from accounts.access import stored_name, user_of
 from accounts.known_browsers import remember
 from accounts.links import find_link
@@ -56,6 +56,9 @@ class Login(LoginView):
     template_name = "accounts/login.html"
     authentication_form = LoginForm
 
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context, site_is_empty=not User.objects.exists())
+
     def form_valid(self, form: Any) -> HttpResponse:
         return remember(super().form_valid(form), form.get_user())
 
@@ -69,6 +72,18 @@ def locked_out(request: HttpRequest, *args: Any) -> HttpResponse:
 def _log_in(request: HttpRequest, user: User, onward: HttpResponse) -> HttpResponse:
     auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
     return remember(onward, user)
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def make_first_admin(request: HttpRequest, secret: str) -> HttpResponse:
+    first_admin.check_link(secret)
+    form = JoinForm(posted(request))
+    if form.is_valid():
+        with errors_into(form):
+            name, password = form.cleaned_data["username"], form.cleaned_data["password"]
+            return _log_in(request, first_admin.create(secret=secret, name=name, password=password), redirect("home"))
+    return render_form(request, "accounts/first_admin.html", form)
 
 
 @login_not_required

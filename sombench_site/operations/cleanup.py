@@ -1,9 +1,13 @@
 """Removing expired rows and abandoned files. `serve` does it as it starts, and each worker every ten minutes."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 
+from django.db import DatabaseError, InterfaceError
+
+from accounts.digest.sending import send_due_digests
 from annotation.importing.uploads import remove_old_uploads
 from jobs.connections import thread_connection
 from sombench_core.partial_files import remove_abandoned_files
@@ -30,9 +34,19 @@ def clean_up() -> None:
             _log.warning("The cleanup step %s failed: %r", step.__name__, error)
 
 
+def _send_digests() -> None:
+    try:
+        with thread_connection():
+            send_due_digests()
+    except (DatabaseError, InterfaceError) as error:
+        _log.warning("The digest waits for the database: %s", error)
+
+
 def clean_up_regularly() -> None:
-    """For a thread of its own."""
+    """For a worker's thread of its own. It also starts the digest."""
     while True:
+        # Not one of the steps: a slow chat must hold up neither them nor the start of `serve`.
+        threading.Thread(target=_send_digests, name="digest", daemon=True).start()
         with thread_connection():
             clean_up()
         time.sleep(EVERY_SECONDS)

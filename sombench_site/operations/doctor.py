@@ -16,6 +16,8 @@ from django.conf import settings
 from django.db import DatabaseError, NotSupportedError, connection
 from django.utils import timezone
 
+from accounts import encryption
+from accounts.models import DigestAddress
 from gateway.connection_check import try_endpoint
 from gateway.endpoints import LOOPBACK_HOSTS, key_is_missing, offered
 from gateway.models import Endpoint
@@ -30,7 +32,7 @@ from sombench_site.operations.backups.stored_releases import damaged_releases
 
 _PATIENCE_SECONDS = 5
 _LITTLE_ROOM = 1 << 30
-_SECRET_FILES = ("secret_key", "signing_key", ".env", "sombench.sqlite3", "backups")
+_SECRET_FILES = ("secret_key", "signing_key", "encryption_key", ".env", "sombench.sqlite3", "backups")
 
 
 class HealthCheck(NamedTuple):
@@ -131,9 +133,18 @@ def _releases() -> HealthCheck:
     return HealthCheck("ok", f"Stored and whole: {len(releases)}.")
 
 
+def _undecryptable(what: str, remedy: str) -> HealthCheck:
+    file = encryption.key_file()
+    fault = "can't be read, or isn't the one that encrypted it" if file.exists() else "is missing"
+    advice = f"Put back that file from a backup (files/encryption_key), or {remedy}."
+    return HealthCheck("fault", f"{what} can't be decrypted: {file} {fault}.", advice)
+
+
 def _endpoint(endpoint: Endpoint, *, call: bool) -> HealthCheck:
     address = urlsplit(endpoint.base_url)
     if key_is_missing(endpoint):
+        if endpoint.encrypted_key:
+            return _undecryptable("Its stored API key", "paste the key into the endpoint's form again")
         advice = f"Set it in the environment, or in {settings.HOME / '.env'}."
         return HealthCheck("fault", f"{endpoint.api_key_env} is not set.", advice)
     advice = f"Is its server running? To correct it: sombench endpoint set {endpoint.name} --help"
@@ -164,6 +175,17 @@ def _endpoints(*, call: bool) -> dict[str, HealthCheck]:
         return dict(zip(endpoints, pool.map(partial(_endpoint, call=False), endpoints.values()), strict=True))
 
 
+def _digest() -> dict[str, HealthCheck]:
+    """Nothing, on a site that sends none."""
+    addresses = list(DigestAddress.objects.all())
+    if any(encryption.decrypt(each.encrypted) is None for each in addresses):
+        return {"digest": _undecryptable("An address", "remove the address and add it again")}
+    if failed := [f"{each.service} {each.hint}" for each in addresses if each.failure]:
+        advice = f"The reason is at {settings.SITE_URL}/site/digest"
+        return {"digest": HealthCheck("warning", f"The last message failed: {', '.join(failed)}.", advice)}
+    return {"digest": HealthCheck("ok", f"Addresses: {len(addresses)}. None was called.")} if addresses else {}
+
+
 def run_checks(*, call_endpoints: bool) -> dict[str, HealthCheck]:
     """By the name of what was checked."""
     checks = {"folder": _folder(), "database": _database()}
@@ -173,4 +195,4 @@ def run_checks(*, call_endpoints: bool) -> dict[str, HealthCheck]:
     if checks["migrations"].status != "ok":
         skipped = HealthCheck("skipped", "This needs a database that is up to date.")
         return checks | dict.fromkeys(("worker", "releases", "endpoints"), skipped)
-    return checks | {"worker": _worker(), "releases": _releases(), **_endpoints(call=call_endpoints)}
+    return checks | {"worker": _worker(), "releases": _releases(), **_endpoints(call=call_endpoints), **_digest()}

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
+from django.urls import reverse
 
-from accounts.models import User
+from accounts import first_admin
 from jobs.supervisor import supervised
 from sombench_core import commands
 from sombench_core.migrating import migrate
@@ -28,7 +29,7 @@ class Command(commands.Command):
         listener = server.listen(host, port)
         migrate(even_if_current=True)  # also fills in any tally that is missing
         clean_up()
-        address = server.address_of(listener, host)
+        address = settings.SITE_URL = server.address_of(listener, host)
         # Commands that print a link read it from here.
         (settings.HOME / "address").write_text(address)
         lines = [f"SoMBench is at {address}", *self.prepare()]
@@ -43,4 +44,9 @@ class Command(commands.Command):
 
     def prepare(self) -> list[str]:
         """Returns what else to tell whoever started it."""
-        return [] if User.objects.exists() else ["Nobody can log in yet. Run: sombench user add NAME --admin"]
+        if not (secret := first_admin.new_link()):
+            return []
+        return [
+            "Nobody can log in yet. Open this link to make the first admin. It works once:",
+            f"  {settings.SITE_URL}{reverse('first-admin', args=[secret])}",
+        ]

@@ -35,7 +35,7 @@ def test_serve_sets_up_an_empty_folder_and_keeps_its_secret_key(bare_site):
         assert client.get("/api/v1/absent").json()["detail"]
         assert "SOMBENCH_ALLOWED_HOSTS" in client.get("/login", headers={"Host": "elsewhere.example"}).text
     assert "--port" in bare_site.run("serve", "--port", urlsplit(bare_site.url).port, ok=False).stderr
-    assert "user add" in bare_site.kill()
+    assert f"{bare_site.url}/first-admin/" in bare_site.kill()
     bare_site.serve()
     assert key.read_text() == first
     assert bare_site.run("user", "add", "ann").stdout.startswith(bare_site.url)
