@@ -1,6 +1,6 @@
 """Who may reach which items."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 
 from accounts.access import member_by_project_id
@@ -26,6 +26,13 @@ def find_item(request: HttpRequest, item_id: str, *roles: str) -> tuple[Member, 
 
 def find_scenario(member: Member, scenario_id: str) -> Scenario:
     return get_or_404(member.project.scenarios.select_related("current"), pk=scenario_id)
+
+
+def find_any_scenario(request: HttpRequest, scenario_id: str, *roles: str) -> tuple[Member, Scenario]:
+    """In whichever project it lies. One whose items are all set aside as catches is no longer in the bank."""
+    in_bank = Scenario.objects.filter(Exists(Item.objects.filter(scenario=OuterRef("pk"))))
+    scenario = get_or_404(in_bank.select_related("current"), pk=scenario_id)
+    return member_by_project_id(request, scenario.project_id, *roles), scenario
 
 
 def may_open(member: Member, item: Item) -> bool:

@@ -124,7 +124,7 @@ def diff_wording(old: Record, new: Record) -> list[tuple[str, list[Piece]]]:
     return _diff_texts(old, new, old.keys() & {"story", "question", "options"})
 
 
-def diff_records(old: Record, new: Record) -> list[tuple[str, list[Piece]]]:
+def diff_records(old: Record, new: Record, only: Collection[str] = ()) -> list[tuple[str, list[Piece]]]:
     """The label and the pieces of each field that differs. A variant's options are shuffled, which is no change."""
     if new.get("parent_id") and new["parent_id"] == old.get("id"):
         old = _in_order_of(new, old)
@@ -135,9 +135,10 @@ def diff_records(old: Record, new: Record) -> list[tuple[str, list[Piece]]]:
         "length": (_("Length"), dict(Length.choices)),
         "language": (_("Language"), {}),
     }
-    found = _diff_texts(old, new, old.keys())
+    fields = only or old.keys()
+    found = _diff_texts(old, new, fields)
     for name, (label, names) in words.items():
-        if old[name] != new[name]:
+        if name in fields and old[name] != new[name]:
             sides = (("removed", old[name]), ("added", new[name]))
             found.append((label, [Piece(kind, str(names.get(value, value))) for kind, value in sides if value]))
     return found

@@ -9,6 +9,7 @@ from accounts.enums import Action
 from accounts.models import Member, Project, User
 from annotation import spreadsheets
 from annotation.enums import Via
+from annotation.export_columns import META_CHECKSUM, meta_checksum
 from annotation.filters import ItemFilter, check_filter
 from annotation.keys import reveal
 from annotation.records import Record
@@ -32,21 +33,25 @@ class Export:
         keys = not any(member.takes_seats for member in project.members.filter(user=viewer))
         check_filter(wanted, keys=keys)
         items = wanted.apply(project.items.all(), search_keys=keys)
-        found = items.order_by("position").values_list("current_id", "current__options")
-        self._option_counts = {revision_id: len(options) for revision_id, options in found}
-        self.count = len(self._option_counts)
+        found = items.order_by("position").values_list("current_id", "current__options", "status", "batch__name")
+        self._states = {
+            revision_id: {"status": status, "batch": batch} for revision_id, _options, status, batch in found
+        }
+        self._option_count = max([4, *(len(options) for _revision_id, options, *_rest in found)])
+        self.count = len(self._states)
         audit.record(Action.EXPORTED, actor=viewer, project=project, items=self.count)
 
     def records(self) -> Iterator[Record]:
-        for chunk in chunks(list(self._option_counts)):
-            yield from reveal(viewer=self.viewer, revision_ids=chunk, via=Via.EXPORT)
+        for chunk in chunks(list(self._states)):
+            records = reveal(viewer=self.viewer, revision_ids=chunk, via=Via.EXPORT)
+            for revision_id, record in zip(chunk, records, strict=True):
+                yield record | self._states[revision_id] | {META_CHECKSUM: meta_checksum(record["meta"])}
 
     def pieces(self, file_format: str) -> Iterator[bytes]:
         if file_format == "jsonl":
             return (f"{to_json(record)}\n".encode() for record in self.records())
-        option_count = max([4, *self._option_counts.values()])
-        header = spreadsheets.header_for(option_count)
-        rows = (spreadsheets.cells_of(record, option_count) for record in self.records())
+        header = spreadsheets.header_for(self._option_count)
+        rows = (spreadsheets.cells_of(record, self._option_count) for record in self.records())
         if file_format == "csv":
             return (piece.encode() for piece in csv_lines(header, rows))
         return iter([spreadsheets.workbook(header, rows)])

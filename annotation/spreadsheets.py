@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.export_columns import EXPORT_COLUMNS
 from annotation.records import Record
 from sombench_core.errors import Invalid
 from sombench_core.tables import spreadsheet_text
@@ -16,7 +17,7 @@ _BEFORE = ("id", "revision", "story", "question", "type")
 _AFTER = (
     "answer", "reference", "rationale", "evidence", "option_reasons", "knowledge", "paradigm", "language",
     "perspective", "length", "variant", "scenario_id", "family_id", "parent_id", "source_id", "origin", "meta",
-    "points",
+    "points", *EXPORT_COLUMNS,
 )  # fmt: skip
 _LONGEST_CELL = 32_767
 _WIDTHS = {

@@ -47,13 +47,18 @@ def set_hold(*, member: Member, item_ids: Sequence[str], held: bool) -> int:
     return _update(member, item_ids, ~Q(held=held), Action.ITEM_HELD if held else Action.ITEM_UNHELD, held=held)
 
 
+def clean_priority(priority: int | None) -> int:
+    if priority is None or abs(priority) > MAX_PRIORITY:
+        raise Invalid({"priority": _("Give a whole number from −%(max)d to %(max)d.") % {"max": MAX_PRIORITY}})
+    return priority
+
+
 def act_on(*, member: Member, item_ids: Sequence[str], action: str, priority: int | None = None) -> int:
     """Returns how many items it changed."""
     if clean_choice(action, "action", ("send", "hold", "unhold", "priority"), required=True) == "send":
         return _update(member, item_ids, Q(status=Status.DRAFT), Action.ITEM_SENT, status=Status.IN_REVIEW)
     if action == "priority":
-        if priority is None or abs(priority) > MAX_PRIORITY:
-            raise Invalid({"priority": _("Give a whole number from −%(max)d to %(max)d.") % {"max": MAX_PRIORITY}})
+        priority = clean_priority(priority)
         return _update(member, item_ids, ~Q(priority=priority), Action.ITEM_PRIORITY, priority=priority)
     return set_hold(member=member, item_ids=item_ids, held=action == "hold")
 

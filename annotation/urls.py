@@ -4,6 +4,7 @@ from annotation.api import flag_list as flag_list_api
 from annotation.api import flags as flags_api
 from annotation.api import import_export as import_export_api
 from annotation.api import items as items_api
+from annotation.api import scenarios as scenarios_api
 from annotation.api import taxonomy as taxonomy_api
 from annotation.views import bank, flags, import_export, new_item, taxonomy
 
@@ -11,6 +12,7 @@ _NODE = "<slug:slug>/taxonomy/<str:code>"
 
 pages = [
     path("p/<slug:slug>/items", bank.bank, name="bank"),
+    path("p/<slug:slug>/scenarios", bank.scenarios, name="scenarios"),
     path("p/<slug:slug>/items/new", new_item.new_item, name="new-item"),
     path("p/<slug:slug>/flags", flags.flag_list, name="flags"),
     path("p/<slug:slug>/flags/bulk", flags.flag_actions, name="flag-actions"),
@@ -31,6 +33,8 @@ pages = [
 
 api_routes = [
     path("projects/<slug:slug>/items", items_api.items, name="api-items"),
+    path("projects/<slug:slug>/scenarios", scenarios_api.scenarios, name="api-scenarios"),
+    path("scenarios/<slug:scenario_id>", scenarios_api.scenario_detail, name="api-scenario"),
     path("projects/<slug:slug>/flags", flag_list_api.flagged_items, name="api-flags"),
     path("projects/<slug:slug>/flags/bulk", flag_list_api.flag_actions, name="api-flag-actions"),
     path("projects/<slug:slug>/imports", import_export_api.imports, name="api-imports"),

@@ -5,7 +5,7 @@ from generation.api import prompts as prompts_api
 from generation.api import regeneration as regeneration_api
 from generation.api import results as results_api
 from generation.api import screening as screening_api
-from generation.views import planning, prompts, regeneration, results, screening
+from generation.views import planning, prompts, regeneration, results, scenario, screening
 
 pages = [
     path("p/<slug:slug>/generate", planning.plan_page, {"form_class": planning.ScenariosForm}, name="generate"),
@@ -17,6 +17,7 @@ pages = [
     path("p/<slug:slug>/prompts/<slug:prompt>", prompts.prompt_page, name="prompt"),
     path("jobs/<slug:job_id>/results", results.job_results, name="job-results"),
     path("jobs/<slug:job_id>/results/<int:number>", results.unit_calls, name="unit-calls"),
+    path("scenarios/<slug:scenario_id>", scenario.scenario_page, name="scenario"),
     path("items/<slug:item_id>/parent", results.beside_parent, name="beside-parent"),
     path("items/<slug:item_id>/draft-repair", planning.draft_repair, name="draft-repair"),
     path("p/<slug:slug>/draft-repairs", planning.draft_repairs, name="draft-repairs"),

@@ -32,7 +32,7 @@ class MetaInput(Input):
     meta = serializers.DictField()
 
 
-def _wants_keys(member: Member, asked: bool | None) -> bool:
+def wants_keys(member: Member, asked: bool | None) -> bool:
     return not member.takes_seats if asked is None else asked
 
 
@@ -54,7 +54,7 @@ def items(request: Request, slug: str) -> Response:
         item = editing.write_item(member=member, values=values, scenario=scenario, draft=values["draft"])
         return Response(item_reply(member, item.pk, keys=True), status=201)
     asked = read(ItemsQuery, request.query_params)
-    keys = _wants_keys(member, asked["keys"])
+    keys = wants_keys(member, asked["keys"])
     # A search that finds nothing tells part of a key too, and leaves no item to record it on.
     wanted = ItemFilter.clean(member.project, asked)
     found = matching_items(member=member, wanted=wanted, keys=keys and not member.takes_seats)
@@ -69,7 +69,7 @@ def item_detail(request: Request, item_id: str) -> Response:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
     if not may_open(member, item):
         raise NotFound
-    keys = _wants_keys(member, read(KeysQuery, request.query_params)["keys"])
+    keys = wants_keys(member, read(KeysQuery, request.query_params)["keys"])
     return Response(item_reply(member, item.pk, keys=keys))
 
 

@@ -9,6 +9,7 @@ from annotation.changeset import Changeset
 from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import edited_content
 from annotation.enums import Change, Status
+from annotation.export_columns import META_CHECKSUM, meta_checksum
 from annotation.importing.files import RowError
 from annotation.importing.grouping import NewRows
 from annotation.importing.matching import lookup
@@ -41,7 +42,21 @@ def _agrees_with(row: ImportRow, content: dict[str, Any], *, of_its_item: bool) 
     return row.stated.items() <= content.items() and not (of_its_item and any(map(content.get, row.emptied)))
 
 
+def _meta_changed_since(row: ImportRow, item: Item) -> bool:
+    """Whether the bank's `meta` has changed since the export, so that the row's would undo that."""
+    exported = row.as_exported.get(META_CHECKSUM)
+    if not exported or "meta" not in row.columns.fields:
+        return False
+    return row.meta != item.meta and exported != meta_checksum(item.meta)
+
+
 def _edited_meta(row: ImportRow, item: Item) -> dict[str, Any] | None:
+    if _meta_changed_since(row, item):
+        if meta_checksum(row.meta) == row.as_exported[META_CHECKSUM]:
+            return None
+        raise Invalid(
+            {"meta": _("This item's meta has changed since the export, and the row changes it too. Export it again.")}
+        )
     meta = {name: value for name, value in row.meta.items() if name not in _RELEASE_MARKS or name in item.meta}
     meta = meta if "meta" in row.columns.fields else item.meta | meta
     return None if meta == item.meta else meta
@@ -76,6 +91,8 @@ class ImportPlan:
         self.row_of: dict[str, ImportRow] = {}  # by the id of the item that it makes or changes
         self.outdated: list[ImportRow] = []  # unchanged, though the item has changed since
         self.changing_fixed_fields: list[ImportRow] = []
+        self.with_old_meta: list[ImportRow] = []
+        self.with_other_state: list[ImportRow] = []  # a status or a batch that isn't the item's
         self._revised: dict[str, list[EditedRow]] = {}  # by scenario id
 
     def add(self, rows: list[ImportRow], *, batch: Batch, draft: bool) -> None:
@@ -92,7 +109,9 @@ class ImportPlan:
                 "variant": revision.item.scenario.variant,
             }
             known.setdefault(revision.fingerprint, []).append((revision, content))
-        items = Item.with_set_aside.filter(project=project).select_related("current__paradigm", "scenario__current")
+        items = Item.with_set_aside.filter(project=project).select_related(
+            "current__paradigm", "scenario__current", "batch"
+        )
         by_id = {item.pk: item for item in lookup(items, "pk", (row.ids["id"] for row in rows))}
         in_bank: dict[str, ItemRevision] = {}
         for row in rows:
@@ -128,6 +147,9 @@ class ImportPlan:
         """`equal` has the numbers of the revisions that the row equals. If all are before its own, it is an edit."""
         if _changes_fixed_fields(row, item):
             self.changing_fixed_fields.append(row)
+        state = {"status": item.status, "batch": item.batch.name}
+        if any(row.as_exported.get(name, value) != value for name, value in state.items()):
+            self.with_other_state.append(row)
         if equal and item.current.number not in equal and max(equal) >= (row.revision or 0):
             self.unchanged += 1
             self.outdated.append(row)
@@ -140,6 +162,8 @@ class ImportPlan:
             stated = (row.given | row.emptied) - (set() if row.columns.holds("story") else {"story"})
             new = edited_content(item, {name: value for name, value in row.content.items() if name in stated})
         edit = EditedRow(row, item, item.current_id, *new, meta=_edited_meta(row, item), revised=new != old)
+        if _meta_changed_since(row, item):
+            self.with_old_meta.append(row)
         first = self.edited.get(item.pk)
         if (not edit.revised and edit.meta is None) or (first and replace(first, row=row) == edit):
             self.unchanged += 1
@@ -162,6 +186,9 @@ class ImportPlan:
         if row.revision not in (None, item.current.number):
             message = _("The item is now at revision %(current)d, so this row is stale. Export it again.")
             raise Invalid({"revision": message % {"current": item.current.number}})
+        if row.revision is None and META_CHECKSUM in row.as_exported and item.current.number > 1:
+            message = _("The row has lost its revision number, so it might undo a newer edit. Export it again.")
+            raise Invalid({"revision": message})
         if item.status == Status.DISCARDED:
             raise Invalid({"id": _("This item is discarded. Undo that before you edit it.")})
         others = self._revised.setdefault(item.scenario_id, [])

@@ -109,6 +109,20 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
             "Rows that equal an earlier revision of an item, and change nothing: %(count)d (%(places)s). "
             "To go back to that content, edit the item's row in a new export."
         ) % _places(plan.outdated)
+    if plan.with_old_meta:
+        yield _(
+            "Rows whose item's meta has changed since the export: %(count)d (%(places)s). The newer meta stays."
+        ) % _places(plan.with_old_meta)
+    if plan.with_other_state:
+        yield _(
+            "Rows whose status or batch isn't their item's: %(count)d (%(places)s). "
+            "Those two columns are only for reading, and change nothing."
+        ) % _places(plan.with_other_state)
+    if discarded := [row for row in plan.new if row.as_exported.get("status") == Status.DISCARDED]:
+        yield _(
+            "New items whose row says that they were discarded: %(count)d (%(places)s). "
+            "A status isn't imported, so they are added like the others."
+        ) % _places(discarded)
     if plan.changing_fixed_fields:
         yield _(
             "Rows that give their item another scenario, family, parent, source id, variant kind or writer: "

@@ -90,3 +90,7 @@ class ParadigmForm(Form):
         self.fields["paradigm"] = forms.ChoiceField(
             label=_("Paradigm"), choices=paradigm_choices(project, ""), required=False
         )
+
+    def label_of(self, code: str) -> str:
+        groups = self.fields["paradigm"].choices[1:]  # type: ignore[attr-defined]
+        return next((label for _name, group in groups for each, label in group if each == code), code)

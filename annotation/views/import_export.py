@@ -22,6 +22,7 @@ from annotation.keys import check_ticked
 from annotation.models import Upload
 from annotation.spreadsheets import template_workbook
 from annotation.taxonomy.tree import reader_language
+from annotation.views.filter_forms import FilterForm
 from annotation.views.import_forms import ImportForm, PreviewForm
 from jobs.enums import JobState, UnitState
 from jobs.progress import progress_of
@@ -125,8 +126,9 @@ def template(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def export(request: HttpRequest, slug: str) -> HttpResponse:
+    """The filter is in the address, as on the list that the form was on."""
     member = member_of(request, slug, Role.LEAD)
     check_ticked(member, request.POST)
     if (file_format := request.POST.get("format", "xlsx")) not in CONTENT_TYPES:
         raise NotFound
-    return bank_download(member, file_format)
+    return bank_download(member, file_format, FilterForm(request.GET, project=member.project, keys=True).wanted())

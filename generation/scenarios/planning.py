@@ -79,6 +79,18 @@ def plan_cells(
     )
 
 
+def _seed_warnings(plan: JobPlan) -> list[str]:
+    """A seed deals out the settings and names, so with the same one a writer tends to tell the same stories."""
+    asked = plan.job_request
+    alike = asked.project.jobs.filter(kind=plan.kind, params__seed=asked.seed)
+    earlier = alike.filter(units__label__in={label for label, _payload in plan.units}).order_by("number").last()
+    message = _(
+        "Job #%(number)d had the same seed, so the settings and names may repeat. "
+        "A story that is too like one in the bank is sent back to the writer. For new stories, change the seed."
+    )
+    return [message % {"number": earlier.number}] if earlier else []
+
+
 def plan_scenarios(
     job_request: JobRequest,
     *,
@@ -100,4 +112,5 @@ def plan_scenarios(
         plan.warnings.append(
             _("Cells left out, because you chose to fill only the empty ones: %(count)d.") % {"count": left_out}
         )
+    plan.warnings += _seed_warnings(plan)
     return plan

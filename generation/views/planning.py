@@ -27,6 +27,9 @@ from generation.views.job_forms import budget_field, endpoint_choices, seed_fiel
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form, errors_into, posted, render_form
 
+_UNLESS_A_PILOT = "unless_pilot"
+_FROM_A_LINK = ("perspective", "length", "per_cell", "writer", "draft", "q")
+
 
 def _checkboxes(label: Any, choices: Any = (), **options: Any) -> forms.MultipleChoiceField:
     return forms.MultipleChoiceField(label=label, choices=choices, widget=forms.CheckboxSelectMultiple, **options)
@@ -79,12 +82,29 @@ class ScenariosForm(BatchForm):
     perspective = optional_choice(_("Perspective"), Perspective.choices)
     length = optional_choice(_("Length"), Length.choices)
     per_cell = _count(_("Scenarios in each cell"), 1, MAX_PER_CELL)
-    only_empty = forms.BooleanField(label=_("Fill only the cells that are empty"), initial=True, required=False)
+    only_empty = forms.ChoiceField(
+        label=_("Cells that already have items"),
+        choices=[
+            (_UNLESS_A_PILOT, _("Leave them out, except in a pilot")),
+            ("on", _("Always leave them out")),
+            ("", _("Write for them too")),
+        ],
+        help_text=_("A pilot is a job with ticked paradigms whose items are kept as drafts."),
+        initial=_UNLESS_A_PILOT,
+        widget=forms.RadioSelect,
+        required=False,
+    )
     field_order = ["writer", "screener", "perspective", "length", "per_cell", "only_empty"]
 
     def __init__(self, data: Any, **options: Any) -> None:
         super().__init__(data, **options)
         self.fields["paradigm"].choices = paradigm_choices(self.member.project, "")[1:]  # type: ignore[attr-defined]
+
+    def plan(self, **more: Any) -> JobPlan:
+        chosen = self.cleaned_data
+        is_pilot = bool(chosen["draft"] and chosen["paradigm"])
+        only_empty = not is_pilot if chosen["only_empty"] == _UNLESS_A_PILOT else bool(chosen["only_empty"])
+        return super().plan(only_empty=only_empty, **more)
 
     def ticked_at_first(self) -> list[str]:
         """The list of paradigms is long, so one that a link has ticked may be out of view."""
@@ -105,7 +125,7 @@ class VariantsForm(BatchForm):
         super().__init__(data, **options)
         self.parents = FilterForm(data, project=self.member.project, keys=not self.member.takes_seats)
         self.parents.prefix = "of"
-        self.parents.initial = {"status": "verified"}
+        self.parents.initial = {"status": "verified", "q": self.initial.get("q")}
         if "variant" in self.parents.fields:
             self.parents.fields["variant"].choices = Variant.choices  # type: ignore[attr-defined]
 
@@ -190,9 +210,9 @@ def preview_or_start(request: HttpRequest, form: JobForm, about: Any, **argument
 
 @require_http_methods(["GET", "POST"])
 def plan_page(request: HttpRequest, slug: str, form_class: type[JobForm]) -> HttpResponse:
-    # A cell of the coverage grid links here. These only fill the form in, which is checked when it is sent.
-    cell = {name: request.GET.get(name) for name in ("perspective", "length")}
-    initial = {**cell, "paradigm": request.GET.getlist("paradigm")}
+    # The coverage grid, a pilot and a scenario link here. The values only fill the form in, and are checked later.
+    initial: dict[str, Any] = {name: request.GET[name] for name in _FROM_A_LINK if name in request.GET}
+    initial |= {name: request.GET.getlist(name) for name in ("paradigm", "screener")}
     form = form_class(posted(request), member=member_of(request, slug, Role.LEAD), initial=initial)
     return preview_or_start(request, form, form.about)
 

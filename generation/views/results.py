@@ -14,6 +14,7 @@ from annotation.models import Item, ItemRevision
 from generation.access import find_draft, find_writing_job
 from generation.enums import Fate
 from generation.models import Measurement
+from generation.pilots import query_to_repeat, with_scenarios
 from generation.results import proposal_of, provenance_of, readable_units, reveal_units, revealed_revisions
 from generation.screening.results import is_withheld
 from generation.views.screening import screening_results
@@ -41,12 +42,16 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     page = paginate(request, units, _UNITS_ON_A_PAGE)
     if warning := key_warning(request, member, revealed_revisions(list(page)), job.kind_label):
         return warning
+    batch = member.project.batches.filter(pk=job.params.get("batch")).first()
     context = {
         "member": member,
         "job": job,
         "page": page,
-        "units": reveal_units(viewer=member.user, units=list(page), via=Via.PAGE),
-        "batch": member.project.batches.filter(pk=job.params.get("batch")).first(),
+        "units": with_scenarios(reveal_units(viewer=member.user, units=list(page), via=Via.PAGE)),
+        "batch": batch,
+        "item_count": batch.items.count() if batch else 0,
+        # The link names every paradigm of the job, which is part of the keys on its other pages too.
+        "again": query_to_repeat(job) if not member.takes_seats or job.created_by_id == member.user_id else "",
         "marks": {mark: Measurement.objects.filter(unit__in=finished, **{mark: True}).count() for mark in _MARKS},
         "found": finished.values_list("outcome", flat=True).distinct().order_by("outcome"),
     }

@@ -5,6 +5,10 @@ import threading
 from collections import Counter, defaultdict
 from functools import lru_cache, partial
 
+from django.db.models import Q
+
+from accounts.models import Member
+from annotation.enums import Status, Via
 from annotation.models import Item
 from annotation.records import Record
 from generation.writing.faults import Fault
@@ -62,8 +66,17 @@ class StoryIndex:
         sample = _sample(grams)
         with self.lock:
             shared = Counter(scenario_id for code in sample for scenario_id in self.by_trigram.get(code, ()))
-            alike = [self.stories[scenario_id] for scenario_id, count in shared.items() if count >= len(sample) / 5]
-        return any(family != family_id and overlap(grams, trigrams(other)) >= NEAR_DUPLICATE for family, other in alike)
+            alike = {pk: self.stories[pk] for pk, count in shared.items() if count >= len(sample) / 5}
+        return any(
+            family != family_id and overlap(grams, trigrams(other)) >= NEAR_DUPLICATE and self._counts(pk)
+            for pk, (family, other) in alike.items()
+        )
+
+    def _counts(self, scenario_id: str) -> bool:
+        """A discarded story, such as a pilot's, may be told again, unless that would bring a known key into review."""
+        seat_takers = Member.objects.filter(Q(is_reviewer=True) | Q(is_adjudicator=True), project=self.project_id)
+        known = Q(exposures__via=Via.INSPECT) | Q(exposures__user__in=seat_takers.values("user"))
+        return Item.with_set_aside.filter(known | ~Q(status=Status.DISCARDED), scenario=scenario_id).exists()
 
 
 @lru_cache(maxsize=4)

@@ -15,6 +15,7 @@ from annotation import editing, triage
 from annotation.access import find_item
 from annotation.diff import diff_records
 from annotation.enums import Via
+from annotation.family_tree import variants_of
 from annotation.flags.listing import flags_of
 from annotation.keys import reveal
 from annotation.models import Flag, Item
@@ -29,6 +30,7 @@ from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import to_json
 from sombench_core.views import whole_number
 
+_MOST_SIBLINGS = 20
 _WITH_A_NOTE = {"discard": triage.discard, "restore": editing.restore, "reopen": editing.reopen}
 
 
@@ -99,6 +101,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         if status == item.status
         for wait in waiting_rounds(project, role, item=item)
     ]
+    siblings = item.scenario.items.exclude(pk=item.pk).order_by("position")
     context = {
         "member": member,
         "item": item,
@@ -111,9 +114,9 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "provenance": provenance_of(member, item),
         "screenings": screenings_of(member, item),
         "waits": add_people(project, waits),
-        "siblings": item.scenario.items.exclude(pk=item.pk)
-        .order_by("position")
-        .values("id", "status", "current__question"),
+        "siblings": siblings.values("id", "status", "current__question")[:_MOST_SIBLINGS],
+        "more_siblings": max(siblings.count() - _MOST_SIBLINGS, 0),
+        "variants": variants_of(member, item),
         "exposures": item.exposures.select_related("user", "revision").order_by("at"),
         "events": project.events.filter(target=item.pk).select_related("actor").order_by("-id"),
     }

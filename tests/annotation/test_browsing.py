@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from tests.support import rows
+from tests.support.lists import confirm
 
 
 def questions(person, **query):
@@ -100,7 +101,7 @@ def test_the_page_and_its_bulk_actions_leave_out_batches(cast):
     query = "without_batch=甲&without_batch=丙"
     page = cast.lead.page(f"/p/som/items?{query}")
     assert [name for name in "甲乙丙" if f"第{name}题" in page] == ["乙"]
-    cast.lead.browser.post(f"{reverse('bulk', args=['som'])}?{query}", {"action": "hold"})
+    confirm(cast.lead, f"{reverse('bulk', args=['som'])}?{query}", {"action": "hold", "scope": "matching"})
     assert questions(cast.lead, held=True) == ["第乙题"]
 
 
@@ -109,4 +110,4 @@ def test_the_page_says_when_it_ignores_a_filter_and_offers_no_bulk_action(cast):
     pat = cast.add("pat", "lead", "reviewer")
     for query, ignored in (("paradigm=2", True), ("paradigm=&variant=", False)):
         page = pat.page(f"/p/som/items?{query}")
-        assert ("is not applied" in page, "With all the items" in page) == (ignored, not ignored)
+        assert ("is not applied" in page, "All the items that match" in page) == (ignored, not ignored)

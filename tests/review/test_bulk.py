@@ -2,6 +2,7 @@ from annotation.models import Item
 from tests.blindness.world import seen_by
 from tests.support import rows
 from tests.support.cast import status_of
+from tests.support.lists import asked, confirm, form_of
 
 
 def bulk(person, action, **body):
@@ -10,8 +11,8 @@ def bulk(person, action, **body):
 
 def test_setting_a_paradigm_says_what_it_reopens_and_sends_only_changed_items_back(cast):
     same, other = cast.verified(rows.single(paradigm="1.1.1"), rows.multi())
-    asked = {"paradigm": "1.1.1", "note": "归类。"}
-    assert bulk(cast.lead, "paradigm", **asked, dry_run=True).json() == {
+    wanted = {"paradigm": "1.1.1", "note": "归类。"}
+    assert bulk(cast.lead, "paradigm", **wanted, dry_run=True).json() == {
         "changed": 0,
         "items": 1,
         "verified": 1,
@@ -19,7 +20,7 @@ def test_setting_a_paradigm_says_what_it_reopens_and_sends_only_changed_items_ba
     }
     assert bulk(cast.lead, "paradigm", paradigm="1.1.1").status_code == 400
     assert bulk(cast.lead, "paradigm", paradigm="9.9.9", note="归类。").status_code == 400
-    assert bulk(cast.lead, "paradigm", **asked).json() == {"changed": 1}
+    assert bulk(cast.lead, "paradigm", **wanted).json() == {"changed": 1}
     assert (status_of(same), status_of(other)) == ("verified", "in_review")
     assert Item.objects.get(pk=other.pk).current.paradigm.code == "1.1.1"
 
@@ -32,14 +33,69 @@ def test_a_lead_who_reviews_learns_a_paradigm_this_way_only_on_record(cast):
     assert seen_by(pat) == {item.current_id}
 
 
+def held():
+    return list(Item.objects.filter(held=True).order_by("position"))
+
+
 def test_the_page_discards_a_filters_items_once_the_figures_shown_are_confirmed(cast):
     single, multi = cast.load(rows.single(), rows.multi())
-    page, sent = "/p/som/items/bulk?type=multi", {"action": "discard", "note": "整批不要。"}
-    assert 'name="confirmed" value="1.0"' in cast.lead.browser.post(page, {"action": "discard"}).text
+    address, sent = form_of(cast.lead.page("/p/som/items?type=multi"), "/items/bulk")
+    sent |= {"action": "discard", "scope": "matching"}
+    _page, shown = asked(cast.lead, address, sent)
     [late] = cast.load(rows.multi(question="后来的？"))
-    refused = cast.lead.browser.post(page, sent | {"confirmed": "1.0"})
+    refused = cast.lead.browser.post(address, shown | {"note": "整批不要。"})
     assert "have changed" in refused.text and "整批不要。" in refused.text and status_of(multi) == "in_review"
-    cast.lead.browser.post(page, sent | {"confirmed": "2.0"})
+    assert confirm(cast.lead, address, sent, note="整批不要。").url == "/p/som/items?type=multi"
     assert [status_of(item) for item in (single, multi, late)] == ["in_review", "discarded", "discarded"]
     assert "整批不要。" in cast.lead.page(f"/items/{multi.pk}")
     assert cast.lead.post(f"items/{multi.pk}/restore", note="还是要。").json()["status"] == "in_review"
+
+
+def test_a_confirmation_is_for_the_items_shown_and_not_for_as_many_others(cast):
+    first, second = cast.load(rows.single(question="甲？"), rows.multi(question="乙？"))
+    address = "/p/som/items/bulk?q=甲"
+    page, shown = asked(cast.lead, address, {"action": "hold", "scope": "matching"})
+    assert "甲？" in page and "乙？" not in page and held() == []
+    cast.lead.edit(first, question="丙？")
+    cast.lead.edit(second, question="甲？")
+    assert "have changed" in cast.lead.browser.post(address, shown).text and held() == []
+    confirm(cast.lead, address, {"action": "hold", "scope": "matching"})
+    assert held() == [second]
+
+
+def test_ticks_take_those_items_or_whole_scenarios_and_no_ticks_take_nothing(cast):
+    single, multi, other = cast.load(rows.single(), rows.multi(), rows.single(story="别的故事。"))
+    address, sent = form_of(cast.lead.page("/p/som/scenarios?type=single"), "/items/bulk")
+    for action in ("hold", "discard"):
+        for nothing in (sent, {}):
+            assert "Tick at least" in cast.lead.browser.post(address, nothing | {"action": action}, follow=True).text
+    assert held() == []
+    cast.lead.browser.post(address, sent | {"action": "hold", "scenario": single.scenario_id})
+    assert held() == [single, multi]
+    elsewhere = cast.lead.browser.post(address, {"action": "unhold", "item": multi.pk, "back": "//example.org/"})
+    assert (held(), elsewhere.url) == ([single], "/p/som/items?type=single")
+    confirm(cast.lead, address, sent | {"action": "discard", "item": other.pk}, note="不要。")
+    assert [status_of(item) for item in (single, multi, other)] == ["in_review", "in_review", "discarded"]
+
+
+def test_a_missing_priority_or_paradigm_is_asked_for_and_the_ticks_are_kept(cast):
+    ticked, _other = cast.load(rows.single(), rows.multi())
+    address = "/p/som/items/bulk"
+    confirm(cast.lead, address, {"action": "priority", "item": ticked.pk}, priority="3")
+    _page, again = asked(cast.lead, address, {"action": "paradigm", "item": ticked.pk})
+    confirm(cast.lead, address, again | {"paradigm": "1.1.2"}, note="归类。")
+    found = Item.objects.order_by("position").values_list("priority", "current__paradigm__code")
+    assert list(found) == [(3, "1.1.2"), (0, None)]
+
+
+def test_the_api_takes_ids_and_never_reads_none_as_all(cast):
+    single, multi, other = cast.load(rows.single(), rows.multi(), rows.single(story="别的故事。"))
+
+    def hold(person=cast.lead, **chosen):
+        return person.post(f"projects/{person.project.slug}/items/bulk", action="hold", **chosen)
+
+    for chosen in ({}, {"ids": []}, {"scenario_ids": [], "filter": {}}, {"ids": [other.pk, "it_none"]}):
+        assert hold(**chosen).status_code == 400
+    assert (hold(cast.outsider, ids=[other.pk]).status_code, held()) == (400, [])
+    assert hold(scenario_ids=[single.scenario_id], filter={"type": "multi"}).json() == {"changed": 1}
+    assert (hold(ids=[other.pk]).json(), held()) == ({"changed": 1}, [multi, other])

@@ -21,6 +21,7 @@ from annotation.content import (
     fingerprint,
 )
 from annotation.enums import ItemType, KeyBase, Variant
+from annotation.export_columns import EXPORT_COLUMNS, META_CHECKSUM
 from annotation.importing.files import RawRow, RowError, RowPlace, arrays_refused
 from annotation.importing.options import hinted
 from annotation.importing.parsing.columns import Columns
@@ -48,7 +49,7 @@ from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable, to_json
 
 # What lists and releases add to an item record. It describes the bank that the row came from, not this one.
-_BANK_STATE = {"status", "batch", "priority", "held", "stale", "flags", "solved_blind", "split", "canary"}
+_BANK_STATE = {*EXPORT_COLUMNS, "priority", "held", "stale", "flags", "solved_blind", "split", "canary"}
 _ANSWER_FIELDS = ("type", "options", "answer", "reference", "option_reasons")
 # Valid values that replace those at fault, so that the rest of a row can still be checked.
 _FALLBACKS: Values = {
@@ -76,6 +77,7 @@ class ImportRow(RowPlace):
     revision: int | None
     meta: dict[str, Any]
     stated_origin: Any
+    as_exported: dict[str, str]  # the filled cells of an export's own columns
     fingerprint: str
 
     @property
@@ -303,7 +305,9 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     given |= {name for name in ITEM_FIELDS if name in values or getattr(item, name)}
     # Rows share a scenario, so an empty cell there leaves the field to the others.
     given |= {name for name in SCENARIO_FIELDS if getattr(scenario, name) and (name != "language" or stated_language)}
-    unused = {name: cells[name] for name in columns.unused if not (columns.exported and name in _BANK_STATE)}
+    # An export is still known by its checksum if `id` and `revision` were deleted, to import its rows as new items.
+    from_a_bank = columns.exported or META_CHECKSUM in cells
+    unused = {name: cells[name] for name in columns.unused if not (from_a_bank and name in _BANK_STATE)}
     unused |= {name: cells[name] for name in extra}
     ids = dict.fromkeys(_ID_FIELDS, "")
     for name in values.keys() & _ID_FIELDS:
@@ -330,5 +334,6 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
         revision=revision,
         meta=meta,
         stated_origin=values.get("origin"),
+        as_exported={name: str(cells[name]).strip() for name in EXPORT_COLUMNS if from_a_bank and cells.get(name)},
         fingerprint=fingerprint(scenario.story, item),
     )
