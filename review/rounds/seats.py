@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from accounts.models import Member, Project
 from annotation.enums import ItemType
 from annotation.models import Item
+from review.activity import note_action
 from review.enums import SEATS, Purpose, SeatState, Stage
 from review.models import Assignment, Round, RoundItem
 from review.rounds import queue
@@ -78,7 +79,10 @@ def find_seat(project: Project, role: str, round_id: str, *, may_take_over: bool
 
 
 def update(assignment: Assignment, **values: Any) -> None:
+    """Only the holder's own actions set `touched_at`, so it also goes on their timesheet."""
     for name, value in values.items():
         setattr(assignment, name, value)
     columns = ", ".join(f"{name} = %({name})s" for name in values)
     query(f"UPDATE review_assignment SET {columns} WHERE id = %(id)s", {**values, "id": assignment.pk})
+    if "touched_at" in values:
+        note_action(assignment.member_id, assignment.touched_at)

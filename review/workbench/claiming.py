@@ -13,6 +13,7 @@ from accounts.models import Member
 from accounts.team import mark_active
 from annotation.enums import QueuePlace
 from annotation.models import Family
+from review.activity import note_action
 from review.enums import Purpose, SeatState, Stage
 from review.models import Assignment, ExerciseScenario
 from review.rounds import queue, seats
@@ -150,4 +151,5 @@ def _assign(member: Member, role: str, offer: Offer | ExerciseOffer, has_story: 
     stage = Stage.SCENARIO if has_story else Stage.SOLVE
     assignment = Assignment(id=new_id("as"), member=member, role=role, family_id=offer.family_id, stage=stage, **values)
     Insert([assignment]).run()
+    note_action(member.pk, assignment.claimed_at)
     return assignment

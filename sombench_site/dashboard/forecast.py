@@ -8,9 +8,11 @@ from datetime import date, timedelta
 
 from django.utils.translation import gettext as _
 
+from annotation.enums import Status
 from sombench_core.intervals import t_critical
 from sombench_site.dashboard.progress import Day
 
+IN_THE_PIPELINE = (Status.IN_REVIEW, Status.IN_ADJUDICATION, Status.NEEDS_REVISION)
 WINDOW, LEAST_DAYS, STALLED_AFTER, HORIZON = 14, 3, 7, 730
 
 

@@ -13,11 +13,10 @@ from review.rounds.waiting import team_warning
 from sombench_core.charts import ACCENT, BAD, GOOD, MUTED, WARN, Bar, bar_chart
 from sombench_core.tables import Column, Table, Word
 from sombench_site.dashboard.coverage import coverage_for
-from sombench_site.dashboard.forecast import forecast
+from sombench_site.dashboard.forecast import IN_THE_PIPELINE, forecast
 from sombench_site.dashboard.progress import days_of
 
-_IN_THE_PIPELINE = (Status.IN_REVIEW, Status.IN_ADJUDICATION, Status.NEEDS_REVISION)
-_PENDING = (*_IN_THE_PIPELINE, Status.DRAFT)
+_PENDING = (*IN_THE_PIPELINE, Status.DRAFT)
 _COLOURS = {"first_pass": GOOD, "revised": GOOD, "discarded": BAD, "needs_revision": WARN, "draft": MUTED}
 
 
@@ -41,7 +40,7 @@ class Dashboard:
             self.statuses[status] += count
             if held and status in _PENDING:
                 self.held[status] += count
-        self.moving = {status: self.statuses[status] - self.held[status] for status in _IN_THE_PIPELINE}
+        self.moving = {status: self.statuses[status] - self.held[status] for status in IN_THE_PIPELINE}
         self.remaining = sum(self.moving.values())
         self.not_forecast = self.funnel["pending"] - self.remaining
         self.days = days_of(self.project)
