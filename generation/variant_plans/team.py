@@ -27,8 +27,14 @@ class TeamLoad(NamedTuple):
     # The most unexposed people that any one family needs, with those whom it has already used.
     most_in_a_family: int
     allow_exposed: bool
+    # One more person has the reviewer's role, and is left out of these figures.
+    adjudicator_kept: bool = False
 
     def __str__(self) -> str:
+        kept = _("The only adjudicator isn’t counted, since they review only what the others can’t.")
+        return " ".join([self._figures(), *([kept] if self.adjudicator_kept else [])])
+
+    def _figures(self) -> str:
         if not self.exposed:
             message = _(
                 "Reviewers on the team: %(reviewers)d. No review has to be exposed. "
@@ -57,9 +63,20 @@ def _seats_owed(family_ids: list[str]) -> Counter[str]:
     return seats - Counter(past_the_key.values_list("family_id", flat=True))
 
 
+def _kept_to_adjudicate(project: Project) -> list[int]:
+    """The team's only adjudicator, if they also review and the other reviewers can fill every round, even exposed."""
+    team = list(project.members.filter(paused=False))
+    adjudicators = [member for member in team if member.is_adjudicator]
+    others = sum(member.is_reviewer and not member.is_adjudicator for member in team)
+    if not project.allow_exposed or len(adjudicators) != 1 or others < _SEATS:
+        return []
+    return [member.pk for member in adjudicators if member.is_reviewer]
+
+
 def team_load(project: Project, planned: Mapping[str, int]) -> TeamLoad:
     """`planned` has the number of new scenarios in each family. They are taken to be reviewed after all that waits."""
-    reviewers = project.members.filter(is_reviewer=True, paused=False).values("user")
+    kept = _kept_to_adjudicate(project)
+    reviewers = project.members.filter(is_reviewer=True, paused=False).exclude(pk__in=kept).values("user")
     team, pending = reviewers.count(), pending_by_family(project)
     exposed = most = 0
     for chunk in chunks(list(planned)):
@@ -69,4 +86,4 @@ def team_load(project: Project, planned: Mapping[str, int]) -> TeamLoad:
             before, seats = used[family_id] + _SEATS * pending[family_id], _SEATS * planned[family_id]
             exposed += max(0, seats - max(0, team - before))
             most = max(most, before + seats)
-    return TeamLoad(team, _SEATS * sum(planned.values()), exposed, most, project.allow_exposed)
+    return TeamLoad(team, _SEATS * sum(planned.values()), exposed, most, project.allow_exposed, bool(kept))

@@ -23,6 +23,10 @@ class WaitShape(serializers.Serializer):
     holders = serializers.ListField(child=serializers.CharField())
     can_take = serializers.ListField(child=serializers.CharField())
     last_resort = serializers.ListField(child=serializers.CharField())
+    urgent = serializers.BooleanField(help_text="A repair or a raised priority.")
+    kept_to_adjudicate = serializers.ListField(
+        child=serializers.CharField(), help_text="Its only possible adjudicator, while others can review it."
+    )
 
 
 @extend_schema(parameters=[PageQuery, CsvQuery], responses=list_shape("Queue", WaitShape))

@@ -1,10 +1,10 @@
 """The review queue: what waits, in what order, and who may take which seat. These functions only read.
 
 It is SQL because the ORM takes longer to build such nested conditions than the database takes to run them, and
-part of that would happen under the write lock. Only this module's own constants are ever put into the text.
+part of that would happen under the write lock. Only the code's own constants are ever put into the text.
 
 In the SQL, `i` is a waiting item and `ri` its entry in a review round, which is NULL until the round opens. `s` is
-an exercise's scenario. The arguments `who` and `seat` are aliases of a member's row and an assignment's row.
+an exercise's scenario, and `who` the alias of a member's row. The conditions on seats are in `seat_rules`.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from annotation.enums import QueuePlace
 from annotation.models import Item
 from review.enums import SEATS, WAITS_IN, Purpose
 from review.models import Assignment
+from review.rounds import seat_rules as rule
 from sombench_core.db import placeholders, query
 
 # A page with many more items can't be sent, and nobody could work through it.
@@ -34,16 +35,32 @@ _ORDER = "i.priority DESC, i.queue_place, i.scenario_id"
 # The first two terms of that order as one number. A round ranks as its best item does.
 _RANK = f"(i.queue_place - {len(QueuePlace)} * i.priority)"
 _SEARCH_LIMIT = 24
+# Not by `queue_place`, which no longer says so once the repair's round has begun.
+_IS_REPAIR = "i.current_id <> i.id || '.1'"
+_IS_URGENT = f"(i.priority > 0 OR (i.priority = 0 AND {_IS_REPAIR}))"
+# Items for which the member is exposed, and which rank above their best unexposed round. Each half reads one stretch
+# of the index `item_queue`, so the ordinary rounds cost nothing.
+_URGENT_AND_EXPOSED = " UNION ALL ".join(
+    f"""SELECT i.id FROM annotation_item i WHERE {_WAITS} AND {ranks_above}
+          AND EXISTS (SELECT 1 FROM annotation_exposure e WHERE e.family_id = i.family_id AND e.user_id = %(user)s)
+          AND NOT EXISTS (
+            SELECT 1 FROM annotation_exposure e WHERE e.revision_id = i.current_id AND e.user_id = %(user)s)"""
+    for ranks_above in (
+        "i.priority > %(priority)s",
+        f"%(repairs)s AND i.priority = %(priority)s AND i.queue_place < {QueuePlace.NEW.value} AND {_IS_REPAIR}",
+    )
+)
 # Every claim asks about one story, which is quick. Listing all that a person has skipped reads all their seats.
 _HAS_SKIPPED = """
     SELECT 1 FROM annotation_scenariorevision s JOIN review_round r ON r.scenario_revision_id = s.id
     WHERE s.scenario_id = %(scenario)s AND EXISTS (
-      SELECT 1 FROM review_assignment a WHERE a.round_id = r.id AND a.member_id = %(member)s AND a.state = 'skipped')
-    LIMIT 1"""
+      SELECT 1 FROM review_assignment a WHERE a.round_id = r.id AND a.member_id = %(member)s AND a.state = 'skipped')"""
 _SKIPPED = """
     SELECT s.scenario_id FROM review_assignment a JOIN review_round r ON r.id = a.round_id
       JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
     WHERE a.member_id = %(member)s AND a.state = 'skipped'"""
+_NOT_SKIPPED = f"AND i.scenario_id NOT IN ({_SKIPPED})"
+_ABOUT_THE_BEST = f"SELECT EXISTS ({_HAS_SKIPPED}), %(allow_exposed)s AND EXISTS ({_URGENT_AND_EXPOSED})"
 
 
 class Offer(NamedTuple):
@@ -51,35 +68,55 @@ class Offer(NamedTuple):
     scenario_id: str
     family_id: str
     round_id: str | None
+    priority: int
+    is_repair: bool
     last_resort: bool  # the member has seen a key in the family
 
 
 def find_offers(member: Member, role: str) -> list[Offer]:
-    """The member's best few rounds, one per family. Every unexposed round comes before any exposed one.
+    """The member's best few rounds, one per family.
 
+    Unexposed rounds come before exposed ones, but for a repair or a raised priority that ranks above them all.
     `claiming.claim_next` puts a person's unfinished seats and the exercises before these.
     """
-    for last_resort in (False, True):
-        if offers := _search(member, role, last_resort):
-            # Otherwise someone who skips a story of many rounds would have to skip each of them.
-            if query(_HAS_SKIPPED, {"member": member.pk, "scenario": offers[0].scenario_id}):
-                offers = _search(member, role, last_resort, f"AND i.scenario_id NOT IN ({_SKIPPED})") or offers
-            return offers
-    return []
+    if not (offers := _search(member, role, last_resort=False) or _search(member, role, last_resort=True)):
+        return []
+    best = offers[0]
+    asked = {"member": member.pk, "scenario": best.scenario_id, **_ranking(member, best)}
+    [(skipped, outranked)] = _ask(_ABOUT_THE_BEST, member.project, role, **asked)
+    # Otherwise someone who skips a story of many rounds would have to skip each of them.
+    if skipped:
+        offers = _search(member, role, best.last_resort, _NOT_SKIPPED) or offers
+    if (outranked or skipped) and not best.last_resort:
+        only = f"AND i.id IN ({_URGENT_AND_EXPOSED}) {_NOT_SKIPPED}"
+        return _search(member, role, True, only, **_ranking(member, offers[0])) or offers
+    return offers
 
 
-def _search(member: Member, role: str, last_resort: bool, only: str = "", **more: str) -> list[Offer]:
+def _ranking(member: Member, best: Offer) -> dict[str, Any]:
+    """What an exposed round has to beat: a higher priority does, and so does a repair of the same, if this is none."""
+    return {
+        "user": member.user_id,
+        "priority": max(best.priority, 0),
+        "repairs": best.priority < 0 or not best.is_repair,
+    }
+
+
+def _search(member: Member, role: str, last_resort: bool, only: str = "", **more: Any) -> list[Offer]:
     """An exposed member is offered a round only if its free seats outnumber the unexposed, active members for it."""
     # The member is read in a subquery so that the queue's index, already in order, drives the search.
     the_member = "SELECT 1 FROM accounts_member m WHERE m.id = %(member)s"
+    # Left out for everyone else, since PostgreSQL would take time to plan it.
+    not_kept = f"AND NOT {rule.kept_to_adjudicate('m')}" if role == Role.REVIEWER and member.is_adjudicator else ""
     if last_resort:
-        others = f"(SELECT COUNT(*) FROM accounts_member other WHERE {_active('other')} AND {_first_choice('other')})"
-        offered = f"{_exposed('m')} AND {_could_take('m')} AND {_no_open_seat('m')} AND {_FREE_SEATS} > {others}"
-        rounds = f"{_waiting_rounds(only)} WHERE EXISTS ({the_member} AND {offered}) ORDER BY w.place, i.scenario_id"
+        may = f"{rule.exposed('m')} AND {rule.could_take('m')} AND {rule.no_open_seat('m')}"
+        offered = f"EXISTS ({the_member} AND {may} AND {rule.TOO_FEW_UNEXPOSED} {not_kept})"
+        rounds = f"{_waiting_rounds(only)} WHERE {offered} ORDER BY w.place, i.scenario_id"
     else:
-        offered = f"{_on_duty('m')} AND {_first_choice('m')} AND {_FREE_SEATS} > 0"
-        rounds = f"{_ITEMS} WHERE {_WAITS} {only} AND EXISTS ({the_member} AND {offered}) ORDER BY {_ORDER}"
-    sql = f"SELECT i.id, i.scenario_id, i.family_id, ri.round_id FROM {rounds} LIMIT {_SEARCH_LIMIT}"
+        may = f"{rule.on_duty('m')} AND {rule.first_choice('m')} AND {rule.FREE_SEATS} > 0"
+        rounds = f"{_ITEMS} WHERE {_WAITS} {only} AND EXISTS ({the_member} AND {may} {not_kept}) ORDER BY {_ORDER}"
+    columns = f"i.id, i.scenario_id, i.family_id, ri.round_id, i.priority, {_IS_REPAIR}"
+    sql = f"SELECT {columns} FROM {rounds} LIMIT {_SEARCH_LIMIT}"
     by_family: dict[str, Offer] = {}
     for row in _ask(sql, member.project, role, member=member.pk, **more):
         offer = Offer._make((*row, last_resort))
@@ -131,13 +168,13 @@ def carried_seat_id(member: Member, role: str) -> str | None:
     """A seat that the upgrade from 0.1.0 copied when it split a large round, if its round still has an empty seat."""
     sql = f"""
         SELECT own.id FROM review_assignment own JOIN accounts_member m ON m.id = own.member_id
-        WHERE own.member_id = %(member)s AND own.role = %(role)s AND {_carried("own")}
-          AND {_on_duty("m")} AND {_no_open_seat("m", "own.family_id")}
+        WHERE own.member_id = %(member)s AND own.role = %(role)s AND {rule.carried("own")}
+          AND {rule.on_duty("m")} AND {rule.no_open_seat("m", "own.family_id")}
           AND EXISTS (
             SELECT 1 FROM review_rounditem ri
               JOIN annotation_item i ON i.id = ri.item_id AND i.current_id = ri.revision_id
             WHERE ri.round_id = own.round_id AND i.status = %(status)s AND NOT i.held
-              AND {_seats_without("a.state IN ('open', 'done')")} > 0)
+              AND {rule.seats_without("a.state IN ('open', 'done')")} > 0)
         ORDER BY own.id LIMIT 1"""
     found = _ask(sql, member.project, role, member=member.pk)
     return found[0][0] if found else None
@@ -145,7 +182,8 @@ def carried_seat_id(member: Member, role: str) -> str | None:
 
 def seat_status(assignment: Assignment) -> SeatStatus:
     sql = f"""
-        SELECT a.stage, a.state, {_on_duty("m")}, {_blindness_lost("a", "m")}, {_exposed("m", "a.family_id")}
+        SELECT a.stage, a.state, {rule.on_duty("m")}, {rule.blindness_lost("a", "m")},
+          {rule.exposed("m", "a.family_id")}
         FROM review_assignment a JOIN accounts_member m ON m.id = a.member_id WHERE a.id = %(assignment)s"""
     return SeatStatus(*_ask(sql, assignment.member.project, assignment.role, assignment=assignment.pk)[0])
 
@@ -154,7 +192,7 @@ def holders_of(project: Project, role: str, round_ids: Sequence[str]) -> list[An
     """The open and finished assignments, the longest idle first. Each also has `keeps_seat` and `blindness_lost`."""
     listed, ids = placeholders(round_ids)
     sql = f"""
-        SELECT a.*, {_keeps_seat("a", "m")} AS keeps_seat, {_blindness_lost("a", "m")} AS blindness_lost
+        SELECT a.*, {rule.keeps_seat("a", "m")} AS keeps_seat, {rule.blindness_lost("a", "m")} AS blindness_lost
         FROM review_assignment a JOIN accounts_member m ON m.id = a.member_id
         WHERE a.round_id IN ({listed}) AND a.role = %(role)s AND a.state IN ('open', 'done') ORDER BY a.touched_at"""
     return list(Assignment.objects.raw(sql, _parameters(project, role) | ids))
@@ -177,7 +215,7 @@ def find_exercise_offer(member: Member, role: str, purpose: str, scenario_id: st
     sql = f"""
         SELECT s.id, s.family_id FROM {_SCENARIOS} JOIN accounts_member m ON m.id = %(member)s
         WHERE {_IS_OPEN} AND x.purpose = '{Purpose(purpose)}' AND (%(scenario)s = '' OR s.id = %(scenario)s)
-          AND {_on_duty("m")} AND {_no_open_seat("m", "s.family_id")} AND {_MAY_TAKE[purpose]}
+          AND {rule.on_duty("m")} AND {rule.no_open_seat("m", "s.family_id")} AND {_MAY_TAKE[purpose]}
         ORDER BY x.created_at, {"RANDOM()" if purpose == Purpose.CATCH else "s.position"} LIMIT 1"""
     found = _ask(sql, member.project, role, member=member.pk, scenario=scenario_id)
     return ExerciseOffer(purpose, *found[0]) if found else None
@@ -196,15 +234,17 @@ def stuck_audit_scenarios(project: Project) -> set[str]:
 def _stuck_scenarios(project: Project, role: str, waits: str, may_take: str) -> set[str]:
     sql = f"""
         SELECT s.id FROM {_SCENARIOS} WHERE {_IS_OPEN} AND {waits}
-          AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {_on_duty("m")} AND {may_take})"""
+          AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rule.on_duty("m")} AND {may_take})"""
     return {pk for (pk,) in _ask(sql, project, role)}
 
 
 # For the lead's pages. A round is named by one of its items, since it may not have opened yet.
 
 
-def list_waiting(project: Project, role: str, item: Item | None = None) -> list[tuple[str, str | None, int, bool]]:
-    """(item id, round id, number of items, stuck) of each round in the queue's order, or of the one with `item`."""
+def list_waiting(
+    project: Project, role: str, item: Item | None = None
+) -> list[tuple[str, str | None, int, bool, bool]]:
+    """(item id, round id, number of items, stuck, urgent) of each round in order, or of the one with `item`."""
     if item is None:
         return _ask(_waiting_list(), project, role)
     only = f"""AND i.scenario_id = %(scenario)s AND COALESCE(ri.round_id, '') IN (
@@ -219,12 +259,15 @@ def count_stuck_rounds(project: Project, role: str) -> int:
 def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list[tuple[str, int, str]]:
     """(item id, member id, answer) for the whole team.
 
-    The answer is "unexposed" or "last_resort", or else why not: "paused", the state of their seat, or "exposed".
+    The answer is "unexposed" or "last_resort", or else why not: "kept" to adjudicate it, "paused", the state of their
+    seat, or "exposed".
     """
     listed, ids = placeholders(item_ids)
     sql = f"""
         SELECT i.id, m.id, CASE
-            WHEN {_could_take("m")} THEN CASE WHEN {_exposed("m")} THEN 'last_resort' ELSE 'unexposed' END
+            WHEN {rule.could_take("m")} THEN CASE
+              WHEN {rule.FREE_SEATS} > 0 AND {rule.kept_to_adjudicate("m")} THEN 'kept'
+              WHEN {rule.exposed("m")} THEN 'last_resort' ELSE 'unexposed' END
             WHEN m.paused THEN 'paused' ELSE COALESCE(seat.state, 'exposed') END
         FROM {_ITEMS} JOIN accounts_member m ON m.project_id = i.project_id
           LEFT JOIN review_assignment seat ON seat.round_id = ri.round_id AND seat.member_id = m.id
@@ -234,15 +277,15 @@ def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list
 
 def _waiting_list(only: str = "") -> str:
     # An idle holder may still come back, so their seat doesn't make a round stuck.
-    occupied = f"""(a.state = 'done' OR ((a.state = 'open' OR {_carried("a")})
-        AND {_on_duty("holder")} AND NOT {_blindness_lost("a", "holder")}))"""
+    occupied = f"""(a.state = 'done' OR ((a.state = 'open' OR {rule.carried("a")})
+        AND {rule.on_duty("holder")} AND NOT {rule.blindness_lost("a", "holder")}))"""
     # Counting stops at two, which is all the seats that a round has.
-    takers = f"(SELECT COUNT(*) FROM (SELECT 1 FROM accounts_member m WHERE {_could_take('m')} LIMIT 2) takers)"
-    return f"""SELECT i.id, ri.round_id, w.items, {_seats_without(occupied)} > {takers} AS stuck
+    takers = f"(SELECT COUNT(*) FROM (SELECT 1 FROM accounts_member m WHERE {rule.could_take('m')} LIMIT 2) takers)"
+    return f"""SELECT i.id, ri.round_id, w.items, {rule.seats_without(occupied)} > {takers} AS stuck, w.urgent
         FROM {_waiting_rounds(only)} ORDER BY w.place, i.scenario_id, i.id"""
 
 
-# Who may take a seat: the conditions of the queries above
+# What the queries above share
 
 
 def _parameters(project: Project, role: str) -> dict[str, Any]:
@@ -269,89 +312,11 @@ def _waiting_rounds(only: str = "") -> str:
     would cost the square of its size.
     """
     return f"""(
-        SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({_RANK}) AS place FROM {_ITEMS}
-        WHERE {_WAITS} {only} GROUP BY i.scenario_id, ri.round_id
+        SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({_RANK}) AS place,
+          COUNT(CASE WHEN {_IS_URGENT} THEN 1 END) > 0 AS urgent
+        FROM {_ITEMS} WHERE {_WAITS} {only} GROUP BY i.scenario_id, ri.round_id
     ) w JOIN annotation_item i ON i.id = w.item_id {_ENTRY}"""
 
-
-def _first_choice(who: str) -> str:
-    return f"(NOT {_exposed(who)} AND {_new_to_round(who)} AND {_no_open_seat(who)})"
-
-
-def _could_take(who: str) -> str:
-    """Now or later, even if only as a last resort."""
-    return f"""({_on_duty(who)} AND {_new_to_round(who)}
-        AND (NOT {_exposed(who)} OR (%(allow_exposed)s AND NOT {_barred(who)})))"""
-
-
-def _on_duty(who: str) -> str:
-    has_role = f"CASE WHEN %(role)s = 'reviewer' THEN {who}.is_reviewer ELSE {who}.is_adjudicator END"
-    return f"({who}.project_id = %(project)s AND NOT {who}.paused AND {has_role})"
-
-
-def _active(who: str) -> str:
-    return f"({_on_duty(who)} AND {who}.active_at > %(active_after)s)"
-
-
-def _new_to_round(who: str) -> str:
-    return f"NOT EXISTS (SELECT 1 FROM review_assignment a WHERE a.round_id = ri.round_id AND a.member_id = {who}.id)"
-
-
-def _no_open_seat(who: str, family: str = "i.family_id") -> str:
-    return f"""NOT EXISTS (
-        SELECT 1 FROM review_assignment a
-        WHERE a.member_id = {who}.id AND a.family_id = {family} AND a.state = 'open')"""
-
-
-def _exposed(who: str, family: str = "i.family_id") -> str:
-    """Has seen some key in the family."""
-    return f"EXISTS (SELECT 1 FROM annotation_exposure e WHERE e.family_id = {family} AND e.user_id = {who}.user_id)"
-
-
-def _barred_from_round(who: str, round_id: str) -> str:
-    """Has seen the key of a revision in the round, or wrote any revision of one of its items."""
-    return f"""EXISTS (
-        SELECT 1 FROM review_rounditem r JOIN annotation_exposure e ON e.item_id = r.item_id
-        WHERE r.round_id = {round_id} AND e.user_id = {who}.user_id
-          AND (e.via = 'wrote' OR e.revision_id = r.revision_id))"""
-
-
-def _barred(who: str) -> str:
-    # Any waiting item of the scenario may enter a new round. The search starts from them, as a family can be large.
-    from_new_round = f"""EXISTS (
-        SELECT 1 FROM annotation_item s JOIN annotation_exposure e ON e.item_id = s.id
-        WHERE e.user_id = {who}.user_id AND (e.via = 'wrote' OR e.revision_id = s.current_id)
-          AND s.scenario_id = i.scenario_id AND s.status = 'in_review' AND s.queue_place > 0 AND NOT s.held)"""
-    return f"CASE WHEN ri.round_id IS NULL THEN {from_new_round} ELSE {_barred_from_round(who, 'ri.round_id')} END"
-
-
-def _blindness_lost(seat: str, who: str) -> str:
-    """The holder has seen what they mustn't, before giving their blind answers. Anyone may take a calibration."""
-    return f"""({seat}.stage IN ('scenario', 'solve') AND {seat}.purpose <> 'calibration'
-      AND ({_barred_from_round(who, f"{seat}.round_id")}
-        OR (NOT %(allow_exposed)s AND {_exposed(who, f"{seat}.family_id")})))"""
-
-
-def _keeps_seat(seat: str, who: str) -> str:
-    """The assignment has its seat, and nobody may take it over."""
-    leased = f"{seat}.touched_at > %(idle_before)s AND {_on_duty(who)} AND NOT {_blindness_lost(seat, who)}"
-    return f"({seat}.state = 'done' OR ({seat}.state = 'open' AND {leased}))"
-
-
-def _carried(seat: str) -> str:
-    """Waits for its holder in a part of a round that the upgrade split. No other seat is older than its round."""
-    return f"""({seat}.state = 'taken_over' AND {seat}.stage <> 'done'
-      AND {seat}.claimed_at < (SELECT part.opened_at FROM review_round part WHERE part.id = {seat}.round_id))"""
-
-
-def _seats_without(condition: str) -> str:
-    """How many of the round's seats have no assignment `a`, of a member `holder`, that meets the condition."""
-    return f"""(%(seats)s - (
-        SELECT COUNT(*) FROM review_assignment a JOIN accounts_member holder ON holder.id = a.member_id
-        WHERE a.round_id = ri.round_id AND a.role = %(role)s AND {condition}))"""
-
-
-_FREE_SEATS = _seats_without(_keeps_seat("a", "holder"))
 
 # Who may take an exercise's scenario. Each person who takes it has a round of their own.
 
@@ -366,12 +331,13 @@ def _new_to_scenario(who: str) -> str:
 
 
 def _fresh(who: str) -> str:
-    return f"(NOT {_exposed(who, 's.family_id')} AND {_new_to_scenario(who)})"
+    return f"(NOT {rule.exposed(who, 's.family_id')} AND {_new_to_scenario(who)})"
 
 
 def _impartial(who: str) -> str:
     """Didn't raise the case, never had a seat on its item, and has seen the key of none of its revisions."""
-    return f"""({_new_to_scenario(who)} AND (%(allow_exposed)s OR NOT {_exposed(who, "s.family_id")}) AND NOT EXISTS (
+    return f"""({_new_to_scenario(who)} AND (%(allow_exposed)s OR NOT {rule.exposed(who, "s.family_id")})
+      AND NOT EXISTS (
         SELECT 1 FROM review_dispute d JOIN annotation_itemrevision disputed ON disputed.id = d.revision_id
         WHERE d.case_id = s.id AND (d.entered_by_id = {who}.user_id
           OR EXISTS (
@@ -382,14 +348,14 @@ def _impartial(who: str) -> str:
             WHERE v.item_id = disputed.item_id AND seat.member_id = {who}.id))))"""
 
 
-_NOBODY_KEEPS_IT = _no_seat_on_scenario(_keeps_seat("a", "holder"))
+_NOBODY_KEEPS_IT = _no_seat_on_scenario(rule.keeps_seat("a", "holder"))
 _CASE_WAITS = f"(NOT EXISTS (SELECT 1 FROM review_ruling u WHERE u.case_id = s.id) AND {_NOBODY_KEEPS_IT})"
 _MAY_TAKE: dict[str, str] = {
     Purpose.CALIBRATION: _new_to_scenario("m"),
     Purpose.AUDIT: f"{_fresh('m')} AND {_NOBODY_KEEPS_IT}",
     Purpose.CATCH: f"NOT s.withdrawn AND {_fresh('m')}",
     # An adjudicator who has seen another key in the family gets a case only if every active one has too.
-    Purpose.DISPUTE: f"""{_CASE_WAITS} AND {_impartial("m")} AND (NOT {_exposed("m", "s.family_id")} OR NOT EXISTS (
+    Purpose.DISPUTE: f"""{_CASE_WAITS} AND {_impartial("m")} AND (NOT {rule.exposed("m", "s.family_id")} OR NOT EXISTS (
         SELECT 1 FROM accounts_member other
-        WHERE {_active("other")} AND NOT {_exposed("other", "s.family_id")} AND {_impartial("other")}))""",
+        WHERE {rule.active("other")} AND NOT {rule.exposed("other", "s.family_id")} AND {_impartial("other")}))""",
 }

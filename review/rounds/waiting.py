@@ -24,9 +24,11 @@ class WaitingRound:
     round_id: str | None
     item_count: int
     stuck: bool
+    urgent: bool  # a repair or a raised priority, which the exposed are offered before ordinary rounds
     holders: list[Any] = field(default_factory=list)  # from `queue.holders_of`
     unexposed: list[Member] = field(default_factory=list)
     last_resort: list[Member] = field(default_factory=list)
+    kept_to_adjudicate: list[Member] = field(default_factory=list)
     # Of a stuck round: the others who have the role, by why they may not take it.
     ruled_out: dict[str, list[Member]] = field(default_factory=dict)
 
@@ -45,13 +47,18 @@ class WaitingRound:
             "holders": [seat.member.user.username for seat in self.holders],
             "can_take": [member.user.username for member in self.unexposed],
             "last_resort": [member.user.username for member in self.last_resort],
+            "urgent": self.urgent,
+            "kept_to_adjudicate": [member.user.username for member in self.kept_to_adjudicate],
         }
 
 
 def waiting_rounds(project: Project, role: str, *, item: Item | None = None) -> list[WaitingRound]:
     """All of them in the queue's order, or the one that `item` is in. `add_people` fills in the rest."""
     rows = queue.list_waiting(project, role, item)
-    return [WaitingRound(role, item_id, round_id, count, bool(stuck)) for item_id, round_id, count, stuck in rows]
+    return [
+        WaitingRound(role, item_id, round_id, count, bool(stuck), bool(urgent))
+        for item_id, round_id, count, stuck, urgent in rows
+    ]
 
 
 def whole_queue(project: Project) -> list[WaitingRound]:
@@ -87,6 +94,8 @@ def _add_people(project: Project, role: str, by_item: dict[str, WaitingRound], m
             wait.unexposed.append(member)
         elif answer == "last_resort":
             wait.last_resort.append(member)
+        elif answer == "kept":
+            wait.kept_to_adjudicate.append(member)
         elif wait.stuck and all(seat.member != member for seat in wait.holders):
             wait.ruled_out.setdefault(reasons.get(answer) or _("Already had a seat in it:"), []).append(member)
 
@@ -97,7 +106,7 @@ def queue_table(project: Project) -> Table:
         for wait in add_people(project, whole_queue(project))
     ]
     names = ("item", "round", "role", "items", "stuck", "free_seats", "holders", "can_take", "last_resort")
-    return Table("queue", _("Queue"), [Column(name) for name in names], rows)
+    return Table("queue", _("Queue"), [Column(name) for name in (*names, "urgent", "kept_to_adjudicate")], rows)
 
 
 def _can_staff(members: list[Member]) -> bool:

@@ -1,0 +1,110 @@
+"""Who may take a seat in a round, as SQL conditions for `queue`, which supplies their parameters.
+
+`i` is a waiting item and `ri` its entry in a review round, which is NULL until the round opens. The arguments `who`
+and `seat` are aliases of a member's row and an assignment's row.
+"""
+
+
+def first_choice(who: str) -> str:
+    return f"(NOT {exposed(who)} AND {_new_to_round(who)} AND {no_open_seat(who)})"
+
+
+def could_take(who: str) -> str:
+    """Now or later, even if only as a last resort."""
+    return f"({on_duty(who)} AND {_eligible(who)})"
+
+
+def _eligible(who: str) -> str:
+    """For any seat of the round, if they have the role."""
+    return f"({_new_to_round(who)} AND (NOT {exposed(who)} OR (%(allow_exposed)s AND NOT {_barred(who)})))"
+
+
+def on_duty(who: str) -> str:
+    has_role = f"CASE WHEN %(role)s = 'reviewer' THEN {who}.is_reviewer ELSE {who}.is_adjudicator END"
+    return f"({who}.project_id = %(project)s AND NOT {who}.paused AND {has_role})"
+
+
+def active(who: str) -> str:
+    return f"({on_duty(who)} AND {who}.active_at > %(active_after)s)"
+
+
+def _new_to_round(who: str) -> str:
+    return f"NOT EXISTS (SELECT 1 FROM review_assignment a WHERE a.round_id = ri.round_id AND a.member_id = {who}.id)"
+
+
+def no_open_seat(who: str, family: str = "i.family_id") -> str:
+    return f"""NOT EXISTS (
+        SELECT 1 FROM review_assignment a
+        WHERE a.member_id = {who}.id AND a.family_id = {family} AND a.state = 'open')"""
+
+
+def exposed(who: str, family: str = "i.family_id") -> str:
+    """Has seen some key in the family."""
+    return f"EXISTS (SELECT 1 FROM annotation_exposure e WHERE e.family_id = {family} AND e.user_id = {who}.user_id)"
+
+
+def _barred_from_round(who: str, round_id: str) -> str:
+    """Has seen the key of a revision in the round, or wrote any revision of one of its items."""
+    return f"""EXISTS (
+        SELECT 1 FROM review_rounditem r JOIN annotation_exposure e ON e.item_id = r.item_id
+        WHERE r.round_id = {round_id} AND e.user_id = {who}.user_id
+          AND (e.via = 'wrote' OR e.revision_id = r.revision_id))"""
+
+
+def _barred(who: str) -> str:
+    # Any waiting item of the scenario may enter a new round. The search starts from them, as a family can be large.
+    from_new_round = f"""EXISTS (
+        SELECT 1 FROM annotation_item s JOIN annotation_exposure e ON e.item_id = s.id
+        WHERE e.user_id = {who}.user_id AND (e.via = 'wrote' OR e.revision_id = s.current_id)
+          AND s.scenario_id = i.scenario_id AND s.status = 'in_review' AND s.queue_place > 0 AND NOT s.held)"""
+    return f"CASE WHEN ri.round_id IS NULL THEN {from_new_round} ELSE {_barred_from_round(who, 'ri.round_id')} END"
+
+
+def blindness_lost(seat: str, who: str) -> str:
+    """The holder has seen what they mustn't, before giving their blind answers. Anyone may take a calibration."""
+    return f"""({seat}.stage IN ('scenario', 'solve') AND {seat}.purpose <> 'calibration'
+      AND ({_barred_from_round(who, f"{seat}.round_id")}
+        OR (NOT %(allow_exposed)s AND {exposed(who, f"{seat}.family_id")})))"""
+
+
+def keeps_seat(seat: str, who: str) -> str:
+    """The assignment has its seat, and nobody may take it over."""
+    leased = f"{seat}.touched_at > %(idle_before)s AND {on_duty(who)} AND NOT {blindness_lost(seat, who)}"
+    return f"({seat}.state = 'done' OR ({seat}.state = 'open' AND {leased}))"
+
+
+def carried(seat: str) -> str:
+    """Waits for its holder in a part of a round that the upgrade split. No other seat is older than its round."""
+    return f"""({seat}.state = 'taken_over' AND {seat}.stage <> 'done'
+      AND {seat}.claimed_at < (SELECT part.opened_at FROM review_round part WHERE part.id = {seat}.round_id))"""
+
+
+def seats_without(condition: str) -> str:
+    """How many of the round's seats have no assignment `a`, of a member `holder`, that meets the condition."""
+    return f"""(%(seats)s - (
+        SELECT COUNT(*) FROM review_assignment a JOIN accounts_member holder ON holder.id = a.member_id
+        WHERE a.round_id = ri.round_id AND a.role = %(role)s AND {condition}))"""
+
+
+FREE_SEATS = seats_without(keeps_seat("a", "holder"))
+
+
+def _only_adjudicator(who: str) -> str:
+    """If they reviewed the round, no active member could adjudicate it."""
+    return f"""(%(role)s = 'reviewer' AND {who}.is_adjudicator AND NOT EXISTS (
+        SELECT 1 FROM accounts_member peer
+        WHERE peer.project_id = %(project)s AND peer.is_adjudicator AND peer.id <> {who}.id AND NOT peer.paused
+          AND peer.active_at > %(active_after)s AND {_eligible("peer")}))"""
+
+
+def kept_to_adjudicate(who: str) -> str:
+    """The only possible adjudicator is passed over while active reviewers, exposed or not, can fill the free seats."""
+    # Counting stops at two, which is all the seats that a round has.
+    return f"""({_only_adjudicator(who)} AND {FREE_SEATS} <= (SELECT COUNT(*) FROM (
+        SELECT 1 FROM accounts_member spare
+        WHERE {active("spare")} AND spare.id <> {who}.id AND {_eligible("spare")} LIMIT 2) spares))"""
+
+
+# The only possible adjudicator doesn't count. Otherwise they and the exposed would each wait for the other.
+TOO_FEW_UNEXPOSED = f"""{FREE_SEATS} > (SELECT COUNT(*) FROM accounts_member other
+    WHERE {active("other")} AND {first_choice("other")} AND NOT {_only_adjudicator("other")})"""
