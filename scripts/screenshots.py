@@ -30,14 +30,15 @@ def stage_the_demo() -> list[Shot]:
     from django.test import Client
     from django.urls import reverse
 
-    from accounts import team
     from accounts.enums import Role
     from accounts.models import Member
     from review.workbench import stages
     from review.workbench.claiming import claim_next
     from review.workbench.records import assignment_record
     from sombench_core.migrating import migrate
-    from sombench_site.operations.demo.seeding import SLUG, sample_scenarios, scripted_review, seed
+    from sombench_site.operations.demo.samples import sample_scenarios
+    from sombench_site.operations.demo.scripts import at_work, scripted_review
+    from sombench_site.operations.demo.seeding import REVIEWERS, SLUG, VERSION, seed
 
     migrate()
     seed()
@@ -59,16 +60,18 @@ def stage_the_demo() -> list[Shot]:
     answers = {item_id: item["answer"] or item["sample_answers"][1] for item_id, item in asked.items()}
     stages.submit_answers(assignment=seat, answers=answers)
 
-    lead = members["script-lead"]
-    for voice, name in enumerate(("script-a", "script-b")):
-        team.change_member(project=lead.project, member_id=members[name].pk, actor=lead.user, paused=False)
-        member = Member.objects.get(pk=members[name].pk)
-        while taken := claim_next(member=member, role=Role.REVIEWER):
-            scripted_review(member, by_story[assignment_record(taken)["scenario"]["story"]], notices=True, voice=voice)
+    with at_work(members["lead"].project, REVIEWERS) as scripts:
+        for voice, name in enumerate(REVIEWERS):
+            while taken := claim_next(member=scripts[name], role=Role.REVIEWER):
+                # The rewrites come last, and some have planted flaws that a script would pass.
+                if not (scenario := by_story.get(assignment_record(taken)["scenario"]["story"])):
+                    break
+                scripted_review(taken, scenario, voice=voice)
     return [
         Shot("workbench", session("reviewer"), reverse("assignment", args=[seat.pk]), 900),
         Shot("home", session("lead"), reverse("project", args=[SLUG]), 1040),
         Shot("agreement", session("lead"), reverse("agreement", args=[SLUG]), 800),
+        Shot("leaderboard", session("lead"), reverse("leaderboard", args=[SLUG, VERSION]), 720),
     ]
 
 

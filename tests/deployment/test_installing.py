@@ -48,5 +48,5 @@ def test_it_runs_the_demo_from_another_folder(bare_site, tmp_path, monkeypatch, 
     bare_site.run("release", "export", "demo", "1.0", "release")
     bare_site.run("verify", "release")
     bare_site.run("export", "demo", "--format", "xlsx", "--out", "bank.xlsx")
-    assert bare_site.json("backup", "demo.zip")["releases"] == 1
+    assert bare_site.json("backup", "demo.zip")["releases"] == 2
     assert "Running: 1." in bare_site.run("doctor").stdout

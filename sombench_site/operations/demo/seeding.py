@@ -1,8 +1,7 @@
-"""Building the sample project with the functions that pages and the API use, so that each role finds work."""
+"""Building the sample project with the functions that pages and the API use, so that each role finds work.
 
-import json
-from importlib.resources import files
-from typing import Any
+Each step does nothing if its work is there, so a folder that an earlier version made gets just the steps that it lacks.
+"""
 
 from django.db import transaction
 
@@ -10,17 +9,23 @@ from accounts import team, users
 from accounts.enums import Role
 from accounts.models import Member, Project, User
 from annotation import triage
-from annotation.importing.files import SourceFile
+from annotation.enums import Via
+from annotation.filters import ItemFilter
 from annotation.importing.importer import import_files
 from annotation.importing.options import Options
 from annotation.projects import create_project
-from review.workbench import stages
-from review.workbench.claiming import claim_next
-from review.workbench.records import assignment_record
+from evaluation.enums import Shortcut
+from evaluation.runs.shortcuts import run_shortcuts
+from jobs.runner import work_here
+from releases.freezing.freeze import freeze
+from review.discussion.posting import ask
+from review.repair import plan_repair
 from sombench_core.ids import random_text
-from sombench_core.text import to_json
+from sombench_site.operations.demo.samples import Scenario, sample_families, sample_scenarios, source_file
+from sombench_site.operations.demo.scripts import LEAD, at_work, scripted_review, take_round
 
 SLUG = "demo"
+VERSION = "0.1-demo"
 PEOPLE = {
     "lead": [Role.LEAD],
     "reviewer": [Role.REVIEWER],
@@ -28,7 +33,8 @@ PEOPLE = {
     "adjudicator": [Role.ADJUDICATOR],
     "editor": [Role.EDITOR],
 }
-_SCRIPTS = {"script-a": [Role.REVIEWER], "script-b": [Role.REVIEWER], "script-lead": [Role.LEAD]}
+# Rewrites have reviewers of their own, since the first two have seen their parents' keys.
+REVIEWERS, _REWRITE_REVIEWERS = ("script-a", "script-b"), ("script-c", "script-d")
 # Which scripted reviewers take a scenario, and whether each notices its flaw. The rest wait for two people.
 _WORK: dict[str, dict[str, bool]] = {
     "01": {"script-a": True, "script-b": True},
@@ -41,67 +47,76 @@ _WORK: dict[str, dict[str, bool]] = {
 }
 
 
-def sample_scenarios() -> dict[str, dict[str, Any]]:
-    folder = files("sombench_site.operations.demo") / "scenarios"
-    return {
-        file.name.removesuffix(".json"): json.loads(file.read_bytes())
-        for file in sorted(folder.iterdir(), key=lambda each: each.name)
-    }
+@transaction.atomic
+def _create_project() -> Project:
+    project = create_project(slug=SLUG, name="示例项目 · Sample", actor=None)
+    for name, roles in PEOPLE.items():
+        user = users.save_user(users.new_user(name=name, admin=name == "lead"), actor=None)
+        team.add_member(project=project, user=user, roles=roles, actor=None)
+    scenarios = sample_scenarios()
+    with at_work(project, REVIEWERS) as scripts:
+        lead, source = scripts[LEAD], source_file("sample.jsonl", scenarios.values())
+        import_files(project=project, actor=lead.user, sources=[source], options=Options(draft=True))
+        # One scenario at a time, so that the scripts are offered the one that is meant.
+        for number, scenario in scenarios.items():
+            items = project.items.filter(current__scenario_revision__story=scenario["story"].strip())
+            triage.act_on(member=lead, action="send", item_ids=list(items.values_list("pk", flat=True)))
+            for voice, (name, notices) in enumerate(_WORK.get(number, {}).items()):
+                scripted_review(take_round(scripts[name], scenario), scenario, notices=notices, voice=voice)
+    return project
 
 
-def _source(scenarios: dict[str, dict[str, Any]]) -> SourceFile:
-    lines = []
-    for scenario in scenarios.values():
-        shared = {name: value for name, value in scenario.items() if name != "items"}
-        for item in scenario["items"]:
-            record = {name: value for name, value in item.items() if name not in ("flaw", "sample_answers")}
-            lines.append(to_json({**shared, **record, "language": "zh", "origin": {"kind": "model"}}))
-    return SourceFile("sample.jsonl", "\n".join(lines).encode())
+def _repair(lead: Member, scenario: Scenario) -> None:
+    """Changes a parent, so that the code flags its variant as stale."""
+    repair = scenario["repair"]
+    item = lead.project.items.get(source_id=scenario["items"][repair["of"]]["id"])
+    plan_repair(member=lead, item=item, base=1, note=repair["note"], values=repair["values"], via=Via.API).store()
 
 
-def scripted_review(member: Member, scenario: dict[str, Any], *, notices: bool, voice: int) -> None:
-    assignment = claim_next(member=member, role=Role.REVIEWER)
-    assert assignment is not None
-    stages.submit_scenario_check(assignment=assignment, coherent=True, boundaries_clear=True)
-    written = {item["question"]: item for item in scenario["items"]}
-    answers, verdicts = {}, {}
-    for shown in assignment_record(assignment)["items"]:
-        item = written[shown["question"]]
-        if notices and "flaw" in item:
-            answers[shown["id"]] = item["flaw"]["sensible_answer"]
-            verdicts[shown["id"]] = {
-                "verdict": "revise",
-                "problems": [item["flaw"]["problem"]],
-                "note": item["flaw"]["note"],
-            }
-        else:
-            answers[shown["id"]] = item["answer"] or item["sample_answers"][voice]
-            verdicts[shown["id"]] = {"verdict": "pass", "matched": True}
-    stages.submit_answers(assignment=assignment, answers=answers)
-    stages.submit_verdicts(assignment=assignment, verdicts=verdicts)
+def _review(scripts: dict[str, Member], scenario: Scenario) -> None:
+    lead = scripts[LEAD]
+    items = lead.project.items.filter(source_id__in=[item["id"] for item in scenario["items"]])
+    item_ids = list(items.values_list("pk", flat=True))
+    # Ahead of the rounds that are left for people.
+    triage.act_on(member=lead, action="priority", item_ids=item_ids, priority=triage.MAX_PRIORITY)
+    for voice, name in enumerate(_REWRITE_REVIEWERS if "variant" in scenario else REVIEWERS):
+        assignment = take_round(scripts[name], scenario)
+        if voice == 0 and "question_to_the_lead" in scenario:
+            ask(assignment=assignment, text=scenario["question_to_the_lead"])
+        scripted_review(assignment, scenario, voice=voice)
+    triage.act_on(member=lead, action="priority", item_ids=item_ids, priority=0)
 
 
 @transaction.atomic
-def seed() -> None:
-    """Does nothing if the project is there."""
-    if Project.objects.filter(slug=SLUG).exists():
+def _add_families(project: Project) -> None:
+    scenarios = sample_families()
+    if project.items.filter(source_id=scenarios[0]["items"][0]["id"]).exists():
         return
-    project = create_project(slug=SLUG, name="示例项目 · Sample", actor=None)
-    members = {}
-    for name, roles in (PEOPLE | _SCRIPTS).items():
-        user = users.save_user(users.new_user(name=name, admin=name == "lead", scripted=name in _SCRIPTS), actor=None)
-        members[name] = team.add_member(project=project, user=user, roles=roles, actor=None)
-    scenarios, lead = sample_scenarios(), members["script-lead"]
-    import_files(project=project, actor=lead.user, sources=[_source(scenarios)], options=Options(draft=True))
-    # One scenario at a time, so that the scripts are offered the one that is meant.
-    for number, scenario in scenarios.items():
-        items = project.items.filter(current__scenario_revision__story=scenario["story"].strip())
-        triage.act_on(member=lead, action="send", item_ids=list(items.values_list("pk", flat=True)))
-        for voice, (name, notices) in enumerate(_WORK.get(number, {}).items()):
-            scripted_review(members[name], scenario, notices=notices, voice=voice)
-    # Or repairs would wait for these two, who never come back.
-    for name in _SCRIPTS:
-        team.change_member(project=project, member_id=members[name].pk, actor=lead.user, paused=True)
+    with at_work(project, (*REVIEWERS, *_REWRITE_REVIEWERS)) as scripts:
+        source = source_file("sample-families.jsonl", scenarios)
+        import_files(project=project, actor=scripts[LEAD].user, sources=[source], options=Options())
+        for scenario in scenarios:
+            if "repair" in scenario:
+                _repair(scripts[LEAD], scenario)
+            if scenario.get("reviewed"):
+                _review(scripts, scenario)
+
+
+def _add_release(project: Project) -> None:
+    lead = User.objects.get(username=LEAD)
+    release = project.releases.filter(version=VERSION).first()
+    release = release or freeze(project=project, version=VERSION, wanted=ItemFilter(), actor=lead)
+    # Only once: a lead may have withdrawn one since.
+    if not project.runs.filter(item_set__release=release, name__in=Shortcut.values).exists():
+        with transaction.atomic():
+            for run in run_shortcuts(release=release, actor=lead, values={}, wake=False):
+                work_here(run.job)
+
+
+def seed() -> None:
+    project = Project.objects.filter(slug=SLUG).first() or _create_project()
+    _add_families(project)
+    _add_release(project)
 
 
 def new_passwords() -> dict[str, str]:
