@@ -1,5 +1,6 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 
 class Language(models.TextChoices):
@@ -82,7 +83,7 @@ class Action(models.TextChoices):
 
 
 class InboxKind(models.TextChoices):
-    QUESTION = "question", _("Question")
+    QUESTION = "question", pgettext_lazy("inbox", "Question")
     ANSWER = "answer", _("Reply")
     COMMENT = "comment", _("Comment")
     SKIP = "skip", _("Skipped round")

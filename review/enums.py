@@ -133,7 +133,7 @@ class Ending(models.TextChoices):
 class Topic(models.TextChoices):
     """What a thread is about. All but `item` are between the holder of a seat and the leads."""
 
-    QUESTION = "question", _("Question")
+    QUESTION = "question", pgettext_lazy("inbox", "Question")
     SKIP = "skip", _("Skipped round")
     CORRECTION = "correction", _("Late correction")
     ITEM = "item", _("Discussion")

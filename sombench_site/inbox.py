@@ -1,4 +1,4 @@
-"""A member's inbox in words. An entry stores no text, so a message in it obeys the discussion's rules when it is read."""
+"""A member's inbox in words. An entry stores no text, so a message in it obeys the discussion's rules."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,5 +1,6 @@
 """Every review as one row, for R or SPSS. `docs/figures.md` has the codebook."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
@@ -14,7 +15,7 @@ from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.models import ItemRevision
 from review.enums import Problem
-from review.models import Outcome, Review
+from review.models import Correction, Outcome, Review
 from review.rounds.history import with_why_uncounted
 from review.rounds.seats import unfinished_seats
 from sombench_core.db import chunks
@@ -65,6 +66,7 @@ COLUMNS = [
     *("round_items", "read_seconds", "solve_seconds", "inspect_seconds"),
     *("dimension", "planted_key", "counted", "why_uncounted", "result"),
     *(f"problem_{problem}" for problem in Problem.values),
+    *("first_verdict", "corrections", "late_verdict"),
 ]
 
 
@@ -80,8 +82,12 @@ def _rows(revision_ids: Sequence[str]) -> Iterator[list[Any]]:
     results = dict(
         Outcome.objects.filter(revision_id__in=revision_ids).order_by("pk").values_list("revision", "result")
     )
+    corrections = defaultdict(list)
+    for correction in Correction.objects.filter(review__answer__revision_id__in=revision_ids):
+        corrections[correction.review_id].append(correction)
     for values in found:
         row = dict(zip(fields, values, strict=True))
+        made = corrections[row["review_id"]]
         row |= {
             "key": "".join(row["key"]),
             "answer": "".join(row["answer"]),
@@ -94,6 +100,9 @@ def _rows(revision_ids: Sequence[str]) -> Iterator[list[Any]]:
             "counted": not row["why_uncounted"],
             "result": "" if row["why_uncounted"] else results[row["revision_id"]],
             **{f"problem_{problem}": problem in row["problems"] for problem in Problem.values},
+            "first_verdict": made[0].earlier["verdict"] if made else row["verdict"],
+            "corrections": sum(each.applied for each in made),
+            "late_verdict": made[-1].verdict if made and not made[-1].applied else "",
         }
         yield [row[name] for name in COLUMNS]
 

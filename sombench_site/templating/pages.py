@@ -120,10 +120,10 @@ SITE = Group(
 # Pages with no tabs.
 ON_THEIR_OWN = {
     # These have a link of their own in the header.
-    *("home", "project", "account", "change-password", "revoke-token"),
+    *("home", "project", "inbox", "account", "change-password", "revoke-token"),
     # Someone who reads and judges for hours needs the whole height of the screen.
     *("assignment", "scenario-check", "answers", "verdicts", "skip", "draft", "next-reviewer", "next-adjudicator"),
-    *("marking", "next-marking"),
+    *("marking", "next-marking", "corrections", "questions", "thread", "discussion"),
     # These need no login.
     *("login", "logout", "set-password", "join", "language", "health", "signing-key"),
     *("join-study", "take-study", "study-draft", "leave-study", "left-study"),

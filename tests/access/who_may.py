@@ -18,10 +18,14 @@ _TABLE = {
     """,
     "admin lead outsider": "api-endpoints:GET",
     MEMBERS: """
+        inbox api-read-inbox
         project my-work guidelines api-guidelines-versions:GET disputes calibrations:GET calibration:GET
         taxonomy:GET taxonomy-export taxonomy-node api-taxonomy-revisions:GET
     """,
-    "holder": "revoke-token assignment scenario-check answers verdicts skip draft marking",
+    "holder": "revoke-token assignment scenario-check answers verdicts skip draft marking corrections questions",
+    "holder lead": "thread",
+    # Those who have finished with the item.
+    "reviewer holder editor lead": "discussion",
     "reviewer holder": "next-reviewer next-marking",
     "adjudicator": "next-adjudicator",
     "editor lead": "bank edit edit-scenario api-item-scenario revision api-items:GET api-item api-revisions",

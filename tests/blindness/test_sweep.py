@@ -6,7 +6,7 @@ from django.utils.html import escape
 
 from tests.blindness.probes import probes_for
 from tests.blindness.sweep import paths, routes, sweep
-from tests.blindness.world import OF_FLAGS, OF_OTHERS, OF_THE_BANK, OF_THE_ITEM, SCRIPT, parts_of
+from tests.blindness.world import OF_FLAGS, OF_OTHERS, OF_TALK, OF_THE_BANK, OF_THE_ITEM, SCRIPT, parts_of
 
 
 def checked_sweep(world, person):
@@ -118,7 +118,7 @@ def test_a_lead_at_stage_3_gets_no_flag_and_nothing_of_the_other_reviewer_by_any
 @pytest.mark.slow
 def test_a_plain_lead_gets_every_part_of_the_key_and_each_sight_is_recorded(world, cast):
     replies = checked_sweep(world, cast.add("pat", "lead"))
-    assert parts_of(marks(replies)) == OF_THE_ITEM | OF_THE_BANK | OF_OTHERS | OF_FLAGS
+    assert parts_of(marks(replies)) == OF_THE_ITEM | OF_THE_BANK | OF_OTHERS | OF_FLAGS | OF_TALK
     for route in ("download", "api-download"):
         assert parts_of(marks(reply for reply in replies if reply.route == route)) >= OF_THE_ITEM | OF_OTHERS
     assert showing_the_story(replies) >= {"bank", "item", "edit", "revision", "queue", "new-item"}

@@ -16,7 +16,7 @@ from gateway.endpoints import add_endpoint
 from generation.models import Candidate
 from jobs.models import Job
 from jobs.runner import work_here
-from review.models import Answer, Assignment, Review
+from review.models import Answer, Assignment, Correction, Message, Review
 from tests.support import rows, writer
 from tests.support.cast import PASS, REVISE, answers_for
 from tests.support.model_server import ModelServer
@@ -30,6 +30,7 @@ OF_THE_ITEM = {"reference", "rationale", "evidence", "reason", "knowledge", "cha
 OF_THE_BANK = {"source", "meta", "origin", "edit"}
 OF_OTHERS = {"answer", "note", "check"}
 OF_FLAGS = {"flag", "quote"}
+OF_TALK = {"asked", "replied", "comment", "corrected", "proposed"}
 
 # What can't carry a mark. The two sets differ in every part.
 KEYS = {"single": ["A"], "multi": ["A", "C"], "judgment": ["C"], "paradigm": "1.1.1", "variant": "surface"}
@@ -96,6 +97,22 @@ class World:
         self.exercises |= self._after_the_release() | self._study()
         for scenario in (self.released, self.faulty, self.disputed, self.fresh):
             self._flag(scenario["open"])
+        self.exercises |= self._talk()
+
+    def _talk(self):
+        """Ann corrects a verdict on `fresh`, asks about it and gets a reply. The lead comments on the other two too."""
+        ann, lead, seat, item = self.cast.ann, self.cast.lead, self.anns_seat, self.fresh["open"]
+        verdict = REVISE | {
+            "note": SCRIPT + self.mark("note"),
+            "proposal": {"question": SCRIPT + self.mark("proposed")},
+        }
+        ann.step(seat, "corrections", verdicts={item.pk: verdict | {"matched": True}}, reason=SCRIPT + self.mark("corrected"))
+        asked = ann.post(f"assignments/{seat['id']}/questions", text=SCRIPT + self.mark("asked"), item=item.pk).json()
+        assert lead.post(f"threads/{asked['id']}", text=SCRIPT + self.mark("replied")).status_code == 201
+        for scenario in (self.faulty, self.disputed, self.fresh):
+            said = lead.post(f"items/{scenario['open'].pk}/discussion", text=SCRIPT + self.mark("comment"))
+            assert said.status_code == 201
+        return {"thread_id": [asked["id"]]}
 
     def _flag(self, item):
         words = {"quote": SCRIPT + self.mark("quote"), "reason": SCRIPT + self.mark("flag")}
@@ -222,6 +239,9 @@ class World:
         texts += Answer.objects.values_list("revision_id", "given", "assignment__scenario_note")
         texts += Review.objects.values_list("answer__revision_id", "note")
         texts += Flag.objects.values_list("revision_id", "reason", "quote")
+        texts += Review.objects.values_list("answer__revision_id", "proposal")
+        texts += Correction.objects.values_list("review__answer__revision_id", "earlier", "reason")
+        texts += [(revision_id, each.text) for each in Message.objects.all() for revision_id in each.revision_ids]
         holders = defaultdict(set)
         for revision_id, *text in texts:
             for mark in marks_in(repr(text)):

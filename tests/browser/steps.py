@@ -77,7 +77,7 @@ def judge(page, *, object_to=None, note="成立。"):
             card.get_by_label(zh("Wrong key")).check()
         else:
             card.get_by_label(zh("Pass"), exact=True).check()
-        card.locator("textarea").fill(note)
+        card.locator("[name^=note-]").fill(note)
 
 
 def whole_round(page, answer_for, **verdicts):

@@ -32,7 +32,7 @@ _ITEM = {"story": rows.STORY + "新", "type": "open", "question": "为什么？"
 _NEW_PASSWORD = {"password": PASSWORD + "!", "repeat": PASSWORD + "!"}
 _TAXONOMY = {"zh.name": "名称", "zh.definition": "定义。", "en.name": "Name", "en.definition": "Meaning."}
 # What is typed into a field of this name where it is empty, and then into the forms of one route.
-TYPED = {"name": "new", "note": "理由。", "reason": "理由。", "label": "新人", "outsider": "读者"}
+TYPED = {"name": "new", "note": "理由。", "reason": "理由。", "label": "新人", "outsider": "读者", "text": "请问？"}
 TYPED_AT = {
     "site": {"slug": "new", "language": "zh"},
     "login": {"username": "lead", "password": PASSWORD},
