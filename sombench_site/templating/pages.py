@@ -28,7 +28,7 @@ class Group(NamedTuple):
 _BANK = Tab(
     "bank",
     _("Items"),
-    "item new-item bulk export-items edit edit-scenario revision stale-variants beside-parent",
+    "item new-item bulk export-items edit edit-scenario revision stale-variants beside-parent hand-back discussion",
 )
 _TAXONOMY = Tab(
     "taxonomy",
@@ -37,7 +37,7 @@ _TAXONOMY = Tab(
     "taxonomy-restore",
 )
 _GUIDELINES = Tab("guidelines", _("Guidelines"), "edit-guidelines")
-MY_WORK = Tab("my-work", _("My work"))
+MY_WORK = Tab("my-work", _("My work"), "corrections")
 
 # A lead's menu, in the order of the work.
 GROUPS = [
@@ -45,6 +45,7 @@ GROUPS = [
         pgettext_lazy("menu", "Build"),
         [
             _BANK,
+            Tab("scenarios", _("Scenarios"), "scenario"),
             Tab("flags", _("Flags"), "flag-actions regenerate"),
             Tab("import", _("Import"), "upload import-template"),
             Tab("generate", _("New scenarios")),
@@ -60,6 +61,7 @@ GROUPS = [
         _("Review"),
         [
             Tab("queue", _("Queue")),
+            Tab("targets", _("Weekly targets")),
             Tab("agreement", _("Agreement"), "export-reviews"),
             Tab("reviewers", _("Reviewers")),
             Tab("problems", _("Problems")),
@@ -90,6 +92,7 @@ GROUPS = [
             Tab("new-run", _("Start runs")),
             Tab("run-from-manifest", _("From a manifest")),
             Tab("offline-run", _("An offline model")),
+            Tab("shortcuts", _("Shortcut baselines")),
             Tab("judge-checks", _("Checks of the judges"), "judge-check"),
             Tab("studies", _("Baseline studies"), "new-study study study-report study-items"),
         ],
@@ -99,6 +102,7 @@ GROUPS = [
         [
             Tab("settings", _("Project")),
             Tab("team", _("Team"), "change-member revoke-invitation void"),
+            Tab("timesheet", _("Timesheet")),
             _TAXONOMY,
             Tab("audit", _("Audit log")),
         ],
@@ -114,17 +118,18 @@ SITE = Group(
     [
         Tab("site", _("Projects and accounts"), "invite-lead password-link"),
         Tab("endpoints", _("Endpoints"), "new-endpoint endpoint retire-endpoint test-endpoint"),
+        Tab("digest", _("Inbox digest")),
     ],
 )
 
 # Pages with no tabs.
 ON_THEIR_OWN = {
-    # These have a link of their own in the header.
-    *("home", "project", "inbox", "account", "change-password", "revoke-token"),
+    # These are reached by a link of their own in the header.
+    *("home", "project", "inbox", "thread", "account", "change-password", "revoke-token"),
     # Someone who reads and judges for hours needs the whole height of the screen.
     *("assignment", "scenario-check", "answers", "verdicts", "skip", "draft", "next-reviewer", "next-adjudicator"),
-    *("marking", "next-marking", "corrections", "questions", "thread", "discussion"),
+    *("questions", "marking", "next-marking"),
     # These need no login.
-    *("login", "logout", "set-password", "join", "language", "health", "signing-key"),
+    *("login", "logout", "first-admin", "set-password", "join", "language", "health", "signing-key"),
     *("join-study", "take-study", "study-draft", "leave-study", "left-study"),
 }

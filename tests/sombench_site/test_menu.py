@@ -2,6 +2,10 @@
 
 import re
 
+from accounts.enums import InboxKind
+from accounts.inbox import mark_read, tell
+from accounts.team import add_member
+from annotation.projects import create_project
 from sombench_site.templating.pages import GROUPS, ON_THEIR_OWN, SITE
 from tests.blindness.sweep import routes
 from tests.support import rows
@@ -67,3 +71,17 @@ def test_a_lead_who_reviews_has_my_work_and_a_workbench_without_tabs(cast):
 def test_only_an_admin_gets_the_sites_tabs(cast):
     assert marked(cast.add("root", admin=True).page("/site/new-endpoint")) == ["Endpoints"]
     assert tabs(cast.lead.page("/site/new-endpoint", status=403)) == {}
+
+
+def unread(page):
+    return re.findall(r'<b class="unread">([^<]+)<span class="spoken"> unread', page)
+
+
+def test_the_inbox_counts_what_is_unread_in_each_project(cast):
+    assert 'href="/p/som/inbox"' in cast.ann.page("/p/som") and unread(cast.ann.page("/p/som")) == []
+    other = add_member(project=create_project(slug="two", actor=None), user=cast.ann.user, roles=["editor"], actor=None)
+    for members in ([cast.ann.member.pk, cast.ben.member.pk, other.pk], [cast.ann.member.pk]):
+        tell(members, InboxKind.values[0])
+    assert (unread(cast.ann.page("/p/som/guidelines")), unread(cast.ann.page("/"))) == (["2"], ["2", "1"])
+    mark_read(cast.ann.member.inbox.all())
+    assert (unread(cast.ann.page("/p/som")), unread(cast.ann.page("/"))) == ([], ["1"])
