@@ -8,10 +8,11 @@ import openpyxl
 import pytest
 from django.core.management import call_command
 
-from annotation.models import Exposure
-from tests.annotation.importing.helpers import exported, saved
+from annotation.models import Exposure, Item
+from tests.annotation.importing.helpers import counts, exported, saved
 from tests.support import rows
 from tests.support.cast import status_of
+from tests.support.lists import form_of
 
 FORMULAS = ["=1+1", "+86", "-5", "@林晓", "'=真引号"]
 RICH = {
@@ -94,3 +95,46 @@ def test_an_export_takes_the_banks_filters_and_records_only_what_it_holds(cast, 
     assert json.loads(pat.get("projects/som/export", keys=True, without_batch="乙").content)["id"] == verified.pk
     assert list(Exposure.objects.filter(user=pat.user).values_list("item", flat=True)) == [verified.pk]
     assert pat.get("projects/som/export", keys=True, paradigm="2").status_code == 400
+
+
+@pytest.mark.parametrize("listed", ["items", "scenarios"])
+def test_a_list_exports_its_filter_with_status_and_batch(cast, listed):
+    _single, multi = cast.load(rows.single(), rows.multi(), batch="甲", draft=True)
+    address, sent = form_of(cast.lead.page(f"/p/som/{listed}?type=multi"), "/export")
+    file = cast.lead.browser.post(address, sent | {"format": "csv"})
+    [row] = csv.DictReader(io.StringIO(file.text.removeprefix("\ufeff")))
+    assert (row["id"], row["status"], row["batch"]) == (multi.pk, "draft", "甲")
+    report = cast.import_bytes(file.content, update=True)
+    assert (report.unchanged, report.updated, report.warnings) == (1, 0, [])
+
+
+def test_status_and_batch_verify_nothing_and_stay_out_of_meta(cast):
+    cast.load(rows.single(), batch="甲")
+    claimed = exported(cast.project)[0] | {"status": "verified", "batch": "乙"}
+    report = cast.import_bytes(rows.jsonl([claimed]), update=True)
+    assert report.unchanged == 1 and "only for reading" in report.warnings[0]
+    copied = {name: value for name, value in claimed.items() if name not in ("id", "revision")}
+    assert counts(cast, [claimed | {"answer": ["B"]}, copied | {"question": "新的？"}], update=True) == (1, 1, 0, 0)
+    found = Item.objects.order_by("position").values_list("status", "batch__name", "meta")
+    assert list(found) == [("in_review", "甲", {}), ("in_review", "items", {})]
+
+
+def test_an_old_export_undoes_no_change_to_meta(cast):
+    [item] = cast.load(rows.single(难度=1))
+    [old] = exported(cast.project)
+    cast.lead.api.put(f"/api/v1/items/{item.pk}/meta", {"meta": {"难度": 2}})
+    report = cast.import_bytes(rows.jsonl([old]), update=True)
+    assert report.unchanged == 1 and "The newer meta stays" in report.warnings[0]
+    assert counts(cast, [old | {"meta": {"难度": 3}}], update=True) == (0, 0, 0, 1)
+    assert counts(cast, [old | {"answer": ["B"]}], update=True) == (0, 1, 0, 0)
+    assert [(each["answer"], each["meta"]) for each in exported(cast.project)] == [(["B"], {"难度": 2})]
+
+
+def test_an_old_export_undoes_no_edit_even_without_its_revision(cast):
+    [item] = cast.load(rows.single())
+    [old] = exported(cast.project)
+    cast.lead.edit(item, question="改过的？")
+    for row in (old, old | {"revision": None}):
+        assert counts(cast, [row], update=True) == (0, 0, 1, 0)
+        assert counts(cast, [row | {"answer": ["B"]}], update=True) == (0, 0, 0, 1)
+    assert exported(cast.project)[0]["question"] == "改过的？"

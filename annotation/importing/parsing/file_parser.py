@@ -14,6 +14,7 @@ from annotation.importing.options import Options, hinted
 from annotation.importing.parsing.columns import SLOT, Columns, find_columns
 from annotation.importing.parsing.findings import RowFindings, problem_of
 from annotation.importing.parsing.options_and_keys import UnclearBase
+from annotation.importing.parsing.other_downloads import refusal_of
 from annotation.importing.parsing.repeated_text import drop_repeated_columns
 from annotation.importing.parsing.rows import ImportRow, read_row
 from annotation.importing.parsing.someval import DIM, Paradigms
@@ -67,6 +68,9 @@ class FileParser:
             self.problems += [each for each in found if type(each) is RowError]
             raws = [each for each in found if isinstance(each, RawRow)]
             filled = [raw for raw in raws if not all(cell in (None, "") for cell in raw.cells.values())]
+            if filled and (refusal := refusal_of(filled[0].cells)):
+                self.problems.append(RowError(source.name, 0, "", refusal))
+                continue
             self._rows_found = len(self.rows) + len(raws)
             try:
                 self.notes += drop_repeated_columns(source, filled, self._field_of)
