@@ -4,6 +4,7 @@ from itertools import groupby
 
 from django.conf import settings
 from django.db.models import Count, QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.enums import InboxKind
@@ -28,5 +29,5 @@ def body() -> str:
         counts = {kind: count for _slug, _name, kind, count in own}
         line = _("%(kind)s: %(count)d")
         lines = [line % {"kind": kind.label, "count": counts[kind]} for kind in InboxKind if kind in counts]
-        projects.append("\n".join([name, *lines, f"{settings.SITE_URL}/p/{slug}/inbox"]))
+        projects.append("\n".join([name, *lines, settings.SITE_URL + reverse("inbox", args=[slug])]))
     return "\n\n".join(projects)

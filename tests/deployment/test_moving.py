@@ -17,8 +17,10 @@ from django.db.models import JSONField, Value
 from accounts.models import Member
 from annotation.importing import uploads
 from annotation.importing.files import SourceFile
+from gateway.endpoints import change_endpoint
 from gateway.models import Endpoint
 uploads.keep(member=Member.objects.earliest("pk"), sources=[SourceFile("every byte", bytes(range(256)) * 9000)])
+change_endpoint(endpoint=Endpoint.objects.earliest("pk"), actor=None, api_key="a-stored-key")
 Endpoint.objects.update(price_in="0.123456", timeout=1 / 3, model="\\\\N\\t\\r\\n\\u2028😀%s")
 Endpoint.objects.update(extra_body=Value(None, JSONField()))
 print(1)
@@ -50,7 +52,7 @@ def every_row(site):
 
 
 def every_file(site):
-    paths = [site.home / "secret_key", site.home / "signing_key", *site.home.glob("releases/**/*")]
+    paths = [*site.home.glob("*_key"), *site.home.glob("releases/**/*")]
     return {path.relative_to(site.home): path.read_bytes() for path in paths if path.is_file()}
 
 
