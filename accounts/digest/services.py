@@ -76,6 +76,9 @@ def check_address(pasted: str) -> CheckedAddress:
     if (service := _SCHEMES.get(url.partition("://")[0].lower())) is None:
         raise Invalid({"address": _("A digest can’t go to this kind of address. Write it like one of the examples.")})
     place, _mark, query = url.partition("?")
+    if place.count("@") > 1:
+        # Apprise would take the rest of the password for the host, which is called and shown.
+        raise Invalid({"address": _("Write an @ in the name or the password as %(code)s.") % {"code": "%40"}})
     options = [each.partition("=")[0] for each in re.split("[&;?]", query) if each]
     # One that starts with + is a header of a JSON request.
     if any(each.lower() not in _OPTIONS and not each.startswith("+") for each in options):

@@ -134,6 +134,7 @@ def test_an_address_that_cannot_be_decrypted_says_so_on_the_page_and_in_doctor(c
 def test_only_the_listed_network_services_are_taken_and_a_refused_address_is_not_shown(admin, chat):
     refused = ["syslog://", "dbus://", "windows://", f"file:///{TOKEN}", f"https://127.0.0.1/{TOKEN}", TOKEN, "json://"]
     refused += [f"{chat.address} dbus://", f"{chat.address}?template=x", f"{chat.address}?to=a;pgpprv=x", chat.address]
+    refused += [chat.address.replace("://", f"://me:p@{TOKEN}@")]
     for address in refused:
         page = add(admin, address)
         assert (page.status_code, list(page.context["form"].errors), TOKEN in page.text) == (400, ["address"], False)
