@@ -53,14 +53,14 @@ _URGENT_AND_EXPOSED = " UNION ALL ".join(
 # Every claim asks about one story, which is quick. Listing all that a person has skipped reads all their seats.
 _HAS_SKIPPED = """
     SELECT 1 FROM annotation_scenariorevision s JOIN review_round r ON r.scenario_revision_id = s.id
-    WHERE s.scenario_id = %(scenario)s AND EXISTS (
+    WHERE s.scenario_id = {} AND EXISTS (
       SELECT 1 FROM review_assignment a WHERE a.round_id = r.id AND a.member_id = %(member)s AND a.state = 'skipped')"""
 _SKIPPED = """
     SELECT s.scenario_id FROM review_assignment a JOIN review_round r ON r.id = a.round_id
       JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
     WHERE a.member_id = %(member)s AND a.state = 'skipped'"""
-_NOT_SKIPPED = f"AND i.scenario_id NOT IN ({_SKIPPED})"
-_ABOUT_THE_BEST = f"SELECT EXISTS ({_HAS_SKIPPED}), %(allow_exposed)s AND EXISTS ({_URGENT_AND_EXPOSED})"
+_ABOUT_THE_BEST = f"""
+    SELECT EXISTS ({_HAS_SKIPPED.format("%(scenario)s")}), %(allow_exposed)s AND EXISTS ({_URGENT_AND_EXPOSED})"""
 
 
 class Offer(NamedTuple):
@@ -86,10 +86,10 @@ def find_offers(member: Member, role: str) -> list[Offer]:
     [(skipped, outranked)] = _ask(_ABOUT_THE_BEST, member.project, role, **asked)
     # Otherwise someone who skips a story of many rounds would have to skip each of them.
     if skipped:
-        offers = _search(member, role, best.last_resort, _NOT_SKIPPED) or offers
+        offers = _search(member, role, best.last_resort, f"{_WAITS} AND i.scenario_id NOT IN ({_SKIPPED})") or offers
     if (outranked or skipped) and not best.last_resort:
-        only = f"AND i.id IN ({_URGENT_AND_EXPOSED}) {_NOT_SKIPPED}"
-        return _search(member, role, True, only, **_ranking(member, offers[0])) or offers
+        among = f"i.id IN ({_URGENT_AND_EXPOSED}) AND NOT EXISTS ({_HAS_SKIPPED.format('i.scenario_id')})"
+        return _search(member, role, True, among, **_ranking(member, offers[0])) or offers
     return offers
 
 
@@ -102,7 +102,7 @@ def _ranking(member: Member, best: Offer) -> dict[str, Any]:
     }
 
 
-def _search(member: Member, role: str, last_resort: bool, only: str = "", **more: Any) -> list[Offer]:
+def _search(member: Member, role: str, last_resort: bool, among: str = _WAITS, **more: Any) -> list[Offer]:
     """An exposed member is offered a round only if its free seats outnumber the unexposed, active members for it."""
     # The member is read in a subquery so that the queue's index, already in order, drives the search.
     the_member = "SELECT 1 FROM accounts_member m WHERE m.id = %(member)s"
@@ -111,10 +111,10 @@ def _search(member: Member, role: str, last_resort: bool, only: str = "", **more
     if last_resort:
         may = f"{rule.exposed('m')} AND {rule.could_take('m')} AND {rule.no_open_seat('m')}"
         offered = f"EXISTS ({the_member} AND {may} AND {rule.TOO_FEW_UNEXPOSED} {not_kept})"
-        rounds = f"{_waiting_rounds(only)} WHERE {offered} ORDER BY w.place, i.scenario_id"
+        rounds = f"{_waiting_rounds(among)} WHERE {offered} ORDER BY w.place, i.scenario_id"
     else:
         may = f"{rule.on_duty('m')} AND {rule.first_choice('m')} AND {rule.FREE_SEATS} > 0"
-        rounds = f"{_ITEMS} WHERE {_WAITS} {only} AND EXISTS ({the_member} AND {may} {not_kept}) ORDER BY {_ORDER}"
+        rounds = f"{_ITEMS} WHERE {among} AND EXISTS ({the_member} AND {may} {not_kept}) ORDER BY {_ORDER}"
     columns = f"i.id, i.scenario_id, i.family_id, ri.round_id, i.priority, {_IS_REPAIR}"
     sql = f"SELECT {columns} FROM {rounds} LIMIT {_SEARCH_LIMIT}"
     by_family: dict[str, Offer] = {}
@@ -145,7 +145,7 @@ class SeatStatus(NamedTuple):
 
 def confirm_offer(member: Member, role: str, offer: Offer) -> Offer | None:
     """The offer as it is now, since its round may have opened meanwhile. None if it no longer holds."""
-    found = _search(member, role, offer.last_resort, "AND i.id = %(item)s", item=offer.item_id)
+    found = _search(member, role, offer.last_resort, f"{_WAITS} AND i.id = %(item)s", item=offer.item_id)
     return found[0] if found else None
 
 
@@ -282,7 +282,7 @@ def _waiting_list(only: str = "") -> str:
     # Counting stops at two, which is all the seats that a round has.
     takers = f"(SELECT COUNT(*) FROM (SELECT 1 FROM accounts_member m WHERE {rule.could_take('m')} LIMIT 2) takers)"
     return f"""SELECT i.id, ri.round_id, w.items, {rule.seats_without(occupied)} > {takers} AS stuck, w.urgent
-        FROM {_waiting_rounds(only)} ORDER BY w.place, i.scenario_id, i.id"""
+        FROM {_waiting_rounds(f"{_WAITS} {only}")} ORDER BY w.place, i.scenario_id, i.id"""
 
 
 # What the queries above share
@@ -305,7 +305,7 @@ def _ask(sql: str, project: Project, role: str, /, **more: Any) -> list[Any]:
     return query(sql, _parameters(project, role) | more)
 
 
-def _waiting_rounds(only: str = "") -> str:
+def _waiting_rounds(among: str) -> str:
     """A row `w` for each round, or scenario where one could open, with one of its items as `i`.
 
     The conditions are the same for all of a round's items. Some read the whole round, so asking them of each item
@@ -314,7 +314,7 @@ def _waiting_rounds(only: str = "") -> str:
     return f"""(
         SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({_RANK}) AS place,
           COUNT(CASE WHEN {_IS_URGENT} THEN 1 END) > 0 AS urgent
-        FROM {_ITEMS} WHERE {_WAITS} {only} GROUP BY i.scenario_id, ri.round_id
+        FROM {_ITEMS} WHERE {among} GROUP BY i.scenario_id, ri.round_id
     ) w JOIN annotation_item i ON i.id = w.item_id {_ENTRY}"""
 
 

@@ -18,7 +18,7 @@ def test_the_estimate_is_what_the_queue_then_gives(cast, model, kept, exposed):
     cast.pause(cast.adjudicator, kept)
     load = team_load(cast.project, {cast.project.items.first().family_id: 1})
     assert (load.exposed, "The only adjudicator" in str(load)) == (exposed, kept)
-    lab.start("rewrites", kind=["power"])
+    assert lab.outcomes(lab.start("rewrites", kind=["power"])) == {"accepted": 1}
     for person in (both, cast.ann, cast.ben):
         if seat := person.take():
             person.judge(person.solve(seat))
