@@ -13,48 +13,45 @@ from sombench_core.intervals import clustered_stderr
 ScoresByItem = Mapping[str, float]  # by item id, from 0 to 1
 
 
-def _families(items: Sequence[Record]) -> list[list[str]]:
+def families_of(items: Sequence[Record]) -> list[list[str]]:
     by_family: dict[str, list[str]] = defaultdict(list)
     for item in items:
         by_family[item["family_id"]].append(item["id"])
     return list(by_family.values())
 
 
-def _sums(scores: ScoresByItem, families: list[list[str]]) -> list[tuple[float, float]]:
+def sums_of(scores: ScoresByItem, families: list[list[str]]) -> list[tuple[float, float]]:
     return [(sum(map(scores.__getitem__, family)), len(family)) for family in families]
 
 
-def _cell(sums: list[tuple[float, float]]) -> dict[str, Any]:
+def cell_of(sums: list[tuple[float, float]]) -> dict[str, Any]:
     return {"items": sum(size for _total, size in sums), **accuracy(sums), "ranked": len(sums) >= FAMILIES_TO_RANK}
 
 
-def _paired(first: FamilyMean, second: FamilyMean) -> dict[str, Any]:
+def paired(first: FamilyMean, second: FamilyMean) -> dict[str, Any]:
     """The same as `means.paired_difference`, but fast enough for a leaderboard's many pairs."""
     count = len(first.influences)
     value = None if first.value is None or second.value is None else first.value - second.value
     squares = math.dist(first.influences, second.influences) ** 2
-    return difference_figures(value, clustered_stderr(squares, count), count)
-
-
-def told_apart(difference: Mapping[str, Any]) -> bool:
-    return difference["families"] >= FAMILIES_TO_RANK and not difference["low"] <= 0 <= difference["high"]
+    figures = difference_figures(value, clustered_stderr(squares, count), count)
+    return figures | {"told_apart": count >= FAMILIES_TO_RANK and not figures["low"] <= 0 <= figures["high"]}
 
 
 def compare(items: Sequence[Record], entrants: Mapping[str, ScoresByItem]) -> dict[str, Any]:
     """An entrant's rank is one more than the number of those that are better beyond the paired 95% interval."""
     shared = set.intersection(*map(set, entrants.values())) if entrants else set()
     common = [item for item in items if item["id"] in shared]
-    families = _families(common)
-    sums = {name: _sums(scores, families) for name, scores in entrants.items()}
-    overall = {name: _cell(each) for name, each in sums.items()}
+    families = families_of(common)
+    sums = {name: sums_of(scores, families) for name, scores in entrants.items()}
+    overall = {name: cell_of(each) for name, each in sums.items()}
     order = sorted(entrants, key=lambda name: -(overall[name]["accuracy"] or 0))
     means = {name: FamilyMean.of(each) for name, each in sums.items()}
-    pairs = []
-    for better, worse in combinations(order, 2):
-        figures = _paired(means[better], means[worse])
-        pairs.append({"first": better, "second": worse, **figures, "told_apart": told_apart(figures)})
+    pairs = [
+        {"first": better, "second": worse, **paired(means[better], means[worse])}
+        for better, worse in combinations(order, 2)
+    ]
     parts = {
-        grouping: {value: _families(group) for value, group in grouped(common, grouping).items()}
+        grouping: {value: families_of(group) for value, group in grouped(common, grouping).items()}
         for grouping in ("sub_dimension", "hardened")
     }
     rows = [
@@ -65,7 +62,7 @@ def compare(items: Sequence[Record], entrants: Mapping[str, ScoresByItem]) -> di
             else None,
             "overall": overall[name],
             **{
-                grouping: {value: _cell(_sums(entrants[name], group)) for value, group in groups.items()}
+                grouping: {value: cell_of(sums_of(entrants[name], group)) for value, group in groups.items()}
                 for grouping, groups in parts.items()
             },
         }

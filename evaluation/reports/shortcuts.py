@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from annotation.records import Record
-from evaluation.enums import AgainstChance, Shortcut
-from evaluation.figures.against_chance import against_chance, lead_over
-from evaluation.figures.cells import grouped
-from evaluation.figures.ranking import ScoresByItem
+from evaluation.enums import Shortcut
+from evaluation.figures.against_chance import ItemGroup
+from evaluation.figures.cells import FAMILIES_TO_RANK, grouped
+from evaluation.figures.ranking import ScoresByItem, paired
 from evaluation.models import ItemSet, Run
 from evaluation.reports.item_scores import ScoredRun, scored_run
 from evaluation.runs import item_sets
@@ -42,22 +42,21 @@ class ShortcutSet:
                 continue
             self.not_ranked.append({"run": run.pk, "shortcut": run.shortcut, "why": why})
 
-    def _row(self, scored: ScoredRun, items: Sequence[Record]) -> dict[str, Any]:
-        return {"run": scored.run.pk, "shortcut": scored.run.shortcut, "overall": against_chance(items, scored.scores)}
+    def _rows(self, items: Sequence[Record]) -> list[dict[str, Any]]:
+        group = ItemGroup(items)
+        return [
+            {"run": run.pk, "shortcut": run.shortcut, "overall": group.against_chance(scores)}
+            for run, scores, _served in self.complete
+        ]
 
     def findings(self) -> dict[str, Any]:
         """A small group is left out: it can't be judged, and a shortcut's score on it would give its keys away."""
-        groups = {grouping: grouped(self.items, grouping) for grouping in WHERE}
-
-        def cells(grouping: str, scores: ScoresByItem) -> dict[str, Any]:
-            found = {value: against_chance(items, scores) for value, items in groups[grouping].items()}
-            judged = (value for value, cell in found.items() if cell["verdict"] != AgainstChance.TOO_FEW)
-            return {value: found[value] for value in judged if value != UNSPECIFIED}
-
-        rows = [
-            self._row(each, self.items) | {"by": {grouping: cells(grouping, each.scores) for grouping in WHERE}}
-            for each in self.complete
-        ]
+        rows = [row | {"by": {grouping: {} for grouping in WHERE}} for row in self._rows(self.items)]
+        for grouping in WHERE if rows else ():
+            for value, items in grouped(self.items, grouping).items():
+                if value != UNSPECIFIED and len((group := ItemGroup(items)).families) >= FAMILIES_TO_RANK:
+                    for row, each in zip(rows, self.complete, strict=True):
+                        row["by"][grouping][value] = group.against_chance(each.scores)
         about = {"protocol_hash": self.runs[0].protocol_hash, "protocol": self.protocol, "items": len(self.items)}
         return about | {"rows": rows, "not_ranked": self.not_ranked}
 
@@ -65,21 +64,17 @@ class ShortcutSet:
         """On a board's closed items that all its models have a score for. The models are scored again on just those."""
         shared = {item["id"] for item in self.items}.intersection(*models.values())
         items = [item for item in board_items if item["id"] in shared]
-        complete = self.complete if items else []
-        model_rows = [
-            {
-                "model": name,
-                "overall": against_chance(items, scores),
-                "less": {each.run.shortcut: lead_over(items, scores, each.scores) for each in complete},
-            }
-            for name, scores in (models.items() if complete else ())
-        ]
-        return {
-            "items": len(items),
-            "rows": [self._row(each, items) for each in complete],
-            "models": sorted(model_rows, key=lambda row: -row["overall"]["accuracy"]),
-            "not_ranked": self.not_ranked,
-        }
+        found: dict[str, Any] = {"items": len(items), "rows": [], "models": [], "not_ranked": self.not_ranked}
+        if not items or not self.complete:
+            return found
+        group = ItemGroup(items)
+        means = {each.run.shortcut: group.mean(each.scores) for each in self.complete}
+        for name, scores in models.items():
+            own = group.mean(scores)
+            less = {shortcut: paired(own, mean) for shortcut, mean in means.items()}
+            found["models"].append({"model": name, "overall": group.against_chance(scores), "less": less})
+        found["models"].sort(key=lambda row: -row["overall"]["accuracy"])
+        return found | {"rows": self._rows(items)}
 
 
 def shortcut_sets(runs: Iterable[Run], item_set: ItemSet) -> dict[Protocol, ShortcutSet]:

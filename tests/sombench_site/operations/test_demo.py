@@ -1,0 +1,45 @@
+import pytest
+from django.apps import apps
+
+from accounts.models import Member
+from annotation.enums import Variant
+from annotation.models import Flag, Item
+from evaluation.models import Run
+from evaluation.runs.withdrawing import withdraw_run
+from gateway.models import Call
+from review.models import Assignment, Thread
+from sombench_site.operations.demo import seeding
+
+pytestmark = pytest.mark.slow
+
+
+def row_counts():
+    return {model: model._base_manager.count() for model in apps.get_models() if model._meta.managed}
+
+
+def test_a_demo_that_someone_has_worked_in_gets_the_rest_once_and_invents_nothing(db, client):
+    # All that an earlier version made.
+    project = seeding._create_project()
+    reviewer = Member.objects.get(user__username="reviewer")
+    client.force_login(reviewer.user, backend="django.contrib.auth.backends.ModelBackend")
+    client.post("/p/demo/reviews/next")
+    seat = Assignment.objects.get(member=reviewer)
+
+    seeding.seed()
+    assert Assignment.objects.get(pk=seat.pk).state == "open"
+    variants = Item.objects.exclude(scenario__variant=Variant.ORIGINAL)
+    assert {item.scenario.variant for item in variants} == set(Variant.values) - {Variant.ORIGINAL}
+    assert all(item.parent.item.family_id == item.family_id for item in variants)
+    assert sorted(Flag.objects.values_list("kind", flat=True)) == ["absent_name", "evidence", "stale"]
+    assert Thread.objects.get().assignment.member.user.is_scripted
+    release = project.releases.get()
+    assert release.manifest["reviews"]["scripted"] == 2 * len(release.item_set.items)
+    # A report would say that models had failed it.
+    assert Variant.HARDENED not in {item["variant"] for item in release.item_set.items}
+    assert [(bool(run.shortcut), run.job.state) for run in Run.objects.all()] == [(True, "done")] * 3
+    assert not Call.objects.exists()
+
+    withdraw_run(run=Run.objects.first(), actor=None)
+    before = row_counts()
+    seeding.seed()
+    assert row_counts() == before
