@@ -110,7 +110,7 @@ def plan_scenarios(
     plan = plan_cells(job_request, cells, fill_to=per_cell if only_empty else None)
     if left_out := len(grid) - len(cells) // per_cell:
         plan.warnings.append(
-            _("Cells left out, because you chose to fill only the empty ones: %(count)d.") % {"count": left_out}
+            _("Cells left out, because you chose to fill only empty ones: %(count)d.") % {"count": left_out}
         )
     plan.warnings += _seed_warnings(plan)
     return plan

@@ -45,7 +45,8 @@ def _plan(request: HttpRequest, member: Member) -> BulkAction:
 def _back(request: HttpRequest, slug: str) -> str:
     back = request.POST.get("back", "")
     if back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None):
-        return back
+        # A button beside one scenario leads back to its place on a long page.
+        return f"{back}#{request.POST['one'].partition(' ')[2]}" if "one" in request.POST else back
     return f"{reverse('bank', args=[slug])}?{request.GET.urlencode()}"
 
 

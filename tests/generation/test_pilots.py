@@ -77,7 +77,8 @@ def test_the_results_page_sends_or_discards_one_scenario_the_ticked_or_all(cast,
     _other, first, second, *_rest = dict.fromkeys(Item.objects.order_by("position").values_list("scenario", flat=True))
     address, sent = form_of(cast.lead.page(results()), "/items/bulk")
     post = cast.lead.browser.post
-    assert post(address, sent | {"one": f"send {first}", "scenario": second, "scope": "matching"}).url == results()
+    one = post(address, sent | {"one": f"send {first}", "scenario": second, "scope": "matching"})
+    assert one.url == f"{results()}#{first}"
     assert statuses() == ["draft", "in_review", "draft", "draft", "draft"]
     confirm(cast.lead, address, sent | {"action": "discard", "scenario": second}, note="不好。")
     assert statuses() == ["draft", "in_review", "discarded", "draft", "draft"]
