@@ -26,7 +26,7 @@ class _Shown(NamedTuple):
 
 def words_of(text: str) -> set[str]:
     """Chinese has no spaces, so each pair of neighbouring characters is a word, and so is one that stands alone."""
-    words = set()
+    words: set[str] = set()
     for chinese, other in _RUNS.findall(unicodedata.normalize("NFKC", text).casefold()):
         words.update([other] if other else (chinese[at : at + 2] for at in range(max(1, len(chinese) - 1))))
     return words
