@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import Member
 from annotation.enums import Via
@@ -33,11 +33,10 @@ def _entries_of(member: Member) -> QuerySet[ReleaseItem]:
     # An audit's items were released before it, and showing that would tell it from any other round.
     audits = Q(assignment__purpose=Purpose.AUDIT)
     judged = _own_answers(member).exclude(audits).values("revision__item")
-    audited = _own_answers(member).filter(
-        audits, revision__item=OuterRef("revision__item"), assignment__finished_at__lt=OuterRef("release__created_at")
-    )
+    released_since = Q(revision__item__revisions__released_in__release__created_at__gt=F("assignment__finished_at"))
+    audited = _own_answers(member).filter(audits & released_since).values("revision__item")
     wrote = Exposure.objects.filter(user=member.user, via=Via.WROTE).values("item")
-    return entries.filter(Q(revision__item__in=judged) | Q(revision__item__in=wrote) | Exists(audited))
+    return entries.filter(Q(revision__item__in=judged) | Q(revision__item__in=wrote) | Q(revision__item__in=audited))
 
 
 def _own_cases(member: Member) -> dict[str, dict[str, Any]]:

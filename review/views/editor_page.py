@@ -107,7 +107,7 @@ def editor_page(editor: Editor) -> HttpResponse:
             for each in editor.siblings
         ],
         "reviewed": [
-            {"question": each["question"], "history": history}
+            {"question": each["question"], "record": each, "history": history}
             for each in readable.values()
             if (history := histories[revision_id_of(each)]).reviews or history.withheld or history.outcomes
         ],
