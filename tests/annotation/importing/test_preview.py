@@ -160,7 +160,8 @@ def test_a_change_that_the_preview_did_not_show_is_previewed_before_it_is_made(c
 
     monkeypatch.setattr(uploads, "LARGE_BYTES", large_bytes)
     [item] = cast.load(rows.single())
-    address = upload(cast.lead, rows.jsonl([exported(cast.project)[0] | {"answer": ["B"]}]))
+    # With no checksum, as in an export of an earlier version, the row's meta would replace a newer one.
+    address = upload(cast.lead, rows.jsonl([exported(cast.project)[0] | {"answer": ["B"], "meta_checksum": ""}]))
     after_the_worker()
     cast.import_bytes(rows.jsonl([exported(cast.project)[0] | {"meta": {"备注": "刚写的"}}]), update=True)
     send(cast.lead, address, "import")
