@@ -106,7 +106,9 @@ class World:
             "note": SCRIPT + self.mark("note"),
             "proposal": {"question": SCRIPT + self.mark("proposed")},
         }
-        ann.step(seat, "corrections", verdicts={item.pk: verdict | {"matched": True}}, reason=SCRIPT + self.mark("corrected"))
+        ann.step(
+            seat, "corrections", verdicts={item.pk: verdict | {"matched": True}}, reason=SCRIPT + self.mark("corrected")
+        )
         asked = ann.post(f"assignments/{seat['id']}/questions", text=SCRIPT + self.mark("asked"), item=item.pk).json()
         assert lead.post(f"threads/{asked['id']}", text=SCRIPT + self.mark("replied")).status_code == 201
         for scenario in (self.faulty, self.disputed, self.fresh):

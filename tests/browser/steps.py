@@ -88,3 +88,25 @@ def whole_round(page, answer_for, **verdicts):
     judge(page, **verdicts)
     press(page, "Submit and stop")
     expect(page.locator("#alerts")).to_contain_text(zh("Your review is saved."))
+
+
+def set_password(page, button):
+    page.locator("[name=password]").fill(PASSWORD)
+    page.locator("[name=repeat]").fill(PASSWORD)
+    press(page, button)
+
+
+def invite(lead, page, name, role):
+    open_tab(lead, "team")
+    lead.locator(f"#id_roles [value={role}]").check()
+    press(lead, "Make an invitation link")
+    page.goto(lead.locator(".secret").input_value())
+    page.locator("[name=username]").fill(name)
+    set_password(page, "Join")
+    return page
+
+
+def upload(lead, files):
+    lead.goto("/p/som/import")
+    lead.locator("input[type=file]").set_input_files(files)
+    press(lead, "Upload and preview")

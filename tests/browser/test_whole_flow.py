@@ -9,39 +9,20 @@ from tests.browser.steps import (
     at_stage,
     check_story,
     follow,
+    invite,
     judge,
     log_in,
     open_tab,
     press,
+    set_password,
     solve,
+    upload,
     whole_round,
     zh,
 )
 from tests.support import rows
 
 pytestmark = pytest.mark.browser
-
-
-def set_password(page, button):
-    page.locator("[name=password]").fill(PASSWORD)
-    page.locator("[name=repeat]").fill(PASSWORD)
-    press(page, button)
-
-
-def invite(lead, page, name, role):
-    open_tab(lead, "team")
-    lead.locator(f"#id_roles [value={role}]").check()
-    press(lead, "Make an invitation link")
-    page.goto(lead.locator(".secret").input_value())
-    page.locator("[name=username]").fill(name)
-    set_password(page, "Join")
-    return page
-
-
-def upload(lead, files):
-    lead.goto("/p/som/import")
-    lead.locator("input[type=file]").set_input_files(files)
-    press(lead, "Upload and preview")
 
 
 def import_previewed(lead):
