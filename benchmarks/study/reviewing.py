@@ -14,7 +14,7 @@ from annotation.item_types import type_rules
 from annotation.models import Exposure, Item, ItemRevision
 from benchmarks.study.bank import Bank, Written
 from review.enums import Problem, Purpose, Reason, SeatState, Stage, Verdict
-from review.models import Answer, Assignment, Outcome, Review, Round, RoundItem
+from review.models import Answer, Assignment, Outcome, Review, Round, RoundItem, WorkPeriod
 from review.rounds.outcome import Opinion, adjudicated, decide
 from sombench_core.ids import new_id
 
@@ -138,6 +138,7 @@ class Reviewing:
             **dict(zip(("claimed_at", "checked_at", "answered_at", "finished_at"), times, strict=True)),
         )
         self.rows.add(assignment)
+        self.rows.add(WorkPeriod(member_id=member.pk, started_at=times[0], ended_at=times[-1]))
         self.exposed[family_id].add(member.pk)
         self.reviews += len(items)
         for item in items:
