@@ -74,7 +74,7 @@ def measure(find_offers: Callable[..., Any]) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=5_200)
+    parser.add_argument("--items", type=int, default=9_000)
     parser.add_argument("--copy-of", type=Path, help="a data folder that `benchmarks.large_project` has built")
     asked = parser.parse_args()
     with scratch_site(asked.copy_of):

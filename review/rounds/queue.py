@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
+from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.enums import Role
@@ -38,13 +39,13 @@ _SEARCH_LIMIT = 24
 # Not by `queue_place`, which no longer says so once the repair's round has begun.
 _IS_REPAIR = "i.current_id <> i.id || '.1'"
 _IS_URGENT = f"(i.priority > 0 OR (i.priority = 0 AND {_IS_REPAIR}))"
-# Items for which the member is exposed, and which rank above their best unexposed round. Each half reads one stretch
-# of the index `item_queue`, so the ordinary rounds cost nothing.
+# Items that rank above the member's best unexposed round, where they have seen a key in the family but not this one.
+# Each half reads one stretch of the index `item_queue`, so the ordinary rounds cost nothing. One MAX, because every
+# claim asks this and PostgreSQL is slow to plan an EXISTS with a NOT EXISTS.
 _URGENT_AND_EXPOSED = " UNION ALL ".join(
     f"""SELECT i.id FROM annotation_item i WHERE {_WAITS} AND {ranks_above}
-          AND EXISTS (SELECT 1 FROM annotation_exposure e WHERE e.family_id = i.family_id AND e.user_id = %(user)s)
-          AND NOT EXISTS (
-            SELECT 1 FROM annotation_exposure e WHERE e.revision_id = i.current_id AND e.user_id = %(user)s)"""
+          AND (SELECT MAX(CASE WHEN e.revision_id = i.current_id THEN 1 ELSE 0 END) FROM annotation_exposure e
+            WHERE e.family_id = i.family_id AND e.user_id = %(user)s) = 0"""
     for ranks_above in (
         "i.priority > %(priority)s",
         f"%(repairs)s AND i.priority = %(priority)s AND i.queue_place < {QueuePlace.NEW.value} AND {_IS_REPAIR}",
@@ -118,7 +119,8 @@ def _search(member: Member, role: str, last_resort: bool, among: str = _WAITS, *
     columns = f"i.id, i.scenario_id, i.family_id, ri.round_id, i.priority, {_IS_REPAIR}"
     sql = f"SELECT {columns} FROM {rounds} LIMIT {_SEARCH_LIMIT}"
     by_family: dict[str, Offer] = {}
-    for row in _ask(sql, member.project, role, member=member.pk, **more):
+    ask = _ask_without_jit if last_resort or not_kept else _ask
+    for row in ask(sql, member.project, role, member=member.pk, **more):
         offer = Offer._make((*row, last_resort))
         by_family.setdefault(offer.family_id, offer)
     return list(by_family.values())
@@ -272,7 +274,7 @@ def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list
         FROM {_ITEMS} JOIN accounts_member m ON m.project_id = i.project_id
           LEFT JOIN review_assignment seat ON seat.round_id = ri.round_id AND seat.member_id = m.id
         WHERE i.id IN ({listed}) ORDER BY m.id"""
-    return _ask(sql, project, role, **ids)
+    return _ask_without_jit(sql, project, role, **ids)
 
 
 def _waiting_list(only: str = "") -> str:
@@ -303,6 +305,15 @@ def _parameters(project: Project, role: str) -> dict[str, Any]:
 
 def _ask(sql: str, project: Project, role: str, /, **more: Any) -> list[Any]:
     return query(sql, _parameters(project, role) | more)
+
+
+def _ask_without_jit(sql: str, project: Project, role: str, /, **more: Any) -> list[Any]:
+    """PostgreSQL overrates subqueries that seldom run, and would spend seconds compiling them."""
+    if connection.vendor != "postgresql":
+        return _ask(sql, project, role, **more)
+    with transaction.atomic(savepoint=False):  # a session's setting would be lost behind a pooler
+        query("SET LOCAL jit = off", {})
+        return _ask(sql, project, role, **more)
 
 
 def _waiting_rounds(among: str) -> str:

@@ -5,7 +5,7 @@ Hours are never split by the kind of work, which could tell a person that they h
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from typing import Any
 
 from django.utils import timezone
@@ -19,7 +19,7 @@ from review.models import Assignment, WorkPeriod
 from sombench_core.errors import Invalid
 from sombench_core.tables import Column, Table
 from sombench_site.dashboard.weekly_progress import finished_rounds
-from sombench_site.dashboard.weeks import DAY, person_cell, start_of, week_cell, week_of
+from sombench_site.dashboard.weeks import DAY, person_cell, person_column, start_of, week_cell, week_of
 
 Period = tuple[datetime, datetime]
 # What a person did on a day, by the keys of `_COUNTS`.
@@ -39,11 +39,11 @@ def joined(periods: Iterable[Period]) -> list[Period]:
     return result
 
 
-def _by_day(start: datetime, end: datetime) -> Iterator[tuple[date, int]]:
+def _by_day(start: datetime, end: datetime, zone: tzinfo) -> Iterator[tuple[date, int]]:
     """In whole seconds, so that any two tables of the same days add up to the same."""
-    day = timezone.localdate(start)
+    day, last = start.astimezone(zone).date(), end.astimezone(zone).date()
     while start < end:
-        until = min(end, start_of(day + DAY))
+        until = end if day == last else start_of(day + DAY)
         yield day, round(until.timestamp()) - round(start.timestamp())
         start, day = until, day + DAY
 
@@ -51,6 +51,7 @@ def _by_day(start: datetime, end: datetime) -> Iterator[tuple[date, int]]:
 def _time_and_edits(people: Sequence[Member], since: date | None) -> Work:
     """`since` only spares reading: the day before it is read too, as a period may begin there."""
     work: Work = defaultdict(Counter)
+    zone = timezone.get_current_timezone()
     periods: dict[int, list[Period]] = defaultdict(list)
     stored = WorkPeriod.objects.filter(member__in=people)
     markings = Marking.objects.filter(member__in=people)
@@ -66,13 +67,13 @@ def _time_and_edits(people: Sequence[Member], since: date | None) -> Work:
         periods[member_id].append((claimed_at, claimed_at))
         if marked_at:
             periods[member_id].append((marked_at, marked_at))
-            work[member_id, timezone.localdate(marked_at)]["marks"] += 1
+            work[member_id, marked_at.astimezone(zone).date()]["marks"] += 1
     for user_id, at in edits.values_list("actor_id", "at"):
         periods[member_ids[user_id]].append((at, at))
-        work[member_ids[user_id], timezone.localdate(at)]["edits"] += 1
+        work[member_ids[user_id], at.astimezone(zone).date()]["edits"] += 1
     for member_id, own in periods.items():
         for period in joined(own):
-            for day, seconds in _by_day(*period):
+            for day, seconds in _by_day(*period, zone):
                 work[member_id, day]["seconds"] += seconds
     return work
 
@@ -107,7 +108,8 @@ def timesheet_tables(people: Sequence[Member], since: date | None = None, until:
         raise Invalid({"until": _("The last day can’t be before the first.")})
     work = _time_and_edits(people, None)
     for member_id, day, items in finished_rounds(Assignment.objects.filter(member__in=people)):
-        work[member_id, day].update(rounds=1, items=items)
+        work[member_id, day]["rounds"] += 1
+        work[member_id, day]["items"] += items
     totals: dict[int, Counter[str]] = defaultdict(Counter)
     weeks: Work = defaultdict(Counter)
     for (member_id, day), counts in work.items():
@@ -115,7 +117,6 @@ def timesheet_tables(people: Sequence[Member], since: date | None = None, until:
             totals[member_id].update(counts)
             weeks[member_id, week_of(day)].update(counts)
     columns = [
-        Column("person", _("Member")),
         Column("hours", _("Active hours"), "number"),
         Column("rounds", _("Rounds finished"), "count"),
         Column("items", _("Items judged"), "count"),
@@ -135,6 +136,17 @@ def timesheet_tables(people: Sequence[Member], since: date | None = None, until:
     ]
     note = _("Work counts here even if it was skipped, taken over or voided. Two tabs at once count once.")
     return [
-        Table("totals", _("Hours in all"), [*columns, Column("since"), Column("until")], by_person, note),
-        Table("timesheet", _("Hours by week"), [Column("week", _("Week from Monday")), *columns], by_week),
+        Table(
+            "totals",
+            _("Hours in all"),
+            [Column("person", _("Member")), *columns, Column("since"), Column("until")],
+            by_person,
+            note,
+        ),
+        Table(
+            "timesheet",
+            _("Hours by week"),
+            [Column("week", _("Week from Monday")), person_column(people), *columns],
+            by_week,
+        ),
     ]

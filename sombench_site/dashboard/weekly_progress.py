@@ -18,7 +18,7 @@ from review.enums import SeatState
 from review.models import Answer, Assignment
 from sombench_core.tables import Column, Table, Word
 from sombench_site.dashboard.targets import Targets
-from sombench_site.dashboard.weeks import WEEK, person_cell, start_of, this_week, week_cell, week_of
+from sombench_site.dashboard.weeks import WEEK, person_cell, person_column, start_of, this_week, week_cell, week_of
 
 
 class PersonWeek(NamedTuple):
@@ -95,6 +95,14 @@ def weekly_progress(project: Project, people: Sequence[Member]) -> list[PersonWe
     return rows
 
 
+def recent_weeks(progress: Sequence[PersonWeek], count: int = 4) -> tuple[list[date], dict[Member, list[Any]]]:
+    """The last weeks that are over, and each person's row in each of them, or None."""
+    weeks = sorted({row.week for row in progress} - {this_week()}, reverse=True)[:count]
+    found = {(row.member, row.week): row for row in progress if row.week in weeks}
+    people = sorted({member for member, _week in found}, key=lambda member: member.user.username)
+    return weeks, {member: [found.get((member, week)) for week in weeks] for member in people}
+
+
 def _standing(row: PersonWeek) -> Word:
     if row.target is None:
         return Word(None, _("No target"))
@@ -118,7 +126,7 @@ def weeks_table(progress: Sequence[PersonWeek]) -> Table:
     ]
     columns = [
         Column("week", _("Week from Monday")),
-        Column("person", _("Member")),
+        person_column({row.member for row in progress}),
         Column("items", _("Items judged"), "count"),
         Column("target", _("Weekly target"), "count"),
         Column("met", _("Against the target")),

@@ -1,12 +1,13 @@
 """Weeks begin on Monday, in the site's time zone. A week is named by that day."""
 
+from collections.abc import Collection
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
-from sombench_core.tables import Word
+from sombench_core.tables import Column, Word
 
 DAY, WEEK = timedelta(days=1), timedelta(weeks=1)
 
@@ -31,6 +32,11 @@ def week_cell(week: date) -> Word:
 def person_cell(member: Member) -> Word:
     marks = {_("Scripted"): member.user.is_scripted, _("Paused"): member.paused}
     return Word(member.user.username, tags=[word for word, applies in marks.items() if applies])
+
+
+def person_column(people: Collection[Member]) -> Column:
+    """A page of one person's rows needs no names, and a phone has no room for them."""
+    return Column("person", _("Member") if len(people) > 1 else None)
 
 
 def people_shown_to(viewer: Member) -> list[Member]:

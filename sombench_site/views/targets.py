@@ -20,7 +20,7 @@ from sombench_core.views import Form, errors_into, posted
 from sombench_site.dashboard.outlook import outlook_for
 from sombench_site.dashboard.targets import MAX_TARGET, Targets, deadline_of, set_targets
 from sombench_site.dashboard.timesheet import method, timesheet_tables
-from sombench_site.dashboard.weekly_progress import weekly_progress, weeks_table
+from sombench_site.dashboard.weekly_progress import recent_weeks, weekly_progress, weeks_table
 from sombench_site.dashboard.weeks import people_shown_to, this_week
 
 
@@ -76,7 +76,7 @@ def targets(request: HttpRequest, slug: str) -> HttpResponse:
             messages.success(request, _("Saved."))
             return redirect("targets", slug)
     progress, outlook = weekly_progress(project, people), outlook_for(project, people)
-    week = this_week()
+    week, (earlier_weeks, earlier) = this_week(), recent_weeks(progress)
     return tables_page(
         request,
         "sombench_site/targets.html",
@@ -85,6 +85,8 @@ def targets(request: HttpRequest, slug: str) -> HttpResponse:
         member=member,
         form=form,
         outlook=outlook,
+        earlier_weeks=earlier_weeks,
+        earlier=earlier.items(),
         this_week=[
             (row, form[f"person-{row.member.pk}"]) for row in progress if row.week == week and row.member.takes_seats
         ],

@@ -67,6 +67,7 @@ def test_no_later_target_pause_or_role_rewrites_a_week(cast, clock):
     cast.pause(cast.ben, False)
     assert cast.lead.api.patch(f"/api/v1/projects/som/members/{cast.ann.member.pk}", {"roles": ["editor"]}).json()
     assert weeks(cast.lead, "ben") == [(0, 3, False), (0, 1, False)]
+    assert all(words in cast.lead.page(PAGE) for words in ("2 / 1", "0 / 1", "Target missed"))
     assert weeks(cast.lead, "late") == [(0, 3, False)] * 2
     assert weeks(cast.lead, "ann") == [(0, 3, False), (2, 1, True)]
 
