@@ -1,10 +1,11 @@
 """Describing a job, seeing what it would do, and starting it."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django import forms
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
@@ -14,7 +15,7 @@ from accounts.access import member_of
 from accounts.enums import Role
 from accounts.models import Member
 from annotation.access import find_item
-from annotation.enums import Length, Perspective, Variant, Via
+from annotation.enums import Length, Perspective, Status, Variant, Via
 from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_choices
 from generation.hardening.planning import SIZE_LIMITS, plan_hardening
 from generation.plans import JobPlan, make_plan
@@ -45,6 +46,8 @@ class JobForm(Form):
     title: Any
     about: Any
     planner: Callable[..., JobPlan]
+    prompt = "repair"  # the one to show while there is no model
+    makes: Sequence[str] = ()  # kinds of variant
     writer = forms.ChoiceField(label=_("Writer model"))
     screener = _checkboxes(
         _("Screeners"),
@@ -62,6 +65,12 @@ class JobForm(Form):
         for name in self.fields.keys() & {"writer", "screener", "probe", "judge"}:
             self.fields[name].choices = endpoints  # type: ignore[attr-defined]
 
+    def made_so_far(self) -> list[tuple[str, int]]:
+        """The number of items of each kind that such a job makes."""
+        items = self.member.project.items.filter(scenario__variant__in=self.makes).exclude(status=Status.DISCARDED)
+        counts = dict(items.order_by().values_list("scenario__variant").annotate(Count("pk")))
+        return [(kind, counts[kind]) for kind in self.makes if kind in counts]
+
     def plan(self, **more: Any) -> JobPlan:
         return make_plan(type(self).planner, self.member, self.cleaned_data | more)
 
@@ -78,6 +87,7 @@ class ScenariosForm(BatchForm):
         "To pilot a prompt, choose a paradigm or two and keep the items as drafts."
     )
     planner = plan_scenarios
+    prompt, makes = "scenario", [Variant.ORIGINAL.value]
     paradigm = _checkboxes(_("Paradigms (none ticked means all)"), required=False)
     perspective = optional_choice(_("Perspective"), Perspective.choices)
     length = optional_choice(_("Length"), Length.choices)
@@ -137,6 +147,7 @@ class RewritesForm(VariantsForm):
     title = _("Controlled rewrites")
     about = _("Each rewrite takes a whole scenario, changes one thing, and declares what that does to each key.")
     planner = plan_rewrites
+    prompt, makes = REWRITE_KINDS[0], REWRITE_KINDS
     kind = _checkboxes(_("What to change"), [(kind, Variant(kind).label) for kind in REWRITE_KINDS])
     retry_declined = forms.BooleanField(label=_("Ask again for rewrites that a writer has declined"), required=False)
     field_order = ["writer", "screener", "kind", "target", "limit", "retry_declined"]
@@ -149,6 +160,7 @@ class HardeningForm(VariantsForm):
         "and the hardest one is measured again on fresh answers."
     )
     planner = plan_hardening
+    prompt, makes = "harden", [Variant.HARDENED.value]
     probe = _checkboxes(_("Probe panel"))
     judge = _checkboxes(_("Judges, for open items"), required=False)
     samples = _count(_("Answers from each probe model"), 4, SIZE_LIMITS["samples"])
@@ -169,6 +181,7 @@ class ScenarioRepairsForm(JobForm):
         "A variant’s draft carries its parent’s fix. Nothing changes until you accept a draft."
     )
     planner = plan_scenario_repairs
+    prompt = "scenario_repair"
     limit = CountField(label=_("At most this many scenarios"), min_value=1, required=False)
     items = forms.CharField(required=False, widget=forms.HiddenInput)
     field_order = ["writer", "screener", "limit"]

@@ -39,6 +39,12 @@ def test_a_demo_that_someone_has_worked_in_gets_the_rest_once_and_invents_nothin
     assert [(bool(run.shortcut), run.job.state) for run in Run.objects.all()] == [(True, "done")] * 3
     assert not Call.objects.exists()
 
+    client.force_login(
+        Member.objects.get(user__username="lead").user, backend="django.contrib.auth.backends.ModelBackend"
+    )
+    for page, kind in [("generate", "original"), ("rewrite", "control"), ("harden", "hardened")]:
+        assert f"/p/demo/scenarios?variant={kind}" in client.get(f"/p/demo/{page}").text
+
     withdraw_run(run=Run.objects.first(), actor=None)
     before = row_counts()
     seeding.seed()
