@@ -12,9 +12,11 @@ _TABLE = {
     f"{USERS} participant anonymous": "set-password join join-study take-study study-draft leave-study",
     # A participant's secret is a wrong token, which the API refuses even where it asks for none.
     f"{USERS} anonymous": "api-schema api-signing-key",
+    # Nobody, once the site has an account.
+    "": "first-admin",
     USERS: "home account change-password api-projects",
     "admin": """
-        site invite-lead password-link endpoints new-endpoint endpoint retire-endpoint test-endpoint
+        site digest invite-lead password-link endpoints new-endpoint endpoint retire-endpoint test-endpoint
     """,
     "admin lead outsider": "api-endpoints:GET",
     MEMBERS: """
@@ -70,4 +72,5 @@ def entry_for(name, method):
 
 
 def someone_who_may(name, method):
-    return next(who for who in ("lead", "holder", "adjudicator", "admin") if who in WHO_MAY[entry_for(name, method)])
+    allowed = WHO_MAY[entry_for(name, method)] or {"admin"}
+    return next(who for who in ("lead", "holder", "adjudicator", "admin") if who in allowed)

@@ -23,6 +23,7 @@ from tests.blindness.sweep import paths, routes
 from tests.blindness.world import SCRIPT
 from tests.sombench_site.repeats.forms import forms_in
 from tests.support import rows
+from tests.support.chat_server import ChatServer
 from tests.support.flagging import CELL, flag
 from tests.support.model_server import Fault, ModelServer
 
@@ -62,6 +63,7 @@ CHOSEN = re.compile(
 )
 # Autosave is a script's doing.
 NO_FORM = {"draft", "study-draft"}
+NO_FORM |= {"first-admin"}  # only a site with no account has it, so browser/test_admin.py sends it twice
 
 
 def row_counts():
@@ -189,7 +191,7 @@ def unfinished(lab):
 @pytest.mark.slow
 @pytest.mark.sweep
 def test_every_form_that_is_sent_twice_acts_once_and_is_answered_alike(db):
-    with ModelServer(lambda body: Fault.cut_off("好")) as model:
+    with ModelServer(lambda body: Fault.cut_off("好")) as model, ChatServer() as chat:
         lab = Lab(model.url)
         cast, addresses = lab.cast, unfinished(lab)
         released = {"item": lab.world.released["single"].pk}
@@ -199,6 +201,7 @@ def test_every_form_that_is_sent_twice_acts_once_and_is_answered_alike(db):
             | {
                 "disputes": released,
                 "disclose": released,
+                "digest": {"address": chat.address, "language": "zh"},
                 "taxonomy-import": {"file": ("taxonomy.json", taxonomy(cast))},
                 "run-from-manifest": {"manifest": ("manifest.json", manifest_of(manifest))},
             }
