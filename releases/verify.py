@@ -25,6 +25,8 @@ def _fault_of(item: dict[str, Any], reviewed: dict[str, Any]) -> str:
         return "it hasn't two reviews and at most one adjudication"
     if len({review["reviewer"] for review in reviews}) < len(reviews):
         return "one person reviewed it twice"
+    if any(review["reviewer"] in reviewed.get("proposers", ()) for review in reviews):
+        return "someone reviewed the text that they had proposed"
     if fault := unknown_type(item["type"]):
         return fault
     rules, key = type_rules(item["type"]), item["answer"]

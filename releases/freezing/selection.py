@@ -1,19 +1,23 @@
 """What a release would hold if it were frozen now."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+
+from django.db.models import F
 
 from accounts.models import Project
 from annotation.enums import Status
 from annotation.filters import ItemFilter
+from annotation.proposers import proposers
 from annotation.records import Record
 from annotation.unrecorded import unrecorded_records
 from releases.freezing.flagged import count_dismissed, flags_on, with_doubted_parent
 from review.figures.funnel import funnel_from_groups, with_review_history
 from review.models import Outcome, Review
 from sombench_core.db import chunks
-from sombench_core.ids import owner_of
+from sombench_core.ids import number_of, owner_of
 
 
 @dataclass(frozen=True)
@@ -79,12 +83,24 @@ def _reviewed(revision_ids: Sequence[str]) -> dict[str, Record]:
     return reviewed
 
 
+def _proposers(revision_ids: Sequence[str]) -> dict[str, set[str]]:
+    """By item, the pseudonyms of the reviewers whose proposed text went into these revisions or earlier ones."""
+    rows = proposers().filter(item__in=map(owner_of, revision_ids), user__memberships__project=F("item__project"))
+    released, found = {owner_of(each): number_of(each) for each in revision_ids}, defaultdict(set)
+    for revision_id, pseudonym in rows.values_list("revision", "user__memberships__pseudonym"):
+        if number_of(revision_id) <= released[owner_of(revision_id)]:
+            found[owner_of(revision_id)].add(pseudonym)
+    return found
+
+
 def release_rows(selection: Selection) -> Iterator[tuple[Record, Record]]:
     """For each item, its row of items.jsonl and its row of reviews.jsonl."""
     for chunk in chunks(selection.revision_ids):
-        reviewed = _reviewed(chunk)
+        reviewed, proposed = _reviewed(chunk), _proposers(chunk)
         for revision_id, record in zip(chunk, unrecorded_records(chunk), strict=True):
             row = reviewed[revision_id]
+            if record["id"] in proposed:
+                row["proposers"] = sorted(proposed[record["id"]])
             yield (
                 record | {"solved_blind": sum(review["matched"] for review in row["reviews"])},
                 {"id": record["id"], "revision": record["revision"], **row},

@@ -21,7 +21,7 @@ from sombench_core.intervals import Estimate
 from sombench_core.tables import Column, Table, Word
 
 # These make a revision that only sends the same content back to review.
-_SAME_CONTENT = (Change.RESTORED, Change.REOPENED, Change.VOIDED)
+_SAME_CONTENT = (Change.RESTORED, Change.REOPENED, Change.VOIDED, Change.HANDED_BACK)
 # The problems by which a reviewer would report what a screener reports as this kind.
 _SCREENED_PROBLEMS: dict[str, set[str]] = {
     FlagKind.WRONG_KEY: {Problem.WRONG_KEY, Problem.NO_RIGHT_ANSWER},

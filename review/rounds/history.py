@@ -10,6 +10,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from accounts.enums import Role
 from accounts.models import Member
 from annotation.enums import Status
+from annotation.proposers import proposers
 from annotation.records import Record
 from review.enums import CountStatus, Purpose, SeatState
 from review.models import Assignment, Correction, Outcome, Review, RoundItem
@@ -21,6 +22,7 @@ class RevisionHistory:
     unfinished: list[Assignment] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
     withheld: bool = False
+    proposers: list[str] = field(default_factory=list)  # by name, for a lead
 
 
 def anonymous_review(review: Review) -> Record:
@@ -82,6 +84,11 @@ def review_history(*, viewer: Member, revision_ids: Sequence[str]) -> dict[str, 
             if revision_id in seat.revision_ids and not seat.finished_at and seat.purpose == Purpose.REVIEW
         ]
     shown = [revision_id for revision_id, each in history.items() if not each.withheld]
+    if viewer.is_lead:
+        for revision_id, name in (
+            proposers().filter(revision__in=revision_ids).values_list("revision", "user__username")
+        ):
+            history[revision_id].proposers.append(name)
     for outcome in Outcome.objects.filter(revision_id__in=shown).order_by("pk"):
         history[outcome.revision_id].outcomes.append(outcome)
     reviews = Review.objects.filter(answer__revision_id__in=shown).select_related("answer__assignment__member__user")

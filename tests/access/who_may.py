@@ -22,6 +22,7 @@ _TABLE = {
     MEMBERS: """
         inbox api-read-inbox
         project my-work guidelines api-guidelines-versions:GET disputes calibrations:GET calibration:GET
+        api-disputable-items
         taxonomy:GET taxonomy-export taxonomy-node api-taxonomy-revisions:GET
     """,
     "holder": "revoke-token assignment scenario-check answers verdicts skip draft marking corrections questions",
@@ -30,7 +31,10 @@ _TABLE = {
     "reviewer holder editor lead": "discussion",
     "reviewer holder": "next-reviewer next-marking",
     "adjudicator": "next-adjudicator",
-    "editor lead": "bank edit edit-scenario api-item-scenario revision api-items:GET api-item api-revisions",
+    "editor lead": """
+        bank edit edit-scenario api-item-scenario revision api-items:GET api-item api-revisions
+        hand-back api-proposals api-take-proposals
+    """,
     "lead": """
         team change-member revoke-invitation settings audit api-members api-member api-invitations api-overview
 

@@ -199,7 +199,6 @@ def test_every_form_that_is_sent_twice_acts_once_and_is_answered_alike(db):
         crawl = Crawl(
             TYPED_AT
             | {
-                "disputes": released,
                 "disclose": released,
                 "digest": {"address": chat.address, "language": "zh"},
                 "taxonomy-import": {"file": ("taxonomy.json", taxonomy(cast))},
@@ -213,6 +212,8 @@ def test_every_form_that_is_sent_twice_acts_once_and_is_answered_alike(db):
                     for path in paths(template, addresses):
                         with undone(client):
                             crawl.visit(client, path)
+        with undone(cast.lead.browser):
+            crawl.visit(cast.lead.browser, f"/p/som/disputes?item={released['item']}")
         # This form is reached only by a POST, and needs an original that has a cell.
         [original] = cast.load(rows.single(story="有格。" + rows.STORY, **CELL))
         address, ticked = "/p/som/flags/regenerate", {"shown": f"{original.current_id} {flag(original).pk}"}
