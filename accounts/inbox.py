@@ -32,9 +32,10 @@ def nudge(project_id: int, role: str, kind: InboxKind, *, but: Iterable[int] = (
     tell(untold.values_list("pk", flat=True), kind)
 
 
-def tell_of_repairs(project_id: int) -> None:
+def tell_of_repairs(project_id: int, *, but: Iterable[int] = ()) -> None:
     """The leads repair in a project that has no editor."""
-    nudge(project_id, Role.EDITOR if _holders(project_id, Role.EDITOR).exists() else Role.LEAD, InboxKind.REPAIR)
+    role = Role.EDITOR if _holders(project_id, Role.EDITOR).exists() else Role.LEAD
+    nudge(project_id, role, InboxKind.REPAIR, but=but)
 
 
 def mark_read(entries: QuerySet[InboxEntry]) -> int:

@@ -9,7 +9,7 @@ from django.db import models, transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts import audit
+from accounts import audit, inbox
 from accounts.enums import Action
 from accounts.models import Member, Project
 from annotation.changeset import Changeset
@@ -108,6 +108,8 @@ def _reopen(member: Member, items: list[Item], note: str) -> None:
 def _send_for_repair(member: Member, items: list[Item], note: str) -> None:
     change_status([SetStatus(Status.NEEDS_REVISION, item.current_id) for item in items])
     project, user = member.project, member.user
+    if items:
+        inbox.tell_of_repairs(project.pk, but=[member.pk])
     if note:
         # As a flag it reaches the editor and the writer of a draft, and no reviewer.
         doubt = partial(new_flag, kind=FlagKind.LEAD_DOUBT, source=FlagSource.PERSON, reason=note, author=user)

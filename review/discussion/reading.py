@@ -90,7 +90,7 @@ def _correctable(member: Member, family_ids: Collection[str]) -> set[str]:
     return {
         owner_of(revision_id)
         for revision_id, finished_at in reviews.values_list("answer__revision", "answer__assignment__finished_at")
-        if read_at.get(owner_of(revision_id), finished_at) <= finished_at
+        if finished_at and read_at.get(owner_of(revision_id), finished_at) <= finished_at
     }
 
 

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from accounts import inbox
 from accounts.models import Member
 from annotation.enums import Via
+from annotation.models import Item
 from annotation.records import Record
 from review.discussion.reading import Access, read, with_context
 from review.enums import Topic
@@ -63,3 +64,8 @@ def unanswered(lead: Member) -> QuerySet[Message]:
     later = Message.objects.filter(thread=OuterRef("thread"), at__gt=OuterRef("at"))
     questions = Message.objects.filter(thread__topic=Topic.QUESTION, author__project=lead.project_id)
     return questions.filter(~Exists(later), author=F("thread__assignment__member")).exclude(author=lead)
+
+
+def count_comments(item: Item) -> int:
+    """It hints at a doubt, so show it only beside the item's reviews."""
+    return Message.objects.filter(thread__item=item, thread__assignment=None).count()

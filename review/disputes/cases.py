@@ -47,6 +47,11 @@ def add_dispute(
     if new:
         audit.record(Action.DISPUTED, actor=member.user, project=project, target=revision.item_id)
         inbox.tell(set(inbox.holders_of(project.pk, Role.LEAD)) - {member.pk}, InboxKind.DISPUTE, case.pk)
+        # To an adjudicator a dispute looks like any other round. Whoever has seen its key can't take it.
+        partial = project.members.filter(user__in=revision.item.exposures.exclude(user=None).values("user"))
+        inbox.nudge(
+            project.pk, Role.ADJUDICATOR, InboxKind.ADJUDICATION, but=[member.pk, *partial.values_list("pk", flat=True)]
+        )
     return dispute
 
 

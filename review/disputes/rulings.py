@@ -49,6 +49,8 @@ def record_ruling(seat: Assignment) -> None:
         change_status([SetStatus(_NEW_STATUS[ending], item.current_id)])
         if ending == Ending.WITHDRAWN:
             Discard.objects.create(revision_id=item.current_id, author=seat.member.user, note=review.note)
+        else:
+            inbox.tell_of_repairs(project.pk)
 
 
 def same_content(one: ItemRevision, other: ItemRevision) -> bool:

@@ -103,6 +103,7 @@ def review_history(*, viewer: Member, revision_ids: Sequence[str]) -> dict[str, 
                 "exposed": seat.exposed,
                 "scripted": seat.member.user.is_scripted,
                 "at": seat.finished_at,
+                "proposal": review.proposal,
                 "corrections": [correction_record(each) for each in review.corrections.all()],
             }
             | ({"name": seat.member.user.username} if viewer.is_lead else {})

@@ -99,12 +99,13 @@ def _changes(assignment: Assignment, given: dict[str, dict[str, Any]], reason: s
     reviews = Review.objects.filter(answer__assignment=assignment, answer__revision__in=given)
     waiting, changes, repeated = _without_outcome(assignment), [], False
     for review in reviews.select_related("answer").prefetch_related("corrections"):
-        answer, latest = review.answer, [review, *review.corrections.all()][-1]
+        answer, made = review.answer, list(review.corrections.all())
+        latest = made[-1] if made else review
         values = given[answer.revision_id] | ({} if answer.matched is None else {"matched": answer.matched})
         if values != _values(latest):
             applied = answer.revision_id in waiting
             changes.append(Correction(review=review, earlier=_values(latest), reason=reason, applied=applied, **values))
-        repeated |= isinstance(latest, Correction) and latest.reason == reason
+        repeated |= bool(made) and made[-1].reason == reason
     if not changes and not repeated:
         raise Invalid({"verdicts": _("This is what you gave before. Change the verdict, its problems or its note.")})
     return changes

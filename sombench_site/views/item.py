@@ -22,6 +22,7 @@ from annotation.models import Flag, Item
 from annotation.taxonomy.tree import text_of
 from generation.results import provenance_of
 from generation.screening.results import screenings_of
+from review.discussion.records import count_comments
 from review.enums import WAITS_IN
 from review.rounds.history import review_history
 from review.rounds.waiting import add_people, waiting_rounds
@@ -110,6 +111,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "paradigm": item.current.paradigm and text_of(item.current.paradigm),
         "meta": request.POST.get("meta") or to_json(item.meta, indent=2),
         "history": history,
+        "comments": 0 if any(each["history"].withheld for each in history) else count_comments(item),
         "open_flags": [flag for flag in flags if not flag.closure],
         "provenance": provenance_of(member, item),
         "screenings": screenings_of(member, item),
