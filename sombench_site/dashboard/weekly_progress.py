@@ -39,7 +39,7 @@ def finished_rounds(seats: QuerySet[Assignment]) -> list[tuple[int, date, int]]:
         "member_id", "finished_at", Subquery(answers, output_field=IntegerField())
     )
     zone = timezone.get_current_timezone()
-    return [(member_id, at.astimezone(zone).date(), items) for member_id, at, items in rows]  # type: ignore[union-attr]
+    return [(member_id, at.astimezone(zone).date(), items) for member_id, at, items in rows]
 
 
 def _items_by_week(people: Sequence[Member], since: date | None = None) -> Counter[tuple[int, date]]:
