@@ -10,7 +10,7 @@ from accounts.models import Member
 from annotation.content import ITEM_FIELDS, SCENARIO_FIELDS
 from annotation.diff import diff_records
 from annotation.enums import Status, Via
-from annotation.keys import has_seen, record_sights, reveal
+from annotation.keys import has_seen, reveal, reveal_matches
 from annotation.models import Item, Scenario
 from annotation.records import Record
 from annotation.scenario_listing import status_counts
@@ -69,7 +69,7 @@ class Branches:
         self.revision_ids = sorted(self._compared | {row[1] for row in items})
 
     def rows(self, member: Member, via: Via) -> list[dict[str, Any]]:
-        record_sights(viewer=member.user, revision_ids=self.revision_ids, via=via)
+        reveal_matches(viewer=member.user, items=Item.objects.filter(scenario__in=self._ids), via=via)
         wanted = sorted(self._compared | set(self._first.values()))
         records = dict(zip(wanted, reveal(viewer=member.user, revision_ids=wanted, via=via), strict=True))
         statuses = status_counts(self._ids)
@@ -98,8 +98,7 @@ def _item_diffs(pairs: list[tuple[Record, Record]]) -> list[dict[str, Any]]:
 
 def family_records(member: Member, scenario: Scenario, via: Via) -> list[Record]:
     """The whole tree, without differences."""
-    items = Item.objects.filter(family=scenario.family_id)
-    record_sights(viewer=member.user, revision_ids=list(items.values_list("current", flat=True)), via=via)
+    reveal_matches(viewer=member.user, items=Item.objects.filter(family=scenario.family_id), via=via)
     variants = dict(Scenario.objects.filter(family=scenario.family_id).values_list("pk", "variant"))
     return [
         {
@@ -116,8 +115,7 @@ def variants_of(member: Member, item: Item) -> dict[str, Any]:
     """For an item's page. Naming a variant gives away part of its key, so someone who takes seats may get a count."""
     variants = Item.objects.filter(parent__item=item).select_related("scenario", "current").order_by("position")
     listed = list(variants[:MOST_VARIANTS])
-    revision_ids = [each.current_id for each in listed]
-    if member.takes_seats and not has_seen(member.user, revision_ids):
-        listed, revision_ids = [], []
-    record_sights(viewer=member.user, revision_ids=revision_ids, via=Via.PAGE)
+    if member.takes_seats and not has_seen(member.user, [each.current_id for each in listed]):
+        listed = []
+    reveal_matches(viewer=member.user, items=Item.objects.filter(pk__in=[each.pk for each in listed]), via=Via.PAGE)
     return {"count": variants.count(), "listed": listed}

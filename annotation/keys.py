@@ -27,11 +27,6 @@ def reveal_matches(*, viewer: User, items: QuerySet[Item], via: Via) -> list[str
     return list(seen)
 
 
-def record_sights(*, viewer: User, revision_ids: Sequence[str], via: Via) -> None:
-    """For a page that tells only a part of these keys, such as which kind of variant each item is."""
-    exposure.record_exposure(viewer=viewer, revision_ids=revision_ids, via=via)
-
-
 def accept_warning(viewer: User, revision_ids: Sequence[str]) -> None:
     """The person was warned on a page, and chose to open these keys. They count as seen from now on."""
     exposure.record_exposure(viewer=viewer, revision_ids=revision_ids, via=Via.PAGE)

@@ -35,7 +35,7 @@ def query_to_repeat(job: Job) -> str:
     cells = Counter(map(cell_of, job.units.values_list("payload", flat=True)))
     paradigms, perspectives, lengths = (sorted(set(each)) for each in zip(*cells, strict=True))
     names = Endpoint.objects.values_list("name", flat=True)
-    values = {
+    values: dict[str, Any] = {
         "paradigm": paradigms,
         "perspective": perspectives if len(perspectives) == 1 else [],
         "length": lengths if len(lengths) == 1 else [],

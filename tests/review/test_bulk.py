@@ -1,3 +1,5 @@
+import pytest
+
 from annotation.models import Item
 from tests.blindness.world import seen_by
 from tests.support import rows
@@ -63,6 +65,7 @@ def test_a_confirmation_is_for_the_items_shown_and_not_for_as_many_others(cast):
     assert held() == [second]
 
 
+@pytest.mark.slow
 def test_ticks_take_those_items_or_whole_scenarios_and_no_ticks_take_nothing(cast):
     single, multi, other = cast.load(rows.single(), rows.multi(), rows.single(story="别的故事。"))
     address, sent = form_of(cast.lead.page("/p/som/scenarios?type=single"), "/items/bulk")
