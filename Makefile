@@ -58,6 +58,7 @@ bench: install
 	$(BIN)/python -m benchmarks.review_steps
 	$(BIN)/python -m benchmarks.peers
 	$(BIN)/python -m benchmarks.bank_size
+	$(BIN)/python -m benchmarks.next_round
 	$(BIN)/python -m benchmarks.evaluation
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.generation

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -11,6 +12,7 @@ from annotation.access import LEAD_OR_EDITOR, find_item, may_open
 from annotation.keys import has_seen
 from annotation.models import Item
 from review import handing_back
+from review.activity import note_action
 from review.parent_fixes import parents_to_show
 from review.proposals import chosen_proposal
 from review.repair import Proposal
@@ -60,4 +62,6 @@ def editor(
     if not returning and (warning := key_warning(request, member, shown, item.current.question)):
         return warning
     page.open(base.pk, siblings, pairs)
+    if request.method == "GET":
+        note_action(member.pk, timezone.now())  # a repair's time runs from here
     return page.save() or editor_page(page)

@@ -5,13 +5,14 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F
-from django.utils import translation
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.enums import Action
 from annotation.enums import Status
 from annotation.models import Family, Item
+from review.activity import note_action
 from review.discussion.posting import tell_leads
 from review.discussion.reading import last_read
 from review.enums import Purpose, SeatState, Stage, Topic, Verdict
@@ -92,6 +93,8 @@ def correct_verdicts(*, assignment: Assignment, verdicts: object, reason: object
         if not _discussed(assignment).isdisjoint(owner_of(each.review.answer.revision_id) for each in corrections):
             raise Conflict(_("You have read the discussion of this item, so you can no longer correct your verdict."))
         _store(assignment, corrections)
+        if corrections:
+            note_action(assignment.member_id, timezone.now())
     return corrections
 
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.models import Family
+from review.activity import note_action
 from review.enums import SeatState, Stage
 from review.models import Assignment
 from review.rounds import seats
@@ -68,6 +69,8 @@ def save_draft(*, assignment: Assignment, stage: object, changes: object) -> Fie
         query(_WRITE, {"seat": assignment.pk, "stage": assignment.stage, "fields": to_json(fields), "now": now})
         if assignment.state == SeatState.OPEN:
             seats.update(assignment, touched_at=now)  # someone who types isn't idle
+        else:
+            note_action(assignment.member_id, now)
     return fields
 
 

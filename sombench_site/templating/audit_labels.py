@@ -21,6 +21,7 @@ LABELS = {
     "base_url": gettext_lazy("Base URL"),
     "changed": pgettext_lazy("event", "Changed"),
     "created": pgettext_lazy("event", "Created"),
+    "deadline": gettext_lazy("Deadline"),
     "digest": pgettext_lazy("event", "Digest"),
     "fields": pgettext_lazy("event", "Fields"),
     "flags": gettext_lazy("Flags"),
@@ -53,6 +54,7 @@ LABELS = {
     "units": gettext_lazy("Units"),
     "updated": pgettext_lazy("event", "Updated"),
     "version": pgettext_lazy("event", "Revision"),
+    "weekly_target": gettext_lazy("Weekly target"),
     "withdrawn": pgettext_lazy("event", "Withdrawn"),
 }
 _CODED: dict[str, type[TextChoices]] = {"kind": Kind, "roles": Role, "status": Status}

@@ -21,6 +21,7 @@ _TABLE = {
     "admin lead outsider": "api-endpoints:GET",
     MEMBERS: """
         inbox api-read-inbox
+        targets:GET timesheet
         project my-work guidelines api-guidelines-versions:GET disputes calibrations:GET calibration:GET
         api-disputable-items
         taxonomy:GET taxonomy-export taxonomy-node api-taxonomy-revisions:GET
@@ -48,7 +49,7 @@ _TABLE = {
         taxonomy-sign-off taxonomy-retire taxonomy-restore
 
         queue api-status agreement reviewers problems export-reviews void edit-guidelines api-guidelines-versions:POST
-        flag-accuracy
+        flag-accuracy targets
         new-calibration api-calibrations:POST calibration:POST api-calibration:PATCH catches catch-rate withdraw-catch
         audits audit-sample api-close-audit api-reopen-flagged
 

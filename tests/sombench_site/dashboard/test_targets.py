@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.enums import Action
@@ -162,3 +163,10 @@ def test_a_deadline_that_has_passed_is_said_and_blocks_no_other_change(cast, clo
 def test_the_pace_is_judged_by_the_forecasts_range(days, answer):
     earliest, expected, latest, deadline = (timezone.localdate() + timedelta(days=each) for each in (10, 20, 30, days))
     assert outlook.Pace(deadline, Forecast(5, None, expected, earliest, latest)).reaches == answer
+
+
+def test_the_home_pages_and_my_work_carry_the_target_and_the_deadline(cast):
+    stories(cast, 1)
+    change(cast.lead, default=4, deadline=in_days(3))
+    assert all("0 / 4" in cast.ann.page(reverse(route, args=["som"])) for route in ("project", "my-work"))
+    assert f"deadline is {in_days(3)}" in cast.lead.page("/p/som")

@@ -10,6 +10,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from review.models import WorkPeriod
 from tests.review.helpers import OTHER_STORY, last_active, skip
@@ -169,3 +170,25 @@ def test_more_people_and_weeks_make_no_more_queries(cast, clock, page):
         return len(queries)
 
     assert grow(["one"]) == grow(["two", "three"])
+
+
+def test_a_repair_is_timed_from_opening_the_editor(cast, clock):
+    [item] = cast.load(rows.single())
+    cast.ann.review(REVISE)
+    cast.ben.review(REVISE)
+    cast.editor.page(reverse("edit", args=[item.pk]))
+    clock.wait(minutes=6)
+    cast.editor.edit(item, question="那么，为什么？")
+    assert minutes(cast, "editor") == [6]
+    assert "0.10" in cast.editor.page("/p/som")
+
+
+def test_typing_in_a_seat_that_was_taken_over_counts(cast, clock):
+    cast.load(rows.single())
+    seat = cast.ann.take()
+    clock.wait(hours=3)
+    assert cast.ben.take() and cast.add("carl", "reviewer").take()
+    for text in "一二":
+        clock.wait(minutes=4)
+        autosave(cast.ann, seat, text)
+    assert minutes(cast) == [4]

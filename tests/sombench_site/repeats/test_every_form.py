@@ -49,6 +49,7 @@ TYPED_AT = {
     "import": {"uploads": ("rows.jsonl", rows.jsonl([rows.single(story="上传。" + rows.STORY)]))},
     "taxonomy-add": _TAXONOMY,
     "taxonomy-edit": _TAXONOMY,
+    "targets": {"default": "40"},
     "catches": {"count": "1"},
     "new-release": {"version": "2.0"},
     "new-study": {"consent": "同意。", "populations": "学生", "scenarios_each": "1", "attention_checks": "0"},
