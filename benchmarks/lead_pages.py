@@ -28,6 +28,7 @@ _NOT_TRIED |= {"run_id", "study_id", "upload_id", "case_id", "check_id"}
 # What a page is often asked, besides its bare address.
 _QUERIES = {
     "bank": ["status=verified&page=400", "q=平板", "paradigm=1.1.2"],
+    "scenarios": ["status=verified&page=100", "q=平板", "paradigm=1.1.2"],
     "queue": ["page=9999"],
     "audit": ["page=9999"],
 }
@@ -44,6 +45,7 @@ def values_to_try() -> dict[str, Sequence[object]]:
     return {
         "slug": [SLUG],
         "item_id": [variants.filter(current__number=2).earliest("position").pk],
+        "scenario_id": [variants.earliest("position").scenario_id],
         "number": [2],
         "job_id": [project.jobs.earliest("number").pk],
         "member_id": [project.members.get(user__username="reviewer1").pk],

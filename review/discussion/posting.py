@@ -9,6 +9,7 @@ from accounts import inbox
 from accounts.enums import InboxKind, Role
 from accounts.models import Member
 from annotation.models import Family, Item
+from review.activity import note_action
 from review.discussion.reading import Access, access_to, check_verdicts_in, known_revision
 from review.enums import SeatState, Stage, Topic
 from review.models import Assignment, Message, Thread
@@ -26,6 +27,7 @@ _FIRST_ENTRY: dict[str, InboxKind] = {
 
 def _post(thread: Thread, author: Member, readers: Iterable[int], kind: InboxKind, **values: object) -> Message:
     message = Message.objects.create(id=new_id("ms"), thread=thread, author=author, **values)
+    note_action(author.pk, message.at)
     inbox.tell(set(readers) - {author.pk}, kind, message.pk)
     return message
 

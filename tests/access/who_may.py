@@ -43,7 +43,7 @@ _TABLE = {
 
         item new-item api-items:POST api-discard api-restore api-reopen api-meta bulk
         flags flag-actions api-flags api-flag-actions regenerate api-regenerations
-        api-item-flags api-dismiss-flags
+        api-item-flags api-dismiss-flags scenarios scenario
         import import-template upload api-imports export-items
         api-taxonomy:POST taxonomy-add taxonomy-import taxonomy-edit api-taxonomy-revisions:POST
         taxonomy-sign-off taxonomy-retire taxonomy-restore

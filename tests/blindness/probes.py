@@ -38,7 +38,11 @@ def probes_for(world):
             form_answers.append(post(**{f"answer-{pk}": each for pk, each in sent.items()}, opens=opens))
     return {
         "bank": [*lists, get(csv="items")],
-        "bulk": [Probe("post", query=each, body={"action": "hold"}) for each in [{}, *filters]],
+        "bulk": [Probe("post", query=each, body={"action": "hold", "scope": "matching"}) for each in [{}, *filters]],
+        "scenarios": lists,
+        "scenario": [open_key, get(family="1")],
+        "api-scenarios": [*lists, get(keys="true", opens=True)],
+        "api-scenario": [get(keys="true", opens=True)],
         "flags": [open_key, get(status="verified")],
         "api-flags": [get(keys="true", opens=True)],
         "calibration": [get(keys=""), Probe("post", query={"keys": ""}, body={"open_key": "1"}, opens=True)],

@@ -282,6 +282,7 @@ class World:
             "slug": ["som"],
             "upload_id": [self.upload.pk],
             "item_id": [in_hand["open"].pk, self.faulty["open"].pk],
+            "scenario_id": [in_hand["open"].scenario_id, self.faulty["open"].scenario_id],
             "number": [1, 2],
             "job_id": [self.jobs[0].pk, self.jobs[2].pk, self.jobs[3].pk, self.runs[1]["job"]],
             "run_id": [run["id"] for run in self.runs],

@@ -130,7 +130,7 @@ def test_the_same_flow_on_all_of_tombench(site, visitor, tombench, tmp_path):
     lead.locator("[name=q]").fill("小刚把卷心菜移动到了背包 卧室闲逛")
     press(lead, "Filter")
     expect(lead.locator("td.wide")).to_have_count(6)
-    lead.locator(".bulk summary").click()
+    lead.locator("[data-ticks]").check()
     lead.locator("[name=priority]").fill("5")
     press(lead, "Set priority")
     expect(lead.locator("#alerts")).to_contain_text("6")

@@ -50,6 +50,7 @@ TYPED_AT = {
     "taxonomy-add": _TAXONOMY,
     "taxonomy-edit": _TAXONOMY,
     "targets": {"default": "40"},
+    "bulk": {"scope": "matching", "priority": "3", "paradigm": "1.1.2"},
     "catches": {"count": "1"},
     "new-release": {"version": "2.0"},
     "new-study": {"consent": "同意。", "populations": "学生", "scenarios_each": "1", "attention_checks": "0"},
