@@ -123,7 +123,7 @@ def with_reasons(lead: Member | None, cases: Sequence[CaseSummary], via: Via) ->
             "question": case.revision.question,
             "reason": case.reason if case.revision.pk in readable else None,
             "ending": case.ruling and case.ruling.ending,
-            "status": ending_label(case.ruling and case.ruling.ending, repairs.get(case.case)),
+            "status": ending_label(case.ruling.ending if case.ruling else None, repairs.get(case.case)),
             **(_ruling_fields(case.ruling) if case.ruling else {"objections": case.objections}),
             **({"number": case.number} if case.number else {}),
         }

@@ -36,8 +36,8 @@ def health(request: HttpRequest) -> HttpResponse:
 
 def _admin_home(request: HttpRequest) -> HttpResponse:
     """For a site admin who is in no project. A site with a second project is no longer new."""
-    first, *others = list(Project.objects.all()[:2]) or [None]
-    if others or not (steps := first_steps(first)):
+    projects = Project.objects.all()
+    if projects.count() > 1 or not (steps := first_steps(projects.first())):
         return redirect("site")
     return render(request, "sombench_site/new_site.html", {"steps": steps, "form": ProjectForm()})
 
@@ -78,7 +78,7 @@ def _lead_home(request: HttpRequest, member: Member, context: dict[str, Any]) ->
     tables = dashboard_tables(dashboard)
     steps = first_steps(member.project)
     covered = covered_advice(steps)
-    advice = {
+    advice: dict[str, Any] = {
         name: [row for row in tables[name].rows if row["code"] not in covered] for name in ("next_steps", "obstacles")
     }
     return tables_page(
