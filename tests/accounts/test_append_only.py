@@ -14,6 +14,8 @@ def test_the_database_refuses_to_change_or_delete_a_row_of_any_append_only_table
     cast.lead.post(f"items/{item.pk}/discard", note="不要了。")
     cast.lead.post(f"projects/som/members/{cast.ann.member.pk}/void", reason="太快了。")
     cast.lead.post("projects/som/guidelines/versions", base=0, zh="先读故事。")
+    cast.lead.api.patch("/api/v1/projects/som/targets", {"default": 40})
+    cast.lead.get("projects/som/inbox")
     FormerParent.objects.create(id="fp_1", revision=item.current, revised=False, parent=item.current)
     models = [model for model in apps.get_models() if issubclass(model, AppendOnly) or model is Review]
     assert {"AuditEvent", "ItemRevision", "Exposure", "Review", "Outcome", "Release"} <= {m.__name__ for m in models}
