@@ -50,6 +50,7 @@ def test_a_key_pasted_into_an_endpoints_form_is_not_kept_as_a_draft(running, sit
     site.python("from accounts.models import User; print(User.objects.filter(username='lead').update(is_admin=True))")
     page = log_in(visitor(), "lead")
     page.goto(reverse("new-endpoint"))
+    page.get_by_text(zh("Take the key from a variable instead")).click()
     page.locator("[name=api_key_env]").fill("sk-0123456789abcdef0123456789abcdef")
     page.reload()
     expect(page.locator("[name=api_key_env]")).to_have_value("")

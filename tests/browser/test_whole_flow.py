@@ -90,7 +90,7 @@ def test_from_an_empty_site_to_a_verified_release(site, visitor, tmp_path):
     press(adjudicator, "Submit and stop")
     expect(adjudicator.locator(".fault")).to_have_text(zh("Give your reason in the note."))
     at_stage(adjudicator, "Inspect the key")
-    adjudicator.locator("textarea").fill("应为 A。")
+    adjudicator.locator("[name^=note-]").fill("应为 A。")
     press(adjudicator, "Submit, and start the next round")
     expect(adjudicator.locator("#alerts")).to_contain_text(zh("No round waits for you now."))
 

@@ -192,7 +192,7 @@ def test_an_empty_cell_opens_a_plan_for_that_cell_alone(cast):
     assert len(links) == len(set(links)) == 284
     [link] = [each for each in links if all(f"{name}={value}" in each for name, value in CELL.items())]
     chosen = re.findall(r'value="([^"]+)"[^>]* (?:checked|selected)', cast.lead.page(link))
-    assert sorted(chosen) == sorted(CELL.values())
+    assert sorted(chosen) == sorted([*CELL.values(), "unless_pilot"])
     assert "Ticked below: 1.1.2 " in cast.lead.page(link)
     assert "Ticked below" not in cast.lead.page("/p/som/generate?paradigm=9.9&length=<b>")
 
