@@ -7,17 +7,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_http_methods
 
 from accounts.access import member_of
 from accounts.enums import Role
 from accounts.models import Member
 from annotation.enums import Via
 from annotation.records import Record
-from releases.access import find_case, lead_and_release
+from releases.access import find_case
 from releases.errata.disputable import MOST_FOUND, find_disputable
 from releases.errata.disputes import case_record, check_not_in_hand, dispute_item
-from releases.errata.tables import cases_table, earlier_errata, errata_table
+from releases.errata.tables import cases_table
 from review.disputes.rulings import ending_label
 from review.views.key_warning import key_warning
 from sombench_core.errors import Conflict, Invalid
@@ -97,10 +97,3 @@ def case_page(request: HttpRequest, slug: str, case_id: str) -> HttpResponse:
     record = case_record(member, case, Via.PAGE)
     context = {"member": member, "case": record, "status": ending_label(record["ending"], record["repair"])}
     return render(request, "releases/dispute.html", context)
-
-
-@require_GET
-def errata_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
-    member, release = lead_and_release(request, slug, version)
-    tables, earlier = [errata_table(release)], earlier_errata(release)
-    return tables_page(request, "releases/errata.html", tables, member=member, release=release, earlier=earlier)
