@@ -7,6 +7,7 @@ import yaml
 from markdown_it import MarkdownIt
 from pyarrow import parquet
 
+from annotation.export_columns import EXPORT_COLUMNS
 from evaluation.asking.prompts import prompt_for
 from releases.formats.shipped import harness_task
 from tests.releases.conftest import lines, printed, was_in_dev
@@ -29,6 +30,7 @@ def test_a_released_item_is_the_exported_record(cast, export):
     cast.released(parent, rows.single(story="改写。", parent_id="p", variant="surface", origin={"kind": "model"}))
     exported = [json.loads(line) for line in printed("export", "som").splitlines()]
     assert exported[1]["parent_id"] == exported[0]["id"]
+    exported = [{name: each[name] for name in each if name not in EXPORT_COLUMNS} for each in exported]
     added = {"solved_blind": 2, "split": "test", "canary": cast.project.canary}
     assert [list(each.items()) for each in lines(export() / "items.jsonl")] == [
         list((each | added).items()) for each in exported
