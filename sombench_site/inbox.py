@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -10,11 +11,13 @@ from accounts import inbox
 from accounts.enums import InboxKind
 from accounts.models import InboxEntry, Member
 from annotation.enums import Status, Via
+from annotation.models import ItemRevision
 from jobs.enums import Cause, label_of
 from jobs.models import Job
 from review.discussion.reading import Access, read, with_context
 from review.discussion.records import unanswered
 from review.models import Message
+from sombench_core.ids import owner_of
 
 _OF_MESSAGES = (InboxKind.QUESTION, InboxKind.ANSWER, InboxKind.COMMENT, InboxKind.SKIP, InboxKind.CORRECTION)
 _OF_JOBS = (InboxKind.JOB_PAUSED, InboxKind.JOB_ENDED)
@@ -22,10 +25,25 @@ _OF_JOBS = (InboxKind.JOB_PAUSED, InboxKind.JOB_ENDED)
 
 def _why_closed(access: Access) -> str:
     return {
-        Access.WITHHELD: _("You can read this once your own verdicts on that round are in."),
+        Access.WITHHELD: _("You can read this when you have finished the round that you have open."),
         Access.EXPOSES: _("It may tell a key that you haven’t seen, so you are asked before it opens."),
         Access.ENDS_CORRECTING: _("Reading it ends your right to correct, so you are asked before it opens."),
     }[access]
+
+
+def _subjects(messages: Sequence[Message]) -> dict[str, str]:
+    """By message: the question that it is about, or else the start of its story."""
+    first = {
+        each.pk: next((pk for pk in each.revision_ids if owner_of(pk) == each.thread.item_id), each.revision_ids[0])
+        for each in messages
+    }
+    revisions = ItemRevision.objects.filter(pk__in=first.values()).annotate(story=Left("scenario_revision__story", 80))
+    texts = {pk: (story, question) for pk, story, question in revisions.values_list("pk", "story", "question")}
+    subjects = {}
+    for message in messages:
+        story, question = texts[first[message.pk]]
+        subjects[message.pk] = question if message.thread.item_id or not story else story
+    return subjects
 
 
 def _messages(member: Member, message_ids: Sequence[str], via: Via) -> dict[str, dict[str, Any]]:
@@ -34,16 +52,20 @@ def _messages(member: Member, message_ids: Sequence[str], via: Via) -> dict[str,
         found = found.filter(thread__assignment__member=member) | found.filter(thread__assignment=None)
     messages = with_context(found)
     texts, said = read(member, messages, via=via), {}
+    # Of a closed message, only where the reader has finished with the item.
+    named = [each for each in messages if texts[each.pk] not in (Access.WITHHELD, Access.EXPOSES)]
+    about = _subjects(named)
     for message in messages:
         text, thread = texts[message.pk], message.thread
         url = reverse("thread", args=[thread.pk]) if thread.assignment else reverse("discussion", args=[thread.item_id])
         if isinstance(text, Access):
             # The address of a discussion would name the item that is in doubt.
-            named = thread.assignment or text != Access.WITHHELD
-            said[message.pk] = {"text": _why_closed(text), "url": url if named else None, "closed": text.value}
+            linked = thread.assignment or text != Access.WITHHELD
+            said[message.pk] = {"text": _why_closed(text), "url": url if linked else None, "closed": text.value}
         else:
             author = message.author.user.username if member.is_lead or message.author.is_lead else None
             said[message.pk] = {"text": text, "url": url, "author": author}
+        said[message.pk]["about"] = about.get(message.pk, "")
     return said
 
 
@@ -81,7 +103,7 @@ def entry_records(member: Member, entries: Sequence[InboxEntry], *, via: Via) ->
         else:
             words = said.get(entry.subject) or _about_work(member, entry)
         common = {"id": entry.pk, "kind": entry.kind, "read": entry.read_at is not None, "at": entry.created_at}
-        records.append(common | {"author": None, "closed": None} | words)
+        records.append(common | {"author": None, "closed": None, "about": ""} | words)
     return records
 
 

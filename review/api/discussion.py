@@ -5,9 +5,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.enums import Via
+from annotation.keys import check_consent, has_seen, reveal
 from review.access import find_discussed_item, find_thread, own_assignment
 from review.discussion import posting
-from review.discussion.reading import Access, check_verdicts_in, comments_for
+from review.discussion.reading import Access, check_verdicts_in, comments_for, known_revision
 from review.discussion.records import message_records, own_threads, thread_record
 from review.enums import Topic
 from sombench_core.api import Input, read
@@ -91,6 +92,10 @@ def discussion(request: Request, item_id: str) -> Response:
     check_verdicts_in(member, [item.pk])
     if request.method == "GET":
         agreed = read(ReadingQuery, request.query_params)["keys"]
+        # Even that nobody has written here hints at the item.
+        if not has_seen(member.user, known := [known_revision(member, item)]):
+            check_consent(member, agreed)
+            reveal(viewer=member.user, revision_ids=known, via=Via.API)
         return Response({"results": message_records(member, comments_for(member, item), via=Via.API, agreed=agreed)})
     comment = posting.comment(member=member, item=item, **read(CommentInput, request.data))
     return Response(message_records(member, [comment], via=Via.API)[0], status=201)

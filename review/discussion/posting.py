@@ -10,10 +10,10 @@ from accounts.enums import InboxKind, Role
 from accounts.models import Member
 from annotation.models import Family, Item
 from review.activity import note_action
-from review.discussion.reading import Access, access_to, check_verdicts_in, known_revision
+from review.discussion.reading import Access, access_to, check_verdicts_in, known_revision, verdicts_to_come
 from review.enums import SeatState, Stage, Topic
 from review.models import Assignment, Message, Thread
-from sombench_core.db import lock_rows
+from sombench_core.db import lock_rows, placeholders, query
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id, owner_of
 from sombench_core.text import clean_note, printable
@@ -23,6 +23,14 @@ _FIRST_ENTRY: dict[str, InboxKind] = {
     Topic.SKIP: InboxKind.SKIP,
     Topic.CORRECTION: InboxKind.CORRECTION,
 }
+# Plain SQL, since every finished round asks it.
+_COMMENTS_ON = """
+    SELECT t.item_id, m.id FROM annotation_itemrevision r
+      JOIN review_thread t ON t.item_id = r.item_id AND t.assignment_id IS NULL
+      JOIN review_message m ON m.thread_id = t.id AND m.revision_id = r.id
+    WHERE r.id IN ({}) AND m.author_id <> %(member)s
+      AND NOT EXISTS (SELECT 1 FROM accounts_inboxentry e WHERE e.subject = m.id AND e.member_id = %(member)s)
+    ORDER BY m.at"""
 
 
 def _post(thread: Thread, author: Member, readers: Iterable[int], kind: InboxKind, **values: object) -> Message:
@@ -62,8 +70,9 @@ def reply(*, member: Member, thread: Thread, text: object, procedural: bool = Fa
             raise Invalid({"procedural": _("Only the lead who answers can mark a reply as about procedure.")})
         with transaction.atomic():
             return _post(thread, member, leads, InboxKind.QUESTION, text=words)
-    check_verdicts_in(member, thread.item_ids)
-    if set(access_to(member, list(thread.messages.all())).values()) != {Access.OPEN}:
+    if verdicts_to_come(member, thread.item_ids) or set(access_to(member, list(thread.messages.all())).values()) != {
+        Access.OPEN
+    }:
         raise Conflict(_("Read the earlier messages before you reply."))
     with transaction.atomic():
         return _post(thread, member, [asker_id], InboxKind.ANSWER, text=words, procedural=procedural)
@@ -80,6 +89,14 @@ def _who_follows(item: Item, revision_id: str, thread: Thread) -> set[int]:
         *finished.values_list("member_id", flat=True),
         *writers.values_list("author_id", flat=True),
     } - set(still_judging.values_list("member_id", flat=True))
+
+
+def tell_of_comments(finished: Assignment) -> None:
+    """Of those written while this person's verdicts were still to come, the last on each item."""
+    listed, ids = placeholders(finished.revision_ids)
+    found = query(_COMMENTS_ON.format(listed), ids | {"member": finished.member_id})
+    for message_id in dict(found).values():
+        inbox.tell([finished.member_id], InboxKind.COMMENT, message_id)
 
 
 def comment(*, member: Member, item: Item, text: object) -> Message:

@@ -1,6 +1,6 @@
 """Who may read which message. A message is part of the key, so its text leaves only through `read`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
 
@@ -12,8 +12,8 @@ from accounts.models import Member
 from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.models import Exposure, Item
-from review.enums import SeatState, Stage
-from review.models import Message, MessageSight, Review
+from review.enums import SeatState
+from review.models import Assignment, Message, MessageSight, Review
 from review.rounds.seats import unfinished_seats
 from sombench_core.db import Insert, chunks
 from sombench_core.errors import Conflict, NotFound
@@ -22,7 +22,7 @@ from sombench_core.ids import number_of, owner_of
 
 class Access(StrEnum):
     OPEN = "open"
-    # The reader's verdicts on the item are still to come.
+    # The reader has a round to finish first.
     WITHHELD = "withheld"
     # These two have a price, so the reader is asked first.
     EXPOSES = "exposes"
@@ -38,15 +38,12 @@ def _own_reviews(member: Member) -> QuerySet[Review]:
     return Review.objects.filter(answer__assignment__member=member).exclude(answer__assignment__state=SeatState.VOIDED)
 
 
-def _at_stake(member: Member) -> tuple[set[str], set[str]]:
-    """The items on which the member's verdicts are still to come, and the families in which any key costs a seat."""
-    seats = list(unfinished_seats(member))
-    blind = [] if member.project.allow_exposed else [seat for seat in seats if seat.stage != Stage.INSPECT]
-    return {owner_of(each) for seat in seats for each in seat.revision_ids}, {seat.family_id for seat in blind}
+def _items_in(seats: Iterable[Assignment]) -> set[str]:
+    return {owner_of(each) for seat in seats for each in seat.revision_ids}
 
 
 def verdicts_to_come(member: Member, item_ids: Collection[str]) -> bool:
-    return not _at_stake(member)[0].isdisjoint(item_ids)
+    return not _items_in(unfinished_seats(member)).isdisjoint(item_ids)
 
 
 def check_verdicts_in(member: Member, item_ids: Collection[str]) -> None:
@@ -103,11 +100,12 @@ def access_to(member: Member, messages: Sequence[Message]) -> dict[str, Access]:
     access = {message.pk: Access.OPEN for message in messages}
     if not (keyed := [message for message in messages if _tells_key(member, message)]):
         return access
-    items, families = _at_stake(member)
+    seats = list(unfinished_seats(member))
+    in_hand, at_work = _items_in(seats), any(seat.state == SeatState.OPEN for seat in seats)
     already = set(MessageSight.objects.filter(member=member, message__in=keyed).values_list("message", flat=True))
     unseen: set[str] = set()
     correctable: set[str] = set()
-    if member.takes_seats:
+    if member.takes_seats or seats:
         unseen = {each for message in keyed for each in message.revision_ids}
         for chunk in chunks(sorted(unseen)):
             unseen -= set(
@@ -116,9 +114,11 @@ def access_to(member: Member, messages: Sequence[Message]) -> dict[str, Access]:
         correctable = _correctable(member, {message.thread.family_id for message in keyed})
     for message in keyed:
         about = message.thread.item_ids
-        if not items.isdisjoint(about) or message.thread.family_id in families:
+        exposes = not unseen.isdisjoint(message.revision_ids)
+        # Those on other rounds wait too. Else the one that waits would tell that the round in hand is in doubt.
+        if not in_hand.isdisjoint(about) or (exposes and at_work):
             access[message.pk] = Access.WITHHELD
-        elif not unseen.isdisjoint(message.revision_ids):
+        elif exposes:
             access[message.pk] = Access.EXPOSES
         elif message.pk not in already and not correctable.isdisjoint(about):
             access[message.pk] = Access.ENDS_CORRECTING

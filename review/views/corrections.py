@@ -12,6 +12,7 @@ from review.views.verdict_form import form_of, verdict_from
 from review.views.workbench_context import fill_in, round_context
 from review.workbench.corrections import correct_verdicts
 from sombench_core.errors import Conflict, Invalid, NotFound
+from sombench_core.views import whole_number
 
 
 @require_http_methods(["GET", "POST"])
@@ -27,11 +28,16 @@ def correction_page(request: HttpRequest, assignment_id: str) -> HttpResponse:
     if request.method == "POST":
         verdicts = {item["id"]: verdict_from(request.POST, item)}
         try:
-            made = correct_verdicts(assignment=assignment, verdicts=verdicts, reason=request.POST.get("reason"))
+            made = correct_verdicts(
+                assignment=assignment,
+                verdicts=verdicts,
+                reason=request.POST.get("reason"),
+                base=whole_number(request.POST.get("base")),
+            )
         except (Invalid, Conflict) as error:
             refusal = error
         else:
-            late = _("This item already has its result, which stands. Your correction is kept, and the lead is told.")
+            late = _("This can no longer change a result. Your correction is kept, and the lead is told.")
             messages.success(request, _("Your verdict is corrected.") if all(each.applied for each in made) else late)
             return redirect("assignment", assignment.pk)
     errors = refusal.fields if isinstance(refusal, Invalid) else {"verdicts": str(refusal)} if refusal else {}

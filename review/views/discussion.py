@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods
 from accounts.models import Member
 from annotation.enums import Via
 from annotation.keys import has_seen, reveal
-from annotation.models import ItemRevision
+from annotation.models import Item, ItemRevision
 from annotation.records import Record, keyless_record
 from review.access import find_discussed_item, find_thread, own_assignment
 from review.discussion import posting
@@ -21,6 +21,7 @@ from review.discussion.records import message_records, own_threads, thread_recor
 from review.enums import Purpose, Stage
 from review.models import Thread
 from review.rounds.history import correction_record
+from review.views.key_warning import key_warning
 from review.workbench import guidelines
 from review.workbench.stages import revisions_of
 from sombench_core.errors import Conflict, Forbidden, Invalid
@@ -104,6 +105,7 @@ def _round_behind(member: Member, thread: Thread, answering: bool) -> dict[str, 
             "disguised": Purpose(seat.purpose).label
             if seat.purpose not in (Purpose.REVIEW, Purpose.CALIBRATION)
             else "",
+            "edited": Item.with_set_aside.filter(pk__in=items).exclude(current__in=seat.revision_ids).exists(),
             "in_bank": seat.purpose != Purpose.CATCH,
             "corrections": [
                 (items[owner_of(each.review.answer.revision_id)], correction_record(each)) for each in made
@@ -122,7 +124,7 @@ def thread_page(request: HttpRequest, thread_id: str) -> HttpResponse:
     closed, answering = record["closed"], not record["messages"][0]["own"]
     # Until a lead may read it, even which round it is about stays unsaid.
     behind = {} if answering and closed else _round_behind(member, thread, answering)
-    answers = [each["text"] for each in record["messages"] if each["own"]] if answering else []
+    answers = [each for each in record["messages"] if each["own"]] if answering else []
     context = {"member": member, "thread": record, "closed": closed, "answering": answering, "answers": answers}
     return _page(request, "thread", refusal, title=thread.get_topic_display(), **context, **behind)
 
@@ -131,15 +133,19 @@ def thread_page(request: HttpRequest, thread_id: str) -> HttpResponse:
 def discussion_page(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_discussed_item(request, item_id)
     check_verdicts_in(member, [item.pk])
+    known = [known_revision(member, item)]
+    # Even that nobody has written here hints at the item.
+    unseen = member.takes_seats and not has_seen(member.user, known)
+    if unseen and (warning := key_warning(request, member, known, _("Discussion"))):
+        return warning
     agreed, refusal = "open_key" in request.POST, None
     if request.method == "POST" and not agreed:
         refusal = _refusal_of(lambda: posting.comment(member=member, item=item, text=request.POST.get("text")))
     comments = message_records(member, comments_for(member, item), via=Via.PAGE, agreed=agreed)
     if request.method == "POST" and not refusal:
         return redirect("discussion", item.pk)
-    known = [known_revision(member, item)]
     # A catch's own key isn't the one that its reviewers were shown.
-    keys = member.is_lead and not item.set_aside and (not member.takes_seats or has_seen(member.user, known))
+    keys = member.is_lead and not item.set_aside
     [record] = _items(member, known, keys=keys)
     asked = item.threads.exclude(assignment=None) if keys else item.threads.filter(assignment__member=member)
     context = {
@@ -150,4 +156,11 @@ def discussion_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "items": [record],
         "in_bank": keys,
     }
-    return _page(request, "item", refusal, asked=asked.order_by("opened_at"), **context)
+    return _page(
+        request,
+        "item",
+        refusal,
+        asked=asked.order_by("opened_at"),
+        is_catch=member.is_lead and item.set_aside,
+        **context,
+    )

@@ -2,13 +2,14 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.models import Member
 from annotation.access import LEAD_OR_EDITOR, find_item, may_open
+from annotation.enums import Change
 from annotation.keys import has_seen
 from annotation.models import Item
 from review import handing_back
@@ -19,13 +20,17 @@ from review.repair import Proposal
 from review.views.editor import Editor
 from review.views.editor_page import editor_page
 from review.views.key_warning import key_warning
-from sombench_core.errors import Invalid, NotFound, get_or_404
+from sombench_core.errors import Conflict, Invalid, NotFound, get_or_404
 from sombench_core.views import whole_number
 
 
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, item_id: str, whole: bool = False) -> HttpResponse:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
+    own = item.current.author_id == member.user_id and item.current.change in (Change.EDITED, Change.HANDED_BACK)
+    if request.method == "GET" and own and not may_open(member, item):
+        # An editor has pressed Back after saving.
+        return redirect("revision", item.pk, item.current.number)
     if ids := request.GET.getlist("proposal"):
         begun = "base" in request.POST and "take" not in request.POST
         return editor(request, member, item, chosen_proposal(member, item, ids, begun=begun))
@@ -41,6 +46,10 @@ def hand_back(request: HttpRequest, item_id: str) -> HttpResponse:
     except Invalid as invalid:
         messages.error(request, _("Not handed back. Check your note: %(fault)s") % {"fault": invalid.wording})
         return redirect("edit", item.pk)
+    except Conflict as conflict:
+        # The item may have left this editor's list, so its form can't be shown again.
+        context = {"member": member, "message": conflict.wording, "typed": request.POST.get("reason", "")}
+        return render(request, "error.html", context, status=conflict.status)
     messages.success(request, _("Handed back. It goes to review again."))
     return redirect("revision", item.pk, item.current.number)
 

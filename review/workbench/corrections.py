@@ -71,13 +71,18 @@ def _doubt(assignment: Assignment, correction: Correction) -> Objection:
     """A flag's reason is stored as text, so it is in the project's language."""
     with translation.override("zh-hans" if assignment.member.project.language == "zh" else "en"):
         words = {"verdict": Verdict(correction.verdict).label, "reason": correction.reason}
-        said = _("Corrected too late, to “%(verdict)s”: %(reason)s") % words
+        said = _("Corrected too late to count, to “%(verdict)s”: %(reason)s") % words
     note = "" if correction.note in (correction.reason, correction.earlier["note"]) else correction.note
     return Objection(correction.review.answer.revision_id, assignment.member.user, f"{said}\n{note}".strip())
 
 
-def correct_verdicts(*, assignment: Assignment, verdicts: object, reason: object) -> list[Correction]:
-    """Takes any of the round's items. Returns the corrections that it made, which a repeat leaves empty."""
+def correct_verdicts(
+    *, assignment: Assignment, verdicts: object, reason: object, base: int | None = None
+) -> list[Correction]:
+    """Takes any of the round's items. Returns the corrections that it made, which a repeat leaves empty.
+
+    `base` is how many corrections of these verdicts the person's page showed.
+    """
     if assignment.stage != Stage.DONE:
         raise Conflict(_("You can correct a verdict only after you have submitted it."))
     why = clean_note(reason, "reason", required=True)
@@ -91,7 +96,9 @@ def correct_verdicts(*, assignment: Assignment, verdicts: object, reason: object
             raise stage_closed(assignment.state)
         corrections = _changes(assignment, given, why)
         if not _discussed(assignment).isdisjoint(owner_of(each.review.answer.revision_id) for each in corrections):
-            raise Conflict(_("You have read the discussion of this item, so you can no longer correct your verdict."))
+            raise Conflict(_("You have read a reply or a discussion on this, so you can’t correct the verdict."))
+        if base is not None and any(len(each.review.corrections.all()) != base for each in corrections):
+            raise Conflict(_("You have corrected this verdict in another tab meanwhile. Saving again replaces that."))
         _store(assignment, corrections)
         if corrections:
             note_action(assignment.member_id, timezone.now())

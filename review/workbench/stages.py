@@ -13,7 +13,7 @@ from annotation.enums import Via
 from annotation.exposure import exposures
 from annotation.item_types import type_rules
 from annotation.models import Family, ItemRevision
-from review.discussion.posting import tell_leads
+from review.discussion.posting import tell_leads, tell_of_comments
 from review.disputes.rulings import record_ruling
 from review.enums import Purpose, SeatState, Stage, Topic, Verdict
 from review.exercises.catches import planted_keys
@@ -178,6 +178,7 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
                 record_ruling(assignment)
             counted = given if not objections or not came_second([assignment]) else ()
         raise_doubts([each for each in objections if each.revision_id not in counted])
+        tell_of_comments(assignment)
 
     def same() -> bool:
         stored = Review.objects.filter(answer__assignment=assignment).values("pk", *validation.VERDICT_FIELDS)

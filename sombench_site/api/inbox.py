@@ -19,6 +19,7 @@ class InboxEntryShape(serializers.Serializer):
     read = serializers.BooleanField()
     at = serializers.DateTimeField()
     url = serializers.CharField(allow_null=True, help_text="Its page. A thread has the same path under /api/v1.")
+    about = serializers.CharField(allow_blank=True, help_text="A message’s question, or the start of its story.")
     author = serializers.CharField(allow_null=True)
     closed = serializers.CharField(allow_null=True)
 

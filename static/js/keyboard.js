@@ -69,6 +69,7 @@ document.addEventListener("keydown", (event) => {
   const dialog = document.querySelector("dialog[open]");
   if (dialog) {
     const typing = event.target.matches(TEXT_FIELDS);
+    if (typing && key === "Ctrl+Enter" && !event.repeat) event.target.form?.querySelector("button.main")?.click();
     if (!typing && !event.repeat && controlFor(key)?.dataset.opens === dialog.id) closeDialog(dialog);
   } else if (event.target.matches(TEXT_FIELDS)) {
     if (key === "Escape") currentStep()?.focus({ preventScroll: true });

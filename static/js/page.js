@@ -130,3 +130,17 @@ window.addEventListener("pagehide", (event) => {
 window.addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload();
 });
+
+// Taking a proposal, or handing an item back, leaves the editor's own form behind.
+document.addEventListener(
+  "submit",
+  (event) => {
+    const question = event.target.dataset.dropsTyping;
+    if (!question) return;
+    const changed = [...formDrafts.values()].some((draft) => draft.form.dataset.draft && draft.typed !== draft.untouched);
+    if (!changed || confirm(question)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);

@@ -45,6 +45,7 @@ class Lab:
         self.values |= {"assignment_id": values["assignment_id"][-1:], "item_id": values["item_id"][-1:]}
         repaired, variant = self.world.faulty["single"], self.world.fresh["open"]
         assert cast.editor.edit(repaired, question="她会去哪里找？").status_code == 201
+        cast.editor.get(f"items/{self.world.faulty['open'].pk}")  # its discussion is theirs once they have opened it
         Item.objects.filter(pk=variant.pk).update(parent=self.world.released["open"].current)
         self.own_values = {
             "set-password": {"secret": values["secret"][1:]},

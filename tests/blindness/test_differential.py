@@ -18,6 +18,7 @@ _BY_CHANCE = re.compile(
     | (?<="bytes":)\d+                      # random ids compress differently in Parquet
     | (?<=Expires:\ ).*
     | (?<=_seconds":)[\d.]+ | (?<=>)\d+(?=\ s<)  # how long a stage took
+    | (?<="seconds":)\d+ | (?<="hours":)[\d.]+  # a timesheet's
     | (?<=name="seed"\ value=")\d+ | (?<=127\.0\.0\.1:)\d+
     | (?<=data-draft=")[^"]*                # holds a member's row number
     | GUID\ [0-9a-f-]{36}

@@ -34,8 +34,17 @@ def test_a_proposal_a_handing_back_and_a_dispute_need_no_id(site, visitor):
 
     page = log_in(visitor(), "editor")
     page.goto(f"/items/{single['id']}/edit")
+    # What is typed into the form isn't part of the proposal, so the editor is asked.
+    page.locator("[name=rationale]").fill("我自己写的解析。")
+    page.once("dialog", lambda dialog: dialog.dismiss())
     press(page, "Take it, and save")
+    expect(page.locator("[name=rationale]")).to_have_value("我自己写的解析。")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Take it, and save")
+    page.wait_for_url("**/revisions/2")
+    page.go_back()
     expect(page.locator(".diff ins")).to_have_text("回来后")
+    expect(page).to_have_url(f"/items/{single['id']}/revisions/2")
     follow(page, "Repair the next item")
     page.get_by_text(zh("It needs no change: hand it back")).click()
     page.get_by_label(zh("Why does it need no change?")).fill("两个说法都成立。")

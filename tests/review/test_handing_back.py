@@ -68,3 +68,9 @@ def test_it_needs_a_note_and_an_item_that_still_needs_revision(cast, item):
     assert hand_back(cast.editor, item, base=2).status_code == 404
     assert hand_back(cast.lead, item, base=2).status_code == 409
     assert Item.objects.get(pk=item.pk).current.answer == ["B"] and revisions_of(item) == [2]
+
+
+def test_a_reason_that_comes_too_late_is_shown_again(cast, item):
+    cast.lead.edit(item, question="她会去哪里找？")
+    refused = cast.editor.browser.post(f"/items/{item.pk}/hand-back", {"base": 1, "reason": NOTE})
+    assert (refused.status_code, NOTE in refused.text) == (409, True)

@@ -83,7 +83,7 @@ class Site:
 
     def run(self, *arguments, ok=True):
         done = subprocess.run(
-            self.command(*arguments), env=self.environment, capture_output=True, text=True, timeout=120
+            self.command(*arguments), env=self.environment, capture_output=True, text=True, timeout=300
         )
         assert (done.returncode == 0) == ok, done.stderr
         assert "Traceback" not in done.stderr

@@ -29,6 +29,7 @@ def test_a_discussion_is_for_those_who_have_finished_with_the_item(cast):
     assert {pat.get(path, keys="true").status_code, pat.post(path, text="嗯。").status_code} == {409}
     assert (kinds(cast.lead), kinds(pat), kinds(cast.ann)) == (["comment"], [], [])
     pat.judge(seat)
+    assert kinds(pat) == ["comment"]
     assert (comments(pat, item), comments(pat, item, keys="true")) == ([None], ["C 也说得通。"])
 
 
@@ -65,3 +66,11 @@ def test_talk_of_a_repaired_item_reaches_its_first_reviewers_only_after_they_hav
     done = cast.ann.judge(cast.ann.solve(seat))
     assert done["items"][0]["correctable"]
     assert comments(cast.ann, item, keys="true") == ["旧版的话。", "我改成了 B。"]
+
+
+def test_a_lead_who_takes_seats_learns_not_even_that_nobody_has_written_without_a_recorded_sight(cast):
+    [item] = cast.load(rows.single())
+    pat = cast.add("pat", "lead", "reviewer")
+    assert pat.get(f"items/{item.pk}/discussion").status_code == 400
+    assert ("林晓" in pat.page(f"/items/{item.pk}/discussion"), seen_by(pat)) == (False, set())
+    assert (comments(pat, item, keys="true"), seen_by(pat)) == ([], {item.current_id})

@@ -96,6 +96,17 @@ def test_a_lead_with_a_seat_in_the_round_reads_no_question_on_it_until_their_ver
     assert can_correct(pat, seat) == [False]
 
 
+def test_a_lead_at_work_cannot_tell_which_messages_are_on_the_round_in_hand(cast):
+    cast.load(rows.single(), rows.single(story="另一个故事。"))
+    threads = [ask(cast.ann, cast.ann.review()) for _round in "12"]
+    pat = cast.add("pat", "lead", "reviewer")
+    pat.take()
+    entries = pat.get("projects/som/inbox").json()["results"]
+    assert len({(each["text"], each["closed"], each["about"]) for each in entries}) == 1
+    assert {pat.get(thread, keys="true").json()["closed"] for thread in threads} == {"withheld"}
+    assert len({pat.post(thread, text="嗯。").text for thread in threads}) == 1
+
+
 def test_a_skips_reason_reaches_the_lead_once_and_a_reply_to_it_is_a_recorded_sight(cast):
     [item] = cast.load(rows.single())
     seat = cast.ann.take()

@@ -135,3 +135,16 @@ def test_the_pages_after_a_round_link_back_to_it(cast):
     sent = {f"verdict-{second['items'][0]['id']}": "pass"}
     home = cast.ann.browser.post(f"/assignments/{second['id']}/verdicts", sent, follow=True)
     assert f'href="/assignments/{second["id"]}"' in home.text
+
+
+def test_an_older_tab_is_shown_the_newer_correction_before_it_replaces_it(cast):
+    [item] = cast.load(rows.single())
+    seat = cast.ann.review(PASS)
+    correct(cast.ann, seat, item, REVISE | {"proposal": {"rationale": "新的解析。"}})
+    address = f"/assignments/{seat['id']}/corrections?item={item.pk}"
+    form = {f"verdict-{item.pk}": "pass", f"note-{item.pk}": "旧标签页。", "reason": "补充。"}
+    refused = cast.ann.browser.post(address, form | {"base": "0"})
+    assert (refused.status_code, Review.objects.get().verdict) == (409, "revise")
+    assert all(text in refused.text for text in ("新的解析。", "旧标签页。", 'name="base" value="1"'))
+    assert cast.ann.browser.post(address, form | {"base": "1"}).status_code == 302
+    assert "新的解析。" in cast.lead.page(f"/items/{item.pk}")

@@ -202,6 +202,7 @@ def test_every_form_that_is_sent_twice_acts_once_and_is_answered_alike(db):
             TYPED_AT
             | {
                 "disclose": released,
+                "corrections": {f"note-{lab.world.fresh['single'].pk}": "再想想。"},
                 "digest": {"address": chat.address, "language": "zh"},
                 "taxonomy-import": {"file": ("taxonomy.json", taxonomy(cast))},
                 "run-from-manifest": {"manifest": ("manifest.json", manifest_of(manifest))},
