@@ -34,7 +34,8 @@ class RowError:
     message: str
     sheet: str = ""
 
-    def __str__(self) -> str:
+    @property
+    def place(self) -> str:
         place = [self.file]
         if self.sheet:
             place.append(_("sheet “%(sheet)s”") % {"sheet": self.sheet})
@@ -42,7 +43,10 @@ class RowError:
             place.append(_("line %(line)d") % {"line": self.line})
         if self.column:
             place.append(self.column)
-        return f"{', '.join(place)}: {' '.join(self.message.splitlines())}"
+        return ", ".join(place)
+
+    def __str__(self) -> str:
+        return f"{self.place}: {' '.join(self.message.splitlines())}"
 
 
 class ImportNote(RowError):

@@ -10,6 +10,7 @@ from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import edited_content
 from annotation.enums import Change, Status
 from annotation.export_columns import META_CHECKSUM, meta_checksum
+from annotation.importing.copied_rows import CopiedRows
 from annotation.importing.files import RowError
 from annotation.importing.grouping import NewRows
 from annotation.importing.matching import lookup
@@ -113,6 +114,7 @@ class ImportPlan:
             "current__paradigm", "scenario__current", "batch"
         )
         by_id = {item.pk: item for item in lookup(items, "pk", (row.ids["id"] for row in rows))}
+        copies = CopiedRows([row for row in rows if row.ids["id"] in by_id])
         in_bank: dict[str, ItemRevision] = {}
         for row in rows:
             item = by_id.get(row.ids["id"])
@@ -126,7 +128,7 @@ class ImportPlan:
                 in_bank[row.ids["id"]] = max(equal, key=lambda each: (each.pk == each.item.current_id, each.number))
             if item:
                 try:
-                    self._add_own_row(row, item, {revision.number for revision in equal})
+                    self._add_own_row(row, item, {revision.number for revision in equal}, copies)
                 except Invalid as invalid:
                     self.problems.append(row.problem(invalid))
             elif equal or any(
@@ -143,7 +145,7 @@ class ImportPlan:
         self.problems += new_rows.add_to_changes(batch=batch, draft=draft)
         self.row_of = {item.pk: row for row, item in new_rows.added} | {pk: e.row for pk, e in self.edited.items()}
 
-    def _add_own_row(self, row: ImportRow, item: Item, equal: set[int]) -> None:
+    def _add_own_row(self, row: ImportRow, item: Item, equal: set[int], copies: CopiedRows) -> None:
         """`equal` has the numbers of the revisions that the row equals. If all are before its own, it is an edit."""
         if _changes_fixed_fields(row, item):
             self.changing_fixed_fields.append(row)
@@ -168,6 +170,7 @@ class ImportPlan:
         if (not edit.revised and edit.meta is None) or (first and replace(first, row=row) == edit):
             self.unchanged += 1
             return
+        copies.check(row)
         if first:
             raise Invalid({"id": _("Line %(line)d changes this item too.") % {"line": first.row.line}})
         if not self.update:

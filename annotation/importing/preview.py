@@ -62,8 +62,8 @@ def _differences(old: Record, edit: dict[str, Any]) -> list[tuple[str, list[Piec
 
 
 def edits_of(preview: dict[str, Any], viewer: User) -> list[tuple[int, str, bool, list[tuple[str, list[Piece]]]]]:
-    """(line, question, whether it makes a new revision, differences) for the rows that would change an item."""
-    edits = preview["edits"]
+    """(line, question, whether it makes a new revision, differences) for each change. New revisions come first."""
+    edits = sorted(preview["edits"], key=lambda edit: not edit.get("revised", True))
     olds = reveal(viewer=viewer, revision_ids=[edit["revision"] for edit in edits], via=Via.FILE)
     return [
         (edit["line"], old["question"], edit.get("revised", True), _differences(old, edit))

@@ -48,6 +48,8 @@ from annotation.taxonomy.tree import paradigm_id
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable, to_json
 
+# As spreadsheets write one: 2002/5/2, 2-5-02, 2002年5月2日, 02.05.2002.
+_DATE = re.compile(r"(\d{1,4}[-/年]\d\d?[-/月]\d{1,4}日?|\d\d\.\d\d\.(\d\d){1,2}|\d{4}\.\d\d?\.\d\d?)([ T][\d:]+)?")
 # What lists and releases add to an item record. It describes the bank that the row came from, not this one.
 _BANK_STATE = {*EXPORT_COLUMNS, "priority", "held", "stale", "flags", "solved_blind", "split", "canary"}
 _ANSWER_FIELDS = ("type", "options", "answer", "reference", "option_reasons")
@@ -227,6 +229,16 @@ def _reasons(value: Any, count: int) -> Any:
     return reasons + [""] * (count - len(reasons))
 
 
+def _check_paradigm(code: str, paradigms: Paradigms) -> None:
+    if code not in paradigms.names and _DATE.fullmatch(code):
+        message = _(
+            "“%(code)s” is a date. A spreadsheet that opens a CSV turns a code such as 2.5.2 into one, and may change "
+            "other cells too. Export as xlsx and edit that, or format the column as text and type the codes again."
+        )
+        raise Invalid({"paradigm": message % {"code": code}})
+    paradigm_id(code, paradigms.names)
+
+
 def _content(values: dict[str, Any], findings: RowFindings, paradigms: Paradigms | None) -> dict[str, Any]:
     """The texts and lists, without the answer fields and the coded fields."""
     content: dict[str, Any] = {}
@@ -237,7 +249,7 @@ def _content(values: dict[str, Any], findings: RowFindings, paradigms: Paradigms
         findings.faults.setdefault("question", _("The row has no question: this is empty."))
     if paradigms:
         with findings:
-            paradigm_id(content.get("paradigm", ""), paradigms.names)
+            _check_paradigm(content.get("paradigm", ""), paradigms)
     with findings:
         content["knowledge"] = _knowledge(values["knowledge"]) if values.get("knowledge") not in (None, "") else []
     evidence = values.get("evidence")

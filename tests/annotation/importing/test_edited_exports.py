@@ -129,3 +129,29 @@ def test_a_stale_row_that_takes_an_edit_back_is_refused_as_stale(cast):
     assert counts(cast, [applied], update=True) == (0, 0, 1, 0)
     [problem] = cast.import_bytes(rows.jsonl([taken_back]), update=True).problems
     assert "stale" in problem.message
+
+
+@pytest.mark.parametrize("copy_line", [1, 2])
+def test_a_copied_row_that_keeps_its_id_never_overwrites_the_original(cast, copy_line):
+    cast.load(rows.single())
+    [original] = exported(cast.project)
+    copy = original | {"question": "复制行的新问题？"}
+    records = [copy, original] if copy_line == 1 else [original, copy]
+    report = cast.import_bytes(rows.jsonl(records), update=True)
+    [problem] = report.problems
+    assert (report.refused, problem.line) == (True, copy_line)
+    assert f"items.jsonl, line {3 - copy_line}" in problem.message and "clear the copy's id" in problem.message
+    assert counts(cast, records, update=True, skip_invalid=True) == (0, 0, 1, 1)
+    assert counts(cast, [original, original, copy | {"id": "", "revision": None}], update=True) == (1, 0, 2, 0)
+    assert [each["question"] for each in exported(cast.project)] == [original["question"], copy["question"]]
+
+
+def test_rows_that_repeat_an_id_from_elsewhere_are_both_added(cast):
+    assert counts(cast, [rows.single(id="q1"), rows.multi(id="q1")], update=True) == (2, 0, 0, 0)
+
+
+def test_a_paradigm_that_a_spreadsheet_turned_into_a_date_is_named_as_that(cast):
+    cast.load(rows.single(paradigm="2.5.2"))
+    for cell in ("2002/5/2", "2-5-02", "2002年5月2日", "02.05.2002", "9.9.9"):
+        [problem] = edit_as_csv(cast, paradigm=cell).problems
+        assert ("Export as xlsx" in problem.message) == (cell != "9.9.9")

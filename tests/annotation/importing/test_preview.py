@@ -110,7 +110,8 @@ def test_edited_meta_is_shown_as_a_difference(cast):
     cast.load(rows.single(难度=1))
     address = upload(cast.lead, rows.jsonl([exported(cast.project)[0] | {"meta": {"难度": 2}}]))
     page = cast.lead.page(address)
-    assert ("<del>1</del><ins>2</ins>" in page, "Needs no new review" in page) == (True, True)
+    assert ("<del>1</del><ins>2</ins>" in page, "need no new review" in page) == (True, True)
+    assert "go back to review" not in page and "To be updated" in page and "Updated" not in page
     assert "<dt>Updated</dt><dd>1</dd>" in send(cast.lead, address, "import")
     assert exported(cast.project)[0]["meta"] == {"难度": 2}
 
