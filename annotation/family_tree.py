@@ -14,6 +14,7 @@ from annotation.keys import has_seen, reveal, reveal_matches
 from annotation.models import Item, Scenario
 from annotation.records import Record
 from annotation.scenario_listing import status_counts
+from sombench_core.ids import owner_of
 
 # Of each scenario in the tree, and of an item's variants. The rest are a link away.
 MOST_COMPARED = 10
@@ -68,11 +69,24 @@ class Branches:
         self._compared = {pk for pairs in self._pairs.values() for pair in pairs[:MOST_COMPARED] for pk in pair}
         self.revision_ids = sorted(self._compared | {row[1] for row in items})
 
+    def _left_out(self) -> dict[str, list[tuple[str, str]]]:
+        """By scenario, the ids and questions of its parent's items from which none of its own was made."""
+        items = Item.objects.filter(scenario__in={node.parent_id for node in self.nodes} - {None})
+        items = items.exclude(status=Status.DISCARDED).order_by("position")
+        of_parent = defaultdict(list)
+        for scenario_id, pk, question in items.values_list("scenario", "pk", "current__question"):
+            of_parent[scenario_id].append((pk, question))
+        found = {}
+        for node in self.nodes:
+            kept = {owner_of(parent) for parent, _current in self._pairs[node.scenario_id]}
+            found[node.scenario_id] = [each for each in of_parent[node.parent_id] if each[0] not in kept]
+        return found
+
     def rows(self, member: Member, via: Via) -> list[dict[str, Any]]:
         reveal_matches(viewer=member.user, items=Item.objects.filter(scenario__in=self._ids), via=via)
         wanted = sorted(self._compared | set(self._first.values()))
         records = dict(zip(wanted, reveal(viewer=member.user, revision_ids=wanted, via=via), strict=True))
-        statuses = status_counts(self._ids)
+        statuses, left_out = status_counts(self._ids), self._left_out()
         rows = []
         for node in self.nodes:
             pairs = self._pairs[node.scenario_id]
@@ -86,6 +100,8 @@ class Branches:
                     "story_diff": diff_records(*compared[0], SCENARIO_FIELDS) if compared else [],
                     "item_diffs": _item_diffs(compared),
                     "not_compared": len(pairs) - len(compared),
+                    "left_out": left_out[node.scenario_id][:MOST_COMPARED],
+                    "left_out_count": len(left_out[node.scenario_id]),
                 }
             )
         return rows

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Max, Min, OuterRef, QuerySet, Subquery
 
 from accounts.models import Member
 from annotation.enums import ANY_FLAG, Status, Via
@@ -63,6 +63,8 @@ def scenario_rows(
     statuses = status_counts(ids)
     matched = Counter(matching.filter(scenario__in=ids).order_by().values_list("scenario", flat=True))
     held = Counter(items.filter(held=True).values_list("scenario", flat=True))
+    ranges = items.order_by().values("scenario").annotate(lowest=Min("priority"), highest=Max("priority"))
+    priorities = {each["scenario"]: each for each in ranges}
     firsts = member.project.items.filter(position__in=[each.position for each in scenarios])  # type: ignore[attr-defined]
     opening = {pk: rest for pk, *rest in firsts.values_list("scenario", "current__question", "batch__name")}
     rows = [
@@ -77,6 +79,8 @@ def scenario_rows(
             "items": sum(statuses[each.pk].values()),
             "matching": matched[each.pk],
             "held": held[each.pk],
+            "lowest_priority": priorities[each.pk]["lowest"],
+            "highest_priority": priorities[each.pk]["highest"],
             "statuses": statuses[each.pk],
         }
         for each in scenarios

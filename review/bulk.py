@@ -1,12 +1,13 @@
 """A lead's actions on many items, chosen by a filter or by id, with what they cost in reviews."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.enums import Action
@@ -67,11 +68,17 @@ class BulkAction:
     paradigm: str = ""
     note: str = ""
 
-    def _items(self) -> QuerySet[Item]:
+    def _chosen(self) -> QuerySet[Item]:
         clean_choice(self.action, "action", ACTIONS, required=True)
         items = matching_items(member=self.member, wanted=self.wanted, keys=not self.member.takes_seats)
-        if self.ticked is not None:
-            items = self.ticked.among(items, self.member)
+        return items if self.ticked is None else self.ticked.among(items, self.member)
+
+    def count_chosen(self) -> Counter[str]:
+        """By status, including the items that the action passes over."""
+        return Counter(dict(self._chosen().order_by().values_list("status").annotate(Count("pk"))))
+
+    def _items(self) -> QuerySet[Item]:
+        items = self._chosen()
         if self.action in NEED_A_REASON:
             items = items.exclude(status=Status.DISCARDED)
         if self.action == "paradigm":

@@ -32,6 +32,8 @@ class ScenarioShape(serializers.Serializer):
     items = serializers.IntegerField()
     matching = serializers.IntegerField(help_text="How many of its items the filter matches.")
     held = serializers.IntegerField()
+    lowest_priority = serializers.IntegerField()
+    highest_priority = serializers.IntegerField()
     statuses = serializers.DictField(child=serializers.IntegerField())
     variant = serializers.CharField(required=False)
     family_id = serializers.CharField(required=False)

@@ -74,6 +74,17 @@ class FilterForm(SubsetForm):
         self.fields["batch"] = optional_choice(_("Batch"), self.batches)
         self.order_fields(["q", "status", "batch"])
 
+    def in_words(self) -> dict[str, tuple[str, str]]:
+        """For each filter that is set, its label and its value as the form shows them."""
+        given, words = self.wanted().given(), {}
+        for name, field in self.fields.items():
+            if name in given:
+                labels = dict(getattr(field.widget, "choices", ()))
+                value = str(given[name]).lower() if name == "held" else given[name]
+                values = value if isinstance(value, list) else [value]
+                words[name] = (str(field.label), ", ".join(str(labels.get(each, each)).strip() for each in values))
+        return words
+
 
 class BankFilterForm(FilterForm):
     batches_widget = forms.CheckboxSelectMultiple

@@ -29,7 +29,7 @@ from sombench_core.large_numbers import CountField
 from sombench_core.views import Form, errors_into, posted, render_form
 
 _UNLESS_A_PILOT = "unless_pilot"
-_FROM_A_LINK = ("perspective", "length", "per_cell", "writer", "draft", "q")
+_FROM_A_LINK = ("batch", "perspective", "length", "per_cell", "writer", "draft", "q")
 
 
 def _checkboxes(label: Any, choices: Any = (), **options: Any) -> forms.MultipleChoiceField:

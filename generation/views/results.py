@@ -17,6 +17,7 @@ from generation.models import Measurement
 from generation.pilots import query_to_repeat, with_scenarios
 from generation.results import proposal_of, provenance_of, readable_units, reveal_units, revealed_revisions
 from generation.screening.results import is_withheld
+from generation.views.job_warning import job_warning
 from generation.views.screening import screening_results
 from jobs.enums import Kind, UnitOutcome, UnitState
 from review.views.key_warning import key_warning
@@ -40,7 +41,7 @@ def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
     if (mark := request.GET.get("mark")) in _MARKS:
         units = units.filter(**{f"measurements__{mark}": True}).distinct()
     page = paginate(request, units, _UNITS_ON_A_PAGE)
-    if warning := key_warning(request, member, revealed_revisions(list(page)), job.kind_label):
+    if warning := job_warning(request, member, job, list(page)):
         return warning
     batch = member.project.batches.filter(pk=job.params.get("batch")).first()
     context = {
@@ -66,7 +67,7 @@ def unit_calls(request: HttpRequest, job_id: str, number: int) -> HttpResponse:
     unit = get_or_404(job.units, number=number, state__in=readable)
     if is_withheld(member, job, revealed_revisions([unit])):
         raise Conflict(_("You are reviewing one of these items. Give your verdicts before you read its screening."))
-    if warning := key_warning(request, member, revealed_revisions([unit]), job.kind_label):
+    if warning := job_warning(request, member, job, [unit]):
         return warning
     [shown] = reveal_units(viewer=member.user, units=[unit], via=Via.PAGE)
     page = paginate(request, unit.calls.select_related("endpoint").order_by("created_at"))

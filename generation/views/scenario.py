@@ -43,7 +43,9 @@ def scenario_page(request: HttpRequest, scenario_id: str) -> HttpResponse:
     if "family" in request.GET:
         opened.update(branches.revision_ids)
         title = _("This scenario and the others of its family: %(story)s") % {"story": title}
-    if warning := key_warning(request, member, sorted(opened), title):
+    else:
+        title = _("Every item of this scenario: %(story)s") % {"story": title}
+    if warning := key_warning(request, member, sorted(opened), title, several=True):
         return warning
     reveal_matches(viewer=member.user, items=items, via=Via.PAGE)
     # Someone who takes seats may want to read one scenario, and stay blind to the rest of its family.

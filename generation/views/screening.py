@@ -14,13 +14,13 @@ from accounts.enums import Role
 from accounts.models import Member
 from annotation.enums import Via
 from annotation.views.filter_forms import FilterForm
-from generation.results import reveal_units, revealed_revisions
+from generation.results import reveal_units
 from generation.screening.planning import ScreeningPlan, plan_screening
 from generation.screening.results import flagged_items, units_with_findings
 from generation.views.job_forms import budget_field, endpoint_choices, seed_field
+from generation.views.job_warning import job_warning
 from jobs.enums import UnitOutcome
 from jobs.models import Job
-from review.views.key_warning import key_warning
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
 
@@ -81,7 +81,7 @@ def screening_results(request: HttpRequest, member: Member, job: Job) -> HttpRes
     if only_flagged:
         units = units.filter(label__in=flagged.values("scenario"))
     page = paginate(request, units, _UNITS_ON_A_PAGE)
-    if warning := key_warning(request, member, revealed_revisions(list(page)), job.kind_label):
+    if warning := job_warning(request, member, job, list(page)):
         return warning
     context = {
         "member": member,

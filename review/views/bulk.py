@@ -1,5 +1,8 @@
 """Acting on the ticked rows of a list, or on all that its filter matches."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -15,10 +18,15 @@ from accounts.models import Member
 from annotation.models import Item
 from annotation.views.filter_forms import FilterForm, ParadigmForm
 from review.bulk import NEED_A_REASON, BulkAction, Ticked
+from review.views.bulk_wording import scope_of, what_was_done, why_passed_over
 from sombench_core.errors import Invalid
 from sombench_core.views import Form, NoteForm, errors_into, render_form, whole_number
 
 _EXAMPLES = 5
+
+
+def _filter_form(query: Mapping[str, Any], member: Member) -> FilterForm:
+    return FilterForm(query, project=member.project, keys=True)
 
 
 def _plan(request: HttpRequest, member: Member) -> BulkAction:
@@ -33,7 +41,7 @@ def _plan(request: HttpRequest, member: Member) -> BulkAction:
     query = request.GET if ticked is None else {}
     return BulkAction(
         member=member,
-        wanted=FilterForm(query, project=member.project, keys=True).wanted(),
+        wanted=_filter_form(query, member).wanted(),
         action=action,
         ticked=ticked,
         priority=whole_number(sent.get("priority")),
@@ -51,7 +59,10 @@ def _back(request: HttpRequest, slug: str) -> str:
 
 
 def _done(request: HttpRequest, plan: BulkAction, back: str) -> HttpResponse:
-    messages.success(request, _("Items changed: %(count)d.") % {"count": plan.run()})
+    chosen = plan.count_chosen()
+    changed = plan.run()
+    sentences = [what_was_done(plan, changed), *why_passed_over(plan, chosen, changed)]
+    messages.add_message(request, messages.SUCCESS if changed else messages.WARNING, " ".join(sentences))
     return redirect(back)
 
 
@@ -71,7 +82,8 @@ def _confirm(request: HttpRequest, plan: BulkAction, back: str) -> HttpResponse:
         "signature": signature,
         "impact": plan.impact() if plan.action in NEED_A_REASON else None,
         "scenarios": len({each.scenario for each in plan.changing}),
-        "unchanged": len(plan.matches) - len(plan.changing),
+        "passed_over": why_passed_over(plan, plan.count_chosen(), len(plan.changing)),
+        "scope": [] if plan.ticked else scope_of(plan, _filter_form(request.GET, plan.member), back),
         "examples": examples.select_related("current__scenario_revision"),
         "paradigm": ParadigmForm(plan.member.project).label_of(plan.paradigm) if plan.action == "paradigm" else "",
     }

@@ -79,7 +79,7 @@ def test_someone_who_is_solving_is_warned_and_opens_the_family_apart(cast):
     assert "Show the family" in page and variant.scenario_id not in page
     assert variant.pk not in pat.page(f"/items/{single.pk}") and seen_by(pat) == revisions(single, multi)
     family = f"{page_of(single)}?family=1"
-    assert "Open this key?" in pat.page(family)
+    assert "Open these keys?" in pat.page(family)
     assert variant.scenario_id in pat.browser.post(family, {"open_key": "1"}, follow=True).text
     assert variant.pk in pat.page(f"/items/{single.pk}") and seen_by(pat) == revisions(single, multi, variant)
 
@@ -124,3 +124,18 @@ def test_a_large_family_and_a_long_story_come_in_pages_with_no_more_queries(cast
     assert "第119题" in cast.lead.page(f"{page_of(first)}?page=3")
     assert tree_on(cast.lead.page(page_of(last)))[-1] == (1, last.scenario_id)
     assert "And 100 more" in cast.lead.page(f"/items/{first.pk}")
+
+
+def test_the_family_names_the_items_that_a_variant_left_out(cast):
+    single, multi = cast.load(rows.single(), rows.multi(question="没有带上的题？"))
+    variant_of(cast, [single], [rows.single(story=MOVED)], "knowledge")
+    tree = cast.lead.page(page_of(single)).partition('class="tree"')[2]
+    assert f'/items/{multi.pk}">没有带上的题？' in tree and f"/items/{single.pk}" not in tree
+    assert "doesn’t have (1)" in tree and "The items are the same" not in tree
+
+
+def test_the_list_shows_a_scenarios_priority(cast):
+    single, multi = cast.load(rows.single(), rows.multi())
+    for item, shown in ((single, ">Priority 0 to 5<"), (multi, ">Priority 5<")):
+        cast.lead.post("projects/som/items/bulk", action="priority", priority=5, ids=[item.pk])
+        assert shown in cast.lead.page("/p/som/scenarios")

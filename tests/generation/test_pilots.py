@@ -95,3 +95,22 @@ def test_the_results_page_offers_the_same_cells_again(cast, model, run):
     start_in_the_browser(cast.lead, html.unescape(again))
     assert statuses() == ["draft"] * 4
     assert set(Scenario.objects.values_list("current__length", flat=True)) == {"short"}
+
+
+def test_a_repeated_pilot_keeps_its_batch_name(cast, model):
+    model(writer.scenario)
+    start_in_the_browser(cast.lead, **CELLS, draft="on", batch="试写")
+    for _repeat in range(2):
+        [again] = re.findall(r'href="(/p/som/generate\?.+?)"', cast.lead.page(results()))
+        start_in_the_browser(cast.lead, html.unescape(again))
+    assert sorted(cast.project.batches.values_list("name", flat=True)) == ["试写", "试写 (2)", "试写 (3)"]
+
+
+def test_a_confirmation_and_the_warning_before_the_keys_name_the_job(cast, model, run):
+    model(writer.scenario)
+    run("generations", **CELLS, draft=True)
+    address, sent = form_of(cast.lead.page(results()), "/items/bulk")
+    page = cast.lead.browser.post(address, sent | {"action": "send", "scope": "matching"}).text
+    assert re.search("<dt>Job</dt><dd>.+? #1</dd>", page)
+    warning = cast.add("pat", "lead", "reviewer").page(results())
+    assert "Open these keys?" in warning and "results of job #1" in warning and "this key" not in warning

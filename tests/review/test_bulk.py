@@ -102,3 +102,40 @@ def test_the_api_takes_ids_and_never_reads_none_as_all(cast):
     assert (hold(cast.outsider, ids=[other.pk]).status_code, held()) == (400, [])
     assert hold(scenario_ids=[single.scenario_id], filter={"type": "multi"}).json() == {"changed": 1}
     assert (hold(ids=[other.pk]).json(), held()) == ({"changed": 1}, [multi, other])
+
+
+@pytest.mark.slow
+def test_each_action_says_what_it_did_and_why_it_passed_items_over(cast):
+    [draft] = cast.load(rows.single(), draft=True)
+    [sent] = cast.load(rows.multi(paradigm="1.1.2"))
+
+    def said(action, items=(draft, sent), **more):
+        address, fields = "/p/som/items/bulk", {"action": action, "item": [each.pk for each in items], **more}
+        if action in ("discard", "paradigm"):
+            fields = asked(cast.lead, address, fields)[1] | {"note": "理由。"}
+        [message] = cast.lead.browser.post(address, fields, follow=True).context["messages"]
+        return str(message)
+
+    assert said("send") == "Drafts sent to review: 1. Passed over, since only drafts can be sent: 1 (In review 1)."
+    assert said("send") == "No item was changed. Passed over, since only drafts can be sent: 2 (In review 2)."
+    assert said("hold", [draft]) == "Items put on hold: 1."
+    assert said("unhold") == "Items taken off hold: 1. Passed over, since they aren't on hold: 1."
+    assert said("priority", priority=3) == "Items given priority 3: 2."
+    assert said("paradigm", paradigm="1.1.2").endswith(
+        "again: 1. Passed over, since they have this paradigm already: 1."
+    )
+    assert said("discard", [draft]) == "Items discarded: 1."
+    assert said("discard") == "Items discarded: 1. Passed over, since they are discarded already: 1."
+
+
+def test_a_confirmation_names_the_filter_in_words(cast):
+    [item] = cast.load(rows.single(paradigm="1.1.1"))
+
+    def scope(query):
+        page, _sent = asked(cast.lead, f"/p/som/items/bulk?{query}", {"action": "hold", "scope": "matching"})
+        return page.partition('id="scope"')[2].partition("</dl>")[0]
+
+    words = scope("q=钥匙&status=in_review&held=false&paradigm=1.1.1&batch=items")
+    assert all(f"<dd>{each}" in words for each in ("钥匙", "In review", "Not on hold", "1.1.1 ", "items"))
+    words = scope(f"q={item.scenario_id}")
+    assert rows.STORY[:20] in words and item.scenario_id not in words
