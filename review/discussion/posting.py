@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts import inbox
 from accounts.enums import InboxKind, Role
-from accounts.models import Member
+from accounts.models import InboxEntry, Member
 from annotation.models import Family, Item
 from review.activity import note_action
 from review.discussion.reading import Access, access_to, check_verdicts_in, known_revision, verdicts_to_come
@@ -75,6 +75,8 @@ def reply(*, member: Member, thread: Thread, text: object, procedural: bool = Fa
     }:
         raise Conflict(_("Read the earlier messages before you reply."))
     with transaction.atomic():
+        asked = InboxEntry.objects.filter(kind=InboxKind.QUESTION, subject__in=thread.messages.values("pk"))
+        inbox.mark_read(asked)  # the other leads needn't answer it too
         return _post(thread, member, [asker_id], InboxKind.ANSWER, text=words, procedural=procedural)
 
 

@@ -1,4 +1,4 @@
-"""Removing expired rows and abandoned files. `serve` does it as it starts, and each worker every ten minutes."""
+"""Upkeep, such as removing expired rows. `serve` does it as it starts, and each worker every ten minutes."""
 
 import logging
 import threading
@@ -13,6 +13,7 @@ from jobs.connections import thread_connection
 from sombench_core.partial_files import remove_abandoned_files
 from sombench_site.repeats.store import remove_old_responses
 from sombench_site.sessions import SessionStore
+from sombench_site.waiting_work import refresh_entries
 
 EVERY_SECONDS = 600
 # Each must be safe to repeat, and to run in several processes at once.
@@ -21,6 +22,7 @@ STEPS: list[Callable[[], object]] = [
     SessionStore.clear_expired,
     remove_old_uploads,
     remove_old_responses,
+    refresh_entries,
 ]
 _log = logging.getLogger(__name__)
 
@@ -45,8 +47,8 @@ def _send_digests() -> None:
 def clean_up_regularly() -> None:
     """For a worker's thread of its own. It also starts the digest."""
     while True:
-        # Not one of the steps: a slow chat must hold up neither them nor the start of `serve`.
-        threading.Thread(target=_send_digests, name="digest", daemon=True).start()
         with thread_connection():
             clean_up()
+        # After the steps, which mark finished work as read. Not one of them: a slow chat must hold up nothing.
+        threading.Thread(target=_send_digests, name="digest", daemon=True).start()
         time.sleep(EVERY_SECONDS)

@@ -10,7 +10,6 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
 from accounts.enums import Action, InboxKind, Language, Role
-from accounts.models import Member
 from annotation.content import LETTERS
 from annotation.enums import FlagClosure, FlagKind, ItemType, Length, Perspective, Status, Variant
 from annotation.flags.wording import detail
@@ -26,6 +25,7 @@ from sombench_site.repeats.identity import FORM_ID, new_form_id
 from sombench_site.templating.audit_labels import event_detail
 from sombench_site.templating.menu import Menu, menu_for
 from sombench_site.views.language import PAGE_FIELD, page_behind
+from sombench_site.waiting_work import count_unread
 
 register = template.Library()
 register.filter("event_detail", event_detail)
@@ -33,6 +33,7 @@ register.filter("flag_detail", detail)
 register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
 register.filter("proposal_diff", proposal_diff)
+register.filter("unread", count_unread)
 register.filter("type_rules", type_rules)
 
 _ENUMS: dict[str, type[TextChoices]] = {
@@ -102,11 +103,6 @@ def option_rows(item: Record) -> list[dict[str, Any]]:
         }
         for letter, text in zip(LETTERS, item["options"], strict=False)
     ]
-
-
-@register.filter
-def unread(member: Member) -> int:
-    return member.inbox.filter(read_at=None).count()
 
 
 @register.simple_tag(takes_context=True)

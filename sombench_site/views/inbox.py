@@ -18,14 +18,16 @@ def inbox_page(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("inbox", slug)
     page = paginate(request, member.inbox.order_by("-pk"))
     records = entry_records(member, list(page), via=Via.PAGE)
-    mark_shown(member, records)
     questions = open_questions(member, via=Via.PAGE, limit=PAGE_SIZE)
     on_top = {each["subject"] for each in questions}
+    # A question stays unread until it is opened, or some lead has answered it.
+    others = [record for record, entry in zip(records, page, strict=True) if entry.subject not in on_top]
+    mark_shown(member, others)
     context = {
         "member": member,
         "page": page,
         "questions": questions,
-        "entries": [record for record, entry in zip(records, page, strict=True) if entry.subject not in on_top],
+        "entries": others,
         "newest": member.inbox.filter(read_at=None).order_by("-pk").values_list("pk", flat=True).first(),
     }
     return render(request, "sombench_site/inbox.html", context)

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from sombench_site.waiting_work import refresh_entries
 from tests.support import rows
 from tests.support.cast import PASS, REVISE
 
@@ -29,6 +30,21 @@ def test_waiting_work_is_one_unread_entry_for_those_who_can_do_it(cast):
     assert (entries(cast.editor), entries(cast.lead)) == ([("repair", False)], [])
 
 
+def test_an_entry_counts_as_read_once_its_work_is_done_and_a_newcomer_is_told_what_waits(cast):
+    load(cast, 1)
+    cast.ann.review(PASS)
+    cast.ben.review(REVISE)
+    newcomer = cast.add("newcomer", "adjudicator")
+    for _again in range(2):
+        refresh_entries()
+    assert entries(newcomer) == entries(cast.adjudicator) == [("adjudication", False)]
+    assert 'class="unread"' in cast.adjudicator.page("/p/som")
+    cast.adjudicator.adjudicate(PASS)
+    assert 'class="unread"' not in cast.adjudicator.page("/p/som")
+    refresh_entries()
+    assert entries(newcomer) == [("adjudication", True)]
+
+
 def test_with_no_editor_the_lead_is_told_of_a_repair(cast):
     load(cast, 1)
     cast.pause(cast.editor)
@@ -42,9 +58,10 @@ def test_a_question_stays_on_top_until_a_lead_has_answered_it(cast):
     thread = cast.ann.post(f"assignments/{cast.ann.take()['id']}/questions", text="几点截止？").json()["id"]
     newcomer = cast.add("newcomer", "lead")
     assert cast.lead.page("/p/som/inbox").count("几点截止？") == 1
-    assert entries(cast.lead) == [("question", True)]
+    assert entries(cast.lead) == [("question", False)]
     assert "几点截止？" in newcomer.page("/p/som/inbox")
-    cast.lead.post(f"threads/{thread}", text="周五。", procedural=True)
+    newcomer.post(f"threads/{thread}", text="周五。", procedural=True)
+    assert entries(cast.lead) == [("question", True)]
     assert "几点截止？" not in newcomer.page("/p/som/inbox")
     cast.ann.post(f"threads/{thread}", text="周五几点？")
     assert "周五几点？" in newcomer.page("/p/som/inbox")

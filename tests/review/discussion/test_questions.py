@@ -98,8 +98,8 @@ def test_a_lead_with_a_seat_in_the_round_reads_no_question_on_it_until_their_ver
 
 def test_a_lead_at_work_cannot_tell_which_messages_are_on_the_round_in_hand(cast):
     cast.load(rows.single(), rows.single(story="另一个故事。"))
-    threads = [ask(cast.ann, cast.ann.review()) for _round in "12"]
     pat = cast.add("pat", "lead", "reviewer")
+    threads = [ask(cast.ann, cast.ann.review()) for _round in "12"]
     pat.take()
     entries = pat.get("projects/som/inbox").json()["results"]
     assert len({(each["text"], each["closed"], each["about"]) for each in entries}) == 1
