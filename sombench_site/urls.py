@@ -36,6 +36,7 @@ urlpatterns = [
     path("p/<slug:slug>/inbox", inbox.inbox_page, name="inbox"),
     path("p/<slug:slug>/targets", targets.targets, name="targets"),
     path("p/<slug:slug>/timesheet", targets.timesheet, name="timesheet"),
+    path("p/<slug:slug>/typing", targets.typing, name="typing"),
     path("items/<slug:item_id>", item.item_page, name="item"),
     *(route for app in _APPS for route in app.pages),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),

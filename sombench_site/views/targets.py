@@ -7,13 +7,15 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import member_of
 from accounts.enums import Role
 from accounts.models import Member, Project
+from review.activity import note_action
 from sombench_core.responses import tables_page
 from sombench_core.tables import Table
 from sombench_core.views import Form, errors_into, posted
@@ -104,3 +106,10 @@ def timesheet(request: HttpRequest, slug: str) -> HttpResponse:
     return tables_page(
         request, "sombench_site/timesheet.html", tables, status=status, member=member, form=form, method=method()
     )
+
+
+@require_POST
+def typing(request: HttpRequest, slug: str) -> HttpResponse:
+    """The person has just typed in the editor or a new item. The text stays in their browser."""
+    note_action(member_of(request, slug, Role.EDITOR, Role.LEAD).pk, timezone.now())
+    return HttpResponse(status=204)

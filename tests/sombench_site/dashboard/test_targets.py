@@ -170,3 +170,31 @@ def test_the_home_pages_and_my_work_carry_the_target_and_the_deadline(cast):
     change(cast.lead, default=4, deadline=in_days(3))
     assert all("0 / 4" in cast.ann.page(reverse(route, args=["som"])) for route in ("project", "my-work"))
     assert f"deadline is {in_days(3)}" in cast.lead.page("/p/som")
+
+
+def reach(cast, **people):
+    [row] = change(cast.lead, deadline=in_days(6), people=people).json()["tables"]["outlook"]
+    return row["targets_reach"], row["reviews_possible"], row["reviews_needed"]
+
+
+def test_one_huge_target_does_not_stand_in_for_the_second_reviewer(cast):
+    stories(cast, 3)
+    assert reach(cast, ann=5000, ben=0) == (False, 3, 6)
+    assert "these targets give only 3 of the 6 reviews" in cast.lead.page(PAGE)
+    assert reach(cast, ben=2, adjudicator=5000) == (False, 5, 6)
+    assert reach(cast, ben=3) == (True, 6, 6)
+    cast.ann.review()
+    assert reach(cast, ben=2) == (False, 4, 5)
+
+
+def test_an_authors_target_does_not_count_for_their_own_items(cast):
+    [item] = stories(cast, 1)
+    cast.add("lin", "lead", "reviewer").edit(item, question="那么，为什么？")
+    assert reach(cast, ann=9, lin=9) == (False, 1, 2)
+
+
+def test_a_missing_forecast_is_said_to_be_of_the_recent_pace(cast):
+    stories(cast, 1)
+    change(cast.lead, deadline=in_days(6), default=5)
+    page = cast.lead.page(PAGE)
+    assert "The targets meet the deadline." in page and "The recent pace gives no forecast yet." in page

@@ -192,3 +192,22 @@ def test_typing_in_a_seat_that_was_taken_over_counts(cast, clock):
         clock.wait(minutes=4)
         autosave(cast.ann, seat, text)
     assert minutes(cast) == [4]
+
+
+def test_typing_keeps_a_long_repair_counting_until_it_stops(cast, clock):
+    [item] = cast.load(rows.single())
+    cast.ann.review(REVISE)
+    cast.ben.review(REVISE)
+    cast.editor.page(reverse("edit", args=[item.pk]))
+    for wait in (8, 8, 8, 90):
+        clock.wait(minutes=wait)
+        assert cast.editor.browser.post("/p/som/typing").status_code == 204
+    clock.wait(minutes=1)
+    cast.editor.edit(item, question="那么，为什么？")
+    assert minutes(cast, "editor") == [25]
+
+
+def test_only_those_who_write_items_report_typing(cast):
+    people = (cast.lead, cast.ann, cast.outsider)
+    assert [person.browser.post("/p/som/typing").status_code for person in people] == [204, 403, 404]
+    assert [period.member for period in WorkPeriod.objects.all()] == [cast.lead.member]
