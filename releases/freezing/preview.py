@@ -12,6 +12,7 @@ from annotation.keys import reveal_matches
 from releases.errata.entries import earlier_errata_notes, unmended
 from releases.errata.summaries import unsettled, with_reasons
 from releases.freezing.flagged import flags_on, with_doubted_parent
+from releases.freezing.held import on_hold
 from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
@@ -92,6 +93,7 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
     unverified = project.items.exclude(status=Status.VERIFIED)
     pending = by_status((wanted.without_keys() if member.takes_seats else wanted).apply(unverified))
     del pending[Status.VERIFIED], pending[Status.DISCARDED]
+    held = on_hold(project, listed)
     last = project.releases.order_by("-created_at").first()
     return {
         **counts.as_manifest(),
@@ -100,6 +102,8 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
         "flagged_items": _named(member, [each for each in matching if each in flagged]),
         "doubted_parent": len(doubted),
         "doubted_parent_items": _named(member, [each for each in revision_ids if each in doubted]),
+        "held": len(held),
+        "held_items": list(held),
         "unmended_errata": unmended(earlier_errata_notes(project, listed)),
         **{name: with_reasons(member, cases, Via.RELEASE) for name, cases in unsettled(project, listed).items()},
         "pending": pending,

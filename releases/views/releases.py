@@ -127,7 +127,7 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
     figures = preview(member=member, wanted=contents.wanted(), without_flagged=contents.without_flagged)
     since = figures["since"] or {}
     lists = [figures["unsolved_blind"], *(since.get(name, []) for name in ("added", "changed", "removed"))]
-    lists += [figures["flagged_items"] or [], figures["doubted_parent_items"] or []]
+    lists += [figures["flagged_items"] or [], figures["doubted_parent_items"] or [], figures["held_items"]]
     listed = member.project.items.filter(pk__in=[item_id for ids in lists for item_id in ids[:_LISTED]])
     return render_form(
         request,

@@ -14,12 +14,14 @@ from releases.errata.entries import unmended
 from releases.errata.summaries import unsettled, with_reasons
 from releases.exporting import export_folder
 from releases.freezing.freeze import dry_run, freeze
+from releases.freezing.held import on_hold
 from releases.models import Release
 from releases.signing.seals import disclose, seal_of
 from sombench_core import commands
 from sombench_core.private_files import write_output
 from sombench_core.text import printable, to_json
 
+_LISTED = 10
 _MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
@@ -104,12 +106,23 @@ class Command(commands.Command):
                 "pending": selection.funnel["pending"],
             }
             text = "Nothing is frozen. Items that would go in: {items}, flagged: {flagged}. Still pending: {pending}."
-            self.result(counts | self.warn_of_cases(project, actor, selection.revision_ids), text.format(**counts))
+            held = self.warn_of_held(project, selection.revision_ids)
+            cases = self.warn_of_cases(project, actor, selection.revision_ids)
+            self.result(counts | held | cases, text.format(**counts))
             return
         release = freeze(**asked, dev_share=options["dev_share"], about=options)
         self.warn_about(release.manifest)
-        self.warn_of_cases(project, actor, list(release.entries.values_list("revision_id", flat=True)))
+        revision_ids = list(release.entries.values_list("revision_id", flat=True))
+        self.warn_of_held(project, revision_ids)
+        self.warn_of_cases(project, actor, revision_ids)
         self.print_release(release, flagged=release.manifest["flagged"]["included"])
+
+    def warn_of_held(self, project: Project, revision_ids: list[str]) -> dict[str, Any]:
+        if held := on_hold(project, revision_ids):
+            lines = [f"  {pk}  {printable(question)}" for pk, question in list(held.items())[:_LISTED]]
+            more = ["  …"] if len(held) > _LISTED else []
+            self.warn("\n".join([f"Items on hold, which a freeze doesn't leave out: {len(held)}.", *lines, *more]))
+        return {"held": len(held), "held_items": list(held)}
 
     def warn_of_cases(self, project: Project, actor: User | None, revision_ids: list[str]) -> dict[str, Any]:
         lead = project.members.get(user=actor) if actor else None

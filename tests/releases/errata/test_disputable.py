@@ -98,3 +98,10 @@ def test_the_lists_make_as_many_queries_for_three_released_rounds_as_for_one(cas
         cast.lead.post("projects/som/releases", version="1.1")
         dispute(cast.ann, item)
     assert queries() == one
+
+
+@pytest.mark.slow
+def test_the_cases_come_before_the_items_on_offer(cast):
+    [item] = cast.released(rows.single())
+    page = cast.lead.page(DISPUTES)
+    assert page.index("None so far.") < page.index(f'class="nowrap" href="{address(item)}')

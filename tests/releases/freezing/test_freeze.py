@@ -149,3 +149,11 @@ def test_an_export_overwrites_nothing_but_itself(cast, export, tmp_path):
     with pytest.raises(CommandError, match="holds other files"):
         call_command("release", "export", "som", "1.0", tmp_path / "mine")
     assert (tmp_path / "mine/items.jsonl").read_text() == "mine"
+
+
+@pytest.mark.slow
+def test_a_releases_page_leads_to_its_shortcut_baselines(cast):
+    cast.released(rows.single())
+    address = "/p/som/shortcuts?version=1.0"
+    assert f'href="{address}"' in cast.lead.page("/p/som/releases/1.0")
+    assert cast.lead.browser.get(address).status_code == 200
