@@ -27,12 +27,13 @@ class WaitShape(serializers.Serializer):
     kept_to_adjudicate = serializers.ListField(
         child=serializers.CharField(), help_text="Its only possible adjudicator, while others can review it."
     )
+    priority = serializers.IntegerField(help_text="The highest of its items'.")
 
 
 @extend_schema(parameters=[PageQuery, CsvQuery], responses=list_shape("Queue", WaitShape))
 @api_view(["GET"])
 def queue(request: Request, slug: str) -> HttpResponse:
-    """The rounds that wait, the stuck ones first. Leads only. `csv=queue` gives them all as a file."""
+    """The rounds that wait, stuck ones first, then by priority. Leads only. `csv=queue` gives them all as a file."""
     project = member_of(request, slug, Role.LEAD).project
     if "csv" in request.GET:
         return tables_response(request, [queue_table(project)])

@@ -245,8 +245,8 @@ def _stuck_scenarios(project: Project, role: str, waits: str, may_take: str) -> 
 
 def list_waiting(
     project: Project, role: str, item: Item | None = None
-) -> list[tuple[str, str | None, int, bool, bool]]:
-    """(item id, round id, number of items, stuck, urgent) of each round in order, or of the one with `item`."""
+) -> list[tuple[str, str | None, int, bool, bool, int]]:
+    """(item id, round id, number of items, stuck, urgent, priority) of each round in order, or of `item`'s."""
     if item is None:
         return _ask(_waiting_list(), project, role)
     only = f"""AND i.scenario_id = %(scenario)s AND COALESCE(ri.round_id, '') IN (
@@ -283,7 +283,8 @@ def _waiting_list(only: str = "") -> str:
         AND {rule.on_duty("holder")} AND NOT {rule.blindness_lost("a", "holder")}))"""
     # Counting stops at two, which is all the seats that a round has.
     takers = f"(SELECT COUNT(*) FROM (SELECT 1 FROM accounts_member m WHERE {rule.could_take('m')} LIMIT 2) takers)"
-    return f"""SELECT i.id, ri.round_id, w.items, {rule.seats_without(occupied)} > {takers} AS stuck, w.urgent
+    return f"""SELECT i.id, ri.round_id, w.items, {rule.seats_without(occupied)} > {takers} AS stuck,
+          w.urgent, w.priority
         FROM {_waiting_rounds(f"{_WAITS} {only}")} ORDER BY w.place, i.scenario_id, i.id"""
 
 
@@ -323,7 +324,7 @@ def _waiting_rounds(among: str) -> str:
     would cost the square of its size.
     """
     return f"""(
-        SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({_RANK}) AS place,
+        SELECT MIN(i.id) AS item_id, COUNT(*) AS items, MIN({_RANK}) AS place, MAX(i.priority) AS priority,
           COUNT(CASE WHEN {_IS_URGENT} THEN 1 END) > 0 AS urgent
         FROM {_ITEMS} WHERE {among} GROUP BY i.scenario_id, ri.round_id
     ) w JOIN annotation_item i ON i.id = w.item_id {_ENTRY}"""

@@ -25,6 +25,7 @@ class WaitingRound:
     item_count: int
     stuck: bool
     urgent: bool  # a repair or a raised priority, which the exposed are offered before ordinary rounds
+    priority: int  # the highest of its items'
     holders: list[Any] = field(default_factory=list)  # from `queue.holders_of`
     unexposed: list[Member] = field(default_factory=list)
     last_resort: list[Member] = field(default_factory=list)
@@ -49,6 +50,7 @@ class WaitingRound:
             "last_resort": [member.user.username for member in self.last_resort],
             "urgent": self.urgent,
             "kept_to_adjudicate": [member.user.username for member in self.kept_to_adjudicate],
+            "priority": self.priority,
         }
 
 
@@ -56,15 +58,15 @@ def waiting_rounds(project: Project, role: str, *, item: Item | None = None) -> 
     """All of them in the queue's order, or the one that `item` is in. `add_people` fills in the rest."""
     rows = queue.list_waiting(project, role, item)
     return [
-        WaitingRound(role, item_id, round_id, count, bool(stuck), bool(urgent))
-        for item_id, round_id, count, stuck, urgent in rows
+        WaitingRound(role, item_id, round_id, count, bool(stuck), bool(urgent), priority)
+        for item_id, round_id, count, stuck, urgent, priority in rows
     ]
 
 
 def whole_queue(project: Project) -> list[WaitingRound]:
-    """The stuck rounds, then those that have begun, then the rest."""
+    """The stuck rounds first. Then as they are handed out: by priority, and those that have begun before the rest."""
     waits = [*waiting_rounds(project, Role.ADJUDICATOR), *waiting_rounds(project, Role.REVIEWER)]
-    return sorted(waits, key=lambda wait: (not wait.stuck, not wait.round_id))
+    return sorted(waits, key=lambda wait: (not wait.stuck, -wait.priority, not wait.round_id))
 
 
 def add_people(project: Project, waits: list[WaitingRound]) -> list[WaitingRound]:
@@ -106,7 +108,8 @@ def queue_table(project: Project) -> Table:
         for wait in add_people(project, whole_queue(project))
     ]
     names = ("item", "round", "role", "items", "stuck", "free_seats", "holders", "can_take", "last_resort")
-    return Table("queue", _("Queue"), [Column(name) for name in (*names, "urgent", "kept_to_adjudicate")], rows)
+    columns = [Column(name) for name in (*names, "urgent", "kept_to_adjudicate", "priority")]
+    return Table("queue", _("Queue"), columns, rows)
 
 
 def _can_staff(members: list[Member]) -> bool:

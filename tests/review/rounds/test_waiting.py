@@ -113,7 +113,7 @@ def test_the_page_puts_a_scenario_where_its_most_urgent_item_puts_it_in_the_queu
     pair = cast.load(rows.single(story=OTHER_STORY), rows.multi(story=OTHER_STORY))
     bulk(cast, *cast.load(rows.single()), "priority", priority=1)
     bulk(cast, which(pair, key=lambda item: item.pk), "priority", priority=2)
-    assert queue(cast)[0][0] == cast.ann.take()["scenario"]["story"] == OTHER_STORY
+    assert (queue(cast)[0][0], cast.ann.take()["scenario"]["story"]) == (f"{OTHER_STORY} Priority 2", OTHER_STORY)
 
 
 def test_an_items_page_says_whom_its_own_round_waits_for(cast):
@@ -148,3 +148,14 @@ def test_an_author_of_pending_items_does_not_make_up_the_team(cast):
     assert re.search(f"{MAY_BE_TOO_SMALL}.* so of lin\\.", cast.lead.page("/p/som/queue"))
     cast.lead.post(f"items/{item.pk}/discard", note="重复。")
     assert "too small" not in cast.lead.page("/p/som/queue")
+
+
+def test_a_raised_priority_is_marked_and_listed_before_begun_rounds_as_it_is_handed_out(cast):
+    cast.load(rows.single())
+    cast.ann.review()
+    raised, _sibling = cast.load(rows.single(story=OTHER_STORY), rows.multi(story=OTHER_STORY))
+    bulk(cast, raised, "priority", priority=50)
+    first, second = (title for title, _count, _text in queue(cast))
+    assert (first, "Priority" in second) == (f"{OTHER_STORY} Priority 50", False)
+    assert [wait["priority"] for wait in cast.lead.get("projects/som/queue").json()["results"]] == [50, 0]
+    assert cast.ben.take()["scenario"]["story"] == OTHER_STORY
