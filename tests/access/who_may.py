@@ -34,7 +34,7 @@ _TABLE = {
     "adjudicator": "next-adjudicator",
     "editor lead": """
         bank edit edit-scenario api-item-scenario revision api-items:GET api-item api-revisions
-        hand-back api-proposals api-take-proposals
+        hand-back api-proposals api-take-proposals typing
     """,
     "lead": """
         team change-member revoke-invitation settings audit api-members api-member api-invitations api-overview

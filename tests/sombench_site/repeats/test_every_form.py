@@ -64,7 +64,7 @@ CHOSEN = re.compile(
     r"|shown|(criterion|answer|confidence|verdict|matched)-.*"
 )
 # Autosave is a script's doing.
-NO_FORM = {"draft", "study-draft"}
+NO_FORM = {"draft", "study-draft", "typing"}
 NO_FORM |= {"first-admin"}  # only a site with no account has it, so browser/test_admin.py sends it twice
 
 
