@@ -8,6 +8,7 @@ from functools import cached_property
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.export_columns import EXPORT_COLUMNS, META_CHECKSUM
 from annotation.importing.column_names import RECORD_FIELDS, WRONG, language_of, plain, rarer_field, usual_field
 from annotation.importing.options import hinted
 from sombench_core.errors import Invalid
@@ -47,6 +48,15 @@ class Columns:
     @cached_property
     def exported(self) -> bool:
         return "id" in self.fields and "revision" in self.fields
+
+    @cached_property
+    def export_headers(self) -> dict[str, str]:
+        """The headers of an export's own columns, in whatever case. Empty if the file is no export."""
+        found = {name: header for name in EXPORT_COLUMNS if (header := _named(name, self.unused))}
+        # The checksum marks an export even if `id` and `revision` were deleted, to import its rows as new items.
+        if META_CHECKSUM in found:
+            return found
+        return {name: name for name in EXPORT_COLUMNS if self.exported and name in self.unused}
 
 
 def _named(column: str, headers: Sequence[str]) -> str | None:

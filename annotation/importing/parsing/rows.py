@@ -21,7 +21,7 @@ from annotation.content import (
     fingerprint,
 )
 from annotation.enums import ItemType, KeyBase, Variant
-from annotation.export_columns import EXPORT_COLUMNS, META_CHECKSUM
+from annotation.export_columns import EXPORT_COLUMNS
 from annotation.importing.files import RawRow, RowError, RowPlace, arrays_refused
 from annotation.importing.options import hinted
 from annotation.importing.parsing.columns import Columns
@@ -317,9 +317,9 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     given |= {name for name in ITEM_FIELDS if name in values or getattr(item, name)}
     # Rows share a scenario, so an empty cell there leaves the field to the others.
     given |= {name for name in SCENARIO_FIELDS if getattr(scenario, name) and (name != "language" or stated_language)}
-    # An export is still known by its checksum if `id` and `revision` were deleted, to import its rows as new items.
-    from_a_bank = columns.exported or META_CHECKSUM in cells
-    unused = {name: cells[name] for name in columns.unused if not (from_a_bank and name in _BANK_STATE)}
+    own = columns.export_headers
+    bank_state = {*_BANK_STATE, *own.values()} if columns.exported or own else ()
+    unused = {name: cells[name] for name in columns.unused if name not in bank_state}
     unused |= {name: cells[name] for name in extra}
     ids = dict.fromkeys(_ID_FIELDS, "")
     for name in values.keys() & _ID_FIELDS:
@@ -346,6 +346,6 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
         revision=revision,
         meta=meta,
         stated_origin=values.get("origin"),
-        as_exported={name: str(cells[name]).strip() for name in EXPORT_COLUMNS if from_a_bank and cells.get(name)},
+        as_exported={name: str(cells[header]).strip() for name, header in own.items() if cells[header]},
         fingerprint=fingerprint(scenario.story, item),
     )

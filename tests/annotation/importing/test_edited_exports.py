@@ -155,3 +155,11 @@ def test_a_paradigm_that_a_spreadsheet_turned_into_a_date_is_named_as_that(cast)
     for cell in ("2002/5/2", "2-5-02", "2002年5月2日", "02.05.2002", "9.9.9"):
         [problem] = edit_as_csv(cast, paradigm=cell).problems
         assert ("Export as xlsx" in problem.message) == (cell != "9.9.9")
+
+
+@pytest.mark.parametrize("respell", [str.upper, lambda header: header.replace("_", " ").title()])
+def test_an_export_whose_header_is_in_another_case_changes_nothing(cast, respell):
+    cast.load(rows.single())
+    header, body = export(cast.project, "csv").decode("utf-8-sig").split("\n", 1)
+    report = cast.import_bytes(f"{respell(header)}\n{body}".encode(), update=True)
+    assert (report.updated, report.unchanged, report.warnings) == (0, 1, [])
