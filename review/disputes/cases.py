@@ -56,7 +56,7 @@ def add_dispute(
 
 
 def list_cases(viewer: Member) -> list[dict[str, Any]]:
-    """Newest first, with no key and no reason. A lead gets every case, and anyone else those that they raised."""
+    """Newest first, with no key. A lead gets every case, and anyone else those that they raised, with their reasons."""
     disputes = Dispute.objects.filter(case__in=cases_of(viewer.project)).select_related("revision", "case")
     by_case: dict[str, list[Dispute]] = defaultdict(list)
     for dispute in (disputes if viewer.is_lead else disputes.filter(entered_by=viewer.user)).order_by("pk"):
@@ -73,6 +73,7 @@ def list_cases(viewer: Member) -> list[dict[str, Any]]:
             "question": first.revision.question,
             "opened_at": first.at,
             "disputes": 1 + len(others),
+            **({} if viewer.is_lead else {"reason": "\n".join(each.reason for each in (first, *others))}),
             "ending": endings.get(case_id),
             "repair": repairs.get(case_id),
             "nobody_can_take": case_id in stuck,

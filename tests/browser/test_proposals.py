@@ -59,3 +59,4 @@ def test_a_proposal_a_handing_back_and_a_dispute_need_no_id(site, visitor):
     page.get_by_label(zh("What is wrong with it?")).fill("从故事看，他不是故意的。")
     press(page, "Enter the dispute")
     expect(page.locator("[data-table=disputes]")).to_contain_text(zh("Waits for an adjudicator"))
+    expect(page.locator("[data-table=disputes]")).to_contain_text("从故事看，他不是故意的。")
