@@ -54,7 +54,7 @@ def _figures_warning(request: HttpRequest, member: Member, run: Run) -> HttpResp
         if run.shortcut
         else _("The figures of this trial of “%(name)s” hint at the keys of all its items.")
     )
-    return key_warning(request, member, asked_revision_ids(run), title % {"name": run.label})
+    return key_warning(request, member, asked_revision_ids(run), title % {"name": run.label}, several=True)
 
 
 @require_http_methods(["GET", "POST"])
@@ -80,7 +80,7 @@ def answers_page(request: HttpRequest, run_id: str) -> HttpResponse:
     facets = asked_facets(request.GET)
     page = paginate(request, matching(report.records, facets), _ANSWERS_ON_A_PAGE)
     title = _("The replies of “%(name)s”, with their items’ keys.") % {"name": run.label}
-    if warning := key_warning(request, member, list(set(map(revision_id, page))), title):
+    if warning := key_warning(request, member, list(set(map(revision_id, page))), title, several=True):
         return warning
     names, repeats = report.names, run.manifest["protocol"]["repeats"]
     records = with_texts(run, list(page), viewer=member.user)
@@ -155,7 +155,7 @@ def suspects_page(request: HttpRequest, slug: str, version: str) -> HttpResponse
     suspects = suspects_of(release)
     page = paginate(request, suspects)
     shown = suspects if "csv" in request.GET else list(page)
-    if warning := key_warning(request, member, list(map(revision_id, shown)), _("Suspect items")):
+    if warning := key_warning(request, member, list(map(revision_id, shown)), _("Suspect items"), several=True):
         return warning
     table = revealed_table(member, shown, Via.PAGE)
     return tables_page(request, "evaluation/suspects.html", [table], member=member, release=release, page=page)

@@ -179,7 +179,7 @@ def items_page(request: HttpRequest, study_id: str) -> HttpResponse:
     member, study = study_for_lead(request, study_id)
     found, title = findings_of(study), _("People’s answers to each item of “%(name)s”, with the keys.")
     revision_ids = [revision_id(each.item) for each in found]
-    if warning := key_warning(request, member, revision_ids, title % {"name": study.name}):
+    if warning := key_warning(request, member, revision_ids, title % {"name": study.name}, several=True):
         return warning
     tables = item_tables(study, found, member.user)
     # One number turns the pages of all three lists, the longest of which has every item.

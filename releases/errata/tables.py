@@ -35,7 +35,7 @@ def cases_table(viewer: Member) -> Table:
         Column("revision"),
         Column("question", _("Question")),
         Column("opened_at", _("Opened")),
-        Column("disputes", _("Number of objections") if viewer.is_lead else "", "count"),
+        Column("disputes", _("Number of objections") if viewer.is_lead else None, "count"),
         *([] if viewer.is_lead else [Column("reason", _("Reason"))]),
         Column("ending", _("Status")),
         Column("nobody_can_take"),

@@ -176,7 +176,7 @@ def changes(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     entries, counts = comparing.compare(find_release(member.project, since), release)
     page = paginate(request, entries)
     title = _("From release %(old)s to %(new)s") % {"old": since, "new": release.version}
-    if warning := key_warning(request, member, comparing.keyed_revisions(list(page)), title):
+    if warning := key_warning(request, member, comparing.keyed_revisions(list(page)), title, several=True):
         return warning
     shown = comparing.reveal_changes(list(page), viewer=member.user)
     context |= {"title": title, "counts": counts, "page": page, "entries": shown}

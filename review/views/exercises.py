@@ -92,7 +92,7 @@ def debrief_page(request: HttpRequest, slug: str, calibration_id: str) -> HttpRe
         check_role(member, Role.LEAD)
     if "keys" in request.GET:
         revision_ids = [pk for listed in exercise.scenarios.values_list("revision_ids", flat=True) for pk in listed]
-        return key_warning(request, member, revision_ids, exercise.name) or redirect(request.path)
+        return key_warning(request, member, revision_ids, exercise.name, several=True) or redirect(request.path)
     refusal = None
     if request.method == "POST":
         try:
@@ -192,7 +192,9 @@ def sample_page(request: HttpRequest, slug: str, audit_id: str) -> HttpResponse:
     findings = audits.findings_of(exercise)
     if "keys" in request.GET:
         title = _("Items that weren't passed")
-        return key_warning(request, member, findings.flagged_revision_ids, title) or redirect(request.path)
+        return key_warning(request, member, findings.flagged_revision_ids, title, several=True) or redirect(
+            request.path
+        )
     if request.method == "POST":
         if "reopen" in request.POST:
             count = audits.reopen_flagged(member=member, exercise=exercise)

@@ -68,7 +68,7 @@ def editor(
     parents = [pk for pair in pairs.values() for pk in pair] if page.whole else []
     # Text that was typed is never sent to the warning, which would lose it.
     shown = [base.pk, *siblings.values(), *parents]
-    if not returning and (warning := key_warning(request, member, shown, item.current.question)):
+    if not returning and (warning := key_warning(request, member, shown, item.current.question, several=page.whole)):
         return warning
     page.open(base.pk, siblings, pairs)
     if request.method == "GET":

@@ -45,7 +45,7 @@ def test_the_command_and_the_api_list_what_was_changed_added_and_removed(cast, b
 
 def test_a_lead_who_takes_seats_is_asked_first_and_sees_only_the_changed_items_keys(cast, bank):
     both = cast.add("both", "lead", "reviewer")
-    assert "Open this key?" in both.page(PAGE)
+    assert "Open these keys?" in both.page(PAGE)
     assert "keys" in both.get(API, since="1.0").json()
     assert seen_by(both) == set()
     page = both.browser.post(PAGE, {"open_key": "1"}, follow=True).text

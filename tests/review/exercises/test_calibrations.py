@@ -55,7 +55,7 @@ def test_a_lead_who_reviews_is_warned_before_the_debrief_opens(cast):
     [item] = cast.verified(rows.single(rationale="理由在此"))
     pat = cast.add("pat", "lead", "reviewer")
     page = f"/p/som/calibrations/{calibrate(cast, item, by=pat).json()['id']}"
-    assert "理由在此" not in pat.page(page) and "Open this key?" in pat.page(f"{page}?keys")
+    assert "理由在此" not in pat.page(page) and "Open these keys?" in pat.page(f"{page}?keys")
     assert "理由在此" in pat.browser.post(f"{page}?keys", {"open_key": "1"}, follow=True).text
     assert seen_by(pat) == {item.current_id}
 
