@@ -69,7 +69,7 @@ def test_a_round_an_edit_and_a_logout_on_a_phone(site, visitor):
     for card in cards.all():
         card.get_by_label(zh("Revise"), exact=True).check()
         card.get_by_label(zh("Wrong key")).check()
-        card.locator("textarea").fill("答案不对。")
+        card.locator("[name^=note-]").fill("答案不对。")
     page.locator("[name^=matched-][value=yes]").check()
     page.keyboard.press("Control+Shift+Enter")
     expect(page.locator("#alerts")).to_contain_text(zh("Your review is saved."))

@@ -174,13 +174,13 @@ def test_on_a_phone_words_are_quoted_and_going_back_shows_no_locked_stage_and_no
     page.locator(".current[data-step]").focus()
     expect(page.locator("[data-quote]")).to_be_visible()
     keys(page, "v")
-    expect(page.locator("textarea").last).to_have_value(f"含答案的备注“{EVIDENCE}”")
+    expect(page.locator("[name^=note-]").last).to_have_value(f"含答案的备注“{EVIDENCE}”")
 
     address, tab = page.url, another_tab(page)
     tab.route("**/draft", lambda route: route.abort())
-    tab.locator("textarea").nth(1).fill("含答案，未保存")
+    tab.locator("[name^=note-]").nth(1).fill("含答案，未保存")
     assert "typed:" in stored(tab) and "含答案" not in stored(tab)
-    page.locator("textarea").first.fill("含答案，最后一句")
+    page.locator("[name^=note-]").first.fill("含答案，最后一句")
     press(page, "Log out")
     for each in (page, tab):
         expect(each.locator("[name=password]")).to_be_visible()
@@ -188,5 +188,5 @@ def test_on_a_phone_words_are_quoted_and_going_back_shows_no_locked_stage_and_no
     page.go_back()
     expect(page.locator("[name=password]")).to_be_visible()
     log_in(page, "ann").goto(address)
-    expect(page.locator("textarea").first).to_have_value("含答案，最后一句")
+    expect(page.locator("[name^=note-]").first).to_have_value("含答案，最后一句")
     expect(page.get_by_label(zh("Pass"), exact=True).first).to_be_checked()
