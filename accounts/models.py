@@ -95,8 +95,13 @@ class DigestAddress(models.Model):
     last_entry = models.BigIntegerField(default=0)
     tried_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
+    tested_at = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)
     failure = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        """With its number, since two addresses on one host have the same hint."""
+        return f"#{self.pk} {self.service} {self.hint}"
 
 
 class OneTimeLink(models.Model):

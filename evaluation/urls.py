@@ -27,6 +27,7 @@ pages = [
     path("p/<slug:slug>/runs/from-manifest", new_run.start_page, {"kind": "manifest"}, name="run-from-manifest"),
     path("p/<slug:slug>/runs/offline", new_run.start_page, {"kind": "offline"}, name="offline-run"),
     path("p/<slug:slug>/shortcuts", shortcuts.shortcuts_page, name="shortcuts"),
+    path("p/<slug:slug>/leaderboard", reports.leaderboard_page, name="newest-leaderboard"),
     path("p/<slug:slug>/releases/<str:version>/leaderboard", reports.leaderboard_page, name="leaderboard"),
     path("p/<slug:slug>/releases/<str:version>/suspects", reports.suspects_page, name="suspects"),
     path("runs/<slug:run_id>", reports.report_page, name="run"),

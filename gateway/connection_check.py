@@ -74,7 +74,7 @@ class ConnectionResult:
             return f"{label_of(Cause, self.cause)}: {self.detail}\n{self.advice}".strip()
         works = _("The connection works: %(model)s replied in %(seconds).1f s.") % {
             "model": self.call.served_model or self.call.endpoint.model,
-            "seconds": self.call.seconds,
+            "seconds": max(self.call.seconds, 0.1),
         }
         if self.fits_schema:
             return works

@@ -1,5 +1,6 @@
 """Adding, changing and finding endpoints. Nothing here calls one."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -10,7 +11,7 @@ from accounts import audit, encryption
 from accounts.enums import Action
 from accounts.models import User
 from gateway import api_keys
-from gateway.enums import KeySource
+from gateway.enums import KeyChange, KeySource
 from gateway.models import Endpoint
 from gateway.validation import clean_settings
 from sombench_core.db import lock_rows
@@ -77,20 +78,25 @@ def add_endpoint(*, name: str, base_url: str, model: str, actor: User | None, **
     try:
         with transaction.atomic():
             endpoint.save()
-            _record(endpoint, actor, added=True)
+            _record(endpoint, actor, KeyChange.ADDED if endpoint.encrypted_key else None, added=True)
     except IntegrityError:
         raise Invalid({"name": _("An endpoint with this name exists already.")}) from None
     return endpoint
 
 
-def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) -> Endpoint:
-    """Returns a new object. An empty `api_key` removes the stored key."""
+def change_endpoint(
+    *, endpoint: Endpoint, actor: User | None, check: Callable[[Endpoint], None] | None = None, **settings: Any
+) -> Endpoint:
+    """Returns a new object. An empty `api_key` removes the stored key. `check` runs under the lock, and may raise."""
     cleaned = _fields_of(settings)
     if cleaned.get("name", endpoint.name) != endpoint.name:
         raise Invalid({"name": _("An endpoint keeps its name, because jobs and items refer to it.")})
     with transaction.atomic():
         lock_rows(Endpoint, endpoint.pk)
         endpoint = Endpoint.objects.get(pk=endpoint.pk)
+        if check:
+            check(endpoint)
+        key_change = _key_change(endpoint.encrypted_key, cleaned.get("encrypted_key"))
         if cleaned.get("base_url", endpoint.base_url) != endpoint.base_url:
             # Or an admin could read the key, by having it sent to a server of their own.
             cleaned.setdefault("encrypted_key", "")
@@ -102,8 +108,16 @@ def change_endpoint(*, endpoint: Endpoint, actor: User | None, **settings: Any) 
             endpoint.quirks = []
         if changed:
             endpoint.save()
-            _record(endpoint, actor, changed=["api_key" if each == "encrypted_key" else each for each in changed])
+            names = ["api_key" if each == "encrypted_key" else each for each in changed]
+            _record(endpoint, actor, key_change if "api_key" in names else None, changed=names)
     return endpoint
+
+
+def _key_change(stored: str, given: str | None) -> KeyChange:
+    """What to call it, if the stored key does change."""
+    if given:
+        return KeyChange.REPLACED if stored else KeyChange.ADDED
+    return KeyChange.DROPPED if given is None else KeyChange.REMOVED
 
 
 def _check_prices(endpoint: Endpoint) -> None:
@@ -113,7 +127,9 @@ def _check_prices(endpoint: Endpoint) -> None:
         raise Invalid({"price_cached": _("This needs the other two prices.")})
 
 
-def _record(endpoint: Endpoint, actor: User | None, **detail: Any) -> None:
+def _record(endpoint: Endpoint, actor: User | None, key_change: KeyChange | None, **detail: Any) -> None:
+    if key_change:
+        detail["stored_key"] = key_change.value
     audit.record(
         Action.ENDPOINT_SAVED,
         actor=actor,

@@ -1,5 +1,6 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 
 class JsonMode(models.TextChoices):
@@ -12,6 +13,13 @@ class KeySource(models.TextChoices):
     STORED = "stored"
     VARIABLE = "variable"
     NONE = "none"
+
+
+class KeyChange(models.TextChoices):
+    ADDED = "added", pgettext_lazy("API key", "Added")
+    REPLACED = "replaced", pgettext_lazy("API key", "Replaced")
+    REMOVED = "removed", pgettext_lazy("API key", "Removed")
+    DROPPED = "dropped", pgettext_lazy("API key", "Removed, because the base URL changed")
 
 
 class Quirk(models.TextChoices):

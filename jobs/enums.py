@@ -41,6 +41,18 @@ class Cause(models.TextChoices):
     BUG = "bug", _("An error in SoMBench; the worker’s log has the details")
 
 
+# A job that paused for one of these waits for a site admin.
+ENDPOINT_FAULTS = (
+    Cause.BAD_KEY,
+    Cause.NO_KEY,
+    Cause.UNREADABLE_KEY,
+    Cause.NO_CREDIT,
+    Cause.BAD_URL,
+    Cause.NO_MODEL,
+    Cause.UNREACHABLE,
+)
+
+
 class Kind(models.TextChoices):
     GENERATE = "generate", pgettext_lazy("job", "Generation")
     REWRITE = "rewrite", pgettext_lazy("job", "Controlled rewrites")

@@ -16,9 +16,14 @@ def tell_paused(job: Job) -> None:
 
 
 def tell_ended(job: Job) -> None:
-    """Its `state` is "failed" if no unit succeeded. Where any failed, `cause` is the commonest reason."""
+    """Its `state` is "failed" if no unit succeeded. Where any failed, `cause` is the commonest reason.
+
+    A job whose parameters have `quiet` is told of only if a unit failed.
+    """
     failures = job.units.filter(state=UnitState.FAILED).values_list("cause").annotate(Count("pk")).order_by("cause")
     causes = Counter(dict(failures))
+    if not causes and job.params.get("quiet"):
+        return
     detail = {"cause": causes.most_common(1)[0][0], "failed": causes.total()} if causes else {}
     state = "failed" if causes and not job.units.filter(state=UnitState.DONE).exists() else JobState.DONE
     inbox.tell(inbox.holders_of(job.project_id, Role.LEAD), InboxKind.JOB_ENDED, job.pk, state=state, **detail)

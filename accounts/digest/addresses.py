@@ -56,4 +56,4 @@ def remove_address(*, address: DigestAddress, actor: User) -> None:
 
 
 def _record(address: DigestAddress, actor: User, **detail: Any) -> None:
-    audit.record(Action.DIGEST_SAVED, actor=actor, project=None, target=f"{address.service} {address.hint}", **detail)
+    audit.record(Action.DIGEST_SAVED, actor=actor, project=None, target=str(address), **detail)

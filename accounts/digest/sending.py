@@ -29,7 +29,7 @@ def _send(address: DigestAddress, title: str, body: str) -> bool:
     failure = deliver(url, title=title, body=body) if url else "The address can't be decrypted."
     DigestAddress.objects.filter(pk=address.pk).update(failure=failure, failed_at=timezone.now() if failure else None)
     if failure:
-        _log.warning("The digest to %s %s failed: %s", address.service, address.hint, failure)
+        _log.warning("The digest to %s failed: %s", address, failure)
     return not failure
 
 
@@ -38,7 +38,9 @@ def send_test(address: DigestAddress) -> bool:
     with _in_language_of(address):
         title = _("A test from SoMBench")
         body = _("The digest of unread inbox entries will come here.") + f"\n{settings.SITE_URL}"
-    return _send(address, title, body)
+    if sent := _send(address, title, body):
+        DigestAddress.objects.filter(pk=address.pk).update(tested_at=timezone.now())
+    return sent
 
 
 def _is_due(address: DigestAddress, now: datetime) -> bool:
@@ -66,4 +68,4 @@ def send_due_digests() -> None:
             send_if_due(address)
         except Exception as error:
             # Only its type: the message may quote the address.
-            _log.warning("The digest to %s %s failed (%s).", address.service, address.hint, type(error).__name__)
+            _log.warning("The digest to %s failed (%s).", address, type(error).__name__)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from apprise import NotifyBase
 
 SEND_SECONDS = 30
+NO_ANSWER = "No answer in time."
 LONGEST_ADDRESS = 1000
 
 
@@ -101,11 +102,16 @@ def _without_address(text: str, url: str) -> str:
 
 def deliver(url: str, *, title: str, body: str) -> str:
     """Returns why it failed, in Apprise's English, or "" if the service took it. Call it outside any transaction."""
-    from apprise import Apprise, NotifyFormat
+    from apprise import Apprise, AppriseResultStatus, NotifyFormat
 
+    if notifier := _notifier(url):
+        # Apprise's own limits are a few seconds, and are reported like any fault of the network. Ours must come first.
+        notifier.socket_connect_timeout = notifier.socket_read_timeout = SEND_SECONDS + 5
     # As plain text, so that a project's name is never read as a chat's markup.
-    with Apprise(_notifier(url)).notify(body, title, body_format=NotifyFormat.TEXT, timeout=SEND_SECONDS) as result:
+    with Apprise(notifier).notify(body, title, body_format=NotifyFormat.TEXT, timeout=SEND_SECONDS) as result:
         if result:
             return ""
+        if result.status == AppriseResultStatus.TIMEOUT:
+            return NO_ANSWER
         said = " ".join(dict.fromkeys(entry.message for entry in result.logs())) or result.status.name
     return printable(_without_address(said, url), 300)

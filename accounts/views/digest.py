@@ -14,7 +14,7 @@ from accounts import encryption
 from accounts.access import site_admin
 from accounts.digest import addresses
 from accounts.digest.sending import send_test
-from accounts.digest.services import Service
+from accounts.digest.services import NO_ANSWER, SEND_SECONDS, Service
 from accounts.enums import Language
 from accounts.models import DigestAddress, User
 from sombench_core.errors import Invalid
@@ -55,7 +55,7 @@ def _act_on_address(request: HttpRequest, admin: User) -> None:
     elif send_test(address):
         messages.success(request, _("The test was sent. Check that it arrived: a chat may drop one without a word."))
     else:
-        messages.error(request, _("The test couldn’t be sent. The reason is under its address."))
+        messages.error(request, _("The test failed. The reason is under its address."))
 
 
 def _row(address: DigestAddress) -> dict[str, Any]:
@@ -64,6 +64,7 @@ def _row(address: DigestAddress) -> dict[str, Any]:
         "address": address,
         "service": Service(address.service).label,
         "is_readable": encryption.decrypt(address.encrypted) is not None,
+        "was_silent": address.failure == NO_ANSWER,
         "form": ScheduleForm(initial=initial, auto_id=f"address-{address.pk}-%s"),
     }
 
@@ -85,5 +86,6 @@ def digest(request: HttpRequest) -> HttpResponse:
         "accounts/digest.html",
         form,
         rows=[_row(each) for each in DigestAddress.objects.order_by("pk")],
+        seconds=SEND_SECONDS,
         site_url=settings.SITE_URL,
     )

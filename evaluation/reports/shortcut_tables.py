@@ -29,6 +29,8 @@ _VERDICTS: dict[str, Any] = {
     ),
 }
 _PLACE = gettext_lazy("%(group)s: %(accuracy)s (%(low)s to %(high)s), where a guess gets %(chance)s")
+# Below chance counts too: a model can learn to avoid that option.
+_WORTH_A_LOOK = (AgainstChance.ABOVE, AgainstChance.BELOW)
 
 
 def _shares(cell: Figures) -> dict[str, str]:
@@ -42,19 +44,19 @@ def _groups(row: Figures, names: Names) -> Iterator[tuple[str, Word, Figures]]:
 
 
 def in_words(row: Figures, names: Names) -> dict[str, Any]:
-    """One shortcut's result: overall, and the groups of items in which it beats chance."""
-    groups = list(_groups(row, names))
-    places = [
-        _PLACE % {"group": group.label, **_shares(cell)}
-        for _grouping, group, cell in groups
-        if cell["verdict"] == AgainstChance.ABOVE
-    ]
+    """One shortcut's result: overall, and the groups of items in which it is above or below chance."""
+    groups = [(group, cell) for _grouping, group, cell in _groups(row, names)]
+    above, below = (
+        [_PLACE % {"group": group.label, **_shares(cell)} for group, cell in groups if cell["verdict"] == verdict]
+        for verdict in _WORTH_A_LOOK
+    )
     return {
         "run": row["run"],
         "name": Shortcut(row["shortcut"]).label,
-        "beats_chance": bool(places) or row["overall"]["verdict"] == AgainstChance.ABOVE,
+        "worth_a_look": bool(above or below) or row["overall"]["verdict"] in _WORTH_A_LOOK,
         "overall": _VERDICTS[row["overall"]["verdict"]] % _shares(row["overall"]),
-        "places": places,
+        "above": above,
+        "below": below,
         "groups": len(groups),
     }
 
@@ -64,7 +66,9 @@ def shortcut_word(row: Figures, *tags: str) -> Word:
 
 
 def _figures(cell: Figures) -> dict[str, Any]:
-    return {**cell, "accuracy": estimate(cell), "verdict": Word(cell["verdict"], AgainstChance(cell["verdict"]).label)}
+    verdict = cell["verdict"]
+    tags = [_("Worth a look")] if verdict in _WORTH_A_LOOK else []
+    return {**cell, "accuracy": estimate(cell), "verdict": Word(verdict, AgainstChance(verdict).label, tags=tags)}
 
 
 def _figure_columns() -> list[Column]:
@@ -88,7 +92,7 @@ def groups_table(found: Figures, names: Names) -> Table:
     columns = [Column("shortcut", _("Shortcut baseline")), Column("run"), Column("by"), Column("group", _("Scope"))]
     note = _(
         "Groups with under ten families are left out. The intervals aren’t corrected for the number of groups: by "
-        "luck alone, about one group in forty seems to beat chance."
+        "luck alone, about one group in twenty seems to be above or below chance."
     )
     return Table(f"groups_{found['protocol_hash'][:8]}", _("Every group"), columns + _figure_columns(), rows, note)
 
@@ -109,11 +113,18 @@ def shortcut_tables(found: Figures | None, suffix: str) -> Iterator[Table]:
 
 
 def _models_table(found: Figures, suffix: str) -> Table:
+    def loses(figures: Figures) -> bool:
+        return bool(figures["told_apart"] and figures["difference"] < 0)
+
     def lead(figures: Figures) -> Word:
-        return Word(estimate(figures, "difference"), tags=[] if figures["told_apart"] else [_("Not told apart")])
+        tags = [_("Loses to it")] * loses(figures) + [_("Not told apart")] * (not figures["told_apart"])
+        return Word(estimate(figures, "difference"), tags=tags)
+
+    def model(row: Figures) -> Word:
+        return Word(row["model"], tags=[_("Loses to a shortcut")] * any(map(loses, row["less"].values())))
 
     rows = [
-        {"model": row["model"], **_figures(row["overall"]), **{rule: lead(each) for rule, each in row["less"].items()}}
+        {"model": model(row), **_figures(row["overall"]), **{rule: lead(each) for rule, each in row["less"].items()}}
         for row in found["models"]
     ]
     columns = [

@@ -61,7 +61,7 @@ def _run_of(plan: RunPlan, planned: PlannedRun, wake: bool) -> Run:
     while not (run := _stored_run(wanted)):
         # Asked again under the project's lock, since another lead may be starting it too.
         with suppress(_AlreadyStarted):
-            return start_run(plan, planned, wake=wake, check=partial(_check_is_first, wanted))
+            return start_run(plan, planned, wake=wake, check=partial(_check_is_first, wanted), quiet=True)
     _bring_back(run, plan.request.actor, wake)
     return run
 

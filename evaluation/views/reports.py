@@ -126,9 +126,13 @@ def _shortcuts_query(board: dict[str, Any]) -> str:
 
 
 @require_GET
-def leaderboard_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
+def leaderboard_page(request: HttpRequest, slug: str, version: str = "") -> HttpResponse:
+    """Without a version, the newest release's."""
     member = member_of(request, slug, Role.LEAD)
-    release = find_release(member.project, version)
+    versions = list(member.project.releases.order_by("-created_at").values_list("version", flat=True))
+    if not (version or versions):
+        return render(request, "evaluation/no_leaderboard.html", {"member": member})
+    release = find_release(member.project, version or versions[0])
     omitted = left_out(release, request.GET.get("without"))
     found = leaderboard(release, omitted.ids)
     boards = [
@@ -145,7 +149,7 @@ def leaderboard_page(request: HttpRequest, slug: str, version: str) -> HttpRespo
     ]
     tables = [table for board in boards for table in board["tables"]]
     context = {"member": member, "release": found["release"], "boards": boards, "left_out": omitted}
-    return tables_page(request, "evaluation/leaderboard.html", tables, **context)
+    return tables_page(request, "evaluation/leaderboard.html", tables, versions=versions, **context)
 
 
 @require_http_methods(["GET", "POST"])

@@ -15,6 +15,7 @@ from evaluation.runs.listing import run_records, runs_of
 from evaluation.runs.withdrawing import REASON_LENGTH, restore_run, reusers_of, withdraw_run
 from jobs.enums import JobState
 from jobs.progress import progress_of
+from sombench_core.tables import as_text
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
 
 
@@ -27,7 +28,10 @@ def run_list(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "member": member,
         "page": page,
-        "rows": [(run.job, run.label, record) for run, record in zip(page, records, strict=True)],
+        "rows": [
+            (run.job, run.label, record, as_text(record["accuracy"], "share"))
+            for run, record in zip(page, records, strict=True)
+        ],
         "live": running and progress_of(running),
         "versions": member.project.releases.filter(item_set__isnull=False)
         .order_by("-created_at")

@@ -9,9 +9,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import member_of
 from accounts.enums import Role
-from accounts.models import Member
+from accounts.models import Member, User
 from jobs import control, hooks
 from jobs.access import find_job
+from jobs.enums import ENDPOINT_FAULTS, JobState, Kind
 from jobs.models import Job
 from jobs.progress import failed_units, failure_record, progress_of, progress_of_all
 from sombench_core.large_numbers import CountField
@@ -39,6 +40,14 @@ def _context(request: HttpRequest, member: Member, job: Job) -> dict[str, Any]:
     return {"member": member, "job": job, "progress": progress_of(job), "page": page, "failures": failures}
 
 
+def _endpoint_fault(job: Job) -> dict[str, Any] | None:
+    """The endpoint that paused the job, whose name starts the detail, and who can change it."""
+    if job.state != JobState.PAUSED or job.cause not in ENDPOINT_FAULTS:
+        return None
+    admins = User.objects.filter(is_admin=True).order_by("username").values_list("username", flat=True)
+    return {"endpoint": job.detail.partition(": ")[0], "admins": admins}
+
+
 @require_http_methods(["GET", "POST"])
 def job_page(request: HttpRequest, job_id: str) -> HttpResponse:
     """A POST resumes the job, or retries its failed units."""
@@ -49,7 +58,12 @@ def job_page(request: HttpRequest, job_id: str) -> HttpResponse:
             act = control.retry_failed if "retry" in request.POST else control.resume
             act(job=job, actor=member.user, token_budget=form.cleaned_data["token_budget"])
             return redirect("job", job.pk)
-    return render_form(request, "jobs/job.html", form, notes=hooks.resume_notes(job), **_context(request, member, job))
+    context = _context(request, member, job) | {
+        "notes": hooks.resume_notes(job),
+        "fault": _endpoint_fault(job),
+        "menu_route": "run" if job.kind == Kind.EVALUATE else "",
+    }
+    return render_form(request, "jobs/job.html", form, **context)
 
 
 @require_GET

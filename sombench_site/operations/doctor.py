@@ -180,7 +180,7 @@ def _digest() -> dict[str, HealthCheck]:
     addresses = list(DigestAddress.objects.all())
     if any(encryption.decrypt(each.encrypted) is None for each in addresses):
         return {"digest": _undecryptable("An address", "remove the address and add it again")}
-    if failed := [f"{each.service} {each.hint}" for each in addresses if each.failure]:
+    if failed := [str(each) for each in addresses if each.failure]:
         advice = f"The reason is at {settings.SITE_URL}/site/digest"
         return {"digest": HealthCheck("warning", f"The last message failed: {', '.join(failed)}.", advice)}
     return {"digest": HealthCheck("ok", f"Addresses: {len(addresses)}. None was called.")} if addresses else {}

@@ -48,8 +48,9 @@ def _grouped_menu(lead: Member, route: str) -> Menu:
     return Menu(entries, here, _tab_links(tabs, route, slug))
 
 
-def menu_for(request: HttpRequest, member: Member | None) -> Menu:
-    route = (request.resolver_match and request.resolver_match.url_name) or ""
+def menu_for(request: HttpRequest, member: Member | None, route: str = "") -> Menu:
+    """`route` is for a page whose place depends on what it shows."""
+    route = route or (request.resolver_match and request.resolver_match.url_name) or ""
     if _GROUP_OF.get(route) is SITE and getattr(request.user, "is_admin", False):
         return Menu([], SITE, _tab_links(SITE.tabs, route), in_site=True)
     if not member:

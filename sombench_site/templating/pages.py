@@ -87,8 +87,9 @@ GROUPS = [
             Tab(
                 "runs",
                 _("Evaluation runs"),
-                "run run-answers run-diagnosis run-download rejudge retry-cut-off withdraw-run restore-run leaderboard",
+                "run run-answers run-diagnosis run-download rejudge retry-cut-off withdraw-run restore-run",
             ),
+            Tab("newest-leaderboard", _("Leaderboard"), "leaderboard"),
             Tab("new-run", _("Start runs")),
             Tab("run-from-manifest", _("From a manifest")),
             Tab("offline-run", _("An offline model")),

@@ -113,7 +113,29 @@ def test_a_failure_shows_on_the_page_stops_no_other_address_and_is_tried_again_i
 def test_a_silent_service_is_given_up_on(admin, chat, monkeypatch):
     monkeypatch.setattr(services, "SEND_SECONDS", 0.05)
     chat.may_answer.clear()
-    assert "The test couldn’t be sent" in press(admin, "test")
+    page = press(admin, "test")
+    assert ("may have got the message" in page, "Check the address" in page, "Test sent" in page) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_the_wait_is_ours_and_not_apprises(admin, chat, monkeypatch):
+    monkeypatch.setattr("apprise.URLBase.socket_read_timeout", 0.001)
+    monkeypatch.setattr(services, "SEND_SECONDS", 0.2)
+    chat.may_answer.clear()
+    assert "didn’t answer within" in press(admin, "test")
+
+
+def test_addresses_on_one_host_have_numbers_a_test_marks_its_own_and_removal_asks_first(admin, chat):
+    add(admin, f"{chat.address}/other")
+    first, second = DigestAddress.objects.order_by("pk")
+    press(admin, "test")
+    cards = admin.page(PAGE).split("<h2>#")[1:]
+    assert [(int(card.split()[0]), "Test sent at" in card) for card in cards] == [(first.pk, True), (second.pk, False)]
+    assert 'name="remove"' in cards[0].partition("<details")[2].partition("</details>")[0]
+    assert f"#{second.pk} json" in admin.page("/site")
 
 
 def test_a_test_is_in_the_chosen_language_and_does_not_put_off_the_digest(cast, admin, chat):

@@ -4,6 +4,7 @@ import pytest
 
 from accounts.models import InboxEntry
 from jobs import control, units
+from jobs.models import Job
 from jobs.runner import work_here, work_unit
 from tests.jobs.handlers import start
 
@@ -48,3 +49,11 @@ def test_a_cancel_and_an_interrupted_command_tell_nobody(cast):
     interrupted = start(cast.project, {})
     control.pause(interrupted.pk, cause="interrupted")
     assert (cancelled.state, told(cancelled), told(interrupted)) == ("done", [], [])
+
+
+@pytest.mark.parametrize(("payload", "entries"), [({}, 0), ({"fail": "timeout"}, 1)])
+def test_a_quiet_job_is_told_of_only_if_a_unit_failed(cast, payload, entries):
+    job = start(cast.project, payload)
+    Job.objects.update(params=job.params | {"quiet": True})
+    work_here(job)
+    assert (job.state, len(told(job))) == ("done", entries)

@@ -52,6 +52,14 @@ def test_a_detail_page_marks_its_group_and_its_tab(cast):
     assert marked(cast.lead.page("/p/som/taxonomy/1.1.2")) == ["Settings", "Taxonomy"]
 
 
+def test_the_leaderboards_tab_opens_the_newest_releases_or_says_what_to_do(cast):
+    url, _current = tabs(cast.lead.page("/p/som/runs"))["Leaderboard"]
+    assert "there is no release yet" in cast.lead.page(url)
+    cast.released(rows.single())
+    for page in map(cast.lead.page, (url, "/p/som/releases/1.0/leaderboard")):
+        assert (marked(page), "Release 1.0" in page) == (["Evaluate", "Leaderboard"], True)
+
+
 def test_the_others_have_a_flat_menu_and_no_tabs(cast):
     for person, own in ((cast.ann, "My work"), (cast.adjudicator, "My work"), (cast.editor, "Items to repair")):
         page = person.page("/p/som/guidelines")

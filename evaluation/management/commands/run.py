@@ -108,7 +108,8 @@ class Command(commands.Command):
         [own] = (each for each in found["sets"] if each["protocol"] == runs[0].manifest["protocol"])
         for said in (in_words(row, found["names"]) for row in own["rows"]):
             lines.append(f"{said['name']}. {said['overall']} Run {said['run']}.")
-            lines += [f"  It beats chance in {printable(place)}." for place in said["places"]]
+            lines += [f"  It beats chance in {printable(place)}." for place in said["above"]]
+            lines += [f"  It is below chance in {printable(place)}." for place in said["below"]]
         self.result({"release": found["release"], **own}, "\n".join(lines))
 
     def list_runs(self, slug: str) -> None:

@@ -1,11 +1,13 @@
 import pytest
 
+from accounts.models import InboxEntry
 from annotation.models import Exposure
 from evaluation.models import Run
 from evaluation.runs import shortcuts
 from gateway.models import Call
 from tests.evaluation.helpers import B, finished, work
 from tests.evaluation.runs.test_verify import faults_after
+from tests.sombench_site.test_menu import marked
 from tests.support import rows
 from tests.support.cast import Person
 
@@ -40,6 +42,22 @@ def test_the_page_says_which_shortcut_beats_chance_and_where(lab):
     assert "already answered" in lead.browser.post(PAGE, follow=True).text
     assert (Run.objects.count(), Call.objects.count()) == (3, 0)
     lead.page(f"{PAGE}?version=2.0", 404)
+
+
+def test_below_chance_and_losing_to_a_shortcut_are_marked_and_nobody_is_told_of_their_end(lab):
+    lead = lab.cast.lead
+    lab.release(*gameable(12))
+    finished(lab, API)
+    assert not InboxEntry.objects.filter(kind="job_ended").exists()
+    page = lead.page(PAGE)
+    assert (page.count("Worth a look</span></h2>"), page.count("It is below chance in ")) == (3, 2)
+    assert ("in none of" in page, ">100.0%<" in lead.page("/p/som/runs")) == (False, True)
+    lab.model("m", "\\boxed{D}")
+    lab.evaluate(model="m")
+    board = lead.page("/p/som/leaderboard")
+    marks = ("Worth a look", "Loses to it", "Loses to a shortcut", "Not told apart")
+    assert [board.count(f">{each}<") for each in marks] == [3, 1, 1, 2]
+    assert marked(lead.page(f"/jobs/{Run.objects.first().job_id}")) == ["Evaluate", "Evaluation runs"]
 
 
 def test_they_see_the_shuffled_options_and_verify_applies_the_rule_again(lab):
