@@ -129,7 +129,7 @@ ON_THEIR_OWN = {
     *("home", "project", "inbox", "thread", "account", "change-password", "revoke-token"),
     # Someone who reads and judges for hours needs the whole height of the screen.
     *("assignment", "scenario-check", "answers", "verdicts", "skip", "draft", "next-reviewer", "next-adjudicator"),
-    *("questions", "marking", "next-marking"),
+    *("questions", "marking", "next-marking", "typing"),
     # These need no login.
     *("login", "logout", "first-admin", "set-password", "join", "language", "health", "signing-key"),
     *("join-study", "take-study", "study-draft", "leave-study", "left-study"),

@@ -56,7 +56,7 @@ def test_only_what_was_previewed_starts_and_only_once(lab, lead):
     assert 'hx-trigger="every 5s"' in lead.page("/p/som/runs")
     work()
     assert [len(server.requests) for server in servers] == [2, 2]
-    assert re.findall(r">(\d+%)</td>", lead.page("/p/som/runs")) == ["0%", "100%"]
+    assert re.findall(r">([\d.]+%)</td>", lead.page("/p/som/runs")) == ["0.0%", "100.0%"]
     reused_and_calls = re.findall(r'<td class="number">(\d+)', lead.browser.post(NEW, fields).text)
     assert reused_and_calls == ["2", "0", "0"] * 2
 
