@@ -216,7 +216,7 @@ def test_a_trials_figures_count_as_keys(lab, lead):
     for address in ("", "?csv=report", "/answers?outcome=wrong", "/diagnosis", "/diagnosis?json"):
         assert 'name="open_key"' in pat.page(f"/runs/{run}{address}")
     assert pat.browser.post(f"/runs/{run}/download", {"form": "public"}).status_code == 400
-    assert "100%" not in pat.page("/p/som/runs")
+    assert "100.0%" not in pat.page("/p/som/runs")
     assert seen_by(pat) == seen_by(lead) == set()
     assert "Unverified: this is a trial" in lead.page(f"/runs/{run}")
     assert seen_by(lead) == {item.current_id}
