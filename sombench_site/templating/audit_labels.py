@@ -7,12 +7,16 @@ from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from accounts.enums import Role
+from accounts.enums import Action, Role
 from accounts.models import AuditEvent
+from accounts.views.digest import ScheduleForm
 from accounts.views.projects import SettingsForm
 from annotation.enums import Status
+from gateway.enums import KeyChange
+from gateway.views.endpoint_form import EndpointForm
 from jobs.enums import Kind, label_of
 from sombench_core.text import to_json
+from sombench_core.views import Form
 
 LABELS = {
     **{name: field.label for name, field in SettingsForm.base_fields.items()},
@@ -48,6 +52,7 @@ LABELS = {
     "roles": gettext_lazy("Roles"),
     "scripted": gettext_lazy("Scripted"),
     "status": gettext_lazy("State"),
+    "stored_key": gettext_lazy("API key"),
     "token": gettext_lazy("Token"),
     "token_budget": gettext_lazy("Token budget"),
     "unchanged": pgettext_lazy("event", "Unchanged"),
@@ -57,7 +62,9 @@ LABELS = {
     "weekly_target": gettext_lazy("Weekly target"),
     "withdrawn": pgettext_lazy("event", "Withdrawn"),
 }
-_CODED: dict[str, type[TextChoices]] = {"kind": Kind, "roles": Role, "status": Status}
+_CODED: dict[str, type[TextChoices]] = {"kind": Kind, "roles": Role, "status": Status, "stored_key": KeyChange}
+# These events list, under "changed", fields of a form.
+_FORMS: dict[str, type[Form]] = {Action.ENDPOINT_SAVED: EndpointForm, Action.DIGEST_SAVED: ScheduleForm}
 
 
 def _worded(name: str, value: Any) -> str:
@@ -72,10 +79,20 @@ def _worded(name: str, value: Any) -> str:
     return value if isinstance(value, str) else to_json(value)
 
 
+def _with_fields_named(event: AuditEvent) -> dict[str, Any]:
+    detail = dict(event.detail)
+    if form := _FORMS.get(event.action):
+        labels = LABELS | {name: field.label for name, field in form.base_fields.items()}
+        changed = [name for name in detail.pop("changed", []) if name != "api_key" or "stored_key" not in detail]
+        if changed:
+            detail["changed"] = [str(labels.get(name, name)) for name in changed]
+    return detail
+
+
 def event_detail(event: AuditEvent) -> str:
     # What is left after wording is a name that someone chose, or a setting as the commands spell it.
     pairs = [
         (LABELS.get(name, name), "yes" if name in _CODED else "no", _worded(name, value))
-        for name, value in event.detail.items()
+        for name, value in _with_fields_named(event).items()
     ]
     return format_html_join(" · ", '{}: <span translate="{}">{}</span>', pairs)

@@ -57,7 +57,7 @@ _TABLE = {
         dispute errata
 
         runs new-run run-from-manifest offline-run api-run-prompts run run-answers run-diagnosis run-download
-        rejudge retry-cut-off withdraw-run restore-run leaderboard suspects shortcuts
+        rejudge retry-cut-off withdraw-run restore-run leaderboard newest-leaderboard suspects shortcuts
         judge-checks judge-check api-close-judge-check
 
         studies new-study study study-report study-items api-close-study api-study-links api-study-link
