@@ -118,6 +118,7 @@ class FlagClosure(models.TextChoices):
     DISMISSED = "dismissed", _("Dismissed by a lead")
     ADJUDICATED = "adjudicated", _("Passed by an adjudicator who saw it")
     REPEATED = "repeated", _("The same finding was raised before")
+    WITHDRAWN = "withdrawn", _("Its author corrected their verdict again")
 
 
 class ShippedTaxonomy(models.TextChoices):

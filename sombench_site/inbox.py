@@ -18,6 +18,7 @@ from review.discussion.reading import Access, read, with_context
 from review.discussion.records import unanswered
 from review.models import Message
 from sombench_core.ids import owner_of
+from sombench_site.waiting_work import still_waits
 
 _OF_MESSAGES = (InboxKind.QUESTION, InboxKind.ANSWER, InboxKind.COMMENT, InboxKind.SKIP, InboxKind.CORRECTION)
 _OF_JOBS = (InboxKind.JOB_PAUSED, InboxKind.JOB_ENDED)
@@ -78,8 +79,10 @@ def _about_job(entry: InboxEntry, job: Job) -> str:
     return _("%(job)s ended.") % words
 
 
-def _about_work(member: Member, entry: InboxEntry) -> dict[str, Any]:
+def _about_work(member: Member, entry: InboxEntry, done: set[str]) -> dict[str, Any]:
     slug = member.project.slug
+    if entry.kind in done:
+        return {"text": _("Nothing of this waits for you any more."), "url": None}
     if entry.kind == InboxKind.ADJUDICATION:
         return {"text": _("Items have come to adjudication."), "url": reverse("project", args=[slug])}
     if entry.kind == InboxKind.REPAIR:
@@ -96,12 +99,14 @@ def entry_records(member: Member, entries: Sequence[InboxEntry], *, via: Via) ->
     said = _messages(member, [each.subject for each in entries if each.kind in _OF_MESSAGES], via)
     job_ids = [each.subject for each in entries if each.kind in _OF_JOBS and member.is_lead]
     jobs = member.project.jobs.defer("params").in_bulk(job_ids)
+    of_work = {each.kind for each in entries} & {InboxKind.ADJUDICATION, InboxKind.REPAIR}
+    done = {kind for kind in of_work if not still_waits(member, kind)}
     records = []
     for entry in entries:
         if job := jobs.get(entry.subject):
             words = {"text": _about_job(entry, job), "url": reverse("job", args=[job.pk])}
         else:
-            words = said.get(entry.subject) or _about_work(member, entry)
+            words = said.get(entry.subject) or _about_work(member, entry, done)
         common = {"id": entry.pk, "kind": entry.kind, "read": entry.read_at is not None, "at": entry.created_at}
         records.append(common | {"author": None, "closed": None, "about": ""} | words)
     return records

@@ -12,7 +12,7 @@ from review.workbench.claiming import has_work
 _ABOUT_WORK = (InboxKind.ADJUDICATION, InboxKind.REPAIR, InboxKind.JOB_PAUSED)
 
 
-def _still_waits(member: Member, kind: str, subject: str = "") -> bool:
+def still_waits(member: Member, kind: str, subject: str = "") -> bool:
     if kind == InboxKind.JOB_PAUSED:
         return member.project.jobs.filter(pk=subject, state=JobState.PAUSED).exists()
     if kind == InboxKind.REPAIR:
@@ -23,7 +23,7 @@ def _still_waits(member: Member, kind: str, subject: str = "") -> bool:
 def count_unread(member: Member) -> int:
     """It first marks as read the entries whose work has been done."""
     unread = list(member.inbox.filter(read_at=None).values_list("pk", "kind", "subject"))
-    done = [pk for pk, kind, subject in unread if kind in _ABOUT_WORK and not _still_waits(member, kind, subject)]
+    done = [pk for pk, kind, subject in unread if kind in _ABOUT_WORK and not still_waits(member, kind, subject)]
     if done:
         inbox.mark_read(member.inbox.filter(pk__in=done))
     return len(unread) - len(done)
@@ -40,5 +40,5 @@ def refresh_entries() -> None:
         (Role.EDITOR, InboxKind.REPAIR, Status.NEEDS_REVISION),
     ):
         for member in members.filter(~Exists(entries.filter(kind=kind)), **{f"is_{role}": True}):
-            if member.project.items.filter(status=status).exists() and _still_waits(member, kind):
+            if member.project.items.filter(status=status).exists() and still_waits(member, kind):
                 inbox.tell([member.pk], kind)

@@ -34,6 +34,10 @@ _COMMENTS_ON = """
 
 
 def _post(thread: Thread, author: Member, readers: Iterable[int], kind: InboxKind, **values: object) -> Message:
+    # Back, and then Send, is a new form. A message can't be deleted, so the same words aren't stored twice in a row.
+    last = thread.messages.order_by("at", "pk").last()
+    if last and thread.messages.filter(pk=last.pk, author=author, **values).exists():
+        return last
     message = Message.objects.create(id=new_id("ms"), thread=thread, author=author, **values)
     note_action(author.pk, message.at)
     inbox.tell(set(readers) - {author.pk}, kind, message.pk)
@@ -57,7 +61,8 @@ def ask(*, assignment: Assignment, text: object, item: str | None = None) -> Thr
     if item and item not in shown:
         raise Invalid({"item": _("“%(item)s” isn't an item of this round.") % {"item": printable(item, 40)}})
     with transaction.atomic():
-        return tell_leads(assignment, Topic.QUESTION, words, item or None)
+        asked = assignment.threads.filter(topic=Topic.QUESTION, item=item or None, messages__text=words).first()
+        return asked or tell_leads(assignment, Topic.QUESTION, words, item or None)
 
 
 def reply(*, member: Member, thread: Thread, text: object, procedural: bool = False) -> Message:
@@ -75,7 +80,7 @@ def reply(*, member: Member, thread: Thread, text: object, procedural: bool = Fa
     }:
         raise Conflict(_("Read the earlier messages before you reply."))
     with transaction.atomic():
-        asked = InboxEntry.objects.filter(kind=InboxKind.QUESTION, subject__in=thread.messages.values("pk"))
+        asked = InboxEntry.objects.filter(kind__in=_FIRST_ENTRY.values(), subject__in=thread.messages.values("pk"))
         inbox.mark_read(asked)  # the other leads needn't answer it too
         return _post(thread, member, [asker_id], InboxKind.ANSWER, text=words, procedural=procedural)
 

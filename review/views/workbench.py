@@ -154,6 +154,8 @@ def verdicts(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 def skip(request: HttpRequest, assignment_id: str) -> HttpResponse:
     assignment = own_assignment(request, assignment_id)
     stages.skip(assignment=assignment, reason=request.POST.get("reason"))
+    if "stop" in request.POST:
+        return _go_home(request, assignment.member, _("You skipped the round."))
     return _go_to_next_round(request, assignment.member, assignment.role, _("You skipped the round."))
 
 

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.enums import Action
-from annotation.enums import Status
-from annotation.models import Family, Item
+from annotation.enums import FlagClosure, FlagKind, Status
+from annotation.flags.raising import close_flags
+from annotation.models import Family, Flag, Item
 from review.activity import note_action
 from review.discussion.posting import tell_leads
 from review.discussion.reading import last_read
@@ -72,8 +73,17 @@ def _doubt(assignment: Assignment, correction: Correction) -> Objection:
     with translation.override("zh-hans" if assignment.member.project.language == "zh" else "en"):
         words = {"verdict": Verdict(correction.verdict).label, "reason": correction.reason}
         said = _("Corrected too late to count, to “%(verdict)s”: %(reason)s") % words
-    note = "" if correction.note in (correction.reason, correction.earlier["note"]) else correction.note
+    note = "" if correction.verdict == Verdict.PASS or correction.note == correction.reason else correction.note
     return Objection(correction.review.answer.revision_id, assignment.member.user, f"{said}\n{note}".strip())
+
+
+def _flag(assignment: Assignment, correction: Correction) -> None:
+    """A person has one doubt on a revision: their latest. Going back to a pass takes it away, and raises no other."""
+    user = assignment.member.user
+    own = Flag.objects.filter(kind=FlagKind.REVIEWER_DOUBT, author=user, revision=correction.review.answer.revision_id)
+    withdrawn = close_flags(own, FlagClosure.WITHDRAWN, by=user, note=correction.reason)
+    if not (withdrawn and correction.verdict == Verdict.PASS != correction.earlier["verdict"]):
+        raise_doubts([_doubt(assignment, correction)])
 
 
 def correct_verdicts(
@@ -133,7 +143,8 @@ def _store(assignment: Assignment, corrections: list[Correction]) -> None:
             query(_APPLY, {"correction": correction.pk, "review": correction.review_id})
     # A calibration is practice, and a catch shows a planted key.
     if assignment.purpose not in (Purpose.CALIBRATION, Purpose.CATCH):
-        raise_doubts([_doubt(assignment, each) for each in late])
+        for correction in late:
+            _flag(assignment, correction)
     if corrections:
         # It names no item: a lead who has yet to review that item would learn that it is in doubt.
         audit.record(Action.VERDICTS_CORRECTED, actor=member.user, project=member.project, reviews=len(corrections))

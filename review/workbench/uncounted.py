@@ -41,7 +41,8 @@ def stage_closed(state: str) -> Conflict:
 
 def is_outdated(assignment: Assignment) -> bool:
     """The review is under way, but all its items have been edited or discarded since it began."""
-    if not assignment.can_submit or assignment.purpose != Purpose.REVIEW:
+    # The items of a seat that was taken over may have left review by their outcome. Its page has a notice of its own.
+    if not assignment.can_submit or assignment.purpose != Purpose.REVIEW or assignment.state == SeatState.TAKEN_OVER:
         return False
     waiting = query(_STILL_WAITING, {"round": assignment.round_id, "status": str(WAITS_IN[assignment.role])})
     return {revision_id for (revision_id,) in waiting}.isdisjoint(assignment.revision_ids)

@@ -75,6 +75,7 @@ def test_a_round_an_edit_and_a_logout_on_a_phone(site, visitor):
     expect(page.locator("#alerts")).to_contain_text(zh("Your review is saved."))
 
     tab = another_tab(page)
+    page.get_by_text(zh("More"), exact=True).click()
     press(page, "Log out")
     expect(tab.locator("[name=password]")).to_be_visible()
 

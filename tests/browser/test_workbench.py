@@ -181,6 +181,7 @@ def test_on_a_phone_words_are_quoted_and_going_back_shows_no_locked_stage_and_no
     tab.locator("[name^=note-]").nth(1).fill("含答案，未保存")
     assert "typed:" in stored(tab) and "含答案" not in stored(tab)
     page.locator("[name^=note-]").first.fill("含答案，最后一句")
+    page.get_by_text(zh("More"), exact=True).click()
     press(page, "Log out")
     for each in (page, tab):
         expect(each.locator("[name=password]")).to_be_visible()

@@ -152,3 +152,18 @@ def test_a_catch_takes_questions_corrections_and_comments_as_any_round_does(cast
     assert not any("option right" in page or "陷阱" in page or "Catch" in page for page in map(cast.ann.page, pages))
     assert "notice warn" in cast.lead.page(pages[0])
     assert "答案不对。" in cast.lead.page(pages[1])
+
+
+def test_the_same_words_sent_again_are_stored_once(cast):
+    cast.load(rows.single())
+    seat = cast.ann.take()
+    assert (thread := ask(cast.ann, seat)) == ask(cast.ann, seat)
+    for procedural in (False, False, True):
+        said = cast.lead.post(thread, text="可以。", procedural=procedural).json()["messages"]
+    assert [each["procedural"] for each in said] == [False, False, True]
+
+
+def test_someone_who_skips_and_stops_has_no_round_open(cast):
+    cast.load(rows.single(), rows.single(story="另一个故事。"))
+    cast.ann.browser.post(f"/assignments/{cast.ann.take()['id']}/skip", {"reason": "先去回复。", "stop": "1"})
+    assert list(Assignment.objects.values_list("state", flat=True)) == ["skipped"]

@@ -22,7 +22,7 @@ def test_catches_and_audits_are_reported_and_exported_but_never_counted_and_void
     assert found == [[2, 2, 1, 1], [2, 2, 0, 1], [0, 0, 0, 0]]
     paragraph = cast.lead.post("projects/som/releases", version="1.0").json()["methods"]["en"]
     assert "noticed 1 of 2 catch items" in paragraph
-    assert "1 of 2 verified items were drawn" in paragraph
+    assert "1 of 2 verified items was drawn" in paragraph
     assert "residual error rate of 100.0% (95% CI 20.7% to 100.0%)" in paragraph
 
     assert cast.lead.post(f"projects/som/members/{cast.ben.member.pk}/void", reason="乱答。").status_code < 300

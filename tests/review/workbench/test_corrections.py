@@ -148,3 +148,14 @@ def test_an_older_tab_is_shown_the_newer_correction_before_it_replaces_it(cast):
     assert all(text in refused.text for text in ("新的解析。", "旧标签页。", 'name="base" value="1"'))
     assert cast.ann.browser.post(address, form | {"base": "1"}).status_code == 302
     assert "新的解析。" in cast.lead.page(f"/items/{item.pk}")
+
+
+def test_a_further_late_correction_replaces_the_persons_flag_and_a_pass_withdraws_it(cast):
+    [item] = cast.load(rows.single())
+    seat = cast.ann.review(PASS)
+    cast.ben.review(PASS)
+    open_flags = []
+    for verdict in (REVISE, DISCARD, PASS, REVISE):
+        correct(cast.ann, seat, item, verdict)
+        open_flags.append([verdict["note"] in each.reason for each in Flag.objects.filter(closure="")])
+    assert open_flags == [[True], [True], [], [True]]
