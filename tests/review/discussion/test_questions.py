@@ -157,7 +157,8 @@ def test_a_catch_takes_questions_corrections_and_comments_as_any_round_does(cast
 def test_the_same_words_sent_again_are_stored_once(cast):
     cast.load(rows.single())
     seat = cast.ann.take()
-    assert (thread := ask(cast.ann, seat)) == ask(cast.ann, seat)
+    thread = ask(cast.ann, seat)
+    assert thread == ask(cast.ann, seat)
     for procedural in (False, False, True):
         said = cast.lead.post(thread, text="可以。", procedural=procedural).json()["messages"]
     assert [each["procedural"] for each in said] == [False, False, True]
