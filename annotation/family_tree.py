@@ -79,7 +79,7 @@ class Branches:
         found = {}
         for node in self.nodes:
             kept = {owner_of(parent) for parent, _current in self._pairs[node.scenario_id]}
-            found[node.scenario_id] = [each for each in of_parent[node.parent_id] if each[0] not in kept]
+            found[node.scenario_id] = [each for each in of_parent[node.parent_id or ""] if each[0] not in kept]
         return found
 
     def rows(self, member: Member, via: Via) -> list[dict[str, Any]]:

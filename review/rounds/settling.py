@@ -28,6 +28,7 @@ _ANSWERS = """
       LEFT JOIN review_review r ON r.answer_id = n.id
     WHERE a.round_id = %(round)s AND i.status = %(status)s
     ORDER BY a.finished_at, a.id"""
+_SEATED = "SELECT member_id FROM review_assignment WHERE round_id = %(round)s"
 
 
 class _AnswerRow(NamedTuple):
@@ -87,7 +88,7 @@ def settle(finished: Assignment) -> set[str]:
 def _tell_who_is_next(finished: Assignment, results: set[str]) -> None:
     project_id = finished.member.project_id
     if Status.IN_ADJUDICATION in results:
-        seated = Assignment.objects.filter(round=finished.round_id).values_list("member", flat=True)
+        seated = [member_id for (member_id,) in query(_SEATED, {"round": finished.round_id})]
         inbox.nudge(project_id, Role.ADJUDICATOR, InboxKind.ADJUDICATION, but=seated)
     if Status.NEEDS_REVISION in results:
         inbox.tell_of_repairs(project_id)

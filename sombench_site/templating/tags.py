@@ -107,7 +107,7 @@ def option_rows(item: Record) -> list[dict[str, Any]]:
 
 @register.simple_tag(takes_context=True)
 def page_menu(context: template.RequestContext) -> Menu:
-    return menu_for(context.request, context.get("member"), context.get("menu_route", ""))
+    return menu_for(context.request, context.get("member"), context.get("menu_route") or "")
 
 
 @register.simple_tag(takes_context=True)
