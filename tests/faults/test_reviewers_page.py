@@ -29,7 +29,7 @@ def write_through(chromium):  # noqa: F811
         expect(page.locator("[data-when=offline]")).to_be_visible()
         press(page, "Submit and stop")
         expect(page.locator("#alerts")).to_contain_text(zh(notice))
-        expect(page.locator("[data-item] textarea")).to_have_value(NOTE)
+        expect(page.locator("[name^=note-]")).to_have_value(NOTE)
 
         mend()
         expect(page.locator("[data-when=saved]")).to_be_visible()
