@@ -98,9 +98,8 @@ def test_a_calibration_can_be_told_from_a_review_and_an_audit_cannot(cast, purpo
 
 def test_a_planted_key_looks_at_every_stage_like_one_that_is_really_wrong(cast):
     explained = {"rationale": "是故意的。", "option_reasons": ["对。", "错。", "错。"], "evidence": ["钥匙"]}
-    cast.load(rows.single())
-    cast.ann.review()  # so that both rounds link to an earlier one
-    cast.ben.review()
+    # So that both rounds link to an earlier one. Two, since a catch comes once in each pair.
+    cast.verified(rows.single(), rows.single(story="另一个故事。"))
     cast.load(rows.judgment(story="甲拿了钥匙。", answer=["A"], **explained))
     assert cast.lead.post("projects/som/catches", count=1).status_code < 300
     cast.project.exercises.update(one_in=2)
