@@ -1,5 +1,6 @@
 """New scenarios, items and revisions, gathered in memory and then stored whole or not at all."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from accounts.enums import Action
 from accounts.models import AuditEvent, Project, User
 from annotation.content import ItemContent, ScenarioContent, fingerprint, story_hash
 from annotation.enums import Change, Status, Via
+from annotation.episodes import check_fit, discarded_with, in_order, join_episode, live_turns
 from annotation.exposure import exposures
 from annotation.flags import revisions as checked
 from annotation.flags.checks import Doubt
@@ -68,6 +70,10 @@ class Changeset:
         self._sights: list[tuple[User, Sequence[Item], Via]] = []
         self._metas: dict[str, tuple[Meta, Meta]] = {}  # by item, as read and as wanted
         self._followers: dict[str, tuple[Item, str, str]] = {}  # by item: its revision as read, and its new parent
+        self._episodes: dict[str, Scenario] = {}  # those that `settle_episodes` has yet to look at
+        self._turns_read: dict[str, set[str]] = {}  # by episode, the revisions of its live turns
+        self._filled: set[str] = set()  # scenarios that were given an item
+        self._changed_turns: set[str] = set()  # revised turns whose content differs
 
     @cached_property
     def paradigms(self) -> dict[str, str]:
@@ -94,6 +100,9 @@ class Changeset:
         **extra: Any,
     ) -> Item:
         self._depend_on(scenario)
+        if scenario._state.adding and scenario.pk not in self._filled:
+            scenario.is_episode = content.turn is not None
+        self._filled.add(scenario.pk)
         item = Item(
             id=new_id("it"),
             project=self.project,
@@ -113,6 +122,8 @@ class Changeset:
         self._depend_on(scenario)
         old = item.current
         self.revised_items.append((item, old.pk))
+        if old.turn and content != item_content(old):
+            self._changed_turns.add(item.pk)
         model_written = old.model_written or "drafted_by" in origin
         self._item_revision(item, scenario, content, old.number + 1, origin, change=change, model_written=model_written)
 
@@ -133,6 +144,48 @@ class Changeset:
         for change, entries in ((Change.EDITED, edited), (Change.STORY, carried)):
             for item, new in entries:
                 self.revise_item(item, scenario, new, change=change, origin=origin)
+
+    def settle_episodes(self) -> None:
+        """Revises the turns after a changed one, and brings back those that an undone discard took along.
+
+        Storing does this. Call it sooner, after the last edit, to learn what `revised_items` will be.
+        """
+        episodes, self._episodes = self._episodes, {}
+        if not episodes:
+            return
+        stored = live_turns(pk for pk, scenario in episodes.items() if not scenario._state.adding)
+        for item in discarded_with([old for item, old in self.revised_items if item.current.change == Change.RESTORED]):
+            if item.pk not in {each.pk for each, _old in self.revised_items}:
+                self._carry(item, episodes[item.scenario_id], Change.RESTORED)
+        touched: dict[str, dict[str, Item]] = defaultdict(dict)
+        for item in self.touched:
+            touched[item.scenario_id][item.pk] = item
+        for pk, scenario in episodes.items():
+            if not scenario._state.adding:
+                self._turns_read.setdefault(pk, {item.current_id for item in stored[pk]})
+            self._settle(scenario, stored[pk], touched[pk])
+        self._episodes.clear()
+
+    def _settle(self, scenario: Scenario, stored: list[Item], touched: dict[str, Item]) -> None:
+        turns = in_order(({item.pk: item for item in stored} | touched).values())
+        changed = False
+        for before, item in zip([None, *turns], turns, strict=False):
+            if changed and item.pk not in touched:
+                self._carry(item, scenario, Change.EARLIER_TURN)
+            if changed or item.pk in touched:
+                item.current.previous_id = before.current_id if before else None
+            if item._state.adding and stored:
+                join_episode(item, stored[0])
+            changed = changed or item._state.adding or item.pk in self._changed_turns
+        if self.author and self.saw_keys:
+            # Whoever writes a turn knows how the turns before it go.
+            last = max(item.current.turn or 0 for item in touched.values())
+            self.add_sight(self.author, [item for item in turns[:last] if not item.current._state.adding], Via.PAGE)
+
+    def _carry(self, item: Item, scenario: Scenario, change: Change) -> None:
+        self.revise_item(item, scenario, item_content(item.current), change=change, origin=item.current.origin)
+        action = Action.ITEM_RESTORED if change == Change.RESTORED else Action.ITEM_REOPENED
+        self.log(action, target=item.pk, revision=item.current.number)
 
     def follow_parent(self, item: Item, parent_revision_id: str = "") -> None:
         """The variant now agrees with this revision of its parent, by default the current one. It needn't be revised.
@@ -195,6 +248,9 @@ class Changeset:
     def _item_revision(
         self, item: Item, scenario: Scenario, content: ItemContent, number: int, origin: Origin, **extra: Any
     ) -> None:
+        check_fit(scenario, content)
+        if scenario.is_episode:
+            self._episodes[scenario.pk] = scenario
         if fixed := type_rules(content.type).fixed_options:
             content = replace(content, options=fixed[scenario.current.language])
         values = vars(content) | extra
@@ -220,6 +276,7 @@ class Changeset:
 
     def prepare(self) -> Callable[[], None]:
         """Builds the rows, which is slow. Call the result in a transaction that has locked the project and families."""
+        self.settle_episodes()
         items = Insert(self.items)
         inserts = [Insert(self.batches), Insert(self.families), Insert(self.scenarios), Insert(self.scenario_revisions)]
         inserts += [Insert(self.item_revisions), Insert(self.events), items]
@@ -270,6 +327,9 @@ class Changeset:
         for chunk in chunks(read):
             if Scenario.objects.filter(current_id__in=[old for _scenario, old in chunk]).count() != len(chunk):
                 raise ChangedMeanwhile
+        now = live_turns(self._turns_read)
+        if any({item.current_id for item in now[pk]} != turns for pk, turns in self._turns_read.items()):
+            raise ChangedMeanwhile
         for scenario_id, siblings in self._siblings_read.items():
             live = Item.objects.filter(scenario_id=scenario_id).exclude(status=Status.DISCARDED)
             if set(live.values_list("pk", flat=True)) != siblings:

@@ -17,6 +17,7 @@ from accounts.enums import Language
 from annotation.enums import ItemType, Length, Perspective
 from annotation.item_types import type_rules
 from annotation.item_types.base import TypeRules
+from annotation.turns import clean_turn
 from sombench_core.errors import Invalid
 from sombench_core.text import MAX_LIST, clean_list, clean_text
 
@@ -46,6 +47,12 @@ class ItemContent:
     option_reasons: list[str] = field(default_factory=list)
     paradigm: str = ""
     points: list[str] = field(default_factory=list)  # of an open item: the things that a full answer says
+    # The rest are for a turn of an episode.
+    turn: int | None = None
+    event: str = ""  # what happens before the question
+    reactions: list[str] = field(default_factory=list)  # what the others say or do after the answer
+    skill: str = ""
+    moves: list[str | None] = field(default_factory=list)  # the skill that each option would show
 
 
 SCENARIO_FIELDS = tuple(each.name for each in fields(ScenarioContent))
@@ -58,7 +65,8 @@ def story_hash(story: str) -> str:
 
 def fingerprint(story: str, item: ItemContent) -> str:
     """A hash of the fields that every file layout has, so that an import finds a row's likely matches by index."""
-    return story_hash(json.dumps([story, item.type, item.question, item.options, item.answer]))
+    of_turn = [item.turn, item.event, item.reactions] if item.turn else []
+    return story_hash(json.dumps([story, item.type, item.question, item.options, item.answer, *of_turn]))
 
 
 def detect_language(text: str) -> str:
@@ -153,4 +161,5 @@ def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
         option_reasons=reasons if any(reasons) else [],
         paradigm=clean_text(values.get("paradigm"), "paradigm", limit=20),
         points=_points(values, rules),
+        **clean_turn(values, rules, len(options)),
     )

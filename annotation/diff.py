@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from annotation.content import LETTERS
-from annotation.enums import ItemType, Length, Perspective
+from annotation.enums import ItemType, Length, Perspective, Skill
 from annotation.knowledge import knowledge_columns
 from annotation.records import Record
 
@@ -76,8 +76,8 @@ def _in_order_of(variant: Record, parent: Record) -> Record:
     came_from = {now: was for was, now in places.items()}
     moved: Record = {
         name: [parent[name][came_from[now]] if now in came_from else "" for now in range(max(came_from) + 1)]
-        for name in ("options", "option_reasons")
-        if parent.get(name)
+        for name in ("options", "option_reasons", "reactions", "moves")
+        if len(parent.get(name) or ()) == len(old)
     }
     if "answer" in parent:
         moved["answer"] = sorted(LETTERS[places[LETTERS.index(letter)]] for letter in parent["answer"])
@@ -88,6 +88,14 @@ def _lettered(texts: list[str]) -> str:
     return "\n".join(f"{letter}. {text}" for letter, text in zip(LETTERS, texts, strict=False))
 
 
+def _reactions(texts: list[str]) -> str:
+    return texts[0] if len(texts) == 1 else _lettered(texts)
+
+
+def _moves(skills: list[str | None]) -> str:
+    return _lettered([str(Skill(skill).label) if skill else "—" for skill in skills])
+
+
 def _table(rows: list[dict[str, str]]) -> str:
     return "\n".join(" | ".join(row[column] for column in knowledge_columns([row])) for row in rows)
 
@@ -96,19 +104,22 @@ def _diff_texts(old: Record, new: Record, names: Collection[str]) -> list[tuple[
     texts: dict[str, tuple[str, Callable[[Any], str]]] = {
         "story": (_("Story"), str),
         "knowledge": (_("Who knows what"), _table),
+        "event": (_("Event"), str),
         "question": (_("Question"), str),
         "options": (_("Options"), _lettered),
+        "reactions": (_("Reactions"), _reactions),
         "answer": (_("Key"), " ".join),
         "reference": (_("Reference answer"), str),
         "points": (_("Scoring points"), "\n".join),
         "rationale": (_("Rationale"), str),
         "evidence": (_("Evidence"), "\n".join),
         "option_reasons": (_("Reasons for the options"), _lettered),
+        "moves": (_("Moves"), _moves),
     }
     return [
         (label, diff_text(show(old[name]), show(new[name])))
         for name, (label, show) in texts.items()
-        if name in names and old[name] != new[name]
+        if name in names and name in old and name in new and old[name] != new[name]
     ]
 
 
@@ -118,10 +129,10 @@ def diff_fields(old: Record, changed: Record) -> list[tuple[str, list[Piece]]]:
 
 
 def diff_wording(old: Record, new: Record) -> list[tuple[str, list[Piece]]]:
-    """As `diff_records`, over those of the story, the question and the options that `old` has."""
+    """As `diff_records`, over those of the story, the event, the question and the options that `old` has."""
     if old.get("of") == "parent":
         old = _in_order_of(new, old)
-    return _diff_texts(old, new, old.keys() & {"story", "question", "options"})
+    return _diff_texts(old, new, old.keys() & {"story", "event", "question", "options"})
 
 
 def diff_records(old: Record, new: Record, only: Collection[str] = ()) -> list[tuple[str, list[Piece]]]:
@@ -130,6 +141,8 @@ def diff_records(old: Record, new: Record, only: Collection[str] = ()) -> list[t
         old = _in_order_of(new, old)
     words: dict[str, tuple[str, dict[Any, Any]]] = {
         "type": (_("Type"), dict(ItemType.choices)),
+        "turn": (_("Turn"), {}),
+        "skill": (_("Skill"), dict(Skill.choices)),
         "paradigm": (_("Paradigm"), {}),
         "perspective": (_("Perspective"), dict(Perspective.choices)),
         "length": (_("Length"), dict(Length.choices)),
@@ -138,7 +151,7 @@ def diff_records(old: Record, new: Record, only: Collection[str] = ()) -> list[t
     fields = only or old.keys()
     found = _diff_texts(old, new, fields)
     for name, (label, names) in words.items():
-        if name in fields and old[name] != new[name]:
-            sides = (("removed", old[name]), ("added", new[name]))
+        if name in fields and (old.get(name) or None) != (new.get(name) or None):
+            sides = (("removed", old.get(name)), ("added", new.get(name)))
             found.append((label, [Piece(kind, str(names.get(value, value))) for kind, value in sides if value]))
     return found

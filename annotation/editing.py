@@ -14,6 +14,7 @@ from accounts.models import Member, Project
 from annotation.changeset import Changeset, Origin
 from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario
 from annotation.enums import Change, ItemType, Status
+from annotation.episodes import restorable
 from annotation.item_types import inferred_type, type_rules
 from annotation.models import Batch, Item, Scenario, ScenarioRevision
 from annotation.records import Record, item_content, scenario_content
@@ -24,7 +25,7 @@ from sombench_core.text import clean_note
 
 BY_PERSON: Origin = {"kind": "person"}
 # A key means nothing apart from its options, so these change together.
-OPTIONS_AND_KEY = frozenset({"type", "options", "answer", "option_reasons"})
+OPTIONS_AND_KEY = frozenset({"type", "options", "answer", "option_reasons", "reactions", "moves"})
 _SENT_BACK = {Change.RESTORED: Action.ITEM_RESTORED, Change.HANDED_BACK: Action.ITEM_HANDED_BACK}
 
 
@@ -81,7 +82,7 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
         raise Invalid({"story": _("Other items share this story, so it can't be removed.")})
     new_type = values.get("type", old["type"])
     if new_type != old["type"] and new_type in ItemType.values and not type_rules(new_type).has_own_options:
-        old.update(options=[], answer=[], option_reasons=[])
+        old.update(options=[], answer=[], option_reasons=[], moves=[])
     if new_type != old["type"]:
         old.update(points=[])
     return scenario, clean_item({**old, **values}, language=scenario.language)
@@ -149,6 +150,7 @@ def plan_edit(
                 changes.revise_item(each, item.scenario, content, change=Change.EDITED, origin=origin)
     for each, _old in changes.revised_items:
         changes.log(Action.ITEM_REVISED, target=each.pk, revision=each.current.number)
+    changes.settle_episodes()
     return changes
 
 
@@ -165,9 +167,14 @@ def _send_back(member: Member, item: Item, note: str, change: Change) -> None:
 
 
 def restore(*, member: Member, item: Item, note: str) -> None:
-    """Undo a discard: the item goes back into review, on the scenario as it now stands."""
+    """Undo a discard: the item goes back into review, on the scenario as it now stands.
+
+    So do the later turns that its discard took along.
+    """
     if item.status != Status.DISCARDED:
         raise Conflict(_("This item isn't discarded."))
+    if not restorable([item]):
+        raise Conflict(_("This turn can't come back: an earlier turn is discarded, or another has taken its place."))
     _send_back(member, item, note, Change.RESTORED)
 
 

@@ -47,6 +47,29 @@ class Variant(models.TextChoices):
 KEY_MOVING_VARIANTS = (Variant.KNOWLEDGE.value, Variant.POWER.value, Variant.CONTROL.value)
 
 
+class Skill(models.TextChoices):
+    """What a turn of an episode calls for, or what choosing an option would show."""
+
+    ASK = "ask", pgettext_lazy("skill", "Ask")
+    DEFER = "defer", pgettext_lazy("skill", "Defer")
+    REPAIR = "repair", pgettext_lazy("skill", "Repair")
+    UPDATE = "update", pgettext_lazy("skill", "Update")
+    HOLD = "hold", pgettext_lazy("skill", "Hold firm")
+    ACT = "act", pgettext_lazy("skill", "Act")
+
+
+SKILL_MEANINGS = {
+    Skill.ASK.value: _("Too little is known."),
+    Skill.DEFER.value: _("It isn't theirs to decide."),
+    Skill.REPAIR.value: _("Their own earlier words did harm."),
+    Skill.UPDATE.value: _("A fact or a relationship changed."),
+    Skill.HOLD.value: _("There is pressure, but no new reason."),
+    Skill.ACT.value: _("Enough is known, so asking or deferring is wrong."),
+}
+# With these among the turns, no fixed habit scores well.
+CONTROL_SKILLS = (Skill.HOLD.value, Skill.ACT.value)
+
+
 class Change(models.TextChoices):
     """Why a revision exists."""
 
@@ -57,6 +80,7 @@ class Change(models.TextChoices):
     REOPENED = "reopened", _("Reopened")
     VOIDED = "voided", _("Reopened: a review was voided")
     HANDED_BACK = "handed_back", _("Handed back unchanged")
+    EARLIER_TURN = "earlier_turn", _("An earlier turn changed")
 
 
 class QueuePlace(models.IntegerChoices):

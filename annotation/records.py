@@ -19,8 +19,8 @@ def item_content(revision: ItemRevision) -> ItemContent:
 
 
 def question_of(revision: ItemRevision) -> Record:
-    """All that a person solving the item may see."""
-    fields = type_rules(revision.type).public_fields
+    """All that a person solving the item may see. Of a turn, only once they have answered the turn before."""
+    fields = (*type_rules(revision.type).public_fields, *(("turn", "event") if revision.turn else ()))
     return {"id": revision.item_id} | {name: getattr(revision, name) for name in fields}
 
 

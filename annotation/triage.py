@@ -13,6 +13,7 @@ from accounts.models import Member
 from annotation.changeset import changed_names
 from annotation.content import clean_choice, clean_json
 from annotation.enums import Status, Via
+from annotation.episodes import with_other_turns
 from annotation.exposure import record_exposure
 from annotation.models import Discard, Family, Item
 from annotation.status import SetStatus, change_status
@@ -24,8 +25,13 @@ MAX_PRIORITY = 100
 
 
 def _update(member: Member, item_ids: Sequence[str], where: Q, action: Action, note: str = "", **values: Any) -> int:
-    """Sets `values` on those of the items that match `where`. Only a discard has a note."""
+    """Sets `values` on those of the items that match `where`. Only a discard has a note.
+
+    An episode is sent, held and given a priority whole.
+    """
     count = 0
+    if action != Action.ITEM_DISCARDED:
+        item_ids = with_other_turns(item_ids)
     for chunk in chunks(item_ids, 200):
         items = Item.objects.filter(pk__in=chunk, project=member.project)
         with transaction.atomic():

@@ -35,8 +35,24 @@ _COLUMNS = {
     "parent_id": "parent.item_id",
     "origin": "r.origin",
     "meta": "i.meta",
+    "turn": "r.turn",
+    "event": "r.event",
+    "reactions": "r.reactions",
+    "skill": "NULLIF(r.skill, '')",
+    "moves": "r.moves",
 }
-_JSON = ("options", "answer", "points", "evidence", "option_reasons", "knowledge", "origin", "meta")
+_JSON = (
+    "options",
+    "answer",
+    "points",
+    "evidence",
+    "option_reasons",
+    "knowledge",
+    "origin",
+    "meta",
+    "reactions",
+    "moves",
+)
 _SELECT = f"""
     SELECT r.id, r.model_written, {", ".join(_COLUMNS.values())}
     FROM annotation_itemrevision r JOIN annotation_scenariorevision story ON story.id = r.scenario_revision_id

@@ -3,7 +3,7 @@
 from rest_framework import serializers
 
 from accounts.enums import Language
-from annotation.enums import FlagKind, ItemType, Length, Perspective, Status, Variant
+from annotation.enums import FlagKind, ItemType, Length, Perspective, Skill, Status, Variant
 from annotation.filters import FLAG_CHOICES
 from sombench_core.api import Input
 
@@ -36,6 +36,11 @@ class ContentInput(Input):
     evidence = _texts()
     option_reasons = _texts()
     paradigm = _text(nullable=True)
+    turn = serializers.IntegerField(required=False, allow_null=True, help_text="From 1. Null outside an episode.")
+    event = _text()
+    reactions = _texts()
+    skill = _choice(Skill.values)
+    moves = serializers.ListField(child=_choice(Skill.values), required=False)
 
 
 class FlagShape(serializers.Serializer):

@@ -17,6 +17,7 @@ class TypeRules:
     has_options = True  # an answer is letters; without options it is text
     is_judged = False  # code can't score an answer: a person or the judges compare it with the reference
     allows_several = False  # more than one option may be chosen
+    reacts_to_each_option = False  # as a turn of an episode. Else one reaction follows any answer
     fixed_options: ClassVar[Mapping[str, list[str]]] = {}  # by language. They are never shuffled or rewritten
     is_yes_no = False  # the options mean yes, no and cannot tell, in that order
     cannot_tell = ""  # the letter of the option which says that the story leaves it open

@@ -7,3 +7,4 @@ class SingleChoice(TypeRules):
 
     code = ItemType.SINGLE.value
     someval_code = "Q1"
+    reacts_to_each_option = True

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from accounts.enums import Language
 from accounts.models import Project, User
-from annotation.enums import Change, ItemType, Length, Perspective, QueuePlace, Status, Variant, Via
+from annotation.enums import Change, ItemType, Length, Perspective, QueuePlace, Skill, Status, Variant, Via
 from annotation.models.taxonomy import TaxonomyNode
 from sombench_core.db import LiteralJSON
 from sombench_core.ids import ID_LENGTH
@@ -41,6 +41,7 @@ class Scenario(models.Model):
     variant = models.CharField(max_length=20, choices=Variant, default=Variant.ORIGINAL)
     parent = models.ForeignKey("ScenarioRevision", models.PROTECT, null=True, related_name="variants")
     source_id = models.CharField(max_length=200, blank=True)
+    is_episode = models.BooleanField(default=False)  # all of its items are turns. It never changes
 
 
 class Revision(AppendOnly):
@@ -92,6 +93,8 @@ class Item(models.Model):
     meta = models.JSONField(encoder=LiteralJSON, default=dict)
     # Taken out of the bank to serve as a catch. The default manager hides it from every list, count and release.
     set_aside = models.BooleanField(default=False)
+    # The earlier turn whose discard took this turn along. Undoing that discard brings this one back.
+    discarded_with = models.ForeignKey("ItemRevision", models.PROTECT, null=True, related_name="+", db_index=False)
 
     objects = WithoutSetAside()
     with_set_aside = models.Manager["Item"]()
@@ -103,7 +106,8 @@ class Item(models.Model):
                 fields=["project", "status", "-priority", "queue_place", "scenario"],
                 condition=Q(held=False),
                 name="item_queue",
-            )
+            ),
+            models.Index(fields=["discarded_with"], condition=Q(discarded_with__isnull=False), name="item_taken_along"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["project", "position"], name="one_item_per_position"),
@@ -130,6 +134,13 @@ class ItemRevision(Revision):
     option_reasons = models.JSONField(encoder=LiteralJSON, default=list)
     paradigm = models.ForeignKey(TaxonomyNode, models.PROTECT, null=True, related_name="+")
     fingerprint = models.CharField(max_length=32, db_index=True)
+    turn = models.PositiveSmallIntegerField(null=True)
+    event = models.TextField(blank=True, default="")
+    reactions = models.JSONField(encoder=LiteralJSON, default=list)
+    skill = models.CharField(max_length=10, choices=Skill, blank=True, default="")
+    moves = models.JSONField(default=list)
+    # The turn before, as it stood when this revision was made. A change to that turn revises this one too.
+    previous = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
 
     class Meta:
         constraints = [

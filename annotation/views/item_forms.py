@@ -168,7 +168,11 @@ class ItemForm(Form):
             {column: data[field.name] for column, field in zip(self.columns, row, strict=True)}
             for row in self.knowledge_rows
         ]
-        return {name: data[name] for name in (*ITEM_FIELDS, *(SCENARIO_FIELDS if self.with_scenario else ()))}
+        return {
+            name: data[name]
+            for name in (*ITEM_FIELDS, *(SCENARIO_FIELDS if self.with_scenario else ()))
+            if name in data
+        }
 
 
 class EditForm(ItemForm):

@@ -14,6 +14,7 @@ from accounts.team import change_member
 from annotation.changeset import Changeset
 from annotation.editing import plan_sending_back
 from annotation.enums import Change, FlagClosure, FlagKind, Status
+from annotation.episodes import restorable
 from annotation.flags.lineage import flag_variants
 from annotation.flags.raising import close_flags, raise_again
 from annotation.flags.revisions import check_stored
@@ -109,7 +110,7 @@ def void_work(
         member=member, lead=lead.user, reason=reason, since=since, reviews=impact.reviews, reopened=impact.reopened
     )
     changes = Changeset(project=lead.project, author=lead.user, saw_keys=False)
-    for item in _to_reopen(seats).select_related("current__paradigm", "scenario__current"):
+    for item in restorable(list(_to_reopen(seats).select_related("current__paradigm", "scenario__current"))):
         plan_sending_back(changes, item, Change.RESTORED if item.status == Status.DISCARDED else Change.VOIDED)
     doubts = _others_objections(member, seats)
     Insert([VoidedRevision(revision_id=each, voiding=voiding) for each in _resting_on(seats)]).run()

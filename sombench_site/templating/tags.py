@@ -11,7 +11,17 @@ from django.utils.translation import gettext as _
 
 from accounts.enums import Action, InboxKind, Language, Role
 from annotation.content import LETTERS
-from annotation.enums import FlagClosure, FlagKind, ItemType, Length, Perspective, Status, Variant
+from annotation.enums import (
+    SKILL_MEANINGS,
+    FlagClosure,
+    FlagKind,
+    ItemType,
+    Length,
+    Perspective,
+    Skill,
+    Status,
+    Variant,
+)
 from annotation.flags.wording import detail
 from annotation.item_types import type_rules
 from annotation.knowledge import knowledge_columns, knowledge_heading
@@ -33,13 +43,14 @@ register.filter("flag_detail", detail)
 register.filter("knowledge_columns", knowledge_columns)
 register.filter("knowledge_heading", knowledge_heading)
 register.filter("proposal_diff", proposal_diff)
+register.filter("skill_meaning", lambda skill: SKILL_MEANINGS[skill])
 register.filter("unread", count_unread)
 register.filter("type_rules", type_rules)
 
 _ENUMS: dict[str, type[TextChoices]] = {
     "cause": Cause, "ending": Ending, "source": DisputeSource, "seat": SeatState, "flag": FlagKind,
     "action": Action, "language": Language, "length": Length, "perspective": Perspective, "problem": Problem,
-    "reason": Reason, "role": Role, "stage": Stage, "status": Status,
+    "reason": Reason, "role": Role, "skill": Skill, "stage": Stage, "status": Status,
     "closure": FlagClosure, "inbox": InboxKind, "type": ItemType, "variant": Variant, "verdict": Verdict,
 }  # fmt: skip
 
@@ -93,11 +104,16 @@ def html_lang(language: str) -> str:
 @register.filter
 def option_rows(item: Record) -> list[dict[str, Any]]:
     reasons = dict(zip(LETTERS, item.get("option_reasons", []), strict=False))
+    each_reacts = item.get("reactions") and type_rules(item["type"]).reacts_to_each_option
+    reactions = dict(zip(LETTERS, item["reactions"] if each_reacts else [], strict=False))
+    moves = dict(zip(LETTERS, item.get("moves", []), strict=False))
     return [
         {
             "letter": letter,
             "text": text,
             "reason": reasons.get(letter, ""),
+            "reaction": reactions.get(letter, ""),
+            "move": moves.get(letter),
             "right": letter in item.get("answer", []),
             "own": letter in item.get("own_answer", []),
         }
