@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.item_types import type_rules
 from evaluation.asking.judge_replies import usable_marks
-from evaluation.asking.prompts import Messages, Prompt
+from evaluation.asking.prompts import Messages, PlayedTurn, Prompt
 from evaluation.asking.reading import READER_VERSION, Answer, matched_outcome, read_reply
 from evaluation.asking.rubric import DEFAULT_THRESHOLD, Marks, Rubric, judge_messages, judged_outcome, mean_score
 from evaluation.enums import AnswerOutcome
@@ -129,11 +129,13 @@ def ask_about(
     hidden_name: str | None = None,
     reader: int = READER_VERSION,
     even_unjudged: bool = False,
+    earlier: Sequence[PlayedTurn] = (),
 ) -> Transcript:
     """A failed call leaves the answer unscored. PauseJob and Stopped pass through.
 
     `model` may be a reply that is already there, such as an imported one. With `hidden_name`, the judges see neither
     that name nor the one that the server gave the model. `even_unjudged` asks an open item though no judge scores it.
+    The judges of an open turn see the `earlier` turns.
     """
     if type_rules(record["type"]).is_judged and not judges and not even_unjudged:
         # Nobody could score the reply, so it isn't paid for.
@@ -151,8 +153,10 @@ def ask_about(
         return Transcript(prompt, AnswerOutcome.UNSCORED, [asked], answer)
 
     names = [] if hidden_name is None else [hidden_name, asked.reply.served_model]
-    messages = judge_messages(record, answer=answer, rubric=rubric, hidden_names=names)
-    read = partial(usable_marks, answer=answer, reader=reader)
+    messages = judge_messages(record, answer=answer, rubric=rubric, hidden_names=names, earlier=earlier)
+    # Marks may be planted in an earlier answer too.
+    written = "\n".join([*(each.answer for each in earlier if isinstance(each.answer, str)), answer])
+    read = partial(usable_marks, answer=written, reader=reader)
     judgments = [_ask_judge(judge, messages, unit, seed, read) for judge in judges]
     score = mean_score([None if each.scores is None else sum(each.scores) for each in judgments])
     return Transcript(prompt, judged_outcome(score, threshold), [asked, *judgments], answer, score)

@@ -9,6 +9,7 @@ from string import ascii_uppercase as LETTERS
 from typing import Any
 
 from annotation.item_types import type_rules
+from annotation.turns import reaction_to
 
 Messages = list[dict[str, str]]
 
@@ -44,6 +45,29 @@ WORDS = {
         "steps": "Reason step by step. Then, on the last line, put your choice, by letter, in \\boxed{}.",
         "open_direct": "Answer in one paragraph, with your conclusion and the grounds for it.",
         "open_steps": "Reason step by step. Then give your conclusion and the grounds for it in one paragraph.",
+    },
+}
+# Laid over WORDS for a turn. They don't say how many turns there are, nor that any follows.
+EPISODE_WORDS = {
+    "zh": {
+        "role": "你是下面这个情境中的“你”。请只根据你到目前为止知道的情况作答。",
+        "story": "【情境】",
+        "withheld": "此前的情境没有给出。请仍然给出你认为最可能的答案。",
+        "reaction": "【反应】",
+        "event": "【事件】",
+        "open_direct": "请直接写出你此刻会说的话，不要另作解释。",
+        "open_steps": "请先一步一步地推理，再在最后一段写出你此刻会说的话。",
+        "silent": "（没有作答）",
+    },
+    "en": {
+        "role": "You are the “you” of the situation below. Answer only from what you know so far.",
+        "story": "[Situation]",
+        "withheld": "The situation so far is not shown. Give the answer that you find most likely anyway.",
+        "reaction": "[Reaction]",
+        "event": "[Event]",
+        "open_direct": "Write what you would say now, and nothing else.",
+        "open_steps": "Reason step by step. Then, in the last paragraph, write what you would say now.",
+        "silent": "(No answer.)",
     },
 }
 # Raise it when the rules change for which items keep their order.
@@ -82,6 +106,20 @@ class Prompt:
         return sorted(LETTERS[self.order[LETTERS.index(letter)]] for letter in shown)
 
 
+@dataclass(frozen=True)
+class PlayedTurn:
+    """A turn that a model has replied to."""
+
+    record: Mapping[str, Any]
+    prompt: Prompt
+    said: str  # its reply, without the reasoning
+    answer: list[str] | str | None  # letters in the stored order, or an open answer. None if none could be read.
+
+    @property
+    def reaction(self) -> str:
+        return reaction_to(self.record, self.answer) if self.answer else ""
+
+
 def _points_at_others(option: str, shuffler: int) -> bool:
     if _POINTS_AT_OTHERS_V1.search(option):
         return True
@@ -109,15 +147,24 @@ def prompt_for(
     other_questions: Sequence[Mapping[str, Any]] = (),
     shuffle_seed: int | None = None,
     shuffler: int = SHUFFLER_VERSION,
+    after: PlayedTurn | None = None,
 ) -> Prompt:
-    """`language` is that of the instructions, by default the item's own."""
+    """`language` is that of the instructions, by default the item's own. A later turn comes `after` the one before."""
     language = language or record["language"]
-    words = WORDS[language]
+    words = WORDS[language] | EPISODE_WORDS[language] if record.get("turn") else WORDS[language]
     order = option_order(record, shuffle_seed, shuffler)
     options = [record["options"][place] for place in order]
-    parts = []
-    if record.get("story"):
+    earlier: Messages = []
+    parts = [words["role"]] if record.get("turn") and not after else []
+    if after:
+        # Some servers refuse an empty message.
+        earlier = [*after.prompt.messages, {"role": "assistant", "content": after.said or words["silent"]}]
+        if after.reaction:
+            parts.append(f"{words['reaction']}\n{after.reaction}")
+    elif record.get("story"):
         parts.append(f"{words['story']}\n{record['story']}" if with_story else words["withheld"])
+    if record.get("event") and with_story:
+        parts.append(f"{words['event']}\n{record['event']}")
     if other_questions:
         # Without letters, so that the only ones to choose from are this item's.
         others = ("\n  - ".join([f"* {each['question']}", *each["options"]]) for each in other_questions)
@@ -130,5 +177,5 @@ def prompt_for(
         lines = [f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)]
         parts.append("\n".join([words["options"], *lines]))
         parts.append(f"{words[record['type']]}\n{words[manner]}")
-    # One user message: some chat templates refuse a system message.
-    return Prompt([{"role": "user", "content": "\n\n".join(parts)}], options, order)
+    # Some chat templates refuse a system message.
+    return Prompt([*earlier, {"role": "user", "content": "\n\n".join(parts)}], options, order)

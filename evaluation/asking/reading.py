@@ -4,15 +4,17 @@ A run names its reader in its manifest, and is resumed, exported and verified by
 rule, keep a copy of the rules as they were, as `reader_v1` is, and raise the number.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from annotation.item_types import type_rules
-from evaluation.asking.prompts import Prompt
+from evaluation.asking.prompts import PlayedTurn, Prompt
 from evaluation.asking.reader_v1 import answers as first_rules
 from evaluation.enums import AnswerOutcome
 from evaluation.models import Reply
 from gateway.replies import is_cut_off, is_filtered
 from sombench_core.reading import answers
+from sombench_core.reading.reasoning import without_reasoning
 
 READER_VERSION = 2
 READERS = {1: first_rules, 2: answers}
@@ -36,6 +38,12 @@ def read_reply(reply: Reply, *, item_type: str, prompt: Prompt, reader: int = RE
         return read_open_answer(reply.text, reader=reader) or AnswerOutcome.UNREADABLE
     shown = READERS[reader].read_answer(reply.text, item_type=item_type, options=prompt.options)
     return AnswerOutcome.UNREADABLE if shown is None else prompt.stored_letters(shown)
+
+
+def played_turn(record: Mapping[str, Any], prompt: Prompt, reply: Reply, *, reader: int = READER_VERSION) -> PlayedTurn:
+    answer = read_reply(reply, item_type=record["type"], prompt=prompt, reader=reader)
+    said = without_reasoning(reply.text)
+    return PlayedTurn(record, prompt, said, None if isinstance(answer, AnswerOutcome) else answer)
 
 
 def matched_outcome(item_type: str, letters: Sequence[str], key: Sequence[str]) -> AnswerOutcome:
