@@ -121,6 +121,10 @@ class FlagKind(models.TextChoices):
     BAD_REWRITE = "bad_rewrite", _("The rewrite isn't what it claims")
     NO_STORY_NEEDED = "no_story_needed", _("Can be answered without the story")
     SIBLING_GIVEAWAY = "sibling_giveaway", _("Another question gives it away")
+    # By a screener, on a turn of an episode.
+    EARLY_GIVEAWAY = "early_giveaway", _("An event or a reaction gives it away")
+    BROKEN_PATH = "broken_path", _("Doesn't hold after every reaction")
+    WRONG_SKILL = "wrong_skill", _("Doesn't call for its skill")
     # By a person.
     REVIEWER_DOUBT = "reviewer_doubt", _("A reviewer's doubt")
     LEAD_DOUBT = "lead_doubt", _("A lead's doubt")

@@ -15,6 +15,16 @@ class Doubt(NamedTuple):
     quote: str  # the evidence, or the name
 
 
+class TurnDoubt(Doubt):
+    """Worded differently, since a turn's solver has read more than the story."""
+
+
+def texts_read(scenario: Fields, item: Fields, path: Sequence[Fields] = ()) -> list[str]:
+    """The story, and for a turn the events up to its own and the reactions of the turns before it, its `path`."""
+    earlier = [text for turn in path for text in (turn["event"], *turn["reactions"])]
+    return [scenario["story"], *filter(None, [*earlier, item.get("event")])]
+
+
 def _listed(scenario: Fields) -> set[str]:
     return {name for row in scenario.get("knowledge") or () for name in names_listed(row.get("who", ""))}
 
@@ -43,13 +53,18 @@ def absent_names(scenario: Fields, item: Fields, earlier: Sequence[Fields] = ())
     return names
 
 
-def doubts(scenario: Fields, item: Fields, *, earlier: Sequence[Fields] = ()) -> list[Doubt]:
-    """Each takes a record, or the `vars` of a content. `earlier` are the scenario's past revisions, and its parent."""
-    story = scenario["story"]
+def doubts(
+    scenario: Fields, item: Fields, *, earlier: Sequence[Fields] = (), path: Sequence[Fields] = ()
+) -> list[Doubt]:
+    """Each takes a record, or the `vars` of a content. `earlier` are the scenario's past revisions, and its parent.
+
+    `path` has the turns before a turn.
+    """
+    texts, doubt = texts_read(scenario, item, path), TurnDoubt if item.get("turn") else Doubt
     found = []
     # An item that never had a story may quote something else, such as its own question.
-    if story or any(each["story"] for each in earlier):
+    if scenario["story"] or any(each["story"] for each in earlier):
         quotes = dict.fromkeys(item.get("evidence") or ())
-        found += [Doubt(FlagKind.EVIDENCE, quote) for quote in quotes if not is_quoted(quote, story)]
-    names = absent_names(scenario, item, earlier)
-    return found + [Doubt(FlagKind.ABSENT_NAME, "我" if name == NARRATOR else name) for name in names]
+        found += [doubt(FlagKind.EVIDENCE, each) for each in quotes if not any(is_quoted(each, text) for text in texts)]
+    names = absent_names({"story": "\n".join(texts), "knowledge": scenario.get("knowledge")}, item, earlier)
+    return found + [doubt(FlagKind.ABSENT_NAME, "我" if name == NARRATOR else name) for name in names]

@@ -16,10 +16,13 @@ def _quotes(flag: Flag, revision: ItemRevision) -> bool:
 
 
 def keep_giveaways(item_ids: Sequence[str]) -> None:
-    """After these items were revised or discarded: a flag is open while a sibling shows the words that it quotes."""
+    """After these items were revised or discarded: a flag is open while a sibling shows the words that it quotes.
+
+    Not for a turn: only its path can give it away, and its flags follow that as they follow its story.
+    """
     giveaways = Flag.objects.filter(closure__in=("", FlagClosure.MENDED), kind=FlagKind.SIBLING_GIVEAWAY)
     for chunk in chunks(item_ids):
-        scenarios = Item.objects.filter(pk__in=chunk).values("scenario")
+        scenarios = Item.objects.filter(pk__in=chunk, scenario__is_episode=False).values("scenario")
         flags = list(giveaways.filter(item__scenario__in=scenarios).select_related("item"))
         revisions = defaultdict(list)
         wanted = {flag.item.scenario_id for flag in flags}

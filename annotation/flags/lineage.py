@@ -12,12 +12,13 @@ from sombench_core.text import to_json
 
 KINDS = (FlagKind.STALE, FlagKind.PARENT_DISCARDED)
 SHAPES_A_VARIANT = ("fingerprint", "reference", "points")
-_PARTS = {
+_PLAIN_PARTS = {
     "story": ("scenario_revision__story_hash",),
     "question": ("type", "question"),
     "options": ("options",),
     "key": ("answer", "reference", "points"),
 }
+_PARTS = _PLAIN_PARTS | {"turn": ("turn",), "event": ("event",), "reactions": ("reactions",)}
 _THEN, _NOW = "parent__", "parent__item__current__"
 _COLUMNS = [side + name for side in (_THEN, _NOW) for names in _PARTS.values() for name in names]
 _INHERITED = "^"
@@ -39,8 +40,10 @@ def read_cause(cause: str) -> tuple[bool, list[str]]:
 def _causes(row: dict[str, Any]) -> dict[FlagKind, str]:
     """A cause names the parent's state, so a dismissal holds until the parent changes, or is discarded, again."""
     causes = {}
-    then, now = ({part: [row[side + name] for name in _PARTS[part]] for part in _PARTS} for side in (_THEN, _NOW))
-    if changed := [part for part in _PARTS if then[part] != now[part]]:
+    # A plain item's cause must stay what it was before there were turns, or its dismissal would lapse.
+    parts = _PARTS if row[_THEN + "turn"] else _PLAIN_PARTS
+    then, now = ({part: [row[side + name] for name in parts[part]] for part in parts} for side in (_THEN, _NOW))
+    if changed := [part for part in parts if then[part] != now[part]]:
         causes[FlagKind.STALE] = f"{'+'.join(changed)}:{story_hash(to_json(now))}"
     if row["parent__item__status"] == Status.DISCARDED:
         causes[FlagKind.PARENT_DISCARDED] = row["parent__item__current"]

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from annotation.enums import FlagClosure, FlagKind, FlagSource, Status
+from annotation.flags.paths import shown_before
 from annotation.models import Flag, Item, ItemRevision, Screening
 from annotation.quotes import is_quoted
 from sombench_core.db import Insert, chunks
@@ -16,19 +17,28 @@ from sombench_core.ids import new_id, owner_of
 # A person decided that the flag is no fault, so the same cause doesn't raise it again.
 OVERRULED = (FlagClosure.DISMISSED, FlagClosure.ADJUDICATED)
 
-# What a model's or a person's flag is about. The fingerprint covers the story, question, options and answer.
+# What a model's or a person's flag is about. The fingerprint covers the story, question, options and answer,
+# and a turn's own event and reactions.
 _CONTENT = ("fingerprint", "reference", "points")
 _EXPLANATION = ("rationale", "option_reasons", "evidence")
 _TABLE = "scenario_revision__knowledge"
+_SKILLS = ("skill", "moves")
 _ALSO_ABOUT: dict[str, tuple[str, ...]] = {
     FlagKind.RATIONALE: _EXPLANATION,
     FlagKind.WRONG_PARADIGM: ("paradigm",),
     FlagKind.KNOWLEDGE_LEAK: (_TABLE,),
-    **dict.fromkeys((FlagKind.REVIEWER_DOUBT, FlagKind.LEAD_DOUBT), (*_EXPLANATION, "paradigm", _TABLE)),
+    FlagKind.WRONG_SKILL: _SKILLS,
+    **dict.fromkeys((FlagKind.REVIEWER_DOUBT, FlagKind.LEAD_DOUBT), (*_EXPLANATION, *_SKILLS, "paradigm", _TABLE)),
 }
 _FINDING = ("item_id", "kind", "source", "quote", "reason", "cause", "screening_id", "author_id")
 # An item can have these in several places. Any other kind is one finding, whichever words a screener quotes for it.
-_TOLD_APART_BY_QUOTE = (FlagKind.OTHER_ANSWER, FlagKind.KNOWLEDGE_LEAK, FlagKind.SIBLING_GIVEAWAY)
+_TOLD_APART_BY_QUOTE = (
+    FlagKind.OTHER_ANSWER,
+    FlagKind.KNOWLEDGE_LEAK,
+    FlagKind.SIBLING_GIVEAWAY,
+    FlagKind.EARLY_GIVEAWAY,
+    FlagKind.BROKEN_PATH,
+)
 
 
 def new_flag(
@@ -73,8 +83,8 @@ def close_by_id(flag_ids: Sequence[str], closure: FlagClosure) -> None:
 
 
 def _outdated(flags: Sequence[Flag]) -> set[str]:
-    """The ids of those whose item no longer has the content that they were raised on."""
-    fields = {*_CONTENT, *(name for names in _ALSO_ABOUT.values() for name in names)}
+    """The ids of those whose item no longer has the content that they were raised on. A turn's path is content."""
+    fields = {"previous", *_CONTENT, *(name for names in _ALSO_ABOUT.values() for name in names)}
     outdated = set()
     for chunk in chunks(flags, 250):
         items = Item.with_set_aside.filter(pk__in={flag.item_id for flag in chunk})
@@ -82,9 +92,11 @@ def _outdated(flags: Sequence[Flag]) -> set[str]:
         older = [flag for flag in chunk if flag.revision_id != current[flag.item_id]]
         wanted = {each for flag in older for each in (flag.revision_id, current[flag.item_id])}
         read = {row["pk"]: row for row in ItemRevision.objects.filter(pk__in=wanted).values("pk", *fields)}
+        paths = shown_before([pk for pk, row in read.items() if row["previous"]])
         for flag in older:
             then, now = read[flag.revision_id], read[current[flag.item_id]]
-            if any(then[name] != now[name] for name in (*_CONTENT, *_ALSO_ABOUT.get(flag.kind, ()))):
+            about = (*_CONTENT, *_ALSO_ABOUT.get(flag.kind, ()))
+            if any(then[name] != now[name] for name in about) or paths.get(then["pk"]) != paths.get(now["pk"]):
                 outdated.add(flag.pk)
     return outdated
 

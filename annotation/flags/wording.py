@@ -6,9 +6,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
 from annotation.enums import FlagKind
-from annotation.flags.checks import Doubt
+from annotation.flags.checks import Doubt, TurnDoubt
 from annotation.flags.lineage import read_cause
 from annotation.flags.raising import open_flags
+from annotation.flags.revisions import OF_A_TURN
 from annotation.models import Flag
 from sombench_core.db import chunks
 
@@ -17,10 +18,23 @@ _PARTS = {
     "question": gettext_lazy("Question"),
     "options": gettext_lazy("Options"),
     "key": gettext_lazy("Key"),
+    "turn": gettext_lazy("Turn"),
+    "event": gettext_lazy("Event"),
+    "reactions": gettext_lazy("Reactions"),
 }
 
 
+def _describe_for_a_turn(doubt: Doubt) -> str:
+    if doubt.kind == FlagKind.EVIDENCE:
+        message = _("The evidence “%(quote)s” isn't in the story, or in an event or reaction before this question.")
+        return message % {"quote": doubt.quote}
+    message = _("The turn names “%(name)s”, who isn't in the story, or in an event or reaction before this question.")
+    return message % {"name": doubt.quote}
+
+
 def describe(doubt: Doubt) -> str:
+    if isinstance(doubt, TurnDoubt):
+        return _describe_for_a_turn(doubt)
     if doubt.kind == FlagKind.EVIDENCE:
         return _("The evidence “%(quote)s” isn't in the story.") % {"quote": doubt.quote}
     return _("The item names “%(name)s”, who isn't in the story.") % {"name": doubt.quote}
@@ -41,7 +55,7 @@ def detail(flag: Flag) -> str:
     """What is in doubt, with the quote and the reason, in the active language."""
     kind = FlagKind(flag.kind)
     if kind in (FlagKind.EVIDENCE, FlagKind.ABSENT_NAME):
-        return describe(Doubt(kind, flag.quote))
+        return describe((TurnDoubt if flag.cause.startswith(OF_A_TURN) else Doubt)(kind, flag.quote))
     if kind in (FlagKind.STALE, FlagKind.PARENT_DISCARDED):
         return _about_the_parent(flag)
     reason = flag.reason
