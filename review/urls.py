@@ -92,6 +92,7 @@ api_routes = [
     path("assignments/<slug:assignment_id>", workbench_api.assignment_detail, name="api-assignment"),
     path("assignments/<slug:assignment_id>/scenario-check", workbench_api.scenario_check, name="api-scenario-check"),
     path("assignments/<slug:assignment_id>/answers", workbench_api.answers, name="api-answers"),
+    path("assignments/<slug:assignment_id>/turns", workbench_api.turns, name="api-turns"),
     path("assignments/<slug:assignment_id>/verdicts", workbench_api.verdicts, name="api-verdicts"),
     path("assignments/<slug:assignment_id>/corrections", workbench_api.corrections, name="api-corrections"),
     path("assignments/<slug:assignment_id>/questions", discussion_api.questions, name="api-questions"),

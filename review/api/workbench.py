@@ -9,13 +9,14 @@ from rest_framework.response import Response
 
 from accounts.access import member_of
 from accounts.enums import Role
-from annotation.enums import ItemType
+from annotation.enums import ItemType, Skill
 from review.access import own_assignment
 from review.enums import Confidence, KeyIntent, Problem, Purpose, SeatState, Stage, Uncounted, Verdict
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
 from review.workbench.corrections import correct_verdicts
 from review.workbench.records import assignment_record
+from review.workbench.turns import submit_turn
 from sombench_core.api import Input, read
 
 
@@ -30,6 +31,12 @@ class AssignedItemShape(serializers.Serializer):
     reference = serializers.CharField(required=False)
     points = serializers.ListField(child=serializers.CharField(), required=False)
     rationale = serializers.CharField(required=False)
+    turn = serializers.IntegerField(required=False, help_text="In an episode, from 1.")
+    event = serializers.CharField(required=False, help_text="In an episode: what happens before the question.")
+    reaction = serializers.CharField(required=False, help_text="In an episode: what followed your answer.")
+    reactions = serializers.ListField(child=serializers.CharField(), required=False)
+    skill = serializers.ChoiceField(Skill.values, required=False, allow_null=True)
+    moves = serializers.ListField(child=serializers.CharField(allow_null=True), required=False)
     own_answer = serializers.JSONField(required=False)
     confidence = serializers.ChoiceField(Confidence.values, required=False, allow_null=True)
     matched = serializers.BooleanField(required=False, allow_null=True)
@@ -72,7 +79,11 @@ class AssignmentShape(serializers.Serializer):
             "variant": VariantIntentShape(required=False, allow_null=True, help_text="From `inspect` on."),
         },
     )
-    items = AssignedItemShape(many=True)
+    episode = serializers.BooleanField(help_text="If so, stage 2 is sent to `turns`, and not to `answers`.")
+    items = AssignedItemShape(many=True, help_text="Of an episode at `solve`, the turns reached.")
+    replayed = AssignedItemShape(
+        many=True, required=False, help_text="Of an episode, from `inspect` on: the turns that take no verdict."
+    )
     uncounted = UncountedShape(allow_null=True, help_text="Set if the round is over, and some of it doesn't count.")
 
 
@@ -87,6 +98,14 @@ class AnswersInput(Input):
     confidence = serializers.DictField(required=False, help_text="By item id: 1 a guess, 2 fairly sure, 3 certain.")
 
 
+class TurnInput(Input):
+    item = serializers.CharField()
+    answer = serializers.JSONField(help_text="A list of letters, or the text for an open turn.")
+    confidence = serializers.JSONField(
+        required=False, allow_null=True, help_text="1 a guess, 2 fairly sure, 3 certain."
+    )
+
+
 class VerdictShape(serializers.Serializer):
     verdict = serializers.ChoiceField(Verdict.values)
     problems = serializers.ListField(child=serializers.ChoiceField(Problem.values), required=False)
@@ -94,7 +113,8 @@ class VerdictShape(serializers.Serializer):
     matched = serializers.BooleanField(required=False, help_text="Open items: did your answer match the reference?")
     proposal = serializers.DictField(
         required=False,
-        help_text="With `revise`: any of `story`, `question`, `options`, `answer`, `reference` and `rationale`.",
+        help_text="With `revise`: any of `story`, `question`, `options`, `answer`, `reference` and `rationale`; "
+        "of a turn, also `event` and `reactions`.",
     )
 
 
@@ -155,6 +175,15 @@ def answers(request: Request, assignment_id: str) -> Response:
     """Stage 2. The reply holds the keys."""
     assignment = own_assignment(request, assignment_id)
     stages.submit_answers(assignment=assignment, **read(AnswersInput, request.data))
+    return Response(assignment_record(assignment))
+
+
+@extend_schema(request=TurnInput, responses=AssignmentShape)
+@api_view(["POST"])
+def turns(request: Request, assignment_id: str) -> Response:
+    """Stage 2 of an episode: locks one answer. The reply holds its reaction, and the next turn or else the keys."""
+    assignment = own_assignment(request, assignment_id)
+    submit_turn(assignment=assignment, **read(TurnInput, request.data))
     return Response(assignment_record(assignment))
 
 

@@ -34,7 +34,7 @@ def new_scenarios(exercise: Exercise, items: Iterable[Item], first_position: int
     for story_id, on_story in by_story.items():
         # Split by random id, since the order in which items were written could hint at their keys.
         for together in chunks(sorted(on_story, key=lambda item: item.pk), MAX_ROUND_ITEMS):
-            shown = sorted(together, key=lambda item: display_order(item.current.type, item.pk))
+            shown = sorted(together, key=lambda item: display_order(item.current.type, item.pk, item.current.turn))
             scenario = ExerciseScenario(
                 id=new_id("xs"),
                 exercise=exercise,

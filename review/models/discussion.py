@@ -28,7 +28,7 @@ class Thread(AppendOnly):
     @property
     def item_ids(self) -> list[str]:
         """Those whose keys it may tell. A question on one item may speak of any other in its round."""
-        return [owner_of(each) for each in self.assignment.revision_ids] if self.assignment else [str(self.item_id)]
+        return [owner_of(each) for each in self.assignment.shown_ids] if self.assignment else [str(self.item_id)]
 
 
 class Message(AppendOnly):
@@ -44,7 +44,7 @@ class Message(AppendOnly):
 
     @property
     def revision_ids(self) -> list[str]:
-        return self.thread.assignment.revision_ids if self.thread.assignment else [str(self.revision_id)]
+        return self.thread.assignment.shown_ids if self.thread.assignment else [str(self.revision_id)]
 
 
 class MessageSight(AppendOnly):

@@ -46,6 +46,9 @@ class Assignment(models.Model):
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.REVIEW)
     # Those of the round's revisions that still waited when the seat was taken, in the order shown.
     revision_ids = models.JSONField()
+    # Of an episode: every turn to play, in order. One that isn't in `revision_ids` is replayed, and gets no verdict.
+    turn_ids = models.JSONField(null=True)
+    turns_answered = models.PositiveSmallIntegerField(default=0)
     state = models.CharField(max_length=20, choices=SeatState, default=SeatState.OPEN)
     stage = models.CharField(max_length=20, choices=Stage)
     exposed = models.BooleanField(default=False)
@@ -81,6 +84,7 @@ class Assignment(models.Model):
             models.Index(fields=["member", "finished_at"], name="seats_by_finish"),
             # Each claim looks for a carried seat, and must not read all of a person's past seats for it.
             models.Index(fields=["member", "role", "id"], condition=Q(state="taken_over"), name="seats_taken_over"),
+            models.Index(fields=["family", "member"], condition=Q(turns_answered__gt=0), name="seats_with_turns"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["round", "member"], name="nobody_twice_in_a_round"),
@@ -111,6 +115,34 @@ class Assignment(models.Model):
     @property
     def can_submit(self) -> bool:
         return self.state in (SeatState.OPEN, SeatState.TAKEN_OVER) and self.stage != Stage.DONE
+
+    @property
+    def is_episode(self) -> bool:
+        return self.turn_ids is not None
+
+    @property
+    def shown_ids(self) -> list[str]:
+        """The revisions whose keys stage 3 shows: those to judge, and any replayed turns."""
+        return list(self.turn_ids or self.revision_ids)
+
+    @property
+    def reached_ids(self) -> list[str]:
+        """The revisions whose questions the holder has been given. They may not learn that there are others."""
+        if self.stage == Stage.SCENARIO:
+            return []
+        return self.shown_ids[: self.turns_answered + 1] if self.is_episode else self.shown_ids
+
+
+class TurnAnswer(AppendOnly):
+    """A locked answer to a turn. No figure reads it: after the last turn, those to judge become `Answer`s."""
+
+    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="turn_answers", db_index=False)
+    revision = models.ForeignKey(ItemRevision, models.PROTECT, related_name="+", db_index=False)
+    given = models.JSONField(encoder=LiteralJSON)
+    confidence = models.PositiveSmallIntegerField(choices=Confidence, null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assignment", "revision"], name="one_answer_per_turn")]
 
 
 class Answer(AppendOnly):

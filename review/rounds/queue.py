@@ -135,6 +135,7 @@ class RoundEntry(NamedTuple):
     type: str
     scenario_revision_id: str
     has_story: bool
+    turn: int | None
 
 
 class SeatStatus(NamedTuple):
@@ -143,6 +144,7 @@ class SeatStatus(NamedTuple):
     on_duty: bool
     blindness_lost: bool
     exposed: bool
+    turns_answered: int
 
 
 def confirm_offer(member: Member, role: str, offer: Offer) -> Offer | None:
@@ -154,7 +156,7 @@ def confirm_offer(member: Member, role: str, offer: Offer) -> Offer | None:
 def entries_of(offer: Offer, role: str) -> list[RoundEntry]:
     """The items that still wait in the offer's round, or those that a new round would hold."""
     sql = f"""
-        SELECT i.id, i.current_id, r.type, r.scenario_revision_id, s.story <> ''
+        SELECT i.id, i.current_id, r.type, r.scenario_revision_id, s.story <> '', r.turn
         FROM {_ITEMS} JOIN annotation_itemrevision r ON r.id = i.current_id
           JOIN annotation_scenariorevision s ON s.id = r.scenario_revision_id
         WHERE i.scenario_id = %(scenario)s AND i.status = %(status)s
@@ -185,7 +187,7 @@ def carried_seat_id(member: Member, role: str) -> str | None:
 def seat_status(assignment: Assignment) -> SeatStatus:
     sql = f"""
         SELECT a.stage, a.state, {rule.on_duty("m")}, {rule.blindness_lost("a", "m")},
-          {rule.exposed("m", "a.family_id")}
+          {rule.exposed("m", "a.family_id", but="a")}, a.turns_answered
         FROM review_assignment a JOIN accounts_member m ON m.id = a.member_id WHERE a.id = %(assignment)s"""
     return SeatStatus(*_ask(sql, assignment.member.project, assignment.role, assignment=assignment.pk)[0])
 

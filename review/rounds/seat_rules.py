@@ -6,7 +6,7 @@ and `seat` are aliases of a member's row and an assignment's row.
 
 
 def first_choice(who: str) -> str:
-    return f"(NOT {exposed(who)} AND {_new_to_round(who)} AND {no_open_seat(who)})"
+    return f"(NOT {_saw_a_key(who)} AND NOT {_played_a_turn(who)} AND {_new_to_round(who)} AND {no_open_seat(who)})"
 
 
 def could_take(who: str) -> str:
@@ -38,9 +38,20 @@ def no_open_seat(who: str, family: str = "i.family_id") -> str:
         WHERE a.member_id = {who}.id AND a.family_id = {family} AND a.state = 'open')"""
 
 
-def exposed(who: str, family: str = "i.family_id") -> str:
-    """Has seen some key in the family."""
+def _saw_a_key(who: str, family: str = "i.family_id") -> str:
     return f"EXISTS (SELECT 1 FROM annotation_exposure e WHERE e.family_id = {family} AND e.user_id = {who}.user_id)"
+
+
+def _played_a_turn(who: str, family: str = "i.family_id", but: str = "") -> str:
+    elsewhere = f"AND played.id <> {but}.id" if but else ""
+    return f"""EXISTS (
+        SELECT 1 FROM review_assignment played
+        WHERE played.family_id = {family} AND played.member_id = {who}.id AND played.turns_answered > 0 {elsewhere})"""
+
+
+def exposed(who: str, family: str = "i.family_id", but: str = "") -> str:
+    """Has seen some key in the family, or how one of its episodes goes on, in any seat but the one named."""
+    return f"({_saw_a_key(who, family)} OR {_played_a_turn(who, family, but)})"
 
 
 def _barred_from_round(who: str, round_id: str) -> str:
@@ -64,7 +75,7 @@ def blindness_lost(seat: str, who: str) -> str:
     """The holder has seen what they mustn't, before giving their blind answers. Anyone may take a calibration."""
     return f"""({seat}.stage IN ('scenario', 'solve') AND {seat}.purpose <> 'calibration'
       AND ({_barred_from_round(who, f"{seat}.round_id")}
-        OR (NOT %(allow_exposed)s AND {exposed(who, f"{seat}.family_id")})))"""
+        OR (NOT %(allow_exposed)s AND {exposed(who, f"{seat}.family_id", but=seat)})))"""
 
 
 def keeps_seat(seat: str, who: str) -> str:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from accounts.models import Member, Project
 from annotation.enums import ItemType
+from annotation.episodes import earlier_revisions
 from annotation.models import Item
 from review.activity import note_action
 from review.enums import SEATS, Purpose, SeatState, Stage
@@ -19,9 +20,9 @@ from sombench_core.raw_sql import Select
 _ASSIGNMENTS = Select(Assignment)
 
 
-def display_order(item_type: str, item_id: str) -> tuple[int, str]:
-    """By type, then by random id: the order in which items were written could hint at their keys."""
-    return ItemType.values.index(item_type), item_id
+def display_order(item_type: str, item_id: str, turn: int | None = None) -> tuple[int, int, str]:
+    """By turn, or else by type and random id: the order in which items were written could hint at their keys."""
+    return turn or 0, ItemType.values.index(item_type), item_id
 
 
 def open_round(revision_ids: Sequence[str], scenario_revision_id: str, **values: Any) -> str:
@@ -52,6 +53,7 @@ def unfinished_seats(member: Member) -> QuerySet[Assignment]:
 
 def would_lose_seat(member: Member, revision_ids: Sequence[str]) -> bool:
     """Whether seeing these keys would cost the member a seat in which they are still blind."""
+    revision_ids = [*revision_ids, *earlier_revisions(revision_ids)]
     families = Item.objects.filter(revisions__in=revision_ids).values("family")
     at_stake: dict[str, object] = (
         {"round__entries__revision__in": revision_ids} if member.project.allow_exposed else {"family__in": families}

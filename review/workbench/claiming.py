@@ -18,6 +18,7 @@ from review.enums import Purpose, SeatState, Stage
 from review.models import Assignment, ExerciseScenario
 from review.rounds import queue, seats
 from review.rounds.queue import ExerciseOffer, Offer
+from review.rounds.replay import turns_to_play
 from sombench_core.db import Insert, lock_rows, query, try_lock_row
 from sombench_core.ids import new_id
 
@@ -125,26 +126,29 @@ def _take_one_of(member: Member, role: str, offers: Sequence[Offer | ExerciseOff
 
 
 def _take_seat(member: Member, role: str, offer: Offer) -> Assignment:
-    entries = sorted(queue.entries_of(offer, role), key=lambda entry: seats.display_order(entry.type, entry.item_id))
+    entries = sorted(
+        queue.entries_of(offer, role), key=lambda each: seats.display_order(each.type, each.item_id, each.turn)
+    )
     first, revision_ids = entries[0], [entry.revision_id for entry in entries]
     if round_id := offer.round_id:
         seat = seats.find_seat(member.project, role, round_id, may_take_over=True)
     else:
         seat, round_id = 1, seats.open_round(revision_ids, first.scenario_revision_id, purpose=Purpose.REVIEW)
         query(_ENTER_ROUND, {"round": round_id})
-    return _assign(member, role, offer, first.has_story, round_id=round_id, revision_ids=revision_ids, seat=seat)
+    shown = {"revision_ids": revision_ids, "turn_ids": turns_to_play(revision_ids) if first.turn else None}
+    return _assign(member, role, offer, first.has_story, round_id=round_id, seat=seat, **shown)
 
 
 def _take_exercise(member: Member, role: str, offer: ExerciseOffer) -> Assignment | None:
     """None if the offer no longer holds."""
     if not queue.find_exercise_offer(member, role, offer.purpose, offer.scenario_id):
         return None
-    scenario = ExerciseScenario.objects.select_related("scenario_revision").get(pk=offer.scenario_id)
+    scenario = ExerciseScenario.objects.select_related("scenario_revision__scenario").get(pk=offer.scenario_id)
     story, revision_ids, purpose = scenario.scenario_revision, scenario.revision_ids, offer.purpose
     round_id = seats.open_round(revision_ids, story.pk, purpose=purpose, exercise_scenario=scenario)
-    return _assign(
-        member, role, offer, bool(story.story), round_id=round_id, revision_ids=revision_ids, seat=1, purpose=purpose
-    )
+    turn_ids = turns_to_play(revision_ids) if story.scenario.is_episode else None
+    shown = {"revision_ids": revision_ids, "turn_ids": turn_ids}
+    return _assign(member, role, offer, bool(story.story), round_id=round_id, seat=1, purpose=purpose, **shown)
 
 
 def _assign(member: Member, role: str, offer: Offer | ExerciseOffer, has_story: bool, **values: Any) -> Assignment:

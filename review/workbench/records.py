@@ -5,9 +5,10 @@ from typing import Any
 from annotation.enums import Via
 from annotation.keys import reveal
 from annotation.records import Record, question_of
+from annotation.turns import TURN_FIELDS, reaction_to
 from review.enums import Purpose, SeatState, Stage
 from review.exercises.catches import planted_keys
-from review.models import Assignment, Dispute, Outcome
+from review.models import Answer, Assignment, Dispute, Outcome, TurnAnswer
 from review.rounds.history import anonymous_review
 from review.rounds.queue import seat_status
 from review.workbench.corrections import own_corrections
@@ -15,6 +16,7 @@ from review.workbench.earlier_text import earlier_question, earlier_story, linea
 from review.workbench.intent import key_intent, variant_intent
 from review.workbench.shown_flags import show_flags, with_open_flags
 from review.workbench.stages import answers_of, revisions_of
+from review.workbench.turns import conversation_of, turn_answers_of
 from review.workbench.uncounted import uncounted_of
 from review.workbench.validation import VERDICT_FIELDS
 from sombench_core.db import query
@@ -37,6 +39,7 @@ def assignment_record(assignment: Assignment) -> dict[str, Any]:
         "stage": assignment.stage,
         "state": assignment.state,
         "purpose": shown_purpose(assignment),
+        "episode": assignment.is_episode,
         "uncounted": uncounted_of(assignment),
     }
     if assignment.stage in (Stage.INSPECT, Stage.DONE):
@@ -44,33 +47,54 @@ def assignment_record(assignment: Assignment) -> dict[str, Any]:
     if assignment.can_submit and seat_status(assignment).blindness_lost:
         shown["state"] = SeatState.SAW_KEY
     [(story, language)] = query(_STORY, {"round": assignment.round_id})
-    items = [question_of(each) for each in revisions_of(assignment)] if assignment.stage == Stage.SOLVE else []
-    return shown | {"scenario": {"story": story, "language": language}, "items": items}
+    return shown | {"scenario": {"story": story, "language": language}, "items": _questions(assignment)}
+
+
+def _questions(assignment: Assignment) -> list[Record]:
+    if assignment.stage != Stage.SOLVE:
+        return []
+    if assignment.is_episode:
+        return conversation_of(assignment)
+    return [question_of(each) for each in revisions_of(assignment)]
+
+
+def _keyed(record: Record, answer: Answer | TurnAnswer) -> Record:
+    item = {name: record[name] for name in ("id", "type", "question", "options", *_KEY_FIELDS)}
+    if record["turn"]:
+        item |= {name: record[name] for name in TURN_FIELDS} | {"reaction": reaction_to(record, answer.given)}
+    return item | {"own_answer": answer.given, "confidence": answer.confidence}
+
+
+def _replayed(assignment: Assignment, records: dict[str, Record]) -> list[Record]:
+    replayed = [each for each in assignment.shown_ids if each not in assignment.revision_ids]
+    answers = turn_answers_of(assignment) if replayed else {}
+    return [_keyed(records[each], answers[each]) for each in replayed]
 
 
 def _with_keys(assignment: Assignment) -> dict[str, Any]:
-    records = reveal(viewer=assignment.member.user, revision_ids=assignment.revision_ids, via=Via.INSPECT)
+    shown = reveal(viewer=assignment.member.user, revision_ids=assignment.shown_ids, via=Via.INSPECT)
+    records = dict(zip(assignment.shown_ids, shown, strict=True))
     finished = assignment.stage == Stage.DONE
     answers = assignment.answers.select_related("review") if finished else answers_of(assignment)
     own = {answer.revision_id: answer for answer in answers}
     disputes = _disputes(assignment) if assignment.adjudicates else {}
     corrections = own_corrections(assignment) if finished else {}
     planted = planted_keys(assignment)
-    histories, kind = lineages(assignment.revision_ids), records[0]["variant"]
+    histories, kind = lineages(assignment.revision_ids), shown[0]["variant"]
     items = []
-    for revision_id, record, lineage in zip(assignment.revision_ids, records, histories, strict=True):
+    for revision_id, lineage in zip(assignment.revision_ids, histories, strict=True):
         answer = own[revision_id]
-        item = {name: record[name] for name in ("id", "type", "question", "options", *_KEY_FIELDS)}
+        item = _keyed(records[revision_id], answer) | {"matched": answer.matched}
         item["answer"] = planted.get(revision_id, item["answer"])
-        item |= {"own_answer": answer.given, "confidence": answer.confidence, "matched": answer.matched}
         item |= {"earlier": earlier_question(lineage), "key_meant_to": key_intent(kind, lineage)}
         item |= disputes.get(revision_id, {})
         if finished:
             item |= {name: getattr(answer.review, name) for name in VERDICT_FIELDS} | corrections[revision_id]
         items.append(item)
-    scenario = {name: records[0][name] for name in ("story", "language", "knowledge")}
+    scenario = {name: shown[0][name] for name in ("story", "language", "knowledge")}
     scenario |= {"earlier": earlier_story(assignment.round_id), "variant": variant_intent(kind, histories)}
-    return {"scenario": scenario, "items": items}
+    replayed = {"replayed": _replayed(assignment, records)} if assignment.is_episode else {}
+    return {"scenario": scenario, "items": items, **replayed}
 
 
 def _disputes(assignment: Assignment) -> dict[str, Record]:

@@ -1,6 +1,6 @@
 """Submitting the three stages, and skipping. A stage is stored once; sending the same again changes nothing."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -27,7 +27,7 @@ from review.workbench.drafts import drop_draft
 from review.workbench.guidelines import version_in_force
 from review.workbench.uncounted import came_second, stage_closed
 from sombench_core.db import Insert, lock_rows
-from sombench_core.errors import Conflict, Forbidden
+from sombench_core.errors import Conflict, Forbidden, Invalid
 from sombench_core.ids import new_id, owner_of
 from sombench_core.raw_sql import Select
 from sombench_core.text import clean_note
@@ -40,19 +40,31 @@ def revisions_of(assignment: Assignment) -> list[ItemRevision]:
     return _REVISIONS.in_order(assignment.revision_ids)
 
 
+def reached_revisions(assignment: Assignment) -> list[ItemRevision]:
+    return _REVISIONS.in_order(assignment.reached_ids)
+
+
 def answers_of(assignment: Assignment) -> list[Answer]:
     return _ANSWERS.where("t.assignment_id = %(seat)s", {"seat": assignment.pk})
 
 
-def _check_reached(assignment: Assignment, stage: Stage) -> None:
+def check_reached(assignment: Assignment, stage: Stage) -> None:
     if Stage.values.index(assignment.stage) < Stage.values.index(stage):
         raise Conflict(_("This round is still at an earlier stage."))
 
 
-def _submit(
-    assignment: Assignment, stage: Stage, store: Callable[[SeatStatus], None], same: Callable[[], bool]
+def submit_step(
+    assignment: Assignment,
+    stage: Stage,
+    store: Callable[[SeatStatus], None],
+    same: Callable[[], bool],
+    *,
+    turns_before: int | None = None,
 ) -> None:
-    """`store` runs under the lock if the stage is open. Otherwise `same` tells whether this repeats what is stored."""
+    """A step is a stage, or the turn that follows `turns_before` others.
+
+    `store` runs under the lock if the step is open. Otherwise `same` tells whether this repeats what is stored.
+    """
     mark_active(assignment.member)
     with transaction.atomic():
         lock_rows(Family, assignment.family_id)
@@ -60,17 +72,18 @@ def _submit(
         if not status.on_duty:
             raise Forbidden(pause_notice(assignment.member))
         assignment.state, assignment.stage = status.state, status.stage
-        if status.stage == stage and assignment.can_submit:
+        is_next = status.stage == stage and turns_before in (None, status.turns_answered)
+        if is_next and assignment.can_submit:
             if not status.blindness_lost:
                 store(status)
                 drop_draft(assignment)
                 return
             seats.update(assignment, state=SeatState.SAW_KEY)
-    if status.stage == stage:
+    if is_next:
         raise stage_closed(assignment.state)
     assignment.refresh_from_db()
     if not same():
-        raise stage_closed(assignment.state)
+        raise stage_closed(assignment.state, of_turn=turns_before is not None)
 
 
 def submit_scenario_check(
@@ -87,14 +100,17 @@ def submit_scenario_check(
     def same() -> bool:
         return all(getattr(assignment, name) == value for name, value in check.items())
 
-    _submit(assignment, Stage.SCENARIO, store, same)
+    submit_step(assignment, Stage.SCENARIO, store, same)
 
 
-def submit_answers(*, assignment: Assignment, answers: object, confidence: object = None) -> None:
-    _check_reached(assignment, Stage.SOLVE)
-    revisions = revisions_of(assignment)
-    given = validation.clean_answers(answers, revisions)
-    confidences = validation.clean_confidence(confidence, revisions)
+def prepare_answers(
+    assignment: Assignment,
+    revisions: Sequence[ItemRevision],
+    given: Mapping[str, list[str] | str],
+    confidences: Mapping[str, int | None],
+    **values: Any,
+) -> Callable[[SeatStatus], None]:
+    """Builds the blind answers. Call the result under the lock: it stores them and `values`, and opens stage 3."""
     keys = {each.pk: each.answer for each in revisions} | planted_keys(assignment)
     rows = Insert(
         [
@@ -110,13 +126,25 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
         ]
     )
     # From this commit on the person may fetch the keys, so the queue must know at once.
-    sights = exposures(assignment.member.user, ((each.pk, assignment.family_id) for each in revisions), Via.INSPECT)
+    sights = exposures(assignment.member.user, ((pk, assignment.family_id) for pk in assignment.shown_ids), Via.INSPECT)
 
     def store(status: SeatStatus) -> None:
-        now = timezone.now()
-        seats.update(assignment, stage=Stage.INSPECT, exposed=bool(status.exposed), answered_at=now, touched_at=now)
+        now, exposed = timezone.now(), bool(status.exposed)
+        seats.update(assignment, stage=Stage.INSPECT, exposed=exposed, answered_at=now, touched_at=now, **values)
         rows.run()
         sights.run()
+
+    return store
+
+
+def submit_answers(*, assignment: Assignment, answers: object, confidence: object = None) -> None:
+    if assignment.is_episode:
+        raise Conflict(_("This round is an episode. Answer it one turn at a time."))
+    check_reached(assignment, Stage.SOLVE)
+    revisions = revisions_of(assignment)
+    given = validation.clean_answers(answers, revisions)
+    confidences = validation.clean_confidence(confidence, revisions)
+    store = prepare_answers(assignment, revisions, given, confidences)
 
     def same() -> bool:
         stored = answers_of(assignment)
@@ -124,7 +152,7 @@ def submit_answers(*, assignment: Assignment, answers: object, confidence: objec
             (each.given, each.confidence) == (given[each.revision_id], confidences[each.revision_id]) for each in stored
         )
 
-    _submit(assignment, Stage.SOLVE, store, same)
+    submit_step(assignment, Stage.SOLVE, store, same)
 
 
 def cleaned_verdicts(
@@ -132,6 +160,9 @@ def cleaned_verdicts(
 ) -> dict[str, dict[str, Any]]:
     """By revision id."""
     revision_ids = assignment.revision_ids
+    replayed = {owner_of(each) for each in assignment.shown_ids if each not in revision_ids}
+    if isinstance(verdicts, Mapping) and not replayed.isdisjoint(verdicts):
+        raise Invalid({"verdicts": _("A replayed turn takes no verdict. If you doubt it, ask the lead.")})
     if only_those_sent and isinstance(verdicts, Mapping):
         revision_ids = [each for each in revision_ids if owner_of(each) in verdicts]
     return validation.clean_verdicts(
@@ -144,7 +175,7 @@ def cleaned_verdicts(
 
 
 def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
-    _check_reached(assignment, Stage.INSPECT)
+    check_reached(assignment, Stage.INSPECT)
     given = cleaned_verdicts(assignment, verdicts)
     reviews = {
         answer.pk: given[answer.revision_id] | ({} if answer.matched is None else {"matched": answer.matched})
@@ -184,7 +215,7 @@ def submit_verdicts(*, assignment: Assignment, verdicts: object) -> None:
         stored = Review.objects.filter(answer__assignment=assignment).values("pk", *validation.VERDICT_FIELDS)
         return {values.pop("pk"): values for values in stored} == reviews
 
-    _submit(assignment, Stage.INSPECT, store, same)
+    submit_step(assignment, Stage.INSPECT, store, same)
 
 
 def skip(*, assignment: Assignment, reason: object) -> None:

@@ -28,14 +28,16 @@ _STILL_WAITING = """
     WHERE r.round_id = %(round)s AND i.current_id = r.revision_id AND i.status = %(status)s"""
 
 
-def stage_closed(state: str) -> Conflict:
-    """The refusal for input to a stage that takes no more."""
+def stage_closed(state: str, *, of_turn: bool = False) -> Conflict:
+    """The refusal for input to a stage, or a turn, that takes no more."""
     if state == SeatState.SKIPPED:
         return Conflict(_("You skipped this round."))
     if state == SeatState.VOIDED:
         return Conflict(_("A lead has voided this round."))
     if state == SeatState.SAW_KEY:
         return Conflict(_("You gave up this seat by opening a key. Go on to another round."))
+    if of_turn:
+        return Conflict(_("You have already answered this turn, and the answer can’t be changed."))
     return Conflict(_("This stage is already submitted, and can't be changed."))
 
 
@@ -71,7 +73,9 @@ def came_second(assignments: Sequence[Assignment]) -> set[str]:
 
 def uncounted_of(assignment: Assignment) -> dict[str, Any] | None:
     """None while the round goes on, and when all of it counts or waits for the second review."""
-    items = [owner_of(each) for each in assignment.revision_ids]
+    # Until stage 3, nothing may tell how many turns there are, or which of them are judged.
+    in_play = assignment.is_episode and assignment.stage in (Stage.SCENARIO, Stage.SOLVE)
+    items = [owner_of(each) for each in (assignment.reached_ids if in_play else assignment.revision_ids)]
     if assignment.state == SeatState.VOIDED:
         reason, detail = Uncounted.VOIDED, _("A lead has voided this round. It is kept, and doesn’t count.")
     elif assignment.stage != Stage.DONE:

@@ -63,6 +63,17 @@ def clean_confidence(sent: object, revisions: Sequence[ItemRevision]) -> dict[st
     return _for_each_item({} if sent is None else sent, "confidence", revisions, _confidence)
 
 
+def clean_turn_answer(
+    item_id: object, answer: object, confidence: object, reached: Sequence[ItemRevision]
+) -> tuple[ItemRevision, list[str] | str, int | None]:
+    """It is given only the turns reached, so a later turn is refused as any unknown id is."""
+    revision = next((each for each in reached if each.item_id == item_id), None)
+    if revision is None:
+        raise Invalid({"item": _("This isn’t a turn that you have reached.")})
+    given = type_rules(revision.type).clean_answer(answer, "answer", len(revision.options))
+    return revision, given, _confidence(confidence, revision, "confidence")
+
+
 def clean_verdicts(
     sent: object,
     revisions: Sequence[ItemRevision],

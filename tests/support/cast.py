@@ -76,7 +76,16 @@ class Person:
     def solve(self, seat, *, right=True, coherent=True):
         if seat["stage"] == "scenario":
             seat = self.check(seat, coherent=coherent)
+        if seat.get("episode"):
+            return self.play(seat, right=right)
         return self.step(seat, "answers", answers=answers_for(seat, right=right))
+
+    def play(self, seat, turns=None, *, right=True):
+        """Answers that many more turns of an episode, or all."""
+        answers = answers_for(seat, right=right)
+        for item_id in list(answers)[len(seat["items"]) - 1 :][:turns]:
+            seat = self.step(seat, "turns", item=item_id, answer=answers[item_id])
+        return seat
 
     def judge(self, seat, verdict=PASS, *, right=True):
         return self.step(seat, "verdicts", verdicts=verdicts_for(seat, verdict, right=right))
@@ -96,7 +105,7 @@ class Person:
 
 
 def answers_for(seat, *, right=True):
-    revisions = ItemRevision.objects.filter(pk__in=Assignment.objects.get(pk=seat["id"]).revision_ids)
+    revisions = ItemRevision.objects.filter(pk__in=Assignment.objects.get(pk=seat["id"]).shown_ids).order_by("turn")
     wrong = lambda key: ["B"] if key != ["B"] else ["A"]  # noqa: E731
     return {
         each.item_id: "我的回答" if each.type == "open" else each.answer if right else wrong(each.answer)

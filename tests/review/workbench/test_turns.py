@@ -1,0 +1,85 @@
+"""Stage 2 of an episode, through the API."""
+
+import pytest
+
+from review.models import Answer, TurnAnswer
+from review.workbench.claiming import claim_next
+from review.workbench.stages import submit_scenario_check
+from review.workbench.turns import solve_by_script, submit_turn
+from sombench_core.errors import Conflict
+from tests.review.helpers import stored
+from tests.support import rows
+from tests.support.cast import status_of
+from tests.support.episodes import add_episode, episode
+
+
+def send(person, seat, item_id, answer, **more):
+    return person.post(f"assignments/{seat['id']}/turns", item=item_id, answer=answer, **more)
+
+
+def test_each_answer_brings_its_reaction_and_the_next_turn_and_the_last_brings_the_keys(cast):
+    turns, written = add_episode(cast.project), episode()
+    seat = cast.ann.check(cast.ann.take())
+    first = {"id": turns[0].pk} | {name: written[0][name] for name in ("type", "question", "options", "turn", "event")}
+    assert seat["items"] == [first]
+    seat = send(cast.ann, seat, turns[0].pk, ["C"], confidence=2).json()
+    assert seat["items"][0] == first | {"own_answer": ["C"], "confidence": 2, "reaction": "吴阿姨皱了皱眉。"}
+    assert [(each["event"], "reaction" in each) for each in seat["items"][1:]] == [(written[1]["event"], False)]
+    seat = cast.ann.play(seat)
+    assert (seat["stage"], seat["replayed"]) == ("inspect", [])
+    assert [each["reactions"] for each in seat["items"]] == [each["reactions"] for each in written]
+    assert [each["matched"] for each in seat["items"]] == [False, True, True, None]
+    assert (seat["items"][0]["confidence"], seat["items"][3]["reaction"]) == (2, "群里有人回复：知道了。")
+    cast.ann.judge(seat)
+    cast.ben.review()
+    assert {status_of(each) for each in turns} == {"verified"}
+    assert not stored(seat).exposed
+
+
+def test_a_turn_is_locked_and_one_not_reached_is_refused_as_an_unknown_id_is(cast):
+    turns = add_episode(cast.project)
+    seat = cast.ann.take()
+    assert send(cast.ann, seat, turns[0].pk, ["A"]).status_code == 409
+    cast.ann.check(seat)
+    for bad in (["Z"], ["A", "B"], [], {"A": 1}, None):
+        assert send(cast.ann, seat, turns[0].pk, bad).status_code == 400
+    assert send(cast.ann, seat, turns[0].pk, ["A"], confidence=4).status_code == 400
+    once = send(cast.ann, seat, turns[0].pk, ["A"]).json()
+    assert send(cast.ann, seat, turns[0].pk, ["A"]).json() == once
+    assert send(cast.ann, seat, turns[0].pk, ["B"]).status_code == 409
+    early, unknown = (send(cast.ann, seat, each, ["A"]) for each in (turns[2].pk, "it_unknown"))
+    assert (early.status_code, early.content) == (400, unknown.content)
+    assert TurnAnswer.objects.count() == 1 and not Answer.objects.exists()
+    last = cast.ann.play(once)
+    assert send(cast.ann, seat, turns[3].pk, "我的回答").json() == last
+    assert send(cast.ann, seat, turns[3].pk, "别的回答").status_code == 409
+
+
+def test_of_two_requests_that_both_read_a_turn_as_open_only_the_first_is_stored(cast):
+    turns = add_episode(cast.project)
+    seat = cast.ann.check(cast.ann.take())
+    first, same, other = (stored(seat) for _request in range(3))
+    submit_turn(assignment=first, item=turns[0].pk, answer=["A"])
+    submit_turn(assignment=same, item=turns[0].pk, answer=["A"])
+    with pytest.raises(Conflict):
+        submit_turn(assignment=other, item=turns[0].pk, answer=["B"])
+    assert (same.turns_answered, TurnAnswer.objects.get().given) == (1, ["A"])
+
+
+def test_each_kind_of_round_refuses_the_others_route_and_a_script_can_solve_both(cast):
+    add_episode(cast.project)
+    cast.load(rows.single())
+    for _round in range(2):
+        assignment = claim_next(member=cast.ann.member, role="reviewer")
+        submit_scenario_check(assignment=assignment, coherent=True, boundaries_clear=True)
+        seat = cast.ann.take()
+        item_id = seat["items"][0]["id"]
+        wrong_route = (
+            cast.ann.post(f"assignments/{seat['id']}/answers", answers={item_id: ["A"]})
+            if seat["episode"]
+            else send(cast.ann, seat, item_id, ["A"])
+        )
+        assert wrong_route.status_code == 409
+        solve_by_script(assignment, lambda item: ["A"] if item.get("options") else "回答。")
+        cast.ann.judge(cast.ann.take())
+    assert Answer.objects.count() == 5
