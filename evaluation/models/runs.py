@@ -120,6 +120,8 @@ class Result(models.Model):
     served_model = models.CharField(max_length=200, blank=True)
     # For each judge: its reply's id, five marks or null, whether it was reused, and its served name.
     judgments = models.JSONField(null=True)
+    turn = models.PositiveSmallIntegerField(null=True)  # its number, in an episode
+    confidence = models.FloatField(null=True)  # as the model stated it, from 0 to 1
 
     guards = [
         Guard("result_kept", "evaluation_result", "DELETE", "a result is never deleted"),
