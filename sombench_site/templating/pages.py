@@ -128,7 +128,8 @@ ON_THEIR_OWN = {
     # These are reached by a link of their own in the header.
     *("home", "project", "inbox", "thread", "account", "change-password", "revoke-token"),
     # Someone who reads and judges for hours needs the whole height of the screen.
-    *("assignment", "scenario-check", "answers", "verdicts", "skip", "draft", "next-reviewer", "next-adjudicator"),
+    *("assignment", "scenario-check", "answers", "turns", "verdicts", "skip", "draft"),
+    *("next-reviewer", "next-adjudicator"),
     *("questions", "marking", "next-marking", "typing"),
     # These need no login.
     *("login", "logout", "first-admin", "set-password", "join", "language", "health", "signing-key"),

@@ -26,7 +26,7 @@ _TABLE = {
         api-disputable-items
         taxonomy:GET taxonomy-export taxonomy-node api-taxonomy-revisions:GET
     """,
-    "holder": "revoke-token assignment scenario-check answers verdicts skip draft marking corrections questions",
+    "holder": "revoke-token assignment scenario-check answers turns verdicts skip draft marking corrections questions",
     "holder lead": "thread",
     # Those who have finished with the item.
     "reviewer holder editor lead": "discussion",
