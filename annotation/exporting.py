@@ -1,14 +1,16 @@
-"""The working bank, or a part of it, as a file, in the order of creation."""
+"""The working bank, or a part of it, as a file, in the order of creation. An episode's turns stand together."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from django.db.models import Q
 from django.http import HttpResponse
 
 from accounts import audit
 from accounts.enums import Action
 from accounts.models import Member, Project, User
 from annotation import spreadsheets
-from annotation.enums import Via
+from annotation.enums import Status, Via
 from annotation.export_columns import META_CHECKSUM, meta_checksum
 from annotation.filters import ItemFilter, check_filter
 from annotation.keys import reveal
@@ -23,6 +25,14 @@ CONTENT_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+_LISTED = ("current_id", "current__options", "current__turn", "scenario", "position", "status", "batch__name")
+
+
+def _in_order(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for item in sorted(items, key=lambda each: each["position"]):
+        groups.setdefault(item["scenario"] if item["current__turn"] else item["current_id"], []).append(item)
+    return [item for group in groups.values() for item in sorted(group, key=lambda each: each["current__turn"] or 0)]
 
 
 class Export:
@@ -33,12 +43,21 @@ class Export:
         keys = not any(member.takes_seats for member in project.members.filter(user=viewer))
         check_filter(wanted, keys=keys)
         items = wanted.apply(project.items.all(), search_keys=keys)
-        found = items.order_by("position").values_list("current_id", "current__options", "status", "batch__name")
+        found = list(items.values(*_LISTED))
+        # A file with some of an episode's turns couldn't be imported.
+        live = ~Q(status=Status.DISCARDED)
+        episodes = {each["scenario"] for each in found if each["current__turn"] and each["status"] != Status.DISCARDED}
+        matched = {each["current_id"] for each in found}
+        for chunk in chunks(sorted(episodes) if wanted.given() else []):
+            turns = project.items.filter(live, scenario__in=chunk).values(*_LISTED)
+            found += [each for each in turns if each["current_id"] not in matched]
         self._states = {
-            revision_id: {"status": status, "batch": batch} for revision_id, _options, status, batch in found
+            each["current_id"]: {"status": each["status"], "batch": each["batch__name"]} for each in _in_order(found)
         }
-        self._option_count = max([4, *(len(options) for _revision_id, options, *_rest in found)])
+        self._option_count = max([4, *(len(each["current__options"]) for each in found)])
+        self._has_turns = any(each["current__turn"] for each in found)
         self.count = len(self._states)
+        self.other_turns = self.count - len(matched)  # those that are here only to make their episodes whole
         audit.record(Action.EXPORTED, actor=viewer, project=project, items=self.count)
 
     def records(self) -> Iterator[Record]:
@@ -50,8 +69,8 @@ class Export:
     def pieces(self, file_format: str) -> Iterator[bytes]:
         if file_format == "jsonl":
             return (f"{to_json(record)}\n".encode() for record in self.records())
-        header = spreadsheets.header_for(self._option_count)
-        rows = (spreadsheets.cells_of(record, self._option_count) for record in self.records())
+        header = spreadsheets.header_for(self._option_count, turns=self._has_turns)
+        rows = (spreadsheets.cells_of(record, self._option_count, turns=self._has_turns) for record in self.records())
         if file_format == "csv":
             return (piece.encode() for piece in csv_lines(header, rows))
         return iter([spreadsheets.workbook(header, rows)])

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.content import LETTERS
 from annotation.export_columns import EXPORT_COLUMNS
 from annotation.records import Record
+from annotation.turns import TURN_FIELDS
 from sombench_core.errors import Invalid
 from sombench_core.tables import spreadsheet_text
 from sombench_core.text import to_json
@@ -19,6 +20,9 @@ _AFTER = (
     "perspective", "length", "variant", "scenario_id", "family_id", "parent_id", "source_id", "origin", "meta",
     "points", *EXPORT_COLUMNS,
 )  # fmt: skip
+# With episodes, a row reads in the order in which a turn is played.
+_BEFORE_WITH_TURNS = (*_BEFORE[:3], *TURN_FIELDS[:2], *_BEFORE[3:])
+_AFTER_WITH_TURNS = (_AFTER[0], *TURN_FIELDS[2:], *_AFTER[1:])
 _LONGEST_CELL = 32_767
 _WIDTHS = {
     "story": 60,
@@ -26,6 +30,9 @@ _WIDTHS = {
     "reference": 36,
     "rationale": 36,
     "points": 36,
+    "event": 36,
+    "reactions": 36,
+    "turn": 6,
     "revision": 9,
     "type": 10,
     "answer": 10,
@@ -42,11 +49,16 @@ _TEMPLATE_LISTS = {
 }
 
 
-def header_for(option_count: int) -> list[str]:
-    return [*_BEFORE, *(f"option_{letter}" for letter in LETTERS[:option_count]), *_AFTER]
+def _around_options(turns: bool) -> tuple[Sequence[str], Sequence[str]]:
+    return (_BEFORE_WITH_TURNS, _AFTER_WITH_TURNS) if turns else (_BEFORE, _AFTER)
 
 
-def cells_of(record: Record, option_count: int) -> list[str]:
+def header_for(option_count: int, *, turns: bool = False) -> list[str]:
+    before, after = _around_options(turns)
+    return [*before, *(f"option_{letter}" for letter in LETTERS[:option_count]), *after]
+
+
+def cells_of(record: Record, option_count: int, *, turns: bool = False) -> list[str]:
     def text(name: str) -> str:
         value = record[name]
         if name == "answer":
@@ -54,7 +66,8 @@ def cells_of(record: Record, option_count: int) -> list[str]:
         return "" if not value else to_json(value) if isinstance(value, list | dict) else str(value)
 
     options = record["options"] + [""] * (option_count - len(record["options"]))
-    return [*map(text, _BEFORE), *options, *map(text, _AFTER)]
+    before, after = _around_options(turns)
+    return [*map(text, before), *options, *map(text, after)]
 
 
 def _new_sheet(book: Any, name: str, header: Sequence[str], fields: Sequence[str]) -> tuple[Any, Any]:
@@ -102,6 +115,9 @@ def template_workbook(language: str) -> bytes:
         _("Open answer: leave the options and the key empty, and write a reference answer."),
         _("An open item may have up to five scoring points, each on a line of its own in the last column."),
         _("The last five columns may stay empty. A paradigm is given by its code, such as 1.1.2."),
+        _("For episodes, add the columns “turn”, “event” and “reactions”, and “skill” if you like. A row is a turn."),
+        _("Number the turns from 1. The story is the opening, and only the first turn needs it."),
+        _("A single choice has a reaction for each option, on lines that start A., B. and so on. Others have one."),
     ]
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:

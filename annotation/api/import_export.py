@@ -101,7 +101,10 @@ class ExportView(APIView):
 
     @extend_schema(parameters=[ExportQuery], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str) -> HttpResponse:
-        """The items that match, as a file. Leads only; one who also takes seats must send `keys=true`."""
+        """The items that match, with the other turns of their episodes, as a file.
+
+        Leads only; one who also takes seats must send `keys=true`.
+        """
         member = member_of(request, slug, Role.LEAD)
         asked = read(ExportQuery, request.query_params)
         check_consent(member, asked["keys"])

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 from annotation.content import LETTERS, detect_language
@@ -12,6 +13,8 @@ RECORD_FIELDS = (
     "paradigm", "language", "evidence", "knowledge", "option_reasons", "origin", "meta", "points",
 )  # fmt: skip
 WRONG = "wrong_answers"
+# A row is a turn only if it has all of these.
+MAKE_A_TURN = ("turn", "event", "reactions")
 
 _USUAL = {
     "story": "scenario context passage 故事 情境 情景 场景",
@@ -46,6 +49,27 @@ _RARER = {
     "language": "lang 语言",
     "evidence": "证据 原文依据",
 }
+# These count only in a row that has a turn, an event and reactions. Other files mean other things by them.
+_USUAL_TURN = {
+    "turn": "turn 回合",
+    "event": "event 事件",
+    "reactions": "reactions 反应",
+    "skill": "skill 技能",
+    "moves": "moves 选项技能 各选项体现的技能",
+}
+_RARER_TURN = {
+    "turn": "turnnumber turnno 回合数 回合号 回合序号 回合编号 轮次 輪次",
+    "event": "events 事件描述 事件内容 新事件",
+    "reactions": "reaction 反應 对方反应 他人反应 选项反应 各选项反应 各选项的反应",
+    "skill": "考查技能 考察技能",
+    "moves": "move",
+}
+_FOR_AN_OPTION = {
+    "reactions": re.compile(
+        r"(?:reactions?(?:to)?|反应|反應)(?:option|选项)?([a-z1-9])|(?:option|选项|选)?([a-z1-9])(?:reaction|的?反应)"
+    ),
+    "moves": re.compile(r"(?:moves?|选项技能|技能)([a-z1-9])|(?:option|选项)?([a-z1-9])(?:move|的?技能)"),
+}
 _USUAL_OPTION = re.compile(r"(?:option|choice|选项)([a-z])|([a-h])(?:选项)?")
 _RARER_OPTION = re.compile(
     r"(?:option|opt|choice|answer|ans|ending|sol|选项|選項|备选|备选项|答案)([a-j]|[0-9]{1,2}|[一二三四五六七八])|([a-h])项"
@@ -68,6 +92,7 @@ def _by_name(names: dict[str, str]) -> dict[str, str]:
 
 _USUAL_FIELD = {plain(field): field for field in RECORD_FIELDS} | _by_name(_USUAL)
 _RARER_FIELD = _by_name(_RARER)
+_USUAL_TURN_FIELD, _RARER_TURN_FIELD = _by_name(_USUAL_TURN), _by_name(_RARER_TURN)
 
 
 def usual_field(header: str) -> str | None:
@@ -91,20 +116,41 @@ def _field_named(name: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _rarer_field(header: str) -> str | None:
+def _without_remarks(header: str, field_named: Callable[[str], str | None]) -> str | None:
     bare = unicodedata.normalize("NFKC", _LANGUAGE_TAG.sub(" ", header))
     bare = re.sub(r"[(\[【]([A-Ha-h0-9])[)\]】]", r"\1", bare)
     bare = re.sub(r"[(\[【][^)\]】]*[)\]】]|[*:.()]", "", bare)
-    if found := _field_named(bare):
+    if found := field_named(bare):
         return found
     # "故事 / Story": both halves must say the same.
-    halves = {_field_named(half) for half in re.split(r"[/|\n]|(?<=[\u3400-\u9fff])\s*(?=[A-Za-z]{3})", bare)}
+    halves = {field_named(half) for half in re.split(r"[/|\n]|(?<=[\u3400-\u9fff])\s*(?=[A-Za-z]{3})", bare)}
     return halves.pop() if len(halves) == 1 else None
 
 
 def rarer_field(header: str) -> str | None:
     """A field, or an option's letter or number. It allows a remark, as in `题干（必填）`, or a language tag."""
-    return _rarer_field(header) if len(header) <= 80 else None
+    return _without_remarks(header, _field_named) if len(header) <= 80 else None
+
+
+def _usual_turn_field(header: str) -> str | None:
+    if (name := plain(header)) in _USUAL_TURN_FIELD:
+        return _USUAL_TURN_FIELD[name]
+    for field, pattern in _FOR_AN_OPTION.items():
+        if found := pattern.fullmatch(name):
+            mark = found[1] or found[2]
+            return f"{field}.{LETTERS[int(mark) - 1] if mark.isdecimal() else mark.upper()}"
+    return None
+
+
+def _turn_field_named(name: str) -> str | None:
+    return _usual_turn_field(name) or _RARER_TURN_FIELD.get(plain(name))
+
+
+def turn_field(header: str, *, broad: bool = True) -> str | None:
+    """A field of a turn, or one option's part of it, such as `reactions.B`."""
+    if not broad:
+        return _usual_turn_field(header)
+    return _without_remarks(header, _turn_field_named) if len(header) <= 80 else None
 
 
 def any_field(header: str) -> str | None:

@@ -1,7 +1,7 @@
 """A file to import, the rows and problems read from it, and its limits."""
 
 from dataclasses import dataclass, field
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -47,6 +47,15 @@ class RowError:
 
     def __str__(self) -> str:
         return f"{self.place}: {' '.join(self.message.splitlines())}"
+
+
+class BadRow(NamedTuple):
+    """A row's problem, with what tells which episode the row may belong to."""
+
+    problem: RowError
+    scenario_id: str
+    story: str
+    row: object = None  # as it was read, if it could be
 
 
 class ImportNote(RowError):

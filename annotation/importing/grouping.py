@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.changeset import Changeset
 from annotation.content import ScenarioContent, story_hash
 from annotation.enums import Variant
-from annotation.importing.files import RowError
+from annotation.importing.files import BadRow
 from annotation.importing.matching import lookup
 from annotation.importing.parsing.rows import ImportRow
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
@@ -24,6 +24,14 @@ class _ScenarioRows:
     scenario: Scenario | None
     values: dict[str, Any]
     rows: list[ImportRow] = field(default_factory=list)
+
+
+def no_opening() -> Invalid:
+    return Invalid({"story": _("An episode needs a story, which says who the solver is and what they know.")})
+
+
+def _several_episodes() -> Invalid:
+    return Invalid({"scenario_id": _("Several episodes have this story. Give the row the scenario_id of its own.")})
 
 
 class _UnionFind:
@@ -52,7 +60,7 @@ class NewRows:
         """
         self.changes, self.rows = changes, rows
         self.outdated = {name: each for name, each in in_bank.items() if each.pk != each.item.current_id}
-        self.problems: list[RowError] = []
+        self.bad_rows: list[BadRow] = []
         project = changes.project
         revisions = lookup(
             ScenarioRevision.objects.filter(scenario__project=project)
@@ -82,17 +90,48 @@ class NewRows:
         name, story = row.ids["scenario_id"], row.scenario.story
         if name in self.scenarios:
             return self.scenarios[name]
-        for scenario in self.by_story.get(story, []) if story else []:
-            if (scenario.current.story, scenario.variant) == (story, row.variant) and name in ("", scenario.source_id):
-                return scenario
-        return None
+        found = [
+            scenario
+            for scenario in (self.by_story.get(story, []) if story else [])
+            if (scenario.current.story, scenario.variant) == (story, row.variant) and name in ("", scenario.source_id)
+        ]
+        alike = [scenario for scenario in found if scenario.is_episode == bool(row.item.turn)]
+        if row.item.turn and len({scenario.pk for scenario in alike}) > 1:
+            raise _several_episodes()
+        return next(iter(alike or found), None)
+
+    def _refuse(self, row: ImportRow, invalid: Invalid) -> None:
+        self.bad_rows.append(row.refused(invalid))
+
+    def _keep_to_one_kind(self, group: _ScenarioRows) -> None:
+        """Among new turns, it is the plain row that is refused: it may be a turn that lacks a column."""
+        is_episode = group.scenario.is_episode if group.scenario else any(row.item.turn for row in group.rows)
+        for row in group.rows:
+            if bool(row.item.turn) != is_episode:
+                message = _(
+                    "A scenario holds either the turns of an episode or plain items, never both. A turn's row has "
+                    "a turn, an event and reactions. To share only the story, give each a scenario_id of its own."
+                )
+                self._refuse(row, Invalid({"turn": message}))
+        group.rows = [row for row in group.rows if bool(row.item.turn) == is_episode]
 
     def _groups(self) -> list[_ScenarioRows]:
         groups: dict[Hashable, _ScenarioRows] = {}
+        episodes: dict[Hashable, set[str]] = {}  # by story, the ids that the rows give them
         # Rows that name their scenario go first, so that one which doesn't can join them by its story.
         for row in sorted(self.rows, key=lambda each: not each.ids["scenario_id"]):
-            scenario = self._existing(row)
             by_story = (row.scenario.story, row.variant)
+            try:
+                if row.item.turn and not row.scenario.story:
+                    raise no_opening()
+                if row.item.turn and row.ids["scenario_id"]:
+                    episodes.setdefault(by_story, set()).add(row.ids["scenario_id"])
+                elif row.item.turn and len(episodes.get(by_story, ())) > 1:
+                    raise _several_episodes()
+                scenario = self._existing(row)
+            except Invalid as invalid:
+                self._refuse(row, invalid)
+                continue
             key: Hashable = scenario.pk if scenario else row.ids["scenario_id"] or by_story
             if not row.scenario.story:
                 key, scenario = id(row), None
@@ -108,11 +147,14 @@ class NewRows:
                     "This differs from the scenario that the row shares with other items. "
                     "Make them agree, or give the row a scenario_id of its own."
                 )
-                self.problems.append(row.problem(Invalid({differing[0]: message})))
+                self._refuse(row, Invalid({differing[0]: message}))
                 continue
             group.values |= stated
             group.rows.append(row)
-        return [group for group in dict.fromkeys(groups.values()) if group.rows]
+        found = list(dict.fromkeys(groups.values()))
+        for group in found:
+            self._keep_to_one_kind(group)
+        return [group for group in found if group.rows]
 
     def _families(self, groups: list[_ScenarioRows]) -> dict[_ScenarioRows, str]:
         """A shared story or `family_id`, or a `parent_id`, makes one family, since one key gives away another."""
@@ -139,8 +181,8 @@ class NewRows:
                 family_of[related.root(group)] = self.changes.add_family()
         return {group: family_of[related.root(group)] for group in groups}
 
-    def add_to_changes(self, *, batch: Batch, draft: bool) -> list[RowError]:
-        """Returns the problems of the rows that it leaves out."""
+    def add_to_changes(self, *, batch: Batch, draft: bool) -> list[BadRow]:
+        """Returns the rows that it leaves out."""
         scenario_of: dict[int, Scenario] = {}
         for group, family_id in self._families(self._groups()).items():
             first = group.rows[0]
@@ -176,4 +218,4 @@ class NewRows:
                 item.parent_id = revision.pk
                 if item.scenario._state.adding and parent.scenario_id != item.scenario_id:
                     item.scenario.parent_id = revision.scenario_revision_id
-        return self.problems
+        return self.bad_rows

@@ -19,6 +19,7 @@ from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.parsing.someval import Paradigms
 from annotation.importing.plan import EditedRow, ImportPlan
 from annotation.importing.warnings import warnings_of
+from annotation.importing.whole_episodes import BadEpisodes, skipped_with
 from annotation.models import Batch
 from annotation.taxonomy.node_text import is_paradigm
 
@@ -53,6 +54,34 @@ def _batch_name(sources: Sequence[SourceFile]) -> str:
     return PurePath(sources[0].name).stem[:90] + (f" +{len(sources) - 1}" if len(sources) > 1 else "")
 
 
+def _plan(
+    project: Project, actor: User | None, parser: FileParser, batch: Batch
+) -> tuple[ImportPlan, list[RowError], set[str]]:
+    """The plan, the problems that it finds, and the revisions that it tells of.
+
+    Skipping a bad row skips its episode, so the plan is then made again without that episode's rows.
+    """
+    rows, options = parser.rows, parser.options
+    problems: list[RowError] = []
+    seen: set[str] = set()
+    while True:
+        plan = ImportPlan(Changeset(project=project, author=actor), update=options.update)
+        plan.add(rows, batch=batch, draft=options.draft, unread=parser.bad_rows)
+        # Even a refusal tells how many turns an episode has.
+        seen |= plan.equal_revisions | plan.turns_read
+        problems += [each.problem for each in plan.bad_rows]
+        bad = BadEpisodes([*parser.bad_rows, *plan.bad_rows])
+        spoiled = {id(row): (row, found) for row in plan.row_of.values() if (found := bad.problem_beside(row))}
+        if not (spoiled and options.skip_invalid):
+            break
+        refused = {id(each.row) for each in plan.bad_rows}
+        problems += [skipped_with(row, found) for key, (row, found) in spoiled.items() if key not in refused]
+        rows = [row for row in rows if id(row) not in spoiled and id(row) not in refused]
+    if not spoiled:
+        plan.changes.settle_episodes()
+    return plan, problems, seen
+
+
 def _attempt(
     project: Project,
     actor: User | None,
@@ -64,20 +93,19 @@ def _attempt(
     imports = project.events.filter(action=Action.IMPORTED)
     imports_before = imports.count()
     batch = new_batch(project=project, actor=actor, name=options.batch or _batch_name(sources), kind=Batch.IMPORT)
-    changes = Changeset(project=project, author=actor)
-    plan = ImportPlan(changes, update=options.update)
-    plan.add(rows, batch=batch, draft=options.draft)
+    plan, found, seen = _plan(project, actor, parser, batch)
+    changes = plan.changes
     matches = Matches(project, rows)
     if actor:
         # Even a dry run or a refused import shows whether a row's key equals the one in the bank.
-        seen = matches.exposed_revisions(plan.new) | plan.equal_revisions
+        seen |= matches.exposed_revisions(plan.new)
         # The warnings quote the evidence of other items on a story that the file changes.
         seen |= {old for _item, old in changes.revised_items}
         record_exposure(viewer=actor, revision_ids=sorted(seen), via=Via.FILE)
     order = {source.name: index for index, source in enumerate(sources)}
     sheets = {(part.file, part.sheet): index for index, part in enumerate(parser.parts)}
     problems = sorted(
-        [*parser.problems, *plan.problems],
+        [*parser.problems, *found],
         key=lambda problem: (order[problem.file], sheets.get((problem.file, problem.sheet), 0), problem.line),
     )
     refused = any(not options.skip_invalid or not problem.line for problem in problems)

@@ -22,6 +22,8 @@ class Match(NamedTuple):
     revision_id: str
     current_id: str
     status: str
+    turn: int | None
+    event: str
 
 
 class Matches:
@@ -31,7 +33,7 @@ class Matches:
         hashed = "scenario_revision__story_hash"
         # With the project in the query, SQLite would go through all its scenarios for each chunk of stories.
         revisions = ItemRevision.objects.values_list(
-            "item__project_id", hashed, "question", "pk", "item__current_id", "item__status"
+            "item__project_id", hashed, "question", "pk", "item__current_id", "item__status", "turn", "event"
         )
         self._found: dict[str, dict[str, list[Match]]] = {}  # by story, then question
         for project_id, digest, question, *match in lookup(revisions, hashed, stories):

@@ -9,6 +9,7 @@ from django.utils.translation import gettext
 
 from annotation.content import LETTERS
 from annotation.importing.column_names import RECORD_FIELDS, WRONG
+from annotation.turns import TURN_FIELDS
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -36,9 +37,9 @@ def clean_mapping(pairs: Sequence[str]) -> dict[str, str]:
     mapping = {}
     for pair in pairs:
         field, equals, column = pair.partition("=")
-        if field.strip() not in (*RECORD_FIELDS, WRONG, *LETTERS) or not equals:
+        if field.strip() not in (*RECORD_FIELDS, *TURN_FIELDS, WRONG, *LETTERS) or not equals:
             message = gettext("Write FIELD=COLUMN, not “%(pair)s”. The fields are: %(fields)s.")
-            fields = ", ".join([*RECORD_FIELDS, WRONG, "A, B, C…"])
+            fields = ", ".join([*RECORD_FIELDS, *TURN_FIELDS, WRONG, "A, B, C…"])
             raise Invalid({"map": message % {"pair": printable(pair), "fields": fields}})
         mapping[field.strip()] = column
     return mapping

@@ -1,5 +1,6 @@
 """What each row means for the bank: nothing, a new revision, or a new item."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,20 +10,25 @@ from annotation.changeset import Changeset
 from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import edited_content
 from annotation.enums import Change, Status
+from annotation.episodes import live_turns
 from annotation.export_columns import META_CHECKSUM, meta_checksum
 from annotation.importing.copied_rows import CopiedRows
-from annotation.importing.files import RowError
-from annotation.importing.grouping import NewRows
+from annotation.importing.files import BadRow
+from annotation.importing.grouping import NewRows, no_opening
 from annotation.importing.matching import lookup
 from annotation.importing.options import hinted
 from annotation.importing.parsing.rows import ImportRow
+from annotation.importing.whole_episodes import BadEpisodes, order_faults
 from annotation.models import Batch, Item, ItemRevision, Scenario
 from annotation.records import item_content, scenario_content
+from annotation.turns import FEWEST_TURNS
 from sombench_core.errors import Invalid
 from sombench_core.ids import owner_of
 
 # A release's dataset adds these columns to each item.
 _RELEASE_MARKS = ("model_written", "scripted_reviews")
+# By fingerprint, the bank's revisions with their content.
+_Known = dict[str, list[tuple[ItemRevision, dict[str, Any]]]]
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,41 @@ class EditedRow:
 def _agrees_with(row: ImportRow, content: dict[str, Any], *, of_its_item: bool) -> bool:
     """An empty scenario cell agrees with anything in a new row. In an item's own row it means an empty field."""
     return row.stated.items() <= content.items() and not (of_its_item and any(map(content.get, row.emptied)))
+
+
+def _is_copy_of(row: ImportRow, earlier: ImportRow) -> bool:
+    """Two episodes may have a turn in common. And within one file or sheet, a turn's copy is a repeat to refuse."""
+    if row.item.turn and (
+        row.ids["scenario_id"] != earlier.ids["scenario_id"] or (row.file, row.sheet) == (earlier.file, earlier.sheet)
+    ):
+        return False
+    return _agrees_with(row, earlier.content, of_its_item=False)
+
+
+def _episodes_held_whole(rows: list[ImportRow], known: _Known) -> dict[str, set[str]]:
+    """By the scenario_id of an episode in the files, the bank's scenarios that hold each of its turns."""
+    episodes: dict[str, list[ImportRow]] = {}
+    for row in rows:
+        if row.item.turn:
+            episodes.setdefault(row.ids["scenario_id"], []).append(row)
+
+    def holding(row: ImportRow) -> set[str]:
+        equal = (
+            each for each, content in known.get(row.fingerprint, ()) if _agrees_with(row, content, of_its_item=False)
+        )
+        return {revision.item.scenario_id for revision in equal}
+
+    return {
+        name: set.intersection(*map(holding, turns))
+        for name, turns in episodes.items()
+        if len(turns) >= FEWEST_TURNS and any(row.item.turn == 1 for row in turns)
+    }
+
+
+def _may_be_on(row: ImportRow, scenario: Scenario, held_whole: dict[str, set[str]]) -> bool:
+    """A turn that equals one in another episode is still new to its own."""
+    name = row.ids["scenario_id"]
+    return not row.item.turn or name in ("", scenario.pk, scenario.source_id) or scenario.pk in held_whole.get(name, ())
 
 
 def _meta_changed_since(row: ImportRow, item: Item) -> bool:
@@ -84,7 +125,7 @@ class ImportPlan:
     def __init__(self, changes: Changeset, *, update: bool) -> None:
         self.changes = changes
         self.update = update
-        self.problems: list[RowError] = []
+        self.bad_rows: list[BadRow] = []
         self.unchanged = 0
         self.equal_revisions: set[str] = set()
         self.new: list[ImportRow] = []
@@ -94,14 +135,17 @@ class ImportPlan:
         self.changing_fixed_fields: list[ImportRow] = []
         self.with_old_meta: list[ImportRow] = []
         self.with_other_state: list[ImportRow] = []  # a status or a batch that isn't the item's
+        self.discarded_turns: list[ImportRow] = []  # left out, since other turns may have taken their places
+        self.turns_read: set[str] = set()  # the revisions of the bank's turns in the episodes that the rows change
         self._revised: dict[str, list[EditedRow]] = {}  # by scenario id
 
-    def add(self, rows: list[ImportRow], *, batch: Batch, draft: bool) -> None:
+    def add(self, rows: list[ImportRow], *, batch: Batch, draft: bool, unread: Sequence[BadRow] = ()) -> None:
+        """`unread` has the files' other rows, which are bad."""
         project = self.changes.project
         revisions = ItemRevision.objects.filter(item__project=project).select_related(
             "item__scenario", "scenario_revision", "paradigm"
         )
-        known: dict[str, list[tuple[ItemRevision, dict[str, Any]]]] = {}
+        known: _Known = {}
         earlier: dict[str, list[ImportRow]] = {}
         for revision in lookup(revisions, "fingerprint", (row.fingerprint for row in rows)):
             content = {
@@ -116,12 +160,14 @@ class ImportPlan:
         by_id = {item.pk: item for item in lookup(items, "pk", (row.ids["id"] for row in rows))}
         copies = CopiedRows([row for row in rows if row.ids["id"] in by_id])
         in_bank: dict[str, ItemRevision] = {}
+        held_whole = _episodes_held_whole(rows, known)
         for row in rows:
             item = by_id.get(row.ids["id"])
             equal = [
                 revision
                 for revision, content in known.get(row.fingerprint, ())
-                if _agrees_with(row, content, of_its_item=bool(item)) and (not item or revision.item_id == item.pk)
+                if _agrees_with(row, content, of_its_item=bool(item))
+                and (revision.item_id == item.pk if item else _may_be_on(row, revision.item.scenario, held_whole))
             ]
             self.equal_revisions.update(revision.pk for revision in equal)
             if equal and row.ids["id"]:
@@ -130,20 +176,24 @@ class ImportPlan:
                 try:
                     self._add_own_row(row, item, {revision.number for revision in equal}, copies)
                 except Invalid as invalid:
-                    self.problems.append(row.problem(invalid))
-            elif equal or any(
-                _agrees_with(row, each.content, of_its_item=False) for each in earlier.get(row.fingerprint, ())
-            ):
+                    self.bad_rows.append(row.refused(invalid))
+            elif equal or any(_is_copy_of(row, each) for each in earlier.get(row.fingerprint, ())):
                 self.unchanged += 1
                 if equal and all(revision.pk != revision.item.current_id for revision in equal):
                     self.outdated.append(row)
+            elif row.item.turn and row.as_exported.get("status") == Status.DISCARDED:
+                self.discarded_turns.append(row)
             else:
                 self.new.append(row)
                 earlier.setdefault(row.fingerprint, []).append(row)
         in_bank = {name: each for name, each in in_bank.items() if name not in self.edited}
         new_rows = NewRows(self.changes, self.new, self._revise(), in_bank)
-        self.problems += new_rows.add_to_changes(batch=batch, draft=draft)
+        self.bad_rows += new_rows.add_to_changes(batch=batch, draft=draft)
         self.row_of = {item.pk: row for row, item in new_rows.added} | {pk: e.row for pk, e in self.edited.items()}
+        turns = [item for item in self.changes.touched if item.current.turn]
+        stored = live_turns(item.scenario_id for item in turns if not item.scenario._state.adding)
+        self.turns_read = {item.current_id for each in stored.values() for item in each}
+        self.bad_rows += order_faults(turns, self.row_of, stored, BadEpisodes([*unread, *self.bad_rows]))
 
     def _add_own_row(self, row: ImportRow, item: Item, equal: set[int], copies: CopiedRows) -> None:
         """`equal` has the numbers of the revisions that the row equals. If all are before its own, it is an edit."""
@@ -163,6 +213,11 @@ class ImportPlan:
             # A row with no story column says nothing about the story.
             stated = (row.given | row.emptied) - (set() if row.columns.holds("story") else {"story"})
             new = edited_content(item, {name: value for name, value in row.content.items() if name in stated})
+            if item.scenario.is_episode and not new[0].story:
+                raise no_opening()
+            if item.scenario.is_episode != bool(new[1].turn):
+                message = _("A scenario holds either the turns of an episode or plain items, never both.")
+                raise Invalid({"turn": message})
         edit = EditedRow(row, item, item.current_id, *new, meta=_edited_meta(row, item), revised=new != old)
         if _meta_changed_since(row, item):
             self.with_old_meta.append(row)

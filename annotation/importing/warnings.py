@@ -9,6 +9,7 @@ from annotation.content import LETTERS
 from annotation.enums import Change, Status
 from annotation.flags.withholding import withheld_items
 from annotation.flags.wording import describe
+from annotation.importing.column_names import MAKE_A_TURN, turn_field
 from annotation.importing.files import RowError
 from annotation.importing.matching import Matches, lookup
 from annotation.importing.options import hinted
@@ -50,6 +51,8 @@ def _about_columns(rows: list[ImportRow]) -> Iterator[str]:
         yield _("These columns fit no field, and are kept in meta: %(columns)s.") % {
             "columns": ", ".join(printable(name, 40) for name in list(unused)[:30])
         }
+    if len({(turn_field(name) or "").partition(".")[0] for name in unused} & set(MAKE_A_TURN)) > 1:
+        yield _("If those rows are meant as an episode's turns, each needs a turn, an event and reactions.")
     yield from _about_stories(rows)
     if optionless := sum(
         not row.item.options
@@ -67,12 +70,14 @@ def _about_columns(rows: list[ImportRow]) -> Iterator[str]:
 
 
 def _about_keys(new: list[ImportRow]) -> Iterator[str]:
-    keys: dict[tuple[str, ...], list[str]] = {}
+    keys: dict[tuple[object, ...], list[str]] = {}
     differing = []
     for row in new:
         item = row.item
         right = sorted(item.options[LETTERS.index(letter)] for letter in item.answer)
-        if keys.setdefault((row.scenario.story, item.question, *sorted(item.options)), right) != right:
+        # A later turn's key rests on the turns before it, so only first turns can conflict.
+        asked = (row.scenario.story, item.event, item.question, *sorted(item.options))
+        if item.turn in (None, 1) and keys.setdefault(asked, right) != right:
             differing.append(row)
     if differing:
         yield _(
@@ -84,7 +89,12 @@ def _about_keys(new: list[ImportRow]) -> Iterator[str]:
 def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
     changes = plan.changes
     if duplicates := [
-        row for row in plan.new if any(each.status != Status.DISCARDED for each in matches.same_question(row))
+        row
+        for row in plan.new
+        if any(
+            each.status != Status.DISCARDED and (each.turn, each.event) == (row.item.turn, row.item.event)
+            for each in matches.same_question(row)
+        )
     ]:
         yield _(
             "New items with the same story and question as an item already in the bank: %(count)d (%(places)s). "
@@ -104,6 +114,13 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
         ) % _places(orphans)
     if carried := sum(revision.change == Change.STORY for revision in changes.item_revisions):
         yield _("Other items that go back to review because their scenario changed: %(count)d.") % {"count": carried}
+    if later := sum(revision.change == Change.EARLIER_TURN for revision in changes.item_revisions):
+        yield _("Later turns that go back to review because a turn before them changed: %(count)d.") % {"count": later}
+    if plan.discarded_turns:
+        yield _(
+            "Turns whose row says that they were discarded: %(count)d (%(places)s). "
+            "They are no part of their episode, and are left out."
+        ) % _places(plan.discarded_turns)
     if plan.outdated:
         yield _(
             "Rows that equal an earlier revision of an item, and change nothing: %(count)d (%(places)s). "

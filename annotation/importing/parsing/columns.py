@@ -9,8 +9,18 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.export_columns import EXPORT_COLUMNS, META_CHECKSUM
-from annotation.importing.column_names import RECORD_FIELDS, WRONG, language_of, plain, rarer_field, usual_field
+from annotation.importing.column_names import (
+    MAKE_A_TURN,
+    RECORD_FIELDS,
+    WRONG,
+    language_of,
+    plain,
+    rarer_field,
+    turn_field,
+    usual_field,
+)
 from annotation.importing.options import hinted
+from annotation.turns import TURN_FIELDS
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -81,6 +91,17 @@ def _candidates(headers: Sequence[str], *, broad: bool) -> dict[str, list[str]]:
     return rarer | usual
 
 
+def _turn_candidates(headers: Sequence[str], *, broad: bool) -> dict[str, list[str]]:
+    usual: dict[str, list[str]] = {}
+    rarer: dict[str, list[str]] = {}
+    for header in headers:
+        if found := turn_field(header, broad=False):
+            usual.setdefault(found, []).append(header)
+        elif broad and (found := turn_field(header)):
+            rarer.setdefault(found, []).append(header)
+    return rarer | usual
+
+
 def _keep_to_one_language(fields: dict[str, str], candidates: dict[str, list[str]], language: str) -> None:
     """A column that is absent in the chosen language must not be filled in from the other."""
     letters = [field for field in candidates if len(field) == 1]
@@ -103,7 +124,7 @@ def find_columns(
             fields[field] = named
         elif field in ("story", "question") and (slots := SLOT.findall(column)) and set(slots) <= set(headers):
             patterns[field] = column
-        elif field in RECORD_FIELDS and (path := column.partition("."))[2] and path[0] in headers:
+        elif field in (*RECORD_FIELDS, *TURN_FIELDS) and (path := column.partition("."))[2] and path[0] in headers:
             inner[field] = (path[0], path[2])
     left_out = frozenset(field for field, column in mapping.items() if not column)
     # Of several files or sheets, only some may have the column that is named.
@@ -112,6 +133,16 @@ def find_columns(
         settled.add("options")
     free = [header for header in headers if header not in fields.values() and header not in empty]
     candidates = {field: found for field, found in _candidates(free, broad=broad).items() if field not in settled}
+    of_turn = {
+        field: found
+        for field, found in _turn_candidates(free, broad=broad).items()
+        if field.partition(".")[0] not in settled
+    }
+    if {field.partition(".")[0] for field in [*fields, *inner, *of_turn]}.issuperset(MAKE_A_TURN):
+        candidates |= of_turn
+    else:
+        fields = {field: header for field, header in fields.items() if field not in TURN_FIELDS}
+        inner = {field: place for field, place in inner.items() if field not in TURN_FIELDS}
     wrong = [fields.pop(WRONG)] if WRONG in fields else candidates.pop(WRONG, [])
     bilingual = False
     for field, found in candidates.items():

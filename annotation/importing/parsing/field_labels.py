@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.enums import Language
 from annotation.content import LETTERS, codes_of
-from annotation.enums import ItemType, Length, Perspective, Variant
+from annotation.enums import ItemType, Length, Perspective, Skill, Variant
 from annotation.importing.column_names import WRONG
 from annotation.importing.options import on_a_page
 from annotation.importing.parsing.options_and_keys import cell_text, fold
@@ -31,10 +31,16 @@ OTHER_LABELS = {
     "length": _("Length"),
     "language": _("Language"),
     "variant": _("Variant"),
+    "turn": _("Turn"),
+    "event": _("Event"),
+    "reactions": _("Reactions"),
+    "skill": _("Skill"),
+    "moves": _("Moves"),
 }
 CHOICES: dict[str, type[TextChoices]] = {
     "type": ItemType, "perspective": Perspective, "length": Length, "language": Language, "variant": Variant,
 }  # fmt: skip
+_CODED: dict[str, type[TextChoices]] = CHOICES | {"skill": Skill}
 _SYNONYMS = {
     "type": {
         "单选": "single", "单选题": "single", "single_choice": "single",
@@ -55,12 +61,16 @@ _SYNONYMS = {
     "length": {"短": "short", "长": "long"},
     "language": {"中文": "zh", "chinese": "zh", "zh_cn": "zh", "zh_hans": "zh", "英文": "en", "english": "en"},
     "variant": {"base": "original", "hardest": "hardened"},
+    "skill": {"提问": "ask", "追问": "ask", "请示": "defer", "修复": "repair", "更新": "update", "坚守": "hold"},
 }  # fmt: skip
 
 
 def field_label(field: str) -> str:
     if len(field) == 1 and field in LETTERS:
         return gettext("Option %(letter)s") % {"letter": field}
+    name, _dot, letter = field.partition(".")
+    if letter and name in OTHER_LABELS:
+        return f"{OTHER_LABELS[name]} {letter}"
     return str((MAIN_LABELS | OTHER_LABELS).get(field, ""))
 
 
@@ -71,18 +81,20 @@ def _as_code(text: str) -> str:
 @cache
 def _codes(field: str) -> dict[str, str]:
     """What the pages call a value, in any language, is accepted too."""
-    codes = {code: code for code in codes_of(CHOICES[field])}
+    codes = {code: code for code in codes_of(_CODED[field])}
     for language, _name in settings.LANGUAGES:
         with translation.override(language):
-            codes |= {_as_code(str(label)): code for code, label in CHOICES[field].choices}
+            codes |= {_as_code(str(label)): code for code, label in _CODED[field].choices}
     return codes | _SYNONYMS[field]
 
 
-def code_of(value: Any, field: str) -> str:
+def code_of(value: Any, field: str, *, like: str = "") -> str:
+    """`like` names another field, whose codes this one holds."""
     if not (text := cell_text(value, field)):
         return ""
-    if (code := _codes(field).get(_as_code(text))) is None:
-        allowed = CHOICES[field].labels if on_a_page() else CHOICES[field].values
+    if (code := _codes(like or field).get(_as_code(text))) is None:
+        choices = _CODED[like or field]
+        allowed = choices.labels if on_a_page() else choices.values
         message = gettext("“%(value)s” isn't one of: %(allowed)s.")
         raise Invalid({field: message % {"value": text[:40], "allowed": ", ".join(map(str, allowed))}})
     return code

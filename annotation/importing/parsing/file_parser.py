@@ -1,5 +1,6 @@
 """Turns files into checked rows. It decides what needs a whole file or sheet, such as how numeric keys count."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -8,24 +9,24 @@ from django.utils.translation import gettext as _
 
 from annotation.content import clean_json
 from annotation.enums import BlankStory, KeyBase
-from annotation.importing.column_names import WRONG, any_field, plain, rarer_field, synonym_groups
-from annotation.importing.files import ImportNote, RawRow, RowError, SourceFile, UnreadableFile
+from annotation.importing.column_names import WRONG, any_field, plain, rarer_field, synonym_groups, turn_field
+from annotation.importing.files import BadRow, ImportNote, RawRow, RowError, SourceFile, UnreadableFile
 from annotation.importing.options import Options, hinted
 from annotation.importing.parsing.columns import SLOT, Columns, find_columns
 from annotation.importing.parsing.findings import RowFindings, problem_of
-from annotation.importing.parsing.options_and_keys import UnclearBase
+from annotation.importing.parsing.openings import DITTO, cell_of, share_openings
+from annotation.importing.parsing.options_and_keys import UnclearBase, cell_text
 from annotation.importing.parsing.other_downloads import refusal_of
 from annotation.importing.parsing.repeated_text import drop_repeated_columns
 from annotation.importing.parsing.rows import ImportRow, read_row
 from annotation.importing.parsing.someval import DIM, Paradigms
-from annotation.importing.parsing.values import RowSettings
+from annotation.importing.parsing.values import RowSettings, checked_cells
 from annotation.importing.readers import read_rows
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
 # (rows done, rows found so far)
 OnProgress = Callable[[int, int], None]
-_DITTO = ("同上", "〃")
 _WORTH_A_NOTE = ("story", "options", WRONG)
 _READABLE = (ImportRow, UnclearBase)
 
@@ -55,6 +56,7 @@ class FileParser:
         self.options = options
         self.rows: list[ImportRow] = []
         self.problems: list[RowError] = []
+        self.bad_rows: list[BadRow] = []  # those of the problems that may be about a turn
         self.notes: list[ImportNote] = []
         self.parts: list[FilePart] = []
         self._progress = progress
@@ -77,11 +79,21 @@ class FileParser:
             except UnreadableFile as error:
                 self.problems.append(RowError(source.name, 0, "", str(error)))
                 continue
+            first_row = len(self.rows)
             for _sheet, part in groupby(filled, key=lambda raw: raw.sheet):
                 self._read_part(list(part))
+            self._blame_rows_above([each for each in found if type(each) is RowError], self.rows[first_row:])
         for name, column in options.mapping.items():
             if column and self.parts and not any(part.has_column(name, column) for part in self.parts):
                 raise Invalid({"map": _("No row has a column “%(column)s”.") % {"column": printable(column)}})
+
+    def _blame_rows_above(self, broken: list[RowError], rows: list[ImportRow]) -> None:
+        """A line that can't be read at all may be the last turn of the episode above it."""
+        by_sheet = {sheet: list(part) for sheet, part in groupby(rows, key=lambda row: row.sheet)} if broken else {}
+        for problem in broken:
+            part = by_sheet.get(problem.sheet, [])
+            if (at := bisect_left(part, problem.line, key=lambda row: row.line)) and (above := part[at - 1]).item.turn:
+                self.bad_rows.append(BadRow(problem, above.ids["scenario_id"], above.scenario.story))
 
     def _field_of(self, header: str) -> str | None:
         for name, column in self.options.mapping.items():
@@ -114,6 +126,9 @@ class FileParser:
             except Invalid as invalid:
                 self._column_cache[key] = invalid
         return self._column_cache[key]
+
+    def _found_columns(self, raw: RawRow) -> Columns | None:
+        return columns if isinstance(columns := self._columns(raw, True), Columns) else None
 
     def _read(self, raw: RawRow, *, broad: bool, settings: RowSettings | None = None) -> ImportRow | Invalid:
         columns = self._columns(raw, broad)
@@ -169,7 +184,7 @@ class FileParser:
                 story = raw.cells[header]
                 # An empty story means no story in an exported row, and in a row with no story above it.
                 stated = columns.exported and raw.cells[columns.fields["id"]]
-                if stated or (story and str(story).strip() not in _DITTO):
+                if stated or (story and str(story).strip() not in DITTO):
                     above = story or above
                 elif above and (story or self.options.blank_story == BlankStory.ABOVE):
                     raw = raws[index] = replace(raw, cells=raw.cells | {header: above})
@@ -225,17 +240,27 @@ class FileParser:
         self.parts.append(part := FilePart(first.file, first.sheet, len(raws), list(headers)))
         if first.form == "table":
             self._filled = {header for raw in raws for header, cell in raw.cells.items() if cell}
+        if self.options.blank_story != BlankStory.NONE and (self.options.mapping or any(map(turn_field, headers))):
+            share_openings(raws, self._found_columns)
         usual = None
         if first.form != "json" and not first.entry and (fault := self._header_fault(first)):
             self.problems.append(problem_of(fault, replace(first, line=0), None))
         else:
             usual = self._read_as_item_records(raws)
+            unplaced = []
+            first_row = len(self.rows)
             for raw, result in zip(raws, usual or self._read_broadly(raws), strict=True):
                 if isinstance(result, ImportRow):
                     self.rows.append(result)
                 else:
-                    columns = self._columns(raw, True)
-                    self.problems.append(problem_of(result, raw, columns if isinstance(columns, Columns) else None))
+                    found = self._found_columns(raw)
+                    self.problems.append(problem := problem_of(result, raw, found))
+                    name, story = (_as_read(raw, found, field) for field in ("scenario_id", "story"))
+                    if name or story:
+                        self.bad_rows.append(BadRow(problem, name, story))
+                    else:
+                        unplaced.append(problem)
+            self._blame_rows_above(unplaced, self.rows[first_row:])
             self._report_row_notes(raws)
         for raw in {tuple(raw.cells): raw for raw in raws}.values():
             if isinstance(columns := self._columns(raw, usual is None), Columns):
@@ -246,6 +271,16 @@ class FileParser:
                     if any(isinstance(cell := each.cells.get(header), dict | str) and name in cell for each in raws)
                 }
                 part.fields = columns.fields | columns.patterns | inner | wrong | part.fields
+
+
+def _as_read(raw: RawRow, columns: Columns | None, field: str) -> str:
+    """The text that a bad row would have had in this field. Empty if that can't be told."""
+    if not columns or not cell_of(raw, columns, field):
+        return ""
+    try:
+        return cell_text(checked_cells(raw, columns, RowFindings())[columns.fields[field]], field)
+    except Invalid:
+        return ""
 
 
 def _has_reference(raw: RawRow) -> bool:

@@ -11,7 +11,7 @@ from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
 # Other benchmarks use these names for other things.
-_AMBIGUOUS_NAMES = ("type", "perspective", "length", "variant", "language", "paradigm", "revision")
+_AMBIGUOUS_NAMES = ("type", "perspective", "length", "variant", "language", "paradigm", "revision", "skill")
 _MOST_FAULTS = 10
 
 

@@ -11,12 +11,22 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.enums import ItemType
-from annotation.importing.parsing.options_and_keys import Values, as_list, cell_text, fold, label_of, without_label
+from annotation.importing.parsing.options_and_keys import (
+    UNCLEAR_LETTERS,
+    WRITTEN_ORDER,
+    Values,
+    as_list,
+    cell_text,
+    fold,
+    label_of,
+    without_label,
+)
 from annotation.importing.readers.json_rows import DECODER
 from annotation.item_types import type_rules
 from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from sombench_core.errors import Invalid
 
+LIST_START = re.compile(r'\s*\[\s*["“]')
 _TEXT_NAMES = ("text", "content", "option", "value", "answer", "内容")
 _LABEL_NAMES = ("label", "key", "letter", "id")
 _MARK_NAMES = ("correct", "is_correct", "isCorrect")
@@ -131,6 +141,7 @@ def _by_labels(values: Values, labels: list[Any], texts: list[Any]) -> None:
         raise Invalid({"options": _("Each option needs a label of its own.")})
     if sorted(letters) == list(LETTERS[: len(texts)]):
         values["options"] = dict(zip(letters, texts, strict=True))
+        values[WRITTEN_ORDER] = [list(letters).index(label) for label in sorted(letters)]
         return
     key = values.get("answer")
     parts = [cell_text(part, "answer") for part in as_list(key)]
@@ -181,6 +192,7 @@ def read_right_and_wrong(values: Values, right: Any, wrong: Any) -> None:
         return
     if set(rights) & set(wrongs):
         raise Invalid({"answer": _("One text is given as both a right and a wrong answer.")})
+    values[WRITTEN_ORDER] = []
     labelled = {label_of(text): without_label(text) for text in rights + wrongs}
     if sorted(labelled) == list(LETTERS[: len(rights + wrongs)]):
         values["options"] = [labelled[letter] for letter in sorted(labelled)]
@@ -189,5 +201,5 @@ def read_right_and_wrong(values: Values, right: Any, wrong: Any) -> None:
     seed = f"{values.get('story') or ''}\n{values.get('question')}\n"
     options = sorted(rights + wrongs, key=lambda text: hashlib.sha256((seed + text).encode()).digest())
     options = next((fixed for fixed in JUDGMENT_OPTIONS.values() if sorted(fixed) == sorted(options)), options)
-    values["options"] = list(options)
+    values["options"], values[UNCLEAR_LETTERS] = list(options), True
     values["answer"] = [letter for letter, text in zip(LETTERS, options, strict=False) if text in rights]

@@ -14,6 +14,9 @@ from sombench_core.text import clean_text, printable
 
 # A row's values, by field.
 Values = dict[str, Any]
+# Two more entries in them, for what a row gives for each option. The first says where each option stood in the row,
+# if it has moved, and is empty if they stood in no order. The second says that a letter doesn't tell the option.
+WRITTEN_ORDER, UNCLEAR_LETTERS = "written_order", "unclear_letters"
 _JUDGMENT_WORDS = {
     "A": "是 是的 对 正确 √ ✓ yes true",
     "B": "否 不是 不对 错 错误 × ✗ no false",
@@ -198,6 +201,8 @@ def options_by_label(values: Values, notes: list[str]) -> list[str]:
     given, key = values.get("options"), values.get("answer")
     options = read_options(given, keep_labels=True)
     labels, places = list(map(label_of, options)), list(LETTERS[: len(options)])
+    if isinstance(given, dict) and list(given) != sorted(given):
+        values.setdefault(WRITTEN_ORDER, [])
     if not any(labels):
         _check_bare_labels(key, options)
         return options
@@ -217,6 +222,7 @@ def options_by_label(values: Values, notes: list[str]) -> list[str]:
     if _is_number(key):
         raise refusal
     order = [labels.index(place) for place in places]
+    values |= {WRITTEN_ORDER: order, UNCLEAR_LETTERS: isinstance(given, dict)}
     if isinstance(reasons := values.get("option_reasons"), list) and len(reasons) == len(order):
         values["option_reasons"] = [reasons[index] for index in order]
     notes.append(_("The options' labels are out of order. The options are put in their order."))

@@ -22,7 +22,7 @@ from annotation.content import (
 )
 from annotation.enums import ItemType, KeyBase, Variant
 from annotation.export_columns import EXPORT_COLUMNS
-from annotation.importing.files import RawRow, RowError, RowPlace, arrays_refused
+from annotation.importing.files import BadRow, RawRow, RowError, RowPlace, arrays_refused
 from annotation.importing.options import hinted
 from annotation.importing.parsing.columns import Columns
 from annotation.importing.parsing.field_labels import CHOICES, code_of
@@ -41,10 +41,12 @@ from annotation.importing.parsing.options_and_keys import (
 )
 from annotation.importing.parsing.scoring_points import read_points
 from annotation.importing.parsing.someval import Paradigms
+from annotation.importing.parsing.turn_cells import read_turn
 from annotation.importing.parsing.values import RowSettings, checked_cells, read_layout, values_of
 from annotation.item_types import type_rules
 from annotation.item_types.judgment import JUDGMENT_OPTIONS
 from annotation.taxonomy.tree import paradigm_id
+from annotation.turns import TURN_FIELDS
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, printable, to_json
 
@@ -111,6 +113,9 @@ class ImportRow(RowPlace):
 
     def problem(self, invalid: Invalid) -> RowError:
         return problem_of(invalid, self, self.columns)
+
+    def refused(self, invalid: Invalid) -> BadRow:
+        return BadRow(self.problem(invalid), self.ids["scenario_id"], self.scenario.story, self)
 
 
 def _answer_fields(values: dict[str, Any], item_type: str, options: list[str], settings: RowSettings) -> dict[str, Any]:
@@ -268,13 +273,15 @@ def _points(values: Values, item_type: str, columns: Columns) -> tuple[list[str]
 
 def _cleaned(content: dict[str, Any], findings: RowFindings) -> tuple[ScenarioContent, ItemContent]:
     """Cleaning stops at the first fault. To find the others, it is tried again with a valid value there."""
-    for _try in range(len(_FALLBACKS) + 2):
+    for _try in range(len(_FALLBACKS) + 3):
         content |= {name: valid for name, valid in _FALLBACKS.items() if name in findings.faults}
         with findings:
             scenario = clean_scenario(content)
             return scenario, clean_item(content, language=scenario.language)
         if findings.faults.keys() & _ANSWER_FIELDS:
             content |= _NO_ANSWER
+        if findings.faults.keys() & {*_ANSWER_FIELDS, *TURN_FIELDS}:
+            content |= dict.fromkeys(TURN_FIELDS)
     raise Invalid(findings.faults)
 
 
@@ -311,7 +318,8 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     content |= {"perspective": codes["perspective"], "length": codes["length"], **answer_fields}
     content["language"] = stated_language or detect_language(content.get("story", "") + content.get("question", ""))
     content["points"], extra = _points(values, content["type"], columns)
-    scenario, item = _cleaned(content, findings)
+    turn, extra_of_turn = read_turn(values, None if answer_fields is _NO_ANSWER else answer_fields, columns, findings)
+    scenario, item = _cleaned(content | turn, findings)
     _note_other_keys(cells, columns, item, findings)
     given = {"story", "type", "question", "options", "answer"}
     given |= {name for name in ITEM_FIELDS if name in values or getattr(item, name)}
@@ -320,7 +328,7 @@ def read_row(raw: RawRow, columns: Columns, findings: RowFindings, settings: Row
     own = columns.export_headers
     bank_state = {*_BANK_STATE, *own.values()} if columns.exported or own else ()
     unused = {name: cells[name] for name in columns.unused if name not in bank_state}
-    unused |= {name: cells[name] for name in extra}
+    unused |= {name: cells[name] for name in [*extra, *extra_of_turn]}
     ids = dict.fromkeys(_ID_FIELDS, "")
     for name in values.keys() & _ID_FIELDS:
         with findings:

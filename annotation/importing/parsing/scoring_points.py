@@ -5,11 +5,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.importing.parsing.layouts import structure_in
+from annotation.importing.parsing.layouts import LIST_START, structure_in
 from sombench_core.errors import Invalid
 
 _MARKER = re.compile(r"\s*(?:[(（][0-9][)）]|[0-9][.．](?![0-9])|[0-9][、)）]|[①-⑨]|[-*•·]\s)\s*")
-_LIST_START = re.compile(r'\s*\[\s*["“]')
 _WEIGHT = re.compile(r"\s*[-+]?[0-9]+(?:[.,][0-9]+)?\s*(?:分|points?|pts?)?\s*", re.I)
 
 
@@ -21,7 +20,7 @@ def read_points(value: Any) -> list[str] | None:
     if isinstance(value, str) and isinstance(value := structure_in(value), str):
         if _WEIGHT.fullmatch(value):
             return None
-        if _LIST_START.match(value):
+        if LIST_START.match(value):
             raise Invalid(
                 {"points": _("This starts like a list, but isn’t valid JSON. Mend it, or write one point a line.")}
             )

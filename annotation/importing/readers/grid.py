@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
 from annotation.importing import files
-from annotation.importing.column_names import any_field, plain, rarer_field, usual_field
+from annotation.importing.column_names import any_field, plain, rarer_field, turn_field, usual_field
 from annotation.importing.files import MAX_COLUMNS, BadCell, ImportNote, RawRow, RowError, over_limit
 from annotation.importing.options import Options
 from sombench_core.text import printable
@@ -58,7 +58,7 @@ def _unique_names(header: dict[int, str]) -> dict[int, str]:
 
 def _may_hold_a_field(header: str, options: Options) -> bool:
     mapped = any(plain(header) in plain(column) for column in options.mapping.values())
-    return mapped or bool(any_field(header))
+    return mapped or bool(any_field(header) or turn_field(header))
 
 
 def grid_rows(

@@ -40,6 +40,10 @@ class Command(commands.Command):
         export = Export(
             project=project, viewer=acting_lead(project, as_user), wanted=ItemFilter.clean(project, options)
         )
+        if export.other_turns:
+            self.warn(
+                f"Episodes are exported whole, which adds turns that the filter doesn't match: {export.other_turns}."
+            )
         pieces = export.pieces(file_format)
         if out is not None:
             write_output(out, pieces)
