@@ -130,6 +130,18 @@ class Ending(models.TextChoices):
     CONTESTED = "contested", _("Marked contested")
 
 
+class EpisodeFate(models.TextChoices):
+    """What a ruling on a turn means for its episode."""
+
+    STAYS = "stays", _("Its episode stays as it is.")
+    HELD_BACK = "held_back", _("Its whole episode stays out of new releases until this turn is verified again.")
+    CUT_SHORT = "cut_short", _("The later turns go with it. In new releases, its episode ends before this turn.")
+    WITHDRAWN = (
+        "withdrawn",
+        _("The later turns go with it. Too few are left, so its episode stays out of new releases."),
+    )
+
+
 class Topic(models.TextChoices):
     """What a thread is about. All but `item` are between the holder of a seat and the leads."""
 

@@ -46,6 +46,7 @@ pages = [
     path("assignments/<slug:assignment_id>", workbench.assignment_page, name="assignment"),
     path("assignments/<slug:assignment_id>/scenario-check", workbench.scenario_check, name="scenario-check"),
     path("assignments/<slug:assignment_id>/answers", workbench.answers, name="answers"),
+    path("assignments/<slug:assignment_id>/turns", workbench.turns, name="turns"),
     path("assignments/<slug:assignment_id>/verdicts", workbench.verdicts, name="verdicts"),
     path("assignments/<slug:assignment_id>/skip", workbench.skip, name="skip"),
     path("assignments/<slug:assignment_id>/corrections", corrections.correction_page, name="corrections"),

@@ -1,4 +1,4 @@
-"""The released items that a person is offered to dispute. Nothing here holds a key."""
+"""The released items that a person is offered to dispute. Nothing here holds a key, but for a turn's event."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import Member
 from annotation.enums import Via
+from annotation.keys import reveal
 from annotation.models import Exposure, ItemRevision
 from annotation.records import Record, keyless_record
 from releases.models import ReleaseItem
@@ -28,6 +29,10 @@ def _own_answers(member: Member) -> QuerySet[Answer]:
 def _entries_of(member: Member) -> QuerySet[ReleaseItem]:
     """Any, for a lead. For others, those of the items that they have judged or written."""
     entries = ReleaseItem.objects.filter(release__project=member.project)
+    if member.is_lead and member.takes_seats:
+        # They may yet be asked to play an episode, and a later turn is part of its key.
+        seen = Exposure.objects.filter(user=member.user).values("item")
+        return entries.filter(Q(revision__previous=None) | Q(revision__item__in=seen))
     if member.is_lead:
         return entries
     # An audit's items were released before it, and showing that would tell it from any other round.
@@ -61,6 +66,10 @@ def find_disputable(member: Member, *, q: str = "", version: str = "", item: str
     found = entries.filter(revision__item__in=item_ids).order_by("release__created_at")
     latest = {owner_of(pk): (pk, name) for pk, name in found.values_list("revision", "release__version")}
     revisions = ItemRevision.objects.select_related("scenario_revision").in_bulk([pk for pk, _name in latest.values()])
+    if member.is_lead and not member.takes_seats:
+        reveal(
+            viewer=member.user, revision_ids=[pk for pk, each in revisions.items() if each.previous_id], via=Via.PAGE
+        )
     cases = _own_cases(member) if latest else {}
     return [
         keyless_record(revisions[latest[pk][0]]) | {"version": latest[pk][1], "case": cases.get(pk)} for pk in item_ids

@@ -8,9 +8,10 @@ from accounts.access import check_role
 from accounts.enums import Role
 from accounts.models import Member
 from annotation.enums import Via
+from annotation.episodes import paths_to
 from annotation.keys import reveal
 from annotation.models import ItemRevision
-from releases.errata.entries import errata_of
+from releases.errata.entries import episode_fate, errata_of
 from releases.models import Release, ReleaseItem
 from review.disputes import cases
 from review.disputes.rulings import repairs_of, revisions_with_same_content
@@ -18,14 +19,14 @@ from review.enums import DisputeSource
 from review.models import Dispute, ExerciseScenario, Ruling
 from review.rounds.history import anonymous_review
 from review.rounds.queue import stuck_cases
-from review.rounds.seats import unfinished_seats
+from review.rounds.seats import turns_in_hand, unfinished_seats
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_note, clean_text
 
 
 def check_not_in_hand(member: Member, item_id: str) -> None:
     """Ask this first: a reviewer who learns that an item is released knows that their round is an audit."""
-    if unfinished_seats(member).filter(round__entries__item=item_id).exists():
+    if item_id in turns_in_hand(member) or unfinished_seats(member).filter(round__entries__item=item_id).exists():
         raise Conflict(_("You are in the middle of a round with this item. Finish it first."))
 
 
@@ -49,7 +50,8 @@ def dispute_item(
 
 def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any]:
     """With the key, the objections and the adjudicator's reason."""
-    [record] = reveal(viewer=lead.user, revision_ids=case.revision_ids, via=via)
+    [path] = paths_to(case.revision_ids).values()
+    *earlier_turns, record = reveal(viewer=lead.user, revision_ids=[*path, *case.revision_ids], via=via)
     ruling = Ruling.objects.filter(case=case).select_related("review__answer__assignment__member__user").first()
     covered = revisions_with_same_content(ItemRevision.objects.get(pk=case.revision_ids[0]))
     releases = Release.objects.filter(entries__revision__in=covered).order_by("created_at")
@@ -57,6 +59,8 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
         "id": case.pk,
         "number": case.position,
         "item": record,
+        "earlier_turns": earlier_turns,
+        "episode": str(episode_fate(ruling.ending, record["turn"]).label) if ruling and record["turn"] else None,
         "objections": [
             {
                 "entered_by": each.entered_by.username,

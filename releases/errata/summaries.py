@@ -13,12 +13,12 @@ from accounts.models import Member, Project
 from annotation.enums import Via
 from annotation.keys import reveal
 from annotation.models import Exposure, ItemRevision
-from releases.errata.entries import AFFECTING, rulings_on
+from releases.errata.entries import AFFECTING, episode_fate, rulings_on
 from releases.models import Release
-from review.disputes.cases import cases_of
+from review.disputes.cases import cases_of, keyless_question
 from review.disputes.rulings import ending_label, repairs_of, same_content
 from review.models import Dispute, ExerciseScenario, Ruling
-from review.rounds.seats import unfinished_seats
+from review.rounds.seats import turns_in_hand, unfinished_seats
 from sombench_core.db import chunks
 from sombench_core.ids import owner_of
 
@@ -98,7 +98,8 @@ def _may_read(lead: Member | None, revision_ids: list[str], via: Via) -> set[str
         seen.update(Exposure.objects.filter(user=user, revision__in=chunk).values_list("revision_id", flat=True))
     # A lead whose other role was taken away may still have a round open.
     in_hand = set(unfinished_seats(lead).values_list("round__entries__item", flat=True)) if lead else set()
-    if in_hand or (lead and lead.takes_seats):
+    if lead and (in_hand or lead.takes_seats):
+        in_hand |= turns_in_hand(lead)
         return {each for each in seen if owner_of(each) not in in_hand}
     for chunk in chunks([each for each in revision_ids if each not in seen]):
         reveal(viewer=user, revision_ids=chunk, via=via)
@@ -107,7 +108,9 @@ def _may_read(lead: Member | None, revision_ids: list[str], via: Via) -> set[str
 
 def _ruling_fields(ruling: Ruling) -> dict[str, Any]:
     adjudicator = ruling.review.answer.assignment.member.user
-    return {"day": timezone.localdate(ruling.at).isoformat(), "scripted": adjudicator.is_scripted}
+    turn = ruling.revision.turn
+    episode = {"episode": str(episode_fate(ruling.ending, turn).label)} if turn else {}
+    return {"day": timezone.localdate(ruling.at).isoformat(), "scripted": adjudicator.is_scripted, **episode}
 
 
 def with_reasons(lead: Member | None, cases: Sequence[CaseSummary], via: Via) -> list[dict[str, Any]]:
@@ -120,7 +123,7 @@ def with_reasons(lead: Member | None, cases: Sequence[CaseSummary], via: Via) ->
         {
             "case": case.case,
             "item": case.revision.item_id,
-            "question": case.revision.question,
+            "question": case.revision.question if case.revision.pk in readable else keyless_question(case.revision),
             "reason": case.reason if case.revision.pk in readable else None,
             "ending": case.ruling and case.ruling.ending,
             "status": ending_label(case.ruling.ending if case.ruling else None, repairs.get(case.case)),

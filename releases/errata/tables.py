@@ -47,7 +47,7 @@ def cases_table(viewer: Member) -> Table:
 def _questions(errata: list[dict[str, Any]]) -> dict[tuple[str, int], str]:
     """By item and revision: the question as it was released."""
     revisions = ItemRevision.objects.filter(item__in={each["id"] for each in errata})
-    return {(item, number): text for item, number, text in revisions.values_list("item", "number", "question")}
+    return {(each.item_id, each.number): cases.keyless_question(each) for each in revisions}
 
 
 def earlier_errata(release: Release) -> list[dict[str, Any]]:
@@ -74,7 +74,9 @@ def errata_table(release: Release) -> Table:
         repair = erratum["repair"] or {"state": None, "revision": None}
         question = questions[erratum["id"], erratum["revision"]]
         rows.append(
-            erratum | {"repair": repair["state"], "repaired_revision": repair["revision"], "question": question}
+            {"turn": None, "episode": None}
+            | erratum
+            | {"repair": repair["state"], "repaired_revision": repair["revision"], "question": question}
         )
     names = "number id revision ending decided_at repair repaired_revision adjudicator scripted exposed question"
-    return Table("errata", _("Errata"), [Column(name) for name in names.split()], rows)
+    return Table("errata", _("Errata"), [Column(name) for name in (*names.split(), "turn", "episode")], rows)

@@ -8,7 +8,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from accounts.access import member_of
 from accounts.enums import Role
-from review.rounds.waiting import add_people, queue_table, whole_queue
+from review.rounds.waiting import add_people, hide_later_turns, queue_table, whole_queue
 from sombench_core.api import PageQuery, list_shape, read
 from sombench_core.responses import CsvQuery, tables_response
 
@@ -28,18 +28,19 @@ class WaitShape(serializers.Serializer):
         child=serializers.CharField(), help_text="Its only possible adjudicator, while others can review it."
     )
     priority = serializers.IntegerField(help_text="The highest of its items'.")
+    length_hidden = serializers.BooleanField(help_text="For a caller who takes seats, an episode counts as one item.")
 
 
 @extend_schema(parameters=[PageQuery, CsvQuery], responses=list_shape("Queue", WaitShape))
 @api_view(["GET"])
 def queue(request: Request, slug: str) -> HttpResponse:
     """The rounds that wait, stuck ones first, then by priority. Leads only. `csv=queue` gives them all as a file."""
-    project = member_of(request, slug, Role.LEAD).project
+    member = member_of(request, slug, Role.LEAD)
+    project = member.project
     if "csv" in request.GET:
-        return tables_response(request, [queue_table(project)])
+        return tables_response(request, [queue_table(project, member)])
     asked, waits = read(PageQuery, request.query_params), whole_queue(project)
     end = asked["after"] + asked["limit"]
     next_url = replace_query_param(request.build_absolute_uri(), "after", end) if end < len(waits) else None
-    return Response(
-        {"results": [wait.record() for wait in add_people(project, waits[asked["after"] : end])], "next": next_url}
-    )
+    shown = hide_later_turns(member, add_people(project, waits[asked["after"] : end]))
+    return Response({"results": [wait.record() for wait in shown], "next": next_url})

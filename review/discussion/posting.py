@@ -57,8 +57,7 @@ def tell_leads(assignment: Assignment, topic: Topic, text: str, item_id: str | N
 def ask(*, assignment: Assignment, text: object, item: str | None = None) -> Thread:
     """From any stage. The seat, its draft and its stage stay as they are."""
     words = clean_note(text, "text", required=True)
-    shown = () if assignment.stage == Stage.SCENARIO else map(owner_of, assignment.revision_ids)
-    if item and item not in shown:
+    if item and item not in map(owner_of, assignment.reached_ids):
         raise Invalid({"item": _("“%(item)s” isn't an item of this round.") % {"item": printable(item, 40)}})
     with transaction.atomic():
         asked = assignment.threads.filter(topic=Topic.QUESTION, item=item or None, messages__text=words).first()

@@ -1,6 +1,6 @@
 """Who may read which message. A message is part of the key, so its text leaves only through `read`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from enum import StrEnum
 
@@ -14,7 +14,7 @@ from annotation.exposure import record_exposure
 from annotation.models import Exposure, Item
 from review.enums import SeatState
 from review.models import Assignment, Message, MessageSight, Review
-from review.rounds.seats import unfinished_seats
+from review.rounds.seats import turns_in_hand, unfinished_seats
 from sombench_core.db import Insert, chunks
 from sombench_core.errors import Conflict, NotFound
 from sombench_core.ids import number_of, owner_of
@@ -38,12 +38,13 @@ def _own_reviews(member: Member) -> QuerySet[Review]:
     return Review.objects.filter(answer__assignment__member=member).exclude(answer__assignment__state=SeatState.VOIDED)
 
 
-def _items_in(seats: Iterable[Assignment]) -> set[str]:
-    return {owner_of(each) for seat in seats for each in seat.revision_ids}
+def _items_in(member: Member, seats: Collection[Assignment]) -> set[str]:
+    turns = turns_in_hand(member) if any(seat.is_episode for seat in seats) else set()
+    return turns | {owner_of(each) for seat in seats for each in seat.revision_ids}
 
 
 def verdicts_to_come(member: Member, item_ids: Collection[str]) -> bool:
-    return not _items_in(unfinished_seats(member)).isdisjoint(item_ids)
+    return not _items_in(member, list(unfinished_seats(member))).isdisjoint(item_ids)
 
 
 def check_verdicts_in(member: Member, item_ids: Collection[str]) -> None:
@@ -101,7 +102,7 @@ def access_to(member: Member, messages: Sequence[Message]) -> dict[str, Access]:
     if not (keyed := [message for message in messages if _tells_key(member, message)]):
         return access
     seats = list(unfinished_seats(member))
-    in_hand, at_work = _items_in(seats), any(seat.state == SeatState.OPEN for seat in seats)
+    in_hand, at_work = _items_in(member, seats), any(seat.state == SeatState.OPEN for seat in seats)
     already = set(MessageSight.objects.filter(member=member, message__in=keyed).values_list("message", flat=True))
     unseen: set[str] = set()
     correctable: set[str] = set()

@@ -5,11 +5,12 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
+from django.utils.translation import gettext as _
 
 from accounts import audit, inbox
 from accounts.enums import Action, InboxKind, Role
 from accounts.models import Member, Project
-from annotation.models import Family, ItemRevision
+from annotation.models import Exposure, Family, ItemRevision
 from review.disputes.rulings import repairs_of, revisions_with_same_content
 from review.enums import DisputeSource, Purpose
 from review.exercises.creating import sole_exercise
@@ -55,6 +56,11 @@ def add_dispute(
     return dispute
 
 
+def keyless_question(revision: ItemRevision) -> str:
+    """For a reader who may not have the key. A later turn's question tells how its episode goes on."""
+    return _("A later turn of an episode") if revision.previous_id else revision.question
+
+
 def list_cases(viewer: Member) -> list[dict[str, Any]]:
     """Newest first, with no key. A lead gets every case, and anyone else those that they raised, with their reasons."""
     disputes = Dispute.objects.filter(case__in=cases_of(viewer.project)).select_related("revision", "case")
@@ -64,13 +70,15 @@ def list_cases(viewer: Member) -> list[dict[str, Any]]:
     rulings = list(Ruling.objects.filter(project=viewer.project).select_related("revision__item"))
     endings, repairs = {ruling.case_id: ruling.ending for ruling in rulings}, repairs_of(rulings)
     stuck = stuck_cases(viewer.project)
+    turns = {each[0].revision.item_id for each in by_case.values() if each[0].revision.previous_id}
+    seen = set(Exposure.objects.filter(user=viewer.user, item__in=turns).values_list("item", flat=True))
     return [
         {
             "id": case_id,
             "number": first.case.position,
             "item": first.revision.item_id,
             "revision": first.revision.number,
-            "question": first.revision.question,
+            "question": first.revision.question if first.revision.item_id in seen else keyless_question(first.revision),
             "opened_at": first.at,
             "disputes": 1 + len(others),
             **({} if viewer.is_lead else {"reason": "\n".join(each.reason for each in (first, *others))}),

@@ -54,15 +54,25 @@ def record_ruling(seat: Assignment) -> None:
 
 
 def same_content(one: ItemRevision, other: ItemRevision) -> bool:
-    """The same story, question, options and key, whatever the rationale, the paradigm or the number."""
-    return (one.fingerprint, one.reference, one.points) == (other.fingerprint, other.reference, other.points)
+    """The same story, question, options and key, whatever the rationale, the paradigm or the number.
+
+    The turns before a turn are part of its story: a fault that a ruling found may be mended in one of them.
+    """
+    if (one.fingerprint, one.reference, one.points) != (other.fingerprint, other.reference, other.points):
+        return False
+    if one.previous_id == other.previous_id:
+        return True
+    return bool(one.previous and other.previous and same_content(one.previous, other.previous))
 
 
 def revisions_with_same_content(revision: ItemRevision) -> QuerySet[ItemRevision]:
     """The item's revisions that one case covers."""
-    return ItemRevision.objects.filter(
+    alike = ItemRevision.objects.filter(
         item=revision.item_id, fingerprint=revision.fingerprint, reference=revision.reference, points=revision.points
     )
+    if revision.previous_id:
+        return alike.filter(pk__in=[each.pk for each in alike if same_content(each, revision)])
+    return alike
 
 
 def _repair_of(ruling: Ruling, verified: list[Outcome]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import random
 import secrets
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -63,18 +64,30 @@ def audits_of(project: Project) -> list[Exercise]:
     return list(project.exercises.filter(purpose=Purpose.AUDIT).order_by("-created_at"))
 
 
+def _draw(population: list[tuple[str, str, bool]], size: int, seed: int) -> list[str]:
+    """From (item id, scenario id, is a turn). An episode is drawn whole, and is as likely as any one plain item."""
+    units: dict[str, list[str]] = defaultdict(list)
+    for item_id, scenario_id, is_turn in population:
+        units[scenario_id if is_turn else item_id].append(item_id)
+    drawn: list[str] = []
+    for unit in random.Random(seed).sample(list(units.values()), min(size, len(units))):
+        if len(drawn) < size:
+            drawn += unit
+    return drawn
+
+
 def open_audit(*, member: Member, size: int, seed: int | None = None) -> Exercise:
     verified = member.project.items.filter(status=Status.VERIFIED)
-    population = list(verified.order_by("position").values_list("pk", flat=True))
+    population = list(verified.order_by("position").values_list("pk", "scenario", "scenario__is_episode"))
     if not population:
         raise Conflict(_("Nothing is verified yet, so there is nothing to audit."))
     most = min(len(population), MAX_SAMPLE_SIZE)
     if not 1 <= size <= most:
         raise Invalid({"size": _("Give a whole number from 1 to %(most)d.") % {"most": most}})
     seed = secrets.randbelow(MAX_SEED) if seed is None else seed
-    drawn = random.Random(seed).sample(population, size)
+    drawn = _draw(population, size, seed)
     items = verified.select_related("current").in_bulk(drawn)
-    if len(items) < size:
+    if len(items) < len(drawn):
         raise Conflict(_("One of the items drawn has just changed. Try again."))
     exercise = new_exercise(member, Purpose.AUDIT, seed=seed, population=len(population))
     scenarios = Insert(new_scenarios(exercise, (items[item_id] for item_id in drawn)))
@@ -84,7 +97,9 @@ def open_audit(*, member: Member, size: int, seed: int | None = None) -> Exercis
             raise Conflict(_("An audit sample is still open. Close it before you draw another."))
         exercise.save(force_insert=True)
         scenarios.run()
-        audit.record(Action.AUDIT_OPENED, actor=member.user, project=member.project, target=exercise.pk, items=size)
+        audit.record(
+            Action.AUDIT_OPENED, actor=member.user, project=member.project, target=exercise.pk, items=len(drawn)
+        )
     return exercise
 
 

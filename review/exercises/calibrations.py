@@ -13,6 +13,7 @@ from accounts import audit
 from accounts.enums import Action
 from accounts.models import Member, Project
 from annotation.enums import QueuePlace, Status
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.filters import ItemFilter
 from annotation.models import Family, Item
 from annotation.triage import set_hold
@@ -30,15 +31,22 @@ _MID_ROUND = Q(status=Status.IN_ADJUDICATION) | Q(status=Status.IN_REVIEW, queue
 
 def _pickable(project: Project) -> QuerySet[Item]:
     """Leaves out rounds that are under way: showing their keys would cost the holders their seats."""
-    return project.items.exclude(scenario__in=project.items.filter(_MID_ROUND).values("scenario"))
+    playable = project.items.exclude(scenario__is_episode=True, status=Status.DISCARDED)
+    return playable.exclude(scenario__in=project.items.filter(_MID_ROUND).values("scenario"))
 
 
 def scenario_choices(project: Project, wanted: ItemFilter, picked: Sequence[str], limit: int) -> list[dict[str, Any]]:
     """Scenarios to pick from, without keys: those already picked, then the first that match."""
-    matching = wanted.apply(_pickable(project)).order_by("position").values_list("scenario", flat=True)
+    # A match in a later turn would tell what happens there.
+    matching = (
+        wanted.apply(_pickable(project).filter(NOT_A_LATER_TURN))
+        .order_by("position")
+        .values_list("scenario", flat=True)
+    )
     found = list(dict.fromkeys(matching[: 10 * limit]))[:limit]
     ids = list(dict.fromkeys([*picked[:MAX_SCENARIOS], *found]))
-    items = project.items.filter(scenario__in=ids).select_related("current", "scenario__current").order_by("position")
+    shown = project.items.filter(NOT_A_LATER_TURN, scenario__in=ids)
+    items = shown.select_related("current", "scenario__current").order_by("position")
     rows: dict[str, dict[str, Any]] = {}
     for item in items:
         story = item.scenario.current

@@ -53,7 +53,8 @@ def _spare_families(project: Project, batch: str) -> QuerySet[Item, str]:
     untouched = Q(status__in=[Status.DRAFT, Status.IN_REVIEW], queue_place=QueuePlace.NEW, set_aside=False)
     spoiling = Item.with_set_aside.filter(~untouched | ~Q(scenario=OuterRef("scenario")), family=OuterRef("family"))
     in_an_exercise = ExerciseScenario.objects.filter(exercise__project=project).values("family")
-    closed = ItemFilter.clean(project, {"batch": batch}).apply(project.items.exclude(current__type__in=JUDGED_TYPES))
+    plain = project.items.filter(scenario__is_episode=False)
+    closed = ItemFilter.clean(project, {"batch": batch}).apply(plain.exclude(current__type__in=JUDGED_TYPES))
     too_large = project.items.values("family").annotate(size=Count("pk")).filter(size__gt=MAX_ROUND_ITEMS)
     # Large families are dropped first, because `spoiling` reads the whole family for each of its items.
     fitting = closed.exclude(family__in=too_large.values("family"))
@@ -71,7 +72,10 @@ def add_catches(*, member: Member, count: int, batch: str = "") -> None:
             "Only %(count)d scenarios can serve: they must be unreviewed, with a closed item, "
             "no variant and at most %(most)d items."
         )
-        raise Invalid({"count": message % {"count": len(spare), "most": MAX_ROUND_ITEMS}})
+        message %= {"count": len(spare), "most": MAX_ROUND_ITEMS}
+        if member.project.scenarios.filter(is_episode=True).exists():
+            message += " " + _("An episode can’t be a catch: its reactions would give the planted key away.")
+        raise Invalid({"count": message})
     drawn = _random.sample(list(spare), count)
     with transaction.atomic():
         pool = _locked_pool(member)

@@ -8,6 +8,7 @@ from annotation.content import LETTERS
 from annotation.enums import Via
 from annotation.keys import has_seen, reveal
 from annotation.records import Record
+from annotation.turns import TURN_FIELDS
 from review.enums import SeatState, Stage, Verdict
 from review.models import Assignment, Exercise, ExerciseScenario, Review
 from review.rounds.history import anonymous_review
@@ -51,7 +52,7 @@ def _review_record(viewer: Member, review: Review) -> Record:
 def _item_record(record: Record, reviews: list[Record]) -> Record:
     letters = Counter(letter for each in reviews if record["options"] for letter in each["answer"])
     verdicts = Counter(each["verdict"] for each in reviews)
-    return {name: record[name] for name in _ITEM_FIELDS} | {
+    return {name: record[name] for name in (*_ITEM_FIELDS, *(TURN_FIELDS if record["turn"] else ()))} | {
         "chosen": {letter: letters[letter] for letter in LETTERS[: len(record["options"])]},
         "matched": sum(each["matched"] for each in reviews),
         "verdicts": {verdict: verdicts[verdict] for verdict in Verdict.values},

@@ -16,10 +16,12 @@ FUNNEL_FIGURES = ("candidates", "first_pass", "revised", "verified", "discarded"
 def with_review_history(items: QuerySet[Item]) -> QuerySet[Any]:
     """An item whose earlier revision had any outcome, even one that was never adjudicated, didn't pass first time.
 
-    An outcome that rested on voided work doesn't count, unless the item or its story was edited after it.
+    An outcome that rested on voided work doesn't count, unless the item, its story or an earlier turn was edited since.
     """
     edits = ItemRevision.objects.filter(
-        item=OuterRef("revision__item"), number__gt=OuterRef("revision__number"), change=Change.EDITED
+        item=OuterRef("revision__item"),
+        number__gt=OuterRef("revision__number"),
+        change__in=[Change.EDITED, Change.EARLIER_TURN],
     )
     same_story = Q(revision__scenario_revision=OuterRef("current__scenario_revision"))
     outcomes = Outcome.objects.filter(revision__item=OuterRef("pk")).exclude(revision=OuterRef("current"))

@@ -17,7 +17,7 @@ from annotation.models import ItemRevision
 from review.enums import Problem
 from review.models import Correction, Outcome, Review
 from review.rounds.history import with_why_uncounted
-from review.rounds.seats import unfinished_seats
+from review.rounds.seats import turns_in_hand, unfinished_seats
 from sombench_core.db import chunks
 from sombench_core.tables import csv_lines
 
@@ -113,6 +113,7 @@ def _lines(viewer: Member) -> Iterator[str]:
     reviewed = ItemRevision.objects.filter(
         item__project=viewer.project, pk__in=Review.objects.values("answer__revision_id")
     ).order_by("item__position", "number")
+    reviewed = reviewed.exclude(item__in=turns_in_hand(viewer))
     revision_ids = [each for each in reviewed.values_list("pk", flat=True) if each not in withheld]
     audit.record(Action.REVIEWS_EXPORTED, actor=viewer.user, project=viewer.project, revisions=len(revision_ids))
 

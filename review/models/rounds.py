@@ -121,6 +121,10 @@ class Assignment(models.Model):
         return self.turn_ids is not None
 
     @property
+    def is_mid_episode(self) -> bool:
+        return self.is_episode and self.stage == Stage.SOLVE
+
+    @property
     def shown_ids(self) -> list[str]:
         """The revisions whose keys stage 3 shows: those to judge, and any replayed turns."""
         return list(self.turn_ids or self.revision_ids)
@@ -131,6 +135,11 @@ class Assignment(models.Model):
         if self.stage == Stage.SCENARIO:
             return []
         return self.shown_ids[: self.turns_answered + 1] if self.is_episode else self.shown_ids
+
+    @property
+    def open_ids(self) -> list[str]:
+        """The revisions that the stage's form has fields for."""
+        return self.reached_ids[-1:] if self.is_mid_episode else list(self.revision_ids)
 
 
 class TurnAnswer(AppendOnly):

@@ -14,6 +14,8 @@ from annotation.proposers import proposers
 from annotation.records import Record
 from review.enums import CountStatus, Purpose, SeatState
 from review.models import Assignment, Correction, Outcome, Review, RoundItem
+from review.rounds.seats import turns_in_hand
+from sombench_core.ids import owner_of
 
 
 @dataclass
@@ -76,8 +78,9 @@ def review_history(*, viewer: Member, revision_ids: Sequence[str]) -> dict[str, 
     seats = list(in_rounds.select_related("member__user").order_by("claimed_at"))
     # A lead or editor who has yet to give their own verdict in a round mustn't read the others' first.
     undecided = {seat.round_id for seat in seats if seat.member_id == viewer.pk and seat.can_submit}
+    in_play = turns_in_hand(viewer)
     for revision_id, round_id in entries:
-        history[revision_id].withheld |= round_id in undecided
+        history[revision_id].withheld |= round_id in undecided or owner_of(revision_id) in in_play
         history[revision_id].unfinished = [
             seat
             for seat in seats

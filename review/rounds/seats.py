@@ -51,6 +51,12 @@ def unfinished_seats(member: Member) -> QuerySet[Assignment]:
     return member.assignments.filter(state__in=[SeatState.OPEN, SeatState.TAKEN_OVER]).exclude(stage=Stage.DONE)
 
 
+def turns_in_hand(member: Member) -> set[str]:
+    """The ids of all the turns of each episode that the member has yet to finish: talk of one may tell of another."""
+    episodes = unfinished_seats(member).filter(turn_ids__isnull=False).values("round__scenario_revision__scenario")
+    return set(Item.objects.filter(scenario__in=episodes).values_list("pk", flat=True))
+
+
 def would_lose_seat(member: Member, revision_ids: Sequence[str]) -> bool:
     """Whether seeing these keys would cost the member a seat in which they are still blind."""
     revision_ids = [*revision_ids, *earlier_revisions(revision_ids)]

@@ -80,9 +80,21 @@ def settle(finished: Assignment) -> set[str]:
         Insert(outcomes).run()
         change_status([SetStatus(outcome.result, outcome.revision_id) for outcome in outcomes])
         tally_outcomes([outcome.revision_id for outcome in outcomes])
-        _tell_who_is_next(finished, {outcome.result for outcome in outcomes})
+        _tell_who_is_next(finished, _statuses_after(finished, outcomes))
     dismiss_flags_shown(finished, [owner_of(each.revision_id) for each in outcomes if each.result == Status.VERIFIED])
     return set(by_revision)
+
+
+def _statuses_after(finished: Assignment, outcomes: list[Outcome]) -> set[str]:
+    """A discarded turn takes the later ones along. They keep their outcomes, but wait for nobody."""
+    results, statuses = {outcome.revision_id: outcome.result for outcome in outcomes}, set[str]()
+    if not finished.is_episode:
+        return set(results.values())
+    for revision_id in filter(results.__contains__, finished.shown_ids):
+        if results[revision_id] == Status.DISCARDED:
+            break
+        statuses.add(results[revision_id])
+    return statuses
 
 
 def _tell_who_is_next(finished: Assignment, results: set[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import connection, transaction
 
 from annotation.item_types import JUDGED_TYPES
-from review.models import Assignment, Reading, Tally
+from review.models import Assignment, Reading, Tally, TurnAnswer
 from sombench_core.db import placeholders, query
 
 
@@ -74,12 +74,16 @@ def _insert_tallies(where: str) -> str:
 
 
 def _insert_readings(where: str) -> str:
+    def asked(answers: str) -> str:
+        return f"""(
+            SELECT SUM(LENGTH(v.event) + LENGTH(v.question) + LENGTH(CAST(v.options AS TEXT)))
+            FROM {answers} n JOIN annotation_itemrevision v ON v.id = n.revision_id WHERE n.assignment_id = a.id)"""
+
+    # Replayed turns took time to read too.
     return f"""
         INSERT INTO review_reading (assignment_id, characters, language)
-        SELECT a.id, LENGTH(story.story) + (
-            SELECT COALESCE(SUM(LENGTH(v.question) + LENGTH(CAST(v.options AS TEXT))), 0)
-            FROM review_answer n JOIN annotation_itemrevision v ON v.id = n.revision_id WHERE n.assignment_id = a.id
-          ), story.language
+        SELECT a.id, LENGTH(story.story) + COALESCE({asked("review_turnanswer")}, {asked("review_answer")}, 0),
+          story.language
         FROM review_assignment a JOIN review_round r ON r.id = a.round_id
           JOIN annotation_scenariorevision story ON story.id = r.scenario_revision_id
         WHERE {where} ON CONFLICT DO NOTHING"""
@@ -96,7 +100,9 @@ def tally_outcomes(revision_ids: Sequence[str]) -> None:
 
 def fill_missing(**kwargs: Any) -> None:
     """Runs after every `migrate`, even one that stopped before these tables were made."""
-    if not {Tally._meta.db_table, Reading._meta.db_table} <= set(connection.introspection.table_names()):
+    if not {model._meta.db_table for model in (Tally, Reading, TurnAnswer)} <= set(
+        connection.introspection.table_names()
+    ):
         return
     tallied = "SELECT 1 FROM review_tally t WHERE t.revision_id = o.revision_id AND t.result = o.result"
     measured = "SELECT 1 FROM review_reading WHERE assignment_id = a.id"

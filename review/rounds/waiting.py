@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 from accounts.enums import Role
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
+from annotation.episodes import live_turns
 from annotation.models import Exposure, Item
-from review.enums import SEATS
+from review.enums import SEATS, WAITS_IN
 from review.rounds import queue
 from sombench_core.db import chunks
 from sombench_core.tables import Column, Table
@@ -26,6 +27,7 @@ class WaitingRound:
     stuck: bool
     urgent: bool  # a repair or a raised priority, which the exposed are offered before ordinary rounds
     priority: int  # the highest of its items'
+    length_hidden: bool = False  # by `hide_later_turns`
     holders: list[Any] = field(default_factory=list)  # from `queue.holders_of`
     unexposed: list[Member] = field(default_factory=list)
     last_resort: list[Member] = field(default_factory=list)
@@ -51,6 +53,7 @@ class WaitingRound:
             "urgent": self.urgent,
             "kept_to_adjudicate": [member.user.username for member in self.kept_to_adjudicate],
             "priority": self.priority,
+            "length_hidden": self.length_hidden,
         }
 
 
@@ -102,10 +105,24 @@ def _add_people(project: Project, role: str, by_item: dict[str, WaitingRound], m
             wait.ruled_out.setdefault(reasons.get(answer) or _("Already had a seat in it:"), []).append(member)
 
 
-def queue_table(project: Project) -> Table:
+def hide_later_turns(viewer: Member, waits: list[WaitingRound]) -> list[WaitingRound]:
+    """To someone who may yet play it, an episode is one item: its first turn. Call it after `add_people`."""
+    if not viewer.takes_seats:
+        return waits
+    turns = Item.objects.filter(project=viewer.project_id, scenario__is_episode=True, status__in=WAITS_IN.values())
+    episode_of = dict(turns.values_list("pk", "scenario"))
+    live = live_turns(episode_of[wait.item_id] for wait in waits if wait.item_id in episode_of)
+    for wait in waits:
+        if found := live.get(episode_of.get(wait.item_id, "")):
+            wait.item_id, wait.item_count, wait.length_hidden = found[0].pk, 1, True
+    return waits
+
+
+def queue_table(project: Project, viewer: Member | None = None) -> Table:
+    waits = add_people(project, whole_queue(project))
     rows = [
         {name: " ".join(value) if isinstance(value, list) else value for name, value in wait.record().items()}
-        for wait in add_people(project, whole_queue(project))
+        for wait in (hide_later_turns(viewer, waits) if viewer else waits)
     ]
     names = ("item", "round", "role", "items", "stuck", "free_seats", "holders", "can_take", "last_resort")
     columns = [Column(name) for name in (*names, "urgent", "kept_to_adjudicate", "priority")]

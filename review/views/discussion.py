@@ -18,12 +18,12 @@ from review.access import find_discussed_item, find_thread, own_assignment
 from review.discussion import posting
 from review.discussion.reading import check_verdicts_in, comments_for, known_revision, verdicts_to_come
 from review.discussion.records import message_records, own_threads, thread_record, why_closed
-from review.enums import Purpose, Stage
+from review.enums import Purpose
 from review.models import Thread
 from review.rounds.history import correction_record
 from review.views.key_warning import key_warning
 from review.workbench import guidelines
-from review.workbench.stages import revisions_of
+from review.workbench.stages import reached_revisions
 from sombench_core.errors import Conflict, Forbidden, Invalid
 from sombench_core.ids import owner_of
 
@@ -59,14 +59,13 @@ def questions_page(request: HttpRequest, assignment_id: str) -> HttpResponse:
         if not refusal and not in_dialog:
             messages.success(request, _("Sent. The reply will come to your inbox."))
             return redirect("questions", assignment.pk)
-    shown = assignment.stage != Stage.SCENARIO
     return _page(
         request,
         "ask_form" if in_dialog else "ask",
         refusal,
         member=assignment.member,
         seat={"id": assignment.pk, "can_submit": assignment.can_submit},
-        questions=[(each.item_id, each.question) for each in revisions_of(assignment)] if shown else [],
+        questions=[(each.item_id, each.question) for each in reached_revisions(assignment)],
         threads=own_threads(assignment, via=Via.PAGE),
         in_dialog=in_dialog,
         sent=request.method == "POST" and not refusal,
@@ -91,10 +90,12 @@ def _round_behind(member: Member, thread: Thread, answering: bool) -> dict[str, 
     """For a lead, the keys and what kind of round it is. The person who asked has their own round's page for that."""
     seat = thread.assignment
     assert seat
-    named = [each for each in seat.revision_ids if owner_of(each) == thread.item_id]
+    named = [each for each in seat.shown_ids if owner_of(each) == thread.item_id]
+    if named and answering and seat.is_episode:
+        named = seat.shown_ids[: seat.shown_ids.index(named[0]) + 1]  # a turn makes no sense without those before it
     shown: dict[str, Any] = {
         "scenario": {name: getattr(seat.round.scenario_revision, name) for name in ("story", "language")},
-        "items": _items(member, named or (seat.revision_ids if answering else []), keys=answering),
+        "items": _items(member, named or (seat.shown_ids if answering else []), keys=answering),
         "seat_id": seat.pk,
     }
     if answering:
@@ -105,7 +106,7 @@ def _round_behind(member: Member, thread: Thread, answering: bool) -> dict[str, 
             "disguised": Purpose(seat.purpose).label
             if seat.purpose not in (Purpose.REVIEW, Purpose.CALIBRATION)
             else "",
-            "edited": Item.with_set_aside.filter(pk__in=items).exclude(current__in=seat.revision_ids).exists(),
+            "edited": Item.with_set_aside.filter(pk__in=items).exclude(current__in=seat.shown_ids).exists(),
             "in_bank": seat.purpose != Purpose.CATCH,
             "corrections": [
                 (items[owner_of(each.review.answer.revision_id)], correction_record(each)) for each in made

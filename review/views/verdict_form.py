@@ -10,7 +10,9 @@ from annotation.records import Record
 from review.enums import Ending, Verdict
 
 YES_NO = {"yes": True, "no": False}
-_TEXTS = ("story", "question", "reference", "rationale")
+_TEXTS = ("story", "event", "question", "reference", "rationale")
+# A list has a field for each letter, whose name starts like this.
+_LISTS = {"options": "proposed", "reactions": "proposed_reaction"}
 
 
 def typed_for(form: MultiValueDict[str, str], item_id: str) -> dict[str, Any]:
@@ -22,15 +24,20 @@ def typed_for(form: MultiValueDict[str, str], item_id: str) -> dict[str, Any]:
     }
 
 
+def _lettered(form: MultiValueDict[str, str], item: Record, name: str, prefix: str) -> list[dict[str, str]]:
+    return [
+        {"letter": letter, "now": text, "typed": form.get(f"{prefix}_{letter}-{item['id']}") or ""}
+        for letter, text in zip(LETTERS, item.get(name, ()), strict=False)
+    ]
+
+
 def proposal_fields(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
     """What is typed in each. An empty one leaves that part of the item as it is."""
     fields: dict[str, Any] = {name: form.get(f"proposed_{name}-{item['id']}") or "" for name in _TEXTS}
     fields["answer"] = form.getlist(f"proposed_answer-{item['id']}")
-    options = [
-        {"letter": letter, "now": text, "typed": form.get(f"proposed_{letter}-{item['id']}") or ""}
-        for letter, text in zip(LETTERS, item["options"], strict=False)
-    ]
-    return fields | {"options": options, "used": any([*fields.values(), *(each["typed"] for each in options)])}
+    lists = {name: _lettered(form, item, name, prefix) for name, prefix in _LISTS.items()}
+    used = any([*fields.values(), *(each["typed"] for rows in lists.values() for each in rows)])
+    return fields | lists | {"used": used}
 
 
 def _proposal(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
@@ -38,8 +45,9 @@ def _proposal(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
     proposal = {name: fields[name] for name in _TEXTS if fields[name].strip()}
     if fields["answer"]:
         proposal["answer"] = fields["answer"]
-    if type_rules(item["type"]).has_own_options and any(each["typed"].strip() for each in fields["options"]):
-        proposal["options"] = [each["typed"].strip() or each["now"] for each in fields["options"]]
+    for name in _LISTS if type_rules(item["type"]).has_own_options else ["reactions"]:
+        if any(each["typed"].strip() for each in fields[name]):
+            proposal[name] = [each["typed"].strip() or each["now"] for each in fields[name]]
     return proposal
 
 
@@ -67,6 +75,10 @@ def form_of(item: Record) -> MultiValueDict[str, str]:
         "matched": ["yes" if given["matched"] else "no"],
         "proposed_answer": proposal.get("answer", []),
         **{f"proposed_{name}": [proposal.get(name, "")] for name in _TEXTS},
-        **{f"proposed_{letter}": [text] for letter, text in zip(LETTERS, proposal.get("options", ()), strict=False)},
+        **{
+            f"{prefix}_{letter}": [text]
+            for name, prefix in _LISTS.items()
+            for letter, text in zip(LETTERS, proposal.get(name, ()), strict=False)
+        },
     }
     return MultiValueDict({f"{name}-{item['id']}": values for name, values in fields.items()})

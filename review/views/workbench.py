@@ -24,6 +24,7 @@ from review.views.workbench_context import round_context
 from review.workbench import own_work, stages
 from review.workbench.claiming import claim_next
 from review.workbench.drafts import PROPOSED_TEXTS, add_unseen_words, save_draft
+from review.workbench.turns import submit_turn
 from review.workbench.uncounted import uncounted_of
 from sombench_core.errors import Invalid, Refusal
 from sombench_core.ids import owner_of
@@ -82,7 +83,7 @@ def _json_field(request: HttpRequest, name: str) -> object:
 def _unseen_words(request: HttpRequest, assignment: Assignment) -> dict[str, str]:
     """The page may have been open while its author went on typing on another device."""
     if assignment.stage == Stage.SOLVE:
-        names = [f"answer-{each.item_id}" for each in stages.revisions_of(assignment) if not each.options]
+        names = [f"answer-{each.item_id}" for each in stages.open_revisions(assignment) if not each.options]
     else:
         names = [
             "note",
@@ -136,8 +137,21 @@ def answers(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 
 
 @_stage_form
+def turns(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    item_id = request.POST.get("item", "")
+    typed = typed_for(request.POST, item_id)
+    is_written = any(each.item_id == item_id and not each.options for each in stages.reached_revisions(assignment))
+    answer = typed["text" if is_written else "letters"]
+    submit_turn(assignment=assignment, item=item_id, answer=answer, confidence=whole_number(typed["confidence"]))
+    return _go_to(request, assignment)
+
+
+@_stage_form
 def verdicts(request: HttpRequest, assignment: Assignment) -> HttpResponse:
-    given = {each.item_id: verdict_from(request.POST, question_of(each)) for each in stages.revisions_of(assignment)}
+    given = {
+        each.item_id: verdict_from(request.POST, question_of(each) | {"reactions": each.reactions})
+        for each in stages.revisions_of(assignment)
+    }
     stages.submit_verdicts(assignment=assignment, verdicts=given)
     if uncounted_of(assignment):
         return _go_to(request, assignment)  # its last page says what doesn't count, and why

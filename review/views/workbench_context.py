@@ -12,7 +12,7 @@ from review.enums import Confidence, Ending, KeyIntent, Problem, Purpose, SeatSt
 from review.models import Assignment
 from review.views.verdict_form import proposal_fields, typed_for
 from review.workbench import own_work
-from review.workbench.drafts import digest_of, draft_of
+from review.workbench.drafts import digest_of, draft_of, step_of
 from review.workbench.evidence import marked_paragraphs
 from review.workbench.records import assignment_record
 from review.workbench.uncounted import is_outdated
@@ -61,14 +61,17 @@ def round_context(
     for each in (scenario, *items):
         each["diff"] = diff_wording(each["earlier"], each) if each.get("earlier") else []
     scenario["paragraphs"] = marked_paragraphs(scenario["story"], [item.get("evidence", []) for item in items])
+    replayed = [each | {"replayed": True} for each in shown.get("replayed", ())]
     return {
         "member": member,
+        "keyed_items": sorted([*items, *replayed], key=lambda each: each.get("turn", 0)),
         "assignment": shown,
         "over": not assignment.can_submit or shown["state"] == SeatState.SAW_KEY,
         "outdated": is_outdated(assignment),
         "typed": typed,
         "errors": errors,
         "added": bool(added),
+        "draft_step": step_of(assignment),
         "draft_seen": digest_of(draft),
         "story_checked": assignment.checked_at is not None,
         **own_work.heading_figures(member),

@@ -24,7 +24,7 @@ from sombench_core.text import MAX_TEXT, clean_text, printable, to_json
 Fields = dict[str, list[str]]
 
 # Plain SQL, since these run under the write lock every few keystrokes.
-_SEAT = "SELECT stage, state FROM review_assignment WHERE id = %(seat)s"
+_SEAT = "SELECT stage, state, turns_answered FROM review_assignment WHERE id = %(seat)s"
 _READ = "SELECT fields FROM review_draft WHERE assignment_id = %(seat)s AND stage = %(stage)s"
 _WRITE = """
     INSERT INTO review_draft (assignment_id, stage, fields, version, saved_at)
@@ -32,7 +32,8 @@ _WRITE = """
     ON CONFLICT (assignment_id) DO UPDATE
       SET stage = excluded.stage, fields = excluded.fields, version = review_draft.version + 1, saved_at = %(now)s"""
 _SCENARIO_FIELDS = {"coherent", "boundaries_clear", "note"}
-PROPOSED_TEXTS = tuple(f"proposed_{name}" for name in ("story", "question", "reference", "rationale", *LETTERS))
+_PROPOSABLE = ("story", "event", "question", "reference", "rationale", *LETTERS, *(f"reaction_{x}" for x in LETTERS))
+PROPOSED_TEXTS = tuple(f"proposed_{name}" for name in _PROPOSABLE)
 _ITEM_FIELDS: dict[str, tuple[str, ...]] = {
     Stage.SOLVE: ("answer", "confidence"),
     Stage.INSPECT: ("verdict", "problems", "note", "matched", "proposed_answer", *PROPOSED_TEXTS),
@@ -43,6 +44,11 @@ class FieldChange(NamedTuple):
     values: list[str]
     # For a text: every earlier form of it that the sender knows of, and so means to replace.
     replaces: list[str] | None
+
+
+def step_of(assignment: Assignment) -> str:
+    """What a draft is for: the stage, and in an episode the open turn. So a tab that is a turn behind is refused."""
+    return f"{assignment.stage}-{assignment.turns_answered + 1}" if assignment.is_mid_episode else str(assignment.stage)
 
 
 def draft_of(assignment: Assignment) -> Fields:
@@ -56,14 +62,15 @@ def drop_draft(assignment: Assignment) -> None:
 
 def save_draft(*, assignment: Assignment, stage: object, changes: object) -> Fields:
     """Returns the whole draft, with what other tabs have put in it."""
-    _check_open(assignment, stage)
+    step = step_of(assignment) if stage == assignment.stage else stage
+    _check_open(assignment, step)
     cleaned = _clean(changes, _field_names(assignment))
     if not cleaned:
         return draft_of(assignment)
     with transaction.atomic():
         lock_rows(Family, assignment.family_id)
-        [(assignment.stage, assignment.state)] = query(_SEAT, {"seat": assignment.pk})
-        _check_open(assignment, stage)
+        [(assignment.stage, assignment.state, assignment.turns_answered)] = query(_SEAT, {"seat": assignment.pk})
+        _check_open(assignment, step)
         fields, now = draft_of(assignment), timezone.now()
         fields |= {name: _merged(fields.get(name, []), change) for name, change in cleaned.items()}
         query(_WRITE, {"seat": assignment.pk, "stage": assignment.stage, "fields": to_json(fields), "now": now})
@@ -97,15 +104,15 @@ def add_unseen_words(*, assignment: Assignment, sent: Mapping[str, str], seen: s
     return {name: saved[name][0] for name in changes}
 
 
-def _check_open(assignment: Assignment, stage: object) -> None:
-    if stage != assignment.stage or not assignment.can_submit:
-        raise stage_closed(assignment.state)
+def _check_open(assignment: Assignment, step: object) -> None:
+    if step != step_of(assignment) or not assignment.can_submit:
+        raise stage_closed(assignment.state, of_turn=str(step).startswith(f"{Stage.SOLVE}-"))
 
 
 def _field_names(assignment: Assignment) -> set[str]:
     if assignment.stage == Stage.SCENARIO:
         return _SCENARIO_FIELDS
-    item_ids = [owner_of(revision_id) for revision_id in assignment.revision_ids]
+    item_ids = [owner_of(revision_id) for revision_id in assignment.open_ids]
     return {f"{name}-{item_id}" for name in _ITEM_FIELDS[assignment.stage] for item_id in item_ids}
 
 

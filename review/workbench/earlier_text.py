@@ -1,7 +1,7 @@
 """What a round's texts were before: in an earlier revision, or else in the parent.
 
-Only the story, the question and the options are given. An earlier key would have to be recorded as seen, which
-would bar the person from the parent's round. In a catch, it would also show the real key beside the planted one.
+Only the story, the event, the question and the options are given. An earlier key would have to be recorded as seen,
+which would bar the person from the parent's round. In a catch, it would also show the real key beside the planted one.
 """
 
 from collections import defaultdict
@@ -44,10 +44,15 @@ def lineages(revision_ids: Sequence[str]) -> list[list[ItemRevision]]:
     ]
 
 
+def _wording(revision: ItemRevision) -> Record:
+    event = {"event": revision.event} if revision.turn else {}
+    return {**event, "question": revision.question, "options": revision.options}
+
+
 def earlier_question(lineage: Sequence[ItemRevision]) -> Record | None:
-    """None if the question and options never differed."""
+    """None if the wording never differed."""
     now, *before = lineage
     for of, other in [*(("revision", each) for each in before), ("parent", now.item.parent)]:
-        if other and (other.question, other.options) != (now.question, now.options):
-            return {"of": of, "question": other.question, "options": other.options}
+        if other and _wording(other) != _wording(now):
+            return {"of": of, **_wording(other)}
     return None

@@ -21,6 +21,7 @@ def _proposable(revision: ItemRevision, key: list[str]) -> dict[str, Any]:
         **({"options": revision.options} if rules.has_own_options else {}),
         **({"answer": key} if rules.has_options else {"reference": revision.reference}),
         "rationale": revision.rationale,
+        **({"event": revision.event, "reactions": revision.reactions} if revision.turn else {}),
     }
 
 
@@ -32,7 +33,7 @@ def clean_proposal(sent: object, revision: ItemRevision, field: str, key: list[s
     shown = _proposable(revision, key) | ({"story": scenario.story} if scenario.story else {})
     if unknown := sent.keys() - shown.keys():
         raise Invalid({field: _("There is no field “%(name)s”.") % {"name": printable(min(unknown), 40)}})
-    values = {"type": revision.type, **shown, **sent}
+    values = {"type": revision.type, "turn": revision.turn, **shown, **sent}
     try:
         cleaned = vars(clean_item(values, language=scenario.language))
         story = clean_text(values.get("story"), "story", required="story" in shown)

@@ -44,6 +44,10 @@ def reached_revisions(assignment: Assignment) -> list[ItemRevision]:
     return _REVISIONS.in_order(assignment.reached_ids)
 
 
+def open_revisions(assignment: Assignment) -> list[ItemRevision]:
+    return _REVISIONS.in_order(assignment.open_ids)
+
+
 def answers_of(assignment: Assignment) -> list[Answer]:
     return _ANSWERS.where("t.assignment_id = %(seat)s", {"seat": assignment.pk})
 

@@ -25,7 +25,7 @@ HEADER = "Idempotency-Key"
 LONGEST_KEY = 255
 # Sending one of these again does no harm, and an old response would be wrong: each says how things stand now.
 SAFE_TO_REPEAT = {
-    *("scenario-check", "answers", "verdicts", "draft", "take-study", "study-draft"),
+    *("scenario-check", "answers", "turns", "verdicts", "draft", "take-study", "study-draft"),
     *("next-reviewer", "next-adjudicator", "next-marking"),
     *("language", "logout", "test-endpoint", "taxonomy-import"),
 }

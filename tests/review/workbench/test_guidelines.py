@@ -90,3 +90,14 @@ def test_an_upgraded_project_keeps_its_version_0_and_its_lead_is_offered_the_new
     assert cast.lead.browser.post(f"/p/som/{offer}", form).status_code == 302
     assert offer not in cast.lead.page("/p/som/guidelines")
     assert cast.ann.get(VERSIONS).json()["results"][-1] == first
+
+
+def test_a_project_from_before_episodes_keeps_its_text_and_is_offered_their_section(cast):
+    heading = "## If it is an episode"
+    assert heading in cast.ann.get("projects/som/guidelines").json()["en"]
+    for _time in range(2):
+        import_module("review.migrations.0014_keep_guidelines_before_episodes").keep_version_0(apps, None)
+    [first] = cast.ann.get(VERSIONS).json()["results"]
+    assert heading not in first["en"]
+    form = cast.lead.browser.get("/p/som/guidelines/edit?newer").context["form"].initial
+    assert form["en"].startswith(f"{first['en']}\n\n{heading}") and "## 如果是连续情境" in form["zh"]

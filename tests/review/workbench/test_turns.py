@@ -1,4 +1,6 @@
-"""Stage 2 of an episode, through the API."""
+"""Stage 2 of an episode, and its drafts and proposals."""
+
+import json
 
 import pytest
 
@@ -9,7 +11,7 @@ from review.workbench.turns import solve_by_script, submit_turn
 from sombench_core.errors import Conflict
 from tests.review.helpers import stored
 from tests.support import rows
-from tests.support.cast import status_of
+from tests.support.cast import REVISE, status_of, verdicts_for
 from tests.support.episodes import add_episode, episode
 
 
@@ -83,3 +85,43 @@ def test_each_kind_of_round_refuses_the_others_route_and_a_script_can_solve_both
         solve_by_script(assignment, lambda item: ["A"] if item.get("options") else "回答。")
         cast.ann.judge(cast.ann.take())
     assert Answer.objects.count() == 5
+
+
+def test_a_draft_is_of_the_open_turn_and_a_tab_that_is_behind_can_change_nothing(cast):
+    turns = add_episode(cast.project)
+    seat = cast.ann.check(cast.ann.take())
+    address = f"/assignments/{seat['id']}"
+
+    def save(step, item_id, value):
+        changes = json.dumps({f"answer-{item_id}": {"values": [value]}})
+        return cast.ann.browser.post(f"{address}/draft", {"stage": step, "changes": changes})
+
+    def submit(turn, value):
+        return cast.ann.browser.post(f"{address}/turns", {"item": turn.pk, f"answer-{turn.pk}": value})
+
+    assert save("solve-1", turns[0].pk, "B").status_code == 200
+    assert save("solve-1", turns[1].pk, "B").text.replace(turns[1].pk, "x") == save("solve-1", "x", "B").text
+    assert [submit(turns[0], each).status_code for each in ("", "B", "B", "A")] == [400, 302, 302, 409]
+    assert save("solve-1", turns[0].pk, "A").status_code == 409
+    cast.ann.play(cast.ann.take(), 2)
+    assert save("solve-4", turns[3].pk, "对不起").status_code == 200
+    assert "\n对不起</textarea>" in cast.ann.page(address)
+    held_back = submit(turns[3], "是三号楼")
+    assert held_back.status_code == 409 and "对不起\n是三号楼</textarea>" in held_back.text
+
+
+def test_a_reviewer_may_propose_an_event_and_reactions_and_correct_them_later(cast):
+    turns = add_episode(cast.project)
+    seat = cast.ann.solve(cast.ann.take())
+    address, second = f"/assignments/{seat['id']}", turns[1].pk
+    uneven = verdicts_for(seat) | {second: REVISE | {"proposal": {"reactions": ["只有一条。"]}}}
+    assert "one reaction for each option" in cast.ann.post(f"{address[1:]}/verdicts", verdicts=uneven).text
+    form = {f"verdict-{each.pk}": "pass" for each in turns} | {f"matched-{turns[3].pk}": "yes", "stop": "1"}
+    typed = {"verdict": "revise", "problems": "scenario", "note": "泄露。"}
+    typed |= {"proposed_event": "周敏来了通知。", "proposed_reaction_B": "周敏没有回。"}
+    form |= {f"{name}-{second}": value for name, value in typed.items()}
+    assert cast.ann.browser.post(f"{address}/verdicts", form).status_code == 302
+    first, _old, third = turns[1].current.reactions
+    proposal = cast.ann.get(address[1:]).json()["items"][1]["proposal"]
+    assert proposal == {"event": "周敏来了通知。", "reactions": [first, "周敏没有回。", third]}
+    assert "\n周敏没有回。</textarea>" in cast.ann.page(f"{address}/corrections?item={second}")
