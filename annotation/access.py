@@ -35,5 +35,11 @@ def find_any_scenario(request: HttpRequest, scenario_id: str, *roles: str) -> tu
     return member_by_project_id(request, scenario.project_id, *roles), scenario
 
 
+def may_edit(member: Member, item: Item) -> bool:
+    """An editor gets a whole episode if a turn needs revision, since the turns rest on each other."""
+    to_repair = Item.objects.filter(scenario=item.scenario_id, scenario__is_episode=True, status=Status.NEEDS_REVISION)
+    return may_open(member, item) or (item.status != Status.DISCARDED and to_repair.exists())
+
+
 def may_open(member: Member, item: Item) -> bool:
     return member.is_lead or item.status == Status.NEEDS_REVISION

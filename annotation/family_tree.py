@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Min
+from django.db.models import Min, Q
 
 from accounts.models import Member
 from annotation.content import ITEM_FIELDS, SCENARIO_FIELDS
 from annotation.diff import diff_records
 from annotation.enums import Status, Via
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.keys import has_seen, reveal, reveal_matches
 from annotation.models import Item, Scenario
 from annotation.records import Record
@@ -55,7 +56,7 @@ class Branches:
     def __init__(self, nodes: Sequence[TreeNode]) -> None:
         self.nodes = nodes
         self._ids = [node.scenario_id for node in nodes]
-        found = Item.objects.filter(scenario__in=self._ids).order_by("position")
+        found = Item.objects.filter(scenario__in=self._ids).order_by("current__turn", "position")
         # A discarded item keeps the story that it had, so it comes last.
         items = sorted(
             found.values_list("scenario", "current", "parent", "status"), key=lambda row: row[3] == Status.DISCARDED
@@ -72,7 +73,9 @@ class Branches:
     def _left_out(self) -> dict[str, list[tuple[str, str]]]:
         """By scenario, the ids and questions of its parent's items from which none of its own was made."""
         items = Item.objects.filter(scenario__in={node.parent_id for node in self.nodes} - {None})
-        items = items.exclude(status=Status.DISCARDED).order_by("position")
+        # A parent on another page of the tree isn't opened, so its later turns aren't named.
+        items = items.filter(NOT_A_LATER_TURN | Q(scenario__in=self._ids))
+        items = items.exclude(status=Status.DISCARDED).order_by("current__turn", "position")
         of_parent = defaultdict(list)
         for scenario_id, pk, question in items.values_list("scenario", "pk", "current__question"):
             of_parent[scenario_id].append((pk, question))

@@ -6,29 +6,58 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from accounts.models import Project
 from annotation.content import clean_choice
 from annotation.enums import ANY_FLAG, FlagKind, ItemType, Length, Perspective, Status, Variant
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.models import Flag, Item
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_text
 
-CHOICES = {"status": Status, "type": ItemType, "perspective": Perspective, "length": Length, "variant": Variant}
+
+class Structure(TextChoices):
+    EPISODE = "episode", gettext_lazy("Episodes")
+    SINGLE_TURN = "single_turn", gettext_lazy("Single-turn items")
+
+
+CHOICES = {
+    "status": Status,
+    "type": ItemType,
+    "perspective": Perspective,
+    "length": Length,
+    "variant": Variant,
+    "structure": Structure,
+}
 FLAG_CHOICES = [ANY_FLAG, *FlagKind.values]
 # Whether an item matches one of these tells part of its key.
 KEY_FILTERS = ("paradigm", "variant", "flag")
 _JSON_CHARACTER = r'(?:[^"\\]|\\[^u]|\\u....)'
 
 
-def _in_an_option(term: str) -> Q:
-    """Options are stored as a JSON list, whose own brackets, commas and quotes must match nothing."""
+def _in_a_list(column: str, term: str) -> Q:
+    """Options and reactions are stored as a JSON list, whose own brackets, commas and quotes must match nothing."""
     stored = json.dumps(term, ensure_ascii=False)[1:-1]
     inside_a_text = rf'^\[(?:"{_JSON_CHARACTER}*", *)*"{_JSON_CHARACTER}*{re.escape(stored)}'
     # The first test is quick, and leaves few rows for the second.
-    return Q(current__options__icontains=stored) & Q(current__options__iregex=inside_a_text)
+    return Q(**{f"{column}__icontains": stored}) & Q(**{f"{column}__iregex": inside_a_text})
+
+
+def _holding(term: str, *, search_keys: bool) -> Q:
+    """A substring, not a word: Chinese has no spaces to find words by."""
+    own = (
+        Q(current__question__icontains=term) | Q(current__event__icontains=term) | _in_a_list("current__options", term)
+    )
+    if search_keys:
+        own |= _in_a_list("current__reactions", term)
+        for column in ("current__reference", "current__rationale", "source_id"):
+            own |= Q(**{f"{column}__icontains": term})
+    else:
+        own &= NOT_A_LATER_TURN
+    return Q(pk=term) | Q(scenario_id=term) | own | Q(current__scenario_revision__story__icontains=term)
 
 
 @dataclass(frozen=True)
@@ -44,6 +73,7 @@ class ItemFilter:
     held: bool | None = None
     batch: list[str] = field(default_factory=list)
     without_batch: list[str] = field(default_factory=list)
+    structure: str = ""
 
     @classmethod
     def clean(cls, project: Project, values: Mapping[str, Any]) -> "ItemFilter":
@@ -77,6 +107,7 @@ class ItemFilter:
             "current__scenario_revision__perspective": self.perspective,
             "current__scenario_revision__length": self.length,
             "scenario__variant": self.variant,
+            "scenario__is_episode": self.structure and self.structure == Structure.EPISODE,
             "held": self.held,
             "batch__name__in": self.batch,
         }
@@ -90,15 +121,8 @@ class ItemFilter:
         if self.paradigm:
             code = "current__paradigm__code"
             items = items.filter(Q(**{code: self.paradigm}) | Q(**{f"{code}__startswith": f"{self.paradigm}."}))
-        # Substrings, not words: Chinese has no spaces to find words by.
-        columns = ["current__scenario_revision__story", "current__question"]
-        if search_keys:
-            columns += ["current__reference", "current__rationale", "source_id"]
         for term in self.q.split():
-            match = Q(pk=term) | Q(scenario_id=term) | _in_an_option(term)
-            for column in columns:
-                match |= Q(**{f"{column}__icontains": term})
-            items = items.filter(match)
+            items = items.filter(_holding(term, search_keys=search_keys))
         return items
 
 

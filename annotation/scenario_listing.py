@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from django.db.models import Count, Max, Min, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
 
 from accounts.models import Member
 from annotation.enums import ANY_FLAG, Status, Via
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.filters import ItemFilter
 from annotation.flags.withholding import withheld_items
 from annotation.keys import reveal_matches
@@ -21,9 +22,10 @@ def scenarios_of(items: QuerySet[Item]) -> QuerySet[Scenario]:
     return scenarios.annotate(position=Subquery(first)).order_by("position")
 
 
-def status_counts(scenario_ids: Sequence[str]) -> dict[str, dict[str, int]]:
+def status_counts(scenario_ids: Sequence[str], *, every_turn: bool = True) -> dict[str, dict[str, int]]:
     """For each scenario, how many of its items have each status, in the order of the work."""
-    rows = Item.objects.filter(scenario__in=scenario_ids).values_list("scenario", "status").annotate(Count("pk"))
+    items = Item.objects.filter(Q() if every_turn else NOT_A_LATER_TURN, scenario__in=scenario_ids)
+    rows = items.values_list("scenario", "status").annotate(Count("pk"))
     found: dict[str, dict[str, int]] = {pk: {} for pk in scenario_ids}
     for scenario_id, status, count in sorted(rows, key=lambda row: Status.values.index(row[1])):
         found[scenario_id][status] = count
@@ -57,21 +59,26 @@ def _keyed_parts(member: Member, scenarios: Sequence[Scenario], items: QuerySet[
 def scenario_rows(
     *, member: Member, scenarios: Sequence[Scenario], matching: QuerySet[Item], keys: bool, via: Via
 ) -> list[Record]:
-    """`scenarios` come from `scenarios_of(matching)`. The counts are of all their items, but for `matching`."""
+    """`scenarios` come from `scenarios_of(matching)`. The counts are of all their items, but for `matching`.
+
+    Without keys, an episode's later turns aren't counted.
+    """
     ids = [each.pk for each in scenarios]
-    items = Item.objects.filter(scenario__in=ids)
-    statuses = status_counts(ids)
+    items = Item.objects.filter(Q() if keys else NOT_A_LATER_TURN, scenario__in=ids)
+    statuses = status_counts(ids, every_turn=keys)
     matched = Counter(matching.filter(scenario__in=ids).order_by().values_list("scenario", flat=True))
     held = Counter(items.filter(held=True).values_list("scenario", flat=True))
     ranges = items.order_by().values("scenario").annotate(lowest=Min("priority"), highest=Max("priority"))
     priorities = {each["scenario"]: each for each in ranges}
-    firsts = member.project.items.filter(position__in=[each.position for each in scenarios])  # type: ignore[attr-defined]
+    positions = [each.position for each in scenarios]  # type: ignore[attr-defined]
+    firsts = items.filter(Q(position__in=positions, current__turn=None) | Q(current__turn=1)).order_by("position")
     opening = {pk: rest for pk, *rest in firsts.values_list("scenario", "current__question", "batch__name")}
     rows = [
         {
             "id": each.pk,
             "story": each.current.story,
             "first_question": opening[each.pk][0],
+            "is_episode": each.is_episode,
             "language": each.current.language,
             "perspective": each.current.perspective or None,
             "length": each.current.length or None,

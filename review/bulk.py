@@ -17,6 +17,7 @@ from annotation.changeset import Changeset
 from annotation.content import clean_choice
 from annotation.editing import BY_PERSON
 from annotation.enums import Change, Status, Via
+from annotation.episodes import live_turns
 from annotation.exposure import record_exposure
 from annotation.filters import ItemFilter
 from annotation.listing import matching_items
@@ -70,7 +71,10 @@ class BulkAction:
 
     def _chosen(self) -> QuerySet[Item]:
         clean_choice(self.action, "action", ACTIONS, required=True)
-        items = matching_items(member=self.member, wanted=self.wanted, keys=not self.member.takes_seats)
+        # A later turn can be ticked on its scenario's page, whose keys are open.
+        named = bool(self.ticked and self.ticked.item_ids and not self.ticked.scenario_ids)
+        keys = not self.member.takes_seats
+        items = matching_items(member=self.member, wanted=self.wanted, keys=keys, every_turn=named)
         return items if self.ticked is None else self.ticked.among(items, self.member)
 
     def count_chosen(self) -> Counter[str]:
@@ -96,38 +100,74 @@ class BulkAction:
     def changing(self) -> list[Any]:
         """The matches that aren't yet as the action would leave them."""
         matches = self.matches
-        if self.action == "send":
-            return [each for each in matches if each.status == Status.DRAFT]
         if self.action == "priority":
-            priority = triage.clean_priority(self.priority)
-            return [each for each in matches if each.priority != priority]
-        if self.action in ("hold", "unhold"):
-            return [each for each in matches if each.held != (self.action == "hold")]
-        return matches
+            triage.clean_priority(self.priority)
+        return [each for each in matches if self._would_change(each)]
+
+    def _would_change(self, item: Any) -> bool:
+        if self.action == "send":
+            return bool(item.status == Status.DRAFT)
+        if self.action == "priority":
+            return bool(item.priority != self.priority)
+        return self.action in NEED_A_REASON or item.held != (self.action == "hold")
+
+    @cached_property
+    def _episodes(self) -> list[list[Item]]:
+        """The live turns of each episode that would change."""
+        episodes = set(self.member.project.scenarios.filter(is_episode=True).values_list("pk", flat=True))
+        return list(live_turns(episodes & {each.scenario for each in self.changing}).values())
+
+    @property
+    def has_episodes(self) -> bool:
+        return bool(self._episodes)
+
+    @cached_property
+    def along(self) -> list[Item]:
+        """The other turns that change with these: those that follow, or for a triage all that aren't yet so."""
+        chosen, found = {each.id for each in self.changing}, []
+        for turns in self._episodes:
+            first = next((place for place, each in enumerate(turns) if each.pk in chosen), len(turns))
+            if first < len(turns):
+                found += turns[first:] if self.action in NEED_A_REASON else filter(self._would_change, turns)
+        return [each for each in found if each.pk not in chosen]
+
+    @property
+    def other_turns(self) -> int:
+        """How many turns an episode has is part of its key."""
+        return 0 if self.member.takes_seats else len(self.along)
 
     @property
     def signature(self) -> str:
         """Changes with the items that would change. If that costs reviews, also when one is edited or verified."""
         costly = self.action in NEED_A_REASON
         items = [(each.current, each.status == Status.VERIFIED) if costly else each.id for each in self.changing]
+        items += [(each.current_id, each.status == Status.VERIFIED) if costly else each.pk for each in self.along]
         described = (self.action, self.priority, self.paradigm, [each.id for each in self.matches], items)
         return hashlib.sha256(repr(described).encode()).hexdigest()
 
     def impact(self) -> BulkImpact:
-        verified = sum(each.status == Status.VERIFIED for each in self.matches)
-        return BulkImpact(len(self.matches), verified, count_finished_reviews(self._items().values("current")))
+        along = self.along if self.other_turns else []
+        verified = sum(each.status == Status.VERIFIED for each in [*self.matches, *along])
+        reviews = count_finished_reviews(self._items().values("current"))
+        reviews += sum(count_finished_reviews([each.current_id for each in chunk]) for chunk in chunks(along))
+        return BulkImpact(len(self.matches) + len(along), verified, reviews)
 
     def run(self) -> int:
-        """Returns how many items it changed."""
+        """Returns how many of the chosen items it changed."""
         item_ids, member = [each.id for each in self.changing], self.member
+        along = [each.pk for each in self.along]
         if self.action == "paradigm":
+            if member.takes_seats:
+                # They can choose an episode only as its first turn, which stands for all.
+                item_ids += along
             items = Item.objects.exclude(status=Status.DISCARDED).select_related(
                 "current__paradigm", "scenario__current"
             )
             return self._set_paradigm([item for chunk in chunks(item_ids) for item in items.filter(pk__in=chunk)])
         if self.action == "discard":
             return triage.discard_all(member=member, item_ids=item_ids, note=self.note)
-        return triage.act_on(member=member, item_ids=item_ids, action=self.action, priority=self.priority)
+        changed = triage.act_on(member=member, item_ids=item_ids, action=self.action, priority=self.priority)
+        return max(changed - len(along), 0)
 
     def _set_paradigm(self, items: list[Item]) -> int:
         user, project = self.member.user, self.member.project
@@ -139,5 +179,6 @@ class BulkAction:
             if old != (new := replace(old, paradigm=self.paradigm.strip())):
                 changes.revise_item(item, item.scenario, new, change=Change.EDITED, origin=BY_PERSON)
                 changes.log(Action.ITEM_REVISED, target=item.pk, revision=item.current.number)
+        edited = {item.pk for item, _old in changes.revised_items}
         changes.store()
-        return len(changes.revised_items)
+        return len(edited & {each.id for each in self.changing})

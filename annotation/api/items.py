@@ -8,10 +8,11 @@ from accounts.access import check_role, member_of
 from accounts.enums import Role
 from accounts.models import Member
 from annotation import editing, triage
-from annotation.access import LEAD_OR_EDITOR, find_item, find_scenario, may_open
+from annotation.access import LEAD_OR_EDITOR, find_item, find_scenario, may_edit
 from annotation.api.serializers import ContentInput, FilterFields, ItemShape, KeysQuery
 from annotation.enums import Via
 from annotation.filters import ItemFilter
+from annotation.keys import reveal_matches
 from annotation.listing import item_rows, matching_items
 from annotation.models import Item
 from annotation.records import Record
@@ -51,13 +52,16 @@ def items(request: Request, slug: str) -> Response:
         check_role(member, Role.LEAD)
         values = read(NewItemInput, request.data)
         scenario = find_scenario(member, values["scenario_id"]) if "scenario_id" in values else None
+        if scenario and scenario.is_episode:
+            # Even a refusal tells how many turns it has.
+            reveal_matches(viewer=member.user, items=scenario.items.all(), via=Via.API)
         item = editing.write_item(member=member, values=values, scenario=scenario, draft=values["draft"])
         return Response(item_reply(member, item.pk, keys=True), status=201)
     asked = read(ItemsQuery, request.query_params)
     keys = wants_keys(member, asked["keys"])
     # A search that finds nothing tells part of a key too, and leaves no item to record it on.
     wanted = ItemFilter.clean(member.project, asked)
-    found = matching_items(member=member, wanted=wanted, keys=keys and not member.takes_seats)
+    found = matching_items(member=member, wanted=wanted, keys=keys and not member.takes_seats, every_turn=keys)
     page, next_url = page_of(request, found, by="position")
     return Response({"results": item_rows(viewer=member.user, items=page, keys=keys, via=Via.API), "next": next_url})
 
@@ -67,7 +71,7 @@ def items(request: Request, slug: str) -> Response:
 def item_detail(request: Request, item_id: str) -> Response:
     """One item, at its current revision."""
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
-    if not may_open(member, item):
+    if not may_edit(member, item):
         raise NotFound
     keys = wants_keys(member, read(KeysQuery, request.query_params)["keys"])
     return Response(item_reply(member, item.pk, keys=keys))

@@ -12,6 +12,7 @@ from annotation.access import find_any_scenario
 from annotation.api.items import ItemsQuery, wants_keys
 from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.family_tree import family_records
 from annotation.filters import ItemFilter
 from annotation.listing import matching_items
@@ -25,6 +26,7 @@ class ScenarioShape(serializers.Serializer):
     id = serializers.CharField()
     story = serializers.CharField()
     first_question = serializers.CharField()
+    is_episode = serializers.BooleanField(help_text="Without keys, only its first turn is counted or named.")
     language = serializers.CharField()
     perspective = serializers.CharField(allow_null=True)
     length = serializers.CharField(allow_null=True)
@@ -61,7 +63,7 @@ def scenarios(request: Request, slug: str) -> Response:
     asked = read(ItemsQuery, request.query_params)
     keys = wants_keys(member, asked["keys"])
     wanted = ItemFilter.clean(member.project, asked)
-    items = matching_items(member=member, wanted=wanted, keys=keys and not member.takes_seats)
+    items = matching_items(member=member, wanted=wanted, keys=keys and not member.takes_seats, every_turn=keys)
     page, next_url = page_of(request, scenarios_of(items), by="position")
     rows = scenario_rows(member=member, scenarios=page, matching=items, keys=keys, via=Via.API)
     return Response({"results": rows, "next": next_url})
@@ -73,7 +75,9 @@ def scenario_detail(request: Request, scenario_id: str) -> Response:
     """One scenario, with its items' ids and its family. Leads only."""
     member, scenario = find_any_scenario(request, scenario_id, Role.LEAD)
     keys = wants_keys(member, read(KeysQuery, request.query_params)["keys"])
-    items = scenario.items.order_by("position")
+    items = scenario.items.order_by("current__turn", "position")
+    if not keys:
+        items = items.filter(NOT_A_LATER_TURN)
     [row] = scenario_rows(member=member, scenarios=list(scenarios_of(items)), matching=items, keys=keys, via=Via.API)
     row["item_ids"] = list(items.values_list("pk", flat=True))
     return Response(row | ({"family": family_records(member, scenario, Via.API)} if keys else {}))

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from accounts.enums import Language
 from annotation.enums import FlagKind, ItemType, Length, Perspective, Skill, Status, Variant
-from annotation.filters import FLAG_CHOICES
+from annotation.filters import FLAG_CHOICES, Structure
 from sombench_core.api import Input
 
 
@@ -64,11 +64,15 @@ class ItemShape(ContentInput):
     batch = serializers.CharField()
     priority = serializers.IntegerField()
     held = serializers.BooleanField()
+    repair_later = serializers.BooleanField(
+        required=False, help_text="Without keys, of an episode's first turn: a later turn needs revision."
+    )
     stale = serializers.BooleanField(required=False, help_text="A variant whose parent has changed since.")
     flags = FlagShape(many=True, required=False, help_text="Its open flags.")
 
 
 class SubsetFields(serializers.Serializer):
+    structure = _choice(Structure.values)
     type = _choice(ItemType.values)
     perspective = _choice(Perspective.values)
     length = _choice(Length.values)

@@ -11,7 +11,7 @@ from accounts.enums import Role
 from accounts.models import Member
 from annotation.access import LEAD_OR_EDITOR
 from annotation.enums import Via
-from annotation.listing import item_rows, list_as_csv, matching_items
+from annotation.listing import in_turn_order, item_rows, list_as_csv, matching_items
 from annotation.scenario_listing import scenario_rows, scenarios_of
 from annotation.views.filter_forms import BankFilterForm, ParadigmForm
 from sombench_core.responses import csv_file
@@ -41,7 +41,7 @@ def bank(request: HttpRequest, slug: str) -> HttpResponse:
     if "csv" in request.GET:
         return csv_file("list-not-for-import", list_as_csv(viewer=member.user, items=list(items), keys=keys))
     page = paginate(request, items)
-    rows = item_rows(viewer=member.user, items=list(page), keys=keys, via=Via.PAGE)
+    rows = in_turn_order(item_rows(viewer=member.user, items=list(page), keys=keys, via=Via.PAGE))
     context |= {"page": page, "rows": rows, "item_count": page.paginator.count}
     return render(request, "annotation/bank.html", context)
 

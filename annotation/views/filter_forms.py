@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Project
 from annotation.enums import ANY_FLAG, FlagKind, ItemType, Length, Perspective, Status, Variant
-from annotation.filters import KEY_FILTERS, ItemFilter
+from annotation.filters import KEY_FILTERS, ItemFilter, Structure
 from annotation.taxonomy.tree import label_of, nodes_of
 from sombench_core.errors import Invalid
 from sombench_core.views import Form
@@ -34,6 +34,7 @@ class SubsetForm(Form):
     batches_widget: type[forms.Widget] = forms.CheckboxSelectMultiple
 
     type = optional_choice(_("Type"), ItemType.choices)
+    structure = optional_choice(_("Structure"), Structure.choices)
     perspective = optional_choice(_("Perspective"), Perspective.choices)
     length = optional_choice(_("Length"), Length.choices)
     variant = optional_choice(_("Variant"), Variant.choices)

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.access import member_of
 from accounts.enums import Role
 from annotation.enums import FlagKind, FlagSource, Status, Via
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.flag_actions import Shown, Skip, act_on_flags, shown_of, sort_out
 from annotation.flags.listing import FlagFilter, flagged_rows
 from annotation.keys import accept_warning, has_seen
@@ -95,6 +96,7 @@ def flag_actions(request: HttpRequest, slug: str) -> HttpResponse:
     except (Invalid, Conflict) as refusal:
         messages.error(request, refusal.wording)
         return redirect(back)
-    questions = dict(items.filter(pk__in=found.passed_over).values_list("pk", "current__question"))
+    named = items.filter(NOT_A_LATER_TURN) if member.takes_seats else items.all()
+    questions = dict(named.filter(pk__in=found.passed_over).values_list("pk", "current__question"))
     _tell_passed_over(request, found.passed_over, questions)
     return redirect(back)

@@ -36,7 +36,7 @@ class BulkInput(Input):
         return attrs
 
 
-_COUNTS = {name: serializers.IntegerField(required=False) for name in BulkImpact._fields}
+_COUNTS = {name: serializers.IntegerField(required=False) for name in (*BulkImpact._fields, "other_turns")}
 
 
 @extend_schema(
@@ -51,4 +51,5 @@ def bulk(request: Request, slug: str) -> Response:
     if asked.keys() & {"ids", "scenario_ids"}:
         asked["ticked"] = Ticked(asked.pop("ids", ()), asked.pop("scenario_ids", ()))
     plan = BulkAction(member=member, wanted=ItemFilter.clean(member.project, asked.pop("filter", {})), **asked)
-    return Response({"changed": 0, **plan.impact()._asdict()} if dry_run else {"changed": plan.run()})
+    reply = {"changed": 0, **plan.impact()._asdict()} if dry_run else {"changed": plan.run()}
+    return Response(reply | ({"other_turns": plan.other_turns} if plan.other_turns else {}))

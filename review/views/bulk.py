@@ -15,10 +15,11 @@ from django.views.decorators.http import require_POST
 from accounts.access import member_of
 from accounts.enums import Role
 from accounts.models import Member
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.models import Item
 from annotation.views.filter_forms import FilterForm, ParadigmForm
 from review.bulk import NEED_A_REASON, BulkAction, Ticked
-from review.views.bulk_wording import scope_of, what_was_done, why_passed_over
+from review.views.bulk_wording import about_episodes, scope_of, what_was_done, why_passed_over
 from sombench_core.errors import Invalid
 from sombench_core.views import Form, NoteForm, errors_into, render_form, whole_number
 
@@ -61,7 +62,7 @@ def _back(request: HttpRequest, slug: str) -> str:
 def _done(request: HttpRequest, plan: BulkAction, back: str) -> HttpResponse:
     chosen = plan.count_chosen()
     changed = plan.run()
-    sentences = [what_was_done(plan, changed), *why_passed_over(plan, chosen, changed)]
+    sentences = [what_was_done(plan, changed), *about_episodes(plan), *why_passed_over(plan, chosen, changed)]
     messages.add_message(request, messages.SUCCESS if changed else messages.WARNING, " ".join(sentences))
     return redirect(back)
 
@@ -75,6 +76,8 @@ def _confirm(request: HttpRequest, plan: BulkAction, back: str) -> HttpResponse:
                 return _done(request, plan, back)
             form.add_error(None, _("The items that match have changed. Check the figures, and confirm again."))
     examples = Item.objects.filter(pk__in=[each.id for each in plan.changing[:_EXAMPLES]]).order_by("position")
+    if plan.member.takes_seats:
+        examples = examples.filter(NOT_A_LATER_TURN)
     context = {
         "member": plan.member,
         "plan": plan,
@@ -83,6 +86,7 @@ def _confirm(request: HttpRequest, plan: BulkAction, back: str) -> HttpResponse:
         "impact": plan.impact() if plan.action in NEED_A_REASON else None,
         "scenarios": len({each.scenario for each in plan.changing}),
         "passed_over": why_passed_over(plan, plan.count_chosen(), len(plan.changing)),
+        "about_episodes": about_episodes(plan),
         "scope": [] if plan.ticked else scope_of(plan, _filter_form(request.GET, plan.member), back),
         "examples": examples.select_related("current__scenario_revision"),
         "paradigm": ParadigmForm(plan.member.project).label_of(plan.paradigm) if plan.action == "paradigm" else "",

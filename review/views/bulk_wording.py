@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.enums import Status
 from annotation.views.filter_forms import FilterForm
 from jobs.models import Job
-from review.bulk import BulkAction
+from review.bulk import NEED_A_REASON, BulkAction
 
 
 def scope_of(plan: BulkAction, form: FilterForm, back: str) -> list[tuple[str, str]]:
@@ -37,6 +37,19 @@ def what_was_done(plan: BulkAction, changed: int) -> str:
         "discard": _("Items discarded: %(count)d."),
     }
     return sentences[plan.action] % {"count": changed, "priority": plan.priority, "paradigm": plan.paradigm}
+
+
+def about_episodes(plan: BulkAction) -> list[str]:
+    if plan.member.takes_seats and plan.has_episodes:
+        if plan.action in NEED_A_REASON:
+            return [_("In an episode this takes the later turns too, which aren't counted here.")]
+        return [_("This takes an episode whole. Its other turns aren't counted here.")]
+    sentences = {
+        "discard": _("Later turns of their episodes, which are discarded with them: %(count)d."),
+        "paradigm": _("Later turns of their episodes, which keep their paradigm and are reviewed again: %(count)d."),
+    }
+    sentence = sentences.get(plan.action, _("Other turns of their episodes, which go with them: %(count)d."))
+    return [sentence % {"count": plan.other_turns}] if plan.other_turns else []
 
 
 def why_passed_over(plan: BulkAction, chosen: Counter[str], changed: int) -> list[str]:

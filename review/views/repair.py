@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.models import Member
 from annotation.access import LEAD_OR_EDITOR, find_item, may_open
+from annotation.blind_lists import keyless_title
 from annotation.enums import Change
 from annotation.keys import has_seen
 from annotation.models import Item
@@ -68,7 +69,7 @@ def editor(
     parents = [pk for pair in pairs.values() for pk in pair] if page.whole else []
     # Text that was typed is never sent to the warning, which would lose it.
     shown = [base.pk, *siblings.values(), *parents]
-    if not returning and (warning := key_warning(request, member, shown, item.current.question, several=page.whole)):
+    if not returning and (warning := key_warning(request, member, shown, keyless_title(item), several=page.whole)):
         return warning
     page.open(base.pk, siblings, pairs)
     if request.method == "GET":

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.enums import Role
 from annotation.access import LEAD_OR_EDITOR, find_item
+from annotation.blind_lists import keyless_title
 from annotation.content import SCENARIO_FIELDS
 from annotation.diff import diff_records
 from annotation.enums import Change, Status, Variant, Via
@@ -50,7 +51,7 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
     )
     saved = [found, *same_save.exclude(pk=found.pk).order_by("item__position")[:MOST_ITEMS]]
     shown = [pk for each in saved for pk in (f"{each.item_id}.{each.number - 1}", each.pk)]
-    if warning := key_warning(request, member, shown, item.current.question):
+    if warning := key_warning(request, member, shown, keyless_title(item)):
         return warning
     records = reveal(viewer=member.user, revision_ids=shown, via=Via.PAGE)
     more = member.project.items.filter(status=Status.NEEDS_REVISION)
@@ -80,7 +81,7 @@ def stale_variants(request: HttpRequest, item_id: str) -> HttpResponse:
     counts = {group["first"]: group["stale"] for group in page}
     listed = stale.filter(scenario__in=[group["scenario"] for group in page]).order_by("position")
     revisions = dict(listed.values_list("position", "current_id"))
-    if warning := key_warning(request, member, [item.current_id, *revisions.values()], item.current.question):
+    if warning := key_warning(request, member, [item.current_id, *revisions.values()], keyless_title(item)):
         return warning
     _parent, *records = reveal(viewer=member.user, revision_ids=[item.current_id, *revisions.values()], via=Via.PAGE)
     page.object_list = [

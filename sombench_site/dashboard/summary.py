@@ -1,13 +1,17 @@
 """Where a project stands."""
 
 from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
 from annotation.enums import Status
+from annotation.models import Item
+from annotation.turns import FEWEST_TURNS
 from review.figures.funnel import funnel_from_groups, status_groups
 from review.rounds.waiting import team_warning
 from sombench_core.charts import ACCENT, BAD, GOOD, MUTED, WARN, Bar, bar_chart
@@ -59,7 +63,20 @@ class Dashboard:
             "model_written": _("Model-written items: %(count)s."),
             "verified_by_scripts": _("Verified items that rest on a scripted account’s review: %(count)s."),
         }
-        return [words[name] % {"count": count} for name, count in self.marks.items() if count]
+        marks = [words[name] % {"count": count} for name, count in self.marks.items() if count]
+        if self.episodes["episodes"]:
+            sentence = _("Episodes: %(episodes)d, of which verified whole: %(whole)d. Each turn counts as an item.")
+            marks.append(sentence % self.episodes)
+        return marks
+
+    @cached_property
+    def episodes(self) -> dict[str, int]:
+        """Those with a turn that isn't discarded."""
+        turns = Item.objects.filter(scenario__in=self.project.scenarios.filter(is_episode=True))
+        counts = turns.exclude(status=Status.DISCARDED).values_list("scenario")
+        rows = counts.annotate(live=Count("pk"), verified=Count("pk", filter=Q(status=Status.VERIFIED)))
+        whole = [live == verified >= FEWEST_TURNS for _scenario, live, verified in rows]
+        return {"episodes": len(whole), "whole": sum(whole)}
 
     def funnel_table(self) -> Table:
         verified = self.url("bank", status=Status.VERIFIED)

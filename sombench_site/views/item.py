@@ -13,8 +13,10 @@ from accounts.enums import Role
 from accounts.models import Member
 from annotation import editing, triage
 from annotation.access import find_item
+from annotation.blind_lists import keyless_title
 from annotation.diff import diff_records
-from annotation.enums import Via
+from annotation.enums import Status, Via
+from annotation.episodes import live_turns, restorable
 from annotation.family_tree import variants_of
 from annotation.flags.listing import flags_of
 from annotation.keys import reveal
@@ -76,12 +78,21 @@ def _history(member: Member, item: Item, flags: list[Flag]) -> list[dict[str, An
     return entries[::-1]
 
 
+def _discarded_root(item: Item) -> Item | None:
+    """The earlier turn whose discard took this one along, while that discard stands."""
+    if item.status != Status.DISCARDED or not item.discarded_with_id:
+        return None
+    return Item.objects.filter(current=item.discarded_with_id, status=Status.DISCARDED).first()
+
+
 @require_http_methods(["GET", "POST"])
 def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
-    if warning := key_warning(
-        request, member, list(item.revisions.values_list("pk", flat=True)), item.current.question
-    ):
+    # A turn's page shows its whole episode.
+    turns = live_turns([item.scenario_id])[item.scenario_id] if item.current.turn else []
+    root = _discarded_root(item)
+    shown = [*item.revisions.values_list("pk", flat=True), *(each.current_id for each in [*turns, root] if each)]
+    if warning := key_warning(request, member, shown, keyless_title(item)):
         return warning
     error = None
     if request.method == "POST":
@@ -102,7 +113,8 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         if status == item.status
         for wait in waiting_rounds(project, role, item=item)
     ]
-    siblings = item.scenario.items.exclude(pk=item.pk).order_by("position")
+    siblings = item.scenario.items.filter(current__turn=None).exclude(pk=item.pk).order_by("position")
+    records = reveal(viewer=member.user, revision_ids=[each.current_id for each in turns], via=Via.PAGE)
     context = {
         "member": member,
         "item": item,
@@ -118,6 +130,10 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "waits": add_people(project, waits),
         "siblings": siblings.values("id", "status", "current__question")[:_MOST_SIBLINGS],
         "more_siblings": max(siblings.count() - _MOST_SIBLINGS, 0),
+        "turns": [record | {"status": each.status} for record, each in zip(records, turns, strict=True)],
+        "later_turns": len(turns[item.current.turn :]),
+        "discarded_root": root,
+        "cannot_return": not restorable([item]),
         "variants": variants_of(member, item),
         "exposures": item.exposures.select_related("user", "revision").order_by("at"),
         "events": project.events.filter(target=item.pk).select_related("actor").order_by("-id"),
