@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
@@ -9,7 +11,10 @@ from annotation.models import Family, Item, ItemRevision, ScenarioRevision
 from review.enums import Confidence, Purpose, Reason, SeatState, Stage, Verdict
 from sombench_core.db import LiteralJSON
 from sombench_core.ids import ID_LENGTH
+from sombench_core.raw_sql import Select
 from sombench_core.triggers import AppendOnly, Guard
+
+_REVISIONS = Select(ItemRevision)
 
 
 class Round(AppendOnly):
@@ -128,6 +133,11 @@ class Assignment(models.Model):
     def shown_ids(self) -> list[str]:
         """The revisions whose keys stage 3 shows: those to judge, and any replayed turns."""
         return list(self.turn_ids or self.revision_ids)
+
+    @cached_property
+    def shown_revisions(self) -> dict[str, ItemRevision]:
+        """By id. One request needs them several times, and they never change."""
+        return {each.pk: each for each in _REVISIONS.in_order(self.shown_ids)}
 
     @property
     def reached_ids(self) -> list[str]:

@@ -71,6 +71,7 @@ def round_context(
         "typed": typed,
         "errors": errors,
         "added": bool(added),
+        "mid_episode": assignment.is_mid_episode,
         "draft_step": step_of(assignment),
         "draft_seen": digest_of(draft),
         "story_checked": assignment.checked_at is not None,

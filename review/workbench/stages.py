@@ -32,20 +32,20 @@ from sombench_core.ids import new_id, owner_of
 from sombench_core.raw_sql import Select
 from sombench_core.text import clean_note
 
-_REVISIONS, _ANSWERS = Select(ItemRevision), Select(Answer)
+_ANSWERS = Select(Answer)
 _WITH_SCENARIO = Select(ItemRevision, "item__scenario")
 
 
 def revisions_of(assignment: Assignment) -> list[ItemRevision]:
-    return _REVISIONS.in_order(assignment.revision_ids)
+    return [assignment.shown_revisions[each] for each in assignment.revision_ids]
 
 
 def reached_revisions(assignment: Assignment) -> list[ItemRevision]:
-    return _REVISIONS.in_order(assignment.reached_ids)
+    return [assignment.shown_revisions[each] for each in assignment.reached_ids]
 
 
 def open_revisions(assignment: Assignment) -> list[ItemRevision]:
-    return _REVISIONS.in_order(assignment.open_ids)
+    return [assignment.shown_revisions[each] for each in assignment.open_ids]
 
 
 def answers_of(assignment: Assignment) -> list[Answer]:

@@ -1,5 +1,7 @@
 """No step of a review makes more queries for a larger round or a larger bank."""
 
+from functools import partial
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -8,6 +10,7 @@ from review.rounds.seats import open_seat
 from tests.review.helpers import bulk, stored
 from tests.support import rows
 from tests.support.cast import PASS, REVISE, answers_for, status_of, verdicts_for
+from tests.support.episodes import add_episode
 
 PARADIGMS = ("1.1.1", "1.1.2", "1.2.1")
 
@@ -84,6 +87,20 @@ def test_no_step_makes_more_queries_for_a_larger_round_in_a_larger_bank(cast, st
         cast.add(f"reviewer{number}", "reviewer")
     large = [row | {"question": row["question"] + code} for code in PARADIGMS for row in rows.scenario(paradigm=code)]
     assert costs_of_a_disputed_round(cast, steps, large) == small
+
+
+def test_a_turn_makes_fewer_queries_than_a_plain_rounds_answers_and_the_last_turn_two_more(cast):
+    cast.load(rows.single())
+    cast.ann.page("/p/som/my-work")
+    plain = page_steps(cast.ann, "review", PASS)["answers"]
+    add_episode(cast.project)
+    seat = cast.ann.check(cast.ann.take())
+    forms = [{"item": item, f"answer-{item}": given} for item, given in answers_for(seat).items()]
+    send = partial(cast.ann.browser.post, f"/assignments/{seat['id']}/turns", headers={"HX-Request": "true"})
+    *earlier, last = (cost_of(partial(send, form)) for form in forms)
+    assert len(set(earlier)) == 1 and earlier[0] < plain
+    # The last also reads the earlier turns' answers.
+    assert last == plain + 2
 
 
 def test_the_queue_page_makes_no_more_queries_for_more_rounds_and_people(cast):
