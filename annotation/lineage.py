@@ -18,6 +18,8 @@ def stale_variants(items: QuerySet[Item]) -> QuerySet[Item]:
         parent__fingerprint=F("parent__item__current__fingerprint"),
         parent__reference=F("parent__item__current__reference"),
         parent__points=F("parent__item__current__points"),
+        parent__skill=F("parent__item__current__skill"),
+        parent__moves=F("parent__item__current__moves"),
     )
     return items.filter(parent__isnull=False).exclude(same)
 

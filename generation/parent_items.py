@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.enums import Status, Variant
 from annotation.filters import ItemFilter, check_filter
+from annotation.flags.lineage import SHAPES_A_VARIANT
 from annotation.lineage import stale_variants
 from annotation.models import Item, ItemRevision
 from generation.models import Candidate
@@ -57,7 +58,7 @@ def lapsed_parents(revision_ids: Sequence[str]) -> dict[str, UnitOutcome]:
     """Why each of these revisions can no longer be a parent. Changed means that a new variant would be stale."""
     # A variant would give a catch item away, so one that is set aside counts as discarded.
     gone = Q(item__status=Status.DISCARDED) | Q(item__set_aside=True)
-    same = Q(**{name: F(f"item__current__{name}") for name in ("fingerprint", "reference", "points")})
+    same = Q(**{name: F(f"item__current__{name}") for name in SHAPES_A_VARIANT})
     lapsed = ItemRevision.objects.filter(gone | ~same).annotate(is_gone=gone)
     return {
         pk: UnitOutcome.PARENT_DISCARDED if is_gone else UnitOutcome.PARENT_CHANGED

@@ -57,4 +57,6 @@ def query_to_repeat(job: Job) -> str:
         "batch": _batch_to_repeat(job),
         "draft": "on",
     }
+    if job.params.get("episodes"):
+        values |= {"episodes": "on", "turns": job.params["turns"] or [], "perspective": [], "length": []}
     return urlencode(values, doseq=True)

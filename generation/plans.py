@@ -18,7 +18,7 @@ from annotation.unrecorded import unrecorded_records
 from gateway.endpoints import endpoint_named
 from gateway.models import Endpoint
 from generation.models import PromptVersion
-from generation.prompts import fill, outdated_warnings, versions_of
+from generation.prompts import fill, is_for_episodes, outdated_warnings, versions_of
 from jobs.control import start_job
 from jobs.enums import JobState, UnitState
 from jobs.models import Job, Unit
@@ -120,6 +120,9 @@ class JobPlan:
             self.prompts.append(prompt)
             # `evaluation` reads "screeners", to mark those models on leaderboards.
             self.params |= {"screeners": [each.pk for each in screeners], "screen_prompt": prompt.pk}
+            if any(is_for_episodes(each.name) for each in self.prompts):
+                self.prompts.append(versions_of(self.job_request.project, "episode_screen")[0])
+                self.params["episode_screen_prompt"] = self.prompts[-1].pk
             self.width += sum(each.concurrency for each in screeners)
         self.warnings += outdated_warnings(self.prompts)
         if self.adds_items:

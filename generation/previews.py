@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -13,6 +13,7 @@ from gateway.models import Endpoint
 from gateway.replies import estimate_tokens
 from gateway.structured import ATTEMPTS
 from generation.plans import MOST_MENDS, MOST_REPLIES, JobPlan
+from generation.prompts import is_for_episodes
 from generation.screening import costs
 from generation.screening.costs import Estimate
 from generation.screening.screeners import own_work_warnings
@@ -22,6 +23,7 @@ from sombench_core.db import chunks
 # Rough sizes in tokens. A model that thinks before it replies uses several times as many.
 _SCHEMA_AND_PARADIGM, _STORY_AND_TABLE, _ITEM = 1100, 650, 330
 _WRONG_ANSWERS, _QUESTION, _ANSWER, _JUDGE_PROMPT = 1500, 550, 300, 1400
+_TURN = 650
 
 
 def _calls(endpoint: Endpoint, count: int, most: int, sent: int, received: int) -> Estimate:
@@ -33,16 +35,29 @@ def _times(one: Estimate, count: int) -> Estimate:
     return Estimate(one.calls * count, one.most_calls * count, one.tokens * count, one.cost and one.cost * count)
 
 
-def _shapes(plan: JobPlan) -> Counter[tuple[tuple[str, ...], bool]]:
-    """How many units have each set of item types, with a story or without."""
+class _Shape(NamedTuple):
+    """What a unit's cost depends on."""
+
+    types: tuple[str, ...]
+    has_story: bool
+    is_episode: bool
+
+
+def _shapes(plan: JobPlan) -> Counter[_Shape]:
     parents = [payload.get("revisions", [])[: payload.get("size")] for _label, payload in plan.units]
     types, storyless = dict[str, str](), set[str]()
     for chunk in chunks(sorted({pk for each in parents for pk in each})):
         revisions = ItemRevision.objects.filter(pk__in=chunk)
         types |= dict(revisions.values_list("pk", "type"))
         storyless.update(revisions.filter(scenario_revision__story="").values_list("pk", flat=True))
+    of_episodes = {each.pk for each in plan.prompts if is_for_episodes(each.name)}
     return Counter(
-        (tuple(sorted(map(types.__getitem__, each)) or plan.new_types), storyless.isdisjoint(each)) for each in parents
+        _Shape(
+            tuple(sorted(map(types.__getitem__, each)) or plan.new_types),
+            storyless.isdisjoint(each),
+            payload["prompt"] in of_episodes,
+        )
+        for each, (_label, payload) in zip(parents, plan.units, strict=True)
     )
 
 
@@ -53,9 +68,10 @@ class _UnitCosts:
         self.mends = MOST_MENDS if self.screeners else 0
         self.panel = Endpoint.objects.in_bulk([*self.params.get("probes", []), *self.params.get("judges", [])])
 
-    def writing(self, types: Sequence[str]) -> Estimate:
-        plan, scenario = self.plan, _STORY_AND_TABLE + len(types) * _ITEM
-        sent = estimate_tokens(plan.prompts[0].text) + _SCHEMA_AND_PARADIGM + (0 if plan.new_types else scenario)
+    def writing(self, shape: _Shape) -> Estimate:
+        plan, scenario = self.plan, _STORY_AND_TABLE + len(shape.types) * (_TURN if shape.is_episode else _ITEM)
+        prompt = next(each for each in plan.prompts if is_for_episodes(each.name) == shape.is_episode)
+        sent = estimate_tokens(prompt.text) + _SCHEMA_AND_PARADIGM + (0 if plan.new_types else scenario)
         sent += _WRONG_ANSWERS if plan.kind == Kind.HARDEN else 0
         # A reply may take several calls, since malformed JSON is asked for again.
         most = (self.params.get("rounds", 1) * MOST_REPLIES + self.mends) * ATTEMPTS
@@ -72,8 +88,8 @@ class _UnitCosts:
         judges = [_calls(self.panel[pk], answers, most * ATTEMPTS, _JUDGE_PROMPT, _ANSWER) for pk in params["judges"]]
         return sum([*probes, *(judges * len(probes) if is_judged else [])], Estimate())
 
-    def screening(self, types: Sequence[str], has_story: bool) -> Estimate:
-        once = costs.estimate(self.screeners, types, has_story=has_story)
+    def screening(self, shape: _Shape) -> Estimate:
+        once = costs.estimate(self.screeners, shape.types, has_story=shape.has_story, is_episode=shape.is_episode)
         return replace(once, most_calls=once.most_calls * (1 + self.mends))
 
 
@@ -88,9 +104,9 @@ class Preview:
     @classmethod
     def of(cls, plan: JobPlan) -> "Preview":
         unit, rest, screening = _UnitCosts(plan), Estimate(), Estimate()
-        for (types, has_story), count in _shapes(plan).items():
-            rest += _times(unit.writing(types) + unit.probing(types), count)
-            screening += _times(unit.screening(types, has_story), count)
+        for shape, count in _shapes(plan).items():
+            rest += _times(unit.writing(shape) + unit.probing(shape.types), count)
+            screening += _times(unit.screening(shape), count)
         return cls(plan, rest + screening, screening)
 
     @property

@@ -21,6 +21,12 @@ from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.text import clean_text, printable
 
 REWRITE_KINDS = [kind.value for kind in Variant if kind not in (Variant.ORIGINAL, Variant.HARDENED)]
+_OF_EPISODES = {
+    "episode": gettext_lazy("New episode"),
+    "episode_surface": gettext_lazy("Rewrite of an episode: surface details"),
+    "episode_repair": gettext_lazy("Draft repair of an episode"),
+    "episode_screen": gettext_lazy("Screening of an episode"),
+}
 TITLES: dict[str, Any] = {
     "scenario": gettext_lazy("New scenario"),
     **{kind: Variant(kind).label for kind in REWRITE_KINDS},
@@ -28,6 +34,7 @@ TITLES: dict[str, Any] = {
     "repair": gettext_lazy("Draft repair"),
     "scenario_repair": gettext_lazy("Draft repair of a scenario"),
     "screen": gettext_lazy("Screening"),
+    **_OF_EPISODES,
 }
 _PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}")
 # Without these the writer couldn't know what the checks will demand.
@@ -36,6 +43,8 @@ _REQUIRED = {
     "harden": {"original", "wrong_answers", "count"},
     "repair": {"original", "reviews"},
     "scenario_repair": {"original", "reviews", "parent"},
+    "episode": {"paradigm", "length", "turns"},
+    "episode_repair": {"original", "reviews", "parent"},
 }
 
 
@@ -48,7 +57,19 @@ def shipped_screening(language: str) -> dict[str, Any]:
     return shipped(f"screening.{language}")
 
 
+def shipped_episodes(language: str) -> dict[str, Any]:
+    return shipped(f"episodes.{language}")
+
+
+def is_for_episodes(name: str) -> bool:
+    return name in _OF_EPISODES
+
+
 def shipped_text(name: str, language: str) -> str:
+    if is_for_episodes(name):
+        data = shipped_episodes(language)
+        text = data["prompts"][name].replace("[[rules]]", data["rules"].strip())
+        return text.replace("[[skills]]", data["skills"].strip()).strip()
     if name == "screen":
         return shipped_screening(language)["prompt"].strip()
     data = shipped(language)

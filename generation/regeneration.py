@@ -1,4 +1,4 @@
-"""Having a model write flagged items anew. Originals, rewrites and hardened items each need a job of their own."""
+"""Having a model write flagged items anew. Each group of them needs a job of its own."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ class Group(models.TextChoices):
     ORIGINALS = "originals", gettext_lazy("Originals: a new scenario for the same paradigm, perspective and length")
     REWRITES = "rewrites", gettext_lazy("Rewrites: the whole scenario again, from its parent as it is now")
     HARDENED = "hardened", gettext_lazy("Hardened items: the parent as it is now is hardened again")
+    EPISODES = "episodes", gettext_lazy("Episodes: a whole new episode for the same paradigm")
 
 
 _GROUP_OF: dict[str, Group] = {Variant.ORIGINAL: Group.ORIGINALS, Variant.HARDENED: Group.HARDENED}
@@ -37,7 +38,8 @@ class Chosen:
         self.passed_over = found.passed_over
         groups = defaultdict(list)
         for item in found.items:
-            groups[_GROUP_OF.get(item.scenario.variant, Group.REWRITES)].append(item.pk)
+            group = _GROUP_OF.get(item.scenario.variant, Group.REWRITES)
+            groups[Group.EPISODES if group == Group.ORIGINALS and item.scenario.is_episode else group].append(item.pk)
         self.groups: dict[str, list[str]] = {group: groups[group] for group in Group if group in groups}
 
     def reasons(self) -> list[str]:
@@ -78,7 +80,7 @@ def plan_anew(
     elif group == Group.REWRITES:
         plan = plan_regeneration(job_request, items=items)
     else:
-        plan = plan_replacements(job_request, items=items)
+        plan = plan_replacements(job_request, items=items, episodes=group == Group.EPISODES)
     if plan.units:
         plan.warnings.insert(0, _fate(plan, chosen.groups[group]))
     if others := sum(len(item_ids) for name, item_ids in chosen.groups.items() if name != group):

@@ -11,14 +11,19 @@ from sombench_core.db import chunks
 from sombench_core.text import to_json
 
 KINDS = (FlagKind.STALE, FlagKind.PARENT_DISCARDED)
-SHAPES_A_VARIANT = ("fingerprint", "reference", "points")
+SHAPES_A_VARIANT = ("fingerprint", "reference", "points", "skill", "moves")
 _PLAIN_PARTS = {
     "story": ("scenario_revision__story_hash",),
     "question": ("type", "question"),
     "options": ("options",),
     "key": ("answer", "reference", "points"),
 }
-_PARTS = _PLAIN_PARTS | {"turn": ("turn",), "event": ("event",), "reactions": ("reactions",)}
+_PARTS = _PLAIN_PARTS | {
+    "turn": ("turn",),
+    "event": ("event",),
+    "reactions": ("reactions",),
+    "skill": ("skill", "moves"),
+}
 _THEN, _NOW = "parent__", "parent__item__current__"
 _COLUMNS = [side + name for side in (_THEN, _NOW) for names in _PARTS.values() for name in names]
 _INHERITED = "^"

@@ -21,6 +21,7 @@ _PARTS = {
     "turn": gettext_lazy("Turn"),
     "event": gettext_lazy("Event"),
     "reactions": gettext_lazy("Reactions"),
+    "skill": gettext_lazy("Skill"),
 }
 
 

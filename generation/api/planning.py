@@ -48,6 +48,8 @@ class ScenariosInput(BatchInput):
     length = serializers.ChoiceField(Length.values, required=False)
     per_cell = serializers.IntegerField(required=False)
     only_empty = serializers.BooleanField(required=False)
+    episodes = serializers.BooleanField(required=False, help_text="Write episodes. A cell is then a paradigm.")
+    turns = serializers.IntegerField(required=False, help_text="In each episode, 3 to 12. By default 4 to 6.")
 
 
 class VariantsInput(BatchInput):
@@ -117,21 +119,21 @@ def preview_or_start(member: Member, asked: dict[str, Any], planner: Callable[..
 @extend_schema(request=ScenariosInput, responses=PLANNED)
 @api_view(["POST"])
 def generations(request: Request, slug: str) -> Response:
-    """Have a model write scenarios. Leads only."""
+    """Have a model write scenarios or episodes. Leads only."""
     return preview_or_start(member_of(request, slug, Role.LEAD), read(ScenariosInput, request.data), plan_scenarios)
 
 
 @extend_schema(request=RewritesInput, responses=_VARIANTS_PLANNED)
 @api_view(["POST"])
 def rewrites(request: Request, slug: str) -> Response:
-    """Controlled rewrites of the scenarios that the filter touches. Leads only."""
+    """Controlled rewrites of the scenarios that the filter touches. Only `surface` takes episodes. Leads only."""
     return preview_or_start(member_of(request, slug, Role.LEAD), read(RewritesInput, request.data), plan_rewrites)
 
 
 @extend_schema(request=HardeningInput, responses=_VARIANTS_PLANNED)
 @api_view(["POST"])
 def hardenings(request: Request, slug: str) -> Response:
-    """Failure-driven hardening of the items that the filter matches. Leads only."""
+    """Failure-driven hardening of the items that the filter matches. Episodes are left out. Leads only."""
     return preview_or_start(member_of(request, slug, Role.LEAD), read(HardeningInput, request.data), plan_hardening)
 
 

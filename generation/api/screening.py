@@ -18,7 +18,9 @@ from sombench_core.api import Input, read
 class ScreeningInput(Input):
     screener = serializers.ListField(child=serializers.CharField(), help_text="Endpoints' names.")
     filter = FilterInput(default=dict)
-    limit = serializers.IntegerField(min_value=1, required=False, help_text="At most this many items.")
+    limit = serializers.IntegerField(
+        min_value=1, required=False, help_text="At most this many items, and the rest of an episode that they cut."
+    )
     again = serializers.BooleanField(required=False, help_text="Also items that a screener has read as they are.")
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
     token_budget = serializers.IntegerField(min_value=1, max_value=10**15, required=False, allow_null=True)

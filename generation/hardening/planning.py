@@ -59,6 +59,8 @@ def plan_hardening(
     else:
         replaces = replaced_by_parent(project, replacing)
         chosen = project.items.filter(pk__in=replaces).exclude(status=Status.DISCARDED)
+    episodes = chosen.filter(scenario__is_episode=True).values("scenario").distinct().count()
+    chosen = chosen.filter(scenario__is_episode=False)
     found = lacking_a_variant(project, chosen, replaces)
     unjudged = 0 if judges else found.filter(current__type__in=JUDGED_TYPES).count()
     found = found if judges else found.exclude(current__type__in=JUDGED_TYPES)
@@ -80,6 +82,10 @@ def plan_hardening(
         for number, item in enumerate(items)
     ]
     warnings = unverified_warning(sum(item.status != Status.VERIFIED for item in items))
+    if episodes:
+        warnings.append(
+            _("Episodes left out, because hardening takes only plain items: %(count)d.") % {"count": episodes}
+        )
     if unjudged:
         warnings.append(_("Open items left out, because no judge is chosen: %(count)d.") % {"count": unjudged})
     if left_out := len(replaces) - len(items) - unjudged if replaces else 0:

@@ -7,12 +7,13 @@ from annotation.enums import FlagKind, FlagSource
 from annotation.flags.raising import new_flag, raise_flags
 from annotation.flags.wording import detail
 from annotation.models import Flag, Item, ItemRevision, Screening
+from annotation.turns import TURN_FIELDS
 from generation.models import Candidate
 from generation.writing.parsing import ParsedScenario
 from sombench_core.db import Insert
 from sombench_core.ids import new_id, owner_of
 
-_SCREENED = ("type", "question", "options", "answer", "reference", "points", "rationale")
+_SCREENED = ("type", "question", "options", "answer", "reference", "points", "rationale", *TURN_FIELDS)
 
 
 def screening_notes(draft: ParsedScenario[Any], revision_ids: list[str]) -> dict[str, Any]:
@@ -51,10 +52,18 @@ def _is_as_drafted(revision: ItemRevision, draft: Candidate, place: int) -> bool
 def flag_accepted(draft: Candidate) -> None:
     """Call it in the transaction that saved the draft. What the lead changed is not what the screeners read."""
     screened = draft.notes.get("screened", {})
+    if not screened:
+        return
     places = [owner_of(each) for each in draft.unit.payload["revisions"]]
     screenings, flags = list[Screening](), []
-    for item in Item.objects.filter(pk__in=screened).select_related("current__scenario_revision"):
-        if not _is_as_drafted(item.current, draft, places.index(item.pk)):
+    items = Item.objects.filter(pk__in=places[: len(draft.content["items"])]).select_related(
+        "current__scenario_revision"
+    )
+    for item in items.order_by("current__turn", "position"):
+        is_as_drafted = _is_as_drafted(item.current, draft, places.index(item.pk))
+        if item.current.turn and not is_as_drafted:
+            break  # the screeners read the later turns after another path
+        if not is_as_drafted or item.pk not in screened:
             continue
         readings = {
             each["screener"]: Screening(id=new_id("sg"), revision=item.current, job_id=draft.unit.job_id, **each)

@@ -53,6 +53,9 @@ def _problems(items: Sequence[Item], flag_ids: dict[str, list[str]]) -> dict[str
 def plan_draft_repair(job_request: JobRequest, *, item: Item) -> JobPlan:
     if not _known_to_be_in_need(job_request, Item.objects.filter(pk=item.pk)).exists():
         raise Conflict(_("Only an item that needs revision or is flagged can get a draft repair."))
+    if item.scenario.is_episode:
+        # What is wrong with a turn may have to be mended in an earlier one.
+        return plan_scenario_repairs(job_request, wanted=ItemFilter(), items=[item.pk])
     prompt = prompts.versions_of(job_request.project, "repair")[0]
     payload = {"revisions": [item.current_id], "prompt": prompt.pk, "seed": job_request.seed}
     return JobPlan(
@@ -89,8 +92,8 @@ def _scenario_payloads(scenario_ids: Sequence[str]) -> dict[str, dict[str, Any]]
         stale |= stale_parents(chunk)
     at_issue = {item.pk for item in items if item.pk in flag_ids or item.status == Status.NEEDS_REVISION}
     grouped = defaultdict(list)
-    # The draft opens on its first item, so that is one with a problem.
-    for item in sorted(items, key=lambda item: item.pk not in at_issue):
+    # The draft opens on its first item, so that is one with a problem. Turns keep their order.
+    for item in sorted(items, key=lambda item: item.current.turn or item.pk not in at_issue):
         grouped[item.scenario_id].append(item)
     payloads = {}
     for pk in filter(grouped.get, scenario_ids):
@@ -130,17 +133,19 @@ def plan_scenario_repairs(
         warnings.append(message % {"count": drafted})
     if not sizes:
         warnings.append(_("Only an item that needs revision or is flagged can get a draft repair."))
-    prompt = prompts.versions_of(job_request.project, "scenario_repair")[0]
+    episodes = set(live.filter(scenario__is_episode=True).values_list("scenario", flat=True))
+    names = {pk: "episode_repair" if pk in episodes else "scenario_repair" for pk in payloads}
+    versions = {name: prompts.versions_of(job_request.project, name)[0] for name in sorted(set(names.values()))}
     return JobPlan(
         job_request=job_request,
         kind="repair",
         handler="generation.repairs.write_scenario_repair",
         units=[
-            (pk, payload | {"prompt": prompt.pk, "seed": derive_seed(job_request.seed, number)})
+            (pk, payload | {"prompt": versions[names[pk]].pk, "seed": derive_seed(job_request.seed, number)})
             for number, (pk, payload) in enumerate(payloads.items())
         ],
         items=sum(payload["size"] for payload in payloads.values()),
-        prompts=[prompt],
+        prompts=list(versions.values()),
         sample_values=scenarios.prompt_values,
         width=2 * job_request.endpoint.concurrency,
         warnings=warnings,

@@ -8,6 +8,7 @@ from pydantic import Field
 from annotation.enums import Status
 from annotation.models import Item
 from annotation.records import Record
+from annotation.turns import MOST_TURNS, TURN_FIELDS
 from generation.enums import Fate
 from generation.parent_items import claimed_change, lapsed_parents
 from generation.prompts import shipped
@@ -19,7 +20,7 @@ from generation.writing import placeholders
 from generation.writing.checks import band_near, reply_faults
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
-from generation.writing.reply_schemas import Knowledge, Line, Shape, Story, WrittenItem
+from generation.writing.reply_schemas import Knowledge, Line, Shape, Story, WrittenItem, WrittenTurn
 from generation.writing.writer import Writer
 from jobs.enums import UnitOutcome
 from jobs.errors import PassedOver
@@ -39,6 +40,14 @@ class ScenarioRepair(Shape):
     knowledge: list[Knowledge] = Field(max_length=20)
     items: list[RepairedItem] = Field(max_length=MOST_ITEMS)
     note: Line
+
+
+class RepairedTurn(WrittenTurn, RepairedItem):
+    pass
+
+
+class EpisodeRepair(ScenarioRepair):
+    items: list[RepairedTurn] = Field(max_length=MOST_TURNS)  # type: ignore[assignment]
 
 
 Draft = ParsedScenario[ScenarioRepair]
@@ -94,8 +103,9 @@ def prompt_values(payload: dict[str, Any], records: list[Record]) -> dict[str, s
 
 def _parse(written: ScenarioRepair, records: list[Record]) -> Draft:
     given = {item.source: item for item in written.items}
+    fields = (*_FIELDS, *TURN_FIELDS) if records[0]["turn"] else _FIELDS
     items = [
-        repaired_item(given[number], record) if number in given else {name: record[name] for name in _FIELDS}
+        repaired_item(given[number], record) if number in given else {name: record[name] for name in fields}
         for number, record in enumerate(records, 1)
     ]
     changed = [each["id"] for each, item in zip(records, items, strict=True) if each | item != each]
@@ -121,6 +131,9 @@ def _check(unit: Unit, draft: Draft, records: list[Record]) -> list[Fault]:
         return faults
     # An item that nobody complained of, and that the draft leaves alone, is not the writer's to answer for.
     at_issue = {*draft.notes["changed"], *unit.payload["at_issue"]}
+    # But a changed turn may break those after it.
+    changed_turns = [each["turn"] for each in records if each["turn"] and each["id"] in draft.notes["changed"]]
+    at_issue.update(each["id"] for each in records[min(changed_turns, default=len(records)) :])
     return [fault for fault in faults if not fault.item or records[fault.item - 1]["id"] in at_issue]
 
 
@@ -135,8 +148,9 @@ def write_scenario_repair(unit: Unit) -> None:
     writer = ScreenedWriter(_ScenarioGoal(unit))
     values = prompt_values(unit.payload, writer.parents)
     writer.parents = records = writer.parents[: unit.payload["size"]]
+    schema: type[ScenarioRepair] = EpisodeRepair if records[0]["turn"] else ScenarioRepair
     replies = writer.write(
-        ScenarioRepair,
+        schema,
         values,
         parse=lambda written: _parse(written, records),
         check=lambda draft: _check(unit, draft, records),

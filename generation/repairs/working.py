@@ -61,7 +61,7 @@ def in_old_order(item: WrittenItem, record: Record) -> WrittenItem:
 
 
 def repaired_item(item: WrittenItem, record: Record) -> dict[str, Any]:
-    values = item_values(in_old_order(item, record), record["language"], original=record)
+    values = item_values(in_old_order(item, record), record["language"], original=record, turn=record.get("turn"))
     # The bank stores no list of empty reasons, so one would pass for a change.
     return values if any(values["option_reasons"]) else values | {"option_reasons": []}
 

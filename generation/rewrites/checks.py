@@ -5,10 +5,11 @@ from typing import Any
 
 from annotation.content import LETTERS
 from annotation.enums import KEY_MOVING_VARIANTS, Length, Perspective, Variant
+from annotation.flags.checks import absent_names
 from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.rewrites.declining import RewriteReply
-from generation.writing.checks import LENGTH_BANDS, size_of
+from generation.writing.checks import LENGTH_BANDS, size_of, whole_text
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
 from generation.writing.phrases import perspective_of
@@ -19,6 +20,7 @@ _ITEM_TEXT_IS_FIXED = (Variant.LENGTH, *KEY_MOVING_VARIANTS)
 # The share of the shorter story's trigrams that the other has too. Below it, the story has been told anew.
 _LEAST_KEPT: dict[str, float] = {Variant.PERSPECTIVE: 0.15, Variant.LENGTH: 0.15}
 _NARRATORS = {"我", "I"}
+_SOLVER = {"你", "您", "you", "You"}
 
 
 def target_labels(kind: str, parent: Record) -> dict[str, str | None]:
@@ -35,8 +37,8 @@ def target_labels(kind: str, parent: Record) -> dict[str, str | None]:
     return labels
 
 
-def _story_faults(kind: str, rewrite: ParsedScenario[RewriteReply], parent: Record) -> Iterator[Fault]:
-    written = rewrite.written
+def _story_faults(kind: str, rewrite: ParsedScenario[RewriteReply], parents: Sequence[Record]) -> Iterator[Fault]:
+    written, parent = rewrite.written, parents[0]
     if kind == Variant.DISTRACTOR:
         if normalized(written.story) != normalized(parent["story"]):
             yield Fault("too_much", "story")
@@ -45,9 +47,10 @@ def _story_faults(kind: str, rewrite: ParsedScenario[RewriteReply], parent: Reco
     if normalized(written.story) == normalized(parent["story"]) or (kind == Variant.KNOWLEDGE and same_table):
         yield Fault("no_op")
     elif kind == Variant.SURFACE:
-        names = {person.name for person in written.cast} - _NARRATORS - {""}
+        names = {person.name for person in written.cast} - _NARRATORS - _SOLVER - {""}
+        old_text = whole_text(parent["story"], parents)
         # Up to half may stay, since "the teacher" is no name.
-        if len(kept := sorted(name for name in names if name in parent["story"])) > len(names) / 2:
+        if len(kept := sorted(name for name in names if name in old_text)) > len(names) / 2:
             yield Fault("names_kept", ", ".join(kept))
     else:
         new, old = trigrams(written.story), trigrams(parent["story"])
@@ -99,6 +102,17 @@ def _key_faults(kind: str, declared: str, item: dict[str, Any], parent: Record, 
         yield Fault("points_kept", "", number)
 
 
+def _turn_faults(rewrite: ParsedScenario[RewriteReply], parents: Sequence[Record]) -> Iterator[Fault]:
+    present = {"story": "\n".join([rewrite.story, *(person.name for person in rewrite.written.cast)])}
+    original = {"story": whole_text(parents[0]["story"], parents)}
+    for number, (turn, parent) in enumerate(zip(rewrite.items, parents, strict=True), 1):
+        if (turn["skill"], turn["moves"]) != (parent["skill"], parent["moves"]):
+            yield Fault("skill_moved", "", number)
+        # An event may bring in anyone, so the check of a question's names doesn't look here.
+        if left := absent_names(present, {"question": turn["event"], "options": turn["reactions"]}, [original]):
+            yield Fault("names_kept", ", ".join(left), number)
+
+
 def _a_key_moved(items: Sequence[dict[str, Any]], written: Sequence[RewrittenItem], parents: Sequence[Record]) -> bool:
     """A reference in other words may say the same, so it counts only where there is no closed item."""
     pairs = list(zip(items, parents, strict=True))
@@ -124,7 +138,7 @@ def rewrite_faults(
     kind: str, rewrite: ParsedScenario[RewriteReply], parents: Sequence[Record], *, may_decline: bool = True
 ) -> list[Fault]:
     """`parents` are those at the rewrite's `sources`."""
-    faults = list(_story_faults(kind, rewrite, parents[0]))
+    faults = list(_story_faults(kind, rewrite, parents))
     written_items = in_order(rewrite.written)
     expected = [(at + 1, parent["type"]) for at, parent in zip(rewrite.sources, parents, strict=True)]
     if [(item.source, item.type) for item in written_items] != expected:
@@ -134,6 +148,8 @@ def rewrite_faults(
             faults.append(Fault("option_count", str(len(parent["options"])), number))
             continue
         faults += [*_text_faults(kind, item, parent, number), *_key_faults(kind, written.key, item, parent, number)]
+    if parents[0].get("turn"):
+        faults += _turn_faults(rewrite, parents)
     if may_decline and kind in KEY_MOVING_VARIANTS and not _a_key_moved(rewrite.items, written_items, parents):
         faults.append(Fault("no_key_moved"))
     return faults

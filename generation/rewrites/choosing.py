@@ -11,13 +11,14 @@ from django.db.models import Count, Min, QuerySet
 from accounts.models import Project
 from annotation.enums import Length, Perspective, Status, Variant
 from annotation.item_types import type_rules
-from annotation.models import Item
+from annotation.models import Item, Scenario
+from annotation.turns import FEWEST_TURNS
 from generation.parent_items import current_variants, lapsed_parents
 from generation.plans import pending_payloads
 from generation.rewrites.declining import declined_units
 from generation.variant_plans.bank import cell_columns, cell_from, count_by_cell, family_sizes
 from generation.variant_plans.sampling import Cell, Choice, Sampler
-from generation.writing.reply_schemas import LONGEST_LINE, MOST_ITEMS
+from generation.writing.reply_schemas import LONGEST_LINE, LONGEST_PARAGRAPH, MOST_ITEMS
 from jobs.enums import Kind, UnitOutcome
 from sombench_core.ids import owner_of
 
@@ -39,6 +40,10 @@ class Rewrite(NamedTuple):
     replaces: Sequence[str] = ()
 
     @property
+    def prompt_name(self) -> str:
+        return "episode_surface" if self.parents[0].current.turn else self.kind
+
+    @property
     def choice(self) -> Choice:
         """A scenario counts under its first item's paradigm, which is the one that the writer is told."""
         first = self.parents[0].current
@@ -52,22 +57,29 @@ class Selection:
     rewrites: list[Rewrite] = field(default_factory=list)
     declined: list[Rewrite] = field(default_factory=list)
     left_out: int = 0
+    episodes_left_out: int = 0  # by a kind that takes none. They aren't in `left_out`
     existing: Counter[Cell] = field(default_factory=Counter)
 
 
 def live_items(scenario_ids: Sequence[str]) -> dict[str, list[Item]]:
     live = Item.objects.filter(scenario__in=scenario_ids).exclude(status=Status.DISCARDED)
     items = defaultdict(list)
-    for item in live.select_related("current__scenario_revision", "current__paradigm").order_by("position"):
+    for item in live.select_related("current__scenario_revision", "current__paradigm").order_by(
+        "current__turn", "position"
+    ):
         items[item.scenario_id].append(item)
     return items
 
 
 def rewritable(kind: str, items: list[Item]) -> list[Item]:
     """Those of a scenario's items that this kind of rewrite takes."""
-    texts = [text for item in items for text in (item.current.question, *item.current.options)]
+    revisions = [item.current for item in items]
+    texts = [text for each in revisions for text in (each.question, *each.options, *each.reactions)]
     if not 0 < len(items) <= MOST_ITEMS or max(map(len, texts)) > LONGEST_LINE:
         return []
+    if revisions[0].turn:
+        fits = len(items) >= FEWEST_TURNS and all(len(each.event) <= LONGEST_PARAGRAPH for each in revisions)
+        return items if fits and kind == Variant.SURFACE else []
     if kind == Variant.DISTRACTOR:
         return [item for item in items if type_rules(item.current.type).has_own_options]
     return items if items[0].current.scenario_revision.story else []
@@ -128,13 +140,16 @@ def missing_rewrites(
         covered = made | planned.keys()
         lacking = {pk: [each for each in kinds if (pk, each) not in covered] for pk in chunk}
         items = live_items([pk for pk, size in chunk.items() if lacking[pk] and size <= MOST_ITEMS])
+        episodes = set(Scenario.objects.filter(pk__in=ids, is_episode=True).values_list("pk", flat=True))
         for pk in chunk:
             todo = [Rewrite(each, parents) for each in lacking[pk] if (parents := rewritable(each, items[pk]))]
             before = len(selection.rewrites)
             for each in todo:
                 was_declined = (each.kind, frozenset(item.pk for item in each.parents)) in declined
                 (selection.declined if was_declined else selection.rewrites).append(each)
-            selection.left_out += len(kinds) - len(todo)
+            unfit = sum(each != Variant.SURFACE for each in kinds) if pk in episodes else 0
+            selection.episodes_left_out += bool(unfit)
+            selection.left_out += len(kinds) - unfit - len(todo)
             found += len(selection.rewrites) > before
             if found == limit:
                 break

@@ -6,8 +6,9 @@ from typing import Any
 from django.db.models import QuerySet
 from pydantic import ConfigDict, Field, model_validator
 
+from annotation.turns import MOST_TURNS
 from generation.writing.faults import Fault
-from generation.writing.reply_schemas import Line, RewrittenScenario, Shape
+from generation.writing.reply_schemas import Line, RewrittenScenario, RewrittenTurn, Shape
 from jobs.enums import Kind, UnitOutcome
 from jobs.models import Unit
 
@@ -37,6 +38,12 @@ class RewriteReply(RewrittenScenario, _Reason):
         if not value.get("declined"):
             return value | {"declined": ""}
         return _NO_REWRITE | {name: each for name, each in value.items() if each is not None}
+
+
+class EpisodeRewriteReply(RewriteReply):
+    model_config = ConfigDict(title="RewrittenEpisode")
+
+    items: list[RewrittenTurn] = Field(max_length=MOST_TURNS)  # type: ignore[assignment]
 
 
 class Declined(Exception):

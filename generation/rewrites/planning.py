@@ -43,6 +43,9 @@ def plan_rewrites(
             "or the kind doesn't fit the scenario: %(count)d."
         )
         warnings.append(message % {"count": found.left_out})
+    if found.episodes_left_out:
+        message = _("Episodes left out of every kind of rewrite but surface details: %(count)d.")
+        warnings.append(message % {"count": found.episodes_left_out})
     if found.declined:
         message = _("Rewrites left out, because a writer declined them and the scenario hasn't changed: %(count)d.")
         warnings.append(message % {"count": len(found.declined)})
@@ -59,7 +62,7 @@ def plan_rewrites(
 
 def plan_of(job_request: JobRequest, rewrites: Sequence[Rewrite], warnings: list[str], **more: Any) -> VariantPlan:
     project = job_request.project
-    versions = {kind: prompts.versions_of(project, kind)[0] for kind in sorted({each.kind for each in rewrites})}
+    versions = {name: prompts.versions_of(project, name)[0] for name in sorted({each.prompt_name for each in rewrites})}
     settings = story_settings(project.language, len(rewrites), job_request.seed)
     payloads: list[dict[str, Any]] = [
         {
@@ -67,7 +70,7 @@ def plan_of(job_request: JobRequest, rewrites: Sequence[Rewrite], warnings: list
             "scenario_revision": items[0].current.scenario_revision_id,
             "revisions": [item.current_id for item in items],
             "paradigm_revision": paradigm_revision_of(items[0]),
-            "prompt": versions[kind].pk,
+            "prompt": versions[rewrites[number].prompt_name].pk,
             "seed": derive_seed(job_request.seed, number),
             "setting": settings[number],
             **({"replaces": list(replaces)} if replaces else {}),

@@ -5,10 +5,18 @@ from typing import Any
 from annotation.enums import Variant
 from annotation.models import Item
 from annotation.records import Record
+from annotation.turns import FEWEST_TURNS
 from generation.enums import Fate
 from generation.parent_items import current_variants
 from generation.rewrites.checks import in_order, rewrite_faults, sources_of, target_labels
-from generation.rewrites.declining import Declined, RewriteReply, declined_units, declining_faults, raise_if_declined
+from generation.rewrites.declining import (
+    Declined,
+    EpisodeRewriteReply,
+    RewriteReply,
+    declined_units,
+    declining_faults,
+    raise_if_declined,
+)
 from generation.screening.writer import ScreenedWriter
 from generation.writing import placeholders
 from generation.writing.admitting import add_to_bank
@@ -17,12 +25,19 @@ from generation.writing.faults import Fault
 from generation.writing.goals import UnitGoal
 from generation.writing.parsing import ParsedScenario, cast_of, item_values, story_values
 from jobs.enums import UnitOutcome
+from jobs.errors import PassedOver
 from jobs.models import Unit
 from sombench_core.ids import owner_of
 from sombench_core.text import to_json
 
 
 class _RewriteGoal(UnitGoal):
+    def parents(self) -> list[str]:
+        parents = super().parents()
+        if len(parents) < FEWEST_TURNS and Item.objects.filter(pk=owner_of(parents[0]), scenario__is_episode=True):
+            raise PassedOver(UnitOutcome.PARENT_DISCARDED)
+        return parents
+
     def count_made(self) -> int:
         parents = Item.objects.filter(scenario=owner_of(self.payload["scenario_revision"]))
         variants = current_variants(parents).filter(scenario__variant=self.payload["kind"])
@@ -49,9 +64,9 @@ def _parse(written: RewriteReply, kind: str, parents: list[Record]) -> ParsedSce
     by_number = dict(enumerate(parents, 1))
     # The options aren't shuffled: an item and its rewrite are compared as a pair.
     items = [
-        item_values(item, language, original=by_number.get(item.source))
+        item_values(item, language, original=by_number.get(item.source), turn=number)
         | {"paradigm": by_number.get(item.source, {}).get("paradigm")}
-        for item in in_order(written)
+        for number, item in enumerate(in_order(written), 1)
     ]
     content = story_values(written) | {"language": language, **target_labels(kind, parents[0]), "items": items}
     if kind == Variant.DISTRACTOR:
@@ -78,9 +93,10 @@ def write_rewrite(unit: Unit) -> None:
         own = [*declining_faults(new.written), *rewrite_faults(kind, new, taken, may_decline=may_decline)]
         return reply_faults(unit.job, new, taken, own=own)
 
+    schema: type[RewriteReply] = EpisodeRewriteReply if parents[0]["turn"] else RewriteReply
     try:
         replies = writer.write(
-            RewriteReply,
+            schema,
             prompt_values(unit.payload, parents),
             parse=lambda written: _parse(written, kind, parents),
             check=check,

@@ -1,4 +1,7 @@
-"""A cell is one paradigm, perspective and length. Which cells are filled, and whether one still needs a scenario."""
+"""A cell is one paradigm, perspective and length. Which cells are filled, and whether one still needs a scenario.
+
+An episode has neither perspective nor length, so its cell is its paradigm. Episodes and plain items fill cells apart.
+"""
 
 from functools import lru_cache
 from typing import Any
@@ -19,14 +22,23 @@ def cell_of(payload: dict[str, Any]) -> tuple[str, str, str]:
     return payload["paradigm"], payload["perspective"], payload["length"]
 
 
-def _originals() -> QuerySet[Item]:
-    return Item.objects.filter(scenario__variant=Variant.ORIGINAL).exclude(status=Status.DISCARDED)
+def is_for_an_episode(payload: dict[str, Any]) -> bool:
+    return "skills" in payload
 
 
-def filled_cells(project: Project) -> set[tuple[Any, ...]]:
+def _originals(*, episodes: bool = False) -> QuerySet[Item]:
+    originals = Item.objects.filter(scenario__variant=Variant.ORIGINAL, scenario__is_episode=episodes)
+    return originals.exclude(status=Status.DISCARDED)
+
+
+def filled_cells(project: Project, *, episodes: bool = False) -> set[tuple[Any, ...]]:
     """Those with an original item that isn't discarded, and those that an unfinished job will fill."""
-    cells = set(_originals().filter(project=project).values_list(*_CELL).distinct())
-    return cells | set(map(cell_of, pending_payloads(project, "generate")))
+    cells = set(_originals(episodes=episodes).filter(project=project).values_list(*_CELL).distinct())
+    if episodes:
+        cells = {(paradigm, "", "") for paradigm, *_labels in cells}
+    return cells | {
+        cell_of(each) for each in pending_payloads(project, "generate") if is_for_an_episode(each) == episodes
+    }
 
 
 @lru_cache(maxsize=64)
@@ -46,9 +58,12 @@ class CellGoal(UnitGoal):
     def count_made(self) -> int:
         # Starts from the paradigm's revisions, or SQLite would read all the project's items.
         revisions = ItemRevision.objects.filter(
-            paradigm__project=self.job.project_id,
-            paradigm__code=self.payload["paradigm"],
-            scenario_revision__perspective=self.payload["perspective"],
-            scenario_revision__length=self.payload["length"],
+            paradigm__project=self.job.project_id, paradigm__code=self.payload["paradigm"]
         )
-        return _originals().filter(current__in=revisions.values("pk")).values("scenario").distinct().count()
+        if not (episodes := is_for_an_episode(self.payload)):
+            revisions = revisions.filter(
+                scenario_revision__perspective=self.payload["perspective"],
+                scenario_revision__length=self.payload["length"],
+            )
+        made = _originals(episodes=episodes).filter(current__in=revisions.values("pk"))
+        return made.values("scenario").distinct().count()

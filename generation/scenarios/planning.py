@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -11,9 +12,12 @@ from annotation.content import clean_choice
 from annotation.enums import Length, Perspective
 from annotation.models import TaxonomyNode
 from annotation.taxonomy.tree import nodes_of, signed_off
+from annotation.turns import MOST_TURNS
 from generation import prompts
 from generation.plans import JobPlan, JobRequest, check_count
+from generation.scenarios import episodes as episode_unit
 from generation.scenarios.cells import cell_of, filled_cells
+from generation.scenarios.turn_plans import FEWEST_WRITTEN_TURNS, USUAL_TURNS, turn_plans
 from generation.scenarios.working import ITEM_SET, prompt_values
 from generation.writing.seeds import derive_seed, even_sample, secret_seed, story_settings
 from sombench_core.errors import Invalid
@@ -22,6 +26,8 @@ from sombench_core.text import printable
 MAX_PER_CELL = 20
 # Each key comes six times in all, and one story's keys can't be worked out from each other.
 _JUDGMENT_KEYS = ["ABC", "AAB", "BBC", "ACC", "ABC", "ABC"]
+
+Cells = Sequence[tuple[TaxonomyNode, str, str]]
 
 
 def _paradigms(project: Project, codes: Sequence[str]) -> list[TaxonomyNode]:
@@ -35,17 +41,13 @@ def _paradigms(project: Project, codes: Sequence[str]) -> list[TaxonomyNode]:
     ]
 
 
-def plan_cells(
-    job_request: JobRequest, cells: Sequence[tuple[TaxonomyNode, str, str]], *, fill_to: int | None = None
+def _plan(
+    job_request: JobRequest, cells: Cells, prompt_name: str, keys: Sequence[dict[str, Any]], **fields: Any
 ) -> JobPlan:
-    """A unit for each (paradigm, perspective, length), in order. With `fill_to`, a cell that full needs none."""
-    project, endpoint, seed = job_request.project, job_request.endpoint, job_request.seed
-    prompt = prompts.versions_of(project, "scenario")[0]
-    count, first_slot = len(cells), secret_seed(seed, "slot")
-    settings = story_settings(project.language, count, derive_seed(seed, "setting"))
-    judgment_keys = even_sample(_JUDGMENT_KEYS, count, secret_seed(seed, "judgment"))
-    # A slot decides where the right options go.
-    slots = even_sample(range(first_slot, first_slot + count), count, first_slot)
+    """`keys` has, for each cell, the part of its payload that fixes its keys."""
+    project, seed = job_request.project, job_request.seed
+    prompt = prompts.versions_of(project, prompt_name)[0]
+    settings = story_settings(project.language, len(cells), derive_seed(seed, "setting"))
     payloads = [
         {
             "paradigm": node.code,
@@ -55,8 +57,7 @@ def plan_cells(
             "prompt": prompt.pk,
             "seed": derive_seed(seed, number),
             "setting": settings[number],
-            "judgment_keys": judgment_keys[number],
-            "slot": slots[number],
+            **keys[number],
         }
         for number, (node, cell_perspective, cell_length) in enumerate(cells)
     ]
@@ -66,17 +67,62 @@ def plan_cells(
     return JobPlan(
         job_request=job_request,
         kind="generate",
-        handler="generation.scenarios.write_scenario",
         prompts=[prompt],
-        width=2 * endpoint.concurrency,
-        units=[(" ".join(cell_of(each)), each) for each in payloads],
+        width=2 * job_request.endpoint.concurrency,
+        units=[(" ".join(cell_of(each)).strip(), each) for each in payloads],
+        items=len(cells) * len(fields["new_types"]),
+        warnings=warnings,
+        **fields,
+    )
+
+
+def plan_cells(job_request: JobRequest, cells: Cells, *, fill_to: int | None = None) -> JobPlan:
+    """A unit for each (paradigm, perspective, length), in order. With `fill_to`, a cell that full needs none."""
+    seed, language = job_request.seed, job_request.project.language
+    count, first_slot = len(cells), secret_seed(seed, "slot")
+    judgment_keys = even_sample(_JUDGMENT_KEYS, count, secret_seed(seed, "judgment"))
+    # A slot decides where the right options go.
+    slots = even_sample(range(first_slot, first_slot + count), count, first_slot)
+    return _plan(
+        job_request,
+        cells,
+        "scenario",
+        [{"judgment_keys": keys, "slot": slot} for keys, slot in zip(judgment_keys, slots, strict=True)],
+        handler="generation.scenarios.write_scenario",
         params={"fill_to": fill_to},
         new_types=list(Counter(ITEM_SET).elements()),
-        items=count * sum(ITEM_SET.values()),
         # A real prompt would give away its story's judgment keys.
-        sample_values=lambda payload, records: prompt_values(payload | {"judgment_keys": "ABC"}, project.language),
-        warnings=warnings,
+        sample_values=lambda payload, records: prompt_values(payload | {"judgment_keys": "ABC"}, language),
     )
+
+
+def plan_episodes(
+    job_request: JobRequest, cells: Cells, *, fill_to: int | None = None, turns: int | None = None
+) -> JobPlan:
+    """As `plan_cells`. An episode's skills and its number of turns are part of its key, so a preview shows neither.
+
+    It counts the most turns that there can be, and its sample prompt has other skills than the real one.
+    """
+    [example] = turn_plans(1, turns or max(USUAL_TURNS), seed=0)
+    language = job_request.project.language
+    return _plan(
+        job_request,
+        cells,
+        "episode",
+        turn_plans(len(cells), turns, secret_seed(job_request.seed, "turns")),
+        handler="generation.scenarios.write_episode",
+        params={"fill_to": fill_to, "episodes": True, "turns": turns},
+        new_types=example["types"],
+        sample_values=lambda payload, records: episode_unit.prompt_values(payload | example, language),
+    )
+
+
+def _check_turns(turns: int | None, episodes: bool) -> None:
+    if turns is not None and not episodes:
+        raise Invalid({"turns": _("Only episodes have turns.")})
+    if turns is not None and not FEWEST_WRITTEN_TURNS <= turns <= MOST_TURNS:
+        message = _("Give a whole number from %(min)d to %(max)d.")
+        raise Invalid({"turns": message % {"min": FEWEST_WRITTEN_TURNS, "max": MOST_TURNS}})
 
 
 def _seed_warnings(plan: JobPlan) -> list[str]:
@@ -99,15 +145,28 @@ def plan_scenarios(
     length: str = "",
     per_cell: int = 1,
     only_empty: bool = False,
+    episodes: bool = False,
+    turns: int | None = None,
 ) -> JobPlan:
     project = job_request.project
     check_count("per_cell", per_cell, MAX_PER_CELL)
+    _check_turns(turns, episodes)
     perspectives = [perspective] if clean_choice(perspective, "perspective", Perspective.values) else Perspective.values
     lengths = [length] if clean_choice(length, "length", Length.values) else Length.values
-    filled = filled_cells(project) if only_empty else set()
+    if episodes:
+        perspectives = lengths = [""]
+    filled = filled_cells(project, episodes=episodes) if only_empty else set()
     grid = list(product(_paradigms(project, paradigm), perspectives, lengths))
     cells = [cell for cell in grid if (cell[0].code, *cell[1:]) not in filled] * per_cell
-    plan = plan_cells(job_request, cells, fill_to=per_cell if only_empty else None)
+    fill_to = per_cell if only_empty else None
+    if episodes:
+        plan = plan_episodes(job_request, cells, fill_to=fill_to, turns=turns)
+    else:
+        plan = plan_cells(job_request, cells, fill_to=fill_to)
+    if episodes and (perspective or length):
+        plan.warnings.append(
+            _("Episodes are told to “you” and have one length, so perspective and length are ignored.")
+        )
     if left_out := len(grid) - len(cells) // per_cell:
         plan.warnings.append(
             _("Cells left out, because you chose to fill only empty ones: %(count)d.") % {"count": left_out}

@@ -10,7 +10,7 @@ from jobs.enums import UnitOutcome
 
 
 def _edited_after(item: str, number: str) -> Exists:
-    edits = ItemRevision.objects.filter(change__in=[Change.EDITED, Change.STORY])
+    edits = ItemRevision.objects.filter(change__in=[Change.EDITED, Change.STORY, Change.EARLIER_TURN])
     return Exists(edits.filter(item=OuterRef(item), number__gt=OuterRef(number)))
 
 

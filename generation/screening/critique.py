@@ -11,7 +11,7 @@ from gateway.errors import CallFailed, Unusable
 from gateway.models import Call, Endpoint
 from gateway.structured import ask_for, last_that_fits
 from generation.models import PromptVersion
-from generation.prompts import fill, shipped_screening
+from generation.prompts import fill, shipped_episodes, shipped_screening
 from generation.screening.material import Material
 from generation.screening.placeholders import critique_values
 from generation.screening.quotes import quoted_passage
@@ -31,17 +31,20 @@ class _Shape(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
 
+_Kind = Literal[
+    "wrong_key",
+    "other_answer",
+    "rationale",
+    "knowledge_leak",
+    "wrong_paradigm",
+    "bad_rewrite",
+    "no_story_needed",
+    "sibling_giveaway",
+]
+
+
 class Defect(_Shape):
-    kind: Literal[
-        "wrong_key",
-        "other_answer",
-        "rationale",
-        "knowledge_leak",
-        "wrong_paradigm",
-        "bad_rewrite",
-        "no_story_needed",
-        "sibling_giveaway",
-    ]
+    kind: _Kind
     quote: _Text
     reason: _Text
 
@@ -55,6 +58,18 @@ class ItemCritique(_Shape):
 class Critique(_Shape):
     story_analysis: _Text
     items: list[ItemCritique] = Field(max_length=40)
+
+
+class TurnDefect(Defect):
+    kind: Literal["broken_path", "early_giveaway", "wrong_skill", _Kind]  # type: ignore[assignment]
+
+
+class TurnCritique(ItemCritique):
+    findings: list[TurnDefect] = Field(max_length=8)  # type: ignore[assignment]
+
+
+class EpisodeCritique(Critique):
+    items: list[TurnCritique] = Field(max_length=40)  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -81,6 +96,7 @@ def _applies(kind: str, material: Material, index: int) -> bool:
         FlagKind.WRONG_PARADIGM: material.paradigm_revision(index) is not None,
         FlagKind.NO_STORY_NEEDED: bool(material.story),
         FlagKind.SIBLING_GIVEAWAY: len(material.records) > 1,
+        FlagKind.WRONG_SKILL: any(material.records[index].get(name) for name in ("skill", "moves")),
     }
     return needs.get(FlagKind(kind), True)
 
@@ -118,9 +134,12 @@ def criticise(
 ) -> Verdicts:
     """Of the items in `answers`. If no reply is right in full, each item keeps its latest verdict that holds."""
     words, verdicts = shipped_screening(prompt.language)["words"], Verdicts()
+    shape: type[Critique] = EpisodeCritique if material.is_episode else Critique
+    if material.is_episode:
+        words = words | shipped_episodes(prompt.language)["words"]
 
     def read(text: str) -> Critique:
-        critique, complaints = last_that_fits(Critique, text), []
+        critique, complaints = last_that_fits(shape, text), []
         for index in answers:
             findings, own = _checked(critique, material, index, screener.name, words)
             complaints += own
@@ -137,7 +156,7 @@ def criticise(
     calls: Sequence[Call] = ()
     try:
         _critique, calls = ask_for(
-            Critique, endpoint=screener, unit=unit, step=step, messages=messages, seed=seed, read=read
+            shape, endpoint=screener, unit=unit, step=step, messages=messages, seed=seed, read=read
         )
     except Unusable as unusable:
         # Without the complaint, which names an item's supposed defect: a job's page shows this to blind leads too.

@@ -37,6 +37,11 @@ class Material:
     def story(self) -> str:
         return self.records[0]["story"]
 
+    @property
+    def is_episode(self) -> bool:
+        """The records are then its turns, in order from the first."""
+        return bool(self.records[0].get("turn"))
+
     def parent(self, index: int) -> Record | None:
         return self.parents[index] if self.parents else None
 

@@ -1,10 +1,12 @@
 """The values that fill the prompt of a critique. An item's text goes in as JSON, so that it stays data."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 from annotation.content import LETTERS
 from annotation.enums import Variant
+from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.prompts import shipped_screening
 from generation.screening.material import Material
@@ -17,6 +19,14 @@ def _filled(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, "", [], {})}
 
 
+def _with_paths(turn: Record, values: dict[str, Any]) -> dict[str, Any]:
+    each_reacts = type_rules(turn["type"]).reacts_to_each_option
+    rows = zip_longest(values["options"], turn["moves"], turn["reactions"] if each_reacts else [])
+    options = [_filled(option | {"move": move, "reaction": reaction}) for option, move, reaction in rows]
+    after = {"options": options, "reaction": None if each_reacts else turn["reactions"][0], "skill": turn["skill"]}
+    return {"event": turn["event"]} | values | after
+
+
 def _item(record: Record, *, explained: bool = True) -> dict[str, Any]:
     reasons = dict(zip(LETTERS, record["option_reasons"], strict=False)) if explained else {}
     options = [
@@ -25,6 +35,8 @@ def _item(record: Record, *, explained: bool = True) -> dict[str, Any]:
     ]
     fields = ("reference", "points", "rationale", "evidence") if explained else ("reference",)
     values = {"type": record["type"], "question": record["question"], "options": options}
+    if record.get("turn"):
+        values = _with_paths(record, values)
     return _filled(values | {name: record.get(name) for name in fields})
 
 

@@ -6,12 +6,13 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import Project, User
 from annotation.content import story_hash
 from annotation.enums import Status, Via
+from annotation.episodes import with_other_turns
 from annotation.exposure import record_exposure
 from annotation.filters import ItemFilter, check_filter
 from annotation.models import Item, ItemRevision
@@ -46,6 +47,7 @@ class _Item(NamedTuple):
     type: str
     language: str
     story_hash: str
+    turn: int | None
 
 
 _COLUMNS = (
@@ -57,6 +59,7 @@ _COLUMNS = (
     "current__type",
     "current__scenario_revision__language",
     "current__scenario_revision__story_hash",
+    "current__turn",
 )
 
 
@@ -116,11 +119,16 @@ class ScreeningPlan:
 
 
 def _matching(project: Project, wanted: ItemFilter, *, blind: bool) -> QuerySet[Item]:
+    """A turn brings its whole episode."""
     check_filter(wanted, keys=not blind)
     if blind and wanted.q:
         # The tokens spent on one item would tell whether it has a parent, or a defect.
         raise Invalid({"q": _("You take seats in this project, and this filter would tell you part of a key.")})
-    return wanted.apply(project.items.exclude(status=Status.DISCARDED), search_keys=not blind)
+    live = project.items.exclude(status=Status.DISCARDED)
+    matching = wanted.apply(live, search_keys=not blind)
+    if not (turns := matching.filter(scenario__is_episode=True)).exists():
+        return matching
+    return live.filter(Q(pk__in=matching.values("pk")) | Q(scenario__in=turns.values("scenario")))
 
 
 def _covered(project: Project, screeners: Sequence[Endpoint], *, again: bool) -> set[tuple[int, str]]:
@@ -143,7 +151,7 @@ def _covered(project: Project, screeners: Sequence[Endpoint], *, again: bool) ->
 
 def _scenarios(project: Project, scenario_ids: Sequence[str]) -> Iterator[list[_Item]]:
     """The items of each, chosen or not."""
-    live = project.items.exclude(status=Status.DISCARDED).order_by("position")
+    live = project.items.exclude(status=Status.DISCARDED).order_by("current__turn", "position")
     for chunk in chunks(scenario_ids):
         items: dict[str, list[_Item]] = {pk: [] for pk in chunk}
         for item in map(_Item._make, live.filter(scenario__in=chunk).values_list(*_COLUMNS)):
@@ -158,6 +166,7 @@ def _payload(shown: Sequence[_Item], chosen: dict[str, list[_Item]]) -> dict[str
         "paradigm_revisions": [item.paradigm_revision for item in shown],
         "chosen": {pk: [item.revision for item in items] for pk, items in chosen.items()},
         "revisions": list(dict.fromkeys(each for item in shown for each in (item.revision, item.parent) if each)),
+        **({"episode": True} if shown[0].turn else {}),
     }
 
 
@@ -182,7 +191,7 @@ def plan_screening(
     seed: int | None = None,
     token_budget: int | None = None,
 ) -> ScreeningPlan:
-    """`limit` counts items. `again` takes even those that a screener has read as they are."""
+    """`limit` counts items, but cuts no episode. `again` takes even those that a screener has read as they are."""
     if not (screeners := screeners_named(screener)):
         raise Invalid({"screener": _("Choose at least one screener.")})
     seed = new_seed() if seed is None else seed
@@ -191,22 +200,28 @@ def plan_screening(
     covered = _covered(project, screeners, again=again)
     lacking = [pk for pk in matching if any((each.pk, pk) not in covered for each in screeners)]
     todo = dict.fromkeys(islice(lacking, checked_limit(limit)))
+    if len(todo) < len(lacking):
+        whole = set(with_other_turns(list(todo)))
+        todo = dict.fromkeys(pk for pk in lacking if pk in whole)
 
-    versions: dict[str, PromptVersion] = {}
+    versions: dict[tuple[str, str], PromptVersion] = {}
     units: list[tuple[str, dict[str, Any]]] = []
     total = Estimate()
     for items in _scenarios(project, list(dict.fromkeys(matching[pk] for pk in todo))):
-        for group in critique_groups([at for at, item in enumerate(items) if item.id in todo]):
-            first, shown = items[0], [items[at] for at in sorted([*group, *nearest_others(group, len(items))])]
-            if first.language not in versions:
-                versions[first.language] = prompts.versions_of(project, "screen", first.language)[0]
+        first, is_episode = items[0], bool(items[0].turn)
+        has_story = first.story_hash != story_hash("")
+        prompt = ("episode_screen" if is_episode else "screen", first.language)
+        if prompt not in versions:
+            versions[prompt] = prompts.versions_of(project, *prompt)[0]
+        for group in critique_groups([at for at, item in enumerate(items) if item.id in todo], is_episode=is_episode):
+            shown = [items[at] for at in sorted([*group, *nearest_others(group, len(items))])]
             chosen = {}
             for each in screeners:
                 if own := [items[at] for at in group if (each.pk, items[at].id) not in covered]:
                     chosen[str(each.pk)] = own
                     types, others = [item.type for item in own], len(shown) - len(own)
-                    total += estimate([each], types, has_story=first.story_hash != story_hash(""), others=others)
-            asking = {"prompt": versions[first.language].pk, "seed": derive_seed(seed, len(units))}
+                    total += estimate([each], types, has_story=has_story, others=others, is_episode=is_episode)
+            asking = {"prompt": versions[prompt].pk, "seed": derive_seed(seed, len(units))}
             units.append((first.scenario, _payload(shown, chosen) | asking))
     return ScreeningPlan(
         project=project,

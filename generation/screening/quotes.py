@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from annotation.enums import FlagKind
+from annotation.flags.checks import texts_read
 from annotation.item_types import type_rules
 from annotation.quotes import find_quote
 from annotation.records import Record
@@ -39,11 +40,26 @@ def _all_of(record: Record) -> Iterator[str]:
     yield from (record["story"], *_shown(record), record["rationale"], record["reference"])
     yield from (*record["option_reasons"], *record.get("points", []), *record["evidence"])
     yield from (cell for row in record["knowledge"] for cell in row.values())
+    yield from filter(None, (record.get("event"), *record.get("reactions", [])))
+
+
+def _quotable_of_a_turn(material: Material, index: int, kind: str) -> Iterator[str]:
+    """Never a later turn. Nor, for a fault of its path, its own reactions: that is a finding on the wrong turn."""
+    turn, path = material.records[index], material.records[:index]
+    earlier_questions = [text for each in path for text in _shown(each)]
+    if kind == FlagKind.SIBLING_GIVEAWAY:
+        yield from earlier_questions
+    elif kind == FlagKind.EARLY_GIVEAWAY:
+        yield from texts_read(turn, turn, path)
+    elif kind == FlagKind.BROKEN_PATH:
+        yield from (*texts_read(turn, turn, path), *earlier_questions, *_shown(turn)) if path else ()
+    else:
+        yield from (*_all_of(turn), *texts_read(turn, turn, path))
 
 
 def _quotable(material: Material, index: int, kind: str) -> Iterator[str]:
-    yield from _all_of(material.records[index])
-    if kind == FlagKind.SIBLING_GIVEAWAY:
+    yield from _quotable_of_a_turn(material, index, kind) if material.is_episode else _all_of(material.records[index])
+    if kind == FlagKind.SIBLING_GIVEAWAY and not material.is_episode:
         yield from (text for each in material.siblings([index]) for text in _shown(material.records[each]))
     if kind == FlagKind.BAD_REWRITE and (parent := material.parent(index)):
         yield from _all_of(parent)

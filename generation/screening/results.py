@@ -72,6 +72,8 @@ def _records(screenings: QuerySet[Screening], member: Member | None) -> dict[str
             "revision": revision.number,
             "language": revision.scenario_revision.language,
             "story": revision.scenario_revision.story,
+            "turn": revision.turn,
+            "event": revision.event,
             "question": revision.question,
             "answer": revision.answer,
             "edited_since": each.pk not in current,

@@ -8,12 +8,13 @@ from annotation.enums import FlagKind, FlagSource
 from annotation.flags.raising import new_flag
 from annotation.item_types import type_rules
 from annotation.models import Flag, Screening
+from annotation.turns import MOST_TURNS
 from gateway.models import Endpoint
 from generation.models import PromptVersion
 from generation.prompts import shipped_screening
 from generation.screening.critique import ITEMS_IN_A_CRITIQUE, Finding, criticise
 from generation.screening.material import Material
-from generation.screening.solving import BLIND, Answers, solve
+from generation.screening.solving import BLIND, Answers, solve_all
 from generation.writing.seeds import derive_seed
 from jobs.errors import UnitFailed
 from jobs.models import Unit
@@ -94,8 +95,9 @@ class ScreeningResult:
         return [new_flag(revision_id, FlagKind.SUSPECTED_WRONG_KEY, FlagSource.MODEL, quote=quote, reason=reason)]
 
 
-def critique_groups(indexes: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (indexes[at : at + ITEMS_IN_A_CRITIQUE] for at in range(0, len(indexes), ITEMS_IN_A_CRITIQUE))
+def critique_groups(indexes: Sequence[int], *, is_episode: bool = False) -> Iterator[Sequence[int]]:
+    size = MOST_TURNS if is_episode else ITEMS_IN_A_CRITIQUE
+    return (indexes[at : at + size] for at in range(0, len(indexes), size))
 
 
 def screen_scenario(
@@ -116,12 +118,9 @@ def screen_scenario(
     """
     result = ScreeningResult(material, screeners, unit.job_id)
     for screener, indexes in (chosen or dict.fromkeys(screeners, range(len(material.records)))).items():
-        for group in critique_groups(indexes):
-            answers = {}
+        for group in critique_groups(indexes, is_episode=material.is_episode):
             try:
-                for index in group:
-                    check()
-                    answers[index] = solve(material, index, unit=unit, screener=screener, step=step, seed=seed)
+                answers = solve_all(material, group, unit=unit, screener=screener, step=step, seed=seed, check=check)
             except UnitFailed as failure:
                 result.failures.append(failure)
                 continue

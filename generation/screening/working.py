@@ -2,9 +2,11 @@
 
 Its payload has `items` (their revisions and their siblings', in order), `chosen` (those to screen, by endpoint id),
 `parents` and `paradigm_revisions` (an entry for each of `items`), and `revisions` (all whose keys its calls hold).
+An episode's also has `episode`.
 """
 
 from collections.abc import Collection
+from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
@@ -60,6 +62,11 @@ class _Work:
     def wanted(self) -> set[tuple[str, str]]:
         """The (screener, revision) pairs that are still to do. Raises PassedOver if there is none."""
         self.lapsed = lapsed_revisions(self.payload["items"])
+        if self.payload.get("episode"):
+            # The planned conversation no longer leads to a turn after a lapsed one.
+            for before, turn in pairwise(self.payload["items"]):
+                if before in self.lapsed:
+                    self.lapsed.setdefault(turn, self.lapsed[before])
         done = set(self.screenings().values_list("screener", "revision__item"))
         planned = [(name, each) for name, revision_ids in self.chosen.items() for each in revision_ids]
         live = [(name, each) for name, each in planned if each not in self.lapsed]

@@ -131,11 +131,13 @@ class ScreenedWriter(Writer):
 
     def _screen(self, scenario: _Scenario) -> _Screened:
         # With one step and seed for every turn, a question that a correction left alone isn't paid for again.
+        material = self._material(scenario)
+        prompt_id = self.unit.job.params["episode_screen_prompt" if material.is_episode else "screen_prompt"]
         result = screen_scenario(
-            self._material(scenario),
+            material,
             unit=self.unit,
             screeners=self.screeners,
-            prompt=stored_prompt(self.unit.job_id, self.unit.job.params["screen_prompt"]),
+            prompt=stored_prompt(self.unit.job_id, prompt_id),
             seed=derive_seed(self.seed, "screen"),
             check=self.goal.check,
         )
@@ -164,5 +166,6 @@ class ScreenedWriter(Writer):
 
 
 def _described(finding: Finding, scenario: _Scenario) -> dict[str, Any]:
-    question = scenario.items[finding.index]["question"]
-    return {"question": question, "kind": finding.kind.value, "quote": finding.quote, "reason": finding.reason}
+    item = scenario.items[finding.index]
+    where = {name: item[name] for name in ("turn", "question") if name in item}
+    return where | {"kind": finding.kind.value, "quote": finding.quote, "reason": finding.reason}

@@ -16,6 +16,7 @@ from accounts.enums import Role
 from accounts.models import Member
 from annotation.access import find_item
 from annotation.enums import Length, Perspective, Status, Variant, Via
+from annotation.turns import MOST_TURNS
 from annotation.views.filter_forms import FilterForm, optional_choice, paradigm_choices
 from generation.hardening.planning import SIZE_LIMITS, plan_hardening
 from generation.plans import JobPlan, make_plan
@@ -24,12 +25,13 @@ from generation.prompts import REWRITE_KINDS
 from generation.repairs.planning import plan_draft_repair, plan_scenario_repairs
 from generation.rewrites.planning import plan_rewrites
 from generation.scenarios.planning import MAX_PER_CELL, plan_scenarios
+from generation.scenarios.turn_plans import FEWEST_WRITTEN_TURNS
 from generation.views.job_forms import budget_field, endpoint_choices, seed_field
 from sombench_core.large_numbers import CountField
 from sombench_core.views import Form, errors_into, posted, render_form
 
 _UNLESS_A_PILOT = "unless_pilot"
-_FROM_A_LINK = ("batch", "perspective", "length", "per_cell", "writer", "draft", "q")
+_FROM_A_LINK = ("batch", "perspective", "length", "per_cell", "writer", "draft", "q", "episodes", "turns")
 
 
 def _checkboxes(label: Any, choices: Any = (), **options: Any) -> forms.MultipleChoiceField:
@@ -104,7 +106,22 @@ class ScenariosForm(BatchForm):
         widget=forms.RadioSelect,
         required=False,
     )
-    field_order = ["writer", "screener", "perspective", "length", "per_cell", "only_empty"]
+    episodes = forms.BooleanField(
+        label=_("Write episodes"),
+        help_text=_(
+            "The solver is one of the people, and answers turn by turn. "
+            "A cell is then a paradigm, with no perspective or length, and only episodes fill it."
+        ),
+        required=False,
+    )
+    turns = forms.IntegerField(
+        label=_("Turns in each episode"),
+        help_text=_("Leave it empty for four to six, so that nobody can tell which turn is the last."),
+        min_value=FEWEST_WRITTEN_TURNS,
+        max_value=MOST_TURNS,
+        required=False,
+    )
+    field_order = ["writer", "screener", "episodes", "turns", "perspective", "length", "per_cell", "only_empty"]
 
     def __init__(self, data: Any, **options: Any) -> None:
         super().__init__(data, **options)
@@ -148,7 +165,11 @@ class RewritesForm(VariantsForm):
     about = _("Each rewrite takes a whole scenario, changes one thing, and declares what that does to each key.")
     planner = plan_rewrites
     prompt, makes = REWRITE_KINDS[0], REWRITE_KINDS
-    kind = _checkboxes(_("What to change"), [(kind, Variant(kind).label) for kind in REWRITE_KINDS])
+    kind = _checkboxes(
+        _("What to change"),
+        [(kind, Variant(kind).label) for kind in REWRITE_KINDS],
+        help_text=_("Only a rewrite of surface details takes episodes. The others leave them out."),
+    )
     retry_declined = forms.BooleanField(label=_("Ask again for rewrites that a writer has declined"), required=False)
     field_order = ["writer", "screener", "kind", "target", "limit", "retry_declined"]
 
@@ -161,7 +182,7 @@ class HardeningForm(VariantsForm):
     )
     planner = plan_hardening
     prompt, makes = "harden", [Variant.HARDENED.value]
-    probe = _checkboxes(_("Probe panel"))
+    probe = _checkboxes(_("Probe panel"), help_text=_("It answers plain items. Hardening leaves episodes out."))
     judge = _checkboxes(_("Judges, for open items"), required=False)
     samples = _count(_("Answers from each probe model"), 4, SIZE_LIMITS["samples"])
     variants = _count(_("Variants in a round"), 3, SIZE_LIMITS["variants"])
@@ -234,7 +255,9 @@ def plan_page(request: HttpRequest, slug: str, form_class: type[JobForm]) -> Htt
 def draft_repair(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
     form = DraftRepairForm(posted(request), member=member)
-    return preview_or_start(request, form, item.current.question, item=item)
+    # A later turn's question is part of a key, and the draft is of the whole episode.
+    about = item.scenario.current.story if item.scenario.is_episode else item.current.question
+    return preview_or_start(request, form, about, item=item)
 
 
 @require_http_methods(["GET", "POST"])

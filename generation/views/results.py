@@ -79,7 +79,8 @@ def beside_parent(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
     pair = [each for each in (item.parent_id, item.current_id) if each]
     # The warning comes first: that an item has a parent is itself part of its key.
-    if warning := key_warning(request, member, pair, item.current.question):
+    title = item.scenario.current.story[:80] if item.scenario.is_episode else item.current.question
+    if warning := key_warning(request, member, pair, title):
         return warning
     *parents, variant = reveal(viewer=member.user, revision_ids=pair, via=Via.PAGE)
     if not parents:

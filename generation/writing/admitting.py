@@ -18,7 +18,7 @@ from generation.models import Candidate
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
 from generation.writing.replacing import discard_replaced
-from generation.writing.similarity import copy_faults
+from generation.writing.similarity import scenario_copy_faults
 from generation.writing.writer import Writer
 from jobs.enums import UnitOutcome
 from jobs.errors import PassedOver
@@ -108,7 +108,7 @@ def add_to_bank(
             remaining = writer.goal.check()
             if parent_ids.issubset(remaining):
                 # Under the lock, because another unit may have stored the same story a moment ago.
-                if faults := copy_faults(unit.job, added.current.story, writer.parents[0] if parent_ids else None):
+                if faults := scenario_copy_faults(unit.job, added.current.story, scenario.items, writer.parents):
                     candidate.scenario_id = None
                     return faults
                 finish(unit, result | ({"left_out": left_out} if left_out else {}))

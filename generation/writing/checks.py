@@ -8,15 +8,16 @@ from typing import Any
 
 from accounts.enums import Language
 from annotation.content import LETTERS
-from annotation.enums import FlagKind, Length
-from annotation.flags.checks import doubts
+from annotation.enums import FlagKind, Length, Perspective
+from annotation.flags.checks import doubts, texts_read
 from annotation.item_types import type_rules
 from annotation.records import Record
 from generation.writing.faults import Fault
 from generation.writing.parsing import ParsedScenario
-from generation.writing.phrases import perspective_of, references_by_position
+from generation.writing.phrases import addresses_the_solver, perspective_of, references_by_position
 from generation.writing.reply_schemas import Person
-from generation.writing.similarity import copy_faults
+from generation.writing.similarity import scenario_copy_faults
+from generation.writing.turn_checks import on_every_path, turn_faults
 from jobs.models import Job
 from sombench_core.errors import Invalid
 
@@ -25,6 +26,7 @@ LENGTH_BANDS: dict[str, dict[str, tuple[int, int]]] = {
     "zh": {Length.SHORT: (100, 260), Length.LONG: (340, 700)},
     "en": {Length.SHORT: (60, 150), Length.LONG: (200, 340)},
 }
+OPENING_BANDS = {"zh": (80, 280), "en": (45, 160)}
 _HAN = re.compile("[\u3400-\u9fff]")
 # A right option stands out when it is this much longer than every wrong one, or shorter by the same measure.
 _GIVEAWAY_RATIO, _GIVEAWAY_GAP = 1.5, {"zh": 6, "en": 4}
@@ -69,25 +71,50 @@ def _table_flaws(rows: Sequence[Mapping[str, str]], story: str, cast: Sequence[P
     return {name for name, found in flaws.items() if found}
 
 
-def _story_faults(scenario: ParsedScenario[Any], parent: Record | None) -> Iterator[Fault]:
-    story, language, content = scenario.story, scenario.language, scenario.content
-    if not _in_language(story, language) and (not parent or _in_language(parent["story"], language)):
-        yield Fault("language", str(Language(language).label))
-    keeps_length = parent and content.get("length", parent["length"]) == parent["length"]
-    low, high = band_near(parent) if parent and keeps_length else LENGTH_BANDS[language][content["length"]]
-    if not low <= size_of(story, language) <= high:
-        yield Fault("length", f"{size_of(story, language)} ∉ {low}–{high}")
+def whole_text(story: str, items: Sequence[Mapping[str, Any]]) -> str:
+    """The story, with every event and reaction if it is an episode's."""
+    return "\n".join(texts_read({"story": story}, {}, [item for item in items if item.get("turn")]))
+
+
+def _perspective_faults(scenario: ParsedScenario[Any], parent: Record | None) -> Iterator[Fault]:
+    content, language = scenario.content, scenario.language
     perspectives = [content.get("perspective")]
     if parent and content.get("perspective", parent["perspective"]) == parent["perspective"]:
         # An imported story's label may be missing, or may not be how it is told.
         perspectives = [parent["perspective"], perspective_of(parent["story"], language)]
-    if perspective_of(story, language) not in perspectives:
+    if perspective_of(scenario.story, language) not in perspectives:
         yield Fault(next(filter(None, perspectives)))
-    cast = getattr(scenario.written, "cast", None)
+
+
+def _is_told_to_the_solver(story: str, turns: Sequence[Mapping[str, Any]], language: str) -> bool:
+    texts = [story, *(turn["event"] for turn in turns)]
+    has_narrator = any(perspective_of(text, language) == Perspective.FIRST for text in texts)
+    return addresses_the_solver(story, language) and not has_narrator
+
+
+def _story_faults(scenario: ParsedScenario[Any], parents: Sequence[Record]) -> Iterator[Fault]:
+    story, language, content = scenario.story, scenario.language, scenario.content
+    parent = parents[0] if parents else None
+    is_episode = any(each.get("turn") for each in (*scenario.items, *parents))
+    if not _in_language(story, language) and (not parent or _in_language(parent["story"], language)):
+        yield Fault("language", str(Language(language).label))
+    if parent and content.get("length", parent["length"]) == parent["length"]:
+        low, high = band_near(parent)
+    else:
+        low, high = OPENING_BANDS[language] if is_episode else LENGTH_BANDS[language][content["length"]]
+    if not low <= size_of(story, language) <= high:
+        yield Fault("length", f"{size_of(story, language)} ∉ {low}–{high}")
+    if not is_episode:
+        yield from _perspective_faults(scenario, parent)
+    elif not _is_told_to_the_solver(story, scenario.items, language) and (
+        not parent or _is_told_to_the_solver(parent["story"], parents, language)
+    ):
+        yield Fault("second_person")
+    cast, text = getattr(scenario.written, "cast", None), whole_text(story, scenario.items)
     if cast is not None:
-        yield from _cast_faults(cast, story)
-    inherited = _table_flaws(parent["knowledge"], parent["story"]) if parent else set()
-    if _table_flaws(content["knowledge"], story, cast) - inherited:
+        yield from _cast_faults(cast, text)
+    inherited = _table_flaws(parent["knowledge"], whole_text(parent["story"], parents)) if parent else set()
+    if _table_flaws(content["knowledge"], text, cast) - inherited:
         yield Fault("knowledge")
 
 
@@ -115,6 +142,7 @@ def _style_faults(item: Mapping[str, Any], story: str, language: str) -> dict[st
     if story and not item["evidence"]:
         faults["evidence"] = Fault("no_evidence")
     prose = [item["question"], item["rationale"], item["reference"], *item["option_reasons"]]
+    prose += [item["event"], *item["reactions"]] if item.get("turn") else []
     if not _in_language(" ".join([*prose, *item["options"]]), language):
         faults["language"] = Fault("language", str(Language(language).label))
     if rules.has_own_options:
@@ -127,25 +155,49 @@ def _style_faults(item: Mapping[str, Any], story: str, language: str) -> dict[st
     return faults
 
 
-def _item_faults(scenario: ParsedScenario[Any], at: int, parent: Record | None, shuffled: bool) -> Iterator[Fault]:
+def _doubt_faults(scenario: ParsedScenario[Any], at: int, parents: Sequence[Record]) -> Iterator[Fault]:
+    """`parents` end with the item's own, or are none."""
+    item, parent = scenario.items[at], parents[-1] if parents else None
+    path: Sequence[Mapping[str, Any]] = scenario.items[:at] if item.get("turn") else []
+    earlier, strangers = [], []
+    if parent:
+        parents_path = parents[:-1] if item.get("turn") else []
+        earlier = [parent | {"story": "\n".join(texts_read(parent, parent, parents_path))}]
+        strangers = [each.quote for each in doubts(parent, parent, path=parents_path)]
+    else:
+        # A new key may rest on no reaction that some solvers never see.
+        path = on_every_path(path)
+    for doubt in doubts(scenario.content, item, earlier=earlier, path=path):
+        if doubt.kind == FlagKind.EVIDENCE:
+            yield Fault("turn_quote" if item.get("turn") else "quote", doubt.quote)
+        elif doubt.quote not in strangers:
+            yield Fault("turn_name" if item.get("turn") else "absent_name", doubt.quote)
+
+
+def _item_faults(scenario: ParsedScenario[Any], at: int, parents: Sequence[Record], shuffled: bool) -> Iterator[Fault]:
+    """`parents` end with the item's own, or are none."""
     if isinstance(invalid := scenario.cleaned_items[at], Invalid):
         yield Fault("shape", str(invalid))
         return
     item, story, language = scenario.items[at], scenario.story, scenario.language
+    parent = parents[-1] if parents else None
     inherited = _style_faults(parent, parent["story"], language) if parent else {}
     for name, fault in _style_faults(item, story, language).items():
         if name not in inherited or (shuffled and fault.code == "position"):
             yield fault
-    strangers = [each.quote for each in doubts(parent, parent)] if parent else []
-    for doubt in doubts(scenario.content, item, earlier=[parent] if parent else []):
-        if doubt.kind == FlagKind.EVIDENCE:
-            yield Fault("quote", doubt.quote)
-        elif doubt.quote not in strangers:
-            yield Fault("absent_name", doubt.quote)
+    yield from _doubt_faults(scenario, at, parents)
+    if item.get("turn"):
+        excused = {fault.code for fault in turn_faults(parent["story"], parent, parents[:-1])} if parent else set()
+        yield from (fault for fault in turn_faults(story, item, scenario.items[:at]) if fault.code not in excused)
+
+
+def _asked(item: Mapping[str, Any]) -> str:
+    """Every turn may ask "What do you do?", so its event tells it from the others."""
+    return item.get("event") or item["question"]
 
 
 def _repeats(items: Sequence[Mapping[str, Any]], at: int) -> bool:
-    return items[at]["question"] in [earlier["question"] for earlier in items[:at]]
+    return _asked(items[at]) in map(_asked, items[:at])
 
 
 def reply_faults(
@@ -167,16 +219,16 @@ def reply_faults(
     if first and bool(scenario.story) != bool(first["story"]):
         faults.append(Fault("too_much", "story"))
     elif not first or scenario.story != first["story"]:
-        faults += _story_faults(scenario, first)
+        faults += _story_faults(scenario, parents)
     for at, item in enumerate(scenario.items):
         parent = parents[at] if at < len(parents) and parents[at]["type"] == item["type"] else None
-        found = list(_item_faults(scenario, at, parent, shuffled))
+        found = list(_item_faults(scenario, at, parents[: at + 1] if parent else [], shuffled))
         if _repeats(scenario.items, at) and not (parent and _repeats(parents, at)):
-            found.append(Fault("repeated", item["question"]))
+            found.append(Fault("repeated", _asked(item)))
         faults += [fault._replace(item=at + 1 if numbered else 0) for fault in found]
     faults = sorted(dict.fromkeys([*faults, *own]), key=lambda fault: fault.item)
     if first or not faults:
-        faults += copy_faults(job, scenario.story, first)
+        faults += scenario_copy_faults(job, scenario.story, scenario.items, parents)
     # A story can pass every check and still be too long for the bank.
     if not faults and isinstance(scenario.cleaned_story, Invalid):
         return [Fault("shape", str(scenario.cleaned_story))]

@@ -42,6 +42,19 @@ _WORDING = {
     "points_kept": gettext_lazy("The answer has changed, but its scoring points are the old ones."),
     "declared_kept": gettext_lazy("The key is declared kept, but it changed."),
     "declared_changed": gettext_lazy("The key is declared changed, but it is the same."),
+    "turn_set": gettext_lazy("The turns' skills and types must be exactly, in this order: %(detail)s."),
+    "second_person": gettext_lazy("An episode must be told to “you”, with no “I” outside quoted speech."),
+    "turn_quote": gettext_lazy(
+        "The quote “%(detail)s” isn't word for word in the opening, or in an event up to this turn."
+    ),
+    "turn_name": gettext_lazy("It names “%(detail)s”, who isn't in the opening, or in an event up to this turn."),
+    "key_move": gettext_lazy("The right option's move must be the turn's skill: %(detail)s."),
+    "no_temptation": gettext_lazy("It needs a tempting wrong option for each of these moves: %(detail)s."),
+    "key_quoted": gettext_lazy("Its answer can be copied from what comes before it: “%(detail)s”."),
+    "about_the_test": gettext_lazy(
+        "“%(detail)s” speaks of the answer. An event or a reaction tells only what people say and do."
+    ),
+    "skill_moved": gettext_lazy("A rewrite must keep the turn's skill and each option's move."),
 }
 
 

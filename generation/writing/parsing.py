@@ -3,14 +3,14 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from annotation.content import LETTERS, clean_item, clean_scenario
 from annotation.importing.parsing.options_and_keys import judgment_letter, read_options
 from annotation.item_types import type_rules
 from annotation.models import Flag, Screening
 from annotation.records import Record
-from generation.writing.reply_schemas import Option, WrittenItem, WrittenStory
+from generation.writing.reply_schemas import Option, TurnOption, WrittenItem, WrittenStory, WrittenTurn
 from sombench_core.errors import Invalid
 
 T = TypeVar("T")
@@ -67,12 +67,29 @@ def _points(item: WrittenItem, original: Record | None) -> list[str]:
     return original["points"] if original and original["reference"] == item.reference else []
 
 
+def _turn_values(turn: WrittenTurn, options: Sequence[TurnOption], number: int | None) -> dict[str, Any]:
+    each_reacts = type_rules(turn.type).reacts_to_each_option
+    moves = [None if option.move == "none" else option.move for option in options]
+    return {
+        "turn": number,
+        "event": turn.event,
+        "reactions": [option.reaction for option in options] if each_reacts else [turn.reaction],
+        "skill": None if turn.skill == "none" else turn.skill,
+        "moves": moves if any(moves) else [],
+    }
+
+
 def item_values(
-    item: WrittenItem, language: str, *, slot: int | None = None, original: Record | None = None
+    item: WrittenItem,
+    language: str,
+    *,
+    slot: int | None = None,
+    original: Record | None = None,
+    turn: int | None = None,
 ) -> dict[str, Any]:
     """As an item record's fields, unchecked. With no `slot`, the options stay in the writer's order.
 
-    `original` is the item that this one rewrites or repairs.
+    `original` is the item that this one rewrites or repairs. `turn` is the number of a turn.
     """
     # Letters such as "A." are removed before the shuffle, while they still match their places.
     texts = read_options([option.text for option in item.options], keep_labels=False)
@@ -85,7 +102,7 @@ def item_values(
             fixed_texts = list(rules.fixed_options[language])
     elif slot is not None and not rules.fixed_options:
         options = _shuffled(options, slot)
-    return {
+    values = {
         "type": item.type,
         "question": item.question,
         "options": fixed_texts or [option.text for option in options],
@@ -96,6 +113,9 @@ def item_values(
         "rationale": item.rationale,
         "evidence": [quote for quote in item.evidence if quote],
     }
+    if isinstance(item, WrittenTurn):
+        return values | _turn_values(item, cast(list[TurnOption], options), turn)
+    return values
 
 
 def story_values(written: WrittenStory) -> dict[str, Any]:

@@ -23,6 +23,12 @@ _IDIOM = re.compile(
     r"|\b(War|Type|Part|Phase|Stage|Level|Class|Grade|Room|Act|Chapter|Volume) I\b|\bI(-\d|\.[A-Z]\.)"
 )
 _NARRATOR = {"zh": re.compile(f"我(?!{_BODY})"), "en": re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b")}
+_YOU = {"zh": re.compile("[你您]"), "en": re.compile(r"\b[Yy]our?\b")}
+# Words that step out of an episode, to grade an answer or to speak of the choice.
+_ABOUT_THE_TEST = re.compile(
+    "回答(正确|错误)|(正确|错误|标准)的?(答案|选项)|你(答|选)[对错]了|(如果|无论|不管|不论)你(刚才|之前|先前)?(怎么|如何)?选"
+    r"|(?i:\b(correct|right|wrong|incorrect) (answer|option)\b|\b(if|whatever|whichever( option)?) you chose\b)"
+)
 
 _BY_POSITION = re.compile(
     r"(选项|答案[是为：:]?|[故应]选)\s*[A-E](?![A-Za-z座栋区班组]|方案)|(?<![A-Za-z])[A-E]\s*(项(?!目)|选项)"
@@ -44,6 +50,16 @@ _ABOVE_IN_PROSE = re.compile(_ABOVE + "(?=[不是]{0,2}(?:对|正确|错|成立)
 def perspective_of(story: str, language: str) -> str:
     narration = _IDIOM.sub("", _NOT_NARRATION.sub("", story))
     return Perspective.FIRST.value if _NARRATOR[language].search(narration) else Perspective.THIRD.value
+
+
+def addresses_the_solver(story: str, language: str) -> bool:
+    return bool(_YOU[language].search(_NOT_NARRATION.sub("", story)))
+
+
+def about_the_test(text: str) -> str:
+    """The first such phrase, or nothing. People in a story may speak of a right answer, so only narration counts."""
+    found = _ABOUT_THE_TEST.search(re.sub(_QUOTED, "", text))
+    return found[0] if found else ""
 
 
 def references_by_position(options: Sequence[str], prose: Sequence[str]) -> list[str]:

@@ -2,15 +2,29 @@
 
 import random
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 from annotation.content import LETTERS
 from annotation.enums import Variant
+from annotation.item_types import type_rules
 from annotation.models import TaxonomyRevision
 from annotation.records import Record
 from generation.prompts import shipped
 from generation.writing.checks import LENGTH_BANDS
 from sombench_core.text import to_json
+
+
+def _turn_for_writer(record: Record, item: dict[str, Any]) -> dict[str, Any]:
+    each_reacts = type_rules(record["type"]).reacts_to_each_option
+    options = [
+        option | {"move": move or "none", "reaction": reaction or ""}
+        for option, move, reaction in zip_longest(
+            item["options"], record["moves"], record["reactions"] if each_reacts else []
+        )
+    ]
+    start = {"skill": record["skill"] or "none", "event": record["event"]}
+    return start | item | {"options": options, "reaction": "" if each_reacts else record["reactions"][0]}
 
 
 def item_for_writer(record: Record) -> dict[str, Any]:
@@ -22,7 +36,8 @@ def item_for_writer(record: Record) -> dict[str, Any]:
     fields = {name: record[name] for name in ("reference", "rationale", "evidence")}
     if record["points"]:
         fields["points"] = record["points"]
-    return {"type": record["type"], "question": record["question"], "options": options, **fields}
+    item = {"type": record["type"], "question": record["question"], "options": options, **fields}
+    return _turn_for_writer(record, item) if record.get("turn") else item
 
 
 @lru_cache(maxsize=256)

@@ -4,6 +4,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from accounts.models import Member, Project
+from annotation.episodes import live_turns
 from annotation.models import Family, Flag, Item
 from annotation.triage import discard_all
 from generation.plans import pending_payloads
@@ -17,10 +18,16 @@ def being_replaced(project: Project, kind: str) -> set[str]:
 
 
 def to_replace(unit: Unit) -> list[str]:
-    """The ids of its items that are still unchanged and flagged. A rewrite goes whole if one of its items is."""
+    """The ids of its items that are still unchanged and flagged. A rewrite goes whole if one of its items is.
+
+    So does an episode, unless someone has edited or added a turn: a discard would take that turn along.
+    """
     unchanged = Item.objects.filter(current__in=unit.payload["replaces"]).values_list("pk", flat=True)
     # Not `open_flags`: a lead who has discarded the old item already still wants the new one.
     flagged = list(unchanged.filter(pk__in=Flag.objects.filter(closure="").values("item")))
+    episodes = Item.objects.filter(pk__in=flagged, scenario__is_episode=True).values_list("scenario", flat=True)
+    if turns := [turn for each in live_turns(episodes).values() for turn in each]:
+        return list(unchanged) if all(turn.current_id in unit.payload["replaces"] for turn in turns) else []
     return list(unchanged) if flagged and unit.job.kind == "rewrite" else flagged
 
 

@@ -3,7 +3,9 @@
 import re
 import threading
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
+from typing import Any
 
 from django.db.models import Q
 
@@ -33,6 +35,11 @@ def overlap(one: set[str], other: set[str]) -> float:
     return len(one & other) / len(one | other)
 
 
+def with_events(story: str, items: Iterable[Mapping[str, Any]]) -> str:
+    """An episode's opening is short, and most of its story is in its events."""
+    return "\n".join([story, *(item["event"] for item in items if item.get("event"))])
+
+
 def _sample(grams: set[str]) -> list[int]:
     return [code for code in map(hash, grams) if code % _SAMPLING == 0]
 
@@ -50,12 +57,19 @@ class StoryIndex:
 
     def refresh(self) -> None:
         items = Item.objects.filter(project_id=self.project_id, position__gt=self.position)
-        rows = list(items.values_list("position", "scenario_id", "family_id", "scenario__current__story"))
+        rows = list(
+            items.values_list("position", "scenario_id", "family_id", "scenario__current__story", "current__event")
+        )
+        turns = defaultdict(list)
+        for _position, scenario_id, *_rest, event in rows:
+            if event:
+                turns[scenario_id].append({"event": event})
         with self.lock:
-            for position, scenario_id, family_id, story in rows:
+            for position, scenario_id, family_id, story, _event in rows:
                 if story and scenario_id not in self.stories:
-                    self.stories[scenario_id] = (family_id, story)
-                    for code in _sample(trigrams(story)):
+                    told = with_events(story, turns.get(scenario_id, ()))
+                    self.stories[scenario_id] = (family_id, told)
+                    for code in _sample(trigrams(told)):
                         self.by_trigram[code].append(scenario_id)
                 self.position = max(self.position, position)
 
@@ -89,3 +103,9 @@ def copy_faults(job: Job, story: str, parent: Record | None) -> list[Fault]:
     """A story must not copy another family. But if its parent does, as imported items often do, that is no fault."""
     copies = partial(index_for(job).has_near_duplicate, family_id=parent["family_id"] if parent else "")
     return [Fault("duplicate")] if story and copies(story) and not (parent and copies(parent["story"])) else []
+
+
+def scenario_copy_faults(job: Job, story: str, items: Sequence[Record], parents: Sequence[Record]) -> list[Fault]:
+    """As `copy_faults`, with an episode's events and its parent's."""
+    parent = parents[0] | {"story": with_events(parents[0]["story"], parents)} if parents else None
+    return copy_faults(job, with_events(story, items), parent)

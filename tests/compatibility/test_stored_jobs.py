@@ -15,6 +15,7 @@ HANDLERS = [
     "generation.repairs.write_repair",
     "generation.repairs.write_scenario_repair",
     "generation.rewrites.write_rewrite",
+    "generation.scenarios.write_episode",
     "generation.scenarios.write_scenario",
     "generation.screening.working.screen_items",
 ]

@@ -5,9 +5,9 @@ from generation.scenarios.planning import plan_scenarios
 
 
 class Command(JobCommand):
-    help = "Have a model write a scenario for each paradigm, perspective and length."
+    help = "Have a model write a scenario for each paradigm, perspective and length, or an episode for each paradigm."
     planner = plan_scenarios
-    planner_options = ("paradigm", "perspective", "length", "per_cell", "only_empty")
+    planner_options = ("paradigm", "perspective", "length", "per_cell", "only_empty", "episodes", "turns")
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -16,3 +16,5 @@ class Command(JobCommand):
         )
         parser.add_argument("--per-cell", type=int, default=1, metavar="N", help="scenarios in each cell")
         parser.add_argument("--only-empty", action="store_true", help="leave out the cells that have items")
+        parser.add_argument("--episodes", action="store_true", help="write episodes; a cell is then a paradigm")
+        parser.add_argument("--turns", type=int, metavar="N", help="in each episode, 3 to 12 (default: 4 to 6)")

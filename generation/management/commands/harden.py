@@ -5,7 +5,7 @@ from generation.management.base import VariantsCommand
 
 
 class Command(VariantsCommand):
-    help = "Have a model write harder variants, aimed at a probe panel's real mistakes."
+    help = "Have a model write harder variants, aimed at a probe panel's real mistakes. Episodes are left out."
     planner = plan_hardening
     planner_options = ("probe", "judge", "samples", "variants", "rounds", "limit", "target")
 

@@ -6,7 +6,7 @@ from generation.rewrites.planning import plan_rewrites
 
 
 class Command(VariantsCommand):
-    help = "Have a model rewrite scenarios, changing one thing at a time."
+    help = "Have a model rewrite scenarios, changing one thing at a time. Only `surface` takes episodes."
     planner = plan_rewrites
     planner_options = ("kind", "limit", "target", "retry_declined")
 

@@ -5,6 +5,7 @@ from annotation.content import clean_item, clean_scenario
 from annotation.enums import Change
 from annotation.flags.raising import open_flags
 from annotation.flags.wording import detail
+from annotation.lineage import stale_variants
 from annotation.models import Item
 from annotation.records import item_content
 from tests.support.episodes import add_episode, episode
@@ -79,3 +80,5 @@ def test_a_variant_goes_stale_with_its_parents_event_or_reaction(cast):
     assert detail(open_flags().get()).endswith("Event, Reactions.")
     edit(turns[2], event=rows[2]["event"], reactions=rows[2]["reactions"])
     assert flagged() == []
+    edit(turns[1], skill="update")
+    assert flagged() == [(2, "stale", "")] and stale_variants(Item.objects.all()).count() == 1
