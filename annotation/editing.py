@@ -14,10 +14,12 @@ from accounts.models import Member, Project
 from annotation.changeset import Changeset, Origin
 from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario
 from annotation.enums import Change, ItemType, Status
-from annotation.episodes import restorable
+from annotation.episodes import live_turns, restorable
+from annotation.following_options import turn_following
 from annotation.item_types import inferred_type, type_rules
 from annotation.models import Batch, Item, Scenario, ScenarioRevision
 from annotation.records import Record, item_content, scenario_content
+from annotation.turns import FEWEST_TURNS, MOST_TURNS
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.ids import new_id
@@ -54,14 +56,69 @@ def write_item(
         raise Invalid({given[0]: _("This belongs to the scenario, which exists. Edit it through one of its items.")})
     elif not scenario.current.story:
         raise Invalid({"scenario_id": _("An item without a story stands alone.")})
+    elif scenario.is_episode and values.get("turn") is None:
+        following = len(live_turns([scenario.pk])[scenario.pk]) + 1
+        raise Invalid({"turn": _("This scenario is an episode, whose next turn is %(turn)d.") % {"turn": following}})
     content = clean_item({"type": inferred_type(values), **values}, language=scenario.current.language)
-    item = changes.add_item(scenario, content, origin=BY_PERSON, draft=draft)
-    item.batch, _created = member.project.batches.get_or_create(
-        name=Batch.MANUAL, defaults={"id": new_id("ba"), "kind": Batch.MANUAL}
-    )
-    changes.log(Action.ITEM_WRITTEN, target=item.pk)
+    changes.add_item(scenario, content, origin=BY_PERSON, draft=draft)
+    return _store_written(changes)[0]
+
+
+def _store_written(changes: Changeset) -> list[Item]:
+    defaults = {"id": new_id("ba"), "kind": Batch.MANUAL}
+    batch, _created = changes.project.batches.get_or_create(name=Batch.MANUAL, defaults=defaults)
+    for item in changes.items:
+        item.batch = batch
+        changes.log(Action.ITEM_WRITTEN, target=item.pk)
     changes.store()
-    return item
+    return changes.items
+
+
+class TurnFault(Invalid):
+    """The faults of a new episode's turns, by their numbers."""
+
+    def __init__(self, by_turn: Mapping[int, dict[str, str]]) -> None:
+        super().__init__({f"turns.{turn}.{name}": text for turn in by_turn for name, text in by_turn[turn].items()})
+        self.by_turn = by_turn
+
+
+def plan_episode(
+    *, member: Member, story: Mapping[str, Any], turns: Sequence[Mapping[str, Any]], draft: bool = False
+) -> Changeset:
+    """A new episode with these turns, in this order. It is checked, and not stored."""
+    if not FEWEST_TURNS <= len(turns) <= MOST_TURNS:
+        raise Conflict(_("An episode has %(fewest)d to %(most)d turns.") % {"fewest": FEWEST_TURNS, "most": MOST_TURNS})
+    changes = Changeset(project=member.project, author=member.user)
+    new, contents, faults = clean_scenario(story), [], {}
+    for number, values in enumerate(turns, 1):
+        try:
+            contents.append(clean_item({**values, "turn": number}, language=new.language))
+        except Invalid as invalid:
+            faults[number] = invalid.fields
+    if faults:
+        raise TurnFault(faults)
+    scenario = changes.add_scenario(new, origin=BY_PERSON, family_id=_family_with(member.project, new.story))
+    for content in contents:
+        changes.add_item(scenario, content, origin=BY_PERSON, draft=draft)
+    return changes
+
+
+@transaction.atomic
+def write_episode(
+    *, member: Member, story: Mapping[str, Any], turns: Sequence[Mapping[str, Any]], draft: bool = False
+) -> list[Item]:
+    lock_rows(Project, member.project_id)
+    return _store_written(plan_episode(member=member, story=story, turns=turns, draft=draft))
+
+
+def has_twin(item: Item) -> bool:
+    """The back button, or a click on each of the two save buttons, sends the same item as a new one."""
+    twins = item.project.items.filter(
+        current__scenario_revision__story_hash=item.current.scenario_revision.story_hash,
+        current__question=item.current.question,
+        current__turn=item.current.turn,
+    )
+    return twins.exclude(pk=item.pk).exclude(status=Status.DISCARDED).exists()
 
 
 def check_base(item: Item, base: int) -> None:
@@ -83,6 +140,10 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
     new_type = values.get("type", old["type"])
     if new_type != old["type"] and new_type in ItemType.values and not type_rules(new_type).has_own_options:
         old.update(options=[], answer=[], option_reasons=[], moves=[])
+    elif type_rules(old["type"]).has_own_options and values.get("options"):
+        old.update(turn_following(old, [text.strip() for text in values["options"]]))
+    elif new_type != old["type"] and not type_rules(old["type"]).has_own_options:
+        old.update(moves=[])
     if new_type != old["type"]:
         old.update(points=[])
     return scenario, clean_item({**old, **values}, language=scenario.language)

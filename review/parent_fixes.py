@@ -17,6 +17,7 @@ from annotation.enums import KEY_MOVING_VARIANTS, FlagKind, Variant, Via
 from annotation.flags.lineage import SHAPES_A_VARIANT
 from annotation.flags.raising import open_flags
 from annotation.flags.withholding import withheld_items
+from annotation.following_options import turn_following
 from annotation.item_types import type_rules
 from annotation.keys import reveal
 from annotation.lineage import stale_variants
@@ -27,7 +28,7 @@ from sombench_core.ids import number_of, owner_of
 
 # These kinds differ from their parent in what decides the key, so its new key may be wrong for them.
 _WITH_OWN_KEY = (*KEY_MOVING_VARIANTS, Variant.HARDENED)
-_OF_THE_KEY = ("answer", "reference", "points", "rationale", "option_reasons")
+_OF_THE_KEY = ("answer", "reference", "points", "rationale", "option_reasons", "skill", "moves")
 # After the end of a sentence, and any quotation mark that closes it.
 _SENTENCE = re.compile(r".+?(?:[。！？\n]+[”’」』]*|[.!?]+[”’\"']*\s+|$)", re.DOTALL)
 
@@ -145,6 +146,40 @@ def _patched_options(variant: Record, before: Record, after: Record) -> Record:
     return patch
 
 
+def _per_option(record: Record, name: str) -> dict[str, Any]:
+    return dict(zip(record["options"], record[name], strict=False))
+
+
+def _patched_turn(variant: Record, before: Record, after: Record, patched: Record) -> Record:
+    """`patched` has the variant's new type and options. A reaction and a move stay with their option."""
+    patch = {name: after[name] for name in ("turn", "skill") if variant[name] == before[name]}
+    patch["event"] = _patched(variant["event"], before["event"], after["event"])
+    options, reacts_to_each = patched["options"], type_rules(patched["type"]).reacts_to_each_option
+    if patched["type"] != variant["type"]:
+        return patch | {name: after[name] for name in ("reactions", "moves")}
+    if not variant["type"] == before["type"] == after["type"]:
+        return patch
+    # Both in the order of the parent's new options, and the variant's in that of its own.
+    old = before | {"options": after["options"]} | turn_following(before, after["options"])
+    own = variant | {"options": options} | turn_following(variant, options)
+    was, now = (_per_option(each, "moves") for each in (old, after))
+    moves = _per_option(own, "moves")
+    moves = {text: now.get(text) if moves.get(text) == was.get(text) else moves.get(text) for text in options}
+    patch["moves"] = [moves[text] for text in options] if any(moves.values()) else []
+    if not reacts_to_each:
+        return patch | {"reactions": [_patched(*(each["reactions"][0] for each in (variant, before, after)))]}
+    was, now = (_per_option(each, "reactions") for each in (old, after))
+    # An option that the variant words differently is found by its reaction.
+    by_reaction = {reaction: text for text, reaction in was.items()}
+    patch["reactions"] = [
+        _patched(reaction, was[source], now[source])
+        if (source := text if text in was else by_reaction.get(reaction))
+        else reaction
+        for text, reaction in zip(options, own["reactions"], strict=True)
+    ]
+    return patch
+
+
 def _right(record: Record) -> set[str]:
     return {text for letter, text in zip(LETTERS, record["options"], strict=False) if letter in record["answer"]}
 
@@ -153,6 +188,8 @@ def carried_fields(variant: Record, fix: ParentFix) -> Record:
     """The fields that the parent's fix changes, where the variant had the parent's old text unchanged."""
     before, after = fix.before, fix.after
     patch = _patched_options(variant, before, after)
+    if variant.get("turn") and before.get("turn"):
+        patch |= _patched_turn(variant, before, after, variant | patch)
     texts, lists = ["story", "question", "rationale"], ["knowledge", "evidence"]
     if patch.get("type", variant["type"]) == after["type"]:
         texts, lists = [*texts, "reference"], [*lists, "points"]

@@ -11,6 +11,7 @@ from accounts.models import Member
 from annotation.access import may_open
 from annotation.editing import BY_PERSON, OPTIONS_AND_KEY
 from annotation.enums import Status, Via
+from annotation.following_options import following, turn_following
 from annotation.keys import reveal
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, item_content, scenario_content
@@ -74,20 +75,12 @@ def open_proposals(member: Member, items: Sequence[Item], via: Via) -> dict[str,
     return dict(by_item)
 
 
-def _reasons_for(options: list[str], revision: ItemRevision) -> list[str]:
-    """A reason stays with its option, moved or reworded. An option that is added has none."""
-    reasons = dict(zip(revision.options, revision.option_reasons, strict=False))
-    gone = [text for text in revision.options if text not in options]
-    reworded = iter(gone if len(options) == len(revision.options) else [])
-    return [reasons.get(text if text in reasons else next(reworded, ""), "") for text in options]
-
-
 def proposed_values(review: Review) -> Record:
     """The fields of the reviewed revision that the proposal replaces."""
     values, revision = dict(review.proposal or {}), review.answer.revision
     if "options" in values and revision.option_reasons:
-        values["option_reasons"] = _reasons_for(values["options"], revision)
-    return values
+        values["option_reasons"] = following(revision.option_reasons, revision.options, values["options"])
+    return turn_following(vars(revision), values.get("options", revision.options)) | values
 
 
 def combined_values(reviews: Sequence[Review]) -> Record | None:

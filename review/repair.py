@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import Member, User
-from annotation.access import may_open
+from annotation.access import may_edit
 from annotation.changeset import Changeset, Origin
 from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import BY_PERSON, changed_content, check_base, edited_content, plan_edit
-from annotation.enums import Status, Via
+from annotation.enums import Change, Status, Via
 from annotation.exposure import record_exposure
 from annotation.flags.revisions import doubts_of
 from annotation.flags.withholding import withheld_items
@@ -74,6 +74,12 @@ class Repair:
     def impact(self) -> dict[str, int]:
         return {"items": len(self.changes.revised_items), "reviews": self.reviews_reopened}
 
+    @property
+    def later_turns(self) -> list[Item]:
+        """Those that are reviewed again only because an earlier turn changes."""
+        carried = [each for each, _old in self.changes.revised_items if each.current.change == Change.EARLIER_TURN]
+        return [each for each in carried if each.status != Status.DRAFT]
+
     def store(self, proposal: Proposal | None = None) -> None:
         if not proposal:
             self.changes.store()
@@ -94,12 +100,16 @@ class SiblingChanged(Conflict):
 
 def live_siblings(item: Item) -> QuerySet[Item]:
     others = item.scenario.items.exclude(pk=item.pk).exclude(status=Status.DISCARDED)
-    return others.select_related("current__paradigm", "current__scenario_revision", "batch").order_by("position")
+    return others.select_related("current__paradigm", "current__scenario_revision", "batch").order_by(
+        "current__turn", "position"
+    )
 
 
 def whole_scenario(member: Member, item: Item) -> list[Item]:
-    """The siblings that this person gets with the item. An editor gets those that need revision."""
-    siblings = live_siblings(item) if member.is_lead else live_siblings(item).filter(status=Status.NEEDS_REVISION)
+    """The siblings that this person gets with the item. An editor gets those that need revision, or every turn."""
+    siblings = live_siblings(item)
+    if not (member.is_lead or item.scenario.is_episode):
+        siblings = siblings.filter(status=Status.NEEDS_REVISION)
     found = list(siblings[:MOST_ITEMS])
     if len(found) >= MOST_ITEMS:
         message = _("This scenario has over %(limit)d items, too many to edit at once. Edit them one by one.")
@@ -135,7 +145,7 @@ def _edited_siblings(
             check_base(each, edits[each.pk].base)
         except Conflict as conflict:
             raise SiblingChanged(each.pk, str(conflict)) from None
-        if not may_open(member, each) and each.pk not in broken:
+        if not may_edit(member, each) and each.pk not in broken:
             message = _("You may change another item only if it needs revision, or your change to the story breaks it.")
             raise SiblingChanged(each.pk, message)
         record_exposure(viewer=member.user, revision_ids=[each.current_id], via=via)
@@ -163,11 +173,13 @@ def plan_repair(
     `keys` is the consent of someone who takes seats to learn about the siblings' keys.
     """
     # An editor who lost a race is told so, though the item has left their list.
-    if not may_open(member, item) and base >= item.current.number:
+    if not may_edit(member, item) and base >= item.current.number:
         raise NotFound
     check_base(item, base)
     # Before checking the edit: "nothing differs" would confirm a guess at the key.
-    record_exposure(viewer=member.user, revision_ids=[item.current_id], via=via)
+    # What a turn's edit reopens or breaks tells of all the others.
+    turns = list(live_siblings(item)) if item.scenario.is_episode else []
+    record_exposure(viewer=member.user, revision_ids=[each.current_id for each in (item, *turns)], via=via)
     scenario, content = edited_content(item, values)
 
     def may_tell(items: Sequence[Item]) -> bool:
@@ -181,7 +193,7 @@ def plan_repair(
         raise Invalid({"keys": _("You take seats in this project, and this shows other items’ keys. Send keys=true.")})
     edited = [(item, content), *_edited_siblings(member, named, siblings or {}, scenario, via)]
     carried = []
-    if scenario.story != item.scenario.current.story:
+    if scenario.story != item.scenario.current.story and not turns:
         carried = list(live_siblings(item).exclude(pk__in=[each.pk for each, _content in edited]))
     unchecked = 0 if may_tell(carried) else len(carried)
     broken = {} if unchecked else broken_by(vars(scenario), carried)
@@ -191,8 +203,16 @@ def plan_repair(
         del edited[0]
     # A preview must not tell a reviewer of a flag that the item in their hands has already.
     unspoken = doubts_of([each for each, _content in edited if each.pk in withheld])
+    doubted = doubts_of([item, *turns]) if turns else {}
 
     changes = plan_edit(member=member, item=item, note=note, scenario=scenario, edited=edited, origin=origin)
+    warnings = warnings_on([each for each, _content in edited], except_for=unspoken) | broken
+    if turns:
+        # A turn may quote an earlier event or reaction, so the turns are checked together.
+        typed = {each.pk for each, _content in edited}
+        known = {pk: each for pk, each in doubted.items() if pk not in typed or pk in withheld}
+        warnings = warnings_on(changes.touched, except_for=known)
+        was_current = {each.pk: each.current_id for each in turns if each.pk in warnings.keys() - typed}
     revised = {each.pk for each, _old in changes.revised_items}
     if member.is_lead:
         # Whether one of them was stale is part of its key.
@@ -210,7 +230,7 @@ def plan_repair(
         changes=changes,
         others=[each for each, _old in changes.revised_items if each.pk != item.pk],
         reviews_reopened=count_finished_reviews([old for _item, old in changes.revised_items]),
-        warnings=warnings_on([each for each, _content in edited], except_for=unspoken) | broken,
+        warnings=warnings,
         broken=was_current,
         unchecked=unchecked,
         variants=count_variants_flagged(changes),

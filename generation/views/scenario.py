@@ -34,7 +34,7 @@ def _family_page(request: HttpRequest, scenario: Scenario) -> Page:
 @require_http_methods(["GET", "POST"])
 def scenario_page(request: HttpRequest, scenario_id: str) -> HttpResponse:
     member, scenario = find_any_scenario(request, scenario_id, Role.LEAD)
-    items = scenario.items.select_related("batch").order_by("position")
+    items = scenario.items.select_related("batch").order_by("current__turn", "position")
     title = scenario.current.story[:80] or items[0].current.question
     # The who-knows-what table and the variant kind are part of every item's key, not only of this page's items.
     opened = set(items.values_list("current", flat=True))
@@ -51,11 +51,15 @@ def scenario_page(request: HttpRequest, scenario_id: str) -> HttpResponse:
     # Someone who takes seats may want to read one scenario, and stay blind to the rest of its family.
     family_is_open = not member.takes_seats or has_seen(member.user, branches.revision_ids)
     page = paginate(request, items)
+    rows = item_rows(viewer=member.user, items=list(page), keys=True, via=Via.PAGE)
+    if scenario.is_episode:
+        rows.sort(key=lambda row: row["status"] == Status.DISCARDED)
     context = {
         "member": member,
         "scenario": scenario,
         "page": page,
-        "rows": item_rows(viewer=member.user, items=list(page), keys=True, via=Via.PAGE),
+        "rows": rows,
+        "live": sum(row["status"] != Status.DISCARDED for row in rows),
         "statuses": status_counts([scenario.pk])[scenario.pk],
         "flagged": count_flagged(member, items)[scenario.pk],
         "editable": items.exclude(status=Status.DISCARDED).first(),

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Member
-from annotation.access import LEAD_OR_EDITOR, find_item, may_open
+from annotation.access import LEAD_OR_EDITOR, find_item, may_edit, may_open
 from annotation.api.items import item_reply
 from annotation.api.serializers import ContentInput, ItemShape, KeysQuery
 from annotation.content import SCENARIO_FIELDS
@@ -74,7 +74,10 @@ def sibling_edits(values: dict[str, Any]) -> dict[str, Edit]:
 @extend_schema(request=RevisionInput, responses={201: ItemShape, 200: OpenApiTypes.OBJECT})
 @api_view(["POST"])
 def revisions(request: Request, item_id: str) -> Response:
-    """Edit an item, as a lead or an editor. It goes to two reviewers again; after a story edit, so do its siblings."""
+    """Edit an item, as a lead or an editor. It goes to two reviewers again; after a story edit, so do its siblings.
+
+    So do the turns after a changed turn.
+    """
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
     values = read(RevisionInput, request.data)
     base, note, dry_run, keys = (values.pop(name) for name in ("base", "note", "dry_run", "keys"))
@@ -99,6 +102,7 @@ def repair_reply(
     report = {
         "reopened": repair.impact,
         "warnings": [{"item": item_id, **each} for item_id, warnings in repair.warnings.items() for each in warnings],
+        "later_turns": [each.pk for each in repair.later_turns],
         "unchecked_siblings": repair.unchecked,
         "variants_flagged": repair.variants,
         "still_stale": repair.still_stale,
@@ -169,10 +173,10 @@ def hand_back(request: Request, item_id: str) -> Response:
 def scenario(request: Request, item_id: str) -> Response:
     """The item and its siblings, to repair as a whole, with each stale item's parent, before and after."""
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
-    if not may_open(member, item):
+    if not may_edit(member, item):
         raise NotFound
     check_consent(member, read(KeysQuery, request.query_params)["keys"])
-    items = [item, *whole_scenario(member, item)]
+    items = sorted([item, *whole_scenario(member, item)], key=lambda each: each.current.turn or 0)
     rows = {row["id"]: row for row in item_rows(viewer=member.user, items=items, keys=True, via=Via.API)}
     pairs = parents_to_show(member, rows)
     fixes = {

@@ -10,11 +10,12 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from accounts.models import Member
-from annotation.access import may_open
+from annotation.access import may_edit, may_open
 from annotation.editing import BY_PERSON, carried_over
 from annotation.enums import Status, Via
 from annotation.flags.withholding import withheld_items
 from annotation.keys import accept_warning, has_seen, reveal
+from annotation.listing import item_rows
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, item_content, scenario_content
 from annotation.views.item_forms import paradigm_lists
@@ -23,6 +24,7 @@ from review.repair import MOST_ITEMS, Edit, Proposal, Repair, SiblingChanged, li
 from review.repair_checks import Warnings, broken_by
 from review.views.repair_forms import MainForm, SiblingForm, posted_siblings
 from sombench_core.errors import Invalid, NotFound, get_or_404
+from sombench_core.ids import owner_of
 from sombench_core.views import errors_into, posted
 
 
@@ -44,6 +46,7 @@ class Editor:
         self.fixes: dict[str, ParentFix] = {}
         self.is_stale = False
         self.first_warnings: Warnings = {}
+        self.other_turns = list(live_siblings(item)) if item.scenario.is_episode and may_edit(member, item) else []
 
     @property
     def from_reviewers(self) -> bool:
@@ -55,7 +58,16 @@ class Editor:
         return self.from_reviewers and "take" in self.request.POST
 
     def first_siblings(self) -> dict[str, str]:
-        return {each.pk: each.current_id for each in (whole_scenario(self.member, self.item) if self.whole else [])}
+        """With one turn come the later ones that need revision, since saving it takes them off the list of repairs."""
+        later = [each for each in self.other_turns if (each.current.turn or 0) > (self.item.current.turn or 0)]
+        to_repair = [each for each in later if each.status == Status.NEEDS_REVISION]
+        siblings = whole_scenario(self.member, self.item) if self.whole else to_repair
+        return {each.pk: each.current_id for each in siblings}
+
+    def turns_to_read(self) -> list[Record]:
+        """The episode's turns that have no form."""
+        turns = [each for each in self.other_turns if each.pk not in self.records and self._may_see([each.current_id])]
+        return item_rows(viewer=self.member.user, items=turns, keys=True, via=Via.PAGE) if turns else []
 
     def returning_siblings(self) -> dict[str, str]:
         """Only what this person was shown before."""
@@ -126,6 +138,8 @@ class Editor:
             needed.add(f"variants-{repair.variants}")
         if repair.others and repair.changes.scenario_revisions:
             needed.add(str(len(repair.others)))
+        if repair.later_turns:
+            needed.add(f"turns-{len(repair.later_turns)}-{repair.reviews_reopened}")
         return needed
 
     def save(self) -> HttpResponse | None:
@@ -219,11 +233,11 @@ class Editor:
                 self._add_siblings(each.current_id for each in others if each.pk in self.first_warnings)
 
     def _add_broken(self, repair: Repair) -> None:
-        in_form = {form.prefix for form in self.siblings}
-        self._add_siblings(pk for item_id, pk in repair.broken.items() if item_id not in in_form)
+        self._add_siblings(repair.broken.values())
 
     def _add_siblings(self, revision_ids: Iterable[str]) -> None:
-        records = self._reveal(list(revision_ids)[: max(MOST_ITEMS - 1 - len(self.siblings), 0)])
+        new = [pk for pk in revision_ids if owner_of(pk) not in self.records]
+        records = self._reveal(new[: max(MOST_ITEMS - 1 - len(self.siblings), 0)])
         self.siblings += [SiblingForm(None, record=each, values={}, **self.options) for each in records]
 
     def _merge(self) -> bool:
@@ -235,7 +249,7 @@ class Editor:
         mergeable = {
             pk: each.current_id
             for pk, each in moved.items()
-            if may_open(self.member, each) and each.status != Status.DISCARDED and self._may_see([each.current_id])
+            if may_edit(self.member, each) and each.status != Status.DISCARDED and self._may_see([each.current_id])
         }
         if not mergeable.keys() & typed or (self.item.pk in moved and self.item.pk not in mergeable):
             return False

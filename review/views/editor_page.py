@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from annotation.access import may_open
+from annotation.access import may_edit, may_open
 from annotation.enums import Change, Status
 from annotation.flags.withholding import withheld_items
 from annotation.flags.wording import flag_records
@@ -31,7 +31,7 @@ def _moved_key(editor: Editor, item_id: str) -> dict[str, Any]:
 
 def _asking(editor: Editor, repair: Repair) -> dict[str, Any]:
     records = editor.records
-    others = repair.others if repair.changes.scenario_revisions else []
+    others = repair.others if repair.changes.scenario_revisions else repair.later_turns
     listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
     revised = {each.pk: each.current for each, _old in repair.changes.revised_items}
     return {
@@ -39,14 +39,22 @@ def _asking(editor: Editor, repair: Repair) -> dict[str, Any]:
         "repair": repair,
         "to_confirm": " ".join(sorted(editor.confirmations(repair))),
         "others": [
-            {"id": each.pk, "question": each.current.question, "status": each.status, "in_form": each.pk in records}
+            {
+                "id": each.pk,
+                "question": each.current.question,
+                "turn": each.current.turn,
+                "status": each.status,
+                "in_form": each.pk in records,
+            }
             for each in listed
         ],
+        "leaves_repairs": any(each.status == Status.NEEDS_REVISION for each in repair.later_turns),
         "unlisted": len(others) - len(listed),
         "warned": [
             {
                 "id": pk,
                 "question": revised[pk].question,
+                "turn": revised[pk].turn,
                 "warnings": each,
                 "linked": pk in records and pk != editor.item.pk,
             }
@@ -76,6 +84,15 @@ def _other_ways(editor: Editor, current: list[Item]) -> dict[str, Any]:
     }
 
 
+def _turns(editor: Editor, siblings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """In order. Each has a form, or else only a record to read."""
+    own = {"form": editor.form, "status": editor.item.status, "id": editor.item.pk, "is_own": True}
+    forms = [own, *(each | {"id": each["form"].prefix} for each in siblings)]
+    turns = [each | {"number": each["form"].number or 0} for each in forms]
+    turns += [{"record": each, "number": each["turn"]} for each in editor.turns_to_read()]
+    return sorted(turns, key=lambda each: each["number"])
+
+
 def editor_page(editor: Editor) -> HttpResponse:
     member, item, form, records = editor.member, editor.item, editor.form, editor.records
     now, withheld = Item.objects.in_bulk(records), withheld_items(member)
@@ -88,13 +105,13 @@ def editor_page(editor: Editor) -> HttpResponse:
     faulty = bool(form.errors or any(each.errors for each in editor.siblings))
     warnings = editor.repair.warnings if editor.repair else editor.first_warnings
     prefilled = scenario_diff([(each, each | editor.first_values(each)) for each in records.values()])
-    context = {
+    context: dict[str, Any] = {
         "member": member,
         "form": form,
         "record": editor.record,
         "status": item.status,
         "whole": editor.whole,
-        "offers_whole": (may_open(member, item) and live_siblings(item).exists()) or editor.is_stale,
+        "offers_whole": (may_edit(member, item) and live_siblings(item).exists()) or editor.is_stale,
         "draftable": [pk for pk, each in now.items() if flags.get(pk) or each.status == Status.NEEDS_REVISION],
         "filled": filled,
         "siblings": [
@@ -112,7 +129,9 @@ def editor_page(editor: Editor) -> HttpResponse:
             if (history := histories[revision_id_of(each)]).reviews or history.withheld or history.outcomes
         ],
         "flagged": [
-            {"question": each["question"], "flags": flags[pk]} for pk, each in records.items() if flags.get(pk)
+            {"question": each["question"], "turn": each["turn"], "flags": flags[pk]}
+            for pk, each in records.items()
+            if flags.get(pk)
         ],
         # Laid over a newer revision, a reviewer's proposal would seem to undo it.
         "proposed": editor.proposal and not (editor.from_reviewers and filled) and prefilled,
@@ -131,6 +150,8 @@ def editor_page(editor: Editor) -> HttpResponse:
         "theirs": scenario_diff(editor.theirs),
         "edit_conflict": bool(form.errors) and revision_id_of(editor.record) != item.current_id,
     }
+    if form.is_turn:
+        context["turns"] = _turns(editor, context["siblings"])
     context |= _other_ways(editor, [now[pk] for pk in records if pk in current])
     if editor.repair and not faulty:
         context |= _asking(editor, editor.repair)

@@ -23,6 +23,12 @@ def _offer(record: Record, reviews: Sequence[Review], values: Record, left: Revi
         "address": f"{reverse('edit', args=[record['id']])}?{query}",
         "diff": diff_records(record, record | values),
         "keeps_rationale": "answer" in values and "rationale" not in values and bool(record["rationale"]),
+        "keeps_reactions": len(record["reactions"]) > 1
+        and any(
+            text not in record["options"] and reaction in record["reactions"]
+            for text, reaction in zip(values.get("options", ()), values.get("reactions", ()), strict=False)
+        ),
+        "turn": record["turn"],
         "leaves_too_few": not left.enough(without={each.answer.assignment.member.user_id for each in reviews}),
     }
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.models import Member
-from annotation.access import LEAD_OR_EDITOR, find_item, may_open
+from annotation.access import LEAD_OR_EDITOR, find_item, may_edit
 from annotation.blind_lists import keyless_title
 from annotation.enums import Change
 from annotation.keys import has_seen
@@ -29,7 +29,7 @@ from sombench_core.views import whole_number
 def edit(request: HttpRequest, item_id: str, whole: bool = False) -> HttpResponse:
     member, item = find_item(request, item_id, *LEAD_OR_EDITOR)
     own = item.current.author_id == member.user_id and item.current.change in (Change.EDITED, Change.HANDED_BACK)
-    if request.method == "GET" and own and not may_open(member, item):
+    if request.method == "GET" and own and not may_edit(member, item):
         # An editor has pressed Back after saving.
         return redirect("revision", item.pk, item.current.number)
     if ids := request.GET.getlist("proposal"):
@@ -61,14 +61,14 @@ def editor(
     # A form that comes back is shown against the revisions that it started from, whatever has happened since.
     base = get_or_404(item.revisions, number=whole_number(request.POST.get("base")) or item.current.number)
     returning = "base" in request.POST and has_seen(member.user, [base.pk])
-    if not (returning or (may_open(member, item) and base.pk == item.current_id)):
+    if not (returning or (may_edit(member, item) and base.pk == item.current_id)):
         raise NotFound
     page = Editor(request, member, item, proposal, whole or bool(proposal and proposal.whole))
     siblings = page.returning_siblings() if "base" in request.POST else page.first_siblings()
     pairs = parents_to_show(member, [item.pk, *siblings])
     parents = [pk for pair in pairs.values() for pk in pair] if page.whole else []
     # Text that was typed is never sent to the warning, which would lose it.
-    shown = [base.pk, *siblings.values(), *parents]
+    shown = [base.pk, *siblings.values(), *parents, *(each.current_id for each in page.other_turns)]
     if not returning and (warning := key_warning(request, member, shown, keyless_title(item), several=page.whole)):
         return warning
     page.open(base.pk, siblings, pairs)

@@ -14,7 +14,9 @@ from annotation.blind_lists import keyless_title
 from annotation.content import SCENARIO_FIELDS
 from annotation.diff import diff_records
 from annotation.enums import Change, Status, Variant, Via
+from annotation.filters import ItemFilter
 from annotation.keys import reveal
+from annotation.listing import matching_items
 from annotation.models import ItemRevision
 from annotation.records import Record
 from review.parent_fixes import variants_behind
@@ -37,7 +39,14 @@ def scenario_diff(pairs: Sequence[tuple[Record, Record]]) -> list[dict[str, Any]
         story = {"diff": diff_records(old, old | shared)}
         if not parts or parts[0] != story:
             parts.append(story)
-        parts.append({"question": new["question"], "is_sibling": place > 0, "diff": diff_records(old | shared, new)})
+        parts.append(
+            {
+                "question": new["question"],
+                "turn": new.get("turn"),
+                "is_sibling": place > 0,
+                "diff": diff_records(old | shared, new),
+            }
+        )
     return [part for part in parts if part["diff"]]
 
 
@@ -47,14 +56,17 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
     own = item.revisions.filter(author=member.user, change__in=[Change.EDITED, Change.HANDED_BACK])
     found = get_or_404(item.revisions.all() if member.is_lead else own, number=number, number__gt=1)
     same_save = ItemRevision.objects.filter(
-        item__scenario=item.scenario_id, author=found.author_id, created_at=found.created_at, change=Change.EDITED
+        item__scenario=item.scenario_id, author=found.author_id, created_at=found.created_at
     )
-    saved = [found, *same_save.exclude(pk=found.pk).order_by("item__position")[:MOST_ITEMS]]
+    edited = same_save.filter(change=Change.EDITED).exclude(pk=found.pk).order_by("turn", "item__position")
+    saved = [found, *edited[:MOST_ITEMS]]
+    carried = list(same_save.filter(change=Change.EARLIER_TURN).values_list("pk", flat=True)) if found.turn else []
     shown = [pk for each in saved for pk in (f"{each.item_id}.{each.number - 1}", each.pk)]
-    if warning := key_warning(request, member, shown, keyless_title(item)):
+    if warning := key_warning(request, member, [*shown, *carried], keyless_title(item)):
         return warning
     records = reveal(viewer=member.user, revision_ids=shown, via=Via.PAGE)
-    more = member.project.items.filter(status=Status.NEEDS_REVISION)
+    more = matching_items(member=member, wanted=ItemFilter(status=Status.NEEDS_REVISION), keys=not member.takes_seats)
+    following = more.filter(scenario=item.scenario).first() or more.first()
     parent = item.parent.item if member.is_lead and item.parent else None
     context = {
         "member": member,
@@ -66,8 +78,10 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
         "status": item.status,
         "stale": variants_behind(member, item.scenario_id).count(),
         "stale_parent_id": parent.pk if parent and variants_behind(member, parent.scenario_id).exists() else None,
-        "next_id": more.filter(scenario=item.scenario).values_list("pk", flat=True).first()
-        or more.values_list("pk", flat=True).first(),
+        "carried": len(carried) if item.status != Status.DRAFT else 0,
+        "next_id": following and following.pk,
+        # Without keys, an episode's first turn stands for a later one that needs revision.
+        "next_is_whole": following and following.status != Status.NEEDS_REVISION,
     }
     return render(request, "review/revision.html", context)
 

@@ -59,6 +59,7 @@ class FormDraft {
       else if (values.length) field.value = values[0];
     }
     showFormState();
+    this.form.dispatchEvent(new Event("drafts:filled"));
   }
 
   // The server added this part at a newer revision than the kept text started from, perhaps after a conflict.
