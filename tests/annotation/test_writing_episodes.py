@@ -75,6 +75,6 @@ def test_the_api_takes_an_episode_turn_by_turn(cast):
         return cast.lead.post("projects/som/items", scenario_id=scenario_id, **fields)
 
     for turn, words in ((None, "next turn is 2"), (1, "turn 1 twice"), (3, "no turn 2"), (13, "1 to 12")):
-        assert words in send(later[0], turn=turn).json()["error"]["fields"]["turn"]
+        assert words in send(later[0], turn=turn).json()["turn"][0]
     assert [send(row).json()["status"] for row in later] == ["draft"] * 3
     assert stored(cast, episode()) == episode()

@@ -73,7 +73,7 @@ def test_reactions_and_moves_follow_their_options_and_a_new_type_needs_its_own(c
     assert cast.lead.edit(turn, options=[row["options"][2], "改写", row["options"][0]]).status_code == 201
     assert record(cast, turn, "reactions", "moves") == [row["reactions"][::-1], row["moves"][::-1]]
     for fields in ({"options": [*row["options"], "新的"]}, {"type": "judgment", "answer": ["A"]}):
-        assert list(cast.lead.edit(turn, **fields).json()["error"]["fields"]) == ["reactions"]
+        assert list(cast.lead.edit(turn, **fields).json()) == ["reactions"]
     assert cast.lead.edit(turn, type="judgment", answer=["A"], reactions=["好。"]).json()["moves"] == []
 
 
