@@ -15,7 +15,7 @@ from annotation.keys import check_consent
 from evaluation.access import study_for_lead
 from evaluation.api.reports import FiguresQuery
 from evaluation.studies import joining, opening, sheets
-from evaluation.studies.findings import findings_of
+from evaluation.studies.findings import findings_of, turn_findings_of
 from evaluation.studies.importing import import_answers
 from evaluation.studies.progress import link_record, managing_tables, study_record
 from evaluation.studies.tables import StudyReport, item_tables
@@ -44,6 +44,7 @@ class StudyInput(Input):
     failures_allowed = _number("failures_allowed")
     least_seconds = _number("least_seconds")
     finished_only = serializers.BooleanField(default=True)
+    with_episodes = serializers.BooleanField(default=True)
     simulated = serializers.BooleanField(default=False)
 
 
@@ -70,6 +71,7 @@ class JoinStudyInput(Input):
 
 class SheetInput(Input):
     number = serializers.IntegerField(min_value=1, max_value=10**6)
+    turn = serializers.IntegerField(min_value=1, max_value=10**6, required=False, help_text="Needed in an episode.")
     answers = serializers.DictField()
     confidence = serializers.DictField()
 
@@ -159,7 +161,8 @@ def items(request: Request, study_id: str) -> HttpResponse:
     """Each item's answers, with its key. Leads only; one who takes seats sends `keys=true`."""
     member, study = study_for_lead(request, study_id)
     check_consent(member, read(FiguresQuery, request.query_params)["keys"])
-    return tables_response(request, item_tables(study, findings_of(study), member.user), study=study_record(study))
+    tables = item_tables(study, findings_of(study), member.user, turns=turn_findings_of(study))
+    return tables_response(request, tables, study=study_record(study))
 
 
 @extend_schema(methods=["GET"], responses=_OBJECT)
@@ -184,11 +187,14 @@ def join(request: Request, link_secret: str) -> Response:
 @authentication_classes([])
 @permission_classes([])
 def take(request: Request, participant_secret: str) -> Response:
-    """Get the scenario in hand, answer it and get the next, or withdraw. No token."""
+    """Get the scenario or the turn in hand, answer it and get the next, or withdraw. No token."""
     participant = joining.find_participant(participant_secret)
     if request.method == "DELETE":
         joining.withdraw(participant)
         return Response(status=204)
     if request.method == "POST":
-        sheets.submit(participant, **read(SheetInput, request.data))
+        sent = read(SheetInput, request.data)
+        sheets.submit(participant, **sent)
+        if ended := sheets.ended_episode(participant, sent["number"]):
+            return Response(sheets.present(participant) | {"ended": ended})
     return Response(sheets.present(participant))

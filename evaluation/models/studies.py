@@ -12,7 +12,7 @@ _FIXED = ("release_id", "name", "consent", "populations", "items", "design", "ch
 
 
 class Study(models.Model):
-    """People's answers to a release, or to a sample of it. `items` holds keys."""
+    """People's answers to a release, or to a sample of it. `items` holds keys, and each episode's turns in order."""
 
     id = models.CharField(primary_key=True, max_length=ID_LENGTH)
     project = models.ForeignKey(Project, models.PROTECT, related_name="studies")
@@ -82,6 +82,8 @@ class Sheet(models.Model):
     family = models.CharField(max_length=ID_LENGTH)
     # Each is [the item's place in the study, letters, confidence in percent]. Null until it is submitted.
     answers = models.JSONField(null=True)
+    # An episode's locked turns, in the same form. An open turn has no letters. `answers` waits for the last turn.
+    turns = models.JSONField(default=list)
     check_answer = models.CharField(max_length=1, blank=True)
     seconds = models.FloatField(null=True)
     # Both are emptied when it is submitted.

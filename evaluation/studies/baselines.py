@@ -53,8 +53,9 @@ class Baselines:
 
     @cached_property
     def _reviews(self) -> dict[str, Any]:
-        """By item id, the facts of the two reviews that the released revision rests on."""
+        """By single-turn item's id, the facts of the two reviews that the released revision rests on."""
         outcomes = Outcome.objects.filter(revision__released_in__release=self.release, adjudication=None)
+        outcomes = outcomes.filter(revision__turn=None)
         columns = (f"{seat}__{fact}" for seat in ("first", "second") for fact in _SEAT_FACTS)
         return {pk: (facts[:3], facts[3:]) for pk, *facts in outcomes.values_list("revision__item_id", *columns)}
 
@@ -79,7 +80,7 @@ class Baselines:
             yield _group("reviewers", about, mean, items, models)
 
     def beside(self, items: Sequence[Record], models: Models) -> list[dict[str, Any]]:
-        """`items` are those that may count. Open ones are left out: no judge scored what people wrote."""
+        """`items` are those that may count. Turns are left out, and open items: no judge scored what people wrote."""
         if not models:
             return []
         scored = set.intersection(*map(set, models.values()))

@@ -8,7 +8,7 @@ from typing import Any
 
 from evaluation.figures.cells import Record, is_right
 from evaluation.models import Study
-from evaluation.studies.small_groups import ByItem, counted_answers, is_large_enough
+from evaluation.studies.small_groups import ByItem, counted_answers, counted_turns, is_large_enough
 from evaluation.studies.statistics import difference_p_values
 from releases.models import Release
 
@@ -53,6 +53,11 @@ def findings(answers: Mapping[int, ByItem], items: Sequence[Record]) -> list[Ite
 
 def findings_of(study: Study) -> list[ItemFinding]:
     return findings(counted_answers(study), study.items)
+
+
+def turn_findings_of(study: Study) -> list[ItemFinding]:
+    """Corrected among themselves, so that episodes change no single-turn item's p."""
+    return findings(counted_turns(study), study.items)
 
 
 def contested_items(release: Release) -> set[str]:

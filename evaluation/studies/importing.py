@@ -84,6 +84,9 @@ class _AnswerFile:
         if place is None:
             raise Invalid({"item": _("This isn’t the id of an item of this study.")})
         item = self.study.items[place]
+        if "turn" in item:
+            message = _("This is a turn. Imports leave episodes out, since a table can’t keep turns locked.")
+            raise Invalid({"item": message})
         written = list(re.sub(r"[\s,;|，、；]", "", _text(cells, "answer")))
         letters = type_rules(item["type"]).clean_answer(written, "answer", item["option_count"])
         confidence = _number(cells, "confidence", 100, required=False)
@@ -125,6 +128,9 @@ class _AnswerFile:
 
     def rows(self) -> tuple[list[Participant], list[Sheet]]:
         participants, sheets = [], []
+        # Without the episodes, there may be fewer families to answer than the design asks for.
+        families = {item["family_id"] for item in self.study.items if "turn" not in item}
+        enough = min(self.study.design["scenarios_each"], len(families))
         for label, person in self.people.items():
             seconds = [sheet.seconds for sheet in person.sheets.values() if sheet.seconds is not None]
             participant = Participant(
@@ -133,7 +139,7 @@ class _AnswerFile:
                 secret_hash=label_hash(self.study, label),
                 imported=True,
                 population=person.population,
-                finished=len(person.sheets) >= self.study.design["scenarios_each"],
+                finished=len(person.sheets) >= enough,
                 failed_checks=person.failed_checks,
                 excluded=broken_rule(self.study.design, person.failed_checks, seconds),
             )
@@ -145,8 +151,8 @@ class _AnswerFile:
 
 
 def questionnaire(study: Study) -> Iterator[dict[str, str]]:
-    """The study's items with their ids and no keys, for whoever collects answers elsewhere."""
-    for chunk in chunks(study.items):
+    """The study's items with their ids and no keys, for whoever collects answers elsewhere. It has no episode."""
+    for chunk in chunks([item for item in study.items if "turn" not in item]):
         found = ItemRevision.objects.filter(pk__in=map(revision_id, chunk))
         texts = {
             pk: rest for pk, *rest in found.values_list("item_id", "scenario_revision__story", "question", "options")

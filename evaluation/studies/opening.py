@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.enums import Action
 from accounts.models import Project, User
+from annotation.item_types import JUDGED_TYPES
 from annotation.records import Record
 from evaluation.enums import Split
 from evaluation.figures.cells import value_of
@@ -55,15 +56,27 @@ def _populations(labels: Sequence[str]) -> list[str]:
     return cleaned
 
 
-def _scenarios(release: Release) -> dict[str, list[Record]]:
-    """The closed items of the test split, by their scenario's revision."""
-    items = item_sets.asked(item_sets.of_release(release).items, {"split": Split.TEST, "closed_only": True})
-    scenario_of = dict(release.entries.values_list("revision__item", "revision__scenario_revision"))
+def _scenarios(release: Release, *, with_episodes: bool) -> dict[str, list[Record]]:
+    """The closed items of the test split, by their scenario's revision. An episode keeps its open turns too."""
+    columns = (f"revision__{name}" for name in ("item", "scenario_revision", "turn", "skill"))
+    entries = {pk: rest for pk, *rest in release.entries.values_list(*columns)}
     scenarios = defaultdict(list)
-    for item in items.values():
-        scenario = scenario_of[item["id"]]
-        scenarios[scenario].append({name: item[name] for name in _KEPT} | {"scenario": scenario})
-    return scenarios
+    for item in item_sets.of_release(release).items:
+        scenario, turn, skill = entries[item["id"]]
+        if item["split"] == Split.TEST and (with_episodes if turn else item["type"] not in JUDGED_TYPES):
+            of_turn = {"turn": turn, "skill": skill} if turn else {}
+            scenarios[scenario].append({name: item[name] for name in _KEPT} | {"scenario": scenario} | of_turn)
+    return {
+        pk: sorted(items, key=lambda item: item.get("turn", 0))
+        for pk, items in scenarios.items()
+        if any(item["type"] not in JUDGED_TYPES for item in items)
+    }
+
+
+def _stratum(items: Sequence[Record]) -> str:
+    """Episodes sort after the other scenarios, so they get their share of a sample too."""
+    sub_dimension = mode(value_of(item, "sub_dimension") for item in items)
+    return f"~{sub_dimension}" if "turn" in items[0] else sub_dimension
 
 
 def stratified_sample(strata: Mapping[str, str], size: int, seed: int) -> set[str]:
@@ -81,13 +94,15 @@ def _one_sheet_of(items: list[Record], seed: int) -> list[Record]:
     return [items[place] for place in sorted(random.Random(seed).sample(range(len(items)), _MOST_ON_A_SHEET))]
 
 
-def _items(release: Release, size: int | None, seed: int) -> list[Record]:
-    scenarios = _scenarios(release)
+def _items(release: Release, size: int | None, seed: int, *, with_episodes: bool) -> list[Record]:
+    scenarios = _scenarios(release, with_episodes=with_episodes)
+    if not scenarios and not with_episodes and _scenarios(release, with_episodes=True):
+        raise Invalid({"with_episodes": _("This release has only episodes to give.")})
     if not scenarios:
         raise Invalid({"version": _("This release has no closed item in its test split.")})
     if size and size > len(scenarios):
         raise Invalid({"sample": _("The release has only %(count)d such scenarios.") % {"count": len(scenarios)}})
-    strata = {pk: mode(value_of(item, "sub_dimension") for item in items) for pk, items in scenarios.items()}
+    strata = {pk: _stratum(items) for pk, items in scenarios.items()}
     drawn = stratified_sample(strata, size, seed) if size else strata
     return [item for pk, items in scenarios.items() if pk in drawn for item in _one_sheet_of(items, seed)]
 
@@ -109,7 +124,8 @@ def open_study(*, project: Project, actor: User | None, asked: Mapping[str, Any]
     except NotFound as absent:
         raise Invalid({"version": str(absent)}) from None
     design = {name: asked[name] for name in (*_DESIGN, "finished_only")}
-    items = _items(release, design["sample"], design["seed"])
+    design["with_episodes"] = asked.get("with_episodes", True)
+    items = _items(release, design["sample"], design["seed"], with_episodes=design["with_episodes"])
     families = len({item["family_id"] for item in items})
     if design["scenarios_each"] > families:
         message = _("Nobody gets two scenarios of one family, and this study has %(count)d families.")
@@ -129,7 +145,7 @@ def open_study(*, project: Project, actor: User | None, asked: Mapping[str, Any]
     )
     with transaction.atomic():
         study.save(force_insert=True)
-        detail = {"release": release.version, "items": len(items)}
+        detail = {"release": release.version, "items": sum("turn" not in item for item in items)}
         audit.record(Action.STUDY_OPENED, actor=actor, project=project, target=study.pk, **detail)
     return study
 

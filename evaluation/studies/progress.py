@@ -16,6 +16,8 @@ from sombench_core.tables import Column, Table, Word
 
 
 def study_record(study: Study) -> Record:
+    """`items` and `scenarios` leave episodes out. How many turns an episode has is part of its key."""
+    single = [item for item in study.items if "turn" not in item]
     return {
         "id": study.pk,
         "name": study.name,
@@ -23,9 +25,11 @@ def study_record(study: Study) -> Record:
         "simulated": study.simulated,
         "consent": study.consent,
         "populations": study.populations,
+        "with_episodes": False,  # a study from before episodes has none
         **study.design,
-        "items": len(study.items),
-        "scenarios": len({item["scenario"] for item in study.items}),
+        "items": len(single),
+        "scenarios": len({item["scenario"] for item in single}),
+        "episodes": len({item["scenario"] for item in study.items if "turn" in item}),
         "created_at": study.created_at,
         "closed_at": study.closed_at,
     }

@@ -14,12 +14,13 @@ from django.utils.translation import gettext as _
 from accounts.enums import Language
 from annotation.content import LETTERS
 from annotation.enums import ItemType
-from annotation.item_types import type_rules
+from annotation.item_types import JUDGED_TYPES, type_rules
 from annotation.models import ItemRevision, ScenarioRevision
 from annotation.records import Record
 from evaluation.enums import CONFIDENCES, Exclusion
 from evaluation.models import Participant, Sheet, Study
 from evaluation.runs.item_sets import revision_id
+from evaluation.studies.conversation import answered_turns, conversation, turn_in_hand, turn_places
 from evaluation.studies.opening import check_open
 from sombench_core.db import lock_rows
 from sombench_core.errors import Conflict, Invalid, get_or_404
@@ -58,14 +59,22 @@ def give_next_scenario(participant: Participant) -> None:
     )
 
 
-def _questions(study: Study, sheet: Sheet) -> tuple[Record, list[int | None], list[Record]]:
-    """The scenario, each question's place in the study, and the questions."""
-    scenario: Record = dict(ScenarioRevision.objects.values("story", "language").get(pk=sheet.scenario))
-    mine = {place: revision_id(item) for place, item in enumerate(study.items) if item["scenario"] == sheet.scenario}
+def _scenario(sheet: Sheet) -> Record:
+    return dict(ScenarioRevision.objects.values("story", "language").get(pk=sheet.scenario))
+
+
+def _questions(study: Study, sheet: Sheet, turn: int | None) -> tuple[Record, list[int | None], list[Record]]:
+    """The scenario, each question's place in the study, and the questions. Of an episode, those of one turn."""
+    scenario = _scenario(sheet)
+    mine = {
+        place: revision_id(item)
+        for place, item in enumerate(study.items)
+        if item["scenario"] == sheet.scenario and item.get("turn") == turn and item["type"] not in JUDGED_TYPES
+    }
     found = ItemRevision.objects.filter(pk__in=mine.values()).values("pk", "type", "question", "options")
     texts = {row.pop("pk"): row for row in map(dict, found)}
     pairs: list[tuple[int | None, Record]] = [(place, texts[pk]) for place, pk in mine.items()]
-    if letter := study.checks.get(str(sheet.number)):
+    if turn in (None, 1) and (letter := study.checks.get(str(sheet.number))):
         wording, options = _CHECKS[scenario["language"]]
         question = wording.format(options[LETTERS.index(letter)])
         check = {"type": ItemType.SINGLE.value, "question": question, "options": options}
@@ -81,8 +90,20 @@ def present(participant: Participant) -> Record:
     sheet = participant.sheets.filter(answers__isnull=True).first()
     if participant.finished or study.closed_at or sheet is None:
         return shown | {"stage": "done" if participant.finished else "closed", "code": participant.code or None}
-    scenario, _places, questions = _questions(study, sheet)
-    return shown | {"stage": "solve", "number": sheet.number, "scenario": scenario, "items": questions}
+    turn = turn_in_hand(study, sheet)
+    scenario, _places, questions = _questions(study, sheet, turn)
+    shown |= {"stage": "solve", "number": sheet.number, "scenario": scenario, "items": questions}
+    return shown | conversation(study, sheet) if turn else shown
+
+
+def ended_episode(participant: Participant, number: int | None) -> Record | None:
+    """The sheet as it was played, if it is an episode that is over. Its last reaction is shown nowhere else."""
+    if not any("turn" in item for item in participant.study.items):
+        return None
+    sheet = participant.sheets.filter(number=number or 0, answers__isnull=False).first()
+    if sheet is None or not sheet.turns:
+        return None
+    return {"number": sheet.number, "scenario": _scenario(sheet), "turns": answered_turns(participant.study, sheet)}
 
 
 def _sheet(participant: Participant, number: int | None) -> Sheet:
@@ -91,10 +112,21 @@ def _sheet(participant: Participant, number: int | None) -> Sheet:
     raise Conflict(_("This isn’t the scenario that you are on. Reload the page."))
 
 
+def _check_reached(study: Study, sheet: Sheet, turn: int | None) -> None:
+    """A turn that is still to come is refused in the same words as one that doesn't exist."""
+    count = len(turn_places(study, sheet))
+    if count and turn is None:
+        raise Invalid({"turn": _("This is an episode. Say which turn you are answering.")})
+    if turn is not None and not 1 <= turn <= min(len(sheet.turns) + 1, count):
+        raise Conflict(_("This isn’t the turn that you are on. Reload the page."))
+
+
 def _cleaned(questions: Sequence[Record], answers: Mapping[str, Any], confidence: Mapping[str, Any]) -> list[Any]:
     cleaned = []
     faults: dict[str, str] = {}
     for name, sent in (("answers", answers), ("confidence", confidence)):
+        if sent and not questions:
+            raise Invalid({name: _("This turn takes no answer, since a study keeps no text.")})
         if sent.keys() - {question["id"] for question in questions}:
             raise Invalid({name: _("The questions are numbered from 1 to %(last)d.") % {"last": len(questions)}})
     for question in questions:
@@ -129,25 +161,54 @@ def _move_on(participant: Participant) -> None:
         give_next_scenario(participant)
 
 
+def _lock(participant: Participant, sheet: Sheet, rows: list[list[Any]]) -> None:
+    seconds = round((timezone.now() - sheet.shown_at).total_seconds(), 1) if sheet.shown_at else None
+    sheet.answers, sheet.seconds, sheet.draft, sheet.shown_at = rows, seconds, {}, None
+    sheet.save(force_update=True)
+    _move_on(participant)
+
+
+def _lock_turn(participant: Participant, sheet: Sheet, rows: list[list[Any]]) -> None:
+    places = turn_places(participant.study, sheet)
+    sheet.turns += rows or [[places[len(sheet.turns)], "", None]]
+    if len(sheet.turns) == len(places):
+        _lock(participant, sheet, [row for row in sheet.turns if row[1]])
+    else:
+        sheet.draft = {}
+        sheet.save(force_update=True)
+
+
+def _locked_rows(sheet: Sheet, turn: int | None) -> list[list[Any]] | None:
+    """What was sent for this turn, or for a sheet that is no episode. None if nothing was."""
+    if turn is None:
+        return sheet.answers
+    return [row for row in sheet.turns[turn - 1 : turn] if row[1]] if turn <= len(sheet.turns) else None
+
+
 def submit(
-    participant: Participant, *, number: int | None, answers: Mapping[str, Any], confidence: Mapping[str, Any]
+    participant: Participant,
+    *,
+    number: int | None,
+    answers: Mapping[str, Any],
+    confidence: Mapping[str, Any],
+    turn: int | None = None,
 ) -> None:
-    """Sending the same answers twice stores them once."""
+    """Locks a sheet, or one turn of an episode. Sending the same answers twice stores them once."""
     study, sheet = participant.study, _sheet(participant, number)
-    _scenario, places, questions = _questions(study, sheet)
+    _check_reached(study, sheet, turn)
+    places, questions = _questions(study, sheet, turn)[1:]
     given = dict(zip(places, _cleaned(questions, answers, confidence), strict=True))
     check_answer = given.pop(_CHECK, [""])[0]
     rows = [[place, *answer] for place, answer in given.items()]
     with transaction.atomic():
         lock_rows(Study, study.pk)
         current = get_or_404(Sheet.objects, pk=sheet.pk)
-        if current.shown_at:
+        locked = _locked_rows(current, turn)
+        if locked is None:
             check_open(study)
-            seconds = round((timezone.now() - current.shown_at).total_seconds(), 1)
-            locked = {"answers": rows, "check_answer": check_answer, "seconds": seconds, "draft": {}, "shown_at": None}
-            Sheet.objects.filter(pk=sheet.pk).update(**locked)
-            _move_on(participant)
-        elif (current.answers, current.check_answer) != (rows, check_answer):
+            current.check_answer = current.check_answer or check_answer
+            (_lock_turn if turn else _lock)(participant, current, rows)
+        elif locked != rows or check_answer not in ("", current.check_answer):
             raise Conflict(_("You have already sent other answers to this scenario, and they can’t be changed."))
         else:
             participant.refresh_from_db(fields=["finished", "code"])
@@ -157,11 +218,14 @@ def draft_of(participant: Participant) -> dict[str, list[str]]:
     return participant.sheets.filter(answers__isnull=True).values_list("draft", flat=True).first() or {}
 
 
-def save_draft(participant: Participant, *, number: int | None, changes: object) -> dict[str, list[str]]:
+def save_draft(
+    participant: Participant, *, number: int | None, changes: object, turn: int | None = None
+) -> dict[str, list[str]]:
     """`changes` has {"values": […]} by field name. Only the form's own choices are kept, so a draft holds no text."""
     sheet = _sheet(participant, number)
+    _check_reached(participant.study, sheet, turn)
     allowed = {}
-    for question in _questions(participant.study, sheet)[2]:
+    for question in _questions(participant.study, sheet, turn)[2]:
         allowed[f"answer-{question['id']}"] = list(LETTERS[: len(question["options"])])
         allowed[f"confidence-{question['id']}"] = list(map(str, CONFIDENCES))
     if not isinstance(changes, dict) or not all(
@@ -175,6 +239,8 @@ def save_draft(participant: Participant, *, number: int | None, changes: object)
         current = Sheet.objects.select_for_update().filter(pk=sheet.pk, answers__isnull=True).first()
         if current is None:
             raise Conflict(_("This isn’t the scenario that you are on. Reload the page."))
+        if _locked_rows(current, turn) is not None:
+            raise Conflict(_("This isn’t the turn that you are on. Reload the page."))
         current.draft |= ticked
         current.save(update_fields=["draft"])
     return current.draft

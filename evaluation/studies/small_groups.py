@@ -17,7 +17,7 @@ from sombench_core.db import query
 # No figure rests on fewer people.
 SMALLEST_GROUP = 5
 _COUNTED = """
-    SELECT p.id, p.population, s.answers FROM evaluation_participant p
+    SELECT p.id, p.population, s.scenario, s.answers FROM evaluation_participant p
       JOIN evaluation_sheet s ON s.participant_id = p.id
     WHERE p.study_id = %(study)s AND p.excluded = '' AND (p.finished OR %(unfinished)s) AND s.answers IS NOT NULL"""
 
@@ -47,10 +47,22 @@ def by_population(sheets: Iterable[tuple[str, int, Sequence[Sequence]]]) -> dict
     return {population: dict(sorted(found[population].items())) for population in sorted(found)}
 
 
+def _counted(study: Study, *, episodes: bool) -> dict[int, ByItem]:
+    wanted = {item["scenario"] for item in study.items if ("turn" in item) == episodes}
+    rows = query(_COUNTED, {"study": study.pk, "unfinished": not study.design["finished_only"]}) if wanted else ()
+    return by_population(
+        (pk, population, json.loads(answers)) for pk, population, scenario, answers in rows if scenario in wanted
+    )
+
+
 def counted_answers(study: Study) -> dict[int, ByItem]:
-    """The answers of those whom no rule excludes. Small groups are still among them."""
-    rows = query(_COUNTED, {"study": study.pk, "unfinished": not study.design["finished_only"]})
-    return by_population((pk, population, json.loads(answers)) for pk, population, answers in rows)
+    """The answers to single-turn items, of those whom no rule excludes. Small groups are still among them."""
+    return _counted(study, episodes=False)
+
+
+def counted_turns(study: Study) -> dict[int, ByItem]:
+    """The same for the closed turns of the episodes that were played to their end."""
+    return _counted(study, episodes=True)
 
 
 def is_large_enough(given: ItemAnswers) -> bool:

@@ -9,19 +9,24 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from annotation.enums import Via
+from annotation.enums import Skill, Via
 from annotation.keys import reveal
 from annotation.taxonomy.tree import reader_language, taxonomy_records
 from evaluation.figures.cells import is_right
 from evaluation.models import Study
 from evaluation.runs.item_sets import revision_id
+from evaluation.studies.episode_figures import TURNS, WHOLE, episode_figures
 from evaluation.studies.figures import figures
 from evaluation.studies.findings import ItemFinding, findings
 from evaluation.studies.progress import exclusions_table, with_simulated
-from evaluation.studies.small_groups import counted_answers, without_small_groups
+from evaluation.studies.small_groups import counted_answers, counted_turns, without_small_groups
 from sombench_core.charts import Point, calibration_chart
 from sombench_core.intervals import wilson
 from sombench_core.tables import Column, Table, Word
+
+
+def _has_episodes(study: Study) -> bool:
+    return any("turn" in item for item in study.items)
 
 
 class StudyReport:
@@ -29,13 +34,16 @@ class StudyReport:
         self.study, self.answers = study, counted_answers(study)
         self.shown = without_small_groups(self.answers, study.items)
         self.cells, self.bands = figures(self.shown, study.items)
+        self.episode_cells, self.turns_withheld = episode_figures(counted_turns(study), study.items)
 
     def summary(self) -> dict[str, Any]:
         """Counts that name no item."""
         found = findings(self.answers, self.study.items)
+        shown = {*self.shown, *(cell["population"] for cell in self.episode_cells)}
         return {
-            "not_shown": [label for place, label in enumerate(self.study.populations) if place not in self.shown],
+            "not_shown": [label for place, label in enumerate(self.study.populations) if place not in shown],
             "answers_withheld": self.shown != self.answers,
+            "turns_withheld": self.turns_withheld,
             "items_shown": len(found),
             "items_compared": sum(each.p is not None for each in found),
             "items_differing": sum(each.differs for each in found),
@@ -46,6 +54,36 @@ class StudyReport:
         place = row["population"]
         population = Word(None, _("All those shown")) if place is None else self.study.populations[place]
         return row | {"population": population}
+
+    def _episode_tables(self) -> list[Table]:
+        if not _has_episodes(self.study):
+            return []
+        totals = {TURNS: _("Each turn"), WHOLE: _("Whole episodes")}
+        labels = totals | dict(Skill.choices)
+        rows, skills = [], []
+        for cell in map(self._named, self.episode_cells):
+            word = Word(cell["measure"], labels[cell["measure"]])
+            if cell["measure"] in totals:
+                rows.append(cell | {"measure": word})
+            else:
+                skills.append(cell | {"skill": word})
+        population = Column("population", _("Population"))
+        columns = [
+            Column("accuracy", _("Accuracy"), "share", interval=True),
+            Column("chance", _("Chance"), "share"),
+            Column("participants", _("Participants"), "count"),
+            Column("answers", _("Answers"), "count"),
+            Column("families", _("Families"), "count"),
+        ]
+        note = _(
+            "Only episodes that were played to the end count, and only their closed turns. A whole episode is right "
+            "if all of those are. None of this is in the figures for single-turn items."
+        )
+        measure, skill = Column("measure", _("What is counted")), Column("skill", _("Skill"))
+        return [
+            Table("episodes", _("Episodes, by population"), [population, measure, *columns], rows, note),
+            Table("skills", _("Episodes, by population and skill"), [population, skill, *columns], skills),
+        ]
 
     def tables(self) -> list[Table]:
         """None of them holds a key."""
@@ -82,6 +120,7 @@ class StudyReport:
             Table("dimensions", _("By population and dimension"), [*across, *columns], parts),
             Table("calibration", _("Confidence against accuracy"), levels, list(map(self._named, self.bands)), merged),
             exclusions_table(self.study),
+            *self._episode_tables(),
         )
 
     def charts(self) -> list[tuple[str, SafeString]]:
@@ -97,10 +136,13 @@ def _spread(counts: Counter[str]) -> str:
     return " · ".join(f"{letters} {count}" for letters, count in sorted(counts.items()))
 
 
-def item_tables(study: Study, found: Sequence[ItemFinding], viewer: User) -> list[Table]:
+def item_tables(
+    study: Study, found: Sequence[ItemFinding], viewer: User, turns: Sequence[ItemFinding] = ()
+) -> list[Table]:
     """They hold keys, so the viewer's sight of those is recorded."""
-    records = reveal(viewer=viewer, revision_ids=[revision_id(each.item) for each in found], via=Via.RELEASE)
-    questions = {record["id"]: record["question"] for record in records}
+    records = reveal(viewer=viewer, revision_ids=[revision_id(each.item) for each in (*found, *turns)], via=Via.RELEASE)
+    # Many turns ask only "What do you say?", so the event tells them apart.
+    questions = {record["id"]: f"{record['event']} {record['question']}".strip() for record in records}
 
     def about(each: ItemFinding) -> dict[str, Any]:
         pk, everyone = each.item["id"], each.everyone
@@ -133,7 +175,7 @@ def item_tables(study: Study, found: Sequence[ItemFinding], viewer: User) -> lis
     counts = [
         {"item": each.item["id"], "population": study.populations[place], "answer": letters, "count": count}
         | {"of": given.total(), "is_key": is_right(each.item, letters)}
-        for each in found
+        for each in (*found, *turns)
         for place, given in each.counts.items()
         for letters, count in sorted(given.items())
     ]
@@ -143,10 +185,16 @@ def item_tables(study: Study, found: Sequence[ItemFinding], viewer: User) -> lis
     )
     majority = _("Under half of the answers are the key. The interval tells how firm that is.")
     long_form = list(map(Column, ("item", "population", "answer", "count", "of", "is_key")))
+    turn_rows = [about(each) | {"turn": each.item["turn"]} for each in turns]
+    apart = _("Turns are tested among themselves, apart from the single-turn items.")
+    of_turns = Table(
+        "turns", _("Each turn’s answers"), [*columns, Column("turn", _("Turn"), "count")], turn_rows, apart
+    )
     return with_simulated(
         study,
         Table("differing", _("Items on which populations differ"), columns, differing, tested),
         Table("rejected", _("Items whose key most people reject"), columns, rejected, majority),
         Table("items", _("Each item’s answers"), columns, rows),
         Table("distributions", _("Each item’s answers"), long_form, counts),
+        *([of_turns] if _has_episodes(study) else []),
     )

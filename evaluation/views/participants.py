@@ -64,10 +64,21 @@ def join_page(request: HttpRequest, link_secret: str) -> HttpResponse:
     return render(request, "evaluation/studies/join.html", context, status=status)
 
 
+def _posted_step(request: HttpRequest) -> tuple[int | None, int | None]:
+    return whole_number(request.POST.get("number")), whole_number(request.POST.get("turn"))
+
+
+def _onward(request: HttpRequest, address: str) -> HttpResponse:
+    return HttpResponseClientRedirect(address) if request.headers.get("HX-Request") else redirect(address)
+
+
 def _sheet_page(
     request: HttpRequest, secret: str, participant: Participant, typed: dict[str, list[str]], faults: dict[str, str]
 ) -> HttpResponse:
     shown = sheets.present(participant)
+    if faults and (shown.get("number"), shown.get("turn")) != _posted_step(request):
+        # The form was an old one, from another tab. Its ticks mustn't land on the questions in hand.
+        return _onward(request, reverse("take-study", args=[secret]))
     for item in shown.get("items", ()):
         item["letters"], item["confidence"] = (
             typed.get(f"{name}-{item['id']}", []) for name in ("answer", "confidence")
@@ -75,6 +86,7 @@ def _sheet_page(
         item["faults"] = [message for name, message in faults.items() if name.partition(".")[2] == item["id"]]
     context = {
         "shown": shown,
+        "ended": sheets.ended_episode(participant, whole_number(request.GET.get("ended"))),
         "secret": secret,
         "address": request.build_absolute_uri(request.path),
         "consent": participant.study.consent,
@@ -95,12 +107,13 @@ def take_page(request: HttpRequest, participant_secret: str) -> HttpResponse:
         for prefix in ("answer-", "confidence-")
     )
     levels = {name: whole_number(values[0]) for name, values in confidence.items()}
+    number, turn = _posted_step(request)
     try:
-        sheets.submit(participant, number=whole_number(request.POST.get("number")), answers=answers, confidence=levels)
+        sheets.submit(participant, number=number, turn=turn, answers=answers, confidence=levels)
     except Invalid as invalid:
         return _sheet_page(request, participant_secret, participant, typed, invalid.fields)
     onward = reverse("take-study", args=[participant_secret])
-    return HttpResponseClientRedirect(onward) if request.headers.get("HX-Request") else redirect(onward)
+    return _onward(request, f"{onward}?ended={number}" if sheets.ended_episode(participant, number) else onward)
 
 
 @login_not_required
@@ -111,9 +124,11 @@ def draft(request: HttpRequest, participant_secret: str) -> HttpResponse:
         changes = json.loads(request.POST.get("changes", ""))
     except (ValueError, RecursionError):
         changes = None
+    # "3" is the third sheet, and "3.2" its second turn.
+    number, _dot, turn = request.POST.get("stage", "").partition(".")
     try:
         participant = joining.find_participant(participant_secret)
-        fields = sheets.save_draft(participant, number=whole_number(request.POST.get("stage")), changes=changes)
+        fields = sheets.save_draft(participant, number=whole_number(number), turn=whole_number(turn), changes=changes)
     except Refusal as refusal:
         return JsonResponse({"detail": refusal.wording}, status=refusal.status)
     return JsonResponse({"fields": fields})

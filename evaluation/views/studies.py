@@ -19,7 +19,7 @@ from evaluation.access import study_for_lead
 from evaluation.models import Study
 from evaluation.runs.item_sets import revision_id
 from evaluation.studies import opening
-from evaluation.studies.findings import findings_of
+from evaluation.studies.findings import findings_of, turn_findings_of
 from evaluation.studies.importing import import_answers
 from evaluation.studies.joining import erase, why_closed
 from evaluation.studies.progress import managing_tables, study_record
@@ -73,6 +73,12 @@ class StudyForm(Form):
         "least_seconds", _("Least median time for a scenario, in seconds"), _("Faster participants are excluded.")
     )
     finished_only = forms.BooleanField(label=_("Exclude those who don’t finish"), required=False, initial=True)
+    with_episodes = forms.BooleanField(
+        label=_("Include the release’s episodes"),
+        help_text=_("Each counts as one scenario. They can be played only by the link, not on paper."),
+        required=False,
+        initial=True,
+    )
     simulated = forms.BooleanField(
         label=_("A rehearsal: the answers will be simulated, and are marked so everywhere"),
         required=False,
@@ -178,13 +184,15 @@ def report_page(request: HttpRequest, study_id: str) -> HttpResponse:
 def items_page(request: HttpRequest, study_id: str) -> HttpResponse:
     member, study = study_for_lead(request, study_id)
     found, title = findings_of(study), _("People’s answers to each item of “%(name)s”, with the keys.")
-    revision_ids = [revision_id(each.item) for each in found]
+    turns = turn_findings_of(study)
+    revision_ids = [revision_id(each.item) for each in (*found, *turns)]
     if warning := key_warning(request, member, revision_ids, title % {"name": study.name}, several=True):
         return warning
-    tables = item_tables(study, found, member.user)
-    # One number turns the pages of all three lists, the longest of which has every item.
-    page = paginate(request, found)
+    tables = item_tables(study, found, member.user, turns=turns)
+    # One number turns the pages of all the lists, the longest of which has every item, or every turn.
+    page = paginate(request, max(found, turns, key=len))
     rows = slice(max(page.start_index() - 1, 0), page.end_index())
-    shown = [replace(table, rows=table.rows[rows]) for table in tables[:3] if page.number == 1 or table.rows[rows]]
+    lists = [table for table in tables if table.name != "distributions"]
+    shown = [replace(table, rows=table.rows[rows]) for table in lists if page.number == 1 or table.rows[rows]]
     context: dict[str, Any] = {"member": member, "study": study_record(study), "page": page, "shown": shown}
     return tables_page(request, "evaluation/studies/items.html", tables, **context)
