@@ -36,14 +36,15 @@ def stage_the_demo() -> list[Shot]:
     from review.workbench.claiming import claim_next
     from review.workbench.records import assignment_record
     from sombench_core.migrating import migrate
-    from sombench_site.operations.demo.samples import sample_scenarios
+    from sombench_site.operations.demo.samples import sample_episodes, sample_scenarios
     from sombench_site.operations.demo.scripts import at_work, scripted_review
     from sombench_site.operations.demo.seeding import REVIEWERS, SLUG, VERSION, seed
 
     migrate()
     seed()
     members = {member.user.username: member for member in Member.objects.select_related("user", "project")}
-    by_story = {scenario["story"].strip(): scenario for scenario in sample_scenarios().values()}
+    samples = [*sample_scenarios().values(), *sample_episodes().values()]
+    by_story = {scenario["story"].strip(): scenario for scenario in samples}
 
     def session(name: str) -> str:
         client = Client()

@@ -1,1 +1,1 @@
-"""The sample project. Its scenarios are model-written, and four items have a planted flaw."""
+"""The sample project. Its scenarios are model-written, and four items and one episode have a planted flaw."""

@@ -1,6 +1,7 @@
 """Reading the sample items, all of them model-written.
 
 A file in `scenarios/` is one story with its items. An item's `flaw` is planted, with what a reviewer should say of it.
+A file in `episodes/` is the same, and its items are turns.
 A file in `families/` may also have `rewrites`. A rewrite gives only what differs from its parent: words to `replace`
 throughout, then fields of the story, and for each item that it keeps, `of` (the parent's place) and fields.
 Scripts pass a scenario that is `reviewed`, make its `repair` first, and ask its `question_to_the_lead`.
@@ -55,6 +56,10 @@ def _with_rewrites(scenario: Scenario, name: str) -> Iterator[Scenario]:
 def sample_families() -> list[Scenario]:
     """Every scenario in full, each parent before its rewrites."""
     return [each for number, family in _read("families").items() for each in _with_rewrites(family, f"demo-{number}")]
+
+
+def sample_episodes() -> dict[str, Scenario]:
+    return {number: next(_with_rewrites(each, f"demo-episode-{number}")) for number, each in _read("episodes").items()}
 
 
 def source_file(name: str, scenarios: Iterable[Scenario]) -> SourceFile:

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from accounts import team, users
 from accounts.enums import Role
 from accounts.models import Member, Project, User
+from annotation.records import Record
 from review.models import Assignment
 from review.workbench import stages
 from review.workbench.claiming import claim_next
 from review.workbench.records import assignment_record
+from review.workbench.turns import solve_by_script
 from sombench_core.errors import Conflict
 from sombench_site.operations.demo.samples import Scenario
 
@@ -47,19 +49,21 @@ def take_round(member: Member, scenario: Scenario) -> Assignment:
 def scripted_review(assignment: Assignment, scenario: Scenario, *, notices: bool = True, voice: int = 0) -> None:
     """`notices` is whether it sees a planted flaw. `voice` chooses among an open item's sample answers."""
     stages.submit_scenario_check(assignment=assignment, coherent=True, boundaries_clear=True)
-    written = {item["question"]: item for item in scenario["items"]}
-    answers, verdicts = {}, {}
-    for shown in assignment_record(assignment)["items"]:
-        item = written[shown["question"]]
+    # The turns of an episode may ask the same question.
+    written = {item.get("turn") or item["question"]: item for item in scenario["items"]}
+    verdicts = {}
+
+    def answer_to(shown: Record) -> object:
+        item = written[shown.get("turn") or shown["question"]]
         if notices and "flaw" in item:
-            answers[shown["id"]] = item["flaw"]["sensible_answer"]
             verdicts[shown["id"]] = {
                 "verdict": "revise",
                 "problems": [item["flaw"]["problem"]],
                 "note": item["flaw"]["note"] + _PLANTED,
             }
-        else:
-            answers[shown["id"]] = item["answer"] or item["sample_answers"][voice]
-            verdicts[shown["id"]] = {"verdict": "pass", "matched": True}
-    stages.submit_answers(assignment=assignment, answers=answers)
+            return item["flaw"]["sensible_answer"]
+        verdicts[shown["id"]] = {"verdict": "pass", "matched": True}
+        return item["answer"] or item["sample_answers"][voice]
+
+    solve_by_script(assignment, answer_to)
     stages.submit_verdicts(assignment=assignment, verdicts=verdicts)

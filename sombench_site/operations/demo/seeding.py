@@ -3,6 +3,9 @@
 Each step does nothing if its work is there, so a folder that an earlier version made gets just the steps that it lacks.
 """
 
+import logging
+from collections.abc import Sequence
+
 from django.db import transaction
 
 from accounts import team, users
@@ -20,9 +23,18 @@ from jobs.runner import work_here
 from releases.freezing.freeze import freeze
 from review.discussion.posting import ask
 from review.repair import plan_repair
+from sombench_core.errors import Refusal
 from sombench_core.ids import random_text
-from sombench_site.operations.demo.samples import Scenario, sample_families, sample_scenarios, source_file
+from sombench_site.operations.demo.samples import (
+    Scenario,
+    sample_episodes,
+    sample_families,
+    sample_scenarios,
+    source_file,
+)
 from sombench_site.operations.demo.scripts import LEAD, at_work, scripted_review, take_round
+
+logger = logging.getLogger(__name__)
 
 SLUG = "demo"
 VERSION = "0.1-demo"
@@ -45,6 +57,8 @@ _WORK: dict[str, dict[str, bool]] = {
     "06": {"script-a": True},
     "07": {"script-a": True},
 }
+# How many scripted reviewers take each episode. A begun round comes early, and 07 has the planted flaw.
+_EPISODE_REVIEWS = {"01": 2, "02": 1, "03": 2, "04": 0, "05": 2, "06": 2, "07": 1}
 
 
 @transaction.atomic
@@ -73,18 +87,24 @@ def _repair(lead: Member, scenario: Scenario) -> None:
     plan_repair(member=lead, item=item, base=1, note=repair["note"], values=repair["values"], via=Via.API).store()
 
 
-def _review(scripts: dict[str, Member], scenario: Scenario) -> None:
+def _prioritise(lead: Member, scenario: Scenario, priority: int) -> None:
+    items = lead.project.items.filter(current__scenario_revision__story=scenario["story"].strip())
+    if "scenario_id" in scenario:  # a rewrite may have its parent's story
+        items = items.filter(source_id__in=[item["id"] for item in scenario["items"]])
+    if item_ids := list(items.values_list("pk", flat=True)):
+        triage.act_on(member=lead, action="priority", item_ids=item_ids, priority=priority)
+
+
+def _review(scripts: dict[str, Member], scenario: Scenario, reviewers: Sequence[str]) -> None:
     lead = scripts[LEAD]
-    items = lead.project.items.filter(source_id__in=[item["id"] for item in scenario["items"]])
-    item_ids = list(items.values_list("pk", flat=True))
     # Ahead of the rounds that are left for people.
-    triage.act_on(member=lead, action="priority", item_ids=item_ids, priority=triage.MAX_PRIORITY)
-    for voice, name in enumerate(_REWRITE_REVIEWERS if "variant" in scenario else REVIEWERS):
+    _prioritise(lead, scenario, triage.MAX_PRIORITY)
+    for voice, name in enumerate(reviewers):
         assignment = take_round(scripts[name], scenario)
         if voice == 0 and "question_to_the_lead" in scenario:
             ask(assignment=assignment, text=scenario["question_to_the_lead"])
         scripted_review(assignment, scenario, voice=voice)
-    triage.act_on(member=lead, action="priority", item_ids=item_ids, priority=0)
+    _prioritise(lead, scenario, 0)
 
 
 @transaction.atomic
@@ -99,7 +119,23 @@ def _add_families(project: Project) -> None:
             if "repair" in scenario:
                 _repair(scripts[LEAD], scenario)
             if scenario.get("reviewed"):
-                _review(scripts, scenario)
+                _review(scripts, scenario, _REWRITE_REVIEWERS if "variant" in scenario else REVIEWERS)
+
+
+@transaction.atomic
+def _add_episodes(project: Project) -> None:
+    episodes = sample_episodes()
+    if project.items.filter(source_id=episodes["01"]["items"][0]["id"]).exists():
+        return
+    with at_work(project, REVIEWERS) as scripts:
+        source = source_file("sample-episodes.jsonl", episodes.values())
+        import_files(project=project, actor=scripts[LEAD].user, sources=[source], options=Options())
+        for number, episode in episodes.items():
+            if count := _EPISODE_REVIEWS[number]:
+                _review(scripts, episode, REVIEWERS[:count])
+        # A new reviewer learns the stages on a plain story, and then plays an episode.
+        _prioritise(scripts[LEAD], sample_scenarios()["05"], 2)
+        _prioritise(scripts[LEAD], episodes["02"], 1)
 
 
 def _add_release(project: Project) -> None:
@@ -116,6 +152,11 @@ def _add_release(project: Project) -> None:
 def seed() -> None:
     project = Project.objects.filter(slug=SLUG).first() or _create_project()
     _add_families(project)
+    try:
+        _add_episodes(project)
+    except Refusal as refusal:
+        # Someone's work in an older demo, such as an open calibration, mustn't keep it from starting.
+        logger.warning("The sample episodes weren't added, and will be tried at the next start: %s", refusal)
     _add_release(project)
 
 

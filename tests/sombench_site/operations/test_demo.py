@@ -2,13 +2,17 @@ import pytest
 from django.apps import apps
 
 from accounts.models import Member
-from annotation.enums import Variant
+from annotation.enums import Skill, Variant
 from annotation.models import Flag, Item
 from evaluation.models import Run
 from evaluation.runs.withdrawing import withdraw_run
 from gateway.models import Call
 from review.models import Assignment, Thread
+from review.workbench.claiming import claim_next
+from review.workbench.records import assignment_record
 from sombench_site.operations.demo import seeding
+from sombench_site.operations.demo.samples import sample_episodes, sample_scenarios
+from sombench_site.operations.demo.scripts import scripted_review
 
 pytestmark = pytest.mark.slow
 
@@ -38,6 +42,21 @@ def test_a_demo_that_someone_has_worked_in_gets_the_rest_once_and_invents_nothin
     assert Variant.HARDENED not in {item["variant"] for item in release.item_set.items}
     assert [(bool(run.shortcut), run.job.state) for run in Run.objects.all()] == [(True, "done")] * 3
     assert not Call.objects.exists()
+
+    turns = Item.objects.filter(scenario__is_episode=True)
+    released = turns.filter(pk__in=[item["id"] for item in release.item_set.items])
+    assert set(released) == set(turns.filter(status="verified"))
+    assert set(released.values_list("current__skill", flat=True)) == set(Skill.values)
+    assert {code[0] for code in released.values_list("current__paradigm__code", flat=True)} == {"1", "2", "3"}
+    # The first reviewer holds a seat in one of the five begun rounds.
+    newcomer, episodes, met = Member.objects.get(user__username="reviewer2"), sample_episodes(), []
+    by_story = {each["story"]: each for each in (*sample_scenarios().values(), *episodes.values())}
+    for _round in range(4):
+        taken = claim_next(member=newcomer, role="reviewer")
+        met.append(by_story[assignment_record(taken)["scenario"]["story"]])
+        scripted_review(taken, met[-1])
+    assert episodes["02"] in met[:2] and episodes["07"] in met
+    assert [item.current.turn for item in turns.filter(status="needs_revision")] == [3]
 
     client.force_login(
         Member.objects.get(user__username="lead").user, backend="django.contrib.auth.backends.ModelBackend"

@@ -59,8 +59,8 @@ def test_the_demo_has_work_for_every_role_and_leaves_the_real_data_alone(site):
         assert "Start a round" in pages[name]
     assert "Items that need revision: 1" in pages["editor"]
     assert "Freeze a release" in pages["lead"]
-    assert "Model-written items: 107" in pages["lead"]
-    assert "scripted account’s review: 56" in pages["lead"]
+    assert "Model-written items: 142" in pages["lead"]
+    assert "scripted account’s review: 77" in pages["lead"]
     assert "too small" not in pages["lead"]
     assert len(set(logins.values())) == 5
     assert site.json("project", "list") == {"projects": []}
