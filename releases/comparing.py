@@ -19,6 +19,16 @@ from sombench_core.text import to_json
 ADDED, REMOVED, CHANGED = "added", "removed", "changed"
 # These can differ although nothing that was reviewed does.
 _NOT_CONTENT = ("split", "meta", "solved_blind")
+# What the fields that older releases lack would have been.
+_ONCE_ABSENT: Record = {
+    "split": TEST,
+    "points": [],
+    "turn": None,
+    "event": "",
+    "reactions": [],
+    "skill": None,
+    "moves": [],
+}
 
 
 class Location(NamedTuple):
@@ -28,6 +38,7 @@ class Location(NamedTuple):
     offset: int
     revision: int
     content: bytes  # a hash
+    turn: int | None = None
 
 
 class ItemChange(NamedTuple):
@@ -38,7 +49,7 @@ class ItemChange(NamedTuple):
 
 
 def _record(line: bytes) -> Record:
-    return {"split": TEST, "points": []} | json.loads(line)
+    return _ONCE_ABSENT | json.loads(line)
 
 
 def _line_hashes(path: Path) -> set[bytes]:
@@ -53,7 +64,7 @@ def _locations(path: Path, *, unless: set[bytes]) -> dict[str, Location]:
             if hashlib.sha256(line).digest() not in unless:
                 item = _record(line)
                 content = hashlib.sha256(to_json(item, sort_keys=True).encode()).digest()
-                locations[item["id"]] = Location(path, offset, item["revision"], content)
+                locations[item["id"]] = Location(path, offset, item["revision"], content, item["turn"])
             offset += len(line)
     return locations
 
@@ -65,9 +76,13 @@ def _read(location: Location) -> Record:
 
 
 def keyed_revisions(entries: Sequence[ItemChange]) -> list[str]:
-    """The revisions whose keys these entries show. An added or removed item shows only its question."""
-    sides = ((entry.id, side) for entry in entries if entry.change == CHANGED for side in (entry.old, entry.new))
-    return list(dict.fromkeys(f"{item_id}.{side.revision}" for item_id, side in sides if side))
+    """The revisions whose keys these entries show. An added or removed item shows only its question.
+
+    But a later turn's question is part of its episode's key.
+    """
+    sides = ((entry, side) for entry in entries for side in (entry.old, entry.new) if side)
+    keyed = ((entry, side) for entry, side in sides if entry.change == CHANGED or (side.turn or 1) > 1)
+    return list(dict.fromkeys(f"{entry.id}.{side.revision}" for entry, side in keyed))
 
 
 def _shown(entry: ItemChange) -> dict[str, Any]:
@@ -78,6 +93,7 @@ def _shown(entry: ItemChange) -> dict[str, Any]:
     return {
         "change": entry.change,
         "id": entry.id,
+        "turn": new["turn"],
         "question": new["question"],
         "old_revision": entry.old and entry.old.revision,
         "new_revision": entry.new and entry.new.revision,

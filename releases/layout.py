@@ -51,6 +51,7 @@ class Counts:
         self.reviews: Counter[str] = Counter()
         self.scenarios: set[str] = set()
         self.families: set[str] = set()
+        self.turns: Counter[str] = Counter()  # by episode
         self.verified_under = {"one_match": 0, "two_matches": 0}
         self.flag_rule = {"items": 0, "adjudicated": 0}
 
@@ -60,6 +61,8 @@ class Counts:
             counter[values[name] or UNSPECIFIED] += 1
         self.scenarios.add(item["scenario_id"])
         self.families.add(item["family_id"])
+        if item.get("turn"):
+            self.turns[item["scenario_id"]] += 1
         self.verified_under[rule_of(reviewed["settings"])] += 1
         if reviewed["settings"].get("adjudicate_flagged"):  # which outcomes of 0.1.0 don't name
             self.flag_rule["items"] += 1
@@ -79,6 +82,8 @@ class Counts:
                 **{name: self.totals[name] for name in ("items", "model_written", "adjudicated", "unsolved_blind")},
                 "scenarios": len(self.scenarios),
                 "families": len(self.families),
+                # Releases from before episodes don't state these.
+                **({"episodes": len(self.turns), "turns": self.turns.total()} if self.turns else {}),
                 **{name: dict(sorted(counter.items())) for name, counter in self.by.items()},
             },
             "reviews": {name: self.reviews[name] for name in ("total", "exposed", "scripted")},

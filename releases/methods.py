@@ -60,6 +60,17 @@ def contents(manifest: Figures) -> Iterator[str]:
         name=manifest["project"]["name"],
         types=types,
     )
+    if episodes := counts.get("episodes"):
+        yield _fill(
+            ngettext(
+                "Of the items, %(turns)s are the turns of %(episodes)s scripted episode, in which the solver is a "
+                "character and gets each event only after answering the turn before.",
+                "Of the items, %(turns)s are the turns of %(episodes)s scripted episodes, in which the solver is a "
+                "character and gets each event only after answering the turn before.",
+                episodes,
+            ),
+            counts,
+        )
     if manifest.get("splits", {}).get("dev"):
         yield _fill(_("Whole families with %(dev)s of the items are set apart as a dev split."), manifest["splits"])
     if manifest["filter"]:
@@ -130,6 +141,22 @@ def _settled_flags(flagged: Figures) -> Iterator[str]:
         yield _fill(_("A lead had dismissed a flag on %(dismissed)s of the released items."), flagged)
 
 
+def _whole_episodes(manifest: Figures) -> Iterator[str]:
+    if manifest["counts"].get("episodes"):
+        yield _(
+            "Reviewers played an episode turn by turn, each turn was verified as an item, and only whole episodes "
+            "were released."
+        )
+    if held_back := manifest.get("held_back"):
+        yield _fill(
+            _(
+                "Episodes that were held back by one of their turns: %(episodes)s. Their other verified turns "
+                "(%(turns)s) aren’t in these counts."
+            ),
+            held_back,
+        )
+
+
 def _flag_rule(figures: Figures) -> Iterator[str]:
     if figures.get("items"):
         yield _fill(
@@ -168,6 +195,7 @@ def procedure(manifest: Figures) -> Iterator[str]:
     yield from _flag_rule(manifest.get("flag_rule", {}))
     yield _funnel(manifest["funnel"])
     yield from _settled_flags(manifest.get("flagged", {}))
+    yield from _whole_episodes(manifest)
     yield from known_doubts(manifest)
     yield _fill(
         _(

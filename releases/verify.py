@@ -11,6 +11,7 @@ from annotation.enums import Status
 from annotation.item_types import type_rules, unknown_type
 from releases.folders import Verification, check_files
 from releases.layout import DEV, ITEMS, LAYOUT, MALFORMED, MANIFEST, REVIEWS, TEST, Counts
+from releases.verify_episodes import Episodes, fault_of_turn
 from review.enums import Reason
 from review.rounds.outcome import Opinion, adjudicated, decide
 from sombench_core.text import printable
@@ -67,18 +68,27 @@ def _splits_hold(manifest: dict[str, Any], found: Counter[tuple[str, str]]) -> b
 
 def _check_contents(folder: Traversable, manifest: dict[str, Any]) -> Iterator[str]:
     counts, seen, splits = Counts(), set(), Counter[tuple[str, str]]()
+    episodes = Episodes()
     with (folder / ITEMS).open("rb") as items, (folder / REVIEWS).open("rb") as reviews:
         for line, pair in enumerate(zip_longest(items, reviews), 1):
             try:
                 item, reviewed = map(json.loads, pair)
-                fault = "it is there twice" if item["id"] in seen else _fault_of(item, reviewed)
+                fault = "it is there twice" if item["id"] in seen else _fault_of(item, reviewed) or fault_of_turn(item)
                 seen.add(item["id"])
                 counts.add(item, reviewed)
                 splits[item.get("split", TEST), item["family_id"]] += 1
+                episodes.add(item, line)
             except MALFORMED:
                 fault = f"it, or the same line of {REVIEWS}, is missing or can't be read"
             if fault:
                 yield f"{ITEMS}, line {line}: {fault}."
+    yield from (f"{ITEMS}, line {line}: {fault}." for line, fault in episodes.faults())
+    if (
+        not counts.turns
+        and isinstance(stated := manifest.get("counts"), dict)
+        and stated.keys() & {"episodes", "turns"}
+    ):
+        yield f"{MANIFEST}: it counts episodes, and the files hold none."
     for section, figures in counts.as_manifest().items():
         stated = manifest.get(section)
         for name, figure in figures.items():

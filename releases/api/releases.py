@@ -93,7 +93,7 @@ def release_detail(request: Request, slug: str, version: str) -> Response:
 @extend_schema(parameters=[ContentsFields], responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def release_preview(request: Request, slug: str) -> Response:
-    """What a freeze would hold, what is disputed or pending, and what changed since the last release. Leads only."""
+    """What a freeze would hold, what is disputed, pending or held back, and what is new since the last. Leads only."""
     member = member_of(request, slug, Role.LEAD)
     asked = read(ContentsFields, request.query_params)
     wanted = ItemFilter.clean(member.project, asked)

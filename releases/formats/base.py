@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from annotation.records import Record
+from releases.layout import DEV, TEST
 from sombench_core.text import to_json
 
 Manifest = Mapping[str, Any]
@@ -16,7 +17,9 @@ class ExtraCounts:
     """What the card and the formats need, and the manifest doesn't count."""
 
     def __init__(self) -> None:
-        self.types: dict[str, Counter[str]] = defaultdict(Counter)  # by split
+        self.types: dict[str, Counter[str]] = defaultdict(Counter)  # of the single-turn items, by split
+        self.turn_types: dict[str, Counter[str]] = defaultdict(Counter)  # of the episodes' turns, by split
+        self.skills: Counter[str | None] = Counter()
         self.origins: Counter[tuple[str, bool, str]] = Counter()  # by kind, whether model-written, and model
         self.paradigms: set[str] = set()
 
@@ -26,8 +29,14 @@ class ExtraCounts:
         stated = origin["stated"] if isinstance(origin.get("stated"), dict) else {}
         model = (stated | origin).get("model")
         self.origins[str(origin.get("kind")), origin["model_written"], model if type(model) is str else ""] += 1
-        self.types[item["split"]][item["type"]] += 1
+        (self.turn_types if item["turn"] else self.types)[item["split"]][item["type"]] += 1
+        if item["turn"]:
+            self.skills[item["skill"]] += 1
         self.paradigms.update(filter(None, [item["paradigm"]]))
+
+    def splits(self, *, episodes: bool = False) -> list[str]:
+        """Those that hold single-turn items, or those that hold episodes."""
+        return [split for split in (TEST, DEV) if (self.turn_types if episodes else self.types).get(split)]
 
 
 class ExportFormat(ExitStack):
@@ -41,7 +50,10 @@ class ExportFormat(ExitStack):
         self._jsonl: dict[str, IO[bytes]] = {}
 
     def add(self, item: Record) -> None:
-        """`item` is a row of items.jsonl, with `model_written` and `scripted_reviews`."""
+        """`item` is a single-turn row of items.jsonl, with `model_written` and `scripted_reviews`."""
+
+    def add_turn(self, turn: Record) -> None:
+        """The same for an episode's turn, in order. A format whose reader can't play an episode leaves it out."""
 
     def finish(self, manifest: Manifest) -> None:
         """Write the files that need the release's figures."""

@@ -5,12 +5,13 @@ from typing import Any
 
 import yaml
 
+from annotation.enums import CONTROL_SKILLS, SKILL_MEANINGS
 from annotation.item_types import JUDGED_TYPES
 from annotation.records import Record
 from annotation.taxonomy.node_text import is_paradigm
 from releases import methods
 from releases.formats.base import ExtraCounts, Manifest
-from releases.formats.dataset import DATASET
+from releases.formats.dataset import DATASET, EPISODES
 from releases.formats.markdown import bullets, escaped, table
 from releases.formats.someval import SOMEVAL
 from releases.layout import DEV, GROUPINGS, KNOWN_LICENCES, UNSPECIFIED, splits_in
@@ -28,7 +29,20 @@ _FUNNEL = {
 }
 
 
-def _front_matter(manifest: Manifest) -> str:
+def _configs(extra: ExtraCounts) -> list[dict[str, Any]]:
+    single, episodes = extra.splits(), extra.splits(episodes=True)
+    return [
+        {"config_name": name, "data_files": [{"split": each, "path": path.format(each)} for each in splits]}
+        for name, path, splits in (
+            ("default", DATASET, single),
+            ("someval", SOMEVAL, single),
+            ("episodes", EPISODES, episodes),
+        )
+        if splits
+    ]
+
+
+def _front_matter(manifest: Manifest, extra: ExtraCounts) -> str:
     licence, counts = manifest["about"]["licence"], manifest["counts"]
     fields = {
         "pretty_name": f"{manifest['project']['name']} {manifest['version']}",
@@ -37,13 +51,7 @@ def _front_matter(manifest: Manifest) -> str:
         "task_categories": ["question-answering"],
         "tags": ["social-reasoning", "benchmark", *(["synthetic"] if counts["model_written"] else [])],
         "size_categories": [name for most, name in _SIZES if counts["items"] < most][:1],
-        "configs": [
-            {
-                "config_name": name,
-                "data_files": [{"split": each, "path": path.format(each)} for each in splits_in(manifest)],
-            }
-            for name, path in (("default", DATASET), ("someval", SOMEVAL))
-        ],
+        "configs": _configs(extra),
     }
     return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=10_000)}---"
 
@@ -74,6 +82,28 @@ def _composition(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Reco
     yield "## Composition"
     yield table(["by", "value", "items", "share"], [(*row, f"{row[2] / counts['items']:.1%}") for row in rows])
     yield f"The items cover {len(extra.paradigms & paradigms)} of the {len(paradigms)} paradigms in `taxonomy.json`."
+
+
+def _episodes(manifest: Manifest, extra: ExtraCounts) -> Iterator[str]:
+    counts = manifest["counts"]
+    if "episodes" not in counts:
+        return
+    single = counts["items"] - counts["turns"]
+    yield "## Episodes"
+    yield (
+        "An episode's story is its opening. Each turn has an event, a question, and the others' scripted reaction to "
+        "the answer. Show no turn before the one before it is answered, and no reaction but that to the answer given. "
+        "The table above counts each turn as an item."
+    )
+    yield (
+        "`items.jsonl` and the `episodes` configuration hold the turns, and Inspect and `sombench evaluate` play them. "
+        "**The default configuration, lm-evaluation-harness and SoMEval get only the single-turn items"
+        + (f": {single:,} of the {counts['items']:,} items.**" if single else ", and this release has none.**")
+    )
+    rows = [(skill, str(meaning), extra.skills[skill]) for skill, meaning in SKILL_MEANINGS.items()]
+    yield table(["skill", "when it is called for", "turns"], [*rows, (UNSPECIFIED, "", extra.skills[None])])
+    if not any(extra.skills[skill] for skill in CONTROL_SKILLS):
+        yield "No turn is marked `hold` or `act`, the two controls, so a habit of asking or deferring may score well."
 
 
 def _how_made(manifest: Manifest, extra: ExtraCounts) -> Iterator[str]:
@@ -132,9 +162,10 @@ def _limits(manifest: Manifest) -> Iterator[str]:
 
 def card_blocks(manifest: Manifest, extra: ExtraCounts, taxonomy: Sequence[Record], usage: list[str]) -> Iterator[str]:
     """The card's Markdown blocks. `usage` is the formats' own sections."""
-    yield _front_matter(manifest)
+    yield _front_matter(manifest, extra)
     yield from _opening(manifest)
     yield from _composition(manifest, extra, taxonomy)
+    yield from _episodes(manifest, extra)
     yield from _how_made(manifest, extra)
     yield from _errata(manifest)
     yield from _licence(manifest["about"])

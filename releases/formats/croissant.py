@@ -1,14 +1,14 @@
 """Croissant 1.1 metadata for the dataset's Parquet files. What the lead didn't state is left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from releases import methods
 from releases.folders import file_entry
 from releases.formats import markdown
 from releases.formats.base import ExportFormat, Manifest
-from releases.formats.dataset import COLUMNS, DATASET
-from releases.layout import KNOWN_LICENCES, splits_in
+from releases.formats.dataset import COLUMNS, DATASET, EPISODES, TURN_COLUMNS
+from releases.layout import KNOWN_LICENCES
 
 _FILE = "croissant.json"
 _TERMS = (
@@ -44,25 +44,38 @@ def _file(name: str, listed: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _record_set(split: str) -> dict[str, Any]:
+def _record_set(set_name: str, path: str, columns: Sequence[tuple[str, str, str]]) -> dict[str, Any]:
     fields = [
         {
             "@type": "cr:Field",
-            "@id": f"{split}/{name}",
+            "@id": f"{set_name}/{name}",
             "name": name,
             "description": meaning,
             "dataType": _TYPES.get(kind, "sc:Text"),
             **({"isArray": True, "arrayShape": "-1"} if kind == "texts" else {}),
-            "source": {"fileObject": {"@id": DATASET.format(split)}, "extract": {"column": name}},
+            "source": {"fileObject": {"@id": path}, "extract": {"column": name}},
         }
-        for name, kind, meaning in COLUMNS
+        for name, kind, meaning in columns
     ]
-    return {"@type": "cr:RecordSet", "@id": split, "name": split, "key": {"@id": f"{split}/id"}, "field": fields}
+    return {
+        "@type": "cr:RecordSet",
+        "@id": set_name,
+        "name": set_name,
+        "key": {"@id": f"{set_name}/id"},
+        "field": fields,
+    }
 
 
 class Croissant(ExportFormat):
     def finish(self, manifest: Manifest) -> None:
-        about, splits = manifest["about"], splits_in(manifest)
+        about = manifest["about"]
+        sets: list[tuple[str, str, Sequence[tuple[str, str, str]]]] = [
+            *((split, DATASET.format(split), COLUMNS) for split in self.counts.splits()),
+            *(
+                (f"episodes_{split}", EPISODES.format(split), COLUMNS + TURN_COLUMNS)
+                for split in self.counts.splits(episodes=True)
+            ),
+        ]
         licence = about["licence"]
         stated = {
             "license": f"https://spdx.org/licenses/{licence}.html" if licence in KNOWN_LICENCES else licence,
@@ -83,15 +96,26 @@ class Croissant(ExportFormat):
             "datePublished": manifest["frozen_at"],
             "inLanguage": list(manifest["counts"]["language"]),
             **{name: value for name, value in stated.items() if value},
-            "distribution": [_file(name, file_entry(self.path(name))) for name in map(DATASET.format, splits)],
-            "recordSet": [_record_set(split) for split in splits],
+            "distribution": [_file(path, file_entry(self.path(path))) for _name, path, _columns in sets],
+            "recordSet": [_record_set(*each) for each in sets],
         }
         self.write_json(_FILE, metadata)
 
     def usage(self, manifest: Manifest) -> Iterator[str]:
         yield "### datasets and Croissant"
-        yield (
-            '```python\nitems = datasets.load_dataset("FOLDER", split="test")\n'
-            f'records = mlcroissant.Dataset("FOLDER/{_FILE}").records("test")\n```'
-        )
+        for split in self.counts.splits()[:1]:
+            yield (
+                f'```python\nitems = datasets.load_dataset("FOLDER", split="{split}")\n'
+                f'records = mlcroissant.Dataset("FOLDER/{_FILE}").records("{split}")\n```'
+            )
         yield markdown.table(["column", "holds"], [(name, meaning) for name, _kind, meaning in COLUMNS])
+        for split in self.counts.splits(episodes=True)[:1]:
+            yield (
+                "The episodes are a configuration of their own, with a row a turn and five more columns. "
+                "**A row isn't a question that can be asked alone.**"
+            )
+            yield (
+                f'```python\nturns = datasets.load_dataset("FOLDER", "episodes", split="{split}")\n'
+                f'records = mlcroissant.Dataset("FOLDER/{_FILE}").records("episodes_{split}")\n```'
+            )
+            yield markdown.table(["column", "holds"], [(name, meaning) for name, _kind, meaning in TURN_COLUMNS])

@@ -5,6 +5,8 @@ from releases.formats.base import ExportFormat
 from sombench_core.text import to_json
 
 DATASET = "data/{}.parquet"
+# Apart, since a program that asks each row on its own would ask a turn without what led to it.
+EPISODES = "episodes/{}.parquet"
 # The dataset's columns: name, kind and meaning. Parquet, the card and Croissant are all written from this.
 COLUMNS = (
     ("id", "text", "The item's id, the same in every release."),
@@ -36,11 +38,25 @@ COLUMNS = (
     ("scripted_reviews", "integer", "How many of its reviews came from scripted accounts, not people."),
     ("canary", "text", "The project's canary string."),
 )
+TURN_COLUMNS = (
+    ("turn", "integer", "The turn's place in its episode, from 1. An episode is the rows with one scenario_id."),
+    ("event", "text", "What happens before the question. The first turn's may be empty."),
+    ("reactions", "texts", "What follows the answer: one for each option of a single choice, else one for any answer."),
+    ("skill", "text", "What the turn calls for: ask, defer, repair, update, hold, act or null."),
+    ("moves", "texts", "The skill that each option would show, or an empty text. May be empty."),
+)
 _KINDS = {name: kind for name, kind, _meaning in COLUMNS}
+_TURN_KINDS = _KINDS | {name: kind for name, kind, _meaning in TURN_COLUMNS}
 
 
 class Dataset(ExportFormat):
-    def add(self, item: Record) -> None:
+    def _append(self, path: str, item: Record, kinds: dict[str, str]) -> None:
         # Free-form fields become text, since every row needs the same column types.
-        row = {name: to_json(item[name]) if kind == "json" else item[name] for name, kind in _KINDS.items()}
-        self.append_parquet(DATASET.format(item["split"]), row, _KINDS)
+        row = {name: to_json(item[name]) if kind == "json" else item[name] for name, kind in kinds.items()}
+        self.append_parquet(path.format(item["split"]), row, kinds)
+
+    def add(self, item: Record) -> None:
+        self._append(DATASET, item, _KINDS)
+
+    def add_turn(self, turn: Record) -> None:
+        self._append(EPISODES, turn | {"moves": [move or "" for move in turn["moves"]]}, _TURN_KINDS)

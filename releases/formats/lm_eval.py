@@ -47,6 +47,11 @@ class LmEval(ExportFormat):
     def usage(self, manifest: Manifest) -> Iterator[str]:
         yield "### lm-evaluation-harness"
         tasks = self._tasks(manifest)
+        if self.counts.splits(episodes=True):
+            yield "**It can't play episodes, and leaves them out.**"
+        if not self.counts.splits():
+            yield "This release has nothing else, so it has no task for the harness."
+            return
         if not tasks:
             yield "The harness can't score open items, and this release has no others, so it has no task."
             return

@@ -12,7 +12,6 @@ from annotation.records import Record
 from annotation.taxonomy.node_text import is_paradigm
 from annotation.taxonomy.shipped import sombench_codes
 from releases.formats.base import ExportFormat, Manifest
-from releases.layout import TEST, splits_in
 
 SOMEVAL = "someval/{}.parquet"
 _SHARD = "someval/{}-00000-of-00001.parquet"  # a copy, under the name that SoMEval looks for
@@ -103,7 +102,9 @@ class SoMEval(ExportFormat):
         self.append_parquet(SOMEVAL.format(item["split"]), _row(item, self.names.get(item["paradigm"])), _KINDS)
 
     def finish(self, manifest: Manifest) -> None:
-        for split in splits_in(manifest):
+        if not self.counts.splits():
+            return
+        for split in self.counts.splits():
             shutil.copyfile(self.path(SOMEVAL.format(split)), self.path(_SHARD.format(split)))
         language = manifest["project"]["language"]
         paradigms = {node["code"]: node[language] for node in self.taxonomy if is_paradigm(node["code"])}
@@ -111,6 +112,11 @@ class SoMEval(ExportFormat):
 
     def usage(self, manifest: Manifest) -> Iterator[str]:
         yield "### SoMEval"
+        if self.counts.splits(episodes=True):
+            yield "**It can't play episodes, and they are left out of its files.**"
+        if not (splits := self.counts.splits()):
+            yield "This release has nothing else, so it has no files for SoMEval."
+            return
         yield (
             "`someval/` has the items in SoMEval's layout, which is also the dataset's `someval` configuration. "
             "**SoMEval takes a multi-select item with one right option for a single choice**; there are "
@@ -126,8 +132,8 @@ class SoMEval(ExportFormat):
             "than those of `taxonomy.json`."
         )
         yield (
-            f"Put `{_SHARD.format(TEST)}` in SoMEval's folder for the dataset, and `{_RUBRICS}` in its folder for the "
-            f"task. {rubrics} SoMEval's judge isn't shown the story, so its scores on open items "
+            f"Put `{_SHARD.format(splits[0])}` in SoMEval's folder for the dataset, and `{_RUBRICS}` in its folder "
+            f"for the task. {rubrics} SoMEval's judge isn't shown the story, so its scores on open items "
             "aren't comparable with `sombench evaluate`'s. Open items without a paradigm get no rubric; there are "
             f"{self.open_without_rubric:,} here."
         )

@@ -34,7 +34,7 @@ class FormatWriter(ExitStack):
         item = item | {"model_written": item["origin"]["model_written"], "scripted_reviews": scripted}
         self.counts.add(item)
         for each in self.formats:
-            each.add(item)
+            (each.add_turn if item["turn"] else each.add)(item)
 
     def finish(self, manifest: Manifest) -> None:
         # The same files, whatever language the lead's pages are in.

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from releases.errata.entries import earlier_errata_notes
 from releases.folders import file_entry, listing
 from releases.formats.writer import FormatWriter
 from releases.freezing.about import clean_about
+from releases.freezing.episodes import HeldBack
 from releases.freezing.rechecking import Recheck
 from releases.freezing.selection import Selection, fingerprint, release_rows, select
 from releases.freezing.splitting import Splitter
@@ -49,8 +50,18 @@ def _check_version(project: Project, version: str) -> None:
         raise _version_used(version)
 
 
+class NothingWhole(Conflict):
+    """Carries the episodes, so that a command can name them."""
+
+    def __init__(self, held_back: list[HeldBack]) -> None:
+        super().__init__(_("No whole episode and no other item is left, and a release can't be empty."))
+        self.held_back = held_back
+
+
 def _check_not_empty(selection: Selection) -> None:
     if not selection.revision_ids:
+        if selection.held_back:
+            raise NothingWhole(selection.held_back)
         if selection.flagged["left_out"]:
             raise Conflict(_("Every verified item that matches is flagged, and a release can't be empty."))
         raise Conflict(_("No verified item matches, and a release can't be empty."))
@@ -83,8 +94,12 @@ def freeze(
     without_flagged: bool = False,
     dev_share: float = 0,
     about: Mapping[str, Any] | None = None,
+    on_held_back: Callable[[list[HeldBack]], None] | None = None,
 ) -> Release:
-    """`expected` is a preview's `selection`: if the items or their flags are no longer those, nothing is frozen."""
+    """`expected` is a preview's `selection`: if the items or their flags are no longer those, nothing is frozen.
+
+    `on_held_back` is told which episodes stay out, since the manifest only counts them.
+    """
     about = clean_about(about or {})
     _check_version(project, version)
     project.refresh_from_db()
@@ -94,6 +109,8 @@ def freeze(
     if expected and expected != fingerprint(selection.revision_ids, selection.flags):
         raise Conflict(_("The verified items have changed since the preview. Look at it again, then freeze."))
     _record_filter(project, wanted, actor)
+    if on_held_back:
+        on_held_back(selection.held_back)
     release = Release(id=new_id("re"), project=project, version=version, created_by=actor)
     with atomic_folder(folder_of(release)) as folder:
         release.manifest = _write_files(folder, release, selection, wanted, splitter, about, recheck.taxonomy)
@@ -144,6 +161,7 @@ def _write_files(
             reviews.write(f"{to_json(reviewed | {'canary': project.canary})}\n".encode())
             formats.add(row, reviewed)
     (folder / TAXONOMY).write_bytes(f"{to_json(taxonomy, indent=1)}\n".encode())
+    held_back = {"episodes": len(selection.held_back), "turns": selection.turns_held_back}
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -160,6 +178,7 @@ def _write_files(
         "splits": splitter.as_manifest(),
         "funnel": selection.funnel,
         "flagged": selection.flagged,
+        **({"held_back": held_back} if selection.held_back else {}),
         "earlier_errata": earlier_errata_notes(project, selection.revision_ids),
         "quality": quality,
     }

@@ -1,4 +1,4 @@
-"""What a lead sees before freezing. Only the ids of flagged items, and the reasons of disputes, are part of a key."""
+"""What a lead sees before freezing. Flagged items' ids, later turns and disputes' reasons are part of a key."""
 
 from collections import Counter
 from typing import Any
@@ -7,12 +7,15 @@ from django.db.models import Q
 
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
+from annotation.episodes import NOT_A_LATER_TURN
 from annotation.filters import ItemFilter
 from annotation.keys import reveal_matches
 from releases.errata.entries import earlier_errata_notes, unmended
 from releases.errata.summaries import unsettled, with_reasons
+from releases.freezing.episodes import keep_whole, live_episodes
 from releases.freezing.flagged import flags_on, with_doubted_parent
 from releases.freezing.held import on_hold
+from releases.freezing.naming import TurnNames, held_back_records
 from releases.freezing.selection import fingerprint
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
 from releases.models import Release
@@ -27,15 +30,15 @@ _COLUMNS = (
 )
 
 
-def _since(last: Release, revision_ids: list[str]) -> dict[str, Any]:
+def _since(last: Release, revision_ids: list[str], names: TurnNames) -> dict[str, Any]:
     before = set(last.entries.values_list("revision_id", flat=True))
     new = [owner_of(each) for each in revision_ids if each not in before]
     gone = {owner_of(each) for each in before.difference(revision_ids)}
     return {
         "version": last.version,
-        "added": [item_id for item_id in new if item_id not in gone],
-        "changed": [item_id for item_id in new if item_id in gone],
-        "removed": sorted(gone.difference(new)),
+        "added": names.listed(item_id for item_id in new if item_id not in gone),
+        "changed": names.listed(item_id for item_id in new if item_id in gone),
+        "removed": names.listed(sorted(gone.difference(new))),
     }
 
 
@@ -78,25 +81,36 @@ def _named(member: Member, revision_ids: list[str]) -> list[str] | None:
 
 
 def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False) -> dict[str, Any]:
-    project, matching = member.project, chosen_revisions(member, wanted)
+    project, names, episodes = member.project, TurnNames(member), live_episodes(member.project)
+    verified_matches = chosen_revisions(member, wanted)
+    matching, _held_back = keep_whole(verified_matches, episodes)
     flags = flags_on(project, matching)
     flagged = set(flags.values())
-    revision_ids = [each for each in matching if each not in flagged] if without_flagged else matching
+    revision_ids, held_back = keep_whole(verified_matches, episodes, flagged if without_flagged else ())
     doubted = with_doubted_parent(project, revision_ids)
     # For someone who takes seats the lists pay no heed to flags, or a gap in one would tell which item has one.
     listed = matching if member.takes_seats else revision_ids
-    verified = project.items.filter(status=Status.VERIFIED)
-    counts, unsolved = _counts(project, revision_ids)
-    if listed != revision_ids:
+    # And they count an episode as its first turn, or a count would tell how many turns it has.
+    hidden = names.first_of if member.takes_seats else {}
+    items = project.items.filter(NOT_A_LATER_TURN) if member.takes_seats else project.items.all()
+    counted = [each for each in revision_ids if owner_of(each) not in hidden]
+    counts, unsolved = _counts(project, counted)
+    scenario_of = {turn.revision_id: turn.scenario_id for turns in episodes.values() for turn in turns}
+    counts.turns.update(scenario_of[each] for each in counted if each in scenario_of)
+    if listed != counted:
         _with_flagged, unsolved = _counts(project, listed)
     # A count of what waits in one paradigm would tell something to a lead who may yet review it.
-    unverified = project.items.exclude(status=Status.VERIFIED)
+    unverified = items.exclude(status=Status.VERIFIED)
     pending = by_status((wanted.without_keys() if member.takes_seats else wanted).apply(unverified))
     del pending[Status.VERIFIED], pending[Status.DISCARDED]
     held = on_hold(project, listed)
     last = project.releases.order_by("-created_at").first()
+    shown = {each for each in verified_matches if owner_of(each) not in hidden}
+    if member.takes_seats:
+        held_back = [each for each in held_back if each.turns[0].revision_id in shown]
     return {
         **counts.as_manifest(),
+        "held_back": held_back_records(project, member, held_back),
         "selection": fingerprint(revision_ids, () if without_flagged else flags),
         "flagged": len(flagged),
         "flagged_items": _named(member, [each for each in matching if each in flagged]),
@@ -104,10 +118,10 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
         "doubted_parent_items": _named(member, [each for each in revision_ids if each in doubted]),
         "held": len(held),
         "held_items": list(held),
-        "unmended_errata": unmended(earlier_errata_notes(project, listed)),
+        "unmended_errata": names.listed(unmended(earlier_errata_notes(project, listed))),
         **{name: with_reasons(member, cases, Via.RELEASE) for name, cases in unsettled(project, listed).items()},
         "pending": pending,
-        "left_out": verified.count() - len(matching) if wanted.given() else 0,
-        "unsolved_blind": [owner_of(each) for each in listed if each in unsolved],
-        "since": last and _since(last, listed),
+        "left_out": items.filter(status=Status.VERIFIED).count() - len(shown) if wanted.given() else 0,
+        "unsolved_blind": names.listed(owner_of(each) for each in listed if each in unsolved),
+        "since": last and _since(last, listed, names),
     }

@@ -17,6 +17,7 @@ from annotation.filters import ItemFilter
 from annotation.models import Family
 from annotation.taxonomy.tree import taxonomy_records
 from releases.errata.entries import earlier_errata_notes
+from releases.freezing.episodes import are_whole
 from releases.freezing.flagged import flags_on
 from releases.freezing.splitting import Splitter
 from review.models import Voiding
@@ -48,6 +49,8 @@ class Recheck:
         # An item that was verified just after `__init__` isn't in `self.items`.
         if any(each not in items or items[each] != self.items.get(each, items[each]) for each in revision_ids):
             return _("One of its items was changed, or is no longer verified.")
+        if not are_whole(project, revision_ids):
+            return _("One of its episodes gained a turn.")
         if allowed_flags is not None and any(pk not in allowed_flags for pk in flags_on(project, revision_ids)):
             return _("One of its items was flagged.")
         if earlier_errata_notes(project, revision_ids) != manifest["earlier_errata"]:

@@ -13,6 +13,7 @@ from annotation.filters import ItemFilter
 from annotation.proposers import proposers
 from annotation.records import Record
 from annotation.unrecorded import unrecorded_records
+from releases.freezing.episodes import HeldBack, keep_whole, live_episodes
 from releases.freezing.flagged import count_dismissed, flags_on, with_doubted_parent
 from review.figures.funnel import funnel_from_groups, with_review_history
 from review.models import Outcome, Review
@@ -27,6 +28,8 @@ class Selection:
     candidate_ids: set[str]  # the items that the filter matches
     flags: dict[str, str]  # the open flags that go in, as `flags_on` gives them
     flagged: dict[str, int]  # for the manifest
+    held_back: list[HeldBack]
+    turns_held_back: int  # the verified ones that match, but for those counted as flagged and left out
 
 
 def fingerprint(revision_ids: list[str], flag_ids: Iterable[str]) -> str:
@@ -39,13 +42,15 @@ def select(project: Project, wanted: ItemFilter, *, without_flagged: bool) -> Se
     items = with_review_history(wanted.apply(project.items.all())).order_by("position")
     rows = list(items.values_list("current_id", "status", "reviewed_before"))
     verified = [revision_id for revision_id, status, _before in rows if status == Status.VERIFIED]
-    flags = flags_on(project, verified)
+    whole, _held_back = keep_whole(verified, episodes := live_episodes(project))
+    flags = flags_on(project, whole)
     left_out, flags = (set(flags.values()), {}) if without_flagged else (set(), flags)
-    chosen = [each for each in verified if each not in left_out]
+    chosen, held_back = keep_whole(verified, episodes, left_out)
+    apart = set(verified).difference(chosen)
     return Selection(
         chosen,
         # A release's funnel ends in exactly its items, so those left out are counted apart.
-        funnel_from_groups((status, before, 1) for revision_id, status, before in rows if revision_id not in left_out),
+        funnel_from_groups((status, before, 1) for revision_id, status, before in rows if revision_id not in apart),
         {owner_of(revision_id) for revision_id, _status, _before in rows},
         flags,
         {
@@ -54,6 +59,8 @@ def select(project: Project, wanted: ItemFilter, *, without_flagged: bool) -> Se
             "dismissed": count_dismissed(project, chosen),
             "doubted_parent": len(with_doubted_parent(project, chosen)),
         },
+        held_back,
+        len(apart - left_out),
     )
 
 

@@ -21,6 +21,7 @@ from releases import comparing
 from releases.access import find_release, lead_and_release
 from releases.errata.summaries import release_cases
 from releases.exporting import export_zip
+from releases.freezing.episodes import Obstacle, keep_whole, live_episodes
 from releases.freezing.freeze import freeze
 from releases.freezing.preview import chosen_revisions, preview
 from releases.freezing.splitting import MOST_DEV_SHARE
@@ -29,7 +30,7 @@ from releases.signing.seals import stored_signature
 from review.views.key_warning import key_warning
 from sombench_core.views import Form, errors_into, paginate, posted, render_form
 
-_LISTED = 10
+_LISTED, _MOST_HELD_BACK = 10, 50
 
 
 class VersionForm(Form):
@@ -90,7 +91,10 @@ def _list_url(member: Member, wanted: ItemFilter) -> str:
 
 
 def _previewed_items(request: HttpRequest, member: Member, wanted: ItemFilter) -> HttpResponse:
-    page = paginate(request, chosen_revisions(member, wanted))
+    episodes = live_episodes(member.project)
+    chosen, _held_back = keep_whole(chosen_revisions(member, wanted), episodes)
+    later = {turn.revision_id for turns in episodes.values() for turn in turns[1:]}
+    page = paginate(request, [each for each in chosen if each not in later])
     items = member.project.items.filter(current__in=list(page)).select_related("batch").order_by("position")
     rows = item_rows(viewer=member.user, items=list(items), keys=False, via=Via.PAGE)
     return render(request, "releases/previewed.html", {"member": member, "page": page, "rows": rows})
@@ -135,6 +139,8 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
         form,
         questions=dict(listed.values_list("pk", "current__question")),
         listed=_LISTED,
+        most_held_back=_MOST_HELD_BACK,
+        obstacles=dict(Obstacle.choices),
         list_url=_list_url(member, contents.wanted()),
         member=member,
         contents=contents,

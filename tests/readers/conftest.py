@@ -10,10 +10,12 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 
+from annotation.turns import episodes_in
 from sombench_site.operations.verify import verify
 from tests.releases.conftest import was_in_dev
 from tests.support import rows
 from tests.support.cast import Cast
+from tests.support.episodes import OPENING, episode, mark_verified
 
 BIN = Path(__file__).resolve().parents[2] / ".readers" / "bin"
 # What a template, a format string or a reader of lines might take for its own.
@@ -31,11 +33,14 @@ def _bank(cast):
         rows.multi(story="", question="哪一项是礼貌的？", answer=["B"], meta={"备注": [1, {"a": None}]}),
         rows.single(story="She left the key in the drawer.", **ENGLISH, answer=["B"], meta={"备注": "文字"}),
     )
+    english = episode("You are the new secretary.", language="en")[:2]
+    english[0] |= {"event": "", "moves": ["act", None, "defer"]}
+    mark_verified(cast, cast.load(*episode(OPENING + AWKWARD), *english))
 
 
 @pytest.fixture(scope="session")
 def release(django_db_setup, django_db_blocker, tmp_path_factory):
-    """Test: 3 single, 2 multi, 1 judgment, 1 open. Dev: one of each type."""
+    """Test: 3 single, 2 multi, 1 judgment, 1 open, and episodes of 4 and 2 turns. Dev: one of each type."""
     folder = tmp_path_factory.mktemp("readers") / "发布 版"
     with django_db_blocker.unblock(), transaction.atomic():
         cast = Cast()
@@ -45,9 +50,10 @@ def release(django_db_setup, django_db_blocker, tmp_path_factory):
         call_command("release", "export", "som", "1.0", folder)
         transaction.set_rollback(True)
     items = [json.loads(line) for line in (folder / "items.jsonl").read_bytes().splitlines()]
+    episodes, items = list(episodes_in(items).values()), [item for item in items if not item["turn"]]
     splits = {split: [item for item in items if item["split"] == split] for split in ("test", "dev")}
     assert [len(each) for each in splits.values()] == [7, 4]
-    return SimpleNamespace(folder=folder, items=items, splits=splits, canary=cast.project.canary)
+    return SimpleNamespace(folder=folder, items=items, splits=splits, episodes=episodes, canary=cast.project.canary)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 """Copied into each release, and run there by other programs.
 
-Of sombench they may import only `sombench_core.reading`, whose source `tasks.py` puts in place of the import.
+Of sombench they may import only each other and `sombench_core.reading`. `tasks.py` puts the source in place of
+the import, which must be of one line.
 """

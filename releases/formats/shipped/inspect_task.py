@@ -15,8 +15,14 @@ HERE = Path(__file__).resolve().parent
 UNFINISHED = ("max_tokens", "model_length", "content_filter")
 
 
+def samples_in(name: str, what: str) -> Any:
+    if not (HERE / name).exists():
+        raise ValueError(f"This release has no {what}. Its README.md lists its tasks.")
+    return json_dataset(str(HERE / name))
+
+
 def _items(split: str, *, is_open: bool) -> Any:
-    everything = json_dataset(str(HERE / f"{split}.jsonl"))
+    everything = samples_in(f"{split}.jsonl", f"single-turn items in the {split} split")
     return everything.filter(lambda sample: (sample.metadata["type"] == "open") == is_open)
 
 
@@ -35,7 +41,7 @@ def choose_by_type() -> Any:
     return solve
 
 
-def _reply(state: Any) -> str:
+def finished_reply(state: Any) -> str:
     output = state.output
     return "" if not output.choices or output.stop_reason in UNFINISHED else output.completion
 
@@ -46,7 +52,7 @@ def choice() -> Any:
 
     async def score(state: Any, target: Any) -> Any:
         options = [each.value for each in state.choices]
-        letters = read_answer(_reply(state), item_type=state.metadata["type"], options=options)
+        letters = read_answer(finished_reply(state), item_type=state.metadata["type"], options=options)
         value = NOANSWER if letters is None else CORRECT if letters == sorted(target.target) else INCORRECT
         return Score(value=value, answer=", ".join(letters or []), explanation=state.output.completion)
 
@@ -56,10 +62,14 @@ def choice() -> Any:
 @solver
 def drop_reasoning() -> Any:
     async def solve(state: Any, generate: Any) -> Any:
-        state.output.completion = read_open_answer(_reply(state)) or "(no answer)"
+        state.output.completion = read_open_answer(finished_reply(state)) or "(no answer)"
         return state
 
     return solve
+
+
+def criterion(reference: str, points: list[str]) -> str:
+    return "\n- ".join([f"{reference}\n\nA full answer makes each of these points:", *points]) if points else reference
 
 
 @task
@@ -73,6 +83,5 @@ def open_items(split: str = "test") -> Any:
     """Graded against the reference and scoring points by Inspect's own prompt. Give `--model-role grader=MODEL`."""
     items, steps = _items(split, is_open=True), [generate(), drop_reasoning()]
     for sample in items:
-        if points := sample.metadata["points"]:
-            sample.target = "\n- ".join([f"{sample.target}\n\nA full answer makes each of these points:", *points])
+        sample.target = criterion(sample.target, sample.metadata["points"])
     return Task(dataset=items, solver=steps, scorer=model_graded_qa(), metrics=_metrics())

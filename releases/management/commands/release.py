@@ -13,8 +13,10 @@ from releases.access import find_release
 from releases.errata.entries import unmended
 from releases.errata.summaries import unsettled, with_reasons
 from releases.exporting import export_folder
-from releases.freezing.freeze import dry_run, freeze
+from releases.freezing.episodes import HeldBack, Obstacle
+from releases.freezing.freeze import NothingWhole, dry_run, freeze
 from releases.freezing.held import on_hold
+from releases.freezing.naming import held_back_records
 from releases.models import Release
 from releases.signing.seals import disclose, seal_of
 from sombench_core import commands
@@ -26,7 +28,8 @@ _MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
 def _change_lines(entry: dict[str, Any]) -> Iterator[str]:
-    yield f"{entry['change']:<8}{entry['id']}  {printable(entry['question'])}"
+    turn = f"Turn {entry['turn']}: " if entry["turn"] else ""
+    yield f"{entry['change']:<8}{entry['id']}  {turn}{printable(entry['question'])}"
     if entry["change"] == comparing.CHANGED and "revision" in entry["fields"]:
         yield f"  Revision: {entry['old_revision']} → {entry['new_revision']}"
     for part in entry["diff"]:
@@ -76,7 +79,11 @@ class Command(commands.Command):
             return
         actor = acting_lead(project, options["as_user"])
         if action == "freeze":
-            self.freeze(project, actor, options)
+            try:
+                self.freeze(project, actor, options)
+            except NothingWhole as refusal:
+                self.warn_of_held_back(project, actor, refusal.held_back)
+                raise
             return
         release = find_release(project, options["name"])
         if action == "export":
@@ -108,9 +115,12 @@ class Command(commands.Command):
             text = "Nothing is frozen. Items that would go in: {items}, flagged: {flagged}. Still pending: {pending}."
             held = self.warn_of_held(project, selection.revision_ids)
             cases = self.warn_of_cases(project, actor, selection.revision_ids)
+            held |= self.warn_of_held_back(project, actor, selection.held_back)
             self.result(counts | held | cases, text.format(**counts))
             return
-        release = freeze(**asked, dev_share=options["dev_share"], about=options)
+        held_back: list[HeldBack] = []
+        release = freeze(**asked, dev_share=options["dev_share"], about=options, on_held_back=held_back.extend)
+        self.warn_of_held_back(project, actor, held_back)
         self.warn_about(release.manifest)
         revision_ids = list(release.entries.values_list("revision_id", flat=True))
         self.warn_of_held(project, revision_ids)
@@ -123,6 +133,23 @@ class Command(commands.Command):
             more = ["  …"] if len(held) > _LISTED else []
             self.warn("\n".join([f"Items on hold, which a freeze doesn't leave out: {len(held)}.", *lines, *more]))
         return {"held": len(held), "held_items": list(held)}
+
+    def warn_of_held_back(self, project: Project, actor: User | None, held_back: list[HeldBack]) -> dict[str, Any]:
+        if not held_back:
+            return {}
+        lead = project.members.get(user=actor) if actor else None
+        episodes = held_back_records(project, lead, held_back)
+        lines = [f"Episodes that stay out because of a turn: {len(episodes)}."]
+        for episode in episodes[:_LISTED]:
+            lines.append(f"  {episode['scenario_id']}  {printable(episode['story'], 40)}")
+            if by := episode["by"]:
+                lines.append(
+                    f"    Turn {by['turn']}, {by['id']}: {printable(by['question'])} {Obstacle(by['reason']).label}"
+                )
+            else:
+                lines.append("    The turn is hidden from someone who takes seats.")
+        self.warn("\n".join([*lines, *(["  …"] if episodes[_LISTED:] else [])]))
+        return {"held_back": episodes}
 
     def warn_of_cases(self, project: Project, actor: User | None, revision_ids: list[str]) -> dict[str, Any]:
         lead = project.members.get(user=actor) if actor else None
