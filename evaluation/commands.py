@@ -4,6 +4,7 @@ Stored jobs name `write_out` by its dotted path, so this module can't move.
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.models import User
 from evaluation.models import Run
+from evaluation.reports.episode_tables import habits_in_words
 from evaluation.reports.exporting import check_target, export_folder
 from evaluation.reports.run_report import RunReport
 from evaluation.runs.listing import find_run
@@ -50,11 +52,22 @@ def score_line(model: str, cell: dict[str, Any]) -> str:
     )
 
 
+def score_lines(report: Mapping[str, Any]) -> str:
+    """From a report, a diagnosis or a summary: the single-turn score, then those of any episodes."""
+    model, episodes = report["model"], report.get("episodes")
+    if not episodes:
+        return score_line(model, report["overall"])
+    cells = {"single-turn items": report["overall"], "turns": episodes["turns"], "whole episodes": episodes["whole"]}
+    lines = [score_line(f"{model}, {part}", cell) for part, cell in cells.items() if cell["n"]]
+    return "\n".join(filter(None, [*lines, " ".join(habits_in_words(episodes["habits"]))]))
+
+
 def summary_of(command: commands.Command, run: Run, viewer: User | None) -> dict[str, Any]:
     report = RunReport(run, viewer=viewer)
     for caution in report.cautions:
         command.warn(printable(caution, 1000))
-    figures = {name: report.figures[name] for name in ("model", "verified", "complete", "reused", "overall")}
+    shown = ("model", "verified", "complete", "reused", "overall", "episodes", "calibration")
+    figures = {name: report.figures[name] for name in shown if name in report.figures}
     return {"run": run.pk, "job": run.job_id, **figures}
 
 
@@ -101,7 +114,7 @@ def work(command: commands.Command, plan: RunPlan, *, out: Path | None, dry_run:
         job.params |= params
         summaries.append(worked | write_out(command, job, plan.request.actor))
         problems.append(foreground.what_next(progress_of(job)))
-    text = "\n".join(f"{score_line(each['model'], each['overall'])} Run {each['run']}." for each in summaries)
+    text = "\n".join(f"{score_lines(each)} Run {each['run']}." for each in summaries)
     command.result({"runs": summaries} if summaries[1:] else summaries[0], text)
     if any(problems):
         raise CommandError("\n".join(filter(None, problems)))

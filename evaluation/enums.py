@@ -91,3 +91,12 @@ class AgainstChance(models.TextChoices):
     LEVEL = "level", _("Can’t be told from chance")
     BELOW = "below", _("Below chance")
     TOO_FEW = "too_few", _("Too few families to tell")
+
+
+class Lean(models.TextChoices):
+    """Which way a model errs in asking or deferring."""
+
+    TOO_MUCH = "too_much", _("Too much")
+    TOO_LITTLE = "too_little", _("Too little")
+    NEITHER = "neither", _("Neither is shown")
+    TOO_FEW = "too_few", _("Too few families to tell")

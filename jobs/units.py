@@ -44,6 +44,7 @@ _TAKEN = """
 _FINISH = """
     UPDATE jobs_unit SET state = 'done', result = %(result)s, outcome = %(outcome)s, leased_until = NULL
     WHERE id = %(unit)s AND state = 'running' AND holder = %(holder)s"""
+_KEEP = "UPDATE jobs_unit SET holder = holder WHERE id = %(unit)s AND state = 'running' AND holder = %(holder)s"
 
 
 def lease_end() -> datetime:
@@ -112,6 +113,12 @@ def finish(unit: Unit, result: dict[str, Any] | None = None) -> None:
     if not execute(_FINISH, {"unit": unit.pk, "holder": unit.holder, "result": to_json(result), "outcome": outcome}):
         raise LeaseLost
     unit.state, unit.result, unit.outcome = UnitState.DONE, result, outcome
+
+
+def check_held(unit: Unit) -> None:
+    """As `finish`, for a transaction that stores part of the work. The row is locked until that ends."""
+    if not execute(_KEEP, {"unit": unit.pk, "holder": unit.holder}):
+        raise LeaseLost
 
 
 def fail(unit: Unit, *, cause: str, detail: str = "") -> None:

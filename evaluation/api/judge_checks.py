@@ -30,6 +30,13 @@ class MarkingShape(serializers.Serializer):
     id = serializers.CharField()
     story = serializers.CharField()
     language = serializers.CharField()
+    earlier = serializers.ListField(
+        child=serializers.DictField(),
+        required=False,
+        help_text="For a turn: each earlier event, question, answer and reaction.",
+    )
+    turn = serializers.IntegerField(required=False)
+    event = serializers.CharField(required=False)
     question = serializers.CharField()
     reference = serializers.CharField()
     answer = serializers.CharField()

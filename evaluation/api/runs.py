@@ -56,6 +56,8 @@ class AskingInput(Input):
     manifest = serializers.DictField(required=False, help_text="An earlier run's. It gives what is left out here.")
     models = _names()
     closed_only = serializers.BooleanField(required=False)
+    no_episodes = serializers.BooleanField(required=False, help_text="Ask the single-turn items alone.")
+    confidence = serializers.BooleanField(required=False, help_text="Ask for a confidence with each answer.")
     split = serializers.ChoiceField(Split.values, required=False)
     language = serializers.ChoiceField(Language.values, required=False)
     style = serializers.ChoiceField(Style.values, required=False)  # type: ignore[assignment]
@@ -95,7 +97,9 @@ class RunShape(serializers.Serializer):
     state = serializers.CharField()
     answers = serializers.IntegerField()
     scored = serializers.IntegerField()
-    accuracy = serializers.FloatField(allow_null=True, help_text="Null for a trial.")
+    accuracy = serializers.FloatField(allow_null=True, help_text="On single-turn items. Null for a trial.")
+    episodes = serializers.IntegerField()
+    turn_accuracy = serializers.FloatField(allow_null=True, help_text="On the episodes' turns. Null for a trial.")
     withdrawn = serializers.BooleanField()
     withdrawn_reason = serializers.CharField()
     created_at = serializers.DateTimeField()
@@ -147,7 +151,7 @@ def runs(request: Request, slug: str) -> Response:
 @extend_schema(request=PromptsInput, responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
 @api_view(["POST"])
 def prompts(request: Request, slug: str) -> FileResponse:
-    """A run's prompts, as an OpenAI batch file. Leads only; one who also takes seats must send `keys`."""
+    """A run's prompts, without episodes, as an OpenAI batch file. Leads only; seat takers must send `keys`."""
     member = member_of(request, slug, Role.LEAD)
     asked = read(PromptsInput, request.data)
     check_consent(member, asked["keys"])

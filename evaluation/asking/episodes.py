@@ -27,17 +27,19 @@ def ask_episode(
     seed: int,
     model: Respondent | Callable[[Turn, Prompt], Respondent | Reply],
     prompt_of: Callable[..., Prompt] = prompt_for,
-    judges: Sequence[Respondent] = (),
+    judges: Sequence[Respondent] | Callable[[Turn], Sequence[Respondent]] = (),
     rubric_of: Callable[[Turn], Rubric | None] = rubric_of_points,
     threshold: float = DEFAULT_THRESHOLD,
     hidden_name: str | None = None,
     reader: int = READER_VERSION,
     even_unjudged: bool = False,
+    after_turn: Callable[[Turn, Transcript], None] = lambda _turn, _transcript: None,
 ) -> list[Transcript]:
     """A transcript for each of `turns`, which run from the first. Those after a failed call are unscored and empty.
 
-    `prompt_of` is `prompt_for` with its options set, such as `partial(prompt_for, shuffle_seed=3)`. `model` may be a
-    function that says who replies to each turn. The rest is as for `ask_about`.
+    `prompt_of` is `prompt_for` with its options set, such as `partial(prompt_for, shuffle_seed=3)`. `model` and
+    `judges` may be functions that say who replies to each turn. `after_turn` gets each turn that the model replied to,
+    before the next is asked. The rest is as for `ask_about`.
     """
     if [turn["turn"] for turn in turns] != list(range(1, len(turns) + 1)):
         raise ValueError("An episode is asked in order, from its first turn.")
@@ -51,7 +53,7 @@ def ask_episode(
             unit=unit,
             seed=seed,
             model=model if isinstance(model, Respondent) else model(turn, prompt),
-            judges=judges,
+            judges=judges(turn) if callable(judges) else judges,
             rubric=rubric_of(turn),
             threshold=threshold,
             hidden_name=hidden_name,
@@ -63,6 +65,7 @@ def ask_episode(
         transcripts.append(transcript)
         if not transcript.answered:
             break
+        after_turn(turn, transcript)
         played.append(played_turn(turn, prompt, transcript.reply, reader=reader))
     not_reached = Transcript(Prompt([], [], []), AnswerOutcome.UNSCORED)
     return transcripts + [not_reached] * (len(turns) - len(transcripts))

@@ -32,7 +32,8 @@ def own_rubric(item: Mapping[str, Any], *, changed_situation: bool = False) -> s
     if item.get("points"):
         return POINTS
     # A paradigm's rubric asks for the phenomenon, which these rewrites, and what is made from them, may have removed.
-    changed = changed_situation or item["variant"] in KEY_MOVING_VARIANTS
+    # It also asks for an analysis, and an open turn is speech.
+    changed = changed_situation or item["variant"] in KEY_MOVING_VARIANTS or item.get("turn")
     return CHANGED_SITUATION if changed and item["paradigm"] else None
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from annotation.item_types import type_rules
 from annotation.turns import reaction_to
+from evaluation.asking.confidence import CONFIDENCE_WORDS
 
 Messages = list[dict[str, str]]
 
@@ -96,6 +97,7 @@ class Prompt:
     messages: Messages
     options: list[str]  # as shown
     order: list[int]  # the stored place of each option shown
+    asks_confidence: bool = False
 
     @property
     def shuffled_order(self) -> list[int] | None:
@@ -148,6 +150,7 @@ def prompt_for(
     shuffle_seed: int | None = None,
     shuffler: int = SHUFFLER_VERSION,
     after: PlayedTurn | None = None,
+    confidence: bool = False,
 ) -> Prompt:
     """`language` is that of the instructions, by default the item's own. A later turn comes `after` the one before."""
     language = language or record["language"]
@@ -177,5 +180,7 @@ def prompt_for(
         lines = [f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)]
         parts.append("\n".join([words["options"], *lines]))
         parts.append(f"{words[record['type']]}\n{words[manner]}")
+    if confidence:
+        parts.append(CONFIDENCE_WORDS[language])
     # Some chat templates refuse a system message.
-    return Prompt([*earlier, {"role": "user", "content": "\n\n".join(parts)}], options, order)
+    return Prompt([*earlier, {"role": "user", "content": "\n\n".join(parts)}], options, order, confidence)

@@ -67,5 +67,8 @@ _RULES: dict[str, Callable[[_Shown], list[int]]] = {
 
 def shortcut_reply(shortcut: str, record: Mapping[str, Any], prompt: Prompt) -> str:
     """In the form that the prompt asks for, so that it is read as a model's reply is."""
-    places = _RULES[shortcut](_Shown(record["story"], record["question"], prompt.options, type_rules(record["type"])))
+    if not prompt.options:
+        return ""  # an open turn, on the way to a closed one
+    story = f"{record['story']}\n{record.get('event') or ''}"
+    places = _RULES[shortcut](_Shown(story, record["question"], prompt.options, type_rules(record["type"])))
     return f"\\boxed{{{','.join(LETTERS[place] for place in places)}}}"

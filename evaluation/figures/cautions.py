@@ -18,7 +18,7 @@ def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator
     if not manifest["verified"]:
         yield _("Unverified: this is a trial on the working bank, not on a release.")
     if not report["complete"]:
-        counts = {"count": report["outcomes"]["unscored"], "all": report["overall"]["n"]}
+        counts = {"count": report["outcomes"]["unscored"], "all": sum(report["outcomes"].values())}
         yield _("Incomplete: %(count)d of %(all)d answers are unscored, and are in no accuracy.") % counts
     for name, served in [(manifest["model"]["name"], report["served"]["model"]), *report["served"]["judges"].items()]:
         if len(served) > 1:
@@ -26,6 +26,10 @@ def cautions(manifest: Mapping[str, Any], report: Mapping[str, Any]) -> Iterator
             yield text % {"name": name, "names": ", ".join(served)}
     if manifest["model"]["imported"]:
         yield _("The replies were imported. The model's name and settings are as the lead stated them.")
+    if manifest["protocol"].get("no_episodes"):
+        yield _("This run leaves the episodes out.")
+    if manifest.get("episodes") and manifest["protocol"]["closed_only"]:
+        yield _("No open turn is scored, so a whole episode is right if all its closed turns are.")
     if dropped := ", ".join(manifest["model"]["not_sent"]):
         yield _("The model's server refused these settings, so they weren't used: %(names)s.") % {"names": dropped}
     if len(manifest["judges"]) == 1:

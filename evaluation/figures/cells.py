@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import multimode
 from string import ascii_uppercase as LETTERS
-from typing import Any
+from typing import Any, TypeVar
 
 from annotation.item_types import type_rules
 from evaluation.enums import AnswerOutcome
@@ -14,9 +14,11 @@ from releases.layout import UNSPECIFIED
 
 Record = Mapping[str, Any]
 Cell = dict[str, Any]
+R = TypeVar("R", bound=Record)
 
 FAMILIES_TO_RANK = 10
 CEILING = 0.9
+SINGLE_TURN, TURNS = "single_turn", "turns"  # the two parts of a run, which are reported apart
 # The report also crosses each of these with the sub-dimensions.
 CROSSED = ("type", "perspective", "length", "variant")
 GROUPINGS = ("dimension", "sub_dimension", "paradigm", *CROSSED)
@@ -46,6 +48,19 @@ def grouped(records: Iterable[Record], grouping: str) -> dict[str, list[Record]]
 
 def scored(records: Iterable[Record]) -> list[Record]:
     return [record for record in records if record["outcome"] != "unscored"]
+
+
+def is_counted(item: Record, protocol: Mapping[str, Any]) -> bool:
+    """A run on closed items alone plays an open turn if a closed one follows, but has it in no figure."""
+    return not (protocol["closed_only"] and type_rules(item["type"]).is_judged)
+
+
+def single_turn(records: Iterable[R]) -> list[R]:
+    return [record for record in records if not record.get("turn")]
+
+
+def turns_among(records: Iterable[R]) -> list[R]:
+    return [record for record in records if record.get("turn")]
 
 
 def is_right(item: Record, letters: str) -> bool:

@@ -37,7 +37,12 @@ def paired(first: FamilyMean, second: FamilyMean) -> dict[str, Any]:
     return figures | {"told_apart": count >= FAMILIES_TO_RANK and not figures["low"] <= 0 <= figures["high"]}
 
 
-def compare(items: Sequence[Record], entrants: Mapping[str, ScoresByItem]) -> dict[str, Any]:
+def compare(
+    items: Sequence[Record],
+    entrants: Mapping[str, ScoresByItem],
+    *,
+    groupings: Sequence[str] = ("sub_dimension", "hardened"),
+) -> dict[str, Any]:
     """An entrant's rank is one more than the number of those that are better beyond the paired 95% interval."""
     shared = set.intersection(*map(set, entrants.values())) if entrants else set()
     common = [item for item in items if item["id"] in shared]
@@ -52,7 +57,7 @@ def compare(items: Sequence[Record], entrants: Mapping[str, ScoresByItem]) -> di
     ]
     parts = {
         grouping: {value: families_of(group) for value, group in grouped(common, grouping).items()}
-        for grouping in ("sub_dimension", "hardened")
+        for grouping in groupings
     }
     rows = [
         {

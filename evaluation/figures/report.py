@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evaluation.enums import AnswerOutcome
-from evaluation.figures.cells import Record, matrix
+from evaluation.figures.calibration import calibration
+from evaluation.figures.cells import SINGLE_TURN, TURNS, Record, is_counted, matrix, single_turn, turns_among
+from evaluation.figures.episodes import episode_figures
 from evaluation.figures.gaps import gaps
 from evaluation.figures.judges import judging
 from evaluation.figures.key_pairs import key_pairs
@@ -51,6 +53,9 @@ def served_names(records: Sequence[Record], judges: Sequence[str]) -> dict[str, 
 
 def build_report(records: Sequence[Record], manifest: Mapping[str, Any]) -> dict[str, Any]:
     judges = [judge["name"] for judge in manifest["judges"]]
+    protocol, served = manifest["protocol"], served_names(records, judges)
+    records = [record for record in records if is_counted(record, protocol)]
+    singles, turns = single_turn(records), turns_among(records)
     outcomes = Counter(record["outcome"] for record in records)
     report = {
         "model": manifest["model"]["name"],
@@ -59,10 +64,15 @@ def build_report(records: Sequence[Record], manifest: Mapping[str, Any]) -> dict
         "outcomes": {outcome: outcomes[outcome] for outcome in AnswerOutcome.values},
         "unscored": dict(sorted(Counter(each["cause"] for each in records if each["outcome"] == "unscored").items())),
         "reused": sum(record["reused"] for record in records),
-        "served": served_names(records, judges),
-        **matrix(records),
-        **gaps(records),
-        **(key_pairs(records) if has_key_pairs(manifest) else {}),
-        "judging": judging(records, judges=judges, threshold=manifest["protocol"]["threshold"]),
+        "served": served,
+        **matrix(singles),
+        **gaps(singles),
+        **(key_pairs(singles) if has_key_pairs(manifest) else {}),
+        "judging": judging(records, judges=judges, threshold=protocol["threshold"]),
     }
+    if turns:
+        report["episodes"] = episode_figures(turns, repeats=protocol["repeats"])
+    if protocol.get("confidence"):
+        parts = {SINGLE_TURN: singles, TURNS: turns}
+        report["calibration"] = {part: calibration(each) for part, each in parts.items() if each}
     return _as_version_1(report) if version_of(manifest) == 1 else report

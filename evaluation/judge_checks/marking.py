@@ -15,8 +15,10 @@ from annotation.enums import Via
 from annotation.keys import reveal
 from evaluation.asking.points import rubric_in_run
 from evaluation.asking.reading import read_open_answer
-from evaluation.asking.rubric import CRITERIA, without_model_names
+from evaluation.asking.rubric import CRITERIA, path_of, without_model_names
 from evaluation.models import Marking, SampledAnswer
+from evaluation.runs.protocol import Protocol
+from evaluation.runs.records import conversations_for
 from review.enums import SeatState
 from review.models import Voiding
 from sombench_core.db import lock_rows
@@ -76,10 +78,16 @@ def present_marking(marking: Marking) -> dict[str, Any]:
     rubric = list(rubric_in_run(run.item_set.items[answer.result.position], record, run.rubrics))
     for place, point in enumerate(record["points"]):
         rubric[place] = {**rubric[place], "point": point}
+    said = read_open_answer(reply.text, reader=run.manifest["reader"], confidence=Protocol.of(run.manifest).confidence)
+    so_far = {}
+    if record["turn"]:
+        earlier = conversations_for(run, [record], viewer=marking.member.user).before(record, answer.result.repeat)
+        so_far = {"earlier": path_of(earlier or (), names), "turn": record["turn"], "event": record["event"]}
     return {
         "id": marking.pk,
+        **so_far,
         **{name: record[name] for name in ("story", "language", "question", "reference")},
-        "answer": without_model_names(read_open_answer(reply.text, reader=run.manifest["reader"]) or "", names, record),
+        "answer": without_model_names(said or "", names, record),
         "rubric": rubric,
         "scores": marking.scores,
     }

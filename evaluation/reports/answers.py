@@ -7,11 +7,17 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.item_types import type_rules
-from evaluation.figures.cells import Record, as_shown, scored, value_of
+from evaluation.figures.calibration import band_of
+from evaluation.figures.cells import SINGLE_TURN, TURNS, Record, as_shown, scored, turns_among, value_of
+from evaluation.figures.episodes import after_a_scored_turn
+from evaluation.figures.habits import HABITS, occasion
 from evaluation.figures.key_pairs import answer_pairs, is_control_pair
 from evaluation.reports.labels import GROUPINGS, Names, value_label
 
-FACETS = (*GROUPINGS, "outcome", "cause", "pair", "parent_of", "key_pair", "control_pair")
+FACETS = (
+    *(*GROUPINGS, "outcome", "cause", "pair", "parent_of", "key_pair", "control_pair"),
+    *("part", "conversation", "skill", "habit", "recovery", "band"),
+)
 _TONES = {"correct": "good", "wrong": "bad"}
 
 
@@ -34,14 +40,32 @@ def _pair_facets(records: Sequence[Record]) -> dict[str, set[str]]:
     return facets
 
 
+def conversation_of(turn: Record) -> str:
+    return f"{turn['scenario_id']}.{turn['repeat']}"
+
+
+def _turn_facets(record: Record, recovery: str | None) -> Iterator[str]:
+    yield from (f"part={TURNS}", f"conversation={conversation_of(record)}")
+    if record.get("skill"):
+        yield f"skill={record['skill']}"
+    if recovery:
+        yield f"recovery={recovery}"
+    for habit in HABITS:
+        if found := occasion(record, habit):
+            yield f"habit={habit}.{found.side}"
+
+
 def facets_of(records: Sequence[Record]) -> Iterator[list[str]]:
     """For each record, every NAME=VALUE that a cell's link may find it by."""
     paired = _pair_facets(records)
+    recovery = {id(record): side for side, record in after_a_scored_turn(turns_among(records))}
     for record in records:
         yield [
             *(f"{name}={value_of(record, name)}" for name in (*GROUPINGS, "outcome", "cause")),
             *sorted(paired.get(record["id"], ())),
             *([] if record["variant"] == "original" else ["variant=variant"]),
+            *(_turn_facets(record, recovery.get(id(record))) if record.get("turn") else [f"part={SINGLE_TURN}"]),
+            *([] if (band := band_of(record)) is None else [f"band={band}"]),
         ]
 
 
@@ -63,7 +87,11 @@ def facet_label(name: str, value: str, names: Names) -> str:
 
 def _texts(record: Record) -> Iterator[tuple[str, str, bool]]:
     """A label, a text, and whether it is open at first. Letters are those that the model saw."""
-    yield _("Prompt"), "\n\n".join(message["content"] for message in record["prompt"]), False
+    *earlier, last = record["prompt"] or [{"content": ""}]
+    speakers = {"user": _("Prompt"), "assistant": _("The model’s reply")}
+    so_far = "\n\n".join(f"—— {speakers[each['role']]} ——\n{each['content']}" for each in earlier)
+    yield _("The conversation so far"), so_far, False
+    yield _("Prompt"), last["content"], bool(record.get("turn"))
     yield _("The model’s reasoning"), record["reasoning"], False
     yield _("The model’s reply"), record["reply"], True
     if type_rules(record["type"]).is_judged:
@@ -82,6 +110,8 @@ def _facts(record: Record) -> Iterator[str]:
         yield _("Read as %(read)s; the key is %(key)s") % {"read": read, "key": key}
         if record["order"]:
             yield _("Letters are those of the shuffled prompt")
+    if record.get("confidence") is not None:
+        yield f"{_('Stated confidence')}: {record['confidence']:.0%}"
     if record["score"] is not None:
         yield _("Mean score: %(score)s") % {"score": f"{record['score']:g}"}
     for judge in record["judges"]:
@@ -92,11 +122,15 @@ def _facts(record: Record) -> Iterator[str]:
 def shown_answer(record: Record, names: Names, *, repeats: int) -> dict[str, Any]:
     """All of it is plain text. A public record has no texts."""
     tags = [value_label(name, record[name], names) for name in ("type", "paradigm", "variant") if record[name]]
+    if record.get("turn"):
+        skill = [value_label("skill", record["skill"], names)] if record.get("skill") else []
+        tags = [_("Turn %(number)s") % {"number": record["turn"]}, *skill, *tags]
     tags += [_("Repeat %(number)d") % {"number": record["repeat"] + 1}] * (repeats > 1)
     tags += [_("Reused reply")] * record["reused"] + [_("Model-written")] * record["model_written"]
     texts = _texts(record) if "prompt" in record else ()
     return {
         "id": record["id"],
+        "conversation": conversation_of(record) if record.get("turn") else "",
         "question": record.get("question", ""),
         "outcome": value_label("outcome", record["outcome"], names),
         "tone": _TONES.get(record["outcome"], "warn"),

@@ -1,18 +1,21 @@
 """A release's leaderboard as tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from evaluation.enums import Involvement
-from evaluation.figures.cells import CEILING
+from evaluation.figures.cells import CEILING, SINGLE_TURN, TURNS
 from evaluation.reports.cell_rows import Figures, HeatMap, answers_link, cell_row, estimate, score_columns
 from evaluation.reports.labels import GROUPINGS, NOT_RANKED, Names, value_word
 from evaluation.reports.people_tables import people_tables
 from evaluation.reports.shortcut_tables import shortcut_tables, shortcut_word
 from evaluation.runs.protocol import SAMPLING
+from releases.layout import UNSPECIFIED
 from sombench_core.tables import Column, Table, Word
 
 
@@ -23,9 +26,12 @@ def _model(row: Figures, *tags: str) -> Word:
 class BoardTables:
     """One protocol's. Their names end in the start of its hash, since a release may have several boards."""
 
-    def __init__(self, board: Figures, names: Names, without: str = "") -> None:
-        self.board, self.names, self.suffix = board, names, board["protocol_hash"][:8]
-        self.links = {row["model"]: answers_link(row["run"], without) for row in board["rows"]}
+    def __init__(self, board: Figures, names: Names, without: str = "", part: str = "") -> None:
+        """With `part`, the tables are of that ranking among the board's episodes."""
+        self.board, self.names, self.without = board["episodes"][part] if part else board, names, without
+        self.suffix = f"{part}_{board['protocol_hash'][:8]}".lstrip("_")
+        facets = {"part": TURNS if part else SINGLE_TURN} if "episodes" in board else {}
+        self.links = {row["model"]: partial(answers_link(row["run"], without), **facets) for row in board["rows"]}
         self.model = Column("model", _("Model"))
 
     def _alike(self, model: str) -> list[str]:
@@ -63,7 +69,8 @@ class BoardTables:
             "than the number of models that beat it beyond the paired 95%% interval."
         )
         rows = [self._ranked(row) for row in self.board["rows"]]
-        return Table(f"ranks_{self.suffix}", _("Ranking"), columns, rows, note % self.board)
+        title = f"{_('Ranking')} · {_('Single-turn items')}" if "episodes" in self.board else _("Ranking")
+        return Table(f"ranks_{self.suffix}", title, columns, rows, note % self.board)
 
     def _cells(self, grouping: str) -> list[dict[str, Any]]:
         return [
@@ -115,10 +122,28 @@ class BoardTables:
             columns = [self.model, Column("run"), Column("why", _("Reason"))]
             yield Table(f"not_ranked_{self.suffix}", _("Runs that aren’t ranked"), columns, rows)
 
+    def by_skill(self) -> Table:
+        across, note = Column("skill", _("Skill")), _("Under each accuracy: its interval, and items / families.")
+        columns, title = [self.model, across, *score_columns()], f"{self.model.label} × {across.label}"
+        cells = [cell for cell in self._cells("skill") if cell["skill"].value != UNSPECIFIED]
+        return HeatMap(f"heat_map_{self.suffix}", title, columns, cells, note)
+
+    def episodes(self) -> Iterator[Table]:
+        if "episodes" not in self.board:
+            return
+        turns, whole = (BoardTables(self.board, self.names, self.without, part) for part in ("turns", "whole"))
+        for tables, label in ((turns, _("Turns of episodes")), (whole, _("Whole episodes"))):
+            for table in (tables.ranks(), *tables.pairs()):
+                yield replace(table, title=f"{table.title} · {label}")
+        yield turns.by_skill()
+        yield from people_tables(self.board["episodes"]["people"], f"people_{turns.suffix}", on_turns=True)
+
     def all(self) -> list[Table]:
         shortcuts = shortcut_tables(self.board["shortcuts"], self.suffix)
         if not self.board["rows"]:
             return [*shortcuts, *self.not_ranked()]
+        if "episodes" in self.board and not (self.board["items"] or self.board["left_out"]):
+            return [*self.episodes(), *self.not_ranked()]
         people = people_tables(self.board["people"], f"people_{self.suffix}")
         details = [*self.by_sub_dimension(), *self.hardened(), *self.pairs()]
-        return [self.ranks(), *shortcuts, *people, *details, *self.not_ranked()]
+        return [self.ranks(), *shortcuts, *people, *details, *self.episodes(), *self.not_ranked()]

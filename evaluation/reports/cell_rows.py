@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from evaluation.figures.cells import CEILING, FAMILIES_TO_RANK
+from evaluation.figures.cells import CEILING, FAMILIES_TO_RANK, SINGLE_TURN
 from evaluation.reports.labels import in_reading_order
 from sombench_core.intervals import Estimate
 from sombench_core.tables import Column, Table, Word, as_text
@@ -28,6 +28,10 @@ def answers_link(run_id: str, without: str = "") -> Link:
     return partial(link, without=without) if without else link
 
 
+def single_turn_link(link: Link, *, has_episodes: bool) -> Link:
+    return partial(link, part=SINGLE_TURN) if has_episodes else link
+
+
 def estimate(figures: Figures, name: str = "accuracy") -> Estimate:
     return Estimate(figures[name], figures["low"], figures["high"])
 
@@ -38,6 +42,13 @@ def size_tags(figures: Figures) -> list[str]:
 
 def cell_row(cell: Figures, href: str = "") -> dict[str, Any]:
     return {**cell, "accuracy": Word(estimate(cell), href=href, tags=size_tags(cell))}
+
+
+def figure_row(by: str, value: str, label: str, figures: Figures) -> dict[str, Any]:
+    """For the CSV of every cell: a share or a difference that isn't an accuracy. Either goes in `share`."""
+    share = estimate(figures, "share" if "share" in figures else "difference")
+    sizes = {"stderr": figures["stderr"], "families": figures["families"], "ranked": not size_tags(figures)}
+    return {"by": by, "value": value, "label": label, "share": share, **sizes}
 
 
 def score_columns() -> list[Column]:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from django.utils.translation import gettext as _
 
 from evaluation.enums import ErrorKind
-from evaluation.reports.cell_rows import Figures, Link, cell_row, score_columns
+from evaluation.reports.cell_rows import Figures, Link, cell_row, score_columns, single_turn_link
+from evaluation.reports.episode_tables import EpisodeTables
 from evaluation.reports.labels import GROUPINGS, value_word
 from sombench_core.tables import Column, Table, Word
 from sombench_core.text import to_json
@@ -16,6 +17,13 @@ def _errors(counts: Mapping[str, int]) -> Word:
 
 
 def diagnosis_tables(found: Figures, link: Link) -> list[Table]:
+    episodes = EpisodeTables(found["episodes"], link).all() if "episodes" in found else []
+    if episodes and not found["overall"]["n"]:
+        return episodes
+    return [*_single_turn_tables(found, single_turn_link(link, has_episodes=bool(episodes))), *episodes]
+
+
+def _single_turn_tables(found: Figures, link: Link) -> list[Table]:
     names = {each["paradigm"]: each["name"] for each in found["paradigms"]}
     total = sum(found["errors"].values())
     errors = [

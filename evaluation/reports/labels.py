@@ -7,12 +7,15 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from accounts.enums import Language
-from annotation.enums import ItemType, Length, Perspective, Variant
+from annotation.enums import ItemType, Length, Perspective, Skill, Variant
 from annotation.taxonomy.tree import reader_language
 from evaluation.asking.prompts import SHUFFLER_VERSION
-from evaluation.enums import AnswerOutcome, KeyChange, Split, Style
-from evaluation.figures.cells import sort_key
-from evaluation.runs.records import NOT_ASKED, NOT_IMPORTED
+from evaluation.enums import AnswerOutcome, KeyChange, Lean, Split, Style
+from evaluation.figures.calibration import BAND_WIDTH
+from evaluation.figures.cells import SINGLE_TURN, TURNS, sort_key
+from evaluation.figures.episodes import AFTER_RIGHT, AFTER_WRONG
+from evaluation.figures.habits import EITHER
+from evaluation.runs.records import NOT_ASKED, NOT_COUNTED, NOT_IMPORTED
 from jobs.enums import Cause
 from releases.layout import UNSPECIFIED
 from sombench_core.tables import Word
@@ -29,6 +32,7 @@ GROUPINGS = {
     "variant": _("Variant"),
     "hardened": _("Hardened items apart"),
 }
+HABITS = {EITHER: _("Asking or deferring"), Skill.ASK.value: Skill.ASK.label, Skill.DEFER.value: Skill.DEFER.label}
 # Why a run isn't ranked.
 NOT_RANKED = {
     "running": _("It is still running"),
@@ -52,7 +56,11 @@ _VALUES: dict[str, dict[str, Any]] = {
         **dict(Cause.choices),
         NOT_ASKED: pgettext_lazy("answer", "Not asked yet"),
         NOT_IMPORTED: _("The imported file has no reply to it"),
+        NOT_COUNTED: _("An open turn, asked only to carry the conversation on"),
     },
+    "part": {SINGLE_TURN: _("Single-turn items"), TURNS: _("Turns of episodes")},
+    "skill": dict(Skill.choices),
+    "recovery": {AFTER_WRONG: _("After a wrong turn"), AFTER_RIGHT: _("After a right turn")},
 }
 
 
@@ -68,6 +76,14 @@ def value_label(grouping: str, value: str, names: Names) -> str:
     if grouping == "key_pair":
         kind, _dot, change = value.partition(".")
         return f"{value_label('variant', kind, names)} · {value_label('key_change', change, names)}"
+    if grouping == "conversation":
+        return gettext("One conversation")
+    if grouping == "habit":
+        habit, _dot, side = value.partition(".")
+        return f"{HABITS.get(habit, habit)} · {dict(Lean.choices).get(side, side)}"
+    if grouping == "band" and value.isdecimal() and len(value) <= 2:
+        end = int(value) + BAND_WIDTH
+        return f"{value}–{end if end == 100 else end - 1}%"
     if grouping in _VALUES:
         return str(_VALUES[grouping].get(value, value))
     return f"{value} {names[value][reader_language()]}" if value in names else value
@@ -103,5 +119,9 @@ def protocol_words(protocol: Mapping[str, Any], *, judged: bool) -> Iterator[Any
         yield gettext("Shuffled by an earlier version")
     if protocol["closed_only"]:
         yield gettext("Closed items alone")
+    if protocol.get("no_episodes"):
+        yield gettext("Without episodes")
+    if protocol.get("confidence"):
+        yield gettext("With a stated confidence")
     if judged:
         yield gettext("Open answers pass at %(threshold)s") % {"threshold": f"{protocol['threshold']:g}"}

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from annotation.records import Record
+from evaluation.figures.cells import single_turn, turns_among
 from evaluation.figures.ranking import compare
 from evaluation.models import ItemSet, Run
+from evaluation.reports.episode_boards import episode_boards
 from evaluation.reports.item_scores import ScoredRun, scored_run
 from evaluation.reports.run_report import involvement_of
 from evaluation.reports.shortcuts import ShortcutSet, shortcut_sets
@@ -19,7 +22,7 @@ from releases.models import Release
 
 
 def _choose_runs(
-    runs: list[Run], item_set: ItemSet, wanted: set[str]
+    runs: list[Run], item_set: ItemSet, items: list[Record]
 ) -> tuple[dict[ModelName, ScoredRun], dict[str, str]]:
     """The run to rank for each model, and by run id why each other run isn't ranked. `runs` are newest first.
 
@@ -27,6 +30,8 @@ def _choose_runs(
     """
     chosen: dict[ModelName, ScoredRun] = {}
     not_ranked: dict[str, str] = {}
+    parts = [{item["id"] for item in part(items)} for part in (single_turn, turns_among)]
+    wanted = set.union(*parts)
     for run in runs:
         model = ModelName.of(run.manifest["model"])
         newer = chosen.get(model)
@@ -42,7 +47,7 @@ def _choose_runs(
             # A board counts the items that all have a score for, so either of these would shrink it for everyone.
             if not complete and run.job.state != JobState.DONE:
                 not_ranked[run.pk] = "unfinished"
-            elif 2 * len(scored.scores) < len(wanted):
+            elif any(2 * len(part & scored.scores.keys()) < len(part) for part in parts):
                 not_ranked[run.pk] = "mostly_unscored"
             elif newer and not complete:
                 not_ranked[run.pk] = "superseded"
@@ -68,7 +73,7 @@ def _board(
     first, runs = runs[0], [run for run in runs if not run.shortcut]
     protocol, beside = first.manifest["protocol"], shortcuts.get(_shortcuts_protocol(first))
     items = [item for item in item_sets.asked(item_set.items, protocol).values() if item["id"] not in without]
-    chosen, reasons = _choose_runs(runs, item_set, {item["id"] for item in items})
+    chosen, reasons = _choose_runs(runs, item_set, items)
     models = {run.pk: ModelName.of(run.manifest["model"]) for run in runs}
     # A ranked model keeps its plain name, though a run under a mistyped model id is listed apart.
     labels = labels_of(models.values()) | labels_of(chosen)
@@ -87,16 +92,25 @@ def _board(
     not_ranked = [
         {"run": pk, "model": labels[model], "why": reasons[pk]} for pk, model in models.items() if pk in reasons
     ]
-    compared = compare(items, model_scores)
-    return compared | {
+
+    def with_runs(compared: dict[str, Any]) -> dict[str, Any]:
+        return compared | {"rows": [about[row.pop("entrant")] | row for row in compared["rows"]]}
+
+    singles = single_turn(items)
+    episodes: dict[str, Any] = {}
+    if turns := turns_among(items):
+        boards = episode_boards(turns, item_set.items, {labels[model]: each for model, each in chosen.items()})
+        episodes = {name: with_runs(each) for name, each in boards.items()}
+        episodes["people"] = people.beside(turns, model_scores)
+    return with_runs(compare(singles, model_scores)) | {
+        **({"episodes": episodes} if episodes else {}),
         "protocol_hash": first.protocol_hash,
         "protocol": protocol,
         "reader": first.manifest["reader"],
         "judges": [judge["name"] for judge in first.manifest["judges"]],
-        "rows": [about[row.pop("entrant")] | row for row in compared["rows"]],
         "not_ranked": not_ranked,
-        "people": people.beside(items, model_scores),
-        "shortcuts": beside and beside.beside(items, model_scores),
+        "people": people.beside(singles, model_scores),
+        "shortcuts": beside and beside.beside(singles, model_scores),
     }
 
 

@@ -7,7 +7,18 @@ from django.utils.translation import gettext as _
 
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.cells import CROSSED, NO_ANSWER
-from evaluation.reports.cell_rows import Figures, HeatMap, Link, cell_row, estimate, score_columns, size_tags
+from evaluation.reports.calibration_tables import calibration_cells, calibration_figure_rows, calibration_tables
+from evaluation.reports.cell_rows import (
+    Figures,
+    HeatMap,
+    Link,
+    cell_row,
+    estimate,
+    score_columns,
+    single_turn_link,
+    size_tags,
+)
+from evaluation.reports.episode_tables import EpisodeTables, episode_cells, episode_figure_rows
 from evaluation.reports.labels import GROUPINGS, in_reading_order, value_label, value_word
 from evaluation.reports.pair_tables import long_rows, pair_tables
 from sombench_core.intervals import Estimate
@@ -16,7 +27,9 @@ from sombench_core.tables import Column, Table, Word
 
 class ReportTables:
     def __init__(self, manifest: Figures, report: Figures, link: Link) -> None:
-        self.names, self.report, self.link = manifest["names"], report, link
+        self.names, self.report, self.link_to_any = manifest["names"], report, link
+        self.episodes, self.calibration = report.get("episodes"), report.get("calibration", {})
+        self.link = single_turn_link(link, has_episodes=bool(self.episodes))
         # Without keys, as in the public form, there is no most common answer.
         common = None if report["overall"]["most_common"] is None else _("Most common answer")
         self.columns = [
@@ -36,14 +49,20 @@ class ReportTables:
         }
 
     def overall(self) -> Iterator[Table]:
-        rows = [self._row(self.report["overall"]) | {"hardened": Word("all", _("All items"))}]
+        scope = _("Single-turn items") if self.episodes else _("All items")
+        rows = [self._row(self.report["overall"]) | {"hardened": Word("all", scope)}]
         if "hardened" in (apart := self.report["by"]["hardened"]):
             rows += [self._row(cell, hardened=value) for value, cell in apart.items()]
         note = _("Unreadable, refused and cut-off replies count as wrong. An unscored answer is in no accuracy.")
         yield Table("totals", _("Overall"), [Column("hardened", _("Scope")), *self.columns], rows, note)
+
+    def unscored(self) -> Iterator[Table]:
         if causes := self.report["unscored"]:
             rows = [
-                {"cause": value_word("cause", cause, self.names), "answers": Word(count, href=self.link(cause=cause))}
+                {
+                    "cause": value_word("cause", cause, self.names),
+                    "answers": Word(count, href=self.link_to_any(cause=cause)),
+                }
                 for cause, count in causes.items()
             ]
             columns = [Column("cause", _("Cause")), Column("answers", _("Answers"), "count")]
@@ -128,7 +147,9 @@ class ReportTables:
             Column("pass_rate", _("Pass rate"), "share"),
             Column("failed", _("Gave no usable score"), "count"),
         ]
-        rows = [judge | {"mean": Word(judge["mean"], href=self.link(type="open"))} for judge in judging["judges"]]
+        rows = [
+            judge | {"mean": Word(judge["mean"], href=self.link_to_any(type="open"))} for judge in judging["judges"]
+        ]
         note = _("Open answers that every judge scored: %(judged)d.") % judging
         yield Table("judges", _("Judges"), columns, rows, note)
 
@@ -150,7 +171,7 @@ class ReportTables:
             Column("families", _("Families"), "count"),
         ]
         rows = [
-            cell_row(each, self.link(type="open"))
+            cell_row(each, self.link_to_any(type="open"))
             | {"threshold": Word(each["threshold"], tags=[_("in use")] * (each["threshold"] == judging["threshold"]))}
             for each in judging["thresholds"]
         ]
@@ -158,13 +179,22 @@ class ReportTables:
 
     def sections(self) -> list[tuple[str, str, list[Table]]]:
         """Each with its anchor and title."""
+        episodes = EpisodeTables(self.episodes, self.link_to_any).all() if self.episodes else []
+        of_any_item = [
+            ("calibration", _("Calibration"), [*calibration_tables(self.calibration, self.link_to_any)]),
+            ("judges", _("Judges"), [*self.judges()]),
+        ]
+        if episodes and not self.report["overall"]["n"]:
+            sections = [("episodes", _("Episodes"), [*episodes, *self.unscored()]), *of_any_item]
+            return [section for section in sections if section[2]]
         sections = [
-            ("overall", _("Overall"), [*self.overall()]),
+            ("overall", _("Overall"), [*self.overall(), *self.unscored()]),
+            ("episodes", _("Episodes"), episodes),
             ("taxonomy", _("By ability"), [*self.by("dimension", "sub_dimension", "paradigm")]),
             ("kinds", _("By kind of item"), [*self.by(*CROSSED)]),
             ("crossed", _("Crossed"), [*self.crossed(), self.near_ceiling()]),
             ("gaps", _("Gaps"), [*self.gaps(), *pair_tables(self.report, self.link)]),
-            ("judges", _("Judges"), [*self.judges()]),
+            *of_any_item,
         ]
         return [section for section in sections if section[2]]
 
@@ -188,11 +218,22 @@ class ReportTables:
             | {"by": name, "value": value, "label": value_label(name, value, self.names), "sub_dimension": sub}
             for name, value, sub, cell in places
         ]
+        more = [*(episode_cells(self.episodes) if self.episodes else ()), *calibration_cells(self.calibration)]
+        rows += [
+            self._row(cell) | about | {"by": name, "value": value, "label": label, "sub_dimension": ""}
+            for name, value, label, cell in more
+        ]
         columns = [*map(Column, (*about, "by", "value", "label", "sub_dimension")), *self.columns]
-        if of_pairs := [about | row for row in long_rows(report)]:
+        figures = [
+            *long_rows(report),
+            *(episode_figure_rows(self.episodes) if self.episodes else ()),
+            *calibration_figure_rows(self.calibration),
+        ]
+        if figures:
             columns += [Column("share", kind="share", interval=True), Column("pairs")]
+            columns += [Column("confidence")] if self.calibration else []
             blank = {column.key: Estimate() if column.interval else None for column in columns}
-            rows = [blank | row for row in (*rows, *of_pairs)]
+            rows = [blank | row for row in (*rows, *(about | each for each in figures))]
         return Table("report", _("Report"), columns, rows)
 
     def all(self) -> list[Table]:

@@ -11,6 +11,7 @@ from annotation.exposure import record_exposure
 from annotation.records import Record
 from evaluation.enums import Involvement
 from evaluation.figures.cautions import cautions
+from evaluation.figures.cells import single_turn, turns_among, value_of
 from evaluation.figures.diagnosis import diagnose
 from evaluation.figures.report import build_report
 from evaluation.models import Reply, Run
@@ -53,7 +54,8 @@ class RunReport:
     @cached_property
     def names(self) -> dict[str, dict[str, str]]:
         """Of the taxonomy's nodes that the items have, by code and language."""
-        used = {code for level in ("dimension", "sub_dimension", "paradigm") for code in self.figures["by"][level]}
+        examples = {record["paradigm"]: record for record in self.records}.values()
+        used = {value_of(each, level) for level in ("dimension", "sub_dimension", "paradigm") for each in examples}
         return {code: names for code, names in self.run.item_set.names.items() if code in used}
 
     def _not_sent(self) -> list[str]:
@@ -85,18 +87,18 @@ class RunReport:
     def cautions(self) -> list[str]:
         return list(cautions(self.manifest, self.figures))
 
-    def people(self) -> list[dict[str, Any]]:
+    def people(self, *, on_turns: bool = False) -> list[dict[str, Any]]:
         """Not in the report: participants may withdraw, and a run's files must recompute from themselves."""
         release, outcomes = self.run.item_set.release, defaultdict(list)
         if not release or self.run.shortcut:
             return []
-        for record in self.records:
+        for record in (turns_among if on_turns else single_turn)(self.records):
             outcomes[record["id"]].append(record["outcome"])
         scores = {pk: each.count("correct") / len(each) for pk, each in outcomes.items() if "unscored" not in each}
-        return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores})
+        return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores}) if scores else []
 
     def diagnosis(self) -> dict[str, Any]:
-        found, run = diagnose(self.records, self.run.rubrics), self.run
+        found, run = diagnose(single_turn(self.records), self.run.rubrics), self.run
         for each in found["paradigms"]:
             each["name"] = self.names[each["paradigm"]]
             rubric: list[Record] = next(iter(run.rubrics.get(each["paradigm"], {}).values()), [])
@@ -104,5 +106,7 @@ class RunReport:
                 {"name": criterion["name"], "mean": mean}
                 for criterion, mean in zip(rubric, each["criteria"], strict=False)
             ]
+        if episodes := self.figures.get("episodes"):
+            found["episodes"] = episodes
         about = {name: run.manifest[name] for name in ("id", "verified", "release", "protocol")}
         return {"model": run.name, **about, "complete": self.figures["complete"], **found}

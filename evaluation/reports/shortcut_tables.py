@@ -43,9 +43,23 @@ def _groups(row: Figures, names: Names) -> Iterator[tuple[str, Word, Figures]]:
             yield grouping, Word(value, f"{GROUPINGS[grouping]} · {value_label(grouping, value, names)}"), cell
 
 
+def _totals(row: Figures) -> Iterator[tuple[str, Word, Figures]]:
+    """The single-turn items and the episodes' turns, where the release has any."""
+    if row["overall"]:
+        yield "", Word("", _("Single-turn items") if "turns" in row else _("All closed items")), row["overall"]
+    if "turns" in row:
+        yield "episodes", Word("turns", _("Turns of episodes")), row["turns"]
+
+
+def _verdict(row: Figures, scope: Word, cell: Figures) -> str:
+    said = _VERDICTS[cell["verdict"]] % _shares(cell)
+    return _("%(scope)s: %(verdict)s") % {"scope": scope.label, "verdict": said} if "turns" in row else said
+
+
 def in_words(row: Figures, names: Names) -> dict[str, Any]:
     """One shortcut's result: overall, and the groups of items in which it is above or below chance."""
     groups = [(group, cell) for _grouping, group, cell in _groups(row, names)]
+    totals = [(scope, cell) for _part, scope, cell in _totals(row)]
     above, below = (
         [_PLACE % {"group": group.label, **_shares(cell)} for group, cell in groups if cell["verdict"] == verdict]
         for verdict in _WORTH_A_LOOK
@@ -53,8 +67,8 @@ def in_words(row: Figures, names: Names) -> dict[str, Any]:
     return {
         "run": row["run"],
         "name": Shortcut(row["shortcut"]).label,
-        "worth_a_look": bool(above or below) or row["overall"]["verdict"] in _WORTH_A_LOOK,
-        "overall": _VERDICTS[row["overall"]["verdict"]] % _shares(row["overall"]),
+        "worth_a_look": bool(above or below) or any(cell["verdict"] in _WORTH_A_LOOK for _scope, cell in totals),
+        "overall": " ".join(_verdict(row, scope, cell) for scope, cell in totals),
         "above": above,
         "below": below,
         "groups": len(groups),
@@ -87,7 +101,7 @@ def groups_table(found: Figures, names: Names) -> Table:
     rows = [
         {"shortcut": shortcut_word(row), "run": row["run"], "by": grouping, "group": group, **_figures(cell)}
         for row in found["rows"]
-        for grouping, group, cell in [("", Word("", _("All closed items")), row["overall"]), *_groups(row, names)]
+        for grouping, group, cell in [*_totals(row), *_groups(row, names)]
     ]
     columns = [Column("shortcut", _("Shortcut baseline")), Column("run"), Column("by"), Column("group", _("Scope"))]
     note = _(

@@ -7,7 +7,7 @@ from typing import Any
 from annotation.records import Record
 from evaluation.enums import Shortcut
 from evaluation.figures.against_chance import ItemGroup
-from evaluation.figures.cells import FAMILIES_TO_RANK, grouped
+from evaluation.figures.cells import FAMILIES_TO_RANK, grouped, single_turn, turns_among
 from evaluation.figures.ranking import ScoresByItem, paired
 from evaluation.models import ItemSet, Run
 from evaluation.reports.item_scores import ScoredRun, scored_run
@@ -43,17 +43,21 @@ class ShortcutSet:
             self.not_ranked.append({"run": run.pk, "shortcut": run.shortcut, "why": why})
 
     def _rows(self, items: Sequence[Record]) -> list[dict[str, Any]]:
-        group = ItemGroup(items)
+        """`overall` is None if there are no items, as for the single-turn part of a release of episodes."""
+        group = ItemGroup(items) if items else None
         return [
-            {"run": run.pk, "shortcut": run.shortcut, "overall": group.against_chance(scores)}
+            {"run": run.pk, "shortcut": run.shortcut, "overall": group and group.against_chance(scores)}
             for run, scores, _served in self.complete
         ]
 
     def findings(self) -> dict[str, Any]:
         """A small group is left out: it can't be judged, and a shortcut's score on it would give its keys away."""
-        rows = [row | {"by": {grouping: {} for grouping in WHERE}} for row in self._rows(self.items)]
+        singles, turns = single_turn(self.items), turns_among(self.items)
+        rows = [row | {"by": {grouping: {} for grouping in WHERE}} for row in self._rows(singles)]
+        for row, on_turns in zip(rows, self._rows(turns) if turns else (), strict=False):
+            row["turns"] = on_turns["overall"]
         for grouping in WHERE if rows else ():
-            for value, items in grouped(self.items, grouping).items():
+            for value, items in grouped(singles, grouping).items():
                 if value != UNSPECIFIED and len((group := ItemGroup(items)).families) >= FAMILIES_TO_RANK:
                     for row, each in zip(rows, self.complete, strict=True):
                         row["by"][grouping][value] = group.against_chance(each.scores)

@@ -30,6 +30,7 @@ def report_context(manifest: Figures, report: Figures, tables: ReportTables) -> 
     return {
         "manifest": manifest,
         "report": report,
+        "answer_count": sum(report["outcomes"].values()),
         "cautions": list(cautions(manifest, report)),
         "sections": tables.sections(),
         "protocol": list(protocol_words(manifest["protocol"], judged=bool(manifest["judges"]))),

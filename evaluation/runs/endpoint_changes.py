@@ -12,6 +12,7 @@ from accounts.enums import Action
 from accounts.models import AuditEvent
 from evaluation.asking.judge_replies import read_marks
 from evaluation.models import Run
+from evaluation.runs.episodes import replies_given
 from evaluation.runs.protocol import SAMPLING, ModelSettings
 from gateway.models import Call, Endpoint
 from jobs.enums import Cause
@@ -54,17 +55,18 @@ class CalledModel:
         return {name: now[name] for name in SAMPLING if now[name] != getattr(self.usual, name)}
 
     def has_replies(self) -> bool:
-        run, calls = self.run, Call.objects.filter(unit__job=self.run.job)
+        run, own = self.run, Q(step=self.step) | Q(step__startswith=f"{self.step}/")
+        calls = Call.objects.filter(own, unit__job=run.job)
         if self.judge is None:
             # An answer that still waits for its judges has a call, and no result yet.
-            paid = calls.filter(step=self.step, cause__in=("", Cause.REFUSED))
-            reused = (payload["reply"] for payload in run.job.units.values_list("payload", flat=True))
+            paid = calls.filter(cause__in=("", Cause.REFUSED))
+            reused = map(replies_given, run.job.units.values_list("payload", flat=True))
             return run.results.exists() or paid.exists() or any(reused)
         # A judge's reply that gave no marks, such as one cut off, decided nothing.
         judged = run.results.filter(judgments__isnull=False).values_list("judgments", flat=True)
         if any(each and each[self.judge]["scores"] for each in judged):
             return True
-        paid = calls.filter(Q(step=self.step) | Q(step__startswith=f"{self.step}/"), cause="")
+        paid = calls.filter(cause="")
         return any(read_marks(text, reader=run.manifest["reader"]) for text in paid.values_list("text", flat=True))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from accounts.enums import Language
 from accounts.models import Project
 from annotation.enums import Status, Variant
+from annotation.episodes import with_other_turns
 from annotation.filters import ItemFilter
 from annotation.item_types import JUDGED_TYPES
 from annotation.lineage import in_changed_situations, parent_revisions
@@ -17,6 +18,7 @@ from annotation.taxonomy.tree import taxonomy_records
 from annotation.unrecorded import unrecorded_records
 from evaluation.asking.points import own_rubric
 from evaluation.enums import Involvement, Split
+from evaluation.figures.cells import is_counted
 from evaluation.models import ItemSet, Run
 from evaluation.runs.key_changes import KEY_FIELDS, key_facts
 from gateway.models import Endpoint
@@ -28,6 +30,7 @@ from sombench_core.db import chunks
 from sombench_core.ids import new_id, owner_of
 
 _FACTS = ("id", "revision", "family_id", "type", "language", "paradigm", "perspective", "length", "variant")
+_FACTS_OF_A_TURN = ("scenario_id", "turn", "skill", "moves")
 _INVOLVEMENT_BY_JOB_PARAM = {
     "probes": Involvement.HARDENED,
     "judges": Involvement.JUDGED,
@@ -60,7 +63,7 @@ def _facts(splits: Mapping[str, str], revisions: Mapping[str, Any]) -> list[Reco
         is_open = record["type"] in JUDGED_TYPES
         keys[record["id"]] = {name: record[name] for name in KEY_FIELDS}
         facts.append(
-            {name: record[name] for name in _FACTS}
+            {name: record[name] for name in (*_FACTS, *(_FACTS_OF_A_TURN if record["turn"] else ()))}
             | {
                 "key": record["answer"],
                 "model_written": record["origin"]["model_written"],
@@ -163,19 +166,40 @@ def of_release(release: Release) -> ItemSet:
 
 
 def of_filter(project: Project, wanted: ItemFilter) -> ItemSet:
+    """An episode is taken whole if any turn matches. A discarded turn is left out, since no conversation reaches it."""
     items = wanted.apply(project.items.all() if wanted.status else project.items.exclude(status=Status.DISCARDED))
-    revision_ids = items.order_by("position").values_list("current_id", flat=True)
+    rows = set(items.filter(scenario__is_episode=False).values_list("position", "current_id"))
+    turns = items.filter(scenario__is_episode=True).exclude(status=Status.DISCARDED).values_list("pk", flat=True)
+    for chunk in chunks(with_other_turns(list(turns))):
+        rows.update(project.items.filter(pk__in=chunk).values_list("position", "current_id"))
+    revision_ids = [pk for _position, pk in sorted(rows)]
     return _item_set(project, dict.fromkeys(revision_ids, Split.TEST.value), taxonomy_records(project))
 
 
 def asked(items: Sequence[Record], protocol: Mapping[str, Any]) -> dict[int, Record]:
-    """The items that a run with this protocol answers, by their position in the set."""
+    """The items that a run with this protocol is scored on, by their position in the set."""
     return {
         position: item
         for position, item in enumerate(items)
-        if item["split"] == protocol["split"] and not (protocol["closed_only"] and item["type"] in JUDGED_TYPES)
+        if item["split"] == protocol["split"]
+        and is_counted(item, protocol)
+        and not (protocol.get("no_episodes") and item.get("turn"))
+    }
+
+
+def played(items: Sequence[Record], protocol: Mapping[str, Any]) -> dict[int, Record]:
+    """Those that are `asked`, and the open turns that must be answered on the way to one of them."""
+    counted = asked(items, protocol)
+    last: dict[str, int] = defaultdict(int)
+    for item in counted.values():
+        if item.get("turn"):
+            last[item["scenario_id"]] = max(item["turn"], last[item["scenario_id"]])
+    return {
+        position: item
+        for position, item in enumerate(items)
+        if position in counted or (item.get("turn") and item["turn"] < last[item["scenario_id"]])
     }
 
 
 def asked_revision_ids(run: Run) -> list[str]:
-    return list(map(revision_id, asked(run.item_set.items, run.manifest["protocol"]).values()))
+    return list(map(revision_id, played(run.item_set.items, run.manifest["protocol"]).values()))

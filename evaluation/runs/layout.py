@@ -12,13 +12,15 @@ _PUBLIC = (
     *("paradigm", "perspective", "length", "variant", "split", "model_written"),
     *("outcome", "cause", "score", "reused", "served_model"),
 )
+_PUBLIC_IF_THERE = ("scenario_id", "turn", "confidence")
 _PUBLIC_OF_A_JUDGE = ("name", "total", "scores", "reused", "served_model")
 
 
 def public_record(record: Mapping[str, Any]) -> dict[str, Any]:
     """The model's answer is left out too: with a correct outcome, it would give the key away."""
     judges = [{name: judge[name] for name in _PUBLIC_OF_A_JUDGE} for judge in record["judges"]]
-    return {name: record[name] for name in _PUBLIC} | {"judges": judges}
+    names = (*_PUBLIC, *(name for name in _PUBLIC_IF_THERE if name in record))
+    return {name: record[name] for name in names} | {"judges": judges}
 
 
 def public_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:

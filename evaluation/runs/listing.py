@@ -23,9 +23,9 @@ def runs_of(project: Project) -> QuerySet[Run]:
     return project.runs.select_related("job").defer("rubrics", "job__params")
 
 
-def run_record(run: Run, scored: int = 0, correct: int = 0) -> dict[str, Any]:
-    """A trial's score is left out, since it counts as keys."""
-    manifest = run.manifest
+def run_record(run: Run, scored: int = 0, correct: int = 0, turns: tuple[int, int] = (0, 0)) -> dict[str, Any]:
+    """`turns` are the same two counts for episodes. A trial's score is left out, since it counts as keys."""
+    manifest, (turns_scored, turns_correct) = run.manifest, turns
     return {
         "id": run.pk,
         "model": run.name,
@@ -39,8 +39,10 @@ def run_record(run: Run, scored: int = 0, correct: int = 0) -> dict[str, Any]:
         "job": run.job_id,
         "state": run.job.state,
         "answers": manifest["items"] * manifest["protocol"]["repeats"],
-        "scored": scored,
+        "scored": scored + turns_scored,
         "accuracy": correct / scored if scored and not run.is_trial else None,
+        "episodes": manifest.get("episodes", 0),
+        "turn_accuracy": turns_correct / turns_scored if turns_scored and not run.is_trial else None,
         "withdrawn": run.withdrawn_at is not None,
         "withdrawn_reason": run.withdrawn_reason,
         "created_at": run.created_at,
@@ -50,6 +52,12 @@ def run_record(run: Run, scored: int = 0, correct: int = 0) -> dict[str, Any]:
 def run_records(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """With their scores, which take one query for all."""
     counts = Result.objects.filter(run__in=runs).exclude(outcome=AnswerOutcome.UNSCORED).values_list("run")
-    right = Count("pk", filter=Q(outcome=AnswerOutcome.CORRECT))
-    found = {pk: (scored, correct) for pk, scored, correct in counts.annotate(scored=Count("pk"), right=right)}
-    return [run_record(run, *found.get(run.pk, (0, 0))) for run in runs]
+    right = Q(outcome=AnswerOutcome.CORRECT)
+    rows = counts.annotate(
+        scored=Count("pk", filter=Q(turn=None)),
+        right=Count("pk", filter=right & Q(turn=None)),
+        turns=Count("turn"),
+        turns_right=Count("turn", filter=right),
+    )
+    found = {pk: (scored, correct, (turns, turns_right)) for pk, scored, correct, turns, turns_right in rows}
+    return [run_record(run, *found.get(run.pk, (0, 0, (0, 0)))) for run in runs]

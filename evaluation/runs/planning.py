@@ -13,12 +13,14 @@ from annotation.records import Record
 from annotation.taxonomy.tree import taxonomy_records
 from annotation.unrecorded import unrecorded_records
 from evaluation.asking.points import CHANGED_SITUATION, own_rubric_in_run, shipped_rubric
+from evaluation.asking.prompts import Messages
 from evaluation.asking.rubric import GENERAL, general_rubric
 from evaluation.enums import AnswerOutcome
 from evaluation.models import ItemSet, Reply, Run
 from evaluation.runs import item_sets, offline, reuse
 from evaluation.runs.endpoint_changes import model_of
 from evaluation.runs.endpoints import follow_up_model, judges_for, model_for
+from evaluation.runs.episodes import Place, positions_by_episode, reusable_turns, without_broken_conversations
 from evaluation.runs.protocol import ModelSettings, Protocol
 from evaluation.runs.request import RunRequest
 from evaluation.runs.withdrawing import check_not_withdrawn
@@ -48,7 +50,7 @@ class PlannedRun:
 
     name: str
     settings: ModelSettings | None  # None for a model that can't be called
-    known: dict[tuple[int, int], str]  # the ids of replies that needn't be asked for, by position and repeat
+    known: dict[Place, str]  # the ids of replies that needn't be asked for
     imported: list[Reply] = field(default_factory=list)
     is_shortcut: bool = False  # then `name` is the rule's
 
@@ -61,7 +63,11 @@ class RunPlan:
         self.warnings: list[str] = []
         check_budget(request.token_budget)
         self.item_set = self._item_set()
+        self._settle_episodes()
         self.items = item_sets.asked(self.item_set.items, self.protocol.record())
+        self.played = item_sets.played(self.item_set.items, self.protocol.record())
+        self.episodes = list(positions_by_episode(self.played.items()).values())
+        self.single_turn = {position: item for position, item in self.items.items() if not item.get("turn")}
         self.open_items = [item for item in self.items.values() if item["type"] in JUDGED_TYPES]
         if not self.items:
             raise Conflict(_("No item matches, so there is nothing to ask."))
@@ -69,6 +75,27 @@ class RunPlan:
             raise Invalid({"repeats": _("A run holds at most %(most)d answers.") % {"most": MOST_ANSWERS}})
         if request.replies is not None and self.protocol.shuffle:
             self._follow_the_export(request.replies)
+
+    def _settle_episodes(self) -> None:
+        """Imported replies leave episodes out. Where there are none to leave out, the run is like any other."""
+        items = item_sets.asked(self.item_set.items, self.protocol.record() | {"no_episodes": False})
+        episodes, imported = len(positions_by_episode(items.items())), self.request.replies is not None
+        self.protocol = replace(self.protocol, no_episodes=bool(episodes and (imported or self.protocol.no_episodes)))
+        self.episode_count = episodes
+        if episodes and imported:
+            self.warnings.append(self.left_out_of_files())
+
+    def left_out_of_files(self) -> str:
+        """What to say of a file of prompts or replies. Empty if nothing is left out; an error if everything is."""
+        if not self.episode_count:
+            return ""
+        said = _(
+            "Files of prompts and replies leave episodes out, because each turn’s prompt depends on the reply "
+            "before it. Episodes left out: %(count)d."
+        ) % {"count": self.episode_count}
+        if not item_sets.asked(self.item_set.items, self.protocol.record() | {"no_episodes": True}):
+            raise Conflict(f"{said} {_('No item matches, so there is nothing to ask.')}")
+        return said
 
     def _follow_the_export(self, replies: bytes) -> None:
         """Version 0.1.0 shuffled some items that now keep their order, and a reply names options as they were shown."""
@@ -98,15 +125,22 @@ class RunPlan:
 
     @cached_property
     def prompts(self) -> list[PlannedPrompt]:
+        """Of the single-turn items."""
         return self._prompts(self.protocol)
 
     def _prompts(self, protocol: Protocol) -> list[PlannedPrompt]:
-        records = unrecorded_records([item_sets.revision_id(item) for item in self.items.values()])
+        records = unrecorded_records([item_sets.revision_id(item) for item in self.single_turn.values()])
         return [
             PlannedPrompt(position, repeat, item, protocol.prompt(record, repeat).messages)
             for repeat in range(protocol.repeats)
-            for (position, item), record in zip(self.items.items(), records, strict=True)
+            for (position, item), record in zip(self.single_turn.items(), records, strict=True)
         ]
+
+    @cached_property
+    def _turns(self) -> dict[int, Record]:
+        positions = [position for episode in self.episodes for position in episode]
+        records = unrecorded_records([item_sets.revision_id(self.played[position]) for position in positions])
+        return dict(zip(positions, records, strict=True))
 
     @cached_property
     def judges(self) -> list[ModelSettings]:
@@ -128,11 +162,17 @@ class RunPlan:
         return [self._run_by_calling(model_for(request, name, self.warnings)) for name in names]
 
     def _run_by_calling(self, settings: ModelSettings) -> PlannedRun:
-        project_id, seed_of = self.request.project.pk, self.protocol.seed_of
-        prompts = [] if self.request.fresh else self.prompts
-        keys = {each[:2]: settings.reuse_key(project_id, each.messages, seed_of(each.repeat)) for each in prompts}
+        if self.request.fresh:
+            return PlannedRun(settings.name, settings, {})
+
+        def key_of(messages: Messages, repeat: int) -> str:
+            return settings.reuse_key(self.request.project.pk, messages, self.protocol.seed_of(repeat))
+
+        keys = {each[:2]: key_of(each.messages, each.repeat) for each in self.prompts}
         found = reuse.reply_ids(list(keys.values()))
-        return PlannedRun(settings.name, settings, {place: found[key] for place, key in keys.items() if key in found})
+        known = {place: found[key] for place, key in keys.items() if key in found}
+        turns = reusable_turns(self.episodes, self._turns, self.protocol, key_of)
+        return PlannedRun(settings.name, settings, known | turns)
 
     def _run_from_file(self, name: str, data: bytes) -> PlannedRun:
         replies = offline.read_replies(data, {each.id for each in self.prompts})
@@ -153,6 +193,7 @@ class RunPlan:
         elif not self.open_items:
             raise Conflict(_("This run has no open answers to judge again."))
         known = {(position, repeat): pk for position, repeat, pk in results.values_list("position", "repeat", "reply")}
+        known = without_broken_conversations(known, self.episodes, self.protocol.repeats)
         settings = follow_up_model(model, limit, bool(known), self.warnings) if model else None
         return PlannedRun(source.name, settings, known)
 

@@ -14,8 +14,12 @@ from sombench_core.text import clean_text, to_json
 
 
 def export_prompts(plan: RunPlan) -> list[str]:
-    """The file's lines. Whoever takes them will see a model's answers, so they count as keys."""
+    """The file's lines. Whoever takes them will see a model's answers, so they count as keys.
+
+    Episodes are left out, and a plan that has nothing else is refused.
+    """
     request = plan.request
+    plan.left_out_of_files()
     name = clean_text(request.models[0], "models", limit=200) if request.models else "MODEL"
     lines = []
     for each in plan.prompts:
@@ -23,13 +27,13 @@ def export_prompts(plan: RunPlan) -> list[str]:
         body = {"model": name, "messages": each.messages, **settings}
         line = {"custom_id": each.id, "method": "POST", "url": "/v1/chat/completions", "body": body}
         lines.append(f"{to_json(line)}\n")
-    record_exposure(viewer=request.actor, revision_ids=list(map(revision_id, plan.items.values())), via=Via.RUN)
-    audit.record(Action.PROMPTS_EXPORTED, actor=request.actor, project=request.project, items=len(plan.items))
+    record_exposure(viewer=request.actor, revision_ids=list(map(revision_id, plan.single_turn.values())), via=Via.RUN)
+    audit.record(Action.PROMPTS_EXPORTED, actor=request.actor, project=request.project, items=len(plan.single_turn))
     return lines
 
 
 def prompts_file(plan: RunPlan) -> FileResponse:
     data = "".join(export_prompts(plan)).encode()
-    return FileResponse(
-        io.BytesIO(data), as_attachment=True, filename="prompts.jsonl", content_type="application/jsonl"
-    )
+    # A batch file has no place for a remark, so its name says it.
+    name = "prompts-without-episodes.jsonl" if plan.episode_count else "prompts.jsonl"
+    return FileResponse(io.BytesIO(data), as_attachment=True, filename=name, content_type="application/jsonl")

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from accounts.enums import Language
 from annotation.content import clean_choice
-from evaluation.asking.prompts import SHUFFLER_VERSION, Prompt, prompt_for
+from evaluation.asking.prompts import SHUFFLER_VERSION, PlayedTurn, Prompt, prompt_for
 from evaluation.asking.rubric import DEFAULT_THRESHOLD
 from evaluation.enums import Split, Style
 from gateway.models import Endpoint
@@ -49,6 +49,8 @@ class Protocol:
     closed_only: bool = False
     split: str = Split.TEST.value
     shuffler: int = SHUFFLER_VERSION  # set by the version, not by the lead
+    no_episodes: bool = False
+    confidence: bool = False  # whether the model is asked to state one
 
     @classmethod
     def of(cls, manifest: Mapping[str, Any]) -> "Protocol":
@@ -66,20 +68,24 @@ class Protocol:
         check_range(self.shuffler, "shuffler", 1, SHUFFLER_VERSION)
 
     def record(self) -> dict[str, Any]:
-        flags = {"shuffle": bool(self.shuffle), "closed_only": bool(self.closed_only)}
+        flags = {name: bool(getattr(self, name)) for name in ("shuffle", "closed_only", "no_episodes", "confidence")}
         record = asdict(self) | flags | {"threshold": float(self.threshold)}
-        return {name: value for name, value in record.items() if self.shuffle or name != "shuffler"}
+        # Left out where they do nothing, so that runs from before these settings keep their leaderboards.
+        used = {"shuffler": self.shuffle, "no_episodes": self.no_episodes, "confidence": self.confidence}
+        return {name: value for name, value in record.items() if used.get(name, True)}
 
     def seed_of(self, repeat: int) -> int:
         return self.seed + repeat
 
-    def prompt(self, text: Mapping[str, Any], repeat: int) -> Prompt:
+    def prompt(self, text: Mapping[str, Any], repeat: int, after: PlayedTurn | None = None) -> Prompt:
         return prompt_for(
             text,
             language=self.language or None,
             step_by_step=self.style == Style.STEPS,
             shuffle_seed=self.seed_of(repeat) if self.shuffle else None,
             shuffler=self.shuffler,
+            after=after,
+            confidence=self.confidence,
         )
 
 

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project, User
 from annotation.filters import ItemFilter
-from evaluation.asking.prompts import WORDS
-from evaluation.asking.rubric import JUDGE_TASK, check_rubric
+from evaluation.asking.confidence import CONFIDENCE_WORDS
+from evaluation.asking.prompts import EPISODE_WORDS, WORDS
+from evaluation.asking.rubric import ABOUT_TURNS, JUDGE_TASK, check_rubric
 from evaluation.models import Run
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION
 from evaluation.runs.protocol import SAMPLING, Protocol, check_range
@@ -19,6 +20,7 @@ from sombench_core.errors import Invalid
 from sombench_core.text import clean_text, is_storable
 
 PROMPTS = {"answer": WORDS, "judge": JUDGE_TASK}
+_EPISODE_PROMPTS = {"turn": EPISODE_WORDS, "judge_of_a_turn": ABOUT_TURNS}
 PROTOCOL_FIELDS = tuple(each.name for each in fields(Protocol) if each.name != "shuffler")
 _LEFT_OUT: tuple[Any, ...] = (None, "", [])
 _LIMITS = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
@@ -55,6 +57,16 @@ class RunRequest:
         return None if self.replies is None else hashlib.sha256(self.replies).hexdigest()
 
 
+def prompts_used(*, episodes: bool, confidence: bool) -> dict[str, Any]:
+    """A manifest's `prompts`."""
+    return PROMPTS | (_EPISODE_PROMPTS if episodes else {}) | ({"confidence": CONFIDENCE_WORDS} if confidence else {})
+
+
+def has_present_prompts(manifest: Mapping[str, Any]) -> bool:
+    stated = manifest["prompts"]
+    return stated == prompts_used(episodes="turn" in stated, confidence="confidence" in stated)
+
+
 def _given(values: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
     return {name: values[name] for name in names if values.get(name) not in _LEFT_OUT}
 
@@ -75,7 +87,7 @@ def _read_manifest(data: bytes | Mapping[str, Any]) -> dict[str, Any]:
         for by_language in manifest["rubrics"].values():
             for rubric in by_language.values():
                 check_rubric(rubric)
-        same_prompts = manifest["prompts"] == PROMPTS
+        same_prompts = has_present_prompts(manifest)
         manifest["release"] = manifest["release"] and {
             name: str(manifest["release"][name]) for name in ("version", "digest")
         }

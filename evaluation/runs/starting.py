@@ -1,6 +1,6 @@
 """Starting a planned run: storing it with its manifest and its job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib.metadata import version as installed_version
 from typing import Any
 
@@ -15,7 +15,7 @@ from evaluation.runs import item_sets
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION
 from evaluation.runs.planning import PlannedRun, RunPlan
 from evaluation.runs.protocol import SAMPLING, hash_of
-from evaluation.runs.request import PROMPTS
+from evaluation.runs.request import prompts_used
 from gateway.models import Endpoint
 from jobs.control import start_job
 from jobs.enums import Kind
@@ -51,11 +51,12 @@ def _manifest(plan: RunPlan, run_id: str, planned: PlannedRun) -> dict[str, Any]
         "release": release and item_sets.release_record(release),
         "filter": source["filter"] if source else request.trial and request.trial.given(),
         "items": len(plan.items),
+        **({"episodes": len(plan.episodes)} if plan.episodes else {}),
         "model_written": sum(item["model_written"] for item in plan.items.values()),
         "model": model,
         "judges": [judge.record() for judge in plan.judges],
         "protocol": plan.protocol.record(),
-        "prompts": PROMPTS,
+        "prompts": prompts_used(episodes=bool(plan.episodes), confidence=plan.protocol.confidence),
         "follows": source
         and {"run": source["id"], "max_tokens": source["model"]["max_tokens"], "retried": bool(request.sampling)},
     }
@@ -93,18 +94,27 @@ def _store_item_set(plan: RunPlan) -> None:
             plan.item_set.save(force_insert=True)
 
 
+def _units(plan: RunPlan, planned: PlannedRun) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Episodes come first: they take longest, and the last of them would leave the endpoint half idle."""
+    known, repeats = planned.known, range(plan.protocol.repeats)
+    for repeat in repeats:
+        for turns in plan.episodes:
+            replies = [known[position, repeat] for position in turns if (position, repeat) in known]
+            payload = {"position": turns[0], "repeat": repeat, "reply": None, "turns": turns, "replies": replies}
+            yield plan.played[turns[0]]["id"], payload
+    for repeat in repeats:
+        for position, item in plan.single_turn.items():
+            if planned.settings or planned.is_shortcut or (position, repeat) in known:
+                yield item["id"], {"position": position, "repeat": repeat, "reply": known.get((position, repeat))}
+
+
 def start_run(
     plan: RunPlan, planned: PlannedRun, *, wake: bool = True, check: Callable[[], None] | None = None, **params: Any
 ) -> Run:
     """`check` is called under the project's lock. If it raises, nothing is stored."""
     request, called = plan.request, [*filter(None, [planned.settings]), *plan.judges]
     run = unsaved_run(plan, planned)
-    units = [
-        (item["id"], {"position": position, "repeat": repeat, "reply": planned.known.get((position, repeat))})
-        for repeat in range(plan.protocol.repeats)
-        for position, item in plan.items.items()
-        if planned.settings or planned.is_shortcut or (position, repeat) in planned.known
-    ]
+    units = list(_units(plan, planned))
     slots = sum(Endpoint.objects.filter(name__in=[each.name for each in called]).values_list("concurrency", flat=True))
     imported = Insert(planned.imported)
 

@@ -108,10 +108,12 @@ def preview_of(plan: RunPlan, *, new_run: bool = False) -> dict[str, Any]:
         for run in others:
             if run.job.state == JobState.RUNNING and not _is_with_workers(run.job):
                 warnings.append(text % {"name": run.name, "job": run.job_id})
-        reused, calls = 0 if planned.imported else len(had), answers - len(had) if planned.settings else 0
+        reused = 0 if planned.imported else sum(position in plan.items for position, _repeat in had)
+        calls = len(plan.played) * plan.protocol.repeats - len(had) if planned.settings else 0
         models.append({"name": planned.name, "reused": reused, "calls": calls, "judge_calls": judge_calls})
     return {
         "items": len(plan.items),
+        **({"episodes": len(plan.episodes)} if plan.episodes else {}),
         "answers": answers,
         "verified": bool(release),
         "models": models,

@@ -3,22 +3,25 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources.abc import Traversable
 from typing import Any
 
 from annotation.item_types import JUDGED_TYPES, unknown_type
+from annotation.turns import episodes_in, order_fault
 from evaluation.asking.judge_replies import read_marks
-from evaluation.asking.reading import READERS, matched_outcome, read_reply
+from evaluation.asking.prompts import PlayedTurn
+from evaluation.asking.reading import READERS, matched_outcome, played_turn, read_confidence, read_reply
 from evaluation.asking.rubric import Marks, judged_outcome, mean_score
 from evaluation.asking.shortcuts import SHORTCUT_VERSION, shortcut_reply
 from evaluation.enums import AnswerOutcome
 from evaluation.figures.cautions import cautions
+from evaluation.figures.cells import is_counted, turns_among
 from evaluation.figures.report import build_report
 from evaluation.models import Reply
 from evaluation.runs.layout import FORMAT, FORMAT_VERSION, RECORDS, REPORT
 from evaluation.runs.protocol import Protocol
-from evaluation.runs.request import PROMPTS
+from evaluation.runs.request import has_present_prompts
 from releases.folders import Verification, check_files
 from releases.layout import MALFORMED, MANIFEST, Layout
 from sombench_core.errors import Invalid
@@ -27,12 +30,15 @@ from sombench_core.text import printable
 LAYOUT = Layout(FORMAT, FORMAT_VERSION, (RECORDS, REPORT))
 _BROKEN = (*MALFORMED, IndexError, ZeroDivisionError, Invalid)
 Record = Mapping[str, Any]
+Played = dict[tuple[str, int, int], PlayedTurn]  # by scenario, repeat and turn
 
 
 def _score_fault(record: Record, manifest: Record) -> str:
     judges = record["judges"]
     if record["outcome"] not in AnswerOutcome.values:
         return "its outcome is unknown"
+    if not is_counted(record, manifest["protocol"]) and record["outcome"] != AnswerOutcome.UNSCORED:
+        return "it is an open turn, and is scored in a run on closed items alone"
     if not judges:
         judged = record["type"] in JUDGED_TYPES and record["outcome"] in (AnswerOutcome.CORRECT, AnswerOutcome.WRONG)
         return "it has a score and no judges" if judged or record["score"] is not None else ""
@@ -46,27 +52,39 @@ def _score_fault(record: Record, manifest: Record) -> str:
     return ""
 
 
-def _reading_fault(record: Record, manifest: Record) -> str:
-    """By the run's own reader. A later version's prompts and readings are taken as they stand."""
+def _reading_fault(record: Record, manifest: Record, played: Played) -> str:
+    """By the run's own reader. A later version's prompts and readings are taken as they stand.
+
+    A turn's prompt is rebuilt from the turns `played` before it, and the turn is added to those.
+    """
     if record["reply"] is None:
         return "" if record["outcome"] == AnswerOutcome.UNSCORED else "it is scored, and has no reply"
     letters = None if record["type"] in JUDGED_TYPES else record["answer"]
     if letters and record["outcome"] != matched_outcome(record["type"], letters, record["key"]):
         return "its outcome doesn't follow from its answer and key"
     reader = manifest["reader"]
-    if manifest["prompts"] != PROMPTS or reader > max(READERS):
+    if not has_present_prompts(manifest) or reader > max(READERS):
         return ""
-    prompt = Protocol.of(manifest).prompt(record, record["repeat"])
+    repeat, turn = record["repeat"], record.get("turn")
+    after = played.pop((record["scenario_id"], repeat, turn - 1), None) if turn else None
+    if turn and turn > 1 and not after:
+        return "it has a reply, and the turn before it has none"
+    prompt = Protocol.of(manifest).prompt(record, repeat, after=after)
+    reply = Reply(text=record["reply"], finish_reason=record["finish_reason"], refused=record["refused"])
+    if turn:
+        played[record["scenario_id"], repeat, turn] = played_turn(record, prompt, reply, reader=reader)
     if (prompt.messages, prompt.order) != (record["prompt"], record["order"] or sorted(prompt.order)):
         return "its prompt isn't the one that the protocol gives"
     model = manifest["model"]
     is_shortcut = "shortcut" in model and model["shortcut_version"] <= SHORTCUT_VERSION
     if is_shortcut and record["reply"] != shortcut_reply(model["shortcut"], record, prompt):
         return "its reply isn't the one that the shortcut gives"
-    reply = Reply(text=record["reply"], finish_reason=record["finish_reason"], refused=record["refused"])
     read = read_reply(reply, item_type=record["type"], prompt=prompt, reader=reader)
-    if read != record["outcome" if isinstance(read, AnswerOutcome) else "answer"]:
+    stated = record["outcome" if isinstance(read, AnswerOutcome) else "answer"]
+    if read != stated and is_counted(record, manifest["protocol"]):
         return "its answer isn't what its reply says"
+    if record.get("confidence") != read_confidence(reply, prompt, read):
+        return "its confidence isn't what its reply says"
     for judge in record["judges"]:
         marks = read_marks(judge["reply"], answer=str(read), reader=reader)
         if judge["scores"] is not None and judge["scores"] != (marks and marks.scores):
@@ -89,15 +107,30 @@ def _differences(stated: Any, found: Any, path: str) -> Iterator[str]:
         yield f"{REPORT}: {printable(path[1:])} is {said}, and the records give {given}."
 
 
+def _count_faults(records: Sequence[Record], manifest: Record) -> Iterator[str]:
+    repeats = manifest["protocol"]["repeats"]
+    places = Counter((record["id"], record["repeat"]) for record in records if 0 <= record["repeat"] < repeats)
+    items = len({item_id for item_id, _repeat in places})
+    counted = len({record["id"] for record in records if is_counted(record, manifest["protocol"])})
+    if not len(records) == len(places) == items * repeats or counted != manifest["items"]:
+        yield f"{RECORDS} doesn't hold each of the run's items once for each repeat."
+    turns = {(each["id"], each["scenario_id"], each["turn"]): each for each in turns_among(records)}
+    episodes = episodes_in(turns.values()).values()
+    in_order = not any(order_fault(turn["turn"] for turn in episode) for episode in episodes)
+    if not in_order or len(episodes) != manifest.get("episodes", 0):
+        yield f"{RECORDS} doesn't hold each of the run's episodes with its turns in order."
+
+
 def _check_contents(folder: Traversable, finding: Verification) -> Iterator[str]:
     manifest, records = finding.manifest, []
+    played: Played = {}
     with (folder / RECORDS).open("rb") as lines:
         for number, line in enumerate(lines, 1):
             try:
                 records.append(record := json.loads(line))
                 fault = unknown_type(record["type"]) or _score_fault(record, manifest)
                 if not fault and not manifest["public"]:
-                    fault = _reading_fault(record, manifest)
+                    fault = _reading_fault(record, manifest, played)
             except _BROKEN:
                 fault = "it can't be read"
             if fault:
@@ -105,11 +138,7 @@ def _check_contents(folder: Traversable, finding: Verification) -> Iterator[str]
     try:
         if any(unknown_type(record["type"]) for record in records):
             return
-        repeats = manifest["protocol"]["repeats"]
-        places = Counter((record["id"], record["repeat"]) for record in records if 0 <= record["repeat"] < repeats)
-        items = len({item_id for item_id, _repeat in places})
-        if not len(records) == len(places) == items * repeats or items != manifest["items"]:
-            yield f"{RECORDS} doesn't hold each of the run's items once for each repeat."
+        yield from _count_faults(records, manifest)
         finding.report = report = build_report(records, manifest)
         # Not to show them, but to find a field that is missing.
         list(cautions(manifest, report))

@@ -9,6 +9,7 @@ from accounts import audit
 from accounts.enums import Action
 from accounts.models import User
 from evaluation.models import Result, Run
+from evaluation.runs.episodes import replies_given
 from jobs import control
 from jobs.enums import JobState
 from jobs.models import Job
@@ -31,7 +32,7 @@ def _own_replies(runs: QuerySet[Run]) -> QuerySet[Result, str]:
 
 def _replies_held(run: Run) -> set[str]:
     """The ids of the replies that it has scored, or was given to reuse."""
-    given = {payload["reply"] for payload in run.job.units.values_list("payload", flat=True)}
+    given = {pk for payload in run.job.units.values_list("payload", flat=True) for pk in replies_given(payload)}
     return given | set(run.results.values_list("reply", flat=True))
 
 

@@ -1,19 +1,25 @@
-"""A run's unit: asking about one item once, and storing the result. Stored jobs name this module, so it can't move."""
+"""A run's unit: one item or one episode, asked once and stored. Stored jobs name this module, so it can't move."""
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 from django.db import transaction
 
 from annotation.item_types import JUDGED_TYPES
 from annotation.unrecorded import unrecorded_records
 from evaluation.asking.ask import Respondent, Transcript, ask_about
+from evaluation.asking.episodes import Turn, ask_episode
 from evaluation.asking.points import rubric_in_run
-from evaluation.asking.prompts import Messages
+from evaluation.asking.prompts import Messages, Prompt
+from evaluation.asking.reading import read_confidence
+from evaluation.asking.rubric import Rubric
 from evaluation.asking.shortcuts import shortcut_reply
 from evaluation.enums import AnswerOutcome
+from evaluation.figures.cells import is_counted
 from evaluation.models import Reply, Result, Run
 from evaluation.runs import item_sets, resuming, reuse
 from evaluation.runs.endpoint_changes import CalledModel, judges_of, model_of
@@ -51,14 +57,18 @@ class _Setup:
             self.endpoints[called.role] = time.monotonic() + _ENDPOINT_SECONDS, endpoint
         return endpoint
 
-    def respondent(self, called: CalledModel, unit: Unit, seed: int) -> Respondent:
+    def respondent(self, called: CalledModel, unit: Unit, turn: Turn | None = None) -> Respondent:
+        # A step for each turn, so that paying for one doesn't keep the unit from reusing another.
+        step = f"{called.step}/turn{turn['turn']}" if turn else called.step
+        seed = self.protocol.seed_of(unit.payload["repeat"])
+
         def paid_elsewhere(messages: Messages) -> tuple[str, Reply | None]:
             # The key holds the address that is called, which may have been mended since the run began.
             settings = replace(called.settings, base_url=self.endpoint(called).base_url)
             key = settings.reuse_key(self.run.project_id, messages, seed)
-            return key, None if self.params["fresh"] else reuse.paid_elsewhere(unit, called.step, key)
+            return key, None if self.params["fresh"] else reuse.paid_elsewhere(unit, step, key)
 
-        return Respondent(called.step, partial(self.endpoint, called), paid_elsewhere)
+        return Respondent(step, partial(self.endpoint, called), paid_elsewhere)
 
 
 _cached_setup = lru_cache(maxsize=64)(_Setup)
@@ -68,35 +78,28 @@ def _corrections_of(unit: Unit) -> int:
     return query(_CORRECTIONS, {"job": unit.job_id})[0][0]
 
 
-def _ask(setup: _Setup, unit: Unit) -> Transcript:
-    run, repeat = setup.run, unit.payload["repeat"]
-    item, seed = run.item_set.items[unit.payload["position"]], setup.protocol.seed_of(repeat)
-    [record] = unrecorded_records([item_sets.revision_id(item)])
-    prompt = setup.protocol.prompt(record, repeat)
-    model: Respondent | Reply
-    if run.shortcut:
-        model = Reply(id=new_id("rp"), text=shortcut_reply(run.shortcut, record, prompt))
-    elif setup.model and not unit.payload["reply"]:
-        model = setup.respondent(setup.model, unit, seed)
-    else:
-        # A unit names its reply if that was imported, or if another run had it when this one was planned.
-        model = Reply.objects.get(pk=unit.payload["reply"])
-    return ask_about(
-        record,
-        prompt,
-        unit=unit,
-        seed=seed,
-        model=model,
-        judges=[setup.respondent(judge, unit, seed) for judge in setup.judges],
-        rubric=rubric_in_run(item, record, run.rubrics) if item["type"] in JUDGED_TYPES else None,
-        threshold=setup.protocol.threshold,
-        hidden_name=run.manifest["model"]["requested"],
-        reader=run.manifest["reader"],
-    )
+def _shortcut_reply(setup: _Setup, record: Turn, prompt: Prompt) -> Reply:
+    return Reply(id=new_id("rp"), text=shortcut_reply(setup.run.shortcut, record, prompt))
 
 
-def _result(setup: _Setup, unit: Unit, transcript: Transcript) -> Result:
-    asked, *judged = transcript.exchanges
+def _scoring(setup: _Setup, unit: Unit) -> dict[str, Any]:
+    """The arguments that `ask_about` and `ask_episode` share."""
+    return {
+        "unit": unit,
+        "seed": setup.protocol.seed_of(unit.payload["repeat"]),
+        "threshold": setup.protocol.threshold,
+        "hidden_name": setup.run.manifest["model"]["requested"],
+        "reader": setup.run.manifest["reader"],
+    }
+
+
+def _rubric(setup: _Setup, position: int, record: Turn) -> Rubric | None:
+    item = setup.run.item_set.items[position]
+    return rubric_in_run(item, record, setup.run.rubrics) if setup.judges and item["type"] in JUDGED_TYPES else None
+
+
+def _result(setup: _Setup, unit: Unit, position: int, transcript: Transcript) -> Result:
+    (asked, *judged), item = transcript.exchanges, setup.run.item_set.items[position]
     judgments = [
         {
             "reply": each.reply.pk,
@@ -108,23 +111,113 @@ def _result(setup: _Setup, unit: Unit, transcript: Transcript) -> Result:
     ]
     return Result(
         run=setup.run,
-        position=unit.payload["position"],
+        position=position,
         repeat=unit.payload["repeat"],
-        outcome=transcript.outcome,
+        outcome=transcript.outcome if is_counted(item, setup.run.manifest["protocol"]) else AnswerOutcome.UNSCORED,
         letters="".join(transcript.answer) if isinstance(transcript.answer, list) else "",
         order=transcript.prompt.shuffled_order,
         reply=asked.reply,
         reused=not (asked.calls or setup.params["imported"] or setup.run.shortcut),
         served_model=asked.reply.served_model,
         judgments=judgments or None,
+        turn=item.get("turn"),
+        confidence=read_confidence(asked.reply, transcript.prompt, transcript.answer),
     )
 
 
-def _judge_failure(setup: _Setup, transcript: Transcript) -> UnitFailed | None:
+def _failure(setup: _Setup, transcript: Transcript) -> UnitFailed | None:
+    """The model's, or else the first judge's."""
+    if transcript.exchanges and transcript.exchanges[0].failure:
+        return transcript.exchanges[0].failure
     for judge, exchange in zip(setup.judges, transcript.exchanges[1:], strict=False):
         if exchange.failure:
             return UnitFailed(exchange.failure.cause, f"{judge.settings.name}: {exchange.failure.detail}")
     return None
+
+
+def _store(setup: _Setup, transcript: Transcript, result: Result, hold_unit: Callable[[], None]) -> None:
+    """`hold_unit` is called first in the transaction, and raises if the unit is no longer this worker's."""
+    new_replies = Insert([each.reply for each in transcript.exchanges if each.calls or setup.run.shortcut])
+    row = Insert([result], skip_existing=True)
+    with transaction.atomic():
+        hold_unit()
+        new_replies.run()
+        if result.judgments:
+            place = {"run": result.run, "position": result.position, "repeat": result.repeat}
+            again = {"outcome": result.outcome, "judgments": result.judgments, "reply": result.reply}
+            Result.objects.filter(**place, outcome=AnswerOutcome.UNSCORED).update(**again)
+        row.run()
+
+
+def _end(setup: _Setup, unit: Unit, failure: UnitFailed | None, *, reused: bool) -> None:
+    if not failure:
+        units.finish(unit, {"outcome": UnitOutcome.REUSED if reused else UnitOutcome.ANSWERED})
+        return
+    units.fail(unit, cause=failure.cause, detail=failure.detail)
+    # `fail` doesn't notice if a correction took the unit back. Its result would then have the old settings.
+    if _corrections_of(unit) != setup.run.corrections:
+        raise LeaseLost
+
+
+def _answer_item(setup: _Setup, unit: Unit) -> None:
+    position = unit.payload["position"]
+    [record] = unrecorded_records([item_sets.revision_id(setup.run.item_set.items[position])])
+    prompt = setup.protocol.prompt(record, unit.payload["repeat"])
+    model: Respondent | Reply
+    if setup.run.shortcut:
+        model = _shortcut_reply(setup, record, prompt)
+    elif setup.model and not unit.payload["reply"]:
+        model = setup.respondent(setup.model, unit)
+    else:
+        # A unit names its reply if that was imported, or if another run had it when this one was planned.
+        model = Reply.objects.get(pk=unit.payload["reply"])
+    judges, rubric = [setup.respondent(judge, unit) for judge in setup.judges], _rubric(setup, position, record)
+    transcript = ask_about(record, prompt, model=model, judges=judges, rubric=rubric, **_scoring(setup, unit))
+    failure = _failure(setup, transcript)
+    # An answer whose judge failed is stored unscored, so that its reply can be read and judged by others.
+    if transcript.answered:
+        result = _result(setup, unit, position, transcript)
+        _store(setup, transcript, result, partial(_end, setup, unit, failure, reused=result.reused))
+    if failure:
+        raise failure
+
+
+def _play_episode(setup: _Setup, unit: Unit) -> None:
+    """Each turn is stored before the next is asked, so a unit that starts again goes on with the same conversation."""
+    run, positions, repeat = setup.run, unit.payload["turns"], unit.payload["repeat"]
+    turns = unrecorded_records([item_sets.revision_id(run.item_set.items[position]) for position in positions])
+    stored = {result.turn: result for result in run.results.filter(position__in=positions, repeat=repeat)}
+    given = dict(enumerate(unit.payload["replies"], 1)) | {turn: each.reply_id for turn, each in stored.items()}
+    settled = {turn for turn, each in stored.items() if each.outcome != AnswerOutcome.UNSCORED or not each.judgments}
+    results = dict(stored)
+
+    def model(turn: Turn, prompt: Prompt) -> Respondent | Reply:
+        if turn["turn"] in given:
+            return Reply.objects.get(pk=given[turn["turn"]])
+        return setup.respondent(setup.model, unit, turn) if setup.model else _shortcut_reply(setup, turn, prompt)
+
+    def judges(turn: Turn) -> list[Respondent]:
+        return [] if turn["turn"] in settled else [setup.respondent(judge, unit, turn) for judge in setup.judges]
+
+    def store(turn: Turn, transcript: Transcript) -> None:
+        if turn["turn"] not in settled:
+            result = _result(setup, unit, positions[turn["turn"] - 1], transcript)
+            _store(setup, transcript, result, partial(units.check_held, unit))
+            results.setdefault(turn["turn"], result)
+
+    transcripts = ask_episode(
+        turns,
+        model=model,
+        prompt_of=partial(setup.protocol.prompt, repeat=repeat),
+        judges=judges,
+        rubric_of=lambda turn: _rubric(setup, positions[turn["turn"] - 1], turn),
+        after_turn=store,
+        **_scoring(setup, unit),
+    )
+    # The last failure, since that of the model ends the conversation.
+    if failure := next(filter(None, (_failure(setup, each) for each in reversed(transcripts))), None):
+        raise failure
+    _end(setup, unit, None, reused=all(each.reused for each in results.values()))
 
 
 def run(unit: Unit) -> None:
@@ -132,30 +225,8 @@ def run(unit: Unit) -> None:
     with _setup_lock:
         setup = _cached_setup(unit.job_id, corrected)
     try:
-        transcript = _ask(setup, unit)
+        (_play_episode if "turns" in unit.payload else _answer_item)(setup, unit)
     except PauseJob:
         # A script may mend the address and resume within the second.
         setup.endpoints.clear()
         raise
-    if failure := transcript.exchanges[0].failure:
-        raise failure
-    result, failure = _result(setup, unit, transcript), _judge_failure(setup, transcript)
-    new_replies = Insert([each.reply for each in transcript.exchanges if each.calls or setup.run.shortcut])
-    row = Insert([result], skip_existing=True)
-    with transaction.atomic():
-        # An answer whose judge failed is stored unscored, so that its reply can be read and judged by others.
-        if failure:
-            units.fail(unit, cause=failure.cause, detail=failure.detail)
-            # `fail` doesn't notice if a correction took the unit back. This result would then have the old settings.
-            if _corrections_of(unit) != setup.run.corrections:
-                raise LeaseLost
-        else:
-            units.finish(unit, {"outcome": UnitOutcome.REUSED if result.reused else UnitOutcome.ANSWERED})
-        new_replies.run()
-        if result.judgments:
-            place = {"run": result.run, "position": result.position, "repeat": result.repeat}
-            again = {"outcome": result.outcome, "judgments": result.judgments, "reply": result.reply}
-            Result.objects.filter(**place, outcome=AnswerOutcome.UNSCORED).update(**again)
-        row.run()
-    if failure:
-        raise failure

@@ -126,13 +126,15 @@ class ProtocolForm(StartForm):
     top_p = forms.FloatField(label=_("Top-p"), required=False)
     max_tokens = CountField(label=_("Token limit of a reply"), required=False)
     shuffle = _tick(_("Shuffle the options, by the seed"))
+    confidence = _tick(_("Ask for a confidence with each answer"))
     field_order = ["style", "language", "split", "repeats", "seed", "threshold", "temperature", "top_p", "max_tokens"]
 
 
 class EndpointsForm(ProtocolForm):
     title = _("Start runs")
     about = _("Replies are reused where prompt and settings are unchanged. Empty sampling settings are the endpoint’s.")
-    main = ("models", "judges", "closed_only", "token_budget")
+    main = ("models", "judges", "closed_only", "no_episodes", "token_budget")
+    no_episodes = _tick(_("Without episodes"))
     models = _endpoints(_("Models"), _("Each gets a run of its own."), required=True)
 
 
@@ -142,6 +144,7 @@ class OfflineForm(ProtocolForm):
     main = ("models", "replies", "judges", "closed_only")
     models = forms.CharField(label=_("The model’s name"), max_length=200)
     replies = _upload(_("Its replies"), _("Not needed to export the prompts."), required=False)
+    limit = _("Episodes are left out, because each turn’s prompt depends on the reply before it.")
     keys = _tick(_("I take seats, and accept that exporting the prompts counts as seeing these items’ keys"))
 
     def values(self) -> dict[str, Any]:

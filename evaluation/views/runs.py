@@ -29,7 +29,7 @@ def run_list(request: HttpRequest, slug: str) -> HttpResponse:
         "member": member,
         "page": page,
         "rows": [
-            (run.job, run.label, record, as_text(record["accuracy"], "share"))
+            (run.job, run.label, record, *(as_text(record[name], "share") for name in ("accuracy", "turn_accuracy")))
             for run, record in zip(page, records, strict=True)
         ],
         "live": running and progress_of(running),

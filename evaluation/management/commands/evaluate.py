@@ -32,6 +32,8 @@ class Command(commands.Command):
 
         asking = parser.add_argument_group("how to ask")
         asking.add_argument("--closed-only", action="store_true", default=None, help="leave the open items out")
+        asking.add_argument("--no-episodes", action="store_true", default=None, help="leave the episodes out")
+        asking.add_argument("--confidence", action="store_true", default=None, help="ask for one with each answer")
         asking.add_argument("--split", choices=Split.values, help="default: test")
         asking.add_argument("--language", choices=Language.values, help="of the instructions (default: the item's)")
         asking.add_argument("--style", choices=Style.values, help="default: direct")
@@ -68,6 +70,11 @@ class Command(commands.Command):
         if path := options["export_prompts"]:
             lines = export_prompts(plan)
             write_output(path, (line.encode() for line in lines))
-            self.result({"prompts": len(lines)}, f"{len(lines)} prompts are in {path}. They hold the test's text.")
+            left_out = {"episodes_left_out": plan.episode_count} if plan.episode_count else {}
+            if left_out:
+                self.warn(plan.left_out_of_files())
+            self.result(
+                {"prompts": len(lines), **left_out}, f"{len(lines)} prompts are in {path}. They hold the test's text."
+            )
         else:
             work(self, plan, out=options["out"], dry_run=options["dry_run"], new_run=options["new_run"])

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -5,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from evaluation.asking.reading import READER_VERSION
-from evaluation.commands import add_judging_flags, add_spending_flags, score_line, summary_of, work
+from evaluation.commands import add_judging_flags, add_spending_flags, score_lines, summary_of, work
 from evaluation.enums import ErrorKind, Split
 from evaluation.reports.exporting import export_folder
 from evaluation.reports.leaderboard import leaderboard
@@ -30,6 +31,22 @@ from sombench_core.text import printable
 def _score(row: dict[str, Any]) -> str:
     value, low, high = (as_text(row["overall"][name], "share") for name in ("accuracy", "low", "high"))
     return f"{value:>6} [{low}, {high}]"
+
+
+def _ranks(ranking: dict[str, Any]) -> Iterator[str]:
+    for row in ranking["rows"]:
+        parts = f"  ({', '.join(row['parts'])})" if row["parts"] else ""
+        yield f"{row['rank'] or '-':>4}  {_score(row)}  {printable(row['model'])}{parts}"
+
+
+def _rankings(board: dict[str, Any]) -> Iterator[str]:
+    episodes = board.get("episodes")
+    if board["items"] or not episodes:
+        yield from _ranks(board)
+    if episodes and board["rows"]:
+        for part, label in (("turns", "turns of episodes"), ("whole", "whole episodes")):
+            yield f"On {episodes[part]['items']} {label}:"
+            yield from _ranks(episodes[part])
 
 
 class Command(commands.Command):
@@ -81,7 +98,7 @@ class Command(commands.Command):
         if action == "export":
             export_folder(run=run, viewer=actor, target=options["folder"], public=options["public"])
             summary = summary_of(self, run, actor)
-            self.result(summary, score_line(run.name, summary["overall"]))
+            self.result(summary, score_lines(summary))
         elif action == "diagnose":
             self.diagnose(RunReport(run, viewer=actor).diagnosis())
         elif action == "withdraw":
@@ -128,13 +145,12 @@ class Command(commands.Command):
         lines = []
         for board in found["boards"]:
             settings = ", ".join(f"{name} {value}" for name, value in board["protocol"].items() if value)
-            scope = f"On {board['items']} items scored for all" if board["rows"] else "No model is ranked"
+            kind = "single-turn items" if "episodes" in board else "items"
+            scope = f"On {board['items']} {kind} scored for all" if board["rows"] else "No model is ranked"
             lines.append(f"{scope}. {settings}. Judges: {', '.join(board['judges']) or 'none'}.")
             if board["reader"] < READER_VERSION:
                 lines.append("An earlier version read these replies, by other rules. Evaluate again to use today's.")
-            for row in board["rows"]:
-                parts = f"  ({', '.join(row['parts'])})" if row["parts"] else ""
-                lines.append(f"{row['rank'] or '-':>4}  {_score(row)}  {printable(row['model'])}{parts}")
+            lines += _rankings(board)
             lines += [f"      not ranked ({each['why']}): {printable(each['model'])}" for each in board["not_ranked"]]
             if (beside := board["shortcuts"]) and beside["rows"]:
                 lines.append(
@@ -147,7 +163,7 @@ class Command(commands.Command):
         self.result(found, "\n".join(lines) or "This release has no runs.")
 
     def diagnose(self, found: dict[str, Any]) -> None:
-        lines = [score_line(found["model"], found["overall"])]
+        lines = [score_lines(found)]
         lines += [f"{count:>7}  {ErrorKind(kind).label}" for kind, count in found["errors"].items()]
         lines += [
             f"{each['accuracy']:>7.1%}  {each['paradigm']} {printable(each['name']['en'])}, {each['families']} families"

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from evaluation.commands import score_line
+from evaluation.commands import score_lines
 from evaluation.figures.cautions import cautions
 from releases.folders import Verification
 from releases.signing.signatures import is_public_key
@@ -76,8 +76,9 @@ class Command(commands.Command):
     def about_run(self, result: Verification) -> tuple[dict[str, Any], str]:
         for caution in cautions(result.manifest, result.report):
             self.warn(printable(caution, 1000))
-        score = score_line(result.report["model"], result.report["overall"])
+        score = score_lines(result.report)
         facts = {"items": result.manifest["items"], "overall": result.report["overall"]}
+        facts |= {"episodes": result.report["episodes"]} if "episodes" in result.report else {}
         return facts, f"OK: the report follows from the records.\n{score}"
 
     def about_release(self, result: Verification) -> tuple[dict[str, Any], str]:
