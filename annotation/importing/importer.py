@@ -55,7 +55,7 @@ def _batch_name(sources: Sequence[SourceFile]) -> str:
 
 
 def _plan(
-    project: Project, actor: User | None, parser: FileParser, batch: Batch
+    project: Project, actor: User | None, parser: FileParser, batch: Batch, matches: Matches
 ) -> tuple[ImportPlan, list[RowError], set[str]]:
     """The plan, the problems that it finds, and the revisions that it tells of.
 
@@ -67,8 +67,9 @@ def _plan(
     while True:
         plan = ImportPlan(Changeset(project=project, author=actor), update=options.update)
         plan.add(rows, batch=batch, draft=options.draft, unread=parser.bad_rows)
-        # Even a refusal tells how many turns an episode has.
-        seen |= plan.equal_revisions | plan.turns_read
+        if actor:
+            # Even a dry run or a refusal shows whether a row's key is the bank's, and how many turns an episode has.
+            seen |= plan.equal_revisions | plan.turns_read | matches.exposed_revisions(plan.new)
         problems += [each.problem for each in plan.bad_rows]
         bad = BadEpisodes([*parser.bad_rows, *plan.bad_rows])
         spoiled = {id(row): (row, found) for row in plan.row_of.values() if (found := bad.problem_beside(row))}
@@ -93,12 +94,10 @@ def _attempt(
     imports = project.events.filter(action=Action.IMPORTED)
     imports_before = imports.count()
     batch = new_batch(project=project, actor=actor, name=options.batch or _batch_name(sources), kind=Batch.IMPORT)
-    plan, found, seen = _plan(project, actor, parser, batch)
-    changes = plan.changes
     matches = Matches(project, rows)
+    plan, found, seen = _plan(project, actor, parser, batch, matches)
+    changes = plan.changes
     if actor:
-        # Even a dry run or a refused import shows whether a row's key equals the one in the bank.
-        seen |= matches.exposed_revisions(plan.new)
         # The warnings quote the evidence of other items on a story that the file changes.
         seen |= {old for _item, old in changes.revised_items}
         record_exposure(viewer=actor, revision_ids=sorted(seen), via=Via.FILE)

@@ -44,6 +44,8 @@ def _order_fault(turns: list[Item], rows: list[ImportRow], *, in_bank: bool) -> 
             message += " " + _("To change a turn that is in the bank, edit its row in an export.")
         if numbers.count(number) > 1:
             message += " " + _("Episodes with the same story each need a scenario_id of their own.")
+        if 1 not in numbers:
+            message += " " + _("The rows of one episode have the same story, or the same scenario_id.")
         return next((row for row in reversed(rows) if row.item.turn == number), rows[0]), message
     if len(turns) < FEWEST_TURNS and turns[0]._state.adding:
         message = _("This is the episode's only turn, and it needs at least %(fewest)d.") % {"fewest": FEWEST_TURNS}

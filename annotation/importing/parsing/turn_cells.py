@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.content import LETTERS
+from annotation.importing.options import hinted
 from annotation.importing.parsing.columns import Columns
 from annotation.importing.parsing.field_labels import code_of
 from annotation.importing.parsing.findings import RowFindings
@@ -35,13 +36,15 @@ def is_empty(cell: Any) -> bool:
     return cell in (None, [], {}) or (isinstance(cell, str) and cell.strip() in ("", "[]"))
 
 
-def _number(value: Any) -> int:
+def _number(value: Any, *, exported: bool) -> int:
     found = _NUMBER.fullmatch(fold(str(value)))
     if found and found[2] in _CHINESE_NUMBERS:
         return _CHINESE_NUMBERS.index(found[2]) + 1
     if found and found[1] and 1 <= int(found[1]) <= MOST_TURNS:
         return int(found[1])
-    raise Invalid({"turn": _("A turn is a whole number from 1 to %(most)d.") % {"most": MOST_TURNS}})
+    message = _("A turn is a whole number from 1 to %(most)d.") % {"most": MOST_TURNS}
+    advice = hinted(_("If the column means something else, leave it out."), "--map turn=")
+    raise Invalid({"turn": message if exported else f"{message} {advice}"})
 
 
 def _given(values: Values, field: str) -> Any:
@@ -123,7 +126,7 @@ def read_turn(
         return {}, [columns.fields[name] for name in filled if name in columns.fields]
     turn: Values = {}
     with findings:
-        turn["turn"] = _number(values["turn"])
+        turn["turn"] = _number(values["turn"], exported=columns.exported)
     with findings:
         turn["event"] = cell_text(values["event"], "event")
     with findings:

@@ -67,7 +67,7 @@ class Command(commands.Command):
         new.add_argument("--dry-run", action="store_true", help="count, list disputes and errata, and freeze nothing")
         new.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         new.add_argument("--dev-share", type=float, default=0, metavar="X", help="of the families, such as 0.1")
-        for flag in ("type", "perspective", "length", "variant"):
+        for flag in ("type", "perspective", "length", "variant", "structure"):
             new.add_argument(f"--{flag}", choices=CHOICES[flag].values)
         self.subcommand(actions, "list", "a project's releases").add_argument("slug", metavar="SLUG")
 
