@@ -1,9 +1,11 @@
 """The unit that rewrites one scenario in one way."""
 
+from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from annotation.enums import Variant
-from annotation.models import Item
+from annotation.models import Item, Scenario
 from annotation.records import Record
 from annotation.turns import FEWEST_TURNS
 from generation.enums import Fate
@@ -34,9 +36,17 @@ from sombench_core.text import to_json
 class _RewriteGoal(UnitGoal):
     def parents(self) -> list[str]:
         parents = super().parents()
-        if len(parents) < FEWEST_TURNS and Item.objects.filter(pk=owner_of(parents[0]), scenario__is_episode=True):
+        if not self.is_of_an_episode:
+            return parents
+        # The planned path no longer leads to a turn after a discarded one.
+        turns = list(takewhile(parents.__contains__, self.payload["revisions"]))
+        if len(turns) < FEWEST_TURNS:
             raise PassedOver(UnitOutcome.PARENT_DISCARDED)
-        return parents
+        return turns
+
+    @cached_property
+    def is_of_an_episode(self) -> bool:
+        return Scenario.objects.filter(pk=owner_of(self.payload["scenario_revision"]), is_episode=True).exists()
 
     def count_made(self) -> int:
         parents = Item.objects.filter(scenario=owner_of(self.payload["scenario_revision"]))

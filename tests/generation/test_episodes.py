@@ -1,9 +1,12 @@
 """A model writes, rewrites and repairs episodes."""
 
+import json
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
+from accounts.projects import change_settings
 from annotation.flags.raising import open_flags
 from annotation.models import Item
 from generation.scenarios import episodes
@@ -14,10 +17,12 @@ from jobs.runner import work_here
 from tests.annotation.flags.test_turns import edit
 from tests.support import episode_writer, rows, writer
 from tests.support.episodes import add_episode
+from tests.support.families import Editor
 from tests.support.flagging import CELL, as_shown, flag
 from tests.support.screener import Screener, finding
 
 ASKED = [("ask", "single"), ("act", "single"), ("repair", "open"), ("hold", "single")]
+CASES = Path(__file__).parents[1] / "cases" / "episodes"
 ONE = {"paradigm": ["1.1.1"], "episodes": True}
 
 
@@ -133,6 +138,23 @@ def test_the_checks_of_an_episode(cast):
     assert [faults_of(cast, change) for change, _faults in cases] == [faults for _change, faults in cases]
 
 
+@pytest.mark.parametrize("language", ["zh", "en"])
+def test_an_episode_in_natural_prose_passes_the_checks(cast, language):
+    """The cases are model-written."""
+    reply = WrittenEpisode(**json.loads((CASES / f"written.{language}.json").read_bytes()))
+    skills, types = ([getattr(turn, name) for turn in reply.items] for name in ("skill", "type"))
+    payload = {"skills": skills, "types": types, "slots": [0, 1, 2, 3], "paradigm": "1.1.2"}
+    assert episodes.check(Job(pk="jb_x", project=cast.project), episodes.parse(reply, language, payload), payload) == []
+
+
+def test_an_english_project_is_asked_for_episodes_in_english(cast, model):
+    model(episode_writer.episode)
+    change_settings(project=cast.project, actor=None, language="en")
+    prompt = preview(cast, "generations", turns=5, **ONE)["sample_prompt"]
+    assert len(episode_writer.asked_in({"messages": [{"content": prompt}]})) == 5
+    assert not any("\u4e00" <= character <= "\u9fff" for character in prompt)
+
+
 def test_the_same_events_after_another_opening_are_a_near_duplicate(cast, model, run):
     def same_events(body):
         reply = episode_writer.episode(body)
@@ -207,7 +229,8 @@ def test_a_flagged_turns_episode_is_written_anew_unless_a_later_turn_was_edited(
     assert len(old) == (4 if edited else 0) and (len(turns_of()) > len(old)) != edited
 
 
-def test_a_draft_repair_of_a_turn_may_mend_an_earlier_reaction(cast, model, run):
+@pytest.mark.parametrize("in_the_editor", [False, True])
+def test_a_draft_repair_of_a_turn_may_mend_an_earlier_reaction(cast, model, run, in_the_editor):
     turns = add_episode(cast.project)
     flag(turns[2], "early_giveaway", quote="老何说这不归他管")
 
@@ -220,7 +243,10 @@ def test_a_draft_repair_of_a_turn_may_mend_an_earlier_reaction(cast, model, run)
     [unit] = run(f"items/{turns[2].pk}/draft-repairs")
     assert unit["outcome"] == "drafted" and "老何说这不归他管”" in server.requests[0]["messages"][0]["content"]
     draft = unit["candidates"][0]["id"]
-    accepted = cast.lead.post(f"draft-repairs/{draft}/accept")
-    assert accepted.status_code == 201, accepted.text
+    if in_the_editor:
+        tab = Editor(cast.lead, f"/draft-repairs/{draft}")
+        assert tab.send() == 302 or tab.send(press="confirmed") == 302
+    else:
+        assert cast.lead.post(f"draft-repairs/{draft}/accept").status_code == 201
     assert [each.current.number for each in turns_of()] == [1, 2, 2, 2]
     assert turns_of()[1].current.reactions[2] == "老何没有接话。" and not open_flags().exists()

@@ -59,3 +59,12 @@ def test_an_edit_outdates_the_screening_of_that_turn_and_those_after_it(cast, la
     assert "编号的题目：3, 4。" in script.criticised[-1] and lab.preview()["items"] == 0
     edit(turns[1], event="周敏来电话：维修批了。")
     assert lab.preview()["items"] == 3
+
+
+def test_a_job_that_pauses_in_the_conversation_goes_on_with_it_and_asks_nothing_twice(cast, lab):
+    add_episode(cast.project)
+    script = lab.screener()
+    job = lab.screen(token_budget=1)
+    assert job["state"] == "paused" and 0 < len(script.server.requests) < 4
+    assert lab.work(lab.act(job["id"], "resume", token_budget=10**6))["state"] == "done"
+    assert len(script.server.requests) == 8 and Screening.objects.count() == 4
