@@ -51,7 +51,7 @@ def scripted_review(assignment: Assignment, scenario: Scenario, *, notices: bool
     stages.submit_scenario_check(assignment=assignment, coherent=True, boundaries_clear=True)
     # The turns of an episode may ask the same question.
     written = {item.get("turn") or item["question"]: item for item in scenario["items"]}
-    verdicts = {}
+    verdicts: dict[str, Record] = {}
 
     def answer_to(shown: Record) -> object:
         item = written[shown.get("turn") or shown["question"]]

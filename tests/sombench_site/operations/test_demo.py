@@ -2,6 +2,7 @@ import pytest
 from django.apps import apps
 
 from accounts.models import Member
+from annotation import triage
 from annotation.enums import Skill, Variant
 from annotation.models import Flag, Item
 from evaluation.models import Run
@@ -68,3 +69,20 @@ def test_a_demo_that_someone_has_worked_in_gets_the_rest_once_and_invents_nothin
     before = row_counts()
     seeding.seed()
     assert row_counts() == before
+
+
+def test_an_older_demo_starts_even_if_the_scripts_cant_review_the_episodes(db, caplog):
+    project = seeding._create_project()
+    seeding._add_families(project)
+    # The scripts are offered an urgent round that a person has begun before any episode.
+    lead, urgent = project.members.get(user__username="lead"), sample_scenarios()["09"]
+    seeding._prioritise(lead, urgent, triage.MAX_PRIORITY)
+    scripted_review(claim_next(member=project.members.get(user__username="reviewer"), role="reviewer"), urgent)
+
+    seeding.seed()
+    assert "The sample episodes weren't added" in caplog.text
+    assert project.releases.exists() and not project.items.filter(scenario__is_episode=True).exists()
+
+    seeding._prioritise(lead, urgent, 0)
+    seeding.seed()
+    assert project.items.filter(scenario__is_episode=True, status="verified").exists()
