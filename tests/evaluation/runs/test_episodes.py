@@ -1,4 +1,6 @@
 import json
+import threading
+from collections import Counter
 
 import pytest
 
@@ -10,8 +12,8 @@ from jobs.models import Job
 from tests.evaluation.helpers import A, finished, singles, work
 from tests.evaluation.players import APOLOGY, TURNS, add_episodes, choosing, number_of, perfect
 from tests.evaluation.runs.test_verify import faults_after
-from tests.support.episodes import add_episode
-from tests.support.model_server import Fault, in_turn
+from tests.support.episodes import add_episode, episode
+from tests.support.model_server import Fault, ModelServer, in_turn
 
 
 def trial(lab, **options):
@@ -183,3 +185,29 @@ def test_verify_rebuilds_each_conversation(lab):
     assert not {"skill", "moves", "event", "reactions", "prompt"} & {name for record in public for name in record}
     episodes = lab.file("report.json")["episodes"]
     assert (episodes["whole"]["correct"], episodes["by_skill"], episodes["habits"]) == (2, {}, {})
+
+
+@pytest.mark.slow
+def test_episodes_run_side_by_side_and_a_killed_command_loses_no_answered_turn(site):
+    site.environment["SOMBENCH_LEASE_SECONDS"] = "2"
+    site.run("project", "create", "som")
+    site.load([turn for number in range(3) for turn in episode(f"这是{number}号楼。")[:3]])
+    all_at_turn_two, killed = threading.Barrier(4, timeout=120), threading.Event()
+
+    def reply(body):
+        if number_of(body) == 2 and not killed.is_set():
+            all_at_turn_two.wait()
+            killed.wait(120)
+        return perfect(body)
+
+    with ModelServer(reply) as server:
+        site.run("endpoint", "add", "m", "--base-url", server.url, "--model", "m", "--concurrency", 8)
+        command = site.start("evaluate", "som", "--trial", "--model", "m")
+        all_at_turn_two.wait()
+        command.kill()
+        command.wait()
+        killed.set()
+        found = site.json("evaluate", "som", "--trial", "--model", "m")
+    assert (found["complete"], found["episodes"]["whole"]["correct"], found["reused"]) == (True, 3, 0)
+    # Only the calls that were in flight are made again.
+    assert Counter(map(number_of, server.requests)) == {1: 3, 2: 6, 3: 3}
