@@ -141,7 +141,10 @@ def diff_records(old: Record, new: Record, only: Collection[str] = ()) -> list[t
         old = _in_order_of(new, old)
     words: dict[str, tuple[str, dict[Any, Any]]] = {
         "type": (_("Type"), dict(ItemType.choices)),
-        "turn": (_("Turn"), {}),
+        "turn": (
+            _("Turn"),
+            {each: _("Turn %(number)s") % {"number": each} for each in (old.get("turn"), new.get("turn")) if each},
+        ),
         "skill": (_("Skill"), dict(Skill.choices)),
         "paradigm": (_("Paradigm"), {}),
         "perspective": (_("Perspective"), dict(Perspective.choices)),

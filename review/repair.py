@@ -13,7 +13,7 @@ from annotation.access import may_edit
 from annotation.changeset import Changeset, Origin
 from annotation.content import ItemContent, ScenarioContent
 from annotation.editing import BY_PERSON, changed_content, check_base, edited_content, plan_edit
-from annotation.enums import Change, Status, Via
+from annotation.enums import Status, Via
 from annotation.exposure import record_exposure
 from annotation.flags.revisions import doubts_of
 from annotation.flags.withholding import withheld_items
@@ -76,9 +76,9 @@ class Repair:
 
     @property
     def later_turns(self) -> list[Item]:
-        """Those that are reviewed again only because an earlier turn changes."""
-        carried = [each for each, _old in self.changes.revised_items if each.current.change == Change.EARLIER_TURN]
-        return [each for each in carried if each.status != Status.DRAFT]
+        """Those after the first changed turn, in order. They are reviewed again, edited or not."""
+        turns = [each for each, _old in self.changes.revised_items if each.current.turn and each.status != Status.DRAFT]
+        return sorted(turns, key=lambda each: each.current.turn or 0)[1:]
 
     def store(self, proposal: Proposal | None = None) -> None:
         if not proposal:

@@ -183,7 +183,10 @@ class ItemForm(StoryForm):
         for letter, row in zip(self.letters, self.option_rows, strict=True):
             label = _("Reaction to %(letter)s") % {"letter": letter}
             row["reaction"] = self._cell(f"reaction_{letter}", label, reactions.get(letter, ""))
-            self.fields[f"reaction_{letter}"].widget.attrs["placeholder"] = label
+            # A row holds several boxes, which the table's headings don't tell apart.
+            for name in ("text", "reaction", "reason"):
+                attrs = row[name].field.widget.attrs
+                attrs["placeholder"] = attrs["aria-label"]
             row["move"] = self._move_cell("move", letter, lettered)
         self.judgment_moves = [self._move_cell("judgment_move", letter, judgment) for letter in "ABC"]
 

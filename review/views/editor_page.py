@@ -32,7 +32,7 @@ def _moved_key(editor: Editor, item_id: str) -> dict[str, Any]:
 def _asking(editor: Editor, repair: Repair) -> dict[str, Any]:
     records = editor.records
     others = repair.others if repair.changes.scenario_revisions else repair.later_turns
-    listed = sorted(others, key=lambda each: each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
+    listed = sorted(others, key=lambda each: each.current.turn or each.status != Status.NEEDS_REVISION)[:_MAX_LISTED]
     revised = {each.pk: each.current for each, _old in repair.changes.revised_items}
     return {
         "asking": True,

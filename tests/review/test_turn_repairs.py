@@ -45,11 +45,12 @@ def test_untouched_turns_save_nothing_and_can_be_moved(cast):
     rows = episode()
     rows[0] |= {"type": "multi", "answer": ["B", "C"], "reactions": ["她点点头。\n走了。"]}
     rows[2] |= {"moves": ["act", "hold", None], "skill": None}
-    turns = add_episode(cast.project, rows, draft=True)
+    turns = add_episode(cast.project, rows)
     tab = Editor(cast.lead, f"/items/{turns[2].pk}/edit-scenario")
     assert tab.send() == 400 and "Nothing differs" in tab.text
     assert tab.send({"turn": "4"}) == 400 and "no turn 3" in tab.text
-    assert tab.send({f"{turns[3].pk}-turn": "3"}) == 302
+    assert tab.send({f"{turns[3].pk}-turn": "3"}) == 200 and "reviewed afresh: 2." in tab.text
+    assert tab.send(press="confirmed") == 302
     assert revisions_of(*turns) == [1, 1, 2, 2] and record(cast, turns[2], "turn", "moves") == [4, rows[2]["moves"]]
     listed = cast.lead.page("/p/som/items")
     assert listed.index(turns[3].pk) < listed.index(turns[2].pk)
