@@ -11,7 +11,14 @@ from evaluation.figures.means import family_sums
 from evaluation.figures.ranking import ScoresByItem
 from evaluation.models import Study
 from evaluation.studies.figures import accuracy_of
-from evaluation.studies.small_groups import ByItem, counted_answers, pooled, without_small_groups
+from evaluation.studies.small_groups import (
+    ByItem,
+    counted_answers,
+    counted_turns,
+    is_large_enough,
+    pooled,
+    without_small_groups,
+)
 from evaluation.studies.statistics import Mean
 from releases.models import Release
 from review.models import Outcome
@@ -52,15 +59,26 @@ class Baselines:
         return [(study, counted_answers(study)) for study in self.release.studies.order_by("created_at")]
 
     @cached_property
+    def _studies_on_turns(self) -> list[tuple[Study, dict[int, ByItem]]]:
+        """Only what five of a population played: the study's own total, less a part of the rest, could be small."""
+
+        def large(by_item: ByItem) -> ByItem:
+            return {place: given for place, given in by_item.items() if is_large_enough(given)}
+
+        return [
+            (study, {population: large(by_item) for population, by_item in counted_turns(study).items()})
+            for study, _answers in self._studies
+        ]
+
+    @cached_property
     def _reviews(self) -> dict[str, Any]:
-        """By single-turn item's id, the facts of the two reviews that the released revision rests on."""
+        """By item id, the facts of the two reviews that the released revision rests on."""
         outcomes = Outcome.objects.filter(revision__released_in__release=self.release, adjudication=None)
-        outcomes = outcomes.filter(revision__turn=None)
         columns = (f"{seat}__{fact}" for seat in ("first", "second") for fact in _SEAT_FACTS)
         return {pk: (facts[:3], facts[3:]) for pk, *facts in outcomes.values_list("revision__item_id", *columns)}
 
-    def _participants(self, common: set[str], models: Models) -> Iterator[dict[str, Any]]:
-        for study, answers in self._studies:
+    def _participants(self, common: set[str], models: Models, *, on_turns: bool) -> Iterator[dict[str, Any]]:
+        for study, answers in self._studies_on_turns if on_turns else self._studies:
             shown = without_small_groups(answers, study.items, among=common)
             groups = [(study.populations[place], by_item) for place, by_item in shown.items()]
             for population, by_item in groups + ([(None, pooled(shown.values()))] if len(shown) > 1 else []):
@@ -80,9 +98,15 @@ class Baselines:
             yield _group("reviewers", about, mean, items, models)
 
     def beside(self, items: Sequence[Record], models: Models) -> list[dict[str, Any]]:
-        """`items` are those that may count. Turns are left out, and open items: no judge scored what people wrote."""
+        """`items` are those that may count. Open ones are left out: no judge scored what people wrote.
+
+        Turns are compared only if they are all that the models have scores for, so the two kinds never mix.
+        """
         if not models:
             return []
         scored = set.intersection(*map(set, models.values()))
         common = [item for item in items if item["id"] in scored and item["type"] not in JUDGED_TYPES]
-        return [*self._participants({item["id"] for item in common}, models), *self._reviewers(common, models)]
+        single = [item for item in common if not item.get("turn")]
+        common = single or common
+        participants = self._participants({item["id"] for item in common}, models, on_turns=not single)
+        return [*participants, *self._reviewers(common, models)]

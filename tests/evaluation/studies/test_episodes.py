@@ -136,6 +136,9 @@ def test_episodes_have_figures_of_their_own_and_change_no_others(lab):
     finished(lab, version="1.0", models=["m"], closed_only=True)
     board = lab.cast.lead.get("projects/som/releases/1.0/leaderboard").json()["boards"][0]
     assert [group["items"] for group in board["people"]] == [2, 2, 2]
+    on_turns = [(row["kind"], row["items"], row["accuracy"]) for row in board["episodes"]["people"]]
+    assert on_turns == [("participants", 3, pytest.approx(0.8)), ("reviewers", 3, 1)]
+    assert board["episodes"]["people"][0]["models"][0]["accuracy"] == pytest.approx(1 / 3)
 
 
 def test_episodes_are_sampled_whole_and_stay_off_paper(cast):
