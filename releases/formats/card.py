@@ -96,10 +96,15 @@ def _episodes(manifest: Manifest, extra: ExtraCounts) -> Iterator[str]:
         "The table above counts each turn as an item."
     )
     yield (
-        "`items.jsonl` and the `episodes` configuration hold the turns, and Inspect and `sombench evaluate` play them. "
-        "**The default configuration, lm-evaluation-harness and SoMEval get only the single-turn items"
-        + (f": {single:,} of the {counts['items']:,} items.**" if single else ", and this release has none.**")
+        "`items.jsonl` and the `episodes` configuration hold the turns, and Inspect and `sombench evaluate` play them."
     )
+    if single:
+        yield (
+            "**The default configuration, lm-evaluation-harness and SoMEval get only the single-turn items: "
+            f"{single:,} of the {counts['items']:,} items.**"
+        )
+    else:
+        yield "**lm-evaluation-harness and SoMEval can take only single-turn items, and this release has none.**"
     rows = [(skill, str(meaning), extra.skills[skill]) for skill, meaning in SKILL_MEANINGS.items()]
     yield table(["skill", "when it is called for", "turns"], [*rows, (UNSPECIFIED, "", extra.skills[None])])
     if not any(extra.skills[skill] for skill in CONTROL_SKILLS):
