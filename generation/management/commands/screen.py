@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.access import acting_lead, project_named
 from annotation.enums import ItemType, Length, Perspective, Status, Variant, Via
-from annotation.filters import FLAG_CHOICES, ItemFilter
+from annotation.filters import FLAG_CHOICES, ItemFilter, Structure
 from generation.plans import MAX_SEED
 from generation.screening.planning import ScreeningPlan, plan_screening
 from generation.screening.results import count_screened, flagged_items
@@ -33,6 +33,7 @@ class Command(commands.Command):
         )
         for name, choices in _FILTERS.items():
             parser.add_argument(f"--{name}", choices=choices.values)
+        parser.add_argument("--structure", choices=Structure.values)
         parser.add_argument("--flag", choices=FLAG_CHOICES, help="items with such an open flag")
         parser.add_argument("--paradigm", metavar="CODE", help="a paradigm, sub-dimension or dimension")
         parser.add_argument("--batch", action="append", metavar="NAME", help="may repeat")
