@@ -127,8 +127,8 @@ def _scripted_model():
 
 
 @_scripted_model()
-def sweep(world, person, *, keep=lambda path, probe: True, **addresses):
-    """Every reply that the person can get. None is someone who isn't logged in.
+def sweep(world, person, *, keep=lambda path, probe: True, probes=None, **addresses):
+    """Every reply that the person can get. None is someone who isn't logged in. `probes` adds to those of `probes.py`.
 
     A page is asked for again as htmx would ask, if the server looked whether it was htmx: else the reply is the same.
     Every refusal looks, so of a route's refusals only the first of each kind is asked for again.
@@ -136,6 +136,8 @@ def sweep(world, person, *, keep=lambda path, probe: True, **addresses):
     browser, api = (person.browser, person.api) if person else (Client(), APIClient())
     browser.raise_request_exception = api.raise_request_exception = False
     addresses, known, replies = world.addresses(person) | addresses, probes_for(world), []
+    for name, more in (probes or {}).items():
+        known[name] = [*known.get(name, []), *more]
     for template, name, view in routes():
         client = api if template.startswith("/api/") else browser
         not_allowed, refused = set(), set()

@@ -50,7 +50,7 @@ def seen_by(person):
     return set(Exposure.objects.filter(user=person and person.user).values_list("revision_id", flat=True))
 
 
-def _model(body):
+def scripted_model(body):
     prompt = body["messages"][0]["content"]
     if "受控改写" in prompt:
         return writer.echo(body)
@@ -84,16 +84,16 @@ class World:
         self.faulty, _seat = self._scenario("二", KEYS, REVISE, REVISE)
         self.disputed, _seat = self._scenario("三", keys, PASS, REVISE)
         self.fresh, self.anns_seat = self._scenario("四", keys, REVISE)
-        with ModelServer(_model) as server:
+        with ModelServer(scripted_model) as server:
             add_endpoint(name="model", base_url=server.url, model="m", actor=None)
             parents = {"variant": keys["variant"], "q": self.fresh["single"].pk}
             self.jobs = [
                 self._job("projects/som/rewrites", kind=["power"], filter=parents),
                 self._job("projects/som/hardenings", probe=["model"], samples=1, filter=parents),
                 self._job(f"items/{self.faulty['open'].pk}/draft-repairs"),
-                self._screening(self.fresh["open"].scenario_id),
+                self.screening(self.fresh["open"].scenario_id),
             ]
-            self.runs = [self._run(version="1.0"), self._run(trial={"q": self.fresh["open"].scenario_id})]
+            self.runs = [self.run(version="1.0"), self.run(trial={"q": self.fresh["open"].scenario_id})]
         self.exercises |= self._after_the_release() | self._study()
         for scenario in (self.released, self.faulty, self.disputed, self.fresh):
             self._flag(scenario["open"])
@@ -169,14 +169,14 @@ class World:
         assert list(job.units.values_list("state", flat=True)) == ["done"]
         return job
 
-    def _screening(self, scenario_id):
+    def screening(self, scenario_id):
         started = self.cast.lead.post("projects/som/screenings", screener=["model"], filter={"q": scenario_id})
         job = Job.objects.get(pk=started.json()["id"])
         work_here(job)
         assert list(job.units.values_list("outcome", flat=True)) == ["screened"]
         return job
 
-    def _run(self, **body):
+    def run(self, **body):
         [run] = self.cast.lead.post("projects/som/runs", models=["model"], judges=["model"], **body).json()["runs"]
         work_here(Job.objects.get(pk=run["job"]))
         return run
