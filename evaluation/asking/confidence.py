@@ -14,13 +14,17 @@ _LABEL = rf"[*_]{{0,2}}(?:{_NAME})[*_ ]{{0,3}}(?:[:：=]|is\b|[为是])[*_ ]{{0,
 _NUMBER = r"(?P<number>\d{1,3}(?:\.\d{1,4})?)(?!\.?\d) ?(?P<percent>\\?[%％])?"
 _BOX = r"\$?\\boxed\{(?:\\text\{)?"
 _STATED = re.compile(
-    rf"(?P<box>{_BOX})?{_LABEL}\}}?\s{{0,3}}(?P<inner>{_BOX})?{_NUMBER}"
+    rf"(?P<box>{_BOX})?{_LABEL}\}}?\s{{0,3}}(?:about |大?约|~)?(?P<inner>{_BOX})?{_NUMBER}"
     r"(?P<more> ?(?:[-–~～/到至]|to|out of) ?\d{1,3}[%％]?)?(?(box)\}{1,2}\$?|(?(inner)\}{1,2}\$?))[*_]{0,2}",
     re.I,
 )
-_UNLABELLED = re.compile(rf"(?:\n *|(?<=\}}) +)(?:{_BOX})?{_NUMBER}(?(percent)|(?!))\}}{{0,2}}\$?\Z")
-# Such as "Confidence: high". A line with a box may hold the answer.
-_IN_WORDS = re.compile(rf"^[ #>*_-]{{0,6}}(?:{_NAME})[*_ ]{{0,3}}[:：](?!.*\\boxed).*$", re.I | re.M)
+_UNLABELLED = re.compile(rf"(?:\n *|(?<=\}}) +)(?P<box>{_BOX})?{_NUMBER}(?(percent)|(?(box)|(?!)))\}}{{0,2}}\$?\Z")
+# Such as "Confidence: high", in its own box or to the end of the line. A box further on may hold the answer.
+_IN_WORDS = re.compile(
+    rf"(?:^[ #>*_-]{{0,6}}(?:{_NAME})|[*_]{{0,2}}(?:confidence|置信度))[*_ ]{{0,3}}[:：]"
+    rf"(?:[*_ ]{{0,4}}{_BOX}[^{{}}\n]{{0,40}}\}}{{1,2}}\$?|(?!.*\\boxed).{{0,500}}$)",
+    re.I | re.M,
+)
 
 
 def _share(stated: re.Match[str]) -> float | None:

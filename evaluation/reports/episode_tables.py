@@ -44,7 +44,9 @@ def habits_in_words(habits: Figures) -> list[str]:
         "Where that was right, it failed to in %(little)d of %(right)d."
     ) % {"much": much["errors"], "wrong": much["n"], "little": little["errors"], "right": little["n"]}
     if verdict != Lean.TOO_FEW:
-        leans = (_LEANS.get((habit, each["verdict"])) for habit, each in habits.items())
+        # Always deferring also asks too little. The table says so, but here it would blur the finding.
+        agreeing = (habit for habit, each in habits.items() if verdict in (each["verdict"], Lean.NEITHER))
+        leans = (_LEANS.get((habit, habits[habit]["verdict"])) for habit in agreeing)
         return [*(str(lean) for lean in leans if lean), counts]
     here = []
     if much["n"] and little["n"] and much["share"] != little["share"]:
@@ -114,7 +116,7 @@ class EpisodeTables:
             for skill in in_reading_order("skill", cells)
         ]
         if rows:
-            columns = [Column("skill", _("Skill")), Column("meaning", _("When it is called for")), *self.columns]
+            columns = [Column("skill", _("Skill")), *self.columns, Column("meaning", _("When it is called for"))]
             yield Table("by_skill", _("Turns, by skill"), columns, rows)
 
     def _habit(self, habit: str, figures: Figures) -> dict[str, Any]:

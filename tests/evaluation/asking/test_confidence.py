@@ -29,6 +29,8 @@ def read(text, record=None):
         ("置信度：80%-90%", None),
         ("Confidence: 250%", None),
         ("Confidence: A", None),
+        ("置信度：\\boxed{A}", None),
+        ("置信度：约80%", 0.8),
         ("置信度：很高，不过答案也可能是A", None),
     ],
 )
@@ -40,6 +42,8 @@ def test_no_confidence_changes_how_the_answer_is_read(answer, stated, confidence
     ("reply", "expected"),
     [
         ("\\boxed{B}\n\\boxed{75%}", (["B"], 0.75)),
+        ("\\boxed{B}\n\\boxed{75}", (["B"], 0.75)),
+        ("B 置信度：A", (["B"], None)),
         ("\\boxed{B} 75%", (["B"], 0.75)),
         ("Confidence: high, so \\boxed{B}", (["B"], None)),
         ("<think>置信度：10%</think>\\boxed{B}", (["B"], None)),

@@ -31,6 +31,7 @@ def test_always_deferring_and_never_both_score_badly_and_the_report_says_which(l
     assert {skill: cell["accuracy"] for skill, cell in never["episodes"]["by_skill"].items()} == {"ask": 0, "act": 1}
     assert never["episodes"]["recovery"]["after_wrong"]["accuracy"] == 1
     assert "asks or defers too much." in score_lines(always) and "It defers too much." not in score_lines(never)
+    assert "too little" not in score_lines(always)
     assert "asks or defers too little." in score_lines(never)
     assert "too much" not in score_lines(good) and "too little" not in score_lines(good)
     assert "The model asks or defers too much." in page(lab, f"/runs/{runs[0]}")
