@@ -48,7 +48,8 @@ def submit_turn(*, assignment: Assignment, item: object, answer: object, confide
     revision, given, sure = validation.clean_turn_answer(item, answer, confidence, reached)
     place = reached.index(revision)
     sent = TurnAnswer(assignment_id=assignment.pk, revision_id=revision.pk, given=given, confidence=sure)
-    row, finish = Insert([sent]), None
+    row = Insert([sent])
+    finish: Callable[[SeatStatus], None] | None = None
     if place == assignment.turns_answered == len(assignment.shown_ids) - 1:
         played = turn_answers_of(assignment) | {revision.pk: sent}
         judged = [each for each in reached if each.pk in assignment.revision_ids]
