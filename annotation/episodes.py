@@ -81,7 +81,7 @@ def earlier_revisions(revision_ids: Sequence[str]) -> list[str]:
     for chunk in chunks(revision_ids):
         current = Item.objects.filter(current__in=chunk, scenario__is_episode=True).exclude(status=Status.DISCARDED)
         for scenario_id, turn in current.values_list("scenario", "current__turn"):
-            reached[scenario_id] = max(turn, reached.get(scenario_id, 0))
+            reached[scenario_id] = max(turn or 0, reached.get(scenario_id, 0))
     for scenario_id, turns in live_turns(reached).items():
         found.update(item.current_id for item in turns[: reached[scenario_id] - 1])
     return sorted(found - set(revision_ids))

@@ -68,7 +68,7 @@ def _taken_along(revision_ids: Sequence[str]) -> list[TakeAlong]:
     for chunk in chunks(revision_ids):
         turns = Item.objects.filter(current__in=chunk, scenario__is_episode=True)
         for scenario_id, turn, revision_id in turns.values_list("scenario", "current__turn", "current"):
-            found[scenario_id].append((turn, revision_id))
+            found[scenario_id].append((turn or 0, revision_id))
     return [
         TakeAlong(max(earlier)[1], item.pk)
         for scenario_id, turns in live_turns(found).items()

@@ -124,7 +124,8 @@ class BulkAction:
     @cached_property
     def along(self) -> list[Item]:
         """The other turns that change with these: those that follow, or for a triage all that aren't yet so."""
-        chosen, found = {each.id for each in self.changing}, []
+        chosen = {each.id for each in self.changing}
+        found: list[Item] = []
         for turns in self._episodes:
             first = next((place for place, each in enumerate(turns) if each.pk in chosen), len(turns))
             if first < len(turns):

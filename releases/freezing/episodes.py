@@ -41,8 +41,8 @@ def live_episodes(project: Project) -> dict[str, list[Turn]]:
     live = project.items.filter(scenario__is_episode=True).exclude(status=Status.DISCARDED)
     episodes: dict[str, list[Turn]] = {}
     rows = live.order_by("current__turn", "position")
-    for row in rows.values_list("pk", "current_id", "scenario_id", "status", "current__turn"):
-        episodes.setdefault(row[2], []).append(Turn(*row))
+    for pk, current, scenario, status, turn in rows.values_list("pk", "current", "scenario", "status", "current__turn"):
+        episodes.setdefault(scenario, []).append(Turn(pk, current, scenario, status, turn or 0))
     return episodes
 
 

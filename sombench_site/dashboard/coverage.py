@@ -13,9 +13,10 @@ from sombench_core.db import query
 
 COLUMNS = list(product(Perspective, Length))
 _COUNTS = ("verified", "pending", "variants_verified", "variants_pending", "model_written")
-# Grouped by story first, so that each story's row is read once and not for each of its items.
+# Grouped by story first, so that each story's row is read once and not for each of its items. Episodes fill no cell.
 _ITEMS = """
-    SELECT g.paradigm_id, story.perspective, story.length, s.variant, g.status, SUM(g.items), SUM(g.model_written)
+    SELECT CASE WHEN NOT s.is_episode THEN g.paradigm_id END, story.perspective, story.length, s.variant, g.status,
+      SUM(g.items), SUM(g.model_written)
     FROM (
         SELECT v.scenario_revision_id, v.paradigm_id, i.status, COUNT(*) AS items,
           COUNT(CASE WHEN v.model_written THEN 1 END) AS model_written

@@ -6,6 +6,7 @@ import re
 from django.db import transaction
 from django.test import Client
 
+from tests.blindness.episodes import Episodes
 from tests.blindness.sweep import paths, routes
 from tests.blindness.world import World
 from tests.support import rows
@@ -32,6 +33,18 @@ def _at_each_stage(world):
     return people
 
 
+def _in_episodes(world):
+    """Two people in an episode, and the addresses of its pages."""
+    episodes = Episodes(world)
+    episodes.ask_a_model()
+    episodes.ask_a_participant()
+    playing, inspecting = world.cast.add("playing", "reviewer"), world.cast.add("inspecting", "adjudicator")
+    seats = [playing.play(playing.check(playing.take()), 1), inspecting.solve(inspecting.take("adjudications"))]
+    assert [seat["episode"] for seat in seats] == [True, True]
+    addresses = episodes.addresses | {"assignment_id": [seat["id"] for seat in seats]}
+    return {"reviewer at turn 2": playing, "adjudicator of a turn": inspecting}, addresses
+
+
 def _variant(world):
     parent = world.released["single"]
     return world.cast.load(rows.single(story=f"改写。{rows.STORY}", parent_id=parent.pk, variant="surface"))[0]
@@ -52,6 +65,8 @@ def tour():
     world = World(NamedCast())
     cast = world.cast
     seated = _at_each_stage(world)
+    players, of_episodes = _in_episodes(world)
+    seated |= players
     everywhere = {
         "lead": cast.add("root", "lead", admin=True),
         "lead who reviews": cast.add("pat", "lead", "reviewer", "adjudicator"),
@@ -73,6 +88,8 @@ def tour():
         client = person.browser if person else Client()
         client.raise_request_exception = False
         addresses = known[who] | {"item_id": [*known[who]["item_id"], *items]}
+        if who in ("lead", "visitor", *players):
+            addresses |= {name: [*addresses[name], *more] for name, more in of_episodes.items()}
         for route in ["assignment"] if who in seated else list(pages):
             for path in paths(pages[route], addresses):
                 reply = client.get(path)
@@ -86,6 +103,8 @@ def tour():
                 if "<main" in page and news:
                     seen |= news
                     visits.append({"who": who, "route": route, "path": path, "session": person and _session(client)})
+    editor = {"who": "lead", "route": "new-item", "path": "/p/som/items/new?episode=1"}
+    visits.append(editor | {"session": _session(everywhere["lead"].browser)})
     no_page = sorted(set(pages) - {visit["route"] for visit in visits})
     return {"visits": visits, "crashes": crashes, "no_page": no_page}
 
