@@ -3,7 +3,7 @@ from django.apps import apps
 from django.db import IntegrityError, connection, transaction
 
 from annotation.models.flags import FormerParent
-from review.models import Review
+from review.models import Assignment, Review, TurnAnswer
 from sombench_core.triggers import AppendOnly
 from tests.blindness.world import world_of
 
@@ -16,6 +16,7 @@ def test_the_database_refuses_to_change_or_delete_a_row_of_any_append_only_table
     cast.lead.post("projects/som/guidelines/versions", base=0, zh="先读故事。")
     cast.lead.api.patch("/api/v1/projects/som/targets", {"default": 40})
     cast.lead.get("projects/som/inbox")
+    TurnAnswer.objects.create(assignment=Assignment.objects.first(), revision=item.current, given=["A"])
     FormerParent.objects.create(id="fp_1", revision=item.current, revised=False, parent=item.current)
     models = [model for model in apps.get_models() if issubclass(model, AppendOnly) or model is Review]
     assert {"AuditEvent", "ItemRevision", "Exposure", "Review", "Outcome", "Release"} <= {m.__name__ for m in models}

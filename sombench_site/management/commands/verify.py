@@ -12,7 +12,10 @@ from sombench_core.text import printable, to_json
 from sombench_site.operations.verify import verify
 
 _SHOWN = 50
-_OF_AN_ITEM = ("id", "revision", "split", "story", "question", "options", "answer", "reference", "points")
+_OF_AN_ITEM = (
+    *("id", "revision", "split", "story", "turn", "event", "question", "options", "answer", "reference", "points"),
+    *("reactions", "skill", "moves"),
+)
 
 
 def _read_key(given: str | None) -> str:
