@@ -9,6 +9,7 @@ pytestmark = pytest.mark.browser
 TURNS = episode()
 
 
+@pytest.mark.slow
 def test_an_episode_is_played_by_keyboard_and_on_a_phone(site, visitor):
     site.team({"ann": ["reviewer"], "ben": ["reviewer"]}, password=PASSWORD)
     site.load(TURNS)
