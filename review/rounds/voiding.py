@@ -14,7 +14,7 @@ from accounts.team import change_member
 from annotation.changeset import Changeset
 from annotation.editing import plan_sending_back
 from annotation.enums import Change, FlagClosure, FlagKind, Status
-from annotation.episodes import restorable
+from annotation.episodes import discarded_with, restorable
 from annotation.flags.lineage import flag_variants
 from annotation.flags.raising import close_flags, raise_again
 from annotation.flags.revisions import check_stored
@@ -50,8 +50,9 @@ def _resting_on(seats: QuerySet[Assignment]) -> QuerySet[Outcome, str]:
 
 
 def _to_reopen(seats: QuerySet[Assignment]) -> QuerySet[Item]:
-    """A lead's own discard rests on no review, and stays."""
-    return Item.objects.filter(current__in=_resting_on(seats), current__lead_discard=None)
+    """A lead's own discard rests on no review, and stays. A turn that a discard took along follows that discard."""
+    by_review = Exists(Outcome.objects.filter(revision=OuterRef("current"), result=Status.DISCARDED))
+    return Item.objects.filter(~Q(status=Status.DISCARDED) | by_review, current__in=_resting_on(seats))
 
 
 def _others_objections(member: Member, seats: QuerySet[Assignment]) -> list[Objection]:
@@ -89,9 +90,11 @@ def _undo_dismissals(member: Member, seats: QuerySet[Assignment]) -> None:
 
 def impact_of(member: Member, since: date | None = None) -> VoidingImpact:
     seats = _seats(member, since)
-    statuses = list(_to_reopen(seats).values_list("status", flat=True))
+    statuses = list(_to_reopen(seats).exclude(status=Status.DISCARDED).values_list("status", flat=True))
+    restored = restorable(list(_to_reopen(seats).filter(status=Status.DISCARDED).select_related("current")))
+    reopened = len(statuses) + len(restored) + len(discarded_with([item.current_id for item in restored]))
     reviews = Review.objects.filter(answer__assignment__in=seats).count()
-    return VoidingImpact(seats.count(), reviews, len(statuses), statuses.count(Status.VERIFIED))
+    return VoidingImpact(seats.count(), reviews, reopened, statuses.count(Status.VERIFIED))
 
 
 @transaction.atomic

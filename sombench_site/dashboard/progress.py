@@ -13,24 +13,31 @@ from sombench_core.charts import ACCENT, GOOD, MUTED, Line, line_chart
 from sombench_core.db import query
 from sombench_core.tables import Column, Table
 
+# The revision whose outcome or discard settled the item. For a turn that was taken along, it is the earlier turn's.
+# `discarded_with` stays set when a turn comes back, so a later discard of its own goes first.
+_CAUSE = """CASE WHEN i.discarded_with_id IS NULL OR i.status = 'verified'
+      OR EXISTS (SELECT 1 FROM annotation_discard WHERE revision_id = i.current_id)
+      OR EXISTS (SELECT 1 FROM review_outcome WHERE revision_id = i.current_id AND result = 'discarded')
+    THEN i.current_id ELSE i.discarded_with_id END"""
 # Grouped by the start of the time in UTC, which both databases do quickly. Python then finds each group's local day.
 _SETTLED = """
     SELECT SUBSTR(CAST(COALESCE(d.at, o.at) AS TEXT), 1, {width}), i.status, COUNT(*), COUNT(d.id),
       COUNT(CASE WHEN d.id IS NOT NULL AND {withdrawn} THEN 1 END),
       COUNT(CASE WHEN d.id IS NULL AND {by_scripts} THEN 1 END)
-    FROM annotation_item i LEFT JOIN annotation_discard d ON d.revision_id = i.current_id
-      LEFT JOIN review_outcome o ON o.revision_id = i.current_id AND NOT (o.result = 'in_adjudication')
+    FROM annotation_item i LEFT JOIN annotation_discard d ON d.revision_id = {cause}
+      LEFT JOIN review_outcome o ON o.revision_id = {cause} AND NOT (o.result = 'in_adjudication')
     WHERE i.project_id = %(project)s AND i.status IN ('verified', 'discarded') AND NOT i.set_aside
     GROUP BY 1, 2"""
 # A ruling that withdraws an item leaves a discard too, in the adjudicator's name and with their reason.
 _WITHDRAWN = """EXISTS (
-    SELECT 1 FROM annotation_itemrevision v JOIN review_ruling u ON u.revision_id = v.id
+    SELECT 1 FROM annotation_itemrevision c JOIN annotation_itemrevision v ON v.item_id = c.item_id
+      JOIN review_ruling u ON u.revision_id = v.id
       JOIN review_review r ON r.answer_id = u.review_id JOIN review_answer n ON n.id = r.answer_id
       JOIN review_assignment a ON a.id = n.assignment_id JOIN accounts_member m ON m.id = a.member_id
-    WHERE v.item_id = i.id AND u.ending = 'withdrawn' AND m.user_id = d.author_id AND r.note = d.note)"""
+    WHERE c.id = d.revision_id AND u.ending = 'withdrawn' AND m.user_id = d.author_id AND r.note = d.note)"""
 _BY_SCRIPTS = """(
     SELECT t.first_member IN ({0}) OR t.second_member IN ({0}) OR t.adjudicator IN ({0})
-    FROM review_tally t WHERE t.revision_id = i.current_id)"""
+    FROM review_tally t WHERE t.revision_id = o.revision_id)"""
 
 
 @dataclass
@@ -55,6 +62,7 @@ def _settled(project: Project) -> list[tuple[Any, ...]]:
     whole_hours = all(each.minute == each.astimezone(UTC).minute for each in seasons)
     sql = _SETTLED.format(
         width=len("2000-01-01 00" if whole_hours else "2000-01-01 00:00"),
+        cause=_CAUSE,
         withdrawn=_WITHDRAWN,
         by_scripts=_BY_SCRIPTS.format(scripted) if scripted else "FALSE",
     )
