@@ -62,6 +62,13 @@ class Problem(models.TextChoices):
     CONTESTED_NORM = "contested_norm", _("Rests on a contested norm")
     BAD_REWRITE = "bad_rewrite", _("The rewrite isn't what it claims")
     OTHER = "other", _("Other")
+    # Last, so that the others keep their columns in a CSV.
+    BROKEN_PATH = "broken_path", _("Doesn't hold after every reaction")
+    EARLY_GIVEAWAY = "early_giveaway", _("An event or a reaction gives it away")
+    WRONG_SKILL = "wrong_skill", _("Doesn't call for its skill")
+
+
+TURN_PROBLEMS = (Problem.BROKEN_PATH, Problem.EARLY_GIVEAWAY, Problem.WRONG_SKILL)
 
 
 class KeyIntent(models.TextChoices):

@@ -1,7 +1,7 @@
 """The corrected text that reviewers propose with `revise`, as edits that an editor can take."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -75,12 +75,26 @@ def open_proposals(member: Member, items: Sequence[Item], via: Via) -> dict[str,
     return dict(by_item)
 
 
+def _moves_by_reaction(revision: ItemRevision, values: Record) -> list[str | None]:
+    """A reworded option is known by the reaction that it keeps, wherever it goes and however many options there are."""
+    gone = [place for place, text in enumerate(revision.options) if text not in values["options"]]
+    kept = Counter(revision.reactions[place] for place in gone)
+    moves = {revision.reactions[place]: revision.moves[place] for place in gone}
+    return [
+        moves[reaction] if text not in revision.options and kept[reaction] == 1 else move
+        for text, reaction, move in zip(values["options"], values["reactions"], values["moves"], strict=True)
+    ]
+
+
 def proposed_values(review: Review) -> Record:
     """The fields of the reviewed revision that the proposal replaces."""
     values, revision = dict(review.proposal or {}), review.answer.revision
     if "options" in values and revision.option_reasons:
         values["option_reasons"] = following(revision.option_reasons, revision.options, values["options"])
-    return turn_following(vars(revision), values.get("options", revision.options)) | values
+    values = turn_following(vars(revision), values.get("options", revision.options)) | values
+    if "moves" in values and len(revision.reactions) == len(revision.options):
+        values["moves"] = _moves_by_reaction(revision, values)
+    return values
 
 
 def combined_values(reviews: Sequence[Review]) -> Record | None:

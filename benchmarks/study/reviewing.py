@@ -13,14 +13,15 @@ from annotation.enums import QueuePlace, Status, Via
 from annotation.item_types import type_rules
 from annotation.models import Exposure, Item, ItemRevision
 from benchmarks.study.bank import Bank, Written
-from review.enums import Problem, Purpose, Reason, SeatState, Stage, Verdict
+from review.enums import TURN_PROBLEMS, Problem, Purpose, Reason, SeatState, Stage, Verdict
 from review.models import Answer, Assignment, Outcome, Review, Round, RoundItem, WorkPeriod
 from review.rounds.outcome import Opinion, adjudicated, decide
 from sombench_core.ids import new_id
 
 CARELESS = "reviewer15"
 
-_FLAWS = [each for each in Problem.values if each != Problem.BAD_REWRITE]  # which only a variant can have
+# Without those that only a variant or a turn can have.
+_FLAWS = [each for each in Problem.values if each not in (Problem.BAD_REWRITE, *TURN_PROBLEMS)]
 
 
 class Reviewing:

@@ -30,6 +30,15 @@ def check_not_in_hand(member: Member, item_id: str) -> None:
         raise Conflict(_("You are in the middle of a round with this item. Finish it first."))
 
 
+def _turns_after(entry: ReleaseItem) -> list[str] | None:
+    if not (turn := entry.revision.turn):
+        return None
+    episode = ReleaseItem.objects.filter(
+        release=entry.release_id, revision__item__scenario=entry.revision.item.scenario_id
+    )
+    return list(episode.filter(revision__turn__gt=turn).order_by("revision__turn").values_list("revision", flat=True))
+
+
 def dispute_item(
     *, member: Member, item: str, reason: str, version: str = "", outsider: str = "", suspect: bool = False
 ) -> Dispute:
@@ -45,7 +54,14 @@ def dispute_item(
     if entry is None:
         raise Invalid({"item": _("No such item is released. Only a released item can be disputed.")})
     source = DisputeSource.OUTSIDER if outsider else DisputeSource.SUSPECT if suspect else DisputeSource.MEMBER
-    return cases.add_dispute(member=member, revision=entry.revision, source=source, reason=reason, outsider=outsider)
+    return cases.add_dispute(
+        member=member,
+        revision=entry.revision,
+        source=source,
+        reason=reason,
+        outsider=outsider,
+        later_ids=_turns_after(entry),
+    )
 
 
 def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any]:

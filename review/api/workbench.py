@@ -51,6 +51,7 @@ class AssignedItemShape(serializers.Serializer):
         help_text="At `done`: each with its verdict, the `earlier` one, its `reason`, and whether it was `applied`.",
     )
     correctable = serializers.BooleanField(required=False)
+    discarded = serializers.BooleanField(required=False, help_text="Of a turn in `later`.")
 
 
 class VariantIntentShape(serializers.Serializer):
@@ -83,6 +84,12 @@ class AssignmentShape(serializers.Serializer):
     items = AssignedItemShape(many=True, help_text="Of an episode at `solve`, the turns reached.")
     replayed = AssignedItemShape(
         many=True, required=False, help_text="Of an episode, from `inspect` on: the turns that take no verdict."
+    )
+    later = AssignedItemShape(
+        many=True, required=False, help_text="Of an episode, from `inspect` on: the turns after those played, to read."
+    )
+    later_left_out = serializers.BooleanField(
+        required=False, help_text="The episode has more turns, but the next waits in another round."
     )
     uncounted = UncountedShape(allow_null=True, help_text="Set if the round is over, and some of it doesn't count.")
 

@@ -26,9 +26,15 @@ def cases_of(project: Project) -> QuerySet[ExerciseScenario]:
 
 @transaction.atomic
 def add_dispute(
-    *, member: Member, revision: ItemRevision, source: DisputeSource, reason: str, outsider: str = ""
+    *,
+    member: Member,
+    revision: ItemRevision,
+    source: DisputeSource,
+    reason: str,
+    outsider: str = "",
+    later_ids: list[str] | None = None,
 ) -> Dispute:
-    """Sending the same again stores it once."""
+    """Sending the same again stores it once. `later_ids` are the turns that follow a turn in its release."""
     project = member.project
     lock_rows(Project, project.pk)
     lock_rows(Family, revision.item.family_id)
@@ -41,6 +47,7 @@ def add_dispute(
             family_id=revision.item.family_id,
             scenario_revision_id=revision.scenario_revision_id,
             revision_ids=[revision.pk],
+            later_ids=later_ids,
         )
     dispute, new = Dispute.objects.get_or_create(
         case=case, revision=revision, source=source, entered_by=member.user, outsider=outsider, reason=reason

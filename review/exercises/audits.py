@@ -26,7 +26,7 @@ from sombench_core.intervals import Estimate, wilson
 
 MAX_SAMPLE_SIZE = 2000
 MAX_SEED = 2**31 - 1
-KEY_FAULTS = {Problem.WRONG_KEY, Problem.NO_RIGHT_ANSWER, Problem.SEVERAL_RIGHT_ANSWERS}
+KEY_FAULTS = {Problem.WRONG_KEY, Problem.NO_RIGHT_ANSWER, Problem.SEVERAL_RIGHT_ANSWERS, Problem.BROKEN_PATH}
 
 
 class AuditFindings(NamedTuple):

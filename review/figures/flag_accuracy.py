@@ -30,6 +30,9 @@ _SCREENED_PROBLEMS: dict[str, set[str]] = {
     FlagKind.KNOWLEDGE_LEAK: {Problem.KNOWLEDGE_LEAK},
     FlagKind.WRONG_PARADIGM: {Problem.WRONG_PARADIGM},
     FlagKind.BAD_REWRITE: {Problem.BAD_REWRITE},
+    FlagKind.BROKEN_PATH: {Problem.BROKEN_PATH},
+    FlagKind.EARLY_GIVEAWAY: {Problem.EARLY_GIVEAWAY},
+    FlagKind.WRONG_SKILL: {Problem.WRONG_SKILL},
 }
 _NO_FIGURE = Word(None, "–")
 _SAME_PROBLEMS = _SCREENED_PROBLEMS | {FlagKind.SUSPECTED_WRONG_KEY: _SCREENED_PROBLEMS[FlagKind.WRONG_KEY]}

@@ -14,7 +14,7 @@ from accounts.models import Member
 from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.models import ItemRevision
-from review.enums import Problem
+from review.enums import TURN_PROBLEMS, Problem
 from review.models import Correction, Outcome, Review
 from review.rounds.history import with_why_uncounted
 from review.rounds.seats import turns_in_hand, unfinished_seats
@@ -65,8 +65,9 @@ COLUMNS = [
     *_STORED_COLUMNS,
     *("round_items", "read_seconds", "solve_seconds", "inspect_seconds"),
     *("dimension", "planted_key", "counted", "why_uncounted", "result"),
-    *(f"problem_{problem}" for problem in Problem.values),
+    *(f"problem_{problem}" for problem in Problem.values if problem not in TURN_PROBLEMS),
     *("first_verdict", "corrections", "late_verdict"),
+    *(f"problem_{problem}" for problem in TURN_PROBLEMS),
 ]
 
 

@@ -45,6 +45,8 @@ class ExerciseScenario(models.Model):
     family = models.ForeignKey(Family, models.PROTECT, related_name="+", db_index=False)
     scenario_revision = models.ForeignKey(ScenarioRevision, models.PROTECT, related_name="+", db_index=False)
     revision_ids = models.JSONField()
+    # In a dispute of a turn, the turns that follow it in the release.
+    later_ids = models.JSONField(null=True)
     # In a catch, the item that is shown with a wrong key, and that key. No revision ever holds it.
     planted_in = models.ForeignKey(ItemRevision, models.PROTECT, null=True, related_name="+", db_index=False)
     planted_key = models.JSONField(null=True)

@@ -53,6 +53,9 @@ class Assignment(models.Model):
     revision_ids = models.JSONField()
     # Of an episode: every turn to play, in order. One that isn't in `revision_ids` is replayed, and gets no verdict.
     turn_ids = models.JSONField(null=True)
+    # From stage 3 on: the turns after those, which are only read, and whether the episode has more that aren't shown.
+    later_ids = models.JSONField(null=True)
+    later_left_out = models.BooleanField(default=False)
     turns_answered = models.PositiveSmallIntegerField(default=0)
     state = models.CharField(max_length=20, choices=SeatState, default=SeatState.OPEN)
     stage = models.CharField(max_length=20, choices=Stage)

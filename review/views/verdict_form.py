@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.datastructures import MultiValueDict
 
 from annotation.content import LETTERS
+from annotation.following_options import following
 from annotation.item_types import type_rules
 from annotation.records import Record
 from review.enums import Ending, Verdict
@@ -36,8 +37,23 @@ def proposal_fields(form: MultiValueDict[str, str], item: Record) -> dict[str, A
     fields: dict[str, Any] = {name: form.get(f"proposed_{name}-{item['id']}") or "" for name in _TEXTS}
     fields["answer"] = form.getlist(f"proposed_answer-{item['id']}")
     lists = {name: _lettered(form, item, name, prefix) for name, prefix in _LISTS.items()}
+    for reaction, option in zip(lists["reactions"], item["options"], strict=False):
+        reaction["option"] = option
     used = any([*fields.values(), *(each["typed"] for rows in lists.values() for each in rows)])
     return fields | lists | {"used": used}
+
+
+def _texts(rows: list[dict[str, str]]) -> list[str]:
+    return [each["typed"].replace("\r\n", "\n").strip() or each["now"] for each in rows]
+
+
+def _under_their_options(typed: list[str], item: Record, options: list[str]) -> list[str]:
+    """A reaction's field belongs to an option, and goes where that goes, unless the person moved reactions by hand."""
+    now = item["reactions"]
+    if not any(text != was and text in now for text, was in zip(typed, now, strict=True)):
+        return following(typed, item["options"], options)
+    moved = following(now, item["options"], options)
+    return [follower if text == was else text for text, was, follower in zip(typed, now, moved, strict=True)]
 
 
 def _proposal(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
@@ -47,7 +63,21 @@ def _proposal(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
         proposal["answer"] = fields["answer"]
     for name in _LISTS if type_rules(item["type"]).has_own_options else ["reactions"]:
         if any(each["typed"].strip() for each in fields[name]):
-            proposal[name] = [each["typed"].strip() or each["now"] for each in fields[name]]
+            proposal[name] = _texts(fields[name])
+    if proposal.keys() >= _LISTS.keys() and type_rules(item["type"]).reacts_to_each_option:
+        proposal["reactions"] = _under_their_options(proposal["reactions"], item, proposal["options"])
+    return proposal
+
+
+def _latest(item: Record) -> Record:
+    return [item, *item["corrections"]][-1]
+
+
+def _proposal_to_store(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]:
+    """The fields can't hold all that the API can propose, so a correction that leaves them alone keeps the proposal."""
+    proposal = _proposal(form, item)
+    if "corrections" in item and proposal == _proposal(form_of(item), item):
+        return dict(_latest(item)["proposal"] or {})
     return proposal
 
 
@@ -59,14 +89,26 @@ def verdict_from(form: MultiValueDict[str, str], item: Record) -> dict[str, Any]
         "problems": [] if typed["verdict"] in (Verdict.PASS, Ending.CONTESTED) else typed["problems"],
         "note": typed["note"],
         "matched": YES_NO.get(typed["matched"]),
-        "proposal": _proposal(form, item) if typed["verdict"] == Verdict.REVISE else None,
+        "proposal": _proposal_to_store(form, item) if typed["verdict"] == Verdict.REVISE else None,
     }
+
+
+def _reaction_fields(proposal: Record, item: Record) -> list[str]:
+    """Each proposed reaction in the field of the option that it belongs to. One that is unchanged stays empty."""
+    proposed, now = proposal["reactions"], item["reactions"]
+    places = list(range(len(now)))
+    if type_rules(item["type"]).reacts_to_each_option:
+        places = following(places, item["options"], proposal.get("options", item["options"]), None)
+    by_place = dict(zip(places, proposed, strict=True))
+    return ["" if by_place.get(place, was) == was else by_place[place] for place, was in enumerate(now)]
 
 
 def form_of(item: Record) -> MultiValueDict[str, str]:
     """The fields of a finished item's latest verdict."""
-    given = [item, *item["corrections"]][-1]
-    proposal = given["proposal"] or {}
+    given = _latest(item)
+    proposal = dict(given["proposal"] or {})
+    if "reactions" in proposal:
+        proposal["reactions"] = _reaction_fields(proposal, item)
     contested = given["verdict"] == Verdict.PASS and given["problems"]
     fields = {
         "verdict": [Ending.CONTESTED.value if contested else given["verdict"]],

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from annotation.diff import diff_wording
 from annotation.taxonomy.tree import text_of
-from review.enums import Confidence, Ending, KeyIntent, Problem, Purpose, SeatState, Verdict
+from review.enums import TURN_PROBLEMS, Confidence, Ending, KeyIntent, Problem, Purpose, SeatState, Verdict
 from review.models import Assignment
 from review.views.verdict_form import proposal_fields, typed_for
 from review.workbench import own_work
@@ -17,8 +17,8 @@ from review.workbench.evidence import marked_paragraphs
 from review.workbench.records import assignment_record
 from review.workbench.uncounted import is_outdated
 
-# Shortcuts under the left hand. The verdicts have 1 to 3, and the page-wide shortcuts avoid these and A to F.
-_PROBLEM_SHORTCUTS = "QWERTASDFZCX"
+# Most are under the left hand. The verdicts have 1 to 3, and the page-wide shortcuts avoid these and A to F.
+_PROBLEM_SHORTCUTS = "QWERTASDFZCXBLP"
 _DISPUTE_VERDICTS = [
     (Verdict.PASS.value, gettext_lazy("Uphold the key")),
     (Verdict.REVISE.value, gettext_lazy("Have it repaired")),
@@ -38,6 +38,16 @@ def _paradigms(assignment: Assignment, items: list[dict[str, Any]]) -> dict[str,
         return {}
     nodes = assignment.member.project.taxonomy.filter(code__in=codes).select_related("current")
     return {node.code: text_of(node) for node in nodes}
+
+
+def _problems(*, is_variant: bool, is_episode: bool) -> list[tuple[str, str, str]]:
+    """The value, label and shortcut of each that the round's items can have."""
+    offered = [
+        (problem.value, str(problem.label), key)
+        for problem, key in zip(Problem, _PROBLEM_SHORTCUTS, strict=True)
+        if (is_variant or problem != Problem.BAD_REWRITE) and (is_episode or problem not in TURN_PROBLEMS)
+    ]
+    return sorted(offered, key=lambda each: each[0] == Problem.OTHER)
 
 
 def round_context(
@@ -78,9 +88,5 @@ def round_context(
         **own_work.heading_figures(member),
         "confidences": [(str(value), label) for value, label in Confidence.choices],
         "verdicts": _DISPUTE_VERDICTS if assignment.purpose == Purpose.DISPUTE else Verdict.choices,
-        "problems": [
-            (value, label, key)
-            for (value, label), key in zip(Problem.choices, _PROBLEM_SHORTCUTS, strict=True)
-            if value != Problem.BAD_REWRITE or scenario.get("variant")
-        ],
+        "problems": _problems(is_variant=bool(scenario.get("variant")), is_episode=assignment.is_episode),
     }

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from annotation.enums import Via
+from annotation.enums import Status, Via
 from annotation.keys import reveal
+from annotation.models import Item
 from annotation.records import Record, question_of
 from annotation.turns import TURN_FIELDS, reaction_to
 from review.enums import Purpose, SeatState, Stage
@@ -58,11 +59,23 @@ def _questions(assignment: Assignment) -> list[Record]:
     return [question_of(each) for each in revisions_of(assignment)]
 
 
+def _content(record: Record) -> Record:
+    names = ("id", "type", "question", "options", *_KEY_FIELDS, *(TURN_FIELDS if record["turn"] else ()))
+    return {name: record[name] for name in names}
+
+
 def _keyed(record: Record, answer: Answer | TurnAnswer) -> Record:
-    item = {name: record[name] for name in ("id", "type", "question", "options", *_KEY_FIELDS)}
-    if record["turn"]:
-        item |= {name: record[name] for name in TURN_FIELDS} | {"reaction": reaction_to(record, answer.given)}
-    return item | {"own_answer": answer.given, "confidence": answer.confidence}
+    reaction = {"reaction": reaction_to(record, answer.given)} if record["turn"] else {}
+    return _content(record) | reaction | {"own_answer": answer.given, "confidence": answer.confidence}
+
+
+def _later(assignment: Assignment) -> list[Record]:
+    if not assignment.later_ids:
+        return []
+    shown = reveal(viewer=assignment.member.user, revision_ids=assignment.later_ids, via=Via.INSPECT)
+    items = Item.objects.filter(pk__in=[each["id"] for each in shown])
+    discarded = set(items.filter(status=Status.DISCARDED).values_list("pk", flat=True))
+    return [_content(each) | {"discarded": each["id"] in discarded} for each in shown]
 
 
 def _replayed(assignment: Assignment, records: dict[str, Record]) -> list[Record]:
@@ -93,8 +106,10 @@ def _with_keys(assignment: Assignment) -> dict[str, Any]:
         items.append(item)
     scenario = {name: shown[0][name] for name in ("story", "language", "knowledge")}
     scenario |= {"earlier": earlier_story(assignment.round_id), "variant": variant_intent(kind, histories)}
-    replayed = {"replayed": _replayed(assignment, records)} if assignment.is_episode else {}
-    return {"scenario": scenario, "items": items, **replayed}
+    if not assignment.is_episode:
+        return {"scenario": scenario, "items": items}
+    later = {"later": _later(assignment), "later_left_out": assignment.later_left_out}
+    return {"scenario": scenario, "items": items, "replayed": _replayed(assignment, records), **later}
 
 
 def _disputes(assignment: Assignment) -> dict[str, Record]:

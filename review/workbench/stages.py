@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.access import pause_notice
 from accounts.team import mark_active
 from annotation.enums import Via
+from annotation.episodes import earlier_revisions
 from annotation.exposure import exposures
 from annotation.item_types import type_rules
 from annotation.models import Family, ItemRevision
@@ -25,6 +26,7 @@ from review.rounds.settling import settle
 from review.workbench import validation
 from review.workbench.drafts import drop_draft
 from review.workbench.guidelines import version_in_force
+from review.workbench.later_turns import later_turns
 from review.workbench.uncounted import came_second, stage_closed
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Forbidden, Invalid
@@ -107,6 +109,15 @@ def submit_scenario_check(
     submit_step(assignment, Stage.SCENARIO, store, same)
 
 
+def _open_later_turns(assignment: Assignment) -> None:
+    later, left_out = later_turns(assignment)
+    if later or left_out:
+        assignment.later_ids, assignment.later_left_out = later, left_out
+        assignment.save(update_fields=["later_ids", "later_left_out"])
+        seen = [*later, *earlier_revisions(later)]
+        exposures(assignment.member.user, ((pk, assignment.family_id) for pk in seen), Via.INSPECT).run()
+
+
 def prepare_answers(
     assignment: Assignment,
     revisions: Sequence[ItemRevision],
@@ -137,6 +148,7 @@ def prepare_answers(
         seats.update(assignment, stage=Stage.INSPECT, exposed=exposed, answered_at=now, touched_at=now, **values)
         rows.run()
         sights.run()
+        _open_later_turns(assignment)
 
     return store
 

@@ -9,7 +9,7 @@ from annotation.content import clean_choice
 from annotation.enums import Variant
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision
-from review.enums import Confidence, Ending, Problem, Verdict
+from review.enums import TURN_PROBLEMS, Confidence, Ending, Problem, Verdict
 from review.workbench.proposals import clean_proposal
 from sombench_core.errors import Invalid
 from sombench_core.text import clean_note, printable
@@ -103,6 +103,8 @@ def clean_verdicts(
             errors["problems"] = _("Choose at least one problem.")
         if Problem.BAD_REWRITE in problems and revision.item.scenario.variant == Variant.ORIGINAL:
             errors["problems"] = _("This item isn't a variant, so it can't be a bad rewrite.")
+        if not revision.turn and any(each in TURN_PROBLEMS for each in problems):
+            errors["problems"] = _("Only a turn of an episode can have this problem.")
         if not note and (adjudicating or verdict != Verdict.PASS):
             errors["note"] = _("Give your reason in the note.")
         if is_judged and not isinstance(matched, bool):

@@ -169,3 +169,22 @@ def test_talk_of_any_turn_waits_while_its_reader_plays_the_episode(cast):
     assert cast.ann.get(f"threads/{thread}", keys=True).json()["closed"] == "withheld"
     cast.ann.judge(cast.ann.play(seat))
     assert "可疑" in cast.ann.get(f"items/{turns[3].pk}/discussion", keys=True).text
+
+
+def test_the_later_turns_are_read_at_stage_3_up_to_one_that_waits_in_another_round(cast):
+    turns = add_episode(cast.project)
+    cast.ann.review(lambda item: REVISE if item["turn"] == 2 else PASS)
+    cast.ben.review()
+    assert cast.lead.post(f"items/{turns[3].pk}/reopen", note="再看看。").status_code == 200
+    person = cast.adjudicator
+    seat = person.play(person.check(person.take("adjudications")), 1)
+    assert "later" not in seat and not Exposure.objects.filter(user=person.user).exists()
+    seat = person.play(seat)
+    assert [(each["turn"], each["answer"]) for each in seat["later"]] == [(3, ["B"])]
+    page = person.page(f"/assignments/{seat['id']}")
+    assert turns[2].current.event in page and turns[3].current.event not in page and "waits in another round" in page
+    seen = Exposure.objects.filter(user=person.user).values_list("revision", flat=True)
+    assert set(seen) == {each.current_id for each in turns[:3]}
+    verdicts = {each.pk: PASS for each in turns[1:3]}
+    assert person.post(f"assignments/{seat['id']}/verdicts", verdicts=verdicts).status_code == 400
+    assert person.judge(seat)["later"] == seat["later"]

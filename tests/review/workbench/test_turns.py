@@ -1,11 +1,20 @@
 """Stage 2 of an episode, and its drafts and proposals."""
 
 import json
+import re
+from types import SimpleNamespace
 
 import pytest
+from django.utils.datastructures import MultiValueDict
 
+from annotation.content import clean_item
+from annotation.models import Item
+from review.enums import TURN_PROBLEMS
 from review.models import Answer, TurnAnswer
+from review.proposals import chosen_proposal, proposed_values
+from review.views.verdict_form import form_of, verdict_from
 from review.workbench.claiming import claim_next
+from review.workbench.proposals import clean_proposal
 from review.workbench.stages import submit_scenario_check
 from review.workbench.turns import solve_by_script, submit_turn
 from sombench_core.errors import Conflict
@@ -125,3 +134,101 @@ def test_a_reviewer_may_propose_an_event_and_reactions_and_correct_them_later(ca
     proposal = cast.ann.get(address[1:]).json()["items"][1]["proposal"]
     assert proposal == {"event": "周敏来了通知。", "reactions": [first, "周敏没有回。", third]}
     assert "\n周敏没有回。</textarea>" in cast.ann.page(f"{address}/corrections?item={second}")
+
+
+def proposed(row, proposal):
+    content = clean_item(row, language="zh")
+    revision = SimpleNamespace(**vars(content), scenario_revision=SimpleNamespace(story=row["story"], language="zh"))
+    cleaned = clean_proposal(proposal, revision, "proposal", row["answer"])
+    return proposed_values(SimpleNamespace(proposal=cleaned, answer=SimpleNamespace(revision=revision)))
+
+
+def picked(name, picks):
+    """A number stands for what the first turn has in that place."""
+    return [episode()[0][name][each] if isinstance(each, int) else each for each in picks]
+
+
+@pytest.mark.parametrize(
+    ("options", "sent", "reactions", "moves"),
+    [
+        ([1, 0, 2], None, [1, 0, 2], [1, 0, 2]),
+        ([2, 0], None, [2, 0], [2, 0]),
+        ([1, 0, 2], [0, 1, 2], [0, 1, 2], [1, 0, 2]),
+        ([1, 0, 2, "丁"], [1, 0, 2, "新"], [1, 0, 2, "新"], [1, 0, 2, None]),
+        (["丁", 0, "乙", 2], ["新", 0, 1, 2], ["新", 0, 1, 2], [None, 0, 1, 2]),
+        (["乙", "甲", 2], [1, 0, 2], [1, 0, 2], [1, 0, 2]),
+    ],
+)
+def test_reactions_stay_as_they_are_sent_and_otherwise_follow_their_options_as_moves_do(
+    options, sent, reactions, moves
+):
+    proposal = {"options": picked("options", options)} | ({"reactions": picked("reactions", sent)} if sent else {})
+    values = proposed(episode()[0], proposal)
+    assert (values["reactions"], values["moves"]) == (picked("reactions", reactions), picked("moves", moves))
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored_as"),
+    [
+        (["", "", "新"], [1, 0, "新"]),
+        (["新", "", ""], [1, "新", 2]),
+        ([0, 1, ""], [1, 0, 2]),
+        ([1, 0, ""], [1, 0, 2]),
+        ([1, "新", ""], [1, "新", 2]),
+    ],
+)
+def test_a_reactions_field_goes_with_its_swapped_option_unless_it_was_moved_by_hand(typed, stored_as):
+    item = episode()[0] | {"id": "it"}
+    fields = {"verdict": "revise", "proposed_A": item["options"][1], "proposed_B": item["options"][0]}
+    fields |= {f"proposed_reaction_{x}": text for x, text in zip("ABC", picked("reactions", typed), strict=True)}
+    given = verdict_from(MultiValueDict({f"{name}-it": [value] for name, value in fields.items()}), item)
+    assert proposed(item, given["proposal"])["reactions"] == picked("reactions", stored_as)
+    assert proposed(item, verdict_from(form_of(item | given | {"corrections": []}), item)["proposal"]) == proposed(
+        item, given["proposal"]
+    )
+
+
+def test_a_correction_that_leaves_the_fields_alone_keeps_a_proposal_that_they_cannot_hold():
+    proposal = {"options": picked("options", [1, 0, 2, "丁"]), "reactions": picked("reactions", [0, 1, 2, "新"])}
+    item = episode()[0] | REVISE | {"id": "it", "matched": True, "proposal": proposal, "corrections": []}
+    assert verdict_from(form_of(item), item)["proposal"] == proposal
+
+
+def test_options_that_are_swapped_on_the_page_keep_their_reactions_in_the_saved_turn(cast):
+    turns = add_episode(cast.project)
+    seat, first, was = cast.ann.solve(cast.ann.take()), turns[0].pk, turns[0].current
+    form = {f"verdict-{each.pk}": "pass" for each in turns} | {f"matched-{turns[3].pk}": "yes", "stop": "1"}
+    typed = {"verdict": "revise", "problems": "broken_path", "note": "换位。", "proposed_answer": "A"}
+    typed |= {"proposed_A": was.options[1], "proposed_B": was.options[0], "proposed_reaction_C": "她走了。"}
+    form |= {f"{name}-{first}": value for name, value in typed.items()}
+    assert cast.ann.browser.post(f"/assignments/{seat['id']}/verdicts", form).status_code == 302
+    # Only what she typed comes back, so that undoing the swap leaves no reaction behind.
+    again = cast.ann.page(f"/assignments/{seat['id']}/corrections?item={first}")
+    assert "\n她走了。</textarea>" in again and f"\n{was.reactions[0]}</textarea>" not in again
+    cast.ben.review(REVISE)
+    [address] = re.findall(r'action="([^"]*proposal=[^"]*)"', cast.editor.page(f"/items/{first}/edit"))
+    chosen = chosen_proposal(cast.editor.member, Item.objects.get(pk=first), [address.rpartition("=")[2]])
+    assert cast.editor.edit(turns[0], **chosen.values).status_code == 201
+    now = Item.objects.get(pk=first).current
+    assert (now.reactions, now.moves) == ([was.reactions[1], was.reactions[0], "她走了。"], ["ask", "act", "defer"])
+
+
+def test_only_a_turn_has_the_problems_of_turns_and_says_what_a_discard_takes(cast):
+    def offered(seat):
+        page = cast.ann.page(f"/assignments/{seat['id']}")
+        return page, dict(re.findall(r'data-key="(.)"><input type="checkbox" name="problems-\S+" value="(\w+)"', page))
+
+    cast.load(rows.single())
+    seat = cast.ann.solve(cast.ann.take())
+    page, plain = offered(seat)
+    for problem in TURN_PROBLEMS:
+        verdicts = verdicts_for(seat, REVISE | {"problems": [problem]})
+        assert "Only a turn" in cast.ann.post(f"assignments/{seat['id']}/verdicts", verdicts=verdicts).text
+    assert "later turns" not in page and plain["X"] == "other"
+    cast.ann.judge(seat)
+    add_episode(cast.project)
+    seat = cast.ann.solve(cast.ann.take())
+    page, keys = offered(seat)
+    assert keys == plain | {"B": "broken_path", "L": "early_giveaway", "P": "wrong_skill"}
+    assert [page.count(each) for each in ("takes the whole episode", "takes any later turns")] == [2, 2]
+    cast.ann.judge(seat, REVISE | {"problems": list(TURN_PROBLEMS)})
