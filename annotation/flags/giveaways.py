@@ -18,7 +18,7 @@ def _quotes(flag: Flag, revision: ItemRevision) -> bool:
 def keep_giveaways(item_ids: Sequence[str]) -> None:
     """After these items were revised or discarded: a flag is open while a sibling shows the words that it quotes.
 
-    Not for a turn: only its path can give it away, and its flags follow that as they follow its story.
+    Not for a turn: only its path can give it away, and each of its flags follows the words that it quotes there.
     """
     giveaways = Flag.objects.filter(closure__in=("", FlagClosure.MENDED), kind=FlagKind.SIBLING_GIVEAWAY)
     for chunk in chunks(item_ids):

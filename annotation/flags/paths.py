@@ -1,4 +1,4 @@
-"""What comes before a turn in its episode. To a turn's flags, that is a part of its story."""
+"""What comes before a turn in its episode. To the checks by code, that is a part of its story."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -55,10 +55,14 @@ class EpisodeTexts:
         return [{"story": text} for text in texts if text]
 
 
-def shown_before(revision_ids: Sequence[str]) -> dict[str, list[list[Any]]]:
-    """For each of these turns, all that a solver may have been shown of the turns before it."""
+def texts_shown(turn: Fields) -> list[str]:
+    return [turn["event"], turn["question"], *turn["options"], *turn["reactions"]]
+
+
+def shown_before(revision_ids: Sequence[str]) -> dict[str, list[str]]:
+    """For each of these turns, every text that a solver may have been shown of the turns before it."""
     paths = paths_to(revision_ids)
     earlier = sorted({pk for path in paths.values() for pk in path})
-    rows = (ItemRevision.objects.filter(pk__in=chunk).values_list("pk", *_SHOWN) for chunk in chunks(earlier))
-    shown = {pk: texts for each in rows for pk, *texts in each}
-    return {pk: [shown[each] for each in path] for pk, path in paths.items()}
+    rows = (ItemRevision.objects.filter(pk__in=chunk).values("pk", *_SHOWN) for chunk in chunks(earlier))
+    shown = {row["pk"]: texts_shown(row) for each in rows for row in each}
+    return {pk: [text for each in path for text in shown[each]] for pk, path in paths.items()}

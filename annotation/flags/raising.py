@@ -1,14 +1,14 @@
 """Raising and closing flags. Whatever writes one holds the lock of its item's family."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
 from annotation.enums import FlagClosure, FlagKind, FlagSource, Status
-from annotation.flags.paths import shown_before
+from annotation.flags.paths import Fields, shown_before, texts_shown
 from annotation.models import Flag, Item, ItemRevision, Screening
 from annotation.quotes import is_quoted
 from sombench_core.db import Insert, chunks
@@ -17,9 +17,11 @@ from sombench_core.ids import new_id, owner_of
 # A person decided that the flag is no fault, so the same cause doesn't raise it again.
 OVERRULED = (FlagClosure.DISMISSED, FlagClosure.ADJUDICATED)
 
-# What a model's or a person's flag is about. The fingerprint covers the story, question, options and answer,
-# and a turn's own event and reactions.
+# What a model's or a person's flag is about. The fingerprint covers the story, question, options and answer.
 _CONTENT = ("fingerprint", "reference", "points")
+# A turn's fingerprint would also change with its place and its opening, and neither need mend the fault.
+_OF_A_TURN = ("event", "type", "question", "options", "answer", "reference", "points", "reactions")
+_STORY = "scenario_revision__story"
 _EXPLANATION = ("rationale", "option_reasons", "evidence")
 _TABLE = "scenario_revision__knowledge"
 _SKILLS = ("skill", "moves")
@@ -82,9 +84,20 @@ def close_by_id(flag_ids: Sequence[str], closure: FlagClosure) -> None:
         close_flags(Flag.objects.filter(pk__in=chunk), closure)
 
 
-def _outdated(flags: Sequence[Flag]) -> set[str]:
-    """The ids of those whose item no longer has the content that they were raised on. A turn's path is content."""
-    fields = {"previous", *_CONTENT, *(name for names in _ALSO_ABOUT.values() for name in names)}
+def _holds_quote(flag: Flag, turn: Fields, before: Sequence[str]) -> bool:
+    """A giveaway's words are often those of the turn's right option too, which says nothing of whether it is mended."""
+    own: dict[str, list[str]] = {FlagKind.SIBLING_GIVEAWAY: [], FlagKind.EARLY_GIVEAWAY: [turn["event"]]}
+    texts = [*before, *own.get(flag.kind, texts_shown(turn))]
+    parts = [part for part in map(str.strip, flag.quote.split("…")) if part]
+    return any(all(is_quoted(part, text) for part in parts) for text in texts)
+
+
+def _outdated(flags: Sequence[Flag], *, with_its_path: Collection[str] = ()) -> set[str]:
+    """The ids of those whose item no longer has the content that they were raised on.
+
+    Of what comes before a turn, only the words that its flag quotes count. For the ids `with_its_path`, all of it does.
+    """
+    fields = {"turn", _STORY, *_CONTENT, *_OF_A_TURN, *(name for names in _ALSO_ABOUT.values() for name in names)}
     outdated = set()
     for chunk in chunks(flags, 250):
         items = Item.with_set_aside.filter(pk__in={flag.item_id for flag in chunk})
@@ -92,12 +105,17 @@ def _outdated(flags: Sequence[Flag]) -> set[str]:
         older = [flag for flag in chunk if flag.revision_id != current[flag.item_id]]
         wanted = {each for flag in older for each in (flag.revision_id, current[flag.item_id])}
         read = {row["pk"]: row for row in ItemRevision.objects.filter(pk__in=wanted).values("pk", *fields)}
-        paths = shown_before([pk for pk, row in read.items() if row["previous"]])
+        paths = shown_before([pk for pk, row in read.items() if row["turn"]])
         for flag in older:
             then, now = read[flag.revision_id], read[current[flag.item_id]]
-            about = (*_CONTENT, *_ALSO_ABOUT.get(flag.kind, ()))
-            if any(then[name] != now[name] for name in about) or paths.get(then["pk"]) != paths.get(now["pk"]):
+            about = (*(_OF_A_TURN if then["turn"] else _CONTENT), *_ALSO_ABOUT.get(flag.kind, ()))
+            if any(then[name] != now[name] for name in about):
                 outdated.add(flag.pk)
+            elif then["turn"]:
+                old, new = ([each[_STORY], *paths[each["pk"]]] for each in (then, now))
+                quote_is_gone = _holds_quote(flag, then, old) and not _holds_quote(flag, now, new)
+                if quote_is_gone or (flag.pk in with_its_path and old != new):
+                    outdated.add(flag.pk)
     return outdated
 
 
@@ -113,12 +131,17 @@ def _same_finding(one: Flag, other: Flag) -> bool:
     )
 
 
-def _standing(flags: Sequence[Flag], overruled: Sequence[FlagClosure] = OVERRULED) -> dict[str, list[Flag]]:
-    """For the items of these flags, by id: the flags on their present content that are open or were overruled."""
+def _standing(
+    flags: Sequence[Flag], overruled: Sequence[FlagClosure] = OVERRULED, *, found_anew: bool = False
+) -> dict[str, list[Flag]]:
+    """For the items of these flags, by id: the flags on their present content that are open or were overruled.
+
+    What was overruled on one path to a turn may be a fault on another, so it doesn't stand against flags `found_anew`.
+    """
     standing = Flag.objects.filter(closure__in=("", *overruled))
     item_ids = sorted({flag.item_id for flag in flags})
     earlier = [flag for chunk in chunks(item_ids) for flag in standing.filter(item__in=chunk)]
-    outdated = _outdated(earlier)
+    outdated = _outdated(earlier, with_its_path={flag.pk for flag in earlier if flag.closure and found_anew})
     known = defaultdict(list)
     for flag in earlier:
         if flag.pk not in outdated:
@@ -132,7 +155,7 @@ def raise_flags(flags: Sequence[Flag]) -> list[Flag]:
     One whose content has changed meanwhile is stored closed. So is a screener's finding that is open or was overruled
     already, so that each screener's record is whole; any other repeat is dropped.
     """
-    outdated, known = _outdated(flags), _standing(flags)
+    outdated, known = _outdated(flags), _standing(flags, found_anew=True)
     stored = []
     for flag in flags:
         if flag.pk in outdated:

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 from annotation.changeset import Changeset
 from annotation.content import clean_item, clean_scenario
-from annotation.enums import Change
-from annotation.flags.raising import open_flags
+from annotation.enums import Change, FlagClosure
+from annotation.flags.raising import close_flags, open_flags
 from annotation.flags.wording import detail
 from annotation.lineage import stale_variants
 from annotation.models import Item
 from annotation.records import item_content
-from tests.support.episodes import add_episode, episode
+from tests.support.episodes import OPENING, add_episode, episode
 from tests.support.flagging import flag
 
 
@@ -49,21 +49,49 @@ def test_someone_who_is_edited_out_of_an_event_is_missed_without_a_table(cast):
     assert flagged() == [(1, "absent_name", "吴阿姨")]
 
 
-def test_a_finding_follows_the_turns_before_it_and_no_later_one(cast):
+def test_a_finding_stays_while_its_turn_and_the_words_that_it_quotes_do(cast):
     rows, turns = episode(), add_episode(cast.project)
     flag(turns[2], "broken_path", quote="吴阿姨高兴地走了")
     flag(turns[2], "sibling_giveaway", quote="请老何来决定贴不贴")
     flag(turns[1], "wrong_skill")
+    flag(turns[2], "lead_doubt", "person", author=cast.lead.user)
     raised = flagged()
     edit(turns[3], event="第二天，有人白等了一上午。")
     edit(turns[0], rationale="你只是听说。")
+    edit(turns[0], event=rows[0]["event"].replace("楼下", "楼前"))
     assert flagged() == raised
     edit(turns[0], reactions=["吴阿姨将信将疑。", *rows[0]["reactions"][1:]])
-    assert flagged() == []
+    assert flagged() == [each for each in raised if each[1] != "broken_path"]
     edit(turns[0], reactions=rows[0]["reactions"])
     assert flagged() == raised
     edit(turns[1], skill="update")
-    assert [kind for _turn, kind, _quote in flagged()] == ["broken_path", "sibling_giveaway"]
+    assert [kind for _turn, kind, _quote in flagged()] == ["broken_path", "lead_doubt", "sibling_giveaway"]
+    edit(turns[2], event="一位住户要你改日期。")
+    assert flagged() == []
+
+
+def test_a_finding_outlasts_a_move_and_an_edit_of_the_opening_that_spares_its_quote(cast):
+    turns = add_episode(cast.project)
+    flag(turns[1], "early_giveaway", quote="主任是周敏 … 大概能批")
+    flag(turns[2], "wrong_key")
+    moved = {turns[3].pk: {"base": 1, "turn": 3}}
+    story = OPENING.replace("上周", "上星期")
+    saved = cast.lead.post(f"items/{turns[2].pk}/revisions", base=1, note="换序。", turn=4, story=story, siblings=moved)
+    assert saved.status_code == 201, saved.text
+    assert [each[:2] for each in flagged()] == [(2, "early_giveaway"), (4, "wrong_key")]
+    cast.lead.post(f"items/{turns[0].pk}/revisions", base=2, note="改开头。", story=story.replace("大概能批", "在办"))
+    assert flagged() == [(4, "wrong_key", "")]
+
+
+def test_a_dismissal_holds_until_a_screener_finds_the_fault_on_another_path(cast):
+    turns = add_episode(cast.project)
+    flag(turns[2], "wrong_key")
+    close_flags(open_flags(), FlagClosure.DISMISSED)
+    flag(turns[2], "wrong_key")
+    edit(turns[1], event="周敏来电话说批了。")
+    assert flagged() == []
+    flag(turns[2], "wrong_key")
+    assert flagged() == [(3, "wrong_key", "")]
 
 
 def test_a_variant_goes_stale_with_its_parents_event_or_reaction(cast):
