@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from string import ascii_uppercase as LETTERS
 from typing import Any
@@ -17,7 +17,7 @@ from accounts.enums import Language
 from annotation.enums import ItemType, Length, Perspective
 from annotation.item_types import type_rules
 from annotation.item_types.base import TypeRules
-from annotation.turns import clean_turn
+from annotation.turns import clean_each, clean_turn
 from sombench_core.errors import Invalid
 from sombench_core.text import MAX_LIST, clean_list, clean_text
 
@@ -145,6 +145,15 @@ def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
     rules = type_rules(clean_choice(values.get("type"), "type", codes_of(ItemType), required=True))
     question = clean_text(values.get("question"), "question", required=True)
     options = rules.clean_options(_texts(values, "options", len(LETTERS)), language)
+    parts = clean_each(
+        own=lambda: _clean_own(values, rules, question, options), turn=lambda: clean_turn(values, rules, len(options))
+    )
+    own: ItemContent = parts["own"]
+    return replace(own, **parts["turn"]) if parts["turn"] else own
+
+
+def _clean_own(values: Mapping[str, Any], rules: TypeRules, question: str, options: list[str]) -> ItemContent:
+    """All but the fields of a turn."""
     answer = rules.clean_key(values.get("answer"), len(options))
     reasons = _texts(values, "option_reasons")
     if any(reasons) and len(reasons) != len(options):
@@ -161,5 +170,4 @@ def clean_item(values: Mapping[str, Any], *, language: str) -> ItemContent:
         option_reasons=reasons if any(reasons) else [],
         paradigm=clean_text(values.get("paradigm"), "paradigm", limit=20),
         points=_points(values, rules),
-        **clean_turn(values, rules, len(options)),
     )

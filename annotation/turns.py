@@ -1,6 +1,6 @@
 """The rules of an episode's turns, on records and contents. Pure."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 from typing import Any, TypeVar
 
@@ -27,6 +27,10 @@ def _skill(value: object, name: str) -> str:
     return text
 
 
+def empty_reaction(place: int) -> str:
+    return _("The reaction to option %(letter)s is empty.") % {"letter": LETTERS[place]}
+
+
 def _reactions(value: object, rules: TypeRules, option_count: int) -> list[str]:
     reactions = [clean_text(text, "reactions") for text in clean_list(value, "reactions")]
     counts = {"options": option_count, "reactions": len(reactions)}
@@ -36,8 +40,7 @@ def _reactions(value: object, rules: TypeRules, option_count: int) -> list[str]:
         )
         raise Invalid({"reactions": message % counts})
     if rules.reacts_to_each_option and "" in reactions:
-        letter = LETTERS[reactions.index("")]
-        raise Invalid({"reactions": _("The reaction to option %(letter)s is empty.") % {"letter": letter}})
+        raise Invalid({"reactions": empty_reaction(reactions.index(""))})
     if not rules.reacts_to_each_option and (len(reactions) != 1 or not reactions[0]):
         raise Invalid({"reactions": _("A turn of this type needs exactly one reaction, which follows any answer.")})
     return reactions
@@ -52,6 +55,20 @@ def _moves(value: object, option_count: int) -> list[str | None]:
     return moves if any(moves) else []
 
 
+def clean_each(**cleaners: Callable[[], Any]) -> dict[str, Any]:
+    """Their results by name. One refusal names the faults of all, so that a form marks them at once."""
+    cleaned: dict[str, Any] = {}
+    faults: dict[str, str] = {}
+    for name, clean in cleaners.items():
+        try:
+            cleaned[name] = clean()
+        except Invalid as invalid:
+            faults |= invalid.fields
+    if faults:
+        raise Invalid(faults)
+    return cleaned
+
+
 def clean_turn(values: Fields, rules: TypeRules, option_count: int) -> dict[str, Any]:
     """The `TURN_FIELDS` of a content, or nothing for a plain item. The story may stand in for the first event."""
     turn = values.get("turn")
@@ -62,13 +79,12 @@ def clean_turn(values: Fields, rules: TypeRules, option_count: int) -> dict[str,
         return {}
     if type(turn) is not int or not 1 <= turn <= MOST_TURNS:
         raise Invalid({"turn": _("A turn is a whole number from 1 to %(most)d.") % {"most": MOST_TURNS}})
-    return {
-        "turn": turn,
-        "event": clean_text(values.get("event"), "event", required=turn > 1),
-        "reactions": _reactions(values.get("reactions"), rules, option_count),
-        "skill": _skill(values.get("skill"), "skill"),
-        "moves": _moves(values.get("moves"), option_count),
-    }
+    return {"turn": turn} | clean_each(
+        event=lambda: clean_text(values.get("event"), "event", required=turn > 1),
+        reactions=lambda: _reactions(values.get("reactions"), rules, option_count),
+        skill=lambda: _skill(values.get("skill"), "skill"),
+        moves=lambda: _moves(values.get("moves"), option_count),
+    )
 
 
 def order_fault(turns: Iterable[int]) -> tuple[int, str] | None:

@@ -13,6 +13,7 @@ from accounts.models import Member
 from annotation.access import may_edit, may_open
 from annotation.editing import BY_PERSON, carried_over
 from annotation.enums import Status, Via
+from annotation.episodes import paths_to
 from annotation.flags.withholding import withheld_items
 from annotation.keys import accept_warning, has_seen, reveal
 from annotation.listing import item_rows
@@ -192,12 +193,13 @@ class Editor:
         return next(form for form in self.siblings if form.prefix == item_id)
 
     def _place_on_sibling(self, invalid: Invalid) -> bool:
-        name, message = next(iter(invalid.fields.items()))
+        name = next(iter(invalid.fields))
         if not name.startswith("siblings."):
             return False
-        _siblings, item_id, field = name.split(".", 2)
-        with errors_into(self._sibling(item_id)):
-            raise Invalid({field: message})
+        for name, message in invalid.fields.items():
+            _siblings, item_id, field = name.split(".", 2)
+            with errors_into(self._sibling(item_id)):
+                raise Invalid({field: message})
         return True
 
     def _typed_siblings(self) -> list[SiblingForm]:
@@ -273,7 +275,21 @@ class Editor:
             for form in self.siblings
         ]
         self.theirs = [(sent[pk], newer[pk]) for pk in sent if pk in newer]
+        if self.item.scenario.is_episode:
+            self.theirs += self._earlier_changes(self.theirs)
+            self.theirs.sort(key=lambda pair: pair[1]["turn"])
         return True
+
+    def _earlier_changes(self, pairs: list[tuple[Record, Record]]) -> list[tuple[Record, Record]]:
+        """A turn gets a new revision when one before it is edited, and that one may have no form here."""
+        old, new = (
+            {owner_of(pk): pk for path in paths_to(list(map(revision_id_of, side))).values() for pk in path}
+            for side in zip(*pairs, strict=True)
+        )
+        changed = [pk for pk in new if pk not in self.records and old.get(pk, new[pk]) != new[pk]]
+        shown = [each[pk] for pk in changed for each in (old, new)]
+        records = self._reveal(shown) if shown and self._may_see(shown) else []
+        return list(zip(records[::2], records[1::2], strict=True))
 
     def _saved(self, repair: Repair, *, followed: dict[str, int]) -> HttpResponse:
         if repair.still_stale:

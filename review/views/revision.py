@@ -66,7 +66,8 @@ def revision(request: HttpRequest, item_id: str, number: int) -> HttpResponse:
         return warning
     records = reveal(viewer=member.user, revision_ids=shown, via=Via.PAGE)
     more = matching_items(member=member, wanted=ItemFilter(status=Status.NEEDS_REVISION), keys=not member.takes_seats)
-    following = more.filter(scenario=item.scenario).first() or more.first()
+    # Whoever edits a draft is writing, not working through the repairs.
+    following = None if item.status == Status.DRAFT else more.filter(scenario=item.scenario).first() or more.first()
     parent = item.parent.item if member.is_lead and item.parent else None
     context = {
         "member": member,

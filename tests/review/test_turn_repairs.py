@@ -1,5 +1,7 @@
 """Editing an episode's turns: alone, together, from a proposal and from a parent's fix."""
 
+import re
+
 import pytest
 
 from annotation.models import Exposure, Item
@@ -121,3 +123,23 @@ def test_a_parents_fix_reaches_the_events_and_shuffled_reactions_of_its_variant(
     assert record(cast, variants[0], "options", "reactions", "moves", "event") == expected
     assert Item.objects.get(pk=variants[2].pk).current.reactions == ["他上楼了。"]
     assert flags_of(cast, *variants) == [[]] * 4
+
+
+@pytest.mark.slow
+def test_a_conflict_names_the_turn_that_changed_and_a_draft_offers_no_next_repair(cast):
+    to_repair(add_episode(cast.project, episode("你是新来的出纳。"))[0])
+    turns = add_episode(cast.project, draft=True)
+    tab = Editor(cast.lead, f"/items/{turns[3].pk}/edit")
+    for changed in (turns[3], turns[1]):
+        cast.lead.post(f"items/{changed.pk}/revisions", base=1, note="改了。", rationale="别人的理由。")
+        assert tab.send({"question": "你怎么更正？"}) == 409
+        notice = tab.text.partition("someone else saved first")[2].partition("</section>")[0]
+        assert re.findall(r"Turn (\d)", notice) == [str(changed.current.turn)] and "别人的理由" in notice
+    assert tab.send() == 302 and "Repair the next item" not in cast.lead.page(tab.response.url)
+
+
+def test_every_empty_part_of_a_turn_is_marked_at_once(cast):
+    turns = add_episode(cast.project)
+    tab = Editor(cast.lead, f"/items/{turns[0].pk}/edit-scenario")
+    assert tab.send({f"{turns[3].pk}-{name}": "" for name in ("event", "reference", "reaction")}) == 400
+    assert tab.text.count('class="fault"') == 3
