@@ -15,7 +15,7 @@ from annotation.changeset import Changeset, Origin
 from annotation.content import SCENARIO_FIELDS, ItemContent, ScenarioContent, clean_item, clean_scenario
 from annotation.enums import Change, ItemType, Status
 from annotation.episodes import live_turns, restorable
-from annotation.following_options import turn_following
+from annotation.following_options import following, turn_following
 from annotation.item_types import inferred_type, type_rules
 from annotation.models import Batch, Item, Scenario, ScenarioRevision
 from annotation.records import Record, item_content, scenario_content
@@ -141,7 +141,10 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
     if new_type != old["type"] and new_type in ItemType.values and not type_rules(new_type).has_own_options:
         old.update(options=[], answer=[], option_reasons=[], moves=[])
     elif type_rules(old["type"]).has_own_options and values.get("options"):
-        old.update(turn_following(old, [text.strip() for text in values["options"]]))
+        options = [text.strip() for text in values["options"]]
+        if old["turn"] and old["option_reasons"] and options != old["options"]:
+            old.update(option_reasons=following(old["option_reasons"], old["options"], options))
+        old.update(turn_following(old, options))
     elif new_type != old["type"] and not type_rules(old["type"]).has_own_options:
         old.update(moves=[])
     if new_type != old["type"]:

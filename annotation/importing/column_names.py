@@ -153,6 +153,11 @@ def turn_field(header: str, *, broad: bool = True) -> str | None:
     return _without_remarks(header, _turn_field_named) if len(header) <= 80 else None
 
 
+def usual_turn_names(field: str) -> str:
+    """For a message, such as `event (事件)`."""
+    return f"{field} ({_USUAL_TURN[field].split()[1]})"
+
+
 def any_field(header: str) -> str | None:
     return usual_field(header) or rarer_field(header)
 

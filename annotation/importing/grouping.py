@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -11,6 +12,7 @@ from annotation.content import ScenarioContent, story_hash
 from annotation.enums import Variant
 from annotation.importing.files import BadRow
 from annotation.importing.matching import lookup
+from annotation.importing.parsing.almost_turns import why_no_turn
 from annotation.importing.parsing.rows import ImportRow
 from annotation.models import Batch, Family, Item, ItemRevision, Scenario, ScenarioRevision
 from annotation.records import scenario_content
@@ -26,8 +28,22 @@ class _ScenarioRows:
     rows: list[ImportRow] = field(default_factory=list)
 
 
-def no_opening() -> Invalid:
-    return Invalid({"story": _("An episode needs a story, which says who the solver is and what they know.")})
+def no_opening(cause: str = "") -> Invalid:
+    message = _("An episode needs a story, which says who the solver is and what they know.")
+    return Invalid({"story": f"{message} {cause}".strip()})
+
+
+def _why_no_turn(row: ImportRow) -> str:
+    return "" if row.item.turn else why_no_turn(row.line, row.columns, row.meta)
+
+
+def _broken_chains(rows: list[ImportRow]) -> dict[int, str]:
+    """By the id of a turn with no story: why the row above, whose story it would have taken, is no turn."""
+    causes: dict[int, str] = {}
+    for above, row in pairwise(rows):
+        if row.item.turn and not row.scenario.story and (above.file, above.sheet) == (row.file, row.sheet):
+            causes[id(row)] = causes.get(id(above)) or _why_no_turn(above)
+    return causes
 
 
 def _several_episodes() -> Invalid:
@@ -112,18 +128,19 @@ class NewRows:
                     "A scenario holds either the turns of an episode or plain items, never both. A turn's row has "
                     "a turn, an event and reactions. To share only the story, give each a scenario_id of its own."
                 )
-                self._refuse(row, Invalid({"turn": message}))
+                self._refuse(row, Invalid({"turn": (is_episode and _why_no_turn(row)) or message}))
         group.rows = [row for row in group.rows if bool(row.item.turn) == is_episode]
 
     def _groups(self) -> list[_ScenarioRows]:
         groups: dict[Hashable, _ScenarioRows] = {}
         episodes: dict[Hashable, set[str]] = {}  # by story, the ids that the rows give them
+        causes = _broken_chains(self.rows)
         # Rows that name their scenario go first, so that one which doesn't can join them by its story.
         for row in sorted(self.rows, key=lambda each: not each.ids["scenario_id"]):
             by_story = (row.scenario.story, row.variant)
             try:
                 if row.item.turn and not row.scenario.story:
-                    raise no_opening()
+                    raise no_opening(causes.get(id(row), ""))
                 if row.item.turn and row.ids["scenario_id"]:
                     episodes.setdefault(by_story, set()).add(row.ids["scenario_id"])
                 elif row.item.turn and len(episodes.get(by_story, ())) > 1:

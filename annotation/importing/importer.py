@@ -13,12 +13,13 @@ from annotation.enums import Via
 from annotation.exposure import record_exposure
 from annotation.importing.files import RowError, SourceFile
 from annotation.importing.matching import Matches
+from annotation.importing.moved_options import MovedOptions
 from annotation.importing.options import Options
 from annotation.importing.parsing.file_parser import FileParser, FilePart, OnProgress
 from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.parsing.someval import Paradigms
 from annotation.importing.plan import EditedRow, ImportPlan
-from annotation.importing.warnings import warnings_of
+from annotation.importing.warnings import about_deleted_turns, warnings_of
 from annotation.importing.whole_episodes import BadEpisodes, skipped_with
 from annotation.models import Batch
 from annotation.taxonomy.node_text import is_paradigm
@@ -55,13 +56,13 @@ def _batch_name(sources: Sequence[SourceFile]) -> str:
 
 
 def _plan(
-    project: Project, actor: User | None, parser: FileParser, batch: Batch, matches: Matches
+    project: Project, actor: User | None, parser: FileParser, rows: list[ImportRow], batch: Batch, matches: Matches
 ) -> tuple[ImportPlan, list[RowError], set[str]]:
     """The plan, the problems that it finds, and the revisions that it tells of.
 
     Skipping a bad row skips its episode, so the plan is then made again without that episode's rows.
     """
-    rows, options = parser.rows, parser.options
+    options = parser.options
     problems: list[RowError] = []
     seen: set[str] = set()
     while True:
@@ -90,12 +91,13 @@ def _attempt(
     parser: FileParser,
     also: Callable[[ImportReport], None] | None,
 ) -> ImportReport:
-    rows, options = parser.rows, parser.options
+    moved = MovedOptions(project, parser.rows)
+    rows, options = moved.rows, parser.options
     imports = project.events.filter(action=Action.IMPORTED)
     imports_before = imports.count()
     batch = new_batch(project=project, actor=actor, name=options.batch or _batch_name(sources), kind=Batch.IMPORT)
     matches = Matches(project, rows)
-    plan, found, seen = _plan(project, actor, parser, batch, matches)
+    plan, found, seen = _plan(project, actor, parser, rows, batch, matches)
     changes = plan.changes
     if actor:
         # The warnings quote the evidence of other items on a story that the file changes.
@@ -109,12 +111,14 @@ def _attempt(
     )
     refused = any(not options.skip_invalid or not problem.line for problem in problems)
     added = [] if refused else changes.items
+    warnings = [] if refused else warnings_of(rows, plan, matches, moved)
+    warnings += [] if problems else about_deleted_turns(rows)
     report = ImportReport(
         created=len(added),
         updated=0 if refused else len(plan.edited),
         unchanged=plan.unchanged,
         problems=problems,
-        warnings=[*map(str, parser.notes), *([] if refused else warnings_of(rows, plan, matches))],
+        warnings=[*map(str, parser.notes), *warnings],
         refused=refused,
         batch=batch.name if added else "",
         parts=parser.parts,

@@ -12,11 +12,13 @@ from annotation.editing import edited_content
 from annotation.enums import Change, Status
 from annotation.episodes import live_turns
 from annotation.export_columns import META_CHECKSUM, meta_checksum
+from annotation.importing.column_names import MAKE_A_TURN
 from annotation.importing.copied_rows import CopiedRows
 from annotation.importing.files import BadRow
 from annotation.importing.grouping import NewRows, no_opening
 from annotation.importing.matching import lookup
 from annotation.importing.options import hinted
+from annotation.importing.parsing.almost_turns import unread_turn_fields
 from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.whole_episodes import BadEpisodes, order_faults
 from annotation.models import Batch, Item, ItemRevision, Scenario
@@ -119,6 +121,17 @@ def _changes_fixed_fields(row: ImportRow, item: Item) -> bool:
     )
 
 
+def _check_turn_columns(row: ImportRow, item: Item) -> None:
+    """With only some of a turn's columns the row is read as a plain item's, and their cells would go to `meta`."""
+    if item.current.turn and not row.columns.holds("turn") and (named := unread_turn_fields(row.columns)):
+        message = _(
+            "This item is a turn, and its row lacks these columns: %(columns)s. Put them back from an export. "
+            "Or delete all of turn, event, reactions, skill and moves, which then stay as they are."
+        )
+        missing = [name for name in MAKE_A_TURN if name not in named] or MAKE_A_TURN
+        raise Invalid({missing[0]: message % {"columns": ", ".join(missing)}})
+
+
 class ImportPlan:
     """Fills `changes`. It reads the bank and writes nothing."""
 
@@ -197,6 +210,7 @@ class ImportPlan:
 
     def _add_own_row(self, row: ImportRow, item: Item, equal: set[int], copies: CopiedRows) -> None:
         """`equal` has the numbers of the revisions that the row equals. If all are before its own, it is an edit."""
+        _check_turn_columns(row, item)
         if _changes_fixed_fields(row, item):
             self.changing_fixed_fields.append(row)
         state = {"status": item.status, "batch": item.batch.name}

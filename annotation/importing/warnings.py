@@ -1,6 +1,6 @@
 """The warnings of an import that isn't refused."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
@@ -12,9 +12,11 @@ from annotation.flags.wording import describe
 from annotation.importing.column_names import MAKE_A_TURN, turn_field
 from annotation.importing.files import RowError
 from annotation.importing.matching import Matches, lookup
+from annotation.importing.moved_options import MovedOptions
 from annotation.importing.options import hinted
 from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.plan import ImportPlan
+from annotation.importing.whole_episodes import how_to_drop_a_turn
 from annotation.left_stale import count_variants_flagged
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
@@ -147,6 +149,41 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
         ) % _places(plan.changing_fixed_fields)
 
 
+def _about_turns(plan: ImportPlan, moved: MovedOptions) -> Iterator[str]:
+    stored = {id(row) for row in plan.row_of.values()}
+    if followed := [row for row in moved.followed if id(row) in stored]:
+        yield _(
+            "Turns whose options were moved, and whose untouched reactions, moves or reasons moved with them: "
+            "%(count)d (%(places)s)."
+        ) % _places(followed)
+    if unclear := [row for row in moved.unclear if id(row) in stored]:
+        yield _(
+            "Turns whose options were moved, while some reactions, moves or reasons still stand in their old places: "
+            "%(count)d (%(places)s). Others were edited, so all are taken as written. Check that each fits its option."
+        ) % _places(unclear)
+    if at_odds := [
+        plan.row_of[item.pk]
+        for item in plan.changes.touched
+        if item.pk in plan.row_of
+        and (turn := item.current).skill
+        and turn.moves
+        and turn.skill not in (turn.moves[LETTERS.index(letter)] for letter in turn.answer)
+    ]:
+        yield _(
+            "Turns in which the key's move isn't the turn's skill: %(count)d (%(places)s). "
+            "Check the key, the skill and the moves."
+        ) % _places(at_odds)
+
+
+def about_deleted_turns(rows: list[ImportRow]) -> list[str]:
+    """For an import with no bad row: the bank then has whatever turn is missing between an export's rows."""
+    episodes: dict[str, set[int]] = defaultdict(set)
+    for row in rows:
+        if row.item.turn and row.columns.exported and row.ids["id"]:
+            episodes[row.ids["scenario_id"] or row.scenario.story].add(row.item.turn)
+    return [how_to_drop_a_turn()] if any(max(each) - min(each) >= len(each) for each in episodes.values()) else []
+
+
 def _about_flags(plan: ImportPlan) -> Iterator[str]:
     changes = plan.changes
     if stale := count_variants_flagged(changes):
@@ -169,5 +206,11 @@ def _about_flags(plan: ImportPlan) -> Iterator[str]:
             yield message % {"question": printable(item.current.question, 80), "doubts": sentences}
 
 
-def warnings_of(rows: list[ImportRow], plan: ImportPlan, matches: Matches) -> list[str]:
-    return [*_about_columns(rows), *_about_keys(plan.new), *_about_the_bank(plan, matches), *_about_flags(plan)]
+def warnings_of(rows: list[ImportRow], plan: ImportPlan, matches: Matches, moved: MovedOptions) -> list[str]:
+    return [
+        *_about_columns(rows),
+        *_about_keys(plan.new),
+        *_about_the_bank(plan, matches),
+        *_about_turns(plan, moved),
+        *_about_flags(plan),
+    ]

@@ -36,16 +36,33 @@ def skipped_with(row: ImportRow, problem: RowError) -> RowError:
     return RowError(row.file, row.line, row.entry, message % {"place": place}, row.sheet)
 
 
+def how_to_drop_a_turn() -> str:
+    return _(
+        "Deleting a row doesn't remove its turn from the bank. To drop a middle turn, give its row the last number, "
+        "renumber the others and import them. Then discard that turn on its page."
+    )
+
+
+def _advice(number: int, turns: list[Item], *, in_bank: bool) -> list[str]:
+    """For a gap before this number, or its repeat."""
+    holders = [item for item in turns if item.current.turn == number]
+    if len(holders) == 1:
+        advice = [_("Add the missing turn's row, or renumber the later turns so that none is skipped.")]
+    elif not any(item._state.adding for item in holders):
+        advice = [how_to_drop_a_turn()]
+    else:
+        advice = [_("To change a turn that is in the bank, edit its row in an export.")] if in_bank else []
+        advice.append(_("Episodes with the same story each need a scenario_id of their own."))
+    if not any(item.current.turn == 1 for item in turns):
+        advice.append(_("The rows of one episode have the same story, or the same scenario_id."))
+    return advice
+
+
 def _order_fault(turns: list[Item], rows: list[ImportRow], *, in_bank: bool) -> tuple[ImportRow, str] | None:
     numbers = [item.current.turn or 0 for item in turns]
     if fault := order_fault(numbers):
         number, message = fault
-        if numbers.count(number) > 1 and in_bank:
-            message += " " + _("To change a turn that is in the bank, edit its row in an export.")
-        if numbers.count(number) > 1:
-            message += " " + _("Episodes with the same story each need a scenario_id of their own.")
-        if 1 not in numbers:
-            message += " " + _("The rows of one episode have the same story, or the same scenario_id.")
+        message = " ".join([message, *_advice(number, turns, in_bank=in_bank)])
         return next((row for row in reversed(rows) if row.item.turn == number), rows[0]), message
     if len(turns) < FEWEST_TURNS and turns[0]._state.adding:
         message = _("This is the episode's only turn, and it needs at least %(fewest)d.") % {"fewest": FEWEST_TURNS}

@@ -95,6 +95,9 @@ def code_of(value: Any, field: str, *, like: str = "") -> str:
     if (code := _codes(like or field).get(_as_code(text))) is None:
         choices = _CODED[like or field]
         allowed = choices.labels if on_a_page() else choices.values
+        if choices is Skill and not on_a_page():
+            with translation.override("zh-hans"):
+                allowed = [f"{skill.value} ({skill.label})" for skill in Skill]
         message = gettext("“%(value)s” isn't one of: %(allowed)s.")
         raise Invalid({field: message % {"value": text[:40], "allowed": ", ".join(map(str, allowed))}})
     return code

@@ -12,6 +12,7 @@ from annotation.enums import BlankStory, KeyBase
 from annotation.importing.column_names import WRONG, any_field, plain, rarer_field, synonym_groups, turn_field
 from annotation.importing.files import BadRow, ImportNote, RawRow, RowError, SourceFile, UnreadableFile
 from annotation.importing.options import Options, hinted
+from annotation.importing.parsing.almost_turns import why_no_turn
 from annotation.importing.parsing.columns import SLOT, Columns, find_columns
 from annotation.importing.parsing.findings import RowFindings, problem_of
 from annotation.importing.parsing.openings import DITTO, cell_of, share_openings
@@ -176,12 +177,14 @@ class FileParser:
     def _read_broadly(self, raws: list[RawRow]) -> list[ImportRow | Invalid]:
         """Reads with the rarer names and layouts too. In a table, a row may take the story above it."""
         results: list[ImportRow | Invalid] = []
-        above = None
+        above, no_turn = None, ""
         for index, raw in enumerate(self._with_progress(raws)):
             columns = self._columns(raw, True)
             if raw.form == "table" and isinstance(columns, Columns) and "story" in columns.fields:
                 header = columns.fields["story"]
                 story = raw.cells[header]
+                # A turn takes the story above it only if both rows are turns. The first that isn't is the cause.
+                no_turn = ("" if story else no_turn) or why_no_turn(raw.line, columns, raw.cells)
                 # An empty story means no story in an exported row, and in a row with no story above it.
                 stated = columns.exported and raw.cells[columns.fields["id"]]
                 if stated or (story and str(story).strip() not in DITTO):
@@ -190,7 +193,8 @@ class FileParser:
                     raw = raws[index] = replace(raw, cells=raw.cells | {header: above})
                 elif above and not self.options.blank_story and isinstance(self._read(raw, broad=True), _READABLE):
                     message = _("The story is empty. Say whether that means the story above, or no story.")
-                    results.append(Invalid({"story": hinted(message, "--blank-story above, or none")}))
+                    message = f"{hinted(message, '--blank-story above, or none')} {no_turn}".strip()
+                    results.append(Invalid({"story": message}))
                     continue
             results.append(self._read(raw, broad=True))
         return self._with_proven_base(raws, results)

@@ -48,12 +48,14 @@ class RowFindings:
 
 def _fault(field: str, message: str, columns: Columns | None) -> tuple[str, str]:
     """Names the column as the file spells it."""
-    header = columns.fields.get(field) if columns else None
+    fields = columns.fields if columns else {}
+    # Reactions and moves may have a column for each option, as `reactions.B`.
+    header = fields.get(field) or ", ".join(fields[name] for name in fields if name.startswith(f"{field}.")) or None
     if header is None:
         label = _("Options") if field == "options" else field_label(field)
         column = label if label and on_a_page() else printable(field)
     else:
-        column = printable(header) if header == field else hinted(printable(header), field)
+        column = printable(header) if header == field else hinted(printable(header), field.partition(".")[0])
     if field in _AMBIGUOUS_NAMES and columns and not columns.exported:
         message += " " + hinted(_("If the column means something else, leave it out."), f"--map {field}=")
     return column, printable(message, 1000)

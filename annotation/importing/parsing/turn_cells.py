@@ -24,7 +24,7 @@ from annotation.importing.parsing.options_and_keys import (
     without_label,
 )
 from annotation.item_types import type_rules
-from annotation.turns import MOST_TURNS, TURN_FIELDS
+from annotation.turns import MOST_TURNS, TURN_FIELDS, empty_reaction
 from sombench_core.errors import Invalid
 
 _CHINESE_NUMBERS = ("一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二")
@@ -82,6 +82,12 @@ def _for_each_option(given: Any, field: str, values: Values, count: int) -> list
     return [entries[index] for index in order] if order and len(entries) == len(order) else entries
 
 
+def _column(values: Values, field: str, place: int) -> str:
+    """The field to blame for one option's entry: that option's own column, if the entry comes from one."""
+    own = f"{field}.{LETTERS[place : place + 1]}"
+    return own if own in values and is_empty(values.get(field)) else field
+
+
 def _reactions(values: Values, item_type: str, count: int, *, exported: bool) -> list[str]:
     given = _given(values, "reactions")
     if not type_rules(item_type).reacts_to_each_option:
@@ -93,7 +99,11 @@ def _reactions(values: Values, item_type: str, count: int, *, exported: bool) ->
         given = _lettered(as_list(split_options(given, in_table=True)), "reactions")
     elif isinstance(given, list) and not exported:
         given = _lettered(given, "reactions")
-    return [cell_text(each, "reactions") for each in _for_each_option(given, "reactions", values, count)]
+    reactions = [cell_text(each, "reactions") for each in _for_each_option(given, "reactions", values, count)]
+    if given and len(reactions) == count and "" in reactions:
+        place = reactions.index("")
+        raise Invalid({_column(values, "reactions", place): empty_reaction(place)})
+    return reactions
 
 
 def _moves(values: Values, count: int) -> list[str]:
@@ -103,7 +113,10 @@ def _moves(values: Values, count: int) -> list[str]:
         given = split if isinstance(split, list) else re.split("[,，、;；]", given)
     given = _lettered(given, "moves") if isinstance(given, list) else given
     texts = (cell_text(each, "moves") for each in _for_each_option(given, "moves", values, count))
-    return ["" if fold(text).lower() in _NO_MOVE else code_of(text, "moves", like="skill") for text in texts]
+    return [
+        "" if fold(text).lower() in _NO_MOVE else code_of(text, _column(values, "moves", place), like="skill")
+        for place, text in enumerate(texts)
+    ]
 
 
 def _names(values: Values) -> Iterator[str]:
@@ -140,4 +153,4 @@ def read_turn(
             turn["moves"] = _moves(values, count)
     # Columns for each option state their field, even when they are empty.
     values |= {name.partition(".")[0]: None for name in _names(values) if "." in name}
-    return turn if answer_fields and not findings.faults.keys() & TURN_FIELDS else {}, []
+    return turn if answer_fields and not any(_names(findings.faults)) else {}, []

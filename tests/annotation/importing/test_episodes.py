@@ -1,5 +1,6 @@
 """Episodes in files: a row a turn, as programs write them and as people type them."""
 
+import csv
 import io
 import json
 
@@ -208,3 +209,80 @@ def test_a_filtered_export_takes_whole_episodes_and_discarded_turns_stay_behind(
     report = cast.import_bytes(data)
     assert (report.created, report.problems) == (4, [])
     assert "were discarded: 2" in " ".join(report.warnings)
+
+
+def sheet_of(cast):
+    return list(csv.DictReader(io.StringIO(export(cast.project, "csv").decode("utf-8-sig"))))
+
+
+def without(records, *names):
+    return [{name: cell for name, cell in record.items() if name not in names} for record in records]
+
+
+def test_an_export_without_some_of_a_turns_columns_is_refused_and_without_all_keeps_them(cast):
+    cast.load(*episode(), rows.single())
+    sheet = sheet_of(cast)
+    sheet[3]["question"] = "你怎么更正？"
+    for gone, named in ((["reactions"], "reactions"), (["turn", "event", "reactions"], "turn, event, reactions")):
+        report = cast.import_bytes(as_csv(*without(sheet, *gone)), update=True)
+        assert [problem.line for problem in report.problems] == [2, 3, 4, 5]
+        assert f"lacks these columns: {named}." in report.problems[0].message
+    assert cast.import_bytes(as_csv(*without(sheet, *TURN_FIELDS)), update=True).updated == 1
+    last = exported(cast.project)[3]
+    assert (last["question"], last["reactions"], last["meta"]) == ("你怎么更正？", episode()[3]["reactions"], {})
+
+
+def test_what_belongs_to_an_option_follows_it_unless_it_was_moved_too(cast):
+    cast.load(*episode(option_reasons=["甲", "乙", "丙"])[:2])
+    first, second = sheet = sheet_of(cast)
+    for row, key in zip(sheet, "AB", strict=True):
+        row |= {"option_A": row["option_B"], "option_B": row["option_A"], "answer": key}
+    first["reactions"] = json.dumps([A, B, "她没说话。"])
+    one, two, three = json.loads(second["reactions"])
+    second["reactions"] = json.dumps([two, one, three])
+    report = cast.import_bytes(as_csv(*sheet), update=True)
+    stored = exported(cast.project)
+    assert [each["reactions"] for each in stored] == [[B, A, "她没说话。"], [two, one, three]]
+    for each in stored:
+        assert (each["moves"], each["option_reasons"]) == (["ask", "act", "defer"], ["乙", "甲", "丙"])
+    assert report.rows[0].item.reactions == stored[0]["reactions"]
+    assert ["moved with them: 2" in each for each in report.warnings] == [True]
+    assert cast.import_bytes(as_csv(*sheet), update=True).unchanged == 2
+
+    row = without(sheet_of(cast), "moves", "option_reasons")[0]
+    row |= {"option_A": row["option_B"], "option_B": row["option_A"], "reactions": json.dumps(["好。", A, C])}
+    warnings = " ".join(cast.import_bytes(as_csv(row), update=True).warnings)
+    assert "still stand in their old places: 1" in warnings and "isn't the turn's skill: 1" in warnings
+    assert exported(cast.project)[0]["option_reasons"] == ["甲", "乙", "丙"]
+
+
+def test_a_message_names_the_cause_and_the_files_own_column(cast):
+    def said(data, **options):
+        report = cast.import_bytes(data, dry_run=True, **options)
+        return " ".join([*map(str, report.problems), *report.warnings])
+
+    first = TYPED | OPTIONS | {"反应A": A, "反应B": B, "反应C": C}
+    second, third = (first | {"情境": "", "回合": turn} for turn in "23")
+    renamed = [{name.replace("反应", "回应"): cell for name, cell in row.items()} for row in (first, second)]
+    assert "no column was found for: reactions (反应)" in said(as_csv(*renamed))
+    assert "line 2 has no turn number" in said(as_csv(first | {"回合": ""}, second))
+    assert said(as_csv(first, second | {"回合": ""}, third)).count("line 3 has no turn number") == 2
+    assert "ask (询问)" in said(as_csv(first | {"技能": "共情"}, second))
+    assert "line 3, 反应B" in said(as_csv(first, second | {"反应B": ""}))
+    assert "line 3, 技能B" in said(as_csv(first, second | {"技能A": "询问", "技能B": "共情"}))
+    one, two, three, _four = episode()
+    for name in ("event", "reactions"):
+        for story in ([], ["story"]):
+            words = said(rows.jsonl([one, *without([two], name, *story), *without([three], *story)]))
+            assert f"no column was found for: {name}" in words and "never both" not in words
+
+
+def test_deleting_a_middle_row_of_an_export_says_what_to_do(cast):
+    cast.load(*episode())
+    one, two, three, four = exported(cast.project)
+    assert "doesn't remove its turn" in cast.import_bytes(rows.jsonl([one, three, four]), update=True).warnings[0]
+    renumbered = [one, three | {"turn": 2}, four | {"turn": 3}]
+    assert "give its row the last number" in refusals(cast, renumbered, update=True)[2]
+    assert cast.import_bytes(rows.jsonl([*renumbered, two | {"turn": 4}]), update=True).updated == 3
+    cast.project = cast.outsider.project
+    assert "renumber the later turns" in refusals(cast, [one, three, four])[2]
