@@ -33,6 +33,30 @@ class FormDraft {
     }
     this.untouched = this.typed;
     if (kept && kept !== this.untouched) this.restore(kept);
+    if (this.others.length) this.offerOthers();
+  }
+
+  get others() {
+    return typedText.others(this.name).filter((text) => text !== this.untouched);
+  }
+
+  // A page opens with one text, but several tabs may each have left one. The button goes through them in turn.
+  offerOthers() {
+    const { otherDraft, switchDraft } = document.body.dataset;
+    const notice = showNotice(otherDraft, "other-draft");
+    const button = Object.assign(document.createElement("button"), { textContent: switchDraft });
+    const shown = [];
+    button.addEventListener("click", () => {
+      const [next] = this.others.sort((one, other) => shown.lastIndexOf(one) - shown.lastIndexOf(other));
+      if (next) {
+        shown.push(typedText.own(this.name), next);
+        typedText.switchTo(this.name, next);
+        this.fill(this.untouched);
+        this.restore(next);
+      }
+      if (!this.others.length) notice.remove();
+    });
+    notice.append(" ", button);
   }
 
   // With the version that the text started from, so that the server sees if someone else has saved since.
@@ -73,6 +97,8 @@ class FormDraft {
     this.markRestored(true);
     this.form.closest("details")?.setAttribute("open", "");
     const notice = showNotice(document.body.dataset.restored, "");
+    this.restoredNotice?.replaceWith(notice);
+    this.restoredNotice = notice;
     const discard = Object.assign(document.createElement("button"), { textContent: document.body.dataset.discard });
     discard.addEventListener("click", () => {
       this.fill(this.untouched);

@@ -13,8 +13,14 @@ const typedText = (() => {
   const fromBase64 = (text) => Uint8Array.from(atob(text), (each) => each.charCodeAt(0));
   const digest = (name) => toBase64(nacl.hash(toBytes(`${draftKey}:${name}`)).slice(0, 12));
   const owner = digest("");
-  const tab = sessionStorage.getItem("tab") ?? toBase64(nacl.randomBytes(9));
-  sessionStorage.setItem("tab", tab);
+  const newId = () => toBase64(nacl.randomBytes(9));
+  // A duplicated tab starts with a copy of sessionStorage. It finds the id still in use there, and takes a new one.
+  const inherited = sessionStorage.getItem("tab");
+  const tab = inherited && !sessionStorage.getItem("tab-in-use") ? inherited : newId();
+  const claimTab = () => Object.assign(sessionStorage, { tab, "tab-in-use": "yes" });
+  claimTab();
+  window.addEventListener("pageshow", claimTab);
+  window.addEventListener("pagehide", () => sessionStorage.removeItem("tab-in-use"));
 
   const entries = (start) => Object.keys(storage).filter((entry) => entry.startsWith(start));
   const savedAt = (entry) => parseInt(storage.getItem(entry), 10);
@@ -28,20 +34,43 @@ const typedText = (() => {
     storage.setItem(entryOf(name), [Date.now(), toBase64(nonce), toBase64(box)].join(" "));
   }
 
-  // This tab's value, else the newest of another tab, which then becomes this tab's.
-  function take(name) {
-    const own = entryOf(name);
-    const found = entries(startOf(name)).sort((one, other) => savedAt(other) - savedAt(one));
-    const entry = found.includes(own) ? own : found[0];
-    if (!entry) return null;
+  function read(entry) {
     const stored = storage.getItem(entry);
-    if (entry !== own) {
-      storage.setItem(own, stored);
-      storage.removeItem(entry);
-    }
+    if (!stored) return null;
     const [nonce, box] = stored.split(" ").slice(1).map(fromBase64);
     const opened = nacl.secretbox.open(box, nonce, secret);
     return opened && JSON.parse(new TextDecoder().decode(opened));
+  }
+
+  function move(from, to) {
+    const stored = storage.getItem(from);
+    if (from === to || !stored) return;
+    storage.setItem(to, stored);
+    storage.removeItem(from);
+  }
+
+  const newestFirst = (name) => entries(startOf(name)).sort((one, other) => savedAt(other) - savedAt(one));
+
+  // This tab's value, else that of the tab it came from, else the newest of another tab. It then becomes this tab's.
+  function take(name) {
+    const found = newestFirst(name);
+    const entry = [entryOf(name), startOf(name) + inherited].find((each) => found.includes(each)) ?? found[0];
+    if (entry) move(entry, entryOf(name));
+    return read(entryOf(name));
+  }
+
+  // The texts that other tabs hold or have left, where they differ from this tab's.
+  function others(name) {
+    const own = read(entryOf(name));
+    return [...new Set(newestFirst(name).map(read))].filter((text) => text && text !== own);
+  }
+
+  // Makes one of those this tab's. What the tab had becomes one of the others.
+  function switchTo(name, text) {
+    const own = entryOf(name);
+    const holding = (wanted) => newestFirst(name).find((entry) => entry !== own && read(entry) === wanted);
+    if (!holding(read(own))) move(own, startOf(name) + newId());
+    move(holding(text), own);
   }
 
   for (const entry of entries("typed:")) {
@@ -52,6 +81,9 @@ const typedText = (() => {
     entryOf,
     put,
     take,
+    own: (name) => read(entryOf(name)),
+    others,
+    switchTo,
     drop: (name) => storage.removeItem(entryOf(name)),
     dropAll: () => entries(`typed:${owner}:`).forEach((entry) => storage.removeItem(entry)),
   };

@@ -72,3 +72,31 @@ def test_an_episode_is_arranged_played_restored_and_saved(site, visitor):
     press(page, "Give this answer")
     press(page, "Go on")
     expect(played.get_by_text(last["reference"])).to_be_visible()
+
+
+def test_two_tabs_each_keep_their_episode_and_both_are_found_once_closed(site, visitor):
+    site.team({"lead": ["lead"]}, password=PASSWORD)
+    site.serve()
+    address, first = "/p/som/items/new?episode=1", log_in(visitor(), "lead")
+    first.goto(address)
+    # Like a duplicated tab, this one starts with a copy of the first one's sessionStorage.
+    with first.context.expect_page() as opened:
+        first.evaluate("void window.open(location.href)")
+    second = opened.value
+    second.wait_for_load_state()
+    stories = {first: "第一个开头。", second: "第二个开头。"}
+    press(first, "Add a turn")
+    for tab, story in stories.items():
+        tab.locator("[name=story]").fill(story)
+    for tab, story in stories.items():
+        tab.reload()
+        expect(tab.locator("[name=story]")).to_have_value(story)
+    first.close()
+    page = reopened(second, address)
+    for story, turns in (("第二个开头。", 2), ("第一个开头。", 3), ("第二个开头。", 2)):
+        expect(page.locator("[name=story]")).to_have_value(story)
+        expect(page.locator("form [data-turn]:visible")).to_have_count(turns)
+        page.locator(".other-draft button").click()
+    press(page, "Throw it away")
+    page.reload()
+    expect(page.locator("[name=story]")).to_have_value("第二个开头。")
