@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from accounts.models import Member, User
 from annotation.access import visible_items
-from annotation.blind_lists import WAITING, waiting_as, without_later_turns
+from annotation.blind_lists import WAITING, episode_statuses, unfinished, waiting_as, without_later_turns
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter, check_filter
 from annotation.flags.withholding import withheld_items
@@ -30,6 +30,8 @@ def matching_items(*, member: Member, wanted: ItemFilter, keys: bool, every_turn
             items = items.filter(waiting_as(Status.NEEDS_REVISION, project_id))
         if wanted.status in WAITING:
             items, wanted = items.filter(waiting_as(wanted.status, project_id)), replace(wanted, status="")
+        elif wanted.status == Status.VERIFIED:
+            items = items.exclude(unfinished(project_id))
     return wanted.apply(items, search_keys=keys).select_related("batch").order_by("position")
 
 
@@ -49,8 +51,10 @@ def _keyless_records(revision_ids: Sequence[str]) -> list[Record]:
     episodes = {each["scenario_id"] for each in records if each.get("turn")}
     to_repair = Item.objects.filter(scenario__in=episodes, status=Status.NEEDS_REVISION, current__turn__gt=1)
     waiting = set(to_repair.values_list("scenario", flat=True))
+    statuses = episode_statuses(episodes)
     for record in records:
         if record.get("turn") == 1:
+            record["episode_status"] = statuses[record["scenario_id"]]
             record["repair_later"] = record["scenario_id"] in waiting
         elif record.get("turn"):
             for name in ("turn", "event", "type", "question", "options"):
@@ -73,6 +77,10 @@ def item_rows(*, viewer: User, items: Sequence[Item], keys: bool, via: Via) -> l
         ]
     else:
         records = _keyless_records(revision_ids)
+    for item, record in zip(items, records, strict=True):
+        # Another first turn may have taken a discarded one's place.
+        if "episode_status" in record and item.status == Status.DISCARDED:
+            record["episode_status"] = item.status
     return [
         {**record, "status": item.status, "batch": item.batch.name, "priority": item.priority, "held": item.held}
         for item, record in zip(items, records, strict=True)
@@ -84,6 +92,7 @@ def list_as_csv(*, viewer: User, items: Sequence[Item], keys: bool) -> Iterator[
     header = ["id", "revision", "story", "question", "type", "status", "batch", "priority", "held"]
     header += ["answer", "paradigm"] if keys else []
     rows = [row for chunk in chunks(items) for row in item_rows(viewer=viewer, items=chunk, keys=keys, via=Via.EXPORT)]
+    rows = [row | {"status": row.get("episode_status", row["status"])} for row in rows]
     header += ["turn", "event"] if any(row.get("turn") for row in rows) else []
     cells = (
         ["".join(row[name]) if name == "answer" else row.get(name) for name in header] for row in in_turn_order(rows)

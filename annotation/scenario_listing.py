@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
 
 from accounts.models import Member
+from annotation.blind_lists import episode_statuses
 from annotation.enums import ANY_FLAG, Status, Via
 from annotation.episodes import NOT_A_LATER_TURN
 from annotation.filters import ItemFilter
@@ -22,9 +23,9 @@ def scenarios_of(items: QuerySet[Item]) -> QuerySet[Scenario]:
     return scenarios.annotate(position=Subquery(first)).order_by("position")
 
 
-def status_counts(scenario_ids: Sequence[str], *, every_turn: bool = True) -> dict[str, dict[str, int]]:
+def status_counts(scenario_ids: Sequence[str]) -> dict[str, dict[str, int]]:
     """For each scenario, how many of its items have each status, in the order of the work."""
-    items = Item.objects.filter(Q() if every_turn else NOT_A_LATER_TURN, scenario__in=scenario_ids)
+    items = Item.objects.filter(scenario__in=scenario_ids)
     rows = items.values_list("scenario", "status").annotate(Count("pk"))
     found: dict[str, dict[str, int]] = {pk: {} for pk in scenario_ids}
     for scenario_id, status, count in sorted(rows, key=lambda row: Status.values.index(row[1])):
@@ -61,11 +62,13 @@ def scenario_rows(
 ) -> list[Record]:
     """`scenarios` come from `scenarios_of(matching)`. The counts are of all their items, but for `matching`.
 
-    Without keys, an episode's later turns aren't counted.
+    Without keys, an episode counts as one item, with the status of the whole.
     """
     ids = [each.pk for each in scenarios]
     items = Item.objects.filter(Q() if keys else NOT_A_LATER_TURN, scenario__in=ids)
-    statuses = status_counts(ids, every_turn=keys)
+    statuses = status_counts(ids)
+    if not keys:
+        statuses |= {pk: {status: 1} for pk, status in episode_statuses(ids).items()}
     matched = Counter(matching.filter(scenario__in=ids).order_by().values_list("scenario", flat=True))
     held = Counter(items.filter(held=True).values_list("scenario", flat=True))
     ranges = items.order_by().values("scenario").annotate(lowest=Min("priority"), highest=Max("priority"))

@@ -67,6 +67,11 @@ class ItemShape(ContentInput):
     repair_later = serializers.BooleanField(
         required=False, help_text="Without keys, of an episode's first turn: a later turn needs revision."
     )
+    episode_status = serializers.ChoiceField(
+        Status.values,
+        required=False,
+        help_text="Without keys, of an episode's first turn: the status of the whole. Verified only if every turn is.",
+    )
     stale = serializers.BooleanField(required=False, help_text="A variant whose parent has changed since.")
     flags = FlagShape(many=True, required=False, help_text="Its open flags.")
 

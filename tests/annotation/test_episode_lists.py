@@ -45,6 +45,19 @@ def test_without_keys_an_episode_is_its_first_turn(cast, turns):
     assert listed(lin, keys=True) == [None, 1, 2, 3, 4]
 
 
+def test_without_keys_an_episode_is_verified_only_if_all_its_turns_are(cast):
+    turns, lin = mark_verified(cast, add_episode(cast.project)), cast.add("lin", "lead", "reviewer")
+    for last, shown in (("in_review", "in_review"), ("discarded", "verified")):
+        change_status([SetStatus(last, turns[3].current_id)])
+        verified = shown == "verified"
+        for address in ("/p/som/items", "/p/som/scenarios"):
+            assert ("Verified" in lin.page(address).partition("<table")[2].partition("</table>")[0]) == verified
+        assert f",{shown}," in lin.browser.get("/p/som/items?csv=items").getvalue().decode()
+        assert listed(lin, status="verified") == [1] * verified
+        assert lin.get(f"items/{turns[0].pk}").json()["episode_status"] == shown
+        assert lin.get(f"scenarios/{turns[0].scenario_id}").json()["statuses"] == {shown: 1}
+
+
 def test_an_editor_who_takes_seats_finds_a_later_turns_repair_under_the_first(cast, turns):
     change_status([SetStatus("needs_revision", turns[2].current_id)])
     page = cast.add("eve", "editor", "reviewer").page("/p/som/items")
