@@ -13,6 +13,7 @@ from annotation.exposure import record_exposure
 from annotation.records import Record
 from releases.layout import ITEMS, TEST
 from releases.models import Release
+from releases.readable_diff import joined
 from releases.storage import checked_folder_of
 from sombench_core.text import to_json
 
@@ -94,11 +95,12 @@ def _shown(entry: ItemChange) -> dict[str, Any]:
         "change": entry.change,
         "id": entry.id,
         "turn": new["turn"],
+        **({"scenario_id": new["scenario_id"], "story": new["story"]} if new["turn"] else {}),
         "question": new["question"],
         "old_revision": entry.old and entry.old.revision,
         "new_revision": entry.new and entry.new.revision,
         "fields": fields,
-        "diff": diff_records(old, new) if entry.change == CHANGED else [],
+        "diff": [(label, joined(pieces)) for label, pieces in diff_records(old, new)],
         "beside": beside,
     }
 

@@ -138,10 +138,12 @@ class Ending(models.TextChoices):
 
 
 class EpisodeFate(models.TextChoices):
-    """What a ruling on a turn means for its episode."""
+    """What a ruling on a turn means for its episode today."""
 
-    STAYS = "stays", _("Its episode stays as it is.")
+    STAYS = "stays", _("This ruling doesn’t change its episode.")
     HELD_BACK = "held_back", _("Its whole episode stays out of new releases until this turn is verified again.")
+    CLEARED = "cleared", _("This turn is verified now, and no longer keeps its episode out of new releases.")
+    GOES_ON = "goes_on", _("This turn is discarded. Its episode goes on, with another turn in its place.")
     CUT_SHORT = "cut_short", _("The later turns go with it. In new releases, its episode ends before this turn.")
     WITHDRAWN = (
         "withdrawn",

@@ -11,7 +11,7 @@ from accounts.enums import Role
 from annotation.api.serializers import KeysQuery
 from annotation.enums import Via
 from annotation.keys import check_consent
-from releases.access import find_case, find_release
+from releases.access import find_case, lead_and_release
 from releases.errata.disputable import find_disputable
 from releases.errata.disputes import case_record, dispute_item
 from releases.errata.tables import errata_table
@@ -29,7 +29,7 @@ class DisputeInput(Input):
 
 
 class DisputableQuery(serializers.Serializer):
-    q = serializers.CharField(default="", allow_blank=True, help_text="Words of the story or the question.")
+    q = serializers.CharField(default="", allow_blank=True, help_text="Words of the story, the event or the question.")
     version = serializers.CharField(default="", allow_blank=True, help_text="By default, each item's latest release.")
 
 
@@ -50,7 +50,7 @@ def disputes(request: Request, slug: str) -> Response:
     """List the cases (for anyone but a lead, their own), or dispute a released item."""
     member = member_of(request, slug)
     if request.method == "GET":
-        return Response({"results": cases.list_cases(member), "next": None})
+        return Response({"results": cases.list_cases(member, Via.API), "next": None})
     return Response({"id": dispute_item(member=member, **read(DisputeInput, request.data)).case_id}, status=201)
 
 
@@ -64,8 +64,10 @@ def case_detail(request: Request, slug: str, case_id: str) -> Response:
     return Response(case_record(member, case, Via.API))
 
 
-@extend_schema(parameters=[CsvQuery], responses=TablesShape)
+@extend_schema(parameters=[CsvQuery, KeysQuery], responses=TablesShape)
 @api_view(["GET"])
 def errata(request: Request, slug: str, version: str) -> HttpResponse:
-    """A release's numbered errata. Leads only."""
-    return tables_response(request, [errata_table(find_release(member_of(request, slug, Role.LEAD).project, version))])
+    """A release's numbered errata. Leads only; one who takes seats sends `keys=true` to have later turns named."""
+    member, release = lead_and_release(request, slug, version)
+    keys = read(KeysQuery, request.query_params)["keys"]
+    return tables_response(request, [errata_table(member, release, Via.API, keys=keys)])

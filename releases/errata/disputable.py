@@ -51,7 +51,7 @@ def _own_cases(member: Member) -> dict[str, dict[str, Any]]:
 
 
 def find_disputable(member: Member, *, q: str = "", version: str = "", item: str = "") -> list[Record]:
-    """The first few whose story or question has every word of `q`, each as its latest release, or `version`, has it."""
+    """The first few whose text has every word of `q`, each as its latest release, or `version`, has it."""
     entries = _entries_of(member)
     if version := clean_text(version, "version", limit=40):
         entries = entries.filter(release__version=version)
@@ -60,7 +60,8 @@ def find_disputable(member: Member, *, q: str = "", version: str = "", item: str
     matching = entries
     for term in clean_text(q, "q", limit=200).split():
         in_story = Q(revision__scenario_revision__story__icontains=term)
-        matching = matching.filter(in_story | Q(revision__question__icontains=term) | Q(revision__item=term))
+        in_item = Q(revision__question__icontains=term) | Q(revision__event__icontains=term)
+        matching = matching.filter(in_story | in_item | Q(revision__item=term))
     first = matching.order_by("revision__item__position").values_list("revision__item", flat=True).distinct()
     item_ids = list(first[:MOST_FOUND])
     found = entries.filter(revision__item__in=item_ids).order_by("release__created_at")
@@ -80,9 +81,9 @@ def disputable_in_rounds(member: Member, assignment_ids: Sequence[str]) -> dict[
     """By finished seat, then by item: those that are in a release, each with the question as it was asked."""
     released = _entries_of(member).filter(revision__item=OuterRef("revision__item"))
     answers = _own_answers(member).filter(Exists(released), assignment__in=assignment_ids).order_by("revision")
-    rows = list(answers.values_list("assignment", "revision__item", "revision__question"))
+    rows = list(answers.values_list("assignment", "revision__item", "revision__question", "revision__turn"))
     cases = _own_cases(member) if rows else {}
     found: dict[str, dict[str, Record]] = defaultdict(dict)
-    for assignment_id, item_id, question in rows:
-        found[assignment_id][item_id] = {"id": item_id, "question": question, "case": cases.get(item_id)}
+    for assignment_id, item_id, question, turn in rows:
+        found[assignment_id][item_id] = {"id": item_id, "question": question, "turn": turn, "case": cases.get(item_id)}
     return dict(found)

@@ -11,7 +11,8 @@ from annotation.enums import Via
 from annotation.episodes import paths_to
 from annotation.keys import reveal
 from annotation.models import ItemRevision
-from releases.errata.entries import episode_fate, errata_of
+from releases.errata.entries import errata_of
+from releases.errata.fates import episode_fates
 from releases.models import Release, ReleaseItem
 from review.disputes import cases
 from review.disputes.rulings import repairs_of, revisions_with_same_content
@@ -76,7 +77,7 @@ def case_record(lead: Member, case: ExerciseScenario, via: Via) -> dict[str, Any
         "number": case.position,
         "item": record,
         "earlier_turns": earlier_turns,
-        "episode": str(episode_fate(ruling.ending, record["turn"]).label) if ruling and record["turn"] else None,
+        "episode": str(episode_fates([ruling])[case.pk].label) if ruling and record["turn"] else None,
         "objections": [
             {
                 "entered_by": each.entered_by.username,

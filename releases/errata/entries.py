@@ -5,10 +5,10 @@ from typing import Any
 
 from accounts.models import Project
 from annotation.models import ItemRevision
-from annotation.turns import FEWEST_TURNS
+from releases.errata.fates import episode_fates
 from releases.models import Release
 from review.disputes.rulings import repairs_of, same_content
-from review.enums import Ending, EpisodeFate
+from review.enums import Ending
 from review.models import Ruling
 from sombench_core.ids import owner_of
 from sombench_core.text import to_json
@@ -34,17 +34,11 @@ def rulings_on(release: Release) -> list[_Erratum]:
     return earlier + later
 
 
-def episode_fate(ending: str, turn: int) -> EpisodeFate:
-    """An erratum is about one turn. This is what it means for that turn's episode in later releases."""
-    if ending == Ending.WITHDRAWN:
-        return EpisodeFate.CUT_SHORT if turn > FEWEST_TURNS else EpisodeFate.WITHDRAWN
-    return EpisodeFate.HELD_BACK if ending == Ending.REPAIRED else EpisodeFate.STAYS
-
-
 def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str, Any]]:
     """A reason may give the key away: record the exposure before asking for them."""
     found, errata = rulings_on(release), []
     repairs = repairs_of(ruling for ruling, _held in found)
+    fates = episode_fates(ruling for ruling, _held in found)
     for number, (ruling, held) in enumerate(found, 1):
         seat = ruling.review.answer.assignment
         errata.append(
@@ -58,7 +52,7 @@ def errata_of(release: Release, *, with_reasons: bool = False) -> list[dict[str,
                 "adjudicator": seat.member.pseudonym,
                 "scripted": seat.member.user.is_scripted,
                 "exposed": seat.exposed,
-                **({"turn": held.turn, "episode": episode_fate(ruling.ending, held.turn).value} if held.turn else {}),
+                **({"turn": held.turn, "episode": fates[ruling.case_id].value} if held.turn else {}),
                 **({"problems": ruling.review.problems, "reason": ruling.review.note} if with_reasons else {}),
             }
         )

@@ -11,15 +11,14 @@ from django.utils import timezone
 
 from accounts.models import Member, Project
 from annotation.enums import Via
-from annotation.keys import reveal
-from annotation.models import Exposure, ItemRevision
-from releases.errata.entries import AFFECTING, episode_fate, rulings_on
+from annotation.models import ItemRevision
+from releases.errata.entries import AFFECTING, rulings_on
+from releases.errata.fates import episode_fates
 from releases.models import Release
-from review.disputes.cases import cases_of, keyless_question
+from review.disputes.cases import cases_of
+from review.disputes.naming import may_read, name_of
 from review.disputes.rulings import ending_label, repairs_of, same_content
 from review.models import Dispute, ExerciseScenario, Ruling
-from review.rounds.seats import turns_in_hand, unfinished_seats
-from sombench_core.db import chunks
 from sombench_core.ids import owner_of
 
 _NEWEST = 5
@@ -91,43 +90,30 @@ def unsettled(project: Project, revision_ids: Collection[str]) -> dict[str, list
     }
 
 
-def _may_read(lead: Member | None, revision_ids: list[str], via: Via) -> set[str]:
-    """Records the sight, but never that of someone who could lose a seat by it, or the right to take one."""
-    user, seen = lead.user if lead else None, set[str]()
-    for chunk in chunks(revision_ids):
-        seen.update(Exposure.objects.filter(user=user, revision__in=chunk).values_list("revision_id", flat=True))
-    # A lead whose other role was taken away may still have a round open.
-    in_hand = set(unfinished_seats(lead).values_list("round__entries__item", flat=True)) if lead else set()
-    if lead and (in_hand or lead.takes_seats):
-        in_hand |= turns_in_hand(lead)
-        return {each for each in seen if owner_of(each) not in in_hand}
-    for chunk in chunks([each for each in revision_ids if each not in seen]):
-        reveal(viewer=user, revision_ids=chunk, via=via)
-    return set(revision_ids)
-
-
 def _ruling_fields(ruling: Ruling) -> dict[str, Any]:
     adjudicator = ruling.review.answer.assignment.member.user
-    turn = ruling.revision.turn
-    episode = {"episode": str(episode_fate(ruling.ending, turn).label)} if turn else {}
-    return {"day": timezone.localdate(ruling.at).isoformat(), "scripted": adjudicator.is_scripted, **episode}
+    return {"day": timezone.localdate(ruling.at).isoformat(), "scripted": adjudicator.is_scripted}
 
 
 def with_reasons(lead: Member | None, cases: Sequence[CaseSummary], via: Via) -> list[dict[str, Any]]:
     """No `lead` means the operator. A reason that is withheld is None."""
     if not cases:
         return []
-    readable = _may_read(lead, list({case.revision.pk for case in cases}), via)
+    readable = may_read(lead, list({case.revision.pk for case in cases}), via)
     repairs = repairs_of(case.ruling for case in cases if case.ruling)
+    # What becomes of an episode tells where the turn stands in it.
+    placed = [case for case in cases if case.revision.pk in readable or not case.revision.previous_id]
+    fates = episode_fates(case.ruling for case in placed if case.ruling)
     return [
         {
             "case": case.case,
             "item": case.revision.item_id,
-            "question": case.revision.question if case.revision.pk in readable else keyless_question(case.revision),
+            **name_of(case.revision, readable=case.revision.pk in readable),
             "reason": case.reason if case.revision.pk in readable else None,
             "ending": case.ruling and case.ruling.ending,
             "status": ending_label(case.ruling.ending if case.ruling else None, repairs.get(case.case)),
             **(_ruling_fields(case.ruling) if case.ruling else {"objections": case.objections}),
+            **({"episode": str(fates[case.case].label)} if case.case in fates else {}),
             **({"number": case.number} if case.number else {}),
         }
         for case in cases

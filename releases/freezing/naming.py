@@ -22,6 +22,11 @@ class TurnNames:
         rows.sort(key=lambda row: row[3] != Status.DISCARDED)
         firsts = {scenario_id: pk for pk, scenario_id, turn, _status in rows if turn == 1}
         self.first_of = {pk: firsts[scenario_id] for pk, scenario_id, turn, _status in rows if turn != 1}
+        self._places = {pk: (scenario_id, turn or 0) for pk, scenario_id, turn, _status in rows}
+
+    def in_order(self, item_ids: Iterable[str]) -> list[str]:
+        """By id, but with an episode's turns together and in their order."""
+        return sorted(item_ids, key=lambda pk: (self._places.get(pk, ("", 0)), pk))
 
     def listed(self, item_ids: Iterable[str]) -> list[str]:
         """Someone who takes seats gets an episode's first turn for any of its turns. Others' sight is recorded."""
@@ -31,6 +36,15 @@ class TurnNames:
         for chunk in chunks([pk for pk in item_ids if pk in self.first_of]):
             reveal_matches(viewer=self.lead.user, items=self.lead.project.items.filter(pk__in=chunk), via=Via.RELEASE)
         return item_ids
+
+
+def item_labels(lead: Member, item_ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """For the items in a preview's lists. Someone who takes seats gets no `turn`, as a first one stands for any."""
+    columns = ("pk", "current__question", "current__turn", "scenario__current__story")
+    return {
+        pk: {"question": question} | ({"story": story, "turn": None if lead.takes_seats else turn} if turn else {})
+        for pk, question, turn, story in lead.project.items.filter(pk__in=item_ids).values_list(*columns)
+    }
 
 
 def _told(lead: Member | None, held_back: Sequence[HeldBack]) -> set[str]:

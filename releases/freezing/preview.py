@@ -17,8 +17,8 @@ from releases.freezing.flagged import flags_on, with_doubted_parent
 from releases.freezing.held import on_hold
 from releases.freezing.naming import TurnNames, held_back_records
 from releases.freezing.selection import fingerprint
+from releases.freezing.since import since_last
 from releases.layout import GROUPINGS, UNSPECIFIED, Counts
-from releases.models import Release
 from review.figures.funnel import by_status
 from review.models import Tally
 from sombench_core.db import chunks
@@ -28,18 +28,6 @@ _COLUMNS = (
     *("scenario_id", "family_id", "type", "paradigm", "perspective", "length", "variant", "language"),
     *("model_written", "exposed", "first_member", "second_member", "adjudicator"),
 )
-
-
-def _since(last: Release, revision_ids: list[str], names: TurnNames) -> dict[str, Any]:
-    before = set(last.entries.values_list("revision_id", flat=True))
-    new = [owner_of(each) for each in revision_ids if each not in before]
-    gone = {owner_of(each) for each in before.difference(revision_ids)}
-    return {
-        "version": last.version,
-        "added": names.listed(item_id for item_id in new if item_id not in gone),
-        "changed": names.listed(item_id for item_id in new if item_id in gone),
-        "removed": names.listed(sorted(gone.difference(new))),
-    }
 
 
 def _counts(project: Project, revision_ids: list[str]) -> tuple[Counts, set[str]]:
@@ -80,6 +68,21 @@ def _named(member: Member, revision_ids: list[str]) -> list[str] | None:
     return [owner_of(each) for each in revision_ids]
 
 
+def _pending(member: Member, wanted: ItemFilter) -> dict[str, int]:
+    items = member.project.items.all()
+    if not member.takes_seats:
+        items = wanted.apply(items)
+    elif wanted.given():
+        # A count of what waits in one paradigm, or of later turns of one type, would tell something to a lead who may
+        # yet review it. So no paradigm is heeded, and an episode's turns count if its first matches.
+        matching = wanted.without_keys().apply(items.filter(NOT_A_LATER_TURN))
+        episodes = matching.filter(scenario__is_episode=True).values("scenario")
+        items = items.filter(Q(pk__in=matching.values("pk")) | Q(scenario__in=episodes))
+    pending = by_status(items.exclude(status=Status.VERIFIED))
+    del pending[Status.VERIFIED], pending[Status.DISCARDED]
+    return pending
+
+
 def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False) -> dict[str, Any]:
     project, names, episodes = member.project, TurnNames(member), live_episodes(member.project)
     verified_matches = chosen_revisions(member, wanted)
@@ -90,24 +93,19 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
     doubted = with_doubted_parent(project, revision_ids)
     # For someone who takes seats the lists pay no heed to flags, or a gap in one would tell which item has one.
     listed = matching if member.takes_seats else revision_ids
-    # And they count an episode as its first turn, or a count would tell how many turns it has.
-    hidden = names.first_of if member.takes_seats else {}
-    items = project.items.filter(NOT_A_LATER_TURN) if member.takes_seats else project.items.all()
-    counted = [each for each in revision_ids if owner_of(each) not in hidden]
-    counts, unsolved = _counts(project, counted)
+    counts, unsolved = _counts(project, revision_ids)
     scenario_of = {turn.revision_id: turn.scenario_id for turns in episodes.values() for turn in turns}
-    counts.turns.update(scenario_of[each] for each in counted if each in scenario_of)
-    if listed != counted:
+    counts.turns.update(scenario_of[each] for each in revision_ids if each in scenario_of)
+    if listed != revision_ids:
         _with_flagged, unsolved = _counts(project, listed)
-    # A count of what waits in one paradigm would tell something to a lead who may yet review it.
-    unverified = items.exclude(status=Status.VERIFIED)
-    pending = by_status((wanted.without_keys() if member.takes_seats else wanted).apply(unverified))
-    del pending[Status.VERIFIED], pending[Status.DISCARDED]
+    turns_listed = Counter(scenario_of[each] for each in listed if each in scenario_of)
     held = on_hold(project, listed)
     last = project.releases.order_by("-created_at").first()
-    shown = {each for each in verified_matches if owner_of(each) not in hidden}
-    if member.takes_seats:
-        held_back = [each for each in held_back if each.turns[0].revision_id in shown]
+    if member.takes_seats and wanted.given():
+        # Otherwise a filter would tell them what the later turns of a named episode are like.
+        matches = set(verified_matches)
+        held_back = [each for each in held_back if each.turns[0].revision_id in matches]
+    verified = project.items.filter(status=Status.VERIFIED)
     return {
         **counts.as_manifest(),
         "held_back": held_back_records(project, member, held_back),
@@ -120,8 +118,8 @@ def preview(*, member: Member, wanted: ItemFilter, without_flagged: bool = False
         "held_items": list(held),
         "unmended_errata": names.listed(unmended(earlier_errata_notes(project, listed))),
         **{name: with_reasons(member, cases, Via.RELEASE) for name, cases in unsettled(project, listed).items()},
-        "pending": pending,
-        "left_out": items.filter(status=Status.VERIFIED).count() - len(shown) if wanted.given() else 0,
+        "pending": _pending(member, wanted),
+        "left_out": verified.count() - len(verified_matches) if wanted.given() else 0,
         "unsolved_blind": names.listed(owner_of(each) for each in listed if each in unsolved),
-        "since": last and _since(last, listed, names),
+        **since_last(last, listed, turns_listed, names),
     }

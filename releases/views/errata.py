@@ -13,8 +13,8 @@ from sombench_core.views import paginate
 @require_GET
 def errata_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
     member, release = lead_and_release(request, slug, version)
-    if "csv" in request.GET:  # it holds no reason, so no sight is recorded
-        return tables_page(request, "releases/errata.html", [errata_table(release)])
+    if "csv" in request.GET:
+        return tables_page(request, "releases/errata.html", [errata_table(member, release, Via.PAGE)])
     page = paginate(request, release_errata(release))
     context = {
         "member": member,
@@ -22,6 +22,6 @@ def errata_page(request: HttpRequest, slug: str, version: str) -> HttpResponse:
         "page": page,
         "errata": with_reasons(member, list(page), Via.PAGE),
         "disputes": with_reasons(member, release_disputes(release), Via.PAGE),
-        "earlier": earlier_errata(release),
+        "earlier": earlier_errata(member, release),
     }
     return render(request, "releases/errata.html", context)

@@ -14,7 +14,9 @@ from accounts.enums import Role
 from accounts.models import Member, Project
 from annotation.enums import Status, Via
 from annotation.filters import ItemFilter
-from annotation.listing import item_rows
+from annotation.keys import reveal
+from annotation.models import ItemRevision
+from annotation.records import keyless_record
 from annotation.taxonomy.tree import label_of, nodes_of
 from annotation.views.filter_forms import SubsetForm
 from releases import comparing
@@ -23,6 +25,7 @@ from releases.errata.summaries import release_cases
 from releases.exporting import export_zip
 from releases.freezing.episodes import Obstacle, keep_whole, live_episodes
 from releases.freezing.freeze import freeze
+from releases.freezing.naming import item_labels
 from releases.freezing.preview import chosen_revisions, preview
 from releases.freezing.splitting import MOST_DEV_SHARE
 from releases.methods import methods_of
@@ -83,9 +86,13 @@ def _dimensions(project: Project) -> dict[str, str]:
     return {node.code: label_of(node) for node in nodes_of(project, with_retired=True) if len(node.path) == 1}
 
 
-def _list_url(member: Member, wanted: ItemFilter) -> str:
-    """The bank doesn't filter by paradigm or variant for someone who takes seats, so they get a list of its own."""
-    if member.takes_seats and wanted != wanted.without_keys():
+def _list_url(member: Member, wanted: ItemFilter, *, any_held_back: bool) -> str:
+    """The bank can't leave out what is held back, or filter by paradigm or variant for someone who takes seats."""
+    if any_held_back or (
+        member.takes_seats
+        # They aren't told of every episode that is held back.
+        and (wanted != wanted.without_keys() or member.project.items.filter(scenario__is_episode=True).exists())
+    ):
         return reverse("new-release", args=[member.project.slug], query=wanted.given() | {"list": "items"})
     return reverse("bank", args=[member.project.slug], query=wanted.given() | {"status": Status.VERIFIED})
 
@@ -94,10 +101,12 @@ def _previewed_items(request: HttpRequest, member: Member, wanted: ItemFilter) -
     episodes = live_episodes(member.project)
     chosen, _held_back = keep_whole(chosen_revisions(member, wanted), episodes)
     later = {turn.revision_id for turns in episodes.values() for turn in turns[1:]}
-    page = paginate(request, [each for each in chosen if each not in later])
-    items = member.project.items.filter(current__in=list(page)).select_related("batch").order_by("position")
-    rows = item_rows(viewer=member.user, items=list(items), keys=False, via=Via.PAGE)
-    return render(request, "releases/previewed.html", {"member": member, "page": page, "rows": rows})
+    page = paginate(request, [each for each in chosen if not (member.takes_seats and each in later)])
+    reveal(viewer=member.user, revision_ids=[each for each in page if each in later], via=Via.RELEASE)
+    revisions = ItemRevision.objects.select_related("scenario_revision").in_bulk(list(page))
+    rows = [keyless_record(revisions[each]) for each in page]
+    context = {"member": member, "page": page, "rows": rows, "turns_hidden": member.takes_seats and bool(later)}
+    return render(request, "releases/previewed.html", context)
 
 
 @require_GET
@@ -132,16 +141,15 @@ def new_release(request: HttpRequest, slug: str) -> HttpResponse:
     since = figures["since"] or {}
     lists = [figures["unsolved_blind"], *(since.get(name, []) for name in ("added", "changed", "removed"))]
     lists += [figures["flagged_items"] or [], figures["doubted_parent_items"] or [], figures["held_items"]]
-    listed = member.project.items.filter(pk__in=[item_id for ids in lists for item_id in ids[:_LISTED]])
     return render_form(
         request,
         "releases/new.html",
         form,
-        questions=dict(listed.values_list("pk", "current__question")),
+        labels=item_labels(member, [item_id for ids in lists for item_id in ids[:_LISTED]]),
         listed=_LISTED,
         most_held_back=_MOST_HELD_BACK,
         obstacles=dict(Obstacle.choices),
-        list_url=_list_url(member, contents.wanted()),
+        list_url=_list_url(member, contents.wanted(), any_held_back=bool(figures["held_back"])),
         member=member,
         contents=contents,
         figures=figures,

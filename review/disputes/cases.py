@@ -5,12 +5,13 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
-from django.utils.translation import gettext as _
 
 from accounts import audit, inbox
 from accounts.enums import Action, InboxKind, Role
 from accounts.models import Member, Project
+from annotation.enums import Via
 from annotation.models import Exposure, Family, ItemRevision
+from review.disputes.naming import may_read, name_of
 from review.disputes.rulings import repairs_of, revisions_with_same_content
 from review.enums import DisputeSource, Purpose
 from review.exercises.creating import sole_exercise
@@ -63,13 +64,11 @@ def add_dispute(
     return dispute
 
 
-def keyless_question(revision: ItemRevision) -> str:
-    """For a reader who may not have the key. A later turn's question tells how its episode goes on."""
-    return _("A later turn of an episode") if revision.previous_id else revision.question
+def list_cases(viewer: Member, via: Via | None = None) -> list[dict[str, Any]]:
+    """Newest first, with no key. A lead gets every case, and anyone else those that they raised, with their reasons.
 
-
-def list_cases(viewer: Member) -> list[dict[str, Any]]:
-    """Newest first, with no key. A lead gets every case, and anyone else those that they raised, with their reasons."""
+    A later turn is named to someone who has seen it. With `via`, also to a lead who takes no seats, as a sight.
+    """
     disputes = Dispute.objects.filter(case__in=cases_of(viewer.project)).select_related("revision", "case")
     by_case: dict[str, list[Dispute]] = defaultdict(list)
     for dispute in (disputes if viewer.is_lead else disputes.filter(entered_by=viewer.user)).order_by("pk"):
@@ -77,7 +76,10 @@ def list_cases(viewer: Member) -> list[dict[str, Any]]:
     rulings = list(Ruling.objects.filter(project=viewer.project).select_related("revision__item"))
     endings, repairs = {ruling.case_id: ruling.ending for ruling in rulings}, repairs_of(rulings)
     stuck = stuck_cases(viewer.project)
-    turns = {each[0].revision.item_id for each in by_case.values() if each[0].revision.previous_id}
+    later = [each[0].revision for each in by_case.values() if each[0].revision.previous_id]
+    if via and viewer.is_lead:
+        may_read(viewer, [each.pk for each in later], via)
+    turns = {each.item_id for each in later}
     seen = set(Exposure.objects.filter(user=viewer.user, item__in=turns).values_list("item", flat=True))
     return [
         {
@@ -85,7 +87,7 @@ def list_cases(viewer: Member) -> list[dict[str, Any]]:
             "number": first.case.position,
             "item": first.revision.item_id,
             "revision": first.revision.number,
-            "question": first.revision.question if first.revision.item_id in seen else keyless_question(first.revision),
+            **name_of(first.revision, readable=first.revision.item_id in seen),
             "opened_at": first.at,
             "disputes": 1 + len(others),
             **({} if viewer.is_lead else {"reason": "\n".join(each.reason for each in (first, *others))}),

@@ -81,3 +81,9 @@ def each_turn_opens_at_its_reaction_and_the_story_stays_pinned(page):
     story, reaction = (page.locator(each).bounding_box() for each in (".story-pane", "#last-reaction"))
     assert 0 <= story["y"] < story["y"] + story["height"] <= reaction["y"]
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.locator("[data-turn] textarea").fill("是我写错了")
+    press(page, "Answer and go on")
+    # Turn 2's first option has all three tags: its move, the answer given and the key.
+    tagged = page.locator(".judged").nth(1).locator("li.option").first
+    expect(tagged.locator(".tag")).to_have_count(3)
+    assert tagged.locator(".text").bounding_box()["width"] > 200

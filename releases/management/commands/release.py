@@ -28,7 +28,7 @@ _MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
 def _change_lines(entry: dict[str, Any]) -> Iterator[str]:
-    turn = f"Turn {entry['turn']}: " if entry["turn"] else ""
+    turn = f"Turn {entry['turn']} of “{printable(entry['story'], 30)}”: " if entry["turn"] else ""
     yield f"{entry['change']:<8}{entry['id']}  {turn}{printable(entry['question'])}"
     if entry["change"] == comparing.CHANGED and "revision" in entry["fields"]:
         yield f"  Revision: {entry['old_revision']} → {entry['new_revision']}"

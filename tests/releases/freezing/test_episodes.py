@@ -1,6 +1,7 @@
 """An episode is released whole or not at all."""
 
 import json
+import re
 
 import yaml
 from pyarrow import parquet
@@ -90,7 +91,13 @@ def test_a_lead_who_takes_seats_learns_no_later_turn_unrecorded(cast):
     cast.lead.post(f"items/{waiting[2].pk}/reopen", note="再看看。")
     lead = cast.add("sam", "lead", "reviewer")
     figures, page = preview(lead), lead.page("/p/som/freeze")
-    assert (holders(figures), figures["counts"]["items"], sum(figures["pending"].values())) == ([None], 3, 0)
+    assert (holders(figures), figures["counts"]["items"], sum(figures["pending"].values())) == ([None], 6, 1)
+    for name in ("counts", "reviews", "pending", "since_counts"):
+        assert figures[name] == preview(cast.lead)[name]
+    assert (figures["since"]["added"][1:], figures["since_counts"]["added"]) == ([turns[0].pk], 5)
+    assert "which of its turns is hidden" in page
+    assert preview(lead, type="single")["pending"]["in_review"] == 1
+    page += lead.page("/p/som/freeze?list=items")
     assert OTHER in page
     for turn in [*turns[1:], *waiting[1:]]:
         assert not any(
@@ -113,3 +120,21 @@ def test_a_turn_that_is_added_during_a_freeze_stops_it(cast, monkeypatch):
     monkeypatch.setattr(freezing, "_write_files", write_slowly)
     assert "gained a turn" in refusal("release", "freeze", "som", "1.0")
     assert not cast.project.releases.exists()
+
+
+def test_the_freeze_page_lists_what_it_counts_and_names_turns_by_their_episode(cast):
+    turns = mark_verified(cast, cast.load(*episode()))
+    held = mark_verified(cast, cast.load(*episode(OTHER)[:3]))
+    printed("release", "freeze", "som", "1.0")
+    cast.lead.post(f"items/{turns[2].pk}/discard", note="多余。")
+    cast.lead.post(f"items/{held[1].pk}/reopen", note="再看看。")
+    figures, page = preview(cast.lead), cast.lead.page("/p/som/freeze")
+    removed = sorted([*turns[2:], *held], key=lambda each: each.scenario_id)
+    assert figures["since"]["removed"] == [each.pk for each in removed]
+    assert [each["scenario_id"] for each in figures["shortened"]] == [turns[0].scenario_id]
+    assert f"{OTHER} · Turn 3" in page and "with fewer turns than before" in page
+    listed = cast.lead.page(re.search(r'href="([^"]*)">See these items', page)[1])
+    assert re.findall(r"/items/(\w+)", listed) == [each.pk for each in turns[:2]]
+    printed("release", "freeze", "som", "2.0")
+    assert f"Turn 3 of “{OTHER}”" in printed("release", "compare", "som", "1.0", "2.0")
+    assert OTHER in cast.lead.page("/p/som/releases/2.0/changes")

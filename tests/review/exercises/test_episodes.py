@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from annotation.models import Item
+from annotation.models import Exposure, Item
 from review.exercises.audits import _draw
 from tests.review.helpers import stored
 from tests.support.cast import DISCARD, REVISE, status_of
@@ -59,6 +59,8 @@ def test_a_withdrawn_turn_takes_the_later_ones_and_its_erratum_says_so(cast, dis
     assert (erratum_of(cast, case_id)["turn"], erratum_of(cast, case_id)["episode"]) == (3, "cut_short")
     for page in (f"/p/som/disputes/{case_id}", "/p/som/releases/1.0/errata"):
         assert "its episode ends before this turn" in cast.lead.page(page)
+    assert cast.lead.post(f"items/{turns[2].pk}/restore", note="恢复。").status_code == 200
+    assert erratum_of(cast, case_id)["episode"] == "held_back"
 
 
 def test_a_dispute_replays_the_episode_as_it_was_released(cast, disputed):
@@ -66,6 +68,8 @@ def test_a_dispute_replays_the_episode_as_it_was_released(cast, disputed):
     assert cast.lead.edit(turns[0], event="吴阿姨打来电话。").status_code == 201
     seat = cast.adjudicator.adjudicate(DISCARD)
     assert stored(seat).turn_ids == [each.current_id for each in turns[:3]]
+    # Turn 4 waits for reviewers again, with the key that it was released with.
+    assert (seat["later"], seat["later_left_out"]) == ([], True)
     # The turn follows other words now, and has reviews of its own to come.
     assert status_of(turns[2]) == "in_review"
 
@@ -77,3 +81,37 @@ def test_a_turn_can_be_repaired_by_mending_an_earlier_one(cast, disputed):
     assert cast.lead.edit(turns[0], reactions=["她走了。", "她点点头。", "她没说话。"]).status_code == 201
     mark_verified(cast, Item.objects.all())
     assert erratum_of(cast, case_id)["repair"] == {"state": "verified", "revision": 2}
+    assert erratum_of(cast, case_id)["episode"] == "cleared"
+    assert "stays out" not in cast.lead.page("/p/som/releases/1.0/errata")
+
+
+def test_a_dispute_shows_the_later_turns_as_released_but_none_that_is_disputed_too(cast, disputed):
+    turns, _case_id = disputed
+    assert cast.lead.edit(turns[3], event="第二天停电了。").status_code == 201
+    mark_verified(cast, turns)
+    assert cast.lead.post("projects/som/disputes", item=turns[0].pk, reason="有误。").status_code == 201
+    other = cast.add("other", "adjudicator")
+    seats = [person.take("adjudications") for person in (cast.adjudicator, other)]
+    of_first, of_third = other.solve(seats[1]), cast.adjudicator.solve(seats[0])
+    assert [each["event"] for each in of_third["later"]] == [turns[3].current.event]
+    assert ([each["turn"] for each in of_first["later"]], of_first["later_left_out"]) == ([2], True)
+
+
+def test_a_disputed_turn_is_named_to_those_who_may_know_it(cast, disputed):
+    turns, _case_id = disputed
+    third = turns[2].current
+    for page in (f"/p/som/disputes?item={third.item_id}", "/p/som/disputes?q=开工日期"):
+        assert "Turn 3" in (text := cast.ann.page(page)) and third.event in text
+    cast.adjudicator.adjudicate(DISCARD)
+
+    def row(person, **query):
+        [found] = person.get("projects/som/releases/1.0/errata", **query).json()["tables"]["errata"]
+        seen = Exposure.objects.filter(user=person.user, revision=third).exists()
+        return found["question"], found["turn"], found["episode"], seen
+
+    lead, sam, kim = cast.add("lee", "lead"), cast.add("sam", "lead", "reviewer"), cast.add("kim", "lead")
+    assert third.question in lead.page("/p/som/releases/1.0/errata?csv=errata")
+    assert kim.get("projects/som/disputes").json()["results"][0]["question"] == third.question
+    assert row(sam) == ("A later turn of an episode", None, None, False)
+    assert "ends before this turn" not in sam.page("/p/som/releases/1.0/errata")
+    assert row(lead) == row(sam, keys=True) == (third.question, 3, "cut_short", True)
