@@ -7,7 +7,7 @@ import pytest
 from annotation.models import Exposure, Item
 from review.exercises.audits import _draw
 from tests.review.helpers import stored
-from tests.support.cast import DISCARD, REVISE, status_of
+from tests.support.cast import DISCARD, PASS, REVISE, status_of
 from tests.support.episodes import add_episode, mark_verified
 
 
@@ -30,6 +30,19 @@ def test_an_audit_and_a_calibration_play_the_live_turns_in_order(cast):
     opened = cast.lead.post("projects/som/calibrations", name="试做", scenarios=[turns[0].scenario_id]).json()
     assert [each["turn"] for each in cast.ann.review()["items"]] == [1, 2, 3]
     assert "周敏回了一句" in cast.ann.page(f"/p/som/calibrations/{opened['id']}")
+
+
+@pytest.mark.slow
+def test_an_auditor_reads_on_in_the_episode_as_it_was_drawn(cast):
+    turns = add_episode(cast.project)
+    for person in (cast.ann, cast.ben):
+        person.review(lambda item: REVISE if item["turn"] == 4 else PASS)
+    assert cast.lead.post("projects/som/audits", size=1).status_code == 201
+    assert cast.lead.edit(turns[2], event="半夜有人敲门。").status_code == 201
+    assert cast.lead.edit(turns[3], event="第二天停电了。").status_code == 201
+    assert cast.lead.post(f"items/{turns[3].pk}/discard", note="多余。").status_code == 200
+    seat = cast.add("cat", "reviewer").review()
+    assert [(each["event"], each["discarded"]) for each in seat["later"]] == [(turns[3].current.event, True)]
 
 
 def test_an_episode_is_never_a_catch_and_the_lead_is_told_why(cast):

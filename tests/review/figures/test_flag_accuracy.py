@@ -3,10 +3,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Item, Screening
+from review.enums import TURN_PROBLEMS
 from sombench_core.ids import new_id
 from tests.review.helpers import flag
 from tests.support import rows
 from tests.support.cast import DISCARD, PASS, REVISE
+from tests.support.episodes import add_episode, episode
 
 PATH = "projects/som/flag-accuracy"
 
@@ -76,6 +78,15 @@ def test_a_lead_who_takes_seats_gets_no_count_of_flags_that_wait_for_review(cast
     assert both.get(PATH).json()["tables"] == before
     assert figures(before["kinds"][0], "flagged flagged_reviewed hits") == [None, 1, 1]
     assert "aren’t counted for you" in both.page("/p/som/flag-accuracy")
+
+
+def test_a_flag_on_a_turn_matches_the_problem_of_the_same_name(cast):
+    kinds = [each.value for each in TURN_PROBLEMS]
+    screen(add_episode(cast.project, episode()[:2])[1], *kinds)
+    for person in (cast.ann, cast.ben):
+        person.review(REVISE | {"problems": kinds})
+    _screeners, by_kind = tables(cast)
+    assert [by_kind[each]["same_problem"] for each in kinds] == [1, 1, 1]
 
 
 def test_a_screening_of_other_content_is_no_miss(cast):
