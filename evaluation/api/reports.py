@@ -74,12 +74,13 @@ def _report_of(request: Request, run_id: str) -> RunReport:
 def run_detail(request: Request, run_id: str) -> HttpResponse:
     """A run with its manifest and report. Leads only; for a trial or a shortcut, seat takers send `keys=true`."""
     report = _report_of(request, run_id)
-    people = report.people()
+    people, on_turns = report.people(), report.people(on_turns=True)
     if "csv" in request.query_params:
         tables = ReportTables(report.manifest, report.figures, answers_link(run_id)).all()
-        return tables_response(request, [*tables, *people_tables(people, "people")])
+        tables += [*people_tables(people, "people"), *people_tables(on_turns, "people_on_turns", on_turns=True)]
+        return tables_response(request, tables)
     [record] = run_records([report.run])
-    record |= {"people": people, "left_out": report.left_out.record()}
+    record |= {"people": people, "people_on_turns": on_turns, "left_out": report.left_out.record()}
     return Response(record | {"cautions": report.cautions, "manifest": report.manifest, "report": report.figures})
 
 

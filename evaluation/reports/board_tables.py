@@ -136,6 +136,7 @@ class BoardTables:
             for table in (tables.ranks(), *tables.pairs()):
                 yield replace(table, title=f"{table.title} · {label}")
         yield turns.by_skill()
+        yield from people_tables(self.board["episodes"]["people"], f"people_{turns.suffix}", on_turns=True)
 
     def all(self) -> list[Table]:
         shortcuts = shortcut_tables(self.board["shortcuts"], self.suffix)

@@ -101,6 +101,7 @@ def _board(
     if turns := turns_among(items):
         boards = episode_boards(turns, item_set.items, {labels[model]: each for model, each in chosen.items()})
         episodes = {name: with_runs(each) for name, each in boards.items()}
+        episodes["people"] = people.beside(turns, model_scores)
     return with_runs(compare(singles, model_scores)) | {
         **({"episodes": episodes} if episodes else {}),
         "protocol_hash": first.protocol_hash,

@@ -19,7 +19,7 @@ def _people(group: Figures) -> Word:
     return Word(label, label, reverse("study-report", args=[group["study"]]), [_("Simulated")] * group["simulated"])
 
 
-def people_tables(groups: Sequence[Figures], name: str) -> list[Table]:
+def people_tables(groups: Sequence[Figures], name: str, *, on_turns: bool = False) -> list[Table]:
     """Each group's own row, then the models' on its items."""
     rows = []
     for group in groups:
@@ -44,4 +44,5 @@ def people_tables(groups: Sequence[Figures], name: str) -> list[Table]:
         "Under each group of people, the models are scored again on just the closed items that the group answered. "
         "Reviewers’ answers decided which items were released, so they overstate what people score."
     )
-    return [Table(name, _("People and models on the same items"), columns, rows, note)] if rows else []
+    title = _("People and models on the same turns") if on_turns else _("People and models on the same items")
+    return [Table(name, title, columns, rows, note)] if rows else []

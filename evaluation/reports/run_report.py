@@ -11,7 +11,7 @@ from annotation.exposure import record_exposure
 from annotation.records import Record
 from evaluation.enums import Involvement
 from evaluation.figures.cautions import cautions
-from evaluation.figures.cells import single_turn, value_of
+from evaluation.figures.cells import single_turn, turns_among, value_of
 from evaluation.figures.diagnosis import diagnose
 from evaluation.figures.report import build_report
 from evaluation.models import Reply, Run
@@ -87,15 +87,15 @@ class RunReport:
     def cautions(self) -> list[str]:
         return list(cautions(self.manifest, self.figures))
 
-    def people(self) -> list[dict[str, Any]]:
+    def people(self, *, on_turns: bool = False) -> list[dict[str, Any]]:
         """Not in the report: participants may withdraw, and a run's files must recompute from themselves."""
         release, outcomes = self.run.item_set.release, defaultdict(list)
         if not release or self.run.shortcut:
             return []
-        for record in single_turn(self.records):
+        for record in (turns_among if on_turns else single_turn)(self.records):
             outcomes[record["id"]].append(record["outcome"])
         scores = {pk: each.count("correct") / len(each) for pk, each in outcomes.items() if "unscored" not in each}
-        return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores})
+        return Baselines(release).beside(self.run.item_set.items, {self.run.name: scores}) if scores else []
 
     def diagnosis(self) -> dict[str, Any]:
         found, run = diagnose(single_turn(self.records), self.run.rubrics), self.run

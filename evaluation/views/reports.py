@@ -65,7 +65,8 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
     report = RunReport(run, viewer=member.user, without=request.GET.get("without"))
     tables = ReportTables(report.manifest, report.figures, answers_link(run.pk, report.left_out.choice))
     context = report_context(report.manifest, report.figures, tables) | {"left_out": report.left_out}
-    if people := people_tables(report.people(), "people"):
+    on_turns = people_tables(report.people(on_turns=True), "people_on_turns", on_turns=True)
+    if people := [*people_tables(report.people(), "people"), *on_turns]:
         context["sections"].insert(1, ("people", _("People beside it"), people))
     as_files = [*tables.all(), *people] if "csv" in request.GET else []
     return tables_page(request, "evaluation/run.html", as_files, member=member, run=run, **context)
