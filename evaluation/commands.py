@@ -12,8 +12,8 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.models import User
 from evaluation.models import Run
-from evaluation.reports.episode_tables import habits_in_words
 from evaluation.reports.exporting import check_target, export_folder
+from evaluation.reports.habit_words import habits_in_words
 from evaluation.reports.run_report import RunReport
 from evaluation.runs.listing import find_run
 from evaluation.runs.planning import RunPlan

@@ -94,7 +94,7 @@ class AgainstChance(models.TextChoices):
 
 
 class Lean(models.TextChoices):
-    """Which way a model errs in asking or deferring."""
+    """Which way a model leans in asking or deferring."""
 
     TOO_MUCH = "too_much", _("Too much")
     TOO_LITTLE = "too_little", _("Too little")

@@ -1,4 +1,4 @@
-"""The report's tables on episodes, and the sentences that say which way a model errs."""
+"""The report's tables on episodes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,56 +6,21 @@ from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from annotation.enums import SKILL_MEANINGS
 from evaluation.enums import AnswerOutcome, Lean
 from evaluation.figures.cells import NO_ANSWER, TURNS
 from evaluation.figures.episodes import AFTER_RIGHT, AFTER_WRONG
-from evaluation.figures.habits import EITHER, SIDES
+from evaluation.figures.habits import SIDES
 from evaluation.reports.cell_rows import Figures, Link, cell_row, estimate, figure_row, score_columns, size_tags
+from evaluation.reports.habit_words import habits_in_words
 from evaluation.reports.labels import HABITS, in_reading_order, value_label, value_word
 from sombench_core.tables import Column, Table, Word
-
-_LEANS: dict[tuple[str, str], Any] = {
-    (EITHER, Lean.TOO_MUCH): gettext_lazy("The model asks or defers too much."),
-    (EITHER, Lean.TOO_LITTLE): gettext_lazy("The model asks or defers too little."),
-    (EITHER, Lean.NEITHER): gettext_lazy("The data don’t show that the model errs more one way than the other."),
-    (EITHER, Lean.TOO_FEW): gettext_lazy("With under ten families on one side, that is too few to be sure of a habit."),
-    ("ask", Lean.TOO_MUCH): gettext_lazy("It asks too much."),
-    ("ask", Lean.TOO_LITTLE): gettext_lazy("It asks too little."),
-    ("defer", Lean.TOO_MUCH): gettext_lazy("It defers too much."),
-    ("defer", Lean.TOO_LITTLE): gettext_lazy("It defers too little."),
-}
 
 
 @dataclass(frozen=True)
 class TableWithFinding(Table):
     finding: Sequence[str] = ()  # sentences, shown with it
-
-
-def habits_in_words(habits: Figures) -> list[str]:
-    """Empty if no turn had an option that asks or defers."""
-    if EITHER not in habits:
-        return []
-    (much, little), verdict = (habits[EITHER][side] for side in SIDES), habits[EITHER]["verdict"]
-    counts = _(
-        "Where asking or deferring was wrong, it did so in %(much)d of %(wrong)d answers. "
-        "Where that was right, it failed to in %(little)d of %(right)d."
-    ) % {"much": much["errors"], "wrong": much["n"], "little": little["errors"], "right": little["n"]}
-    if verdict != Lean.TOO_FEW:
-        # Always deferring also asks too little. The table says so, but here it would blur the finding.
-        agreeing = (habit for habit, each in habits.items() if verdict in (each["verdict"], Lean.NEITHER))
-        leans = (_LEANS.get((habit, habits[habit]["verdict"])) for habit in agreeing)
-        return [*(str(lean) for lean in leans if lean), counts]
-    here = []
-    if much["n"] and little["n"] and much["share"] != little["share"]:
-        here = [
-            _("In these episodes it more often asked or deferred too much than too little.")
-            if much["share"] > little["share"]
-            else _("In these episodes it more often asked or deferred too little than too much.")
-        ]
-    return [counts, *here, str(_LEANS[EITHER, verdict])]
 
 
 def _totals(found: Figures) -> Iterator[tuple[str, str, Figures]]:
@@ -83,8 +48,8 @@ def episode_figure_rows(found: Figures) -> Iterator[dict[str, Any]]:
         for side in SIDES:
             label, sizes = value_label("habit", f"{habit}.{side}", {}), {"n": each[side]["n"]}
             yield figure_row("habits", f"{habit}.{side}", label, each[side]) | sizes | {"chance": each[side]["chance"]}
-        label = f"{HABITS[habit]} · {_('Difference, in points')}"
-        yield figure_row("habits", f"{habit}.difference", label, each["difference"])
+        label = f"{HABITS[habit]} · {_('Lean, in points')}"
+        yield figure_row("habits", f"{habit}.difference", label, each["difference"]) | {"n": each["n"]}
 
 
 class EpisodeTables:
@@ -119,12 +84,8 @@ class EpisodeTables:
             columns = [Column("skill", _("Skill")), *self.columns, Column("meaning", _("When it is called for"))]
             yield Table("by_skill", _("Turns, by skill"), columns, rows)
 
-    def _habit(self, habit: str, figures: Figures) -> dict[str, Any]:
-        row: dict[str, Any] = {
-            "habit": Word(habit, HABITS[habit]),
-            "difference": estimate(figures["difference"], "difference"),
-            "verdict": Word(figures["verdict"], Lean(figures["verdict"]).label),
-        }
+    def _errors(self, habit: str, figures: Figures) -> dict[str, Any]:
+        row: dict[str, Any] = {"habit": Word(habit, HABITS[habit])}
         for side in SIDES:
             each = figures[side]
             href = self.link(habit=f"{habit}.{side}")
@@ -132,9 +93,38 @@ class EpisodeTables:
             row |= {f"{side}_{name}": each[name] for name in ("n", "families", "chance")}
         return row
 
-    def habits(self) -> Iterator[Table]:
-        if not (habits := self.found["habits"]):
-            return
+    def habits(self) -> Table:
+        rows = [
+            {
+                "habit": Word(habit, HABITS[habit]),
+                "n": each["n"],
+                "families": each["difference"]["families"],
+                **{name: each[name] / each["n"] for name in ("chosen", "called_for", "expected")},
+                "difference": estimate(each["difference"], "difference"),
+                "verdict": Word(each["verdict"], Lean(each["verdict"]).label),
+            }
+            for habit, each in self.found["habits"].items()
+        ]
+        columns = [
+            Column("habit", _("Move")),
+            Column("n", _("Answers where it was offered"), "count"),
+            Column("families", _("Families"), "count"),
+            Column("chosen", _("Chosen by the model"), "share"),
+            Column("called_for", _("Called for by the keys"), "share"),
+            Column("expected", _("Expected with no lean"), "share"),
+            Column("difference", _("Lean, in points"), "points", interval=True),
+            Column("verdict", _("Which way it errs")),
+        ]
+        note = _(
+            "The lean is how much more often the model chose the move than an equally accurate player would whose "
+            "errors fall evenly on the wrong options. It is named if its interval leaves out 0, and the model differs "
+            "from the keys in the same direction. So is always or never choosing the move, where such a player "
+            "rarely would. The intervals aren’t corrected for the number of moves."
+        )
+        title = _("Asking and deferring: too much or too little")
+        return TableWithFinding("habits", title, columns, rows, note, habits_in_words(self.found["habits"]))
+
+    def habit_errors(self) -> Table:
         columns = [Column("habit", _("Move"))]
         for side, label in zip(SIDES, (_("Answers where it was wrong"), _("Answers where it was right")), strict=True):
             columns += [
@@ -143,16 +133,12 @@ class EpisodeTables:
                 Column(f"{side}_n", label, "count"),
                 Column(f"{side}_families"),
             ]
-        columns += [
-            Column("difference", _("Difference, in points"), "points", interval=True),
-            Column("verdict", _("Which way it errs")),
-        ]
         note = _(
             "Too much: it chose an option with this move where the key has none. Too little: it chose none where the "
             "key has one. Only turns whose options have moves are counted, and only replies that could be read."
         )
-        rows, title = [self._habit(*each) for each in habits.items()], _("Asking and deferring: too much or too little")
-        yield TableWithFinding("habits", title, columns, rows, note, habits_in_words(habits))
+        rows = [self._errors(*each) for each in self.found["habits"].items()]
+        return Table("habit_errors", _("Asking and deferring: the two kinds of error"), columns, rows, note)
 
     def recovery(self) -> Table:
         found = self.found["recovery"]
@@ -174,4 +160,5 @@ class EpisodeTables:
         return Table("recovery", _("Recovery after a wrong turn"), columns, [row], note)
 
     def all(self) -> list[Table]:
-        return [self.totals(), *self.habits(), *self.skills(), self.recovery()]
+        habits = [self.habits(), self.habit_errors()] if self.found["habits"] else []
+        return [self.totals(), *habits, *self.skills(), self.recovery()]

@@ -52,7 +52,7 @@ def test_recovery_and_right_every_time_keep_repeats_apart():
 )
 def test_a_habit_is_named_only_when_the_interval_shows_it(families, answers, verdict):
     records = [
-        turn(f"e{family}", number, "+", key=[key], answer=[answer], moves=["act", "ask"])
+        turn(f"e{family}", number, "+" if key == answer else "-", key=[key], answer=[answer], moves=["act", "ask"])
         for family in range(families)
         for number, (key, answer) in enumerate(zip("AB", answers, strict=True), 1)
     ]
