@@ -5,6 +5,7 @@ import zlib
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from evaluation.reports.csv_check import csv_differences
 from evaluation.runs import layout as run_format
 from evaluation.runs.verify import verify_run
 from releases.folders import Verification, format_of
@@ -25,6 +26,8 @@ def _verify_folder(folder: Traversable, digest: str, public_key: str) -> Verific
     is_run = format_of(folder) == run_format.FORMAT
     result = (verify_run if is_run else verify_release)(folder, digest)
     result.kind = "run" if is_run else "release"
+    if is_run and result.report and not result.differences:
+        result.differences += csv_differences(folder, result)
     if result.manifest:
         check_signed(folder, result, public_key)
     return result

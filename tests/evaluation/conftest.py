@@ -47,6 +47,11 @@ class Lab:
         assert ok == (not self.error), self.error
         return json.loads(out.getvalue() or "null")
 
+    def printed(self, *arguments):
+        out = io.StringIO()
+        call_command(*map(str, arguments), stdout=out, stderr=io.StringIO())
+        return out.getvalue()
+
     def evaluate(self, *flags, model="m", version="1.0", out="out", ok=True):
         named = [*([version] if version else []), *(["--model", model] if model else [])]
         return self.command("evaluate", "som", *named, *flags, "--out", self.folder / out, ok=ok)

@@ -5,6 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from evaluation.commands import score_lines
 from evaluation.figures.cautions import cautions
+from evaluation.runs.layout import RECORDS, REPORT, REPORT_CSV
 from releases.folders import Verification
 from releases.signing.signatures import is_public_key
 from sombench_core import commands
@@ -74,7 +75,12 @@ class Command(commands.Command):
         if result.skipped:
             self.warn(f"Outside the digest, and not checked: {printable(', '.join(result.skipped), 1000)}")
         facts, text = self.about_run(result) if result.kind == "run" else self.about_release(result)
-        self.result(summary | facts, f"{text}\nDigest: {result.digest}\n{_signer_line(result, public_key)}")
+        lines = [text, f"Digest: {result.digest}", _signer_line(result, public_key)]
+        if names := ", ".join(facts.get("hash_only", ())):
+            lines.append(
+                f"Checked by hash alone, not recomputed: {printable(names, 1000)}. Take figures from {REPORT}."
+            )
+        self.result(summary | facts, "\n".join(lines))
 
     def about_run(self, result: Verification) -> tuple[dict[str, Any], str]:
         for caution in cautions(result.manifest, result.report):
@@ -82,6 +88,7 @@ class Command(commands.Command):
         score = score_lines(result.report)
         facts = {"items": result.manifest["items"], "overall": result.report["overall"]}
         facts |= {"episodes": result.report["episodes"]} if "episodes" in result.report else {}
+        facts["hash_only"] = sorted(result.manifest["files"].keys() - {RECORDS, REPORT, REPORT_CSV})
         return facts, f"OK: the report follows from the records.\n{score}"
 
     def about_release(self, result: Verification) -> tuple[dict[str, Any], str]:

@@ -1,7 +1,11 @@
 import json
 
 import pytest
+from django.utils import translation
 
+from evaluation.reports.csv_check import csv_differences
+from evaluation.reports.standalone import report_csv
+from evaluation.runs.verify import verify_run
 from releases.folders import listing
 from tests.support import rows
 
@@ -21,9 +25,14 @@ def faults_after(lab, name, change, out="out"):
     """As a careful forger would: the manifest's hashes are made to fit."""
     folder = lab.folder / out
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    content = lab.records(out) if name == "records.jsonl" else lab.file(name, out)
-    change(content)
-    (folder / name).write_bytes(rows.jsonl(content if name == "records.jsonl" else [content]))
+    if name == "report.csv":
+        lines = [line.split(",") for line in (folder / name).read_text().splitlines()]
+        change(lines)
+        (folder / name).write_text("\n".join(map(",".join, lines)))
+    else:
+        content = lab.records(out) if name == "records.jsonl" else lab.file(name, out)
+        change(content)
+        (folder / name).write_bytes(rows.jsonl(content if name == "records.jsonl" else [content]))
     manifest = lab.file("manifest.json", out)
     files = {file: entry for file, entry in listing(folder).items() if file != "manifest.json"}
     (folder / "manifest.json").write_text(json.dumps(manifest | {"files": files}))
@@ -39,6 +48,14 @@ def test_verify_names_what_was_changed(lab, run):
     forgeries = [
         ("report.json", lambda report: report["overall"].update(accuracy=0.9), "overall.accuracy is 0.9"),
         ("report.json", lambda report: report["by"]["type"].pop("multi"), "by.type.multi is absent"),
+        (
+            "report.csv",
+            lambda lines: lines[1].__setitem__(7, "0.9"),
+            "row 2: accuracy is 0.9, and the records give 0.5",
+        ),
+        ("report.csv", lambda lines: lines.pop(), "doesn't have the rows and columns"),
+        ("report.csv", lambda lines: lines[0].reverse(), "doesn't have the rows and columns"),
+        ("report.csv", lambda lines: lines.clear(), "doesn't have the rows and columns"),
         ("records.jsonl", lambda records: records.pop(1), "each of the run's items"),
         ("records.jsonl", lambda records: records.append(records[0]), "each of the run's items"),
         ("records.jsonl", lambda records: records[1].update(outcome="correct"), "line 2: its outcome doesn't follow"),
@@ -54,8 +71,15 @@ def test_verify_names_what_was_changed(lab, run):
     ]
     for name, change, expected in forgeries:
         assert expected in faults_after(lab, name, change)
+    first, *_more, last = lab.printed("verify", lab.folder / "out").splitlines()
+    assert first == "OK: the report follows from the records." and "hash alone, not recomputed: report.html" in last
+    assert lab.command("verify", lab.folder / "out")["hash_only"] == ["report.html"]
+    with translation.override("zh-hans"):
+        in_chinese = report_csv(lab.file("manifest.json"), lab.file("report.json"))
+    (lab.folder / "out" / "report.csv").write_bytes(in_chinese.encode())
+    assert "单选" in in_chinese and not csv_differences(lab.folder / "out", verify_run(lab.folder / "out"))
     (lab.folder / "out" / "report.html").write_text("100%")
-    assert "report.html differs" in lab.command("verify", lab.folder / "out", ok=False)["differences"][0]
+    assert "report.html differs" in " ".join(lab.command("verify", lab.folder / "out", ok=False)["differences"])
 
 
 def test_the_public_form_holds_no_text_key_or_reply_and_still_recomputes(lab, run):
