@@ -35,7 +35,8 @@ class BoardTables:
         self.model = Column("model", _("Model"))
 
     def _alike(self, model: str) -> list[str]:
-        pairs = ((pair["first"], pair["second"]) for pair in self.board["pairs"] if not pair["told_apart"])
+        compared = (pair for pair in self.board["pairs"] if pair["families"])
+        pairs = ((pair["first"], pair["second"]) for pair in compared if not pair["told_apart"])
         return [second if first == model else first for first, second in pairs if model in (first, second)]
 
     def _ranked(self, row: Figures) -> dict[str, Any]:
@@ -112,7 +113,8 @@ class BoardTables:
 
     def not_ranked(self) -> Iterator[Table]:
         shortcuts = self.board["shortcuts"]["not_ranked"] if self.board["shortcuts"] else []
-        named = [(_model(each), each) for each in self.board["not_ranked"]]
+        on_episodes = self.board["episodes"]["not_ranked"] if "episodes" in self.board else []
+        named = [(_model(each), each) for each in (*on_episodes, *self.board["not_ranked"])]
         named += [(shortcut_word(each, _("Not a model")), each) for each in shortcuts]
         rows = [
             {"model": name, "run": each["run"], "why": Word(each["why"], NOT_RANKED[each["why"]])}
@@ -129,7 +131,7 @@ class BoardTables:
         return HeatMap(f"heat_map_{self.suffix}", title, columns, cells, note)
 
     def episodes(self) -> Iterator[Table]:
-        if "episodes" not in self.board:
+        if "episodes" not in self.board or not self.board["episodes"]["turns"]["rows"]:
             return
         turns, whole = (BoardTables(self.board, self.names, self.without, part) for part in ("turns", "whole"))
         for tables, label in ((turns, _("Turns of episodes")), (whole, _("Whole episodes"))):

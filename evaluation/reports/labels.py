@@ -41,6 +41,7 @@ NOT_RANKED = {
     "incomplete": _("It is incomplete, and an earlier run of this model is complete"),
     "superseded": _("A newer run of this model is ranked"),
     "mostly_unscored": _("Most of its items are unscored"),
+    "episodes_unscored": _("Most of its episodes aren’t scored to the end, so it is in neither ranking of episodes"),
 }
 _VALUES: dict[str, dict[str, Any]] = {
     "type": dict(ItemType.choices),

@@ -5,10 +5,11 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from annotation.records import Record
+from annotation.turns import episodes_in
 from evaluation.figures.cells import single_turn, turns_among
 from evaluation.figures.ranking import compare
 from evaluation.models import ItemSet, Run
-from evaluation.reports.episode_boards import episode_boards
+from evaluation.reports.episode_boards import episode_boards, has_enough_episodes
 from evaluation.reports.item_scores import ScoredRun, scored_run
 from evaluation.reports.run_report import involvement_of
 from evaluation.reports.shortcuts import ShortcutSet, shortcut_sets
@@ -27,11 +28,12 @@ def _choose_runs(
     """The run to rank for each model, and by run id why each other run isn't ranked. `runs` are newest first.
 
     It is the newest complete run, or else the newest that may be ranked. So nobody can pick their best run.
+    One with too few episodes is chosen only if the model has no other, and then for the single-turn items alone.
     """
     chosen: dict[ModelName, ScoredRun] = {}
     not_ranked: dict[str, str] = {}
-    parts = [{item["id"] for item in part(items)} for part in (single_turn, turns_among)]
-    wanted = set.union(*parts)
+    wanted, singles = ({item["id"] for item in part} for part in (items, single_turn(items)))
+    episodes = episodes_in(turns_among(items))
     for run in runs:
         model = ModelName.of(run.manifest["model"])
         newer = chosen.get(model)
@@ -47,8 +49,12 @@ def _choose_runs(
             # A board counts the items that all have a score for, so either of these would shrink it for everyone.
             if not complete and run.job.state != JobState.DONE:
                 not_ranked[run.pk] = "unfinished"
-            elif any(2 * len(part & scored.scores.keys()) < len(part) for part in parts):
+            elif 2 * len(singles & scored.scores.keys()) < len(singles):
                 not_ranked[run.pk] = "mostly_unscored"
+            elif not has_enough_episodes(scored, episodes) and (newer or not singles):
+                not_ranked[run.pk] = "superseded" if newer else "episodes_unscored"
+            elif newer and not has_enough_episodes(newer, episodes):
+                not_ranked[newer.run.pk], chosen[model] = "episodes_unscored", scored
             elif newer and not complete:
                 not_ranked[run.pk] = "superseded"
             else:
@@ -98,10 +104,15 @@ def _board(
 
     singles = single_turn(items)
     episodes: dict[str, Any] = {}
-    if turns := turns_among(items):
-        boards = episode_boards(turns, item_set.items, {labels[model]: each for model, each in chosen.items()})
-        episodes = {name: with_runs(each) for name, each in boards.items()}
-        episodes["people"] = people.beside(turns, model_scores)
+    if played := episodes_in(turns_among(items)):
+        enough = {labels[model]: each for model, each in chosen.items() if has_enough_episodes(each, played)}
+        episodes = episode_boards(played, item_set.items, enough, people)
+        episodes |= {part: with_runs(episodes[part]) for part in ("turns", "whole")}
+        episodes["not_ranked"] = [
+            {"run": each["run"], "model": name, "why": "episodes_unscored"}
+            for name, each in about.items()
+            if name not in enough
+        ]
     return with_runs(compare(singles, model_scores)) | {
         **({"episodes": episodes} if episodes else {}),
         "protocol_hash": first.protocol_hash,

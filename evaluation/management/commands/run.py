@@ -1,3 +1,4 @@
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from evaluation.reports.leaderboard import leaderboard
 from evaluation.reports.run_report import RunReport
 from evaluation.reports.shortcut_tables import in_words
 from evaluation.reports.shortcuts import shortcut_findings
+from evaluation.runs.layout import REPORT
 from evaluation.runs.listing import find_run, run_record, runs_of
 from evaluation.runs.planning import RunPlan
 from evaluation.runs.request import follow_up
@@ -35,8 +37,13 @@ def _score(row: dict[str, Any]) -> str:
 
 def _ranks(ranking: dict[str, Any]) -> Iterator[str]:
     for row in ranking["rows"]:
-        parts = f"  ({', '.join(row['parts'])})" if row["parts"] else ""
-        yield f"{row['rank'] or '-':>4}  {_score(row)}  {printable(row['model'])}{parts}"
+        tags = [*row["parts"], *([] if row["complete"] else ["incomplete"])]
+        marks = f"  ({', '.join(tags)})" if tags else ""
+        yield f"{row['rank'] or '-':>4}  {_score(row)}  {printable(row['model'])}{marks}"
+
+
+def _not_ranked(runs: list[dict[str, Any]]) -> Iterator[str]:
+    return (f"      not ranked ({each['why']}): {printable(each['model'])}" for each in runs)
 
 
 def _rankings(board: dict[str, Any]) -> Iterator[str]:
@@ -44,9 +51,13 @@ def _rankings(board: dict[str, Any]) -> Iterator[str]:
     if board["items"] or not episodes:
         yield from _ranks(board)
     if episodes and board["rows"]:
-        for part, label in (("turns", "turns of episodes"), ("whole", "whole episodes")):
-            yield f"On {episodes[part]['items']} {label}:"
-            yield from _ranks(episodes[part])
+        for part, kind in (("turns", "turns of episodes"), ("whole", "whole episodes")):
+            ranking = episodes[part]
+            left_out = f" (left out, since not scored for all: {ranking['left_out']})" if ranking["left_out"] else ""
+            yield f"On {ranking['items']} {kind}{left_out}:" if ranking["rows"] else f"No model is ranked on {kind}."
+            yield from _ranks(ranking)
+            yield from _not_ranked(episodes["not_ranked"])
+    yield from _not_ranked(board["not_ranked"])
 
 
 class Command(commands.Command):
@@ -98,6 +109,9 @@ class Command(commands.Command):
         if action == "export":
             export_folder(run=run, viewer=actor, target=options["folder"], public=options["public"])
             summary = summary_of(self, run, actor)
+            if options["public"] and "episodes" in summary:
+                # The public form has no skills or habits, so none are printed.
+                summary["episodes"] = json.loads((options["folder"] / REPORT).read_bytes())["episodes"]
             self.result(summary, score_lines(summary))
         elif action == "diagnose":
             self.diagnose(RunReport(run, viewer=actor).diagnosis())
@@ -151,7 +165,6 @@ class Command(commands.Command):
             if board["reader"] < READER_VERSION:
                 lines.append("An earlier version read these replies, by other rules. Evaluate again to use today's.")
             lines += _rankings(board)
-            lines += [f"      not ranked ({each['why']}): {printable(each['model'])}" for each in board["not_ranked"]]
             if (beside := board["shortcuts"]) and beside["rows"]:
                 lines.append(
                     f"      Shortcuts, which aren't models, and any models on the same {beside['items']} closed items:"

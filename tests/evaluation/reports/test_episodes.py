@@ -8,9 +8,10 @@ import pytest
 
 from evaluation.commands import score_lines
 from tests.evaluation.helpers import A, finished, singles, work
-from tests.evaluation.players import APOLOGY, TURNS, add_episodes, choosing, perfect
+from tests.evaluation.players import APOLOGY, TURNS, add_episodes, choosing, number_of, perfect
 from tests.support.cast import DISCARD
 from tests.support.episodes import mark_verified
+from tests.support.model_server import Fault
 
 
 def page(lab, path):
@@ -30,11 +31,11 @@ def test_always_deferring_and_never_both_score_badly_and_the_report_says_which(l
     assert [each["episodes"]["whole"]["accuracy"] for each in (always, never, good)] == [0, 0, 1]
     assert {skill: cell["accuracy"] for skill, cell in never["episodes"]["by_skill"].items()} == {"ask": 0, "act": 1}
     assert never["episodes"]["recovery"]["after_wrong"]["accuracy"] == 1
-    assert "asks or defers too much." in score_lines(always) and "It defers too much." not in score_lines(never)
-    assert "too little" not in score_lines(always)
-    assert "asks or defers too little." in score_lines(never)
+    assert "defers too much. It deferred in 20 of the 20" in score_lines(always)
+    assert "asks too little. It asked in 0 of the 20" in score_lines(always)
+    assert "asks too little." in score_lines(never) and "too much" not in score_lines(never)
     assert "too much" not in score_lines(good) and "too little" not in score_lines(good)
-    assert "The model asks or defers too much." in page(lab, f"/runs/{runs[0]}")
+    assert "The model defers too much." in page(lab, f"/runs/{runs[0]}")
 
 
 @pytest.mark.slow
@@ -65,7 +66,7 @@ def test_a_release_with_episodes_on_every_page(lab, plain):
 
     text = page(lab, f"/runs/{never}")
     assert ('data-table="totals"' in text) == bool(plain) and "<circle" in text
-    assert "more often asked or deferred too little" in text
+    assert "asked or deferred too little" in text and "only a hint" in text
     links = {unescape(link) for link in re.findall(r'href="[^"]*/answers\?([^"]*)"', text)}
     counts = {
         "part=turns": 16,
@@ -103,6 +104,39 @@ def test_a_release_with_episodes_on_every_page(lab, plain):
     lab.cast.adjudicator.adjudicate(DISCARD)
     found = lab.cast.lead.get(f"runs/{never}", without="errata").json()
     assert (found["left_out"]["items"], found["report"]["episodes"]["whole"]["items"]) == (4, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("plain", [0, 1])
+def test_an_incomplete_run_neither_empties_nor_tops_the_rankings_of_episodes(lab, plain):
+    add_episodes(lab, 2, turns=3)
+    if plain:
+        lab.cast.load(*singles(plain))
+    mark_verified(lab.cast, [])
+    lab.cast.lead.post("projects/som/releases", version="1.0")
+
+    def run(name, play, fails_in=None):
+        def reply(body):
+            if fails_in and fails_in in str(body) and number_of(body) == 3:
+                return Fault.bad_request()
+            return play(body) if "业委会" in str(body) else A
+
+        lab.model(name, reply)
+        finished(lab, version="1.0", models=[name])
+        assert "aren’t scored to the end" in page(lab, "/p/som/releases/1.0/leaderboard")
+        [board] = lab.command("run", "leaderboard", "som", "1.0")["boards"]
+        parts = (board["episodes"][part] for part in ("turns", "whole"))
+        return [(part["items"], [row["model"] for row in part["rows"]]) for part in parts]
+
+    assert run("broken", perfect, fails_in="号楼") == [(0, []), (0, [])]
+    assert run("never", choosing("act")) == [(6, ["never"]), (2, ["never"])]
+    assert run("half", perfect, fails_in="0号楼") == [(3, ["half", "never"]), (1, ["half", "never"])]
+    printed = lab.printed("run", "leaderboard", "som", "1.0")
+    assert "half  (incomplete)" in printed and "not ranked (episodes_unscored): broken" in printed
+    assert "On 1 whole episodes (left out, since not scored for all: 1):" in printed
+    # With no episode that all have, there is nothing to compare.
+    assert [count for count, _models in run("other-half", perfect, fails_in="1号楼")] == [0, 0]
+    assert "other-half  (incomplete)" in lab.printed("run", "leaderboard", "som", "1.0")
 
 
 def test_whoever_marks_an_open_turn_sees_the_path_that_the_judge_saw(lab):
