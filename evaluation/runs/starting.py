@@ -101,7 +101,7 @@ def _units(plan: RunPlan, planned: PlannedRun) -> Iterator[tuple[str, dict[str, 
         for turns in plan.episodes:
             replies = [known[position, repeat] for position in turns if (position, repeat) in known]
             payload = {"position": turns[0], "repeat": repeat, "reply": None, "turns": turns, "replies": replies}
-            yield plan.played[turns[0]]["id"], payload
+            yield plan.played[turns[0]]["scenario_id"], payload
     for repeat in repeats:
         for position, item in plan.single_turn.items():
             if planned.settings or planned.is_shortcut or (position, repeat) in known:

@@ -215,8 +215,9 @@ def _play_episode(setup: _Setup, unit: Unit) -> None:
         **_scoring(setup, unit),
     )
     # The last failure, since that of the model ends the conversation.
-    if failure := next(filter(None, (_failure(setup, each) for each in reversed(transcripts))), None):
-        raise failure
+    for turn, transcript in reversed(list(enumerate(transcripts, 1))):
+        if failure := _failure(setup, transcript):
+            raise UnitFailed(failure.cause, f"Episode, turn {turn}: {failure.detail}".removesuffix(": "))
     _end(setup, unit, None, reused=all(each.reused for each in results.values()))
 
 

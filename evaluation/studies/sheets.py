@@ -185,6 +185,13 @@ def _locked_rows(sheet: Sheet, turn: int | None) -> list[list[Any]] | None:
     return [row for row in sheet.turns[turn - 1 : turn] if row[1]] if turn <= len(sheet.turns) else None
 
 
+def _already_sent(turn: int | None) -> Conflict:
+    """An old tab's draft and its answers are refused in the same words, since it shows both."""
+    if turn:
+        return Conflict(_("You have already answered this turn, and that can’t be changed. Reload the page."))
+    return Conflict(_("You have already answered this scenario, and that can’t be changed. Reload the page."))
+
+
 def submit(
     participant: Participant,
     *,
@@ -209,7 +216,7 @@ def submit(
             current.check_answer = current.check_answer or check_answer
             (_lock_turn if turn else _lock)(participant, current, rows)
         elif locked != rows or check_answer not in ("", current.check_answer):
-            raise Conflict(_("You have already sent other answers to this scenario, and they can’t be changed."))
+            raise _already_sent(turn)
         else:
             participant.refresh_from_db(fields=["finished", "code"])
 
@@ -237,10 +244,8 @@ def save_draft(
     with transaction.atomic():
         check_open(participant.study)
         current = Sheet.objects.select_for_update().filter(pk=sheet.pk, answers__isnull=True).first()
-        if current is None:
-            raise Conflict(_("This isn’t the scenario that you are on. Reload the page."))
-        if _locked_rows(current, turn) is not None:
-            raise Conflict(_("This isn’t the turn that you are on. Reload the page."))
+        if current is None or _locked_rows(current, turn) is not None:
+            raise _already_sent(turn)
         current.draft |= ticked
         current.save(update_fields=["draft"])
     return current.draft

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from evaluation.models import Run
+from evaluation.reports.standalone import report_html
 from evaluation.runs import working
 from gateway.models import Endpoint
 from jobs import control
@@ -89,6 +90,9 @@ def test_a_run_goes_on_from_the_middle_of_an_episode_and_asks_nothing_twice(lab,
     assert report_of(lab, run_id)["episodes"]["whole"]["scored"] == 0
 
     job = Job.objects.get(run=run_id)
+    if trouble == "failed call":
+        [failed] = lab.command("job", "show", job.pk)["failed_units"]
+        assert failed["label"] == lab.records()[0]["scenario_id"] and failed["detail"].startswith("Episode, turn 2: ")
     (control.resume if trouble == "no credit" else control.retry_failed)(job=job, actor=None, wake=False)
     work()
     assert list(map(number_of, model.requests)) == [1, *[2] * len(faults), 2, 3]
@@ -185,6 +189,10 @@ def test_verify_rebuilds_each_conversation(lab):
     assert not {"skill", "moves", "event", "reactions", "prompt"} & {name for record in public for name in record}
     episodes = lab.file("report.json")["episodes"]
     assert (episodes["whole"]["correct"], episodes["by_skill"], episodes["habits"]) == (2, {}, {})
+    public_page = report_html(lab.file("manifest.json"), lab.file("report.json"), public, language="en")
+    assert "no figures by skill or habit" in public_page and "open its answers" not in public_page
+    export = ("run", "export", run_id, lab.folder / "out")
+    assert "habit" in lab.printed(*export) and "habit" not in lab.printed(*export, "--public")
 
 
 @pytest.mark.slow

@@ -72,7 +72,8 @@ def test_a_participant_gets_nothing_of_a_turn_before_the_one_before_is_locked(ca
 
 def test_a_turn_is_locked_once_and_old_tabs_do_no_harm(cast):
     release(cast)
-    study, browser = Opened(cast, scenarios_each=1), Client()
+    study, browser = Opened(cast, scenarios_each=1), Client(HTTP_ACCEPT_LANGUAGE="en")
+    assert "0 scenarios" not in cast.lead.browser.get(f"/studies/{study.id}", headers={"Accept-Language": "en"}).text
     secret = study.join()["secret"]
     page = f"/participants/{secret}"
     tick = json.dumps({"answer-1": {"values": ["C"]}})
@@ -82,12 +83,13 @@ def test_a_turn_is_locked_once_and_old_tabs_do_no_harm(cast):
 
     first, again = send(study, secret, 1, "B"), send(study, secret, 1, "B")
     assert first.json() == again.json() and first.json()["turn"] == 2
-    assert send(study, secret, 1, "A").status_code == 409
-    assert browser.post(f"{page}/draft", {"stage": "1.1", "changes": tick}).status_code == 409
+    stale = send(study, secret, 1, "A"), browser.post(f"{page}/draft", {"stage": "1.1", "changes": tick})
+    assert {(each.status_code, each.json()["detail"]) for each in stale} == {(409, stale[0].json()["detail"])}
     half_filled = browser.post(page, {"number": 1, "turn": 1, "answer-1": "C"}, follow=True)
     assert 'data-stage="1.2"' in half_filled.text and " checked" not in half_filled.text
 
     send(study, secret, 2, "A"), send(study, secret, 3, "B")
+    assert "once they are sent" in half_filled.text and "once they are sent" not in browser.get(page).text
     assert send(study, secret, 4, "我写的话").status_code == 400
     assert Sheet.objects.get().answers is None
     last, again = send(study, secret, 4), send(study, secret, 4)
@@ -133,12 +135,23 @@ def test_episodes_have_figures_of_their_own_and_change_no_others(lab):
     assert Exposure.objects.filter(user=lab.cast.lead.user, revision=turns[2].current_id).exists()
 
     lab.model("m", A)
-    finished(lab, version="1.0", models=["m"], closed_only=True)
+    [run] = finished(lab, version="1.0", models=["m"], closed_only=True)
     board = lab.cast.lead.get("projects/som/releases/1.0/leaderboard").json()["boards"][0]
     assert [group["items"] for group in board["people"]] == [2, 2, 2]
     on_turns = [(row["kind"], row["items"], row["accuracy"]) for row in board["episodes"]["people"]]
     assert on_turns == [("participants", 3, pytest.approx(0.8)), ("reviewers", 3, 1)]
     assert board["episodes"]["people"][0]["models"][0]["accuracy"] == pytest.approx(1 / 3)
+    found = lab.cast.lead.get(f"runs/{run}").json()
+    assert (found["people"], found["people_on_turns"]) == (board["people"], board["episodes"]["people"])
+    on_board = f"people_turns_{board['protocol_hash'][:8]}"
+    for path, api, table in (
+        (f"/runs/{run}", f"runs/{run}", "people_on_turns"),
+        ("/p/som/releases/1.0/leaderboard", "projects/som/releases/1.0/leaderboard", on_board),
+    ):
+        assert f'data-table="{table}"' in lab.cast.lead.browser.get(path).text
+        for file in (lab.cast.lead.browser.get(path, {"csv": table}), lab.cast.lead.get(api, csv=table)):
+            text = b"".join(file).decode()
+            assert "participants" in text and "reviewers" in text
 
 
 def test_episodes_are_sampled_whole_and_stay_off_paper(cast):
