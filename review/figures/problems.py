@@ -24,7 +24,7 @@ _REPAIRED = """(t.number > 1 AND EXISTS (
     SELECT 1 FROM annotation_itemrevision v JOIN review_tally earlier ON earlier.revision_id = v.id
       JOIN annotation_itemrevision later ON later.item_id = v.item_id AND later.number > v.number
     WHERE v.item_id = t.item_id AND later.number <= t.number
-      AND (later.change = 'edited' OR later.scenario_revision_id <> v.scenario_revision_id)))"""
+      AND (later.change IN ('edited', 'earlier_turn') OR later.scenario_revision_id <> v.scenario_revision_id)))"""
 
 # (family, result, problems, how many items), of items that also share a paradigm and an origin.
 _Group = tuple[str, str, str, int]
