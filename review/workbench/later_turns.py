@@ -6,9 +6,15 @@ from annotation.enums import Status
 from annotation.episodes import live_turns
 from annotation.models import Item, ItemRevision
 from review.models import Assignment, Dispute, ExerciseScenario, RoundItem
+from sombench_core.db import query
 from sombench_core.ids import owner_of
 
 _TO_BE_SOLVED_BLIND = (Status.DRAFT, Status.IN_REVIEW, Status.IN_ADJUDICATION)
+# Most seats play to the end, and this one query is then all that runs under the write lock.
+_EVER_WENT_ON = """
+    SELECT 1 FROM annotation_item played JOIN annotation_item i ON i.scenario_id = played.scenario_id
+      JOIN annotation_itemrevision r ON r.item_id = i.id
+    WHERE played.id = %(item)s AND r.turn > %(turn)s LIMIT 1"""
 
 
 def _as_they_followed(last: ItemRevision) -> list[ItemRevision]:
@@ -26,10 +32,12 @@ def _as_they_followed(last: ItemRevision) -> list[ItemRevision]:
 
 def _turns_after(assignment: Assignment) -> list[str]:
     """A dispute has them as they were released. Otherwise the round's own revisions come before any others."""
+    last = assignment.shown_revisions[assignment.shown_ids[-1]]
+    if not query(_EVER_WENT_ON, {"item": last.item_id, "turn": last.turn}):
+        return []
     released = ExerciseScenario.objects.filter(rounds=assignment.round_id).values_list("later_ids", flat=True).first()
     if released is not None:
         return list(released)
-    last = assignment.shown_revisions[assignment.shown_ids[-1]]
     entries = RoundItem.objects.filter(round=assignment.round_id, revision__turn__gt=last.turn or 0)
     of_round = [entry.revision for entry in entries.select_related("revision")]
     taken = {each.item_id for each in of_round}

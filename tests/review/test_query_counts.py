@@ -89,7 +89,7 @@ def test_no_step_makes_more_queries_for_a_larger_round_in_a_larger_bank(cast, st
     assert costs_of_a_disputed_round(cast, steps, large) == small
 
 
-def test_a_turn_makes_fewer_queries_than_a_plain_rounds_answers_and_the_last_turn_two_more(cast):
+def test_a_turn_makes_fewer_queries_than_a_plain_rounds_answers_and_the_last_turn_three_more(cast):
     cast.load(rows.single())
     cast.ann.page("/p/som/my-work")
     plain = page_steps(cast.ann, "review", PASS)["answers"]
@@ -100,7 +100,7 @@ def test_a_turn_makes_fewer_queries_than_a_plain_rounds_answers_and_the_last_tur
     *earlier, last = (cost_of(partial(send, form)) for form in forms)
     assert len(set(earlier)) == 1 and earlier[0] < plain
     # The last also reads the earlier turns' answers.
-    assert last == plain + 2
+    assert last == plain + 3
 
 
 def test_the_queue_page_makes_no_more_queries_for_more_rounds_and_people(cast):

@@ -74,6 +74,8 @@ def test_a_withdrawn_turn_takes_the_later_ones_and_its_erratum_says_so(cast, dis
         assert "its episode ends before this turn" in cast.lead.page(page)
     assert cast.lead.post(f"items/{turns[2].pk}/restore", note="恢复。").status_code == 200
     assert erratum_of(cast, case_id)["episode"] == "held_back"
+    assert cast.lead.post(f"items/{turns[1].pk}/discard", note="多余。").status_code == 200
+    assert erratum_of(cast, case_id)["episode"] == "withdrawn"
 
 
 def test_a_dispute_replays_the_episode_as_it_was_released(cast, disputed):
