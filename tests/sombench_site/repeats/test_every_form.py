@@ -24,6 +24,7 @@ from tests.blindness.world import SCRIPT
 from tests.sombench_site.repeats.forms import forms_in
 from tests.support import rows
 from tests.support.chat_server import ChatServer
+from tests.support.episodes import add_episode
 from tests.support.flagging import CELL, flag
 from tests.support.model_server import Fault, ModelServer
 
@@ -221,6 +222,11 @@ def test_every_form_that_is_sent_twice_acts_once_and_is_answered_alike(db):
         [original] = cast.load(rows.single(story="有格。" + rows.STORY, **CELL))
         address, ticked = "/p/som/flags/regenerate", {"shown": f"{original.current_id} {flag(original).pk}"}
         crawl.visit(cast.lead.browser, address, cast.lead.browser.post(address, ticked))
+        # Only a seat on an episode has a turn's form.
+        turns = [turn.pk for turn in add_episode(cast.project)]
+        assert cast.lead.post("projects/som/items/bulk", action="priority", priority=5, ids=turns).status_code == 200
+        player = cast.add("eve", "reviewer")
+        crawl.visit(player.browser, f"/assignments/{player.check(player.take())['id']}")
     posts = {name for path, name, view in routes() if "POST" in methods_of(view) and not path.startswith("/api/")}
     assert crawl.faults == []
     assert posts - crawl.acted == NO_FORM, "these forms never took effect: say in TYPED_AT what to type into them"
