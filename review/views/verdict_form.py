@@ -98,7 +98,7 @@ def _reaction_fields(proposal: Record, item: Record) -> list[str]:
     proposed, now = proposal["reactions"], item["reactions"]
     places = list(range(len(now)))
     if type_rules(item["type"]).reacts_to_each_option:
-        places = following(places, item["options"], proposal.get("options", item["options"]), None)
+        places = following(places, item["options"], proposal.get("options") or item["options"], None)
     by_place = dict(zip(places, proposed, strict=True))
     return ["" if by_place.get(place, was) == was else by_place[place] for place, was in enumerate(now)]
 
