@@ -24,6 +24,9 @@ class WaitShape(serializers.Serializer):
     can_take = serializers.ListField(child=serializers.CharField())
     last_resort = serializers.ListField(child=serializers.CharField())
     urgent = serializers.BooleanField(help_text="A repair or a raised priority.")
+    after_earlier_turn = serializers.ListField(
+        child=serializers.CharField(), help_text="Not offered it while an earlier turn of its episode may need them."
+    )
     kept_to_adjudicate = serializers.ListField(
         child=serializers.CharField(), help_text="Its only possible adjudicator, while others can review it."
     )

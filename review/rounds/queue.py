@@ -109,13 +109,14 @@ def _search(member: Member, role: str, last_resort: bool, among: str = _WAITS, *
     the_member = "SELECT 1 FROM accounts_member m WHERE m.id = %(member)s"
     # Left out for everyone else, since PostgreSQL would take time to plan it.
     not_kept = f"AND NOT {rule.kept_to_adjudicate('m')}" if role == Role.REVIEWER and member.is_adjudicator else ""
+    not_yet = f"AND NOT {rule.after_earlier_turn('m')} {not_kept}"
     if last_resort:
         may = f"{rule.exposed('m')} AND {rule.could_take('m')} AND {rule.no_open_seat('m')}"
-        offered = f"EXISTS ({the_member} AND {may} AND {rule.TOO_FEW_UNEXPOSED} {not_kept})"
+        offered = f"EXISTS ({the_member} AND {may} AND {rule.TOO_FEW_UNEXPOSED} {not_yet})"
         rounds = f"{_waiting_rounds(among)} WHERE {offered} ORDER BY w.place, i.scenario_id"
     else:
         may = f"{rule.on_duty('m')} AND {rule.first_choice('m')} AND {rule.FREE_SEATS} > 0"
-        rounds = f"{_ITEMS} WHERE {among} AND EXISTS ({the_member} AND {may} {not_kept}) ORDER BY {_ORDER}"
+        rounds = f"{_ITEMS} WHERE {among} AND EXISTS ({the_member} AND {may} {not_yet}) ORDER BY {_ORDER}"
     columns = f"i.id, i.scenario_id, i.family_id, ri.round_id, i.priority, {_IS_REPAIR}"
     sql = f"SELECT {columns} FROM {rounds} LIMIT {_SEARCH_LIMIT}"
     by_family: dict[str, Offer] = {}
@@ -225,6 +226,20 @@ def find_exercise_offer(member: Member, role: str, purpose: str, scenario_id: st
     return ExerciseOffer(purpose, *found[0]) if found else None
 
 
+def find_case_offer(member: Member, role: str) -> ExerciseOffer | None:
+    """The oldest dispute. In an episode the earliest turn goes first, since a later one's replay shows its key."""
+    if (offer := find_exercise_offer(member, role, Purpose.DISPUTE)) is None:
+        return None
+    earlier = """
+        SELECT d.case_id FROM review_dispute own JOIN annotation_itemrevision ov ON ov.id = own.revision_id
+          JOIN annotation_item oi ON oi.id = ov.item_id JOIN annotation_item i ON i.scenario_id = oi.scenario_id
+          JOIN annotation_itemrevision v ON v.item_id = i.id AND v.turn < ov.turn
+          JOIN review_dispute d ON d.revision_id = v.id
+        WHERE own.case_id = %(case)s ORDER BY v.turn"""
+    cases = query(earlier, {"case": offer.scenario_id})
+    return next(filter(None, (find_exercise_offer(member, role, Purpose.DISPUTE, pk) for (pk,) in cases)), offer)
+
+
 def stuck_cases(project: Project) -> set[str]:
     """The ids of the open cases that no adjudicator on the team may take."""
     return _stuck_scenarios(project, Role.ADJUDICATOR, f"x.purpose = 'dispute' AND {_CASE_WAITS}", _impartial("m"))
@@ -263,14 +278,15 @@ def count_stuck_rounds(project: Project, role: str) -> int:
 def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list[tuple[str, int, str]]:
     """(item id, member id, answer) for the whole team.
 
-    The answer is "unexposed" or "last_resort", or else why not: "kept" to adjudicate it, "paused", the state of their
-    seat, or "exposed".
+    The answer is "unexposed" or "last_resort", or else why not: "kept" to adjudicate it, "after_earlier_turn",
+    "paused", the state of their seat, or "exposed".
     """
     listed, ids = placeholders(item_ids)
     sql = f"""
         SELECT i.id, m.id, CASE
             WHEN {rule.could_take("m")} THEN CASE
               WHEN {rule.FREE_SEATS} > 0 AND {rule.kept_to_adjudicate("m")} THEN 'kept'
+              WHEN {rule.after_earlier_turn("m")} THEN 'after_earlier_turn'
               WHEN {rule.exposed("m")} THEN 'last_resort' ELSE 'unexposed' END
             WHEN m.paused THEN 'paused' ELSE COALESCE(seat.state, 'exposed') END
         FROM {_ITEMS} JOIN accounts_member m ON m.project_id = i.project_id

@@ -54,12 +54,19 @@ def exposed(who: str, family: str = "i.family_id", but: str = "") -> str:
     return f"({_saw_a_key(who, family)} OR {_played_a_turn(who, family, but)})"
 
 
+# An adjudicator only replays a turn on which the reviewers agreed, and may have met it in the episode's other rounds.
+_ONLY_REPLAYED = """(%(role)s = 'adjudicator' AND r.verifies
+    AND EXISTS (SELECT 1 FROM annotation_itemrevision v WHERE v.id = r.revision_id AND v.turn IS NOT NULL)
+    AND NOT EXISTS (
+      SELECT 1 FROM review_outcome o WHERE o.revision_id = r.revision_id AND o.result = 'in_adjudication'))"""
+
+
 def _barred_from_round(who: str, round_id: str) -> str:
     """Has seen the key of a revision in the round, or wrote any revision of one of its items."""
     return f"""EXISTS (
         SELECT 1 FROM review_rounditem r JOIN annotation_exposure e ON e.item_id = r.item_id
         WHERE r.round_id = {round_id} AND e.user_id = {who}.user_id
-          AND (e.via = 'wrote' OR e.revision_id = r.revision_id))"""
+          AND (e.via = 'wrote' OR (e.revision_id = r.revision_id AND NOT {_ONLY_REPLAYED})))"""
 
 
 def _barred(who: str) -> str:
@@ -69,6 +76,27 @@ def _barred(who: str) -> str:
         WHERE e.user_id = {who}.user_id AND (e.via = 'wrote' OR e.revision_id = s.current_id)
           AND s.scenario_id = i.scenario_id AND s.status = 'in_review' AND s.queue_place > 0 AND NOT s.held)"""
     return f"CASE WHEN ri.round_id IS NULL THEN {from_new_round} ELSE {_barred_from_round(who, 'ri.round_id')} END"
+
+
+def after_earlier_turn(who: str) -> str:
+    """Playing this round would show them the key of an earlier turn, which they may yet be needed to solve blind."""
+    first_turn = """
+        SELECT MIN(v.turn) FROM annotation_item t JOIN annotation_itemrevision v ON v.id = t.current_id
+          LEFT JOIN review_rounditem entry ON entry.revision_id = v.id AND entry.verifies
+        WHERE t.scenario_id = i.scenario_id AND t.status = i.status
+          AND COALESCE(entry.round_id, '') = COALESCE(ri.round_id, '')"""
+    # The CASE spares plain items a pass over their scenario.
+    return f"""(CASE WHEN (SELECT turn FROM annotation_itemrevision WHERE id = i.current_id) > 1 THEN EXISTS (
+        SELECT 1 FROM annotation_item earlier JOIN annotation_itemrevision waits ON waits.id = earlier.current_id
+        WHERE earlier.scenario_id = i.scenario_id AND NOT earlier.held AND waits.turn < ({first_turn})
+          AND (earlier.status = 'in_review' OR (earlier.status = 'in_adjudication' AND {who}.is_adjudicator))
+          AND NOT EXISTS (
+            SELECT 1 FROM annotation_exposure e WHERE e.item_id = earlier.id AND e.user_id = {who}.user_id
+              AND (e.via = 'wrote' OR e.revision_id = waits.id))
+          AND NOT EXISTS (
+            SELECT 1 FROM review_rounditem entry JOIN review_assignment a ON a.round_id = entry.round_id
+            WHERE entry.revision_id = waits.id AND entry.verifies AND a.member_id = {who}.id)
+      ) ELSE FALSE END)"""
 
 
 def blindness_lost(seat: str, who: str) -> str:

@@ -65,7 +65,12 @@ def would_lose_seat(member: Member, revision_ids: Sequence[str]) -> bool:
         {"round__entries__revision__in": revision_ids} if member.project.allow_exposed else {"family__in": families}
     )
     blind_seats = member.assignments.filter(state=SeatState.OPEN, stage__in=[Stage.SCENARIO, Stage.SOLVE], **at_stake)
-    return blind_seats.exclude(purpose=Purpose.CALIBRATION).exists()  # a calibration is open to the exposed
+    return any(
+        # An adjudicator may have seen the turns that they only replay.
+        not (seat.adjudicates and seat.is_episode and member.project.allow_exposed)
+        or not set(seat.revision_ids).isdisjoint(revision_ids)
+        for seat in blind_seats.exclude(purpose=Purpose.CALIBRATION)  # a calibration is open to the exposed
+    )
 
 
 def find_seat(project: Project, role: str, round_id: str, *, may_take_over: bool = False) -> int | None:

@@ -8,7 +8,7 @@ from accounts.enums import InboxKind, Role
 from accounts.projects import review_settings
 from annotation.enums import FlagClosure, Status
 from annotation.flags.raising import close_flags
-from annotation.models import Flag
+from annotation.models import Flag, Item
 from annotation.status import SetStatus, change_status
 from review.enums import WAITS_IN, Reason, SeatState
 from review.models import Assignment, Outcome
@@ -94,6 +94,10 @@ def _statuses_after(finished: Assignment, outcomes: list[Outcome]) -> set[str]:
         if results[revision_id] == Status.DISCARDED:
             break
         statuses.add(results[revision_id])
+    # A later turn's adjudication may have waited for these.
+    later = Item.objects.filter(scenario__items=owner_of(finished.shown_ids[0]), status=Status.IN_ADJUDICATION)
+    if finished.later_left_out and later.exists():
+        statuses.add(Status.IN_ADJUDICATION)
     return statuses
 
 

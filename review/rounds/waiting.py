@@ -32,6 +32,7 @@ class WaitingRound:
     unexposed: list[Member] = field(default_factory=list)
     last_resort: list[Member] = field(default_factory=list)
     kept_to_adjudicate: list[Member] = field(default_factory=list)
+    after_earlier_turn: list[Member] = field(default_factory=list)
     # Of a stuck round: the others who have the role, by why they may not take it.
     ruled_out: dict[str, list[Member]] = field(default_factory=dict)
 
@@ -54,6 +55,7 @@ class WaitingRound:
             "kept_to_adjudicate": [member.user.username for member in self.kept_to_adjudicate],
             "priority": self.priority,
             "length_hidden": self.length_hidden,
+            "after_earlier_turn": [member.user.username for member in self.after_earlier_turn],
         }
 
 
@@ -101,6 +103,8 @@ def _add_people(project: Project, role: str, by_item: dict[str, WaitingRound], m
             wait.last_resort.append(member)
         elif answer == "kept":
             wait.kept_to_adjudicate.append(member)
+        elif answer == "after_earlier_turn":
+            wait.after_earlier_turn.append(member)
         elif wait.stuck and all(seat.member != member for seat in wait.holders):
             wait.ruled_out.setdefault(reasons.get(answer) or _("Already had a seat in it:"), []).append(member)
 
@@ -125,7 +129,7 @@ def queue_table(project: Project, viewer: Member | None = None) -> Table:
         for wait in (hide_later_turns(viewer, waits) if viewer else waits)
     ]
     names = ("item", "round", "role", "items", "stuck", "free_seats", "holders", "can_take", "last_resort")
-    columns = [Column(name) for name in (*names, "urgent", "kept_to_adjudicate", "priority")]
+    columns = [Column(name) for name in (*names, "urgent", "kept_to_adjudicate", "priority", "after_earlier_turn")]
     return Table("queue", _("Queue"), columns, rows)
 
 

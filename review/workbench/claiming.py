@@ -53,11 +53,17 @@ def claim_next(*, member: Member, role: str) -> Assignment | None:
             return assignment
 
 
+def _find_exercise(member: Member, role: str, purpose: Purpose) -> ExerciseOffer | None:
+    if purpose == Purpose.DISPUTE:
+        return queue.find_case_offer(member, role)
+    return queue.find_exercise_offer(member, role, purpose)
+
+
 def _find_offers(member: Member, role: str, *, with_catches: bool) -> Sequence[Offer | ExerciseOffer]:
     # Usually no exercise is open, and then they cost only this query.
     running = dict(query(_OPEN_EXERCISES, {"project": member.project_id}))
     for purpose in _BEFORE_THE_QUEUE[role]:
-        if purpose in running and (exercise := queue.find_exercise_offer(member, role, purpose)):
+        if purpose in running and (exercise := _find_exercise(member, role, purpose)):
             return [exercise]
     offers = queue.find_offers(member, role)
     # A catch comes only in place of real work, so that an empty queue doesn't give it away.

@@ -107,7 +107,7 @@ def test_a_dispute_shows_the_later_turns_as_released_but_none_that_is_disputed_t
     assert cast.lead.post("projects/som/disputes", item=turns[0].pk, reason="有误。").status_code == 201
     other = cast.add("other", "adjudicator")
     seats = [person.take("adjudications") for person in (cast.adjudicator, other)]
-    of_first, of_third = other.solve(seats[1]), cast.adjudicator.solve(seats[0])
+    of_first, of_third = cast.adjudicator.solve(seats[0]), other.solve(seats[1])
     assert [each["event"] for each in of_third["later"]] == [turns[3].current.event]
     assert ([each["turn"] for each in of_first["later"]], of_first["later_left_out"]) == ([2], True)
 
@@ -130,3 +130,9 @@ def test_a_disputed_turn_is_named_to_those_who_may_know_it(cast, disputed):
     assert row(sam) == ("A later turn of an episode", None, None, False)
     assert "ends before this turn" not in sam.page("/p/som/releases/1.0/errata")
     assert row(lead) == row(sam, keys=True) == (third.question, 3, "cut_short", True)
+
+
+def test_one_adjudicator_rules_on_two_turns_whichever_was_disputed_first(cast, disputed):
+    turns, _case_id = disputed
+    assert cast.lead.post("projects/som/disputes", item=turns[0].pk, reason="有误。").status_code == 201
+    assert [cast.adjudicator.adjudicate()["items"][0]["turn"] for _each in range(2)] == [1, 3]

@@ -3,6 +3,7 @@
 from accounts.models import InboxEntry
 from annotation.models import Exposure, Item
 from review.models import Answer, Outcome, Reading, Tally
+from review.rounds.seats import would_lose_seat
 from tests.review.helpers import open_key, skip, stored
 from tests.support.cast import DISCARD, PASS, REVISE, status_of, verdicts_for
 from tests.support.episodes import add_episode, mark_verified
@@ -188,3 +189,52 @@ def test_the_later_turns_are_read_at_stage_3_up_to_one_that_waits_in_another_rou
     verdicts = {each.pk: PASS for each in turns[1:3]}
     assert person.post(f"assignments/{seat['id']}/verdicts", verdicts=verdicts).status_code == 400
     assert person.judge(seat)["later"] == seat["later"]
+
+
+def test_one_adjudicator_settles_two_rounds_of_an_episode_the_earlier_turn_first(cast):
+    turns, person = add_episode(cast.project), cast.adjudicator
+    cast.ann.review()
+    cast.ben.review(by_turn({4: REVISE}))
+    reopen(cast, turns[1])
+    # Turn 4 would show them the key of turn 2, which may yet come to them.
+    assert person.take("adjudications") is None
+    [waits] = [each for each in cast.lead.get("projects/som/queue").json()["results"] if each["role"] == "adjudicator"]
+    assert (waits["stuck"], waits["can_take"], waits["after_earlier_turn"]) == (False, [], [person.user.username])
+    cast.ann.review()
+    cast.ben.review(REVISE)
+    assert [numbers(person.adjudicate()["items"]) for _each in range(2)] == [[2], [4]]
+    assert statuses(turns) == ["verified"] * 4
+
+
+def test_an_adjudicator_is_told_when_the_earlier_turn_no_longer_keeps_them_waiting(cast):
+    turns = add_episode(cast.project)
+    cast.ann.review()
+    cast.ben.review(by_turn({4: REVISE}))
+    reopen(cast, turns[1])
+    InboxEntry.objects.all().delete()
+    cast.ann.review()
+    cast.ben.review()
+    assert [each.member for each in InboxEntry.objects.filter(kind="adjudication")] == [cast.adjudicator.member]
+    assert numbers(cast.adjudicator.adjudicate()["items"]) == [4]
+
+
+def test_a_reviewer_gets_the_earlier_turn_first_though_the_later_ones_round_has_begun(cast):
+    turns = mark_verified(cast, add_episode(cast.project))
+    reopen(cast, turns[3])
+    cast.ann.review()
+    reopen(cast, turns[1])
+    assert [numbers(person.review()["items"]) for person in (cast.ben, cast.ben, cast.ann)] == [[2], [4], [2]]
+    assert statuses(turns) == ["verified"] * 4
+
+
+def test_only_the_key_of_a_turn_that_they_judge_costs_an_adjudicator_the_seat(cast):
+    turns = add_episode(cast.project)
+    cast.ann.review()
+    cast.ben.review(by_turn({3: REVISE}))
+    pat = cast.add("pat", "lead", "adjudicator")
+    seat = pat.check(pat.take("adjudications"))
+    assert [would_lose_seat(pat.member, [each.current_id]) for each in turns] == [False, False, True, True]
+    open_key(pat, turns[0])
+    seat = pat.play(seat, 1)
+    open_key(pat, turns[3])
+    assert pat.post(f"assignments/{seat['id']}/turns", item=turns[1].pk, answer=["A"]).status_code == 409
