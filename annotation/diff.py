@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product, zip_longest
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -92,8 +92,38 @@ def _reactions(texts: list[str]) -> str:
     return texts[0] if len(texts) == 1 else _lettered(texts)
 
 
-def _moves(skills: list[str | None]) -> str:
-    return _lettered([str(Skill(skill).label) if skill else "—" for skill in skills])
+def _replaced(old: str, new: str) -> list[Piece]:
+    return [Piece("same", old)] if old == new else [Piece("removed", old), Piece("added", new)]
+
+
+def _diff_lettered(old: list[str], new: list[str], *, whole: bool = False) -> list[Piece]:
+    """Letter by letter, so that no change runs from one option into the next. A text that moved is shown whole."""
+    pieces: list[Piece] = []
+    for letter, (was, now) in zip(LETTERS, zip_longest(old, new), strict=False):
+        start = f"\n{letter}. " if pieces else f"{letter}. "
+        if was is None or now is None:
+            pieces.append(Piece("added", start + now) if was is None else Piece("removed", start + was))
+        else:
+            compare = _replaced if whole or was in new or now in old else diff_text
+            pieces += [Piece("same", start), *compare(was, now)]
+    runs = groupby((piece for piece in pieces if piece.text), key=lambda piece: piece.kind)
+    return [Piece(kind, "".join(piece.text for piece in run)) for kind, run in runs]
+
+
+def _diff_reactions(old: list[str], new: list[str]) -> list[Piece]:
+    """A single reaction is for any answer, and has no letter."""
+    if 1 in (len(old), len(new)):
+        return diff_text(_reactions(old), _reactions(new))
+    return _diff_lettered(old, new)
+
+
+def _diff_moves(old: list[str | None], new: list[str | None]) -> list[Piece]:
+    was, now = ([str(Skill(skill).label) if skill else "—" for skill in skills] for skills in (old, new))
+    return _diff_lettered(was, now, whole=True)
+
+
+def _as_text(show: Callable[[Any], str]) -> Callable[[Any, Any], list[Piece]]:
+    return lambda old, new: diff_text(show(old), show(new))
 
 
 def _table(rows: list[dict[str, str]]) -> str:
@@ -101,24 +131,24 @@ def _table(rows: list[dict[str, str]]) -> str:
 
 
 def _diff_texts(old: Record, new: Record, names: Collection[str]) -> list[tuple[str, list[Piece]]]:
-    texts: dict[str, tuple[str, Callable[[Any], str]]] = {
-        "story": (_("Story"), str),
-        "knowledge": (_("Who knows what"), _table),
-        "event": (_("Event"), str),
-        "question": (_("Question"), str),
-        "options": (_("Options"), _lettered),
-        "reactions": (_("Reactions"), _reactions),
-        "answer": (_("Key"), " ".join),
-        "reference": (_("Reference answer"), str),
-        "points": (_("Scoring points"), "\n".join),
-        "rationale": (_("Rationale"), str),
-        "evidence": (_("Evidence"), "\n".join),
-        "option_reasons": (_("Reasons for the options"), _lettered),
-        "moves": (_("Moves"), _moves),
+    texts: dict[str, tuple[str, Callable[[Any, Any], list[Piece]]]] = {
+        "story": (_("Story"), _as_text(str)),
+        "knowledge": (_("Who knows what"), _as_text(_table)),
+        "event": (_("Event"), _as_text(str)),
+        "question": (_("Question"), _as_text(str)),
+        "options": (_("Options"), _diff_lettered),
+        "reactions": (_("Reactions"), _diff_reactions),
+        "answer": (_("Key"), _as_text(" ".join)),
+        "reference": (_("Reference answer"), _as_text(str)),
+        "points": (_("Scoring points"), _as_text("\n".join)),
+        "rationale": (_("Rationale"), _as_text(str)),
+        "evidence": (_("Evidence"), _as_text("\n".join)),
+        "option_reasons": (_("Reasons for the options"), _diff_lettered),
+        "moves": (_("Moves"), _diff_moves),
     }
     return [
-        (label, diff_text(show(old[name]), show(new[name])))
-        for name, (label, show) in texts.items()
+        (label, compare(old[name], new[name]))
+        for name, (label, compare) in texts.items()
         if name in names and name in old and name in new and old[name] != new[name]
     ]
 

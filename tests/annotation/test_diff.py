@@ -1,6 +1,7 @@
 import cProfile
 
 from annotation.diff import Piece, diff_lines, diff_records, diff_text, diff_wording
+from annotation.enums import Skill
 from tests.support import rows
 
 PARENT = rows.single(
@@ -58,3 +59,15 @@ def test_a_variant_may_have_more_options_or_fewer():
     assert changed(fewer["Options"]) == [("removed", "\nC. 茶水间的墙上\nD. 会议室")]
     more = dict(diff_records(PARENT, variant | {"options": ["楼下", *PARENT["options"]]}))
     assert (changed(more["Options"]), "Key" in more) == ([("added", "楼下")], False)
+
+
+def test_what_belongs_to_an_option_is_compared_under_its_own_letter():
+    old = PARENT | {"moves": ["ask", "defer", None], "reactions": ["她点点头。", "她走了。", "她笑了。"]}
+    new = old | {"moves": ["defer", "ask", None], "reactions": ["她走了。", "她点点头。", "她大笑了。"]}
+    marks = {"same": "{}", "removed": "[{}]", "added": "<{}>"}
+    shown = {label: "".join(marks[p.kind].format(p.text) for p in pieces) for label, pieces in diff_records(old, new)}
+    ask, defer = Skill.ASK.label, Skill.DEFER.label
+    assert shown == {
+        "Reactions": "A. [她点点头。]<她走了。>\nB. [她走了。]<她点点头。>\nC. 她<大>笑了。",
+        "Moves": f"A. [{ask}]<{defer}>\nB. [{defer}]<{ask}>\nC. —",
+    }
