@@ -16,7 +16,7 @@ from annotation.access import find_item
 from annotation.blind_lists import keyless_title
 from annotation.diff import diff_records
 from annotation.enums import Status, Via
-from annotation.episodes import live_turns, restorable
+from annotation.episodes import discarded_with, live_turns, restorable
 from annotation.family_tree import variants_of
 from annotation.flags.listing import flags_of
 from annotation.keys import reveal
@@ -26,6 +26,7 @@ from generation.results import provenance_of
 from generation.screening.results import screenings_of
 from review.discussion.records import count_comments
 from review.enums import WAITS_IN
+from review.models import Outcome
 from review.rounds.history import review_history
 from review.rounds.waiting import add_people, waiting_rounds
 from review.views.key_warning import key_warning
@@ -85,6 +86,16 @@ def _discarded_root(item: Item) -> Item | None:
     return Item.objects.filter(current=item.discarded_with_id, status=Status.DISCARDED).first()
 
 
+def _verified_turns(item: Item, turns: list[Item]) -> int:
+    """Of this turn and those that its discard takes or took along, how many are verified, or were until then."""
+    if not item.current.turn:
+        return 0
+    if item.status != Status.DISCARDED:
+        return sum(each.status == Status.VERIFIED for each in turns[item.current.turn - 1 :])
+    fallen = [each.current_id for each in (item, *discarded_with([item.current_id]))]
+    return Outcome.objects.filter(revision__in=fallen, result=Status.VERIFIED).count()
+
+
 @require_http_methods(["GET", "POST"])
 def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
     member, item = find_item(request, item_id, Role.LEAD)
@@ -132,6 +143,7 @@ def item_page(request: HttpRequest, item_id: str) -> HttpResponse:
         "more_siblings": max(siblings.count() - _MOST_SIBLINGS, 0),
         "turns": [record | {"status": each.status} for record, each in zip(records, turns, strict=True)],
         "later_turns": len(turns[item.current.turn :]),
+        "verified_turns": _verified_turns(item, turns),
         "discarded_root": root,
         "cannot_return": not restorable([item]),
         "variants": variants_of(member, item),

@@ -70,7 +70,9 @@ def test_a_discard_counts_the_turns_that_it_takes_along_and_their_pages_say_so(c
     asked = {"action": "discard", "ids": [turns[1].pk], "note": "不好。"}
     counted = cast.lead.post("projects/som/items/bulk", **asked, dry_run=True).json()
     assert counted == {"changed": 0, "items": 3, "verified": 3, "reviews": 6, "other_turns": 2}
-    assert "Later turns that a discard takes along: 2" in cast.lead.page(f"/items/{turns[1].pk}")
+    page = cast.lead.page(f"/items/{turns[1].pk}")
+    assert "Later turns that a discard takes along: 2" in page and "lose their reviews: 3." in page
     assert cast.lead.post("projects/som/items/bulk", **asked).json() == {"changed": 1, "other_turns": 2}
+    assert "doesn’t make them verified again" in cast.lead.page(f"/items/{turns[1].pk}")
     page = cast.lead.page(f"/items/{turns[3].pk}")
     assert "discarded with turn 2" in page and f'href="/items/{turns[1].pk}"' in page and 'value="restore"' not in page
