@@ -17,7 +17,7 @@ from annotation.models import Item, ItemRevision
 from annotation.records import Record, item_content, scenario_content
 from review.enums import Purpose, SeatState, Verdict
 from review.models import Review
-from review.repair import Proposal
+from review.repair import Edit, Proposal
 from review.rounds.seats import unfinished_seats
 from sombench_core.errors import Conflict, Invalid, NotFound
 from sombench_core.ids import owner_of
@@ -59,8 +59,15 @@ def _same_text(one: ItemRevision, other: ItemRevision) -> bool:
     return texts[0] == texts[1]
 
 
+def by_item(reviews: Sequence[Review]) -> dict[str, list[Review]]:
+    found = defaultdict(list)
+    for review in reviews:
+        found[owner_of(review.answer.revision_id)].append(review)
+    return dict(found)
+
+
 def open_proposals(member: Member, items: Sequence[Item], via: Via) -> dict[str, list[Review]]:
-    """By item of one scenario: the reviews that propose a change to its present text. It records the sight."""
+    """By item of one scenario, in turn order: the reviews that propose a change to its text. It records the sight."""
     live = [each for each in items if may_open(member, each) and each.status != Status.DISCARDED]
     if not live:
         return {}
@@ -69,10 +76,7 @@ def open_proposals(member: Member, items: Sequence[Item], via: Via) -> dict[str,
     current = {each.item_id: each for each in now.values()}
     reviews = [each for each in reviews if _same_text(each.answer.revision, current[each.answer.revision.item_id])]
     reveal(viewer=member.user, revision_ids=sorted({each.answer.revision_id for each in reviews}), via=via)
-    by_item = defaultdict(list)
-    for review in reviews:
-        by_item[owner_of(review.answer.revision_id)].append(review)
-    return dict(by_item)
+    return by_item(sorted(reviews, key=lambda each: current[each.answer.revision.item_id].turn or 0))
 
 
 def _moves_by_reaction(revision: ItemRevision, values: Record) -> list[str | None]:
@@ -109,34 +113,60 @@ def combined_values(reviews: Sequence[Review]) -> Record | None:
     return values if all(map(agrees, proposed)) else None
 
 
+def combined_edits(reviews: Sequence[Review]) -> dict[str, Record] | None:
+    """`combined_values` by item. None if any clash, as do two different texts for the story that the items share."""
+    edits = {item_id: combined_values(each) for item_id, each in by_item(reviews).items()}
+    agreed = {item_id: values for item_id, values in edits.items() if values is not None}
+    stories = {values["story"] for values in agreed.values() if "story" in values}
+    return agreed if len(agreed) == len(edits) and len(stories) < 2 else None
+
+
+def _check_open(member: Member, item: Item, reviews: Sequence[Review]) -> None:
+    if item.status == Status.DISCARDED or not all(_same_text(r.answer.revision, item.current) for r in reviews):
+        raise Conflict(_("The item has changed since this text was proposed. Nothing was saved."))
+    if not may_open(member, item):
+        raise Conflict(_("This item no longer needs revision. Nothing was saved."))
+
+
 def chosen_proposal(member: Member, item: Item, ids: Sequence[str], *, begun: bool = False) -> Proposal:
     """These proposals as one edit. It is part of the key of its `reviewed` revisions: record that sight to show it.
 
+    They are for this item, or for any turns of its episode.
     An edit that has `begun` from them holds their text, so it is theirs too whatever has happened to them since.
     """
     wanted = {each.rpartition("-")[0] for each in ids}
-    of_item = _readable_reviews(member, [item])
-    reviews = [each for each in of_item if each.pk in wanted]
+    turns = item.scenario.items.select_related("current") if item.scenario.is_episode else []
+    items = {each.pk: each for each in (*turns, item)}
+    readable = _readable_reviews(member, list(items.values()))
+    reviews = sorted((each for each in readable if each.pk in wanted), key=lambda each: each.answer.revision.turn or 0)
     if not reviews or len(reviews) != len(wanted):
         raise NotFound
+    edits = combined_edits(reviews)
     if not begun:
-        if item.status == Status.DISCARDED or not all(_same_text(r.answer.revision, item.current) for r in reviews):
-            raise Conflict(_("The item has changed since this text was proposed. Nothing was saved."))
-        if not may_open(member, item):
-            raise Conflict(_("This item no longer needs revision. Nothing was saved."))
-        if not set(ids) <= set(map(proposal_id, _standing(of_item))):
+        for item_id, of_item in by_item(reviews).items():
+            _check_open(member, items[item_id], of_item)
+        if not set(ids) <= set(map(proposal_id, _standing(readable))):
             raise Conflict(_("This proposal has been corrected or voided since you opened it. Nothing was saved."))
-    values = combined_values(reviews)
-    if values is None and not begun:
-        raise Invalid({"proposals": _("These proposals change the same field in different ways. Take one of them.")})
-    proposers = [(each.answer.assignment.member.user, "story" in (each.proposal or {})) for each in reviews]
+        if edits is None:
+            message = _("These proposals change the same field in different ways. Take one of them.")
+            raise Invalid({"proposals": message})
+    edits = edits or {}
+    stories = [values.pop("story") for values in edits.values() if "story" in values]
     return Proposal(
         base=item.current.number,
-        values=values or {},
+        values=edits.get(item.pk, {}) | ({"story": stories[0]} if stories else {}),
         note="\n".join(dict.fromkeys(each.note for each in reviews))[:MAX_NOTE],
         origin=BY_PERSON | {"proposed_in_review": True},
-        proposers=[(user, "" if wrote_story else item.pk) for user, wrote_story in proposers],
+        siblings={pk: Edit(items[pk].current.number, values) for pk, values in edits.items() if pk != item.pk},
+        proposers=[
+            (
+                each.answer.assignment.member.user,
+                "" if "story" in (each.proposal or {}) else each.answer.revision.item_id,
+            )
+            for each in reviews
+        ],
         reviewed=sorted({each.answer.revision_id for each in reviews}),
+        ids=list(dict.fromkeys(ids)),
     )
 
 

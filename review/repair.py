@@ -56,6 +56,8 @@ class Proposal:
     proposers: Sequence[tuple[User, str]] = ()
     # The revisions that they reviewed.
     reviewed: Sequence[str] = ()
+    # The ids of their proposals.
+    ids: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,9 @@ def take_proposals(request: Request, item_id: str) -> Response:
     values = read(TakeInput, request.data)
     ids, note, dry_run, keys = (values.pop(name) for name in ("proposals", "note", "dry_run", "keys"))
     proposal, siblings = chosen_proposal(member, item, ids), sibling_edits(values)
+    for pk, proposed in proposal.siblings.items():
+        own = siblings.get(pk, proposed)
+        siblings[pk] = Edit(own.base, {**proposed.values, **own.values})
     reveal(viewer=member.user, revision_ids=proposal.reviewed, via=Via.API)
     repair = plan_repair(
         member=member,

@@ -1,7 +1,8 @@
 """What the editor does with its forms: opening them, checking, merging with a newer edit, and saving."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Member
 from annotation.access import may_edit, may_open
-from annotation.editing import BY_PERSON, carried_over
+from annotation.editing import BY_PERSON, carried_over, named_for_sibling
 from annotation.enums import Status, Via
 from annotation.episodes import paths_to
 from annotation.flags.withholding import withheld_items
@@ -20,17 +21,26 @@ from annotation.listing import item_rows
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, item_content, scenario_content
 from annotation.views.item_forms import paradigm_lists
+from review.models import Review
 from review.parent_fixes import ParentFix, carried_fields, key_in_words, reveal_fixes, stale_parents
+from review.proposals import chosen_proposal, open_proposals, proposal_id
 from review.repair import MOST_ITEMS, Edit, Proposal, Repair, SiblingChanged, live_siblings, plan_repair, whole_scenario
 from review.repair_checks import Warnings, broken_by
 from review.views.repair_forms import MainForm, SiblingForm, posted_siblings
 from sombench_core.errors import Invalid, NotFound, get_or_404
 from sombench_core.ids import owner_of
+from sombench_core.text import MAX_NOTE
 from sombench_core.views import errors_into, posted
 
 
 def revision_id_of(record: Record) -> str:
     return f"{record['id']}.{record['revision']}"
+
+
+def _with_proposed(record: Record, typed: Record, proposed: Mapping[str, Any]) -> Record:
+    """What was typed, but for the fields that the proposal changes from `record`."""
+    merged = carried_over(proposed, base=record, current=record | typed)
+    return {name: merged[name] for name in typed}
 
 
 class Editor:
@@ -46,6 +56,7 @@ class Editor:
         self.theirs: list[tuple[Record, Record]] = []
         self.fixes: dict[str, ParentFix] = {}
         self.is_stale = False
+        self.has_added = False
         self.first_warnings: Warnings = {}
         self.other_turns = list(live_siblings(item)) if item.scenario.is_episode and may_edit(member, item) else []
 
@@ -58,11 +69,35 @@ class Editor:
         """One click on a reviewer's proposal, which sends none of the form."""
         return self.from_reviewers and "take" in self.request.POST
 
+    @property
+    def may_add(self) -> bool:
+        """A model's draft takes no proposal, since a save has one origin."""
+        return self.item.scenario.is_episode and (self.from_reviewers or not self.proposal)
+
+    @cached_property
+    def _turns_proposals(self) -> list[Review]:
+        """Those for the turns that need revision."""
+        turns = [each for each in (self.item, *self.other_turns) if each.status == Status.NEEDS_REVISION]
+        found = open_proposals(self.member, turns, Via.PAGE) if self.other_turns else {}
+        return [review for reviews in found.values() for review in reviews]
+
+    def taken(self) -> list[Review]:
+        return [each for each in self._turns_proposals if self.proposal and proposal_id(each) in self.proposal.ids]
+
+    def left_out(self, repair: Repair) -> list[Review]:
+        """The proposals that nobody can take after this save, but for those of the turn that the person is mending."""
+        revised = {each.pk for each, _old in repair.changes.revised_items}
+        if self.item.pk not in {each.pk for each in repair.later_turns}:
+            revised.discard(self.item.pk)
+        taken = self.taken()
+        return [each for each in self._turns_proposals if each.answer.revision.item_id in revised and each not in taken]
+
     def first_siblings(self) -> dict[str, str]:
         """With one turn come the later ones that need revision, since saving it takes them off the list of repairs."""
         later = [each for each in self.other_turns if (each.current.turn or 0) > (self.item.current.turn or 0)]
         to_repair = [each for each in later if each.status == Status.NEEDS_REVISION]
-        siblings = whole_scenario(self.member, self.item) if self.whole else to_repair
+        proposed = [each for each in self.other_turns if self.proposal and each.pk in self.proposal.siblings]
+        siblings = whole_scenario(self.member, self.item) if self.whole else [*to_repair, *proposed]
         return {each.pk: each.current_id for each in siblings}
 
     def turns_to_read(self) -> list[Record]:
@@ -141,6 +176,7 @@ class Editor:
             needed.add(str(len(repair.others)))
         if repair.later_turns:
             needed.add(f"turns-{len(repair.later_turns)}-{repair.reviews_reopened}")
+        needed.update(f"proposal-{proposal_id(each)}" for each in self.left_out(repair))
         return needed
 
     def save(self) -> HttpResponse | None:
@@ -156,9 +192,12 @@ class Editor:
             accept_warning(self.member.user, list(live_siblings(self.item).values_list("current_id", flat=True)))
         with errors_into(self.form):
             try:
+                if self.may_add and (added := self.request.POST.get("add")):
+                    self._add_proposal(added)
+                    return None
                 if self._merge():
                     return None
-                self.repair = repair = self._plan()
+                self.repair = repair = self._plan(self.form.values(), self._typed_edits(), self.proposal)
             except SiblingChanged as conflict:
                 self._sibling(conflict.item_id).add_error(None, conflict.reason)
                 return None
@@ -182,12 +221,42 @@ class Editor:
             values=proposal.values,
             via=Via.PAGE,
             origin=proposal.origin,
+            siblings=proposal.siblings,
         )
         if self.confirmations(repair):
             self._add_broken(repair)
             return None
         repair.store(proposal)
         return self._saved(repair, followed={})
+
+    def _add_proposal(self, added_id: str) -> None:
+        """Lays one more proposal over what the forms hold, and asks again. If that fails, they stay as sent."""
+        added = chosen_proposal(self.member, self.item, [added_id])
+        if not added.siblings.keys() <= self.records.keys():
+            raise NotFound
+        ids = [*(self.proposal.ids if self.proposal else ()), added_id]
+        proposal = chosen_proposal(self.member, self.item, ids, begun=True)
+        self._reveal(added.reviewed)
+        own = _with_proposed(self.record, self.form.values(), added.values)
+        edits = self._typed_edits()
+        for pk, edit in added.siblings.items():
+            record = self.records[pk]
+            with named_for_sibling(pk):
+                values = _with_proposed(record, self._sibling(pk).values(), edit.values)
+            edits[pk] = Edit(record["revision"], values)
+        sent = {name: self.form.cleaned_data[name] for name in ("note", "follows", "parents")}
+        if added.note not in sent["note"]:
+            sent["note"] = f"{sent['note']}\n{added.note}"[:MAX_NOTE]
+        self.repair = repair = self._plan(own, edits, proposal)
+        self.proposal, self.has_added = proposal, True
+        self.form = MainForm(None, record=self.record | own, **self.options)
+        self.form.initial.update(sent)
+        values_of = {pk: dict(edit.values) for pk, edit in edits.items()}
+        self.siblings = [
+            SiblingForm(None, record=form.record, values=values_of.get(form.record["id"], {}), **self.options)
+            for form in self.siblings
+        ]
+        self._add_broken(repair)
 
     def _sibling(self, item_id: str) -> SiblingForm:
         return next(form for form in self.siblings if form.prefix == item_id)
@@ -206,19 +275,20 @@ class Editor:
         """A sibling that is as it was opened takes no part, so someone else's edit of it is no conflict."""
         return [form for form in self.siblings if form.differs()]
 
-    def _plan(self) -> Repair:
+    def _typed_edits(self) -> dict[str, Edit]:
+        return {form.record["id"]: Edit(form.record["revision"], form.values()) for form in self._typed_siblings()}
+
+    def _plan(self, values: Record, siblings: dict[str, Edit], proposal: Proposal | None) -> Repair:
         return plan_repair(
             member=self.member,
             # Planning moves the instance on to its new revision.
             item=self._fresh_item(),
             base=self.record["revision"],
             note=self.form.cleaned_data["note"],
-            values=self.form.values(),
+            values=values,
             via=Via.PAGE,
-            origin=self.proposal.origin if self.proposal else BY_PERSON,
-            siblings={
-                form.record["id"]: Edit(form.record["revision"], form.values()) for form in self._typed_siblings()
-            },
+            origin=proposal.origin if proposal else BY_PERSON,
+            siblings=siblings,
             parents=self.form.followed(),
         )
 
@@ -235,12 +305,18 @@ class Editor:
                 self._add_siblings(each.current_id for each in others if each.pk in self.first_warnings)
 
     def _add_broken(self, repair: Repair) -> None:
-        self._add_siblings(repair.broken.values())
+        """Gives a form to each item that the save breaks, or whose proposal it drops."""
+        proposed_for = {each.answer.revision.item_id for each in self.left_out(repair)}
+        turns = [each.current_id for each in self.other_turns if each.pk in proposed_for - repair.broken.keys()]
+        self._add_siblings([*repair.broken.values(), *turns])
 
     def _add_siblings(self, revision_ids: Iterable[str]) -> None:
         new = [pk for pk in revision_ids if owner_of(pk) not in self.records]
         records = self._reveal(new[: max(MOST_ITEMS - 1 - len(self.siblings), 0)])
         self.siblings += [SiblingForm(None, record=each, values={}, **self.options) for each in records]
+
+    def _proposed_for(self, record: Record) -> Record | None:
+        return self.first_values(record) if self.from_reviewers else None
 
     def _merge(self) -> bool:
         """If someone else saved first, lays what was typed over their revisions. That shows those, keys and all."""
@@ -258,13 +334,13 @@ class Editor:
         newer = {each["id"]: each for each in self._reveal(mergeable.values())}
         # All are worked out before any form is replaced: a fault in one must leave every form as it was sent.
         merged = {
-            form.record["id"]: form.laid_over(newer[form.record["id"]])
+            form.record["id"]: form.laid_over(newer[form.record["id"]], self._proposed_for(form.record))
             for form in self.siblings
             if form.prefix in newer
         }
         if current := newer.get(self.item.pk):
             sent_form = self.form
-            proposed = self.proposal.values if self.proposal and self.from_reviewers else None
+            proposed = self._proposed_for(self.record)
             record = carried_over(sent_form.values(), base=self.record, current=current, proposed=proposed)
             self.record, self.form = current, MainForm(None, record=record, **self.options)
             self.form.initial.update({name: sent_form.cleaned_data[name] for name in ("note", "follows", "parents")})

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from annotation.access import may_edit, may_open
 from annotation.enums import Change, Status
@@ -15,7 +16,7 @@ from review.repair import MOST_ITEMS, Repair, live_siblings
 from review.reviewers_left import reviewers_left
 from review.rounds.history import review_history
 from review.views.editor import Editor, revision_id_of
-from review.views.proposals import proposal_offers
+from review.views.proposals import left_out_offers, proposal_offers, proposals_query
 from review.views.revision import scenario_diff
 from sombench_core.text import MAX_NOTE
 
@@ -27,6 +28,13 @@ def _moved_key(editor: Editor, item_id: str) -> dict[str, Any]:
     fix, record = editor.fixes[item_id], editor.records[item_id]
     keys = {"was": fix.before, "now": fix.after, "own": record}
     return {"question": record["question"]} | {name: key_in_words(each) for name, each in keys.items()}
+
+
+def _left_out(editor: Editor, repair: Repair) -> list[dict[str, Any]]:
+    if not (reviews := editor.left_out(repair)):
+        return []
+    left = reviewers_left(editor.member, editor.item)
+    return left_out_offers(editor.member, reviews, editor.taken(), editor.records, left)
 
 
 def _asking(editor: Editor, repair: Repair) -> dict[str, Any]:
@@ -49,6 +57,8 @@ def _asking(editor: Editor, repair: Repair) -> dict[str, Any]:
             for each in listed
         ],
         "leaves_repairs": any(each.status == Status.NEEDS_REVISION for each in repair.later_turns),
+        "left_out": _left_out(editor, repair),
+        "may_add": editor.may_add,
         "unlisted": len(others) - len(listed),
         "warned": [
             {
@@ -72,11 +82,17 @@ def _other_ways(editor: Editor, current: list[Item]) -> dict[str, Any]:
     left = reviewers_left(member, item)
     if proposal:
         proposers = {user.pk for user, _item_id in proposal.proposers}
-        return {"from_reviewers": bool(proposers), "leaves_too_few": proposers and not left.enough(without=proposers)}
+        return {
+            "from_reviewers": bool(proposers),
+            "leaves_too_few": proposers and not left.enough(without=proposers),
+            # After a proposal is added, the page's own address lacks it.
+            "path": reverse("edit-scenario" if editor.whole else "edit", args=[item.pk]),
+            "proposals_query": proposals_query(proposal.ids),
+        }
     waits = item in current and item.status == Status.NEEDS_REVISION
-    return {
-        # Beside something to confirm, they would draw the eye from it.
-        "offers": [] if editor.repair else proposal_offers(member, current, editor.records, left),
+    # Beside something to confirm, they would draw the eye from it.
+    offers = {} if editor.repair else proposal_offers(member, current, editor.records, left)
+    return offers | {
         "may_hand_back": waits and not editor.whole,
         "handed_back": item.current.note if waits and item.current.change == Change.HANDED_BACK else "",
         "left": left,
@@ -101,7 +117,7 @@ def editor_page(editor: Editor) -> HttpResponse:
     histories = review_history(viewer=member, revision_ids=[revision_id_of(each) for each in readable.values()])
     current = {pk for pk, each in readable.items() if now[pk].current_id == revision_id_of(each)}
     flags = flag_records(sorted(current - withheld))
-    filled = form.is_bound or bool(editor.theirs)
+    filled = form.is_bound or bool(editor.theirs) or editor.has_added
     faulty = bool(form.errors or any(each.errors for each in editor.siblings))
     warnings = editor.repair.warnings if editor.repair else editor.first_warnings
     prefilled = scenario_diff([(each, each | editor.first_values(each)) for each in records.values()])
@@ -118,7 +134,7 @@ def editor_page(editor: Editor) -> HttpResponse:
             {
                 "form": each,
                 "status": now[each.prefix].status if each.prefix in now else Status.DRAFT,
-                "fresh": not each.is_bound and not editor.theirs,
+                "fresh": not each.is_bound and not editor.theirs and not editor.has_added,
                 "warnings": warnings.get(each.record["id"], []),
             }
             for each in editor.siblings

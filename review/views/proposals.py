@@ -1,6 +1,6 @@
 """Reviewers' proposals, as the editor's page offers them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,15 +12,25 @@ from annotation.enums import Via
 from annotation.models import Item
 from annotation.records import Record
 from review.models import Review
-from review.proposals import combined_values, open_proposals, proposal_id, proposal_record, proposed_values
+from review.proposals import (
+    by_item,
+    combined_edits,
+    combined_values,
+    open_proposals,
+    proposal_id,
+    proposal_record,
+    proposed_values,
+)
 from review.reviewers_left import ReviewersLeft
 
 
-def _offer(record: Record, reviews: Sequence[Review], values: Record, left: ReviewersLeft) -> dict[str, Any]:
-    query = urlencode([("proposal", proposal_id(each)) for each in reviews])
+def proposals_query(ids: Iterable[str]) -> str:
+    return urlencode([("proposal", each) for each in ids])
+
+
+def _change(record: Record, values: Record) -> dict[str, Any]:
     return {
         "question": record["question"],
-        "address": f"{reverse('edit', args=[record['id']])}?{query}",
         "diff": diff_records(record, record | values),
         "keeps_rationale": "answer" in values and "rationale" not in values and bool(record["rationale"]),
         "keeps_reactions": len(record["reactions"]) > 1
@@ -29,19 +39,51 @@ def _offer(record: Record, reviews: Sequence[Review], values: Record, left: Revi
             for text, reaction in zip(values.get("options", ()), values.get("reactions", ()), strict=False)
         ),
         "turn": record["turn"],
+    }
+
+
+def _taking(reviews: Sequence[Review], left: ReviewersLeft) -> dict[str, Any]:
+    """It opens the editor on the first review's item."""
+    editor = reverse("edit", args=[reviews[0].answer.revision.item_id])
+    return {
+        "address": f"{editor}?{proposals_query(map(proposal_id, reviews))}",
         "leaves_too_few": not left.enough(without={each.answer.assignment.member.user_id for each in reviews}),
     }
 
 
+def _offer(member: Member, record: Record, review: Review, left: ReviewersLeft) -> dict[str, Any]:
+    said = {"review": proposal_record(member, review)}
+    return _change(record, proposed_values(review)) | _taking([review], left) | said
+
+
 def proposal_offers(
     member: Member, items: Sequence[Item], records: Mapping[str, Record], left: ReviewersLeft
+) -> dict[str, Any]:
+    """`records` are the items' current revisions.
+
+    An item's proposals are also offered together, if that adds up. So are those for all of an episode's turns.
+    """
+    offers, proposals = [], open_proposals(member, items, Via.PAGE)
+    for item_id, reviews in proposals.items():
+        offers += [_offer(member, records[item_id], each, left) for each in reviews]
+        if (together := combined_values(reviews)) and together not in map(proposed_values, reviews):
+            offers.append(_change(records[item_id], together) | _taking(reviews, left))
+    every = [review for reviews in proposals.values() for review in reviews]
+    several_turns = len(proposals) > 1 and items[0].scenario.is_episode
+    all_turns = _taking(every, left) if several_turns and combined_edits(every) else None
+    return {"offers": offers, "several_turns": several_turns, "all_turns": all_turns}
+
+
+def left_out_offers(
+    member: Member,
+    reviews: Sequence[Review],
+    taken: Sequence[Review],
+    records: Mapping[str, Record],
+    left: ReviewersLeft,
 ) -> list[dict[str, Any]]:
-    """`records` are the items' current revisions. An item's proposals are also offered together, if that adds up."""
-    offers = []
-    for item_id, reviews in open_proposals(member, items, Via.PAGE).items():
-        record, apart = records[item_id], [proposed_values(each) for each in reviews]
-        for review, values in zip(reviews, apart, strict=True):
-            offers.append(_offer(record, [review], values, left) | {"review": proposal_record(member, review)})
-        if (together := combined_values(reviews)) and together not in apart:
-            offers.append(_offer(record, reviews, together, left))
-    return offers
+    """The proposals that a save would drop. One that clashes with those `taken` can only be read."""
+    return [
+        _offer(member, records[item_id], each, left) | {"fits": combined_edits([*taken, each]) is not None}
+        for item_id, of_item in by_item(reviews).items()
+        for each in of_item
+    ]

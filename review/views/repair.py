@@ -34,7 +34,7 @@ def edit(request: HttpRequest, item_id: str, whole: bool = False) -> HttpRespons
         return redirect("revision", item.pk, item.current.number)
     if ids := request.GET.getlist("proposal"):
         begun = "base" in request.POST and "take" not in request.POST
-        return editor(request, member, item, chosen_proposal(member, item, ids, begun=begun))
+        return editor(request, member, item, chosen_proposal(member, item, ids, begun=begun), whole=whole)
     return editor(request, member, item, whole=whole)
 
 

@@ -50,9 +50,9 @@ class SiblingForm(ItemForm):
         except Invalid:
             return True
 
-    def laid_over(self, current: Record) -> Record:
+    def laid_over(self, current: Record, proposed: Mapping[str, Any] | None = None) -> Record:
         with named_for_sibling(self.record["id"]):
-            return carried_over(self.values(), base=self.record, current=current)
+            return carried_over(self.values(), base=self.record, current=current, proposed=proposed)
 
 
 def posted_siblings(data: Mapping[str, str]) -> list[str]:
