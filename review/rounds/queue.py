@@ -71,6 +71,7 @@ class Offer(NamedTuple):
     round_id: str | None
     priority: int
     is_repair: bool
+    is_later_turn: bool
     last_resort: bool  # the member has seen a key in the family
 
 
@@ -104,27 +105,47 @@ def _ranking(member: Member, best: Offer) -> dict[str, Any]:
 
 
 def _search(member: Member, role: str, last_resort: bool, among: str = _WAITS, **more: Any) -> list[Offer]:
+    """One offer for each family. Turns that must wait are rare, and too slow to rule out in the search itself."""
+    too_early: set[str] = set()
+    while True:
+        listed, ids = placeholders(sorted(too_early))
+        left = f"{among} AND i.id NOT IN ({listed})" if too_early else among
+        offers = _candidates(member, role, last_resort, left, **more, **ids)
+        if not (found := _after_earlier_turns(member, role, [each.item_id for each in offers if each.is_later_turn])):
+            break
+        too_early |= found
+    by_family: dict[str, Offer] = {}
+    for offer in offers:
+        by_family.setdefault(offer.family_id, offer)
+    return list(by_family.values())
+
+
+def _after_earlier_turns(member: Member, role: str, item_ids: Sequence[str]) -> set[str]:
+    if not item_ids:
+        return set()
+    listed, ids = placeholders(item_ids)
+    sql = f"""SELECT i.id FROM {_ITEMS} JOIN accounts_member m ON m.id = %(member)s
+        WHERE i.id IN ({listed}) AND {rule.after_earlier_turn("m")}"""
+    return {pk for (pk,) in _ask(sql, member.project, role, member=member.pk, **ids)}
+
+
+def _candidates(member: Member, role: str, last_resort: bool, among: str, **more: Any) -> list[Offer]:
     """An exposed member is offered a round only if its free seats outnumber the unexposed, active members for it."""
     # The member is read in a subquery so that the queue's index, already in order, drives the search.
     the_member = "SELECT 1 FROM accounts_member m WHERE m.id = %(member)s"
     # Left out for everyone else, since PostgreSQL would take time to plan it.
     not_kept = f"AND NOT {rule.kept_to_adjudicate('m')}" if role == Role.REVIEWER and member.is_adjudicator else ""
-    not_yet = f"AND NOT {rule.after_earlier_turn('m')} {not_kept}"
     if last_resort:
         may = f"{rule.exposed('m')} AND {rule.could_take('m')} AND {rule.no_open_seat('m')}"
-        offered = f"EXISTS ({the_member} AND {may} AND {rule.TOO_FEW_UNEXPOSED} {not_yet})"
+        offered = f"EXISTS ({the_member} AND {may} AND {rule.TOO_FEW_UNEXPOSED} {not_kept})"
         rounds = f"{_waiting_rounds(among)} WHERE {offered} ORDER BY w.place, i.scenario_id"
     else:
         may = f"{rule.on_duty('m')} AND {rule.first_choice('m')} AND {rule.FREE_SEATS} > 0"
-        rounds = f"{_ITEMS} WHERE {among} AND EXISTS ({the_member} AND {may} {not_yet}) ORDER BY {_ORDER}"
-    columns = f"i.id, i.scenario_id, i.family_id, ri.round_id, i.priority, {_IS_REPAIR}"
+        rounds = f"{_ITEMS} WHERE {among} AND EXISTS ({the_member} AND {may} {not_kept}) ORDER BY {_ORDER}"
+    columns = f"i.id, i.scenario_id, i.family_id, ri.round_id, i.priority, {_IS_REPAIR}, {rule.IS_LATER_TURN}"
     sql = f"SELECT {columns} FROM {rounds} LIMIT {_SEARCH_LIMIT}"
-    by_family: dict[str, Offer] = {}
     ask = _ask_without_jit if last_resort or not_kept else _ask
-    for row in ask(sql, member.project, role, member=member.pk, **more):
-        offer = Offer._make((*row, last_resort))
-        by_family.setdefault(offer.family_id, offer)
-    return list(by_family.values())
+    return [Offer._make((*row, last_resort)) for row in ask(sql, member.project, role, member=member.pk, **more)]
 
 
 # Taking a seat. To act on one of these answers, ask under the family's lock.

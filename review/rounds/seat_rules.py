@@ -78,6 +78,9 @@ def _barred(who: str) -> str:
     return f"CASE WHEN ri.round_id IS NULL THEN {from_new_round} ELSE {_barred_from_round(who, 'ri.round_id')} END"
 
 
+IS_LATER_TURN = "COALESCE((SELECT turn FROM annotation_itemrevision WHERE id = i.current_id), 0) > 1"
+
+
 def after_earlier_turn(who: str) -> str:
     """Playing this round would show them the key of an earlier turn, which they may yet be needed to solve blind."""
     first_turn = """
@@ -86,7 +89,7 @@ def after_earlier_turn(who: str) -> str:
         WHERE t.scenario_id = i.scenario_id AND t.status = i.status
           AND COALESCE(entry.round_id, '') = COALESCE(ri.round_id, '')"""
     # The CASE spares plain items a pass over their scenario.
-    return f"""(CASE WHEN (SELECT turn FROM annotation_itemrevision WHERE id = i.current_id) > 1 THEN EXISTS (
+    return f"""(CASE WHEN {IS_LATER_TURN} THEN EXISTS (
         SELECT 1 FROM annotation_item earlier JOIN annotation_itemrevision waits ON waits.id = earlier.current_id
         WHERE earlier.scenario_id = i.scenario_id AND NOT earlier.held AND waits.turn < ({first_turn})
           AND (earlier.status = 'in_review' OR (earlier.status = 'in_adjudication' AND {who}.is_adjudicator))
