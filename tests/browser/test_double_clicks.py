@@ -1,3 +1,4 @@
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -28,16 +29,30 @@ print(json.dumps([model.objects.count() for model in (Invitation, Release, Exerc
 
 
 def click_twice(page, button):
-    """Two clicks 120 ms apart, on a network so slow that the first has no reply yet."""
-    devtools, posts = page.context.new_cdp_session(page), []
-    network = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
-    devtools.send("Network.enable")
-    devtools.send("Network.emulateNetworkConditions", network | {"latency": 600})
-    page.on("request", lambda request: request.method == "POST" and posts.append(request))
-    with page.expect_event("load"):
-        button.evaluate("(button) => { button.click(); setTimeout(() => button.click(), 120); }")
-    devtools.detach()
-    assert len(posts) == 2
+    """The first click reaches the server, and its reply never arrives. No step depends on the machine's speed."""
+    replies, signals = [], []
+
+    def intercept(route):
+        request = route.request
+        if request.url.endswith("/second-click"):
+            signals.append(route)
+        elif request.method == "POST" and not replies:
+            headers, body = request.all_headers(), request.post_data_buffer
+            replies.append(httpx.post(request.url, headers=headers, content=body, timeout=60, trust_env=False))
+        else:
+            route.continue_()
+        if replies and signals:
+            signals.pop().fulfill(status=204)
+
+    button.wait_for()
+    page.wait_for_load_state()
+    page.route("**", intercept)
+    # Chromium takes no orders while a page is being left, so the page's own script waits for the signal.
+    with page.expect_event("load"), page.expect_response(lambda reply: reply.request.method == "POST") as second:
+        button.evaluate("(button) => { button.click(); fetch('/second-click').then(() => button.click()); }")
+    page.unroute("**", intercept)
+    assert [second.value.status] == [first.status_code for first in replies]
+    assert second.value.status < 400
     expect(page.locator(".notice.error, .errorlist")).to_have_count(0)
     expect(page.get_by_role("heading", name=zh("That didn’t work"))).to_have_count(0)
 
