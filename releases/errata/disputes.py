@@ -18,8 +18,8 @@ from review.disputes import cases
 from review.disputes.rulings import repairs_of, revisions_with_same_content
 from review.enums import DisputeSource
 from review.models import Dispute, ExerciseScenario, Ruling
+from review.rounds.exercise_queue import stuck_cases
 from review.rounds.history import anonymous_review
-from review.rounds.queue import stuck_cases
 from review.rounds.seats import turns_in_hand, unfinished_seats
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.text import clean_note, clean_text

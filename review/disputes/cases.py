@@ -16,7 +16,7 @@ from review.disputes.rulings import repairs_of, revisions_with_same_content
 from review.enums import DisputeSource, Purpose
 from review.exercises.creating import sole_exercise
 from review.models import Dispute, ExerciseScenario, Ruling
-from review.rounds.queue import stuck_cases
+from review.rounds.exercise_queue import stuck_cases
 from sombench_core.db import lock_rows
 from sombench_core.ids import new_id
 

@@ -19,7 +19,7 @@ from annotation.models import Item
 from review.enums import Problem, Purpose, SeatState, Verdict
 from review.exercises.creating import new_exercise, new_scenarios
 from review.models import Exercise, Review
-from review.rounds.queue import stuck_audit_scenarios
+from review.rounds.exercise_queue import stuck_audit_scenarios
 from sombench_core.db import Insert, lock_rows
 from sombench_core.errors import Conflict, Invalid
 from sombench_core.intervals import Estimate, wilson

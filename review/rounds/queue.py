@@ -3,24 +3,21 @@
 It is SQL because the ORM takes longer to build such nested conditions than the database takes to run them, and
 part of that would happen under the write lock. Only the code's own constants are ever put into the text.
 
-In the SQL, `i` is a waiting item and `ri` its entry in a review round, which is NULL until the round opens. `s` is
-an exercise's scenario, and `who` the alias of a member's row. The conditions on seats are in `seat_rules`.
+In the SQL, `i` is a waiting item and `ri` its entry in a review round, which is NULL until the round opens. The
+conditions on seats are in `seat_rules`, and exercises and disputes in `exercise_queue`.
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any, NamedTuple
-
-from django.db import connection, transaction
-from django.utils import timezone
 
 from accounts.enums import Role
 from accounts.models import Member, Project
 from annotation.enums import QueuePlace
 from annotation.models import Item
-from review.enums import SEATS, WAITS_IN, Purpose
+from review.enums import WAITS_IN
 from review.models import Assignment
 from review.rounds import seat_rules as rule
+from review.rounds.seat_queries import ask, ask_without_jit, parameters_of
 from sombench_core.db import placeholders, query
 
 # A page with many more items can't be sent, and nobody could work through it.
@@ -85,7 +82,7 @@ def find_offers(member: Member, role: str) -> list[Offer]:
         return []
     best = offers[0]
     asked = {"member": member.pk, "scenario": best.scenario_id, **_ranking(member, best)}
-    [(skipped, outranked)] = _ask(_ABOUT_THE_BEST, member.project, role, **asked)
+    [(skipped, outranked)] = ask(_ABOUT_THE_BEST, member.project, role, **asked)
     # Otherwise someone who skips a story of many rounds would have to skip each of them.
     if skipped:
         offers = _search(member, role, best.last_resort, f"{_WAITS} AND i.scenario_id NOT IN ({_SKIPPED})") or offers
@@ -126,7 +123,7 @@ def _after_earlier_turns(member: Member, role: str, item_ids: Sequence[str]) -> 
     listed, ids = placeholders(item_ids)
     sql = f"""SELECT i.id FROM {_ITEMS} JOIN accounts_member m ON m.id = %(member)s
         WHERE i.id IN ({listed}) AND {rule.after_earlier_turn("m")}"""
-    return {pk for (pk,) in _ask(sql, member.project, role, member=member.pk, **ids)}
+    return {pk for (pk,) in ask(sql, member.project, role, member=member.pk, **ids)}
 
 
 def _candidates(member: Member, role: str, last_resort: bool, among: str, **more: Any) -> list[Offer]:
@@ -144,8 +141,8 @@ def _candidates(member: Member, role: str, last_resort: bool, among: str, **more
         rounds = f"{_ITEMS} WHERE {among} AND EXISTS ({the_member} AND {may} {not_kept}) ORDER BY {_ORDER}"
     columns = f"i.id, i.scenario_id, i.family_id, ri.round_id, i.priority, {_IS_REPAIR}, {rule.IS_LATER_TURN}"
     sql = f"SELECT {columns} FROM {rounds} LIMIT {_SEARCH_LIMIT}"
-    ask = _ask_without_jit if last_resort or not_kept else _ask
-    return [Offer._make((*row, last_resort)) for row in ask(sql, member.project, role, member=member.pk, **more)]
+    run = ask_without_jit if last_resort or not_kept else ask
+    return [Offer._make((*row, last_resort)) for row in run(sql, member.project, role, member=member.pk, **more)]
 
 
 # Taking a seat. To act on one of these answers, ask under the family's lock.
@@ -202,7 +199,7 @@ def carried_seat_id(member: Member, role: str) -> str | None:
             WHERE ri.round_id = own.round_id AND i.status = %(status)s AND NOT i.held
               AND {rule.seats_without("a.state IN ('open', 'done')")} > 0)
         ORDER BY own.id LIMIT 1"""
-    found = _ask(sql, member.project, role, member=member.pk)
+    found = ask(sql, member.project, role, member=member.pk)
     return found[0][0] if found else None
 
 
@@ -211,7 +208,7 @@ def seat_status(assignment: Assignment) -> SeatStatus:
         SELECT a.stage, a.state, {rule.on_duty("m")}, {rule.blindness_lost("a", "m")},
           {rule.exposed("m", "a.family_id", but="a")}, a.turns_answered
         FROM review_assignment a JOIN accounts_member m ON m.id = a.member_id WHERE a.id = %(assignment)s"""
-    return SeatStatus(*_ask(sql, assignment.member.project, assignment.role, assignment=assignment.pk)[0])
+    return SeatStatus(*ask(sql, assignment.member.project, assignment.role, assignment=assignment.pk)[0])
 
 
 def holders_of(project: Project, role: str, round_ids: Sequence[str]) -> list[Any]:
@@ -221,61 +218,7 @@ def holders_of(project: Project, role: str, round_ids: Sequence[str]) -> list[An
         SELECT a.*, {rule.keeps_seat("a", "m")} AS keeps_seat, {rule.blindness_lost("a", "m")} AS blindness_lost
         FROM review_assignment a JOIN accounts_member m ON m.id = a.member_id
         WHERE a.round_id IN ({listed}) AND a.role = %(role)s AND a.state IN ('open', 'done') ORDER BY a.touched_at"""
-    return list(Assignment.objects.raw(sql, _parameters(project, role) | ids))
-
-
-# Exercises and disputes
-
-_SCENARIOS = "review_exercise x JOIN review_exercisescenario s ON s.exercise_id = x.id"
-_IS_OPEN = "x.project_id = %(project)s AND x.closed_at IS NULL"
-
-
-class ExerciseOffer(NamedTuple):
-    purpose: str
-    scenario_id: str
-    family_id: str
-
-
-def find_exercise_offer(member: Member, role: str, purpose: str, scenario_id: str = "") -> ExerciseOffer | None:
-    """The member's next scenario of this purpose. With `scenario_id`, that one if they may still take it."""
-    sql = f"""
-        SELECT s.id, s.family_id FROM {_SCENARIOS} JOIN accounts_member m ON m.id = %(member)s
-        WHERE {_IS_OPEN} AND x.purpose = '{Purpose(purpose)}' AND (%(scenario)s = '' OR s.id = %(scenario)s)
-          AND {rule.on_duty("m")} AND {rule.no_open_seat("m", "s.family_id")} AND {_MAY_TAKE[purpose]}
-        ORDER BY x.created_at, {"RANDOM()" if purpose == Purpose.CATCH else "s.position"} LIMIT 1"""
-    found = _ask(sql, member.project, role, member=member.pk, scenario=scenario_id)
-    return ExerciseOffer(purpose, *found[0]) if found else None
-
-
-def find_case_offer(member: Member, role: str) -> ExerciseOffer | None:
-    """The oldest dispute. In an episode the earliest turn goes first, since a later one's replay shows its key."""
-    if (offer := find_exercise_offer(member, role, Purpose.DISPUTE)) is None:
-        return None
-    earlier = """
-        SELECT d.case_id FROM review_dispute own JOIN annotation_itemrevision ov ON ov.id = own.revision_id
-          JOIN annotation_item oi ON oi.id = ov.item_id JOIN annotation_item i ON i.scenario_id = oi.scenario_id
-          JOIN annotation_itemrevision v ON v.item_id = i.id AND v.turn < ov.turn
-          JOIN review_dispute d ON d.revision_id = v.id
-        WHERE own.case_id = %(case)s ORDER BY v.turn"""
-    cases = query(earlier, {"case": offer.scenario_id})
-    return next(filter(None, (find_exercise_offer(member, role, Purpose.DISPUTE, pk) for (pk,) in cases)), offer)
-
-
-def stuck_cases(project: Project) -> set[str]:
-    """The ids of the open cases that no adjudicator on the team may take."""
-    return _stuck_scenarios(project, Role.ADJUDICATOR, f"x.purpose = 'dispute' AND {_CASE_WAITS}", _impartial("m"))
-
-
-def stuck_audit_scenarios(project: Project) -> set[str]:
-    """The ids of those in the open audit that still wait, and for which no reviewer is fresh."""
-    return _stuck_scenarios(project, Role.REVIEWER, f"x.purpose = 'audit' AND {_NOBODY_KEEPS_IT}", _fresh("m"))
-
-
-def _stuck_scenarios(project: Project, role: str, waits: str, may_take: str) -> set[str]:
-    sql = f"""
-        SELECT s.id FROM {_SCENARIOS} WHERE {_IS_OPEN} AND {waits}
-          AND NOT EXISTS (SELECT 1 FROM accounts_member m WHERE {rule.on_duty("m")} AND {may_take})"""
-    return {pk for (pk,) in _ask(sql, project, role)}
+    return list(Assignment.objects.raw(sql, parameters_of(project, role) | ids))
 
 
 # For the lead's pages. A round is named by one of its items, since it may not have opened yet.
@@ -286,14 +229,14 @@ def list_waiting(
 ) -> list[tuple[str, str | None, int, bool, bool, int]]:
     """(item id, round id, number of items, stuck, urgent, priority) of each round in order, or of `item`'s."""
     if item is None:
-        return _ask(_waiting_list(), project, role)
+        return ask(_waiting_list(), project, role)
     only = f"""AND i.scenario_id = %(scenario)s AND COALESCE(ri.round_id, '') IN (
         SELECT COALESCE(ri.round_id, '') FROM {_ITEMS} WHERE i.id = %(item)s AND {_WAITS})"""
-    return _ask(_waiting_list(only), project, role, scenario=item.scenario_id, item=item.pk)
+    return ask(_waiting_list(only), project, role, scenario=item.scenario_id, item=item.pk)
 
 
 def count_stuck_rounds(project: Project, role: str) -> int:
-    return int(_ask(f"SELECT COUNT(*) FROM ({_waiting_list()}) waits WHERE stuck", project, role)[0][0])
+    return int(ask(f"SELECT COUNT(*) FROM ({_waiting_list()}) waits WHERE stuck", project, role)[0][0])
 
 
 def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list[tuple[str, int, str]]:
@@ -313,7 +256,7 @@ def who_could_take(project: Project, role: str, item_ids: Sequence[str]) -> list
         FROM {_ITEMS} JOIN accounts_member m ON m.project_id = i.project_id
           LEFT JOIN review_assignment seat ON seat.round_id = ri.round_id AND seat.member_id = m.id
         WHERE i.id IN ({listed}) ORDER BY m.id"""
-    return _ask_without_jit(sql, project, role, **ids)
+    return ask_without_jit(sql, project, role, **ids)
 
 
 def _waiting_list(only: str = "") -> str:
@@ -327,35 +270,6 @@ def _waiting_list(only: str = "") -> str:
         FROM {_waiting_rounds(f"{_WAITS} {only}")} ORDER BY w.place, i.scenario_id, i.id"""
 
 
-# What the queries above share
-
-
-def _parameters(project: Project, role: str) -> dict[str, Any]:
-    now = timezone.now()
-    return {
-        "project": project.pk,
-        "role": str(role),
-        "status": str(WAITS_IN[role]),
-        "seats": SEATS[role],
-        "allow_exposed": project.allow_exposed,
-        "idle_before": now - timedelta(minutes=project.lease_minutes),
-        "active_after": now - timedelta(hours=project.active_hours),
-    }
-
-
-def _ask(sql: str, project: Project, role: str, /, **more: Any) -> list[Any]:
-    return query(sql, _parameters(project, role) | more)
-
-
-def _ask_without_jit(sql: str, project: Project, role: str, /, **more: Any) -> list[Any]:
-    """PostgreSQL overrates subqueries that seldom run, and would spend seconds compiling them."""
-    if connection.vendor != "postgresql":
-        return _ask(sql, project, role, **more)
-    with transaction.atomic(savepoint=False):  # a session's setting would be lost behind a pooler
-        query("SET LOCAL jit = off", {})
-        return _ask(sql, project, role, **more)
-
-
 def _waiting_rounds(among: str) -> str:
     """A row `w` for each round, or scenario where one could open, with one of its items as `i`.
 
@@ -367,46 +281,3 @@ def _waiting_rounds(among: str) -> str:
           COUNT(CASE WHEN {_IS_URGENT} THEN 1 END) > 0 AS urgent
         FROM {_ITEMS} WHERE {among} GROUP BY i.scenario_id, ri.round_id
     ) w JOIN annotation_item i ON i.id = w.item_id {_ENTRY}"""
-
-
-# Who may take an exercise's scenario. Each person who takes it has a round of their own.
-
-
-def _no_seat_on_scenario(condition: str) -> str:
-    return f"""NOT EXISTS (SELECT 1 FROM review_round r JOIN review_assignment a ON a.round_id = r.id
-        JOIN accounts_member holder ON holder.id = a.member_id WHERE r.exercise_scenario_id = s.id AND {condition})"""
-
-
-def _new_to_scenario(who: str) -> str:
-    return _no_seat_on_scenario(f"a.member_id = {who}.id")
-
-
-def _fresh(who: str) -> str:
-    return f"(NOT {rule.exposed(who, 's.family_id')} AND {_new_to_scenario(who)})"
-
-
-def _impartial(who: str) -> str:
-    """Didn't raise the case, never had a seat on its item, and has seen the key of none of its revisions."""
-    return f"""({_new_to_scenario(who)} AND (%(allow_exposed)s OR NOT {rule.exposed(who, "s.family_id")})
-      AND NOT EXISTS (
-        SELECT 1 FROM review_dispute d JOIN annotation_itemrevision disputed ON disputed.id = d.revision_id
-        WHERE d.case_id = s.id AND (d.entered_by_id = {who}.user_id
-          OR EXISTS (
-            SELECT 1 FROM annotation_exposure e WHERE e.item_id = disputed.item_id AND e.user_id = {who}.user_id)
-          OR EXISTS (
-            SELECT 1 FROM annotation_itemrevision v JOIN review_rounditem entry ON entry.revision_id = v.id
-              JOIN review_assignment seat ON seat.round_id = entry.round_id
-            WHERE v.item_id = disputed.item_id AND seat.member_id = {who}.id))))"""
-
-
-_NOBODY_KEEPS_IT = _no_seat_on_scenario(rule.keeps_seat("a", "holder"))
-_CASE_WAITS = f"(NOT EXISTS (SELECT 1 FROM review_ruling u WHERE u.case_id = s.id) AND {_NOBODY_KEEPS_IT})"
-_MAY_TAKE: dict[str, str] = {
-    Purpose.CALIBRATION: _new_to_scenario("m"),
-    Purpose.AUDIT: f"{_fresh('m')} AND {_NOBODY_KEEPS_IT}",
-    Purpose.CATCH: f"NOT s.withdrawn AND {_fresh('m')}",
-    # An adjudicator who has seen another key in the family gets a case only if every active one has too.
-    Purpose.DISPUTE: f"""{_CASE_WAITS} AND {_impartial("m")} AND (NOT {rule.exposed("m", "s.family_id")} OR NOT EXISTS (
-        SELECT 1 FROM accounts_member other
-        WHERE {rule.active("other")} AND NOT {rule.exposed("other", "s.family_id")} AND {_impartial("other")}))""",
-}

@@ -1,4 +1,4 @@
-"""Who may take a seat in a round, as SQL conditions for `queue`, which supplies their parameters.
+"""Who may take a seat in a round, as SQL conditions. `seat_queries` supplies their parameters.
 
 `i` is a waiting item and `ri` its entry in a review round, which is NULL until the round opens. The arguments `who`
 and `seat` are aliases of a member's row and an assignment's row.

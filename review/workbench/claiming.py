@@ -17,7 +17,8 @@ from review.activity import note_action
 from review.enums import Purpose, SeatState, Stage
 from review.models import Assignment, ExerciseScenario
 from review.rounds import queue, seats
-from review.rounds.queue import ExerciseOffer, Offer
+from review.rounds.exercise_queue import ExerciseOffer, find_case_offer, find_exercise_offer
+from review.rounds.queue import Offer
 from review.rounds.replay import turns_to_play
 from sombench_core.db import Insert, lock_rows, query, try_lock_row
 from sombench_core.ids import new_id
@@ -55,8 +56,8 @@ def claim_next(*, member: Member, role: str) -> Assignment | None:
 
 def _find_exercise(member: Member, role: str, purpose: Purpose) -> ExerciseOffer | None:
     if purpose == Purpose.DISPUTE:
-        return queue.find_case_offer(member, role)
-    return queue.find_exercise_offer(member, role, purpose)
+        return find_case_offer(member, role)
+    return find_exercise_offer(member, role, purpose)
 
 
 def _find_offers(member: Member, role: str, *, with_catches: bool) -> Sequence[Offer | ExerciseOffer]:
@@ -68,7 +69,7 @@ def _find_offers(member: Member, role: str, *, with_catches: bool) -> Sequence[O
     offers = queue.find_offers(member, role)
     # A catch comes only in place of real work, so that an empty queue doesn't give it away.
     if offers and with_catches and Purpose.CATCH in running and _catch_is_due(member, running[Purpose.CATCH]):
-        catch = queue.find_exercise_offer(member, role, Purpose.CATCH)
+        catch = find_exercise_offer(member, role, Purpose.CATCH)
         return [catch] if catch else offers
     return offers
 
@@ -147,7 +148,7 @@ def _take_seat(member: Member, role: str, offer: Offer) -> Assignment:
 
 def _take_exercise(member: Member, role: str, offer: ExerciseOffer) -> Assignment | None:
     """None if the offer no longer holds."""
-    if not queue.find_exercise_offer(member, role, offer.purpose, offer.scenario_id):
+    if not find_exercise_offer(member, role, offer.purpose, offer.scenario_id):
         return None
     scenario = ExerciseScenario.objects.select_related("scenario_revision__scenario").get(pk=offer.scenario_id)
     story, revision_ids, purpose = scenario.scenario_revision, scenario.revision_ids, offer.purpose

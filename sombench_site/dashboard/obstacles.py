@@ -13,7 +13,8 @@ from jobs.enums import JobState
 from jobs.progress import progress_of_all
 from review.enums import SEATS, WAITS_IN
 from review.models import Outcome
-from review.rounds.queue import count_stuck_rounds, stuck_cases
+from review.rounds.exercise_queue import stuck_cases
+from review.rounds.queue import count_stuck_rounds
 from sombench_site.dashboard.summary import Advice, Dashboard
 
 OVERDUE = timedelta(days=3)
