@@ -142,7 +142,7 @@ def edited_content(item: Item, values: Mapping[str, Any]) -> tuple[ScenarioConte
         old.update(options=[], answer=[], option_reasons=[], moves=[])
     elif type_rules(old["type"]).has_own_options and values.get("options"):
         options = [text.strip() for text in values["options"]]
-        if old["turn"] and old["option_reasons"] and options != old["options"]:
+        if old["option_reasons"] and options != old["options"]:
             old.update(option_reasons=following(old["option_reasons"], old["options"], options))
         old.update(turn_following(old, options))
     elif new_type != old["type"] and not type_rules(old["type"]).has_own_options:

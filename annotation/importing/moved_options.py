@@ -1,4 +1,4 @@
-"""A turn's row whose options were moved, while their reactions, moves and reasons were left where they stood."""
+"""A row whose options were moved, while their reasons, or a turn's reactions and moves, were left where they stood."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -12,12 +12,17 @@ from annotation.importing.parsing.rows import ImportRow
 from annotation.item_types import type_rules
 from annotation.models import ItemRevision
 
+_OF_AN_OPTION = ("reactions", "moves", "option_reasons")
+
 
 def _base(row: ImportRow, revisions: list[ItemRevision]) -> ItemRevision:
     """The revision that the row was edited from, so that a second import of the file reads as the first did."""
-    return max(
-        revisions, key=lambda each: (each.number == row.revision, each.reactions == row.item.reactions, each.number)
-    )
+
+    def likeness(each: ItemRevision) -> tuple[int, ...]:
+        same = (each.reactions == row.item.reactions, each.option_reasons == row.item.option_reasons)
+        return each.number == row.revision, *same, each.number
+
+    return max(revisions, key=likeness)
 
 
 class MovedOptions:
@@ -27,8 +32,9 @@ class MovedOptions:
         self.followed: list[ImportRow] = []
         self.unclear: list[ImportRow] = []  # some were edited and some left behind, so all stay as written
         revisions: dict[str, list[ItemRevision]] = defaultdict(list)
-        stored = ItemRevision.objects.filter(item__project=project, turn__isnull=False)
-        for revision in lookup(stored, "item", (row.ids["id"] for row in rows if row.item.turn)):
+        stored = ItemRevision.objects.filter(item__project=project).only("item", "number", "options", *_OF_AN_OPTION)
+        ids = (row.ids["id"] for row in rows if row.item.turn or row.item.option_reasons)
+        for revision in lookup(stored, "item", ids):
             revisions[revision.item_id].append(revision)
         self.rows = [
             self._follow(row, _base(row, revisions[row.ids["id"]])) if row.ids["id"] in revisions else row
@@ -45,7 +51,7 @@ class MovedOptions:
         moved = [place for place in places if sources[place] != place]
         changes: dict[str, Any] = {}
         unclear = False
-        for name in ("reactions", "moves", "option_reasons"):
+        for name in _OF_AN_OPTION:
             old, new = getattr(base, name), getattr(row.item, name)
             if not len(old) == len(new) == len(places):
                 continue

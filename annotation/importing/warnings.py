@@ -149,18 +149,21 @@ def _about_the_bank(plan: ImportPlan, matches: Matches) -> Iterator[str]:
         ) % _places(plan.changing_fixed_fields)
 
 
-def _about_turns(plan: ImportPlan, moved: MovedOptions) -> Iterator[str]:
+def _about_moved_options(plan: ImportPlan, moved: MovedOptions) -> Iterator[str]:
     stored = {id(row) for row in plan.row_of.values()}
     if followed := [row for row in moved.followed if id(row) in stored]:
         yield _(
-            "Turns whose options were moved, and whose untouched reactions, moves or reasons moved with them: "
+            "Rows whose options were moved, and whose untouched reactions, moves or reasons moved with them: "
             "%(count)d (%(places)s)."
         ) % _places(followed)
     if unclear := [row for row in moved.unclear if id(row) in stored]:
         yield _(
-            "Turns whose options were moved, while some reactions, moves or reasons still stand in their old places: "
+            "Rows whose options were moved, while some reactions, moves or reasons still stand in their old places: "
             "%(count)d (%(places)s). Others were edited, so all are taken as written. Check that each fits its option."
         ) % _places(unclear)
+
+
+def _about_turns(plan: ImportPlan) -> Iterator[str]:
     if at_odds := [
         plan.row_of[item.pk]
         for item in plan.changes.touched
@@ -211,6 +214,7 @@ def warnings_of(rows: list[ImportRow], plan: ImportPlan, matches: Matches, moved
         *_about_columns(rows),
         *_about_keys(plan.new),
         *_about_the_bank(plan, matches),
-        *_about_turns(plan, moved),
+        *_about_moved_options(plan, moved),
+        *_about_turns(plan),
         *_about_flags(plan),
     ]

@@ -23,6 +23,18 @@ def edit_as_csv(cast, **cells):
     return cast.import_bytes(text.getvalue().encode(), update=True)
 
 
+def test_reasons_follow_their_swapped_options_in_a_file_and_in_an_edit(cast):
+    row = rows.single(option_reasons=["甲", "乙", "丙", "丁"])
+    cast.load(row)
+    edited = exported(cast.project)[0] | {"options": row["options"][::-1], "answer": ["D"]}
+    assert "moved with them: 1" in " ".join(cast.import_bytes(rows.jsonl([edited]), update=True).warnings)
+    assert exported(cast.project)[0]["option_reasons"] == ["丁", "丙", "乙", "甲"]
+    assert counts(cast, [edited], update=True) == (0, 0, 1, 0)
+
+    assert cast.lead.edit(Item.objects.get(), options=row["options"], answer=["A"]).status_code == 201
+    assert exported(cast.project)[0]["option_reasons"] == row["option_reasons"]
+
+
 def test_a_key_can_be_changed_and_changed_back(cast):
     cast.load(rows.single())
     assert [edit(cast, answer=[key]) for key in "BAA"] == [(0, 1, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0)]

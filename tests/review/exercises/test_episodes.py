@@ -8,7 +8,7 @@ from annotation.models import Exposure, Item
 from review.exercises.audits import _draw
 from tests.review.helpers import stored
 from tests.support.cast import DISCARD, PASS, REVISE, status_of
-from tests.support.episodes import add_episode, mark_verified
+from tests.support.episodes import add_episode, episode, mark_verified
 
 
 def test_an_audit_draws_episodes_whole_and_plain_items_as_it_always_did():
@@ -76,6 +76,13 @@ def test_a_withdrawn_turn_takes_the_later_ones_and_its_erratum_says_so(cast, dis
     assert erratum_of(cast, case_id)["episode"] == "held_back"
     assert cast.lead.post(f"items/{turns[1].pk}/discard", note="多余。").status_code == 200
     assert erratum_of(cast, case_id)["episode"] == "withdrawn"
+
+
+def test_an_erratum_says_when_another_turn_has_taken_the_withdrawn_ones_place(cast, disputed):
+    turns, case_id = disputed
+    cast.adjudicator.adjudicate(DISCARD)
+    cast.load(episode()[2] | {"scenario_id": turns[0].scenario_id, "event": "第二天停电了。"})
+    assert erratum_of(cast, case_id)["episode"] == "goes_on"
 
 
 def test_a_dispute_replays_the_episode_as_it_was_released(cast, disputed):
