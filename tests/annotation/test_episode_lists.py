@@ -67,6 +67,8 @@ def test_an_editor_who_takes_seats_finds_a_later_turns_repair_under_the_first(ca
 
 def test_a_discard_counts_the_turns_that_it_takes_along_and_their_pages_say_so(cast):
     turns = mark_verified(cast, add_episode(cast.project))
+    ticked = {"action": "discard", "item": turns[1].pk}
+    assert "lose their reviews. If you undo" in cast.lead.browser.post("/p/som/items/bulk", ticked).text
     asked = {"action": "discard", "ids": [turns[1].pk], "note": "不好。"}
     counted = cast.lead.post("projects/som/items/bulk", **asked, dry_run=True).json()
     assert counted == {"changed": 0, "items": 3, "verified": 3, "reviews": 6, "other_turns": 2}
