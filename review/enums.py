@@ -144,10 +144,10 @@ class EpisodeFate(models.TextChoices):
     HELD_BACK = "held_back", _("Its whole episode stays out of new releases until this turn is verified again.")
     CLEARED = "cleared", _("This turn is verified now, and no longer keeps its episode out of new releases.")
     GOES_ON = "goes_on", _("This turn is discarded. Its episode goes on, with another turn in its place.")
-    CUT_SHORT = "cut_short", _("The later turns go with it. In new releases, its episode ends before this turn.")
+    CUT_SHORT = "cut_short", _("Any later turns go with it. In new releases, its episode ends before this turn.")
     WITHDRAWN = (
         "withdrawn",
-        _("The later turns go with it. Too few are left, so its episode stays out of new releases."),
+        _("Any later turns go with it. Too few are left, so its episode stays out of new releases."),
     )
 
 

@@ -11,7 +11,7 @@ from accounts.models import Member
 from annotation.access import may_open
 from annotation.editing import BY_PERSON, OPTIONS_AND_KEY
 from annotation.enums import Status, Via
-from annotation.following_options import following, turn_following
+from annotation.following_options import following, turn_following, with_key_following
 from annotation.keys import reveal
 from annotation.models import Item, ItemRevision
 from annotation.records import Record, item_content, scenario_content
@@ -92,7 +92,8 @@ def _moves_by_reaction(revision: ItemRevision, values: Record) -> list[str | Non
 
 def proposed_values(review: Review) -> Record:
     """The fields of the reviewed revision that the proposal replaces."""
-    values, revision = dict(review.proposal or {}), review.answer.revision
+    revision = review.answer.revision
+    values = with_key_following(vars(revision), review.proposal or {})
     if "options" in values and revision.option_reasons:
         values["option_reasons"] = following(revision.option_reasons, revision.options, values["options"])
     values = turn_following(vars(revision), values.get("options", revision.options)) | values

@@ -9,6 +9,7 @@ from annotation.content import LETTERS
 from annotation.enums import Change, Status
 from annotation.flags.withholding import withheld_items
 from annotation.flags.wording import describe
+from annotation.following_options import key_left_behind
 from annotation.importing.column_names import MAKE_A_TURN, turn_field
 from annotation.importing.files import RowError
 from annotation.importing.matching import Matches, lookup
@@ -18,6 +19,7 @@ from annotation.importing.parsing.rows import ImportRow
 from annotation.importing.plan import ImportPlan
 from annotation.importing.whole_episodes import how_to_drop_a_turn
 from annotation.left_stale import count_variants_flagged
+from annotation.models import ItemRevision
 from sombench_core.errors import Invalid
 from sombench_core.text import printable
 
@@ -161,6 +163,13 @@ def _about_moved_options(plan: ImportPlan, moved: MovedOptions) -> Iterator[str]
             "Rows whose options were moved, while some reactions, moves or reasons still stand in their old places: "
             "%(count)d (%(places)s). Others were edited, so all are taken as written. Check that each fits its option."
         ) % _places(unclear)
+    edited, replaced = plan.edited.values(), ItemRevision.objects.values("pk", "options", "answer")
+    old = {each["pk"]: each for each in lookup(replaced, "pk", (each.replaces for each in edited))}
+    if left_behind := [each.row for each in edited if key_left_behind(old[each.replaces], vars(each.content))]:
+        yield _(
+            "Rows whose options were moved while the key kept its letters, so another option is now right: "
+            "%(count)d (%(places)s). If you didn't mean that, correct the key."
+        ) % _places(left_behind)
 
 
 def _about_turns(plan: ImportPlan) -> Iterator[str]:

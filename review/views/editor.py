@@ -76,8 +76,9 @@ class Editor:
 
     @cached_property
     def _turns_proposals(self) -> list[Review]:
-        """Those for the turns that need revision."""
-        turns = [each for each in (self.item, *self.other_turns) if each.status == Status.NEEDS_REVISION]
+        """Reading one for a turn in adjudication is a sight of its key, which would cost some leads their seat."""
+        statuses = [Status.NEEDS_REVISION, *([] if self.member.takes_seats else [Status.IN_ADJUDICATION])]
+        turns = [each for each in (self.item, *self.other_turns) if each.status in statuses]
         found = open_proposals(self.member, turns, Via.PAGE) if self.other_turns else {}
         return [review for reviews in found.values() for review in reviews]
 

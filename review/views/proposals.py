@@ -9,6 +9,7 @@ from django.urls import reverse
 from accounts.models import Member
 from annotation.diff import diff_records
 from annotation.enums import Via
+from annotation.following_options import key_following, key_left_behind
 from annotation.models import Item
 from annotation.records import Record
 from review.models import Review
@@ -29,10 +30,13 @@ def proposals_query(ids: Iterable[str]) -> str:
 
 
 def _change(record: Record, values: Record) -> dict[str, Any]:
+    new = record | values
+    changes_key = new["answer"] != key_following(record["answer"], record["options"], new["options"])
     return {
         "question": record["question"],
-        "diff": diff_records(record, record | values),
-        "keeps_rationale": "answer" in values and "rationale" not in values and bool(record["rationale"]),
+        "diff": diff_records(record, new),
+        "key_left_behind": key_left_behind(record, new),
+        "keeps_rationale": changes_key and "rationale" not in values and bool(record["rationale"]),
         "keeps_reactions": len(record["reactions"]) > 1
         and any(
             text not in record["options"] and reaction in record["reactions"]

@@ -67,6 +67,17 @@ def test_one_click_saves_the_proposal_and_its_proposer_gets_no_seat_on_it(cast):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("named", "key", "warned"), [(None, "D", False), ("D", "D", False), ("A", "A", True)])
+def test_the_key_follows_its_moved_option_unless_the_proposal_names_one(cast, named, key, warned):
+    row = rows.single(rationale=RATIONALE)
+    [item] = proposed(cast, {"options": row["options"][::-1]} | ({"answer": [named]} if named else {}), made=[row])
+    page = cast.editor.page(f"/items/{item.pk}/edit")
+    assert ("another option becomes the right one" in page, "keeps the rationale" in page) == (warned, warned)
+    assert take(cast.editor, item, *listed(cast.editor, item)).status_code == 201
+    assert now(item).answer == [key]
+
+
+@pytest.mark.slow
 def test_a_second_click_saves_nothing_more(cast):
     [item] = proposed(cast, {"question": QUESTION})
     [form], [other_tab] = buttons(cast.editor, item), buttons(cast.editor, item)

@@ -79,6 +79,17 @@ def test_a_save_shows_the_proposals_that_it_would_drop_and_takes_those_that_are_
     assert saved(turns[1:]) == [*ALL_TAKEN[:2], (turns[3].current.question, "editor")]
 
 
+def test_a_lead_is_shown_the_proposal_for_a_later_turn_in_adjudication_too(cast):
+    turns = add_episode(cast.project)
+    cast.ann.review(lambda item: REVISE | {"proposal": {"question": ASKED[item["turn"]]}} if item["turn"] > 2 else PASS)
+    cast.ben.review(lambda item: REVISE if item["turn"] == 3 else PASS)
+    assert 'name="add"' not in take(cast, *offers(cast, turns[2])).text
+    cast.editor = cast.lead
+    asked = press(cast, take(cast, *offers(cast, turns[2])), "add")
+    assert press(cast, asked, "confirmed").status_code == 302
+    assert saved(turns[2:]) == [(ASKED[3], "ann", "lead"), (ASKED[4], "ann", "lead")]
+
+
 def test_adding_a_proposal_keeps_what_was_typed(cast):
     turns = proposed(cast)
     typed = {"question": "我自己改的？", "note": "我的说明。", f"{turns[2].pk}-rationale": "我的解析。"}

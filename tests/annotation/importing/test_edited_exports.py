@@ -35,6 +35,17 @@ def test_reasons_follow_their_swapped_options_in_a_file_and_in_an_edit(cast):
     assert exported(cast.project)[0]["option_reasons"] == row["option_reasons"]
 
 
+@pytest.mark.parametrize(
+    ("order", "key", "warned"), [("BACD", "AC", True), ("BACD", "BC", False), ("CDAB", "AC", False)]
+)
+def test_a_key_that_stays_on_its_letters_while_its_options_move_is_reported(cast, order, key, warned):
+    cast.load(rows.multi())
+    [row] = exported(cast.project)
+    row |= {"options": [row["options"]["ABCD".index(letter)] for letter in order], "answer": list(key)}
+    report = cast.import_bytes(rows.jsonl([row]), update=True)
+    assert (report.updated, "another option is now right: 1" in " ".join(report.warnings)) == (1, warned)
+
+
 def test_a_key_can_be_changed_and_changed_back(cast):
     cast.load(rows.single())
     assert [edit(cast, answer=[key]) for key in "BAA"] == [(0, 1, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0)]
