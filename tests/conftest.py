@@ -28,13 +28,21 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def _repeats_on_postgres(test):
+    """Of the slow tests in pytest's own process, only review's repeat: most of the raw SQL is there."""
+    fixtures, marks = set(test.fixturenames), {mark.name for mark in test.iter_markers()}
+    if marks & {"browser", "sweep"}:
+        return False
+    if fixtures & {"site", "bare_site"}:
+        return True
+    uses_database = bool(fixtures & {"db", "django_db_setup"}) or "django_db" in marks
+    return uses_database and ("slow" not in marks or test.nodeid.startswith("tests/review/"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    for test in items:
-        if {"db", "django_db_setup", "site", "bare_site"} & set(test.fixturenames) or test.get_closest_marker(
-            "django_db"
-        ):
-            test.add_marker("stored")
+    for test in filter(_repeats_on_postgres, items):
+        test.add_marker("postgres")
 
 
 @pytest.fixture(autouse=True)

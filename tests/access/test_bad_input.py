@@ -52,6 +52,7 @@ def schema(_lab):
 
 @broken
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_every_field_of_the_apis_schema_refuses_it(lab, schema, bad):
     tried = 0
     operations = {path.replace("{", "").replace("}", ""): methods for path, methods in schema["paths"].items()}

@@ -116,6 +116,7 @@ def test_a_lead_at_stage_3_gets_no_flag_and_nothing_of_the_other_reviewer_by_any
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_a_plain_lead_gets_every_part_of_the_key_and_each_sight_is_recorded(world, cast):
     replies = checked_sweep(world, cast.add("pat", "lead"))
     assert parts_of(marks(replies)) == OF_THE_ITEM | OF_THE_BANK | OF_OTHERS | OF_FLAGS | OF_TALK

@@ -70,6 +70,7 @@ def test_a_change_to_what_the_files_say_stops_the_freeze_and_leaves_nothing(cast
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_a_voiding_that_touches_only_a_failed_item_still_changes_the_figures(cast, meanwhile):
     cast.verified(rows.single())
     cast.load(rows.single(story="被弃用的故事。"))

@@ -82,6 +82,7 @@ def test_everyone_has_one_main_action(cast):
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_the_funnel_and_the_days_agree_with_the_status_route(cast):
     script = cast.add("script", "reviewer", scripted=True)
     [repaired] = cast.load(*story(1, origin={"kind": "model"}))
@@ -121,6 +122,7 @@ def test_an_item_whose_first_outcome_was_voided_can_still_be_a_first_pass(cast):
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 @pytest.mark.parametrize("voided_first", [False, True])
 @pytest.mark.parametrize("repair", [{"question": "改过的问题？"}, {"story": "改过的故事。"}])
 def test_a_voiding_does_not_make_a_repaired_item_a_first_pass(cast, repair, voided_first):
@@ -144,6 +146,7 @@ def test_a_voiding_does_not_make_a_repaired_item_a_first_pass(cast, repair, void
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_the_advice_to_freeze_stays_while_a_verified_item_is_in_no_release(cast):
     cast.verified(rows.single(), rows.multi())
     for version, kind, advised in (("1", "single", True), ("2", "multi", False)):
@@ -163,6 +166,7 @@ def test_a_result_counts_on_the_sites_own_day(cast, settings, zone, in_utc):
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_the_forecast_says_what_it_rests_on_and_what_it_leaves_out(cast):
     assert tables(cast.lead)["forecast"][0]["unknown_because"] == "nothing_waits"
     cast.ann.user.is_scripted = True
@@ -186,6 +190,7 @@ def test_the_forecast_says_what_it_rests_on_and_what_it_leaves_out(cast):
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_an_empty_cell_opens_a_plan_for_that_cell_alone(cast):
     Endpoint.objects.create(name="writer", model="m", base_url="http://writer.invalid/v1")
     links = [html.unescape(each) for each in re.findall(r'class="empty"><a href="([^"]+)"', cast.lead.page("/p/som"))]
@@ -219,6 +224,7 @@ def test_a_lead_who_reviews_cannot_read_a_pending_items_paradigm_from_the_grid(c
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_what_is_stuck_is_named_with_its_cause(cast):
     cast.load(rows.single())
     assert codes(cast, "obstacles") == []
@@ -245,6 +251,7 @@ def test_what_is_stuck_is_named_with_its_cause(cast):
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_the_next_steps_follow_the_study_and_each_leads_to_a_page(cast):
     def steps():
         found = tables(cast.lead)["next_steps"]
@@ -268,6 +275,7 @@ def test_the_next_steps_follow_the_study_and_each_leads_to_a_page(cast):
 
 
 @pytest.mark.slow
+@pytest.mark.postgres
 def test_each_table_comes_as_csv_with_the_same_figures(cast):
     cast.verified(*story(1, **CELL))
     for name, records in tables(cast.lead).items():
