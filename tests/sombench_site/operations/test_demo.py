@@ -15,7 +15,7 @@ from sombench_site.operations.demo import seeding
 from sombench_site.operations.demo.samples import sample_episodes, sample_scenarios
 from sombench_site.operations.demo.scripts import scripted_review
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.postgres]
 
 
 def row_counts():
