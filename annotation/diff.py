@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from annotation.content import LETTERS
 from annotation.enums import ItemType, Length, Perspective, Skill
+from annotation.following_options import key_left_behind
 from annotation.knowledge import knowledge_columns
 from annotation.records import Record
 
@@ -130,6 +131,11 @@ def _table(rows: list[dict[str, str]]) -> str:
     return "\n".join(" | ".join(row[column] for column in knowledge_columns([row])) for row in rows)
 
 
+def _right_options(record: Record) -> str:
+    options = zip(LETTERS, record["options"], strict=False)
+    return "\n".join(f"{letter}. {text}" for letter, text in options if letter in record["answer"])
+
+
 def _diff_texts(old: Record, new: Record, names: Collection[str]) -> list[tuple[str, list[Piece]]]:
     texts: dict[str, tuple[str, Callable[[Any, Any], list[Piece]]]] = {
         "story": (_("Story"), _as_text(str)),
@@ -146,10 +152,15 @@ def _diff_texts(old: Record, new: Record, names: Collection[str]) -> list[tuple[
         "option_reasons": (_("Reasons for the options"), _diff_lettered),
         "moves": (_("Moves"), _diff_moves),
     }
+    compared = old.keys() & new.keys() & set(names)
+    if compared >= {"options", "answer"} and key_left_behind(old, new):
+        # The letters are the same, so only the texts show that the key has changed.
+        texts["answer"] = (_("Key"), _replaced)
+        old, new = (each | {"answer": _right_options(each)} for each in (old, new))
     return [
         (label, compare(old[name], new[name]))
         for name, (label, compare) in texts.items()
-        if name in names and name in old and name in new and old[name] != new[name]
+        if name in compared and old[name] != new[name]
     ]
 
 

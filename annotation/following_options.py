@@ -3,16 +3,35 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rapidfuzz.distance import Indel
+
 from annotation.content import LETTERS
 from annotation.item_types import type_rules
+
+# Options often differ by one word, so a rewording must be clearly nearer to one old text than to the next.
+_ALIKE, _CLEAR_LEAD = 0.6, 0.1
+
+
+def _reworded_from(gone: Sequence[str], fresh: Sequence[str]) -> dict[str, str]:
+    """By each new text, the old one that it is most like. Those with no clear match are paired in their order."""
+    found: dict[str, str] = {}
+    for text in fresh if len(gone) > 1 else ():
+        scores = sorted((Indel.normalized_similarity(text[:500], was[:500]), was) for was in gone)
+        (second, _other), (best, was) = scores[-2:]
+        if best >= _ALIKE and best - second >= _CLEAR_LEAD:
+            found[text] = was
+    claimed = list(found.values())
+    found = {text: was for text, was in found.items() if claimed.count(was) == 1}
+    unmatched = [text for text in fresh if text not in found]
+    return found | dict(zip(unmatched, (was for was in gone if was not in found.values()), strict=False))
 
 
 def following(values: Sequence[Any], old: Sequence[str], new: Sequence[str], blank: Any = "") -> list[Any]:
     """A value stays with its option, moved or reworded. If the number of options changes, a new text has none."""
     by_option = dict(zip(old, values, strict=False))
-    gone = [text for text in old if text not in new]
-    reworded = iter(gone if len(new) == len(old) else [])
-    return [by_option.get(text if text in by_option else next(reworded, ""), blank) for text in new]
+    gone = [text for text in old if text not in new] if len(new) == len(old) else []
+    reworded = _reworded_from(gone, [text for text in new if text not in old])
+    return [by_option.get(reworded.get(text, text), blank) for text in new]
 
 
 def key_following(key: Sequence[str], old: Sequence[str], new: Sequence[str]) -> list[str]:
@@ -22,7 +41,7 @@ def key_following(key: Sequence[str], old: Sequence[str], new: Sequence[str]) ->
 
 
 def key_left_behind(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
-    """The options moved and the key kept its letters, so another option is right, which no diff shows."""
+    """The options moved and the key kept its letters, so another option is right."""
     return bool(new["answer"] == old["answer"] != key_following(old["answer"], old["options"], new["options"]))
 
 

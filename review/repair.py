@@ -17,6 +17,7 @@ from annotation.enums import Status, Via
 from annotation.exposure import record_exposure
 from annotation.flags.revisions import doubts_of
 from annotation.flags.withholding import withheld_items
+from annotation.following_options import key_left_behind
 from annotation.keys import has_seen
 from annotation.left_stale import count_variants_flagged
 from annotation.models import Item
@@ -71,6 +72,7 @@ class Repair:
     variants: int  # that will be flagged as stale
     in_line: list[str]  # stale items whose flag this closes
     still_stale: list[str]  # items that were to follow a parent which has changed again
+    keys_left_behind: list[Item]  # their options move and their key's letters don't, so another option is right
 
     @property
     def impact(self) -> dict[str, int]:
@@ -206,6 +208,7 @@ def plan_repair(
     # A preview must not tell a reviewer of a flag that the item in their hands has already.
     unspoken = doubts_of([each for each, _content in edited if each.pk in withheld])
     doubted = doubts_of([item, *turns]) if turns else {}
+    left_behind = [each for each, new in edited if key_left_behind(vars(each.current), vars(new))]
 
     changes = plan_edit(member=member, item=item, note=note, scenario=scenario, edited=edited, origin=origin)
     warnings = warnings_on([each for each, _content in edited], except_for=unspoken) | broken
@@ -238,4 +241,5 @@ def plan_repair(
         variants=count_variants_flagged(changes),
         in_line=[each.pk for each in followers if each.pk not in still_stale],
         still_stale=still_stale,
+        keys_left_behind=left_behind,
     )

@@ -106,6 +106,7 @@ def repair_reply(
         "unchecked_siblings": repair.unchecked,
         "variants_flagged": repair.variants,
         "still_stale": repair.still_stale,
+        "keys_left_behind": [each.pk for each in repair.keys_left_behind],
     }
     if dry_run:
         broken = reveal(viewer=member.user, revision_ids=list(repair.broken.values())[: MOST_ITEMS - 1], via=Via.API)

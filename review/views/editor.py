@@ -171,6 +171,7 @@ class Editor:
         said = {f"{item_id} {each['detail']}" for item_id, warnings in repair.warnings.items() for each in warnings}
         needed = {hashlib.sha256(each.encode()).hexdigest()[:8] for each in sorted(said)[: 10 * MOST_ITEMS]}
         needed.update(f"key-{item_id}" for item_id in self.keys_kept(repair))
+        needed.update(f"left-{each.pk}" for each in repair.keys_left_behind)
         if repair.variants:
             needed.add(f"variants-{repair.variants}")
         if repair.others and repair.changes.scenario_revisions:

@@ -63,4 +63,4 @@ def clean_proposal(sent: object, revision: ItemRevision, field: str, key: list[s
 
 def proposal_diff(proposal: Record, item: Record) -> list[tuple[str, list[Piece]]]:
     """`item` is the revision that was reviewed, with its story."""
-    return diff_fields(item, with_key_following(item, proposal))
+    return diff_fields(item, {"answer": item["answer"]} | with_key_following(item, proposal))

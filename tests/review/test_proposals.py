@@ -77,6 +77,17 @@ def test_the_key_follows_its_moved_option_unless_the_proposal_names_one(cast, na
     assert now(item).answer == [key]
 
 
+def test_an_edit_that_leaves_the_key_behind_is_confirmed_on_the_page_and_reported_by_the_api(cast):
+    [item] = cast.load(row := rows.single())
+    first, second, *others = row["options"]
+    asked = cast.lead.edit(item, options=[second, first, *others], dry_run=True)
+    assert asked.json()["keys_left_behind"] == [item.pk]
+    tab = Editor(cast.lead, f"/items/{item.pk}/edit")
+    assert tab.send({"option_A": second, "option_B": first}) == 200
+    assert "another option becomes the right one" in tab.text and revisions_of(item) == [1]
+    assert tab.send({"answer": "B"}) == 302 and now(item).answer == ["B"]
+
+
 @pytest.mark.slow
 def test_a_second_click_saves_nothing_more(cast):
     [item] = proposed(cast, {"question": QUESTION})
